@@ -1,0 +1,20 @@
+package io.trino.plugin.icebergmv.algebra;
+
+/**
+ * Something in a query that keeps it from being maintained incrementally.
+ */
+public record Obstacle(Code code, String message, String fix)
+{
+    /**
+     * Users see these names as reason codes, so they never change.
+     */
+    public enum Code
+    {
+        NON_DETERMINISTIC_FUNCTION,
+        CLOCK_FUNCTION,
+        FOREIGN_SOURCE,
+        UNSUPPORTED_CONSTRUCT,
+        ACCESS_POLICY,
+        TOO_COMPLEX,
+    }
+}

@@ -1,0 +1,13 @@
+package io.trino.plugin.icebergmv.algebra;
+
+/**
+ * A value, or why there is none.
+ */
+public sealed interface Outcome<T>
+{
+    record Possible<T>(T value)
+            implements Outcome<T> {}
+
+    record Blocked<T>(Obstacle obstacle)
+            implements Outcome<T> {}
+}

@@ -1,0 +1,6 @@
+package io.trino.plugin.icebergmv.algebra;
+
+/**
+ * A bound query.
+ */
+public interface Relation {}

@@ -1,0 +1,29 @@
+package io.trino.plugin.icebergmv.engine;
+
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorSession;
+
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What the connector needs from Trino's analyzer, which the SPI does not offer.
+ * Every call runs in the transaction of the session given.
+ */
+public interface Engine
+{
+    /**
+     * Analyzes a query as its owner, and checks the owner's right to read what it names.
+     */
+    AnalyzedQuery analyze(ConnectorSession session, StoredQuery query);
+
+    /**
+     * Whether the session's user may select these columns, with no row filter and no mask on any of them.
+     */
+    boolean readsUnrestricted(ConnectorSession session, CatalogSchemaTableName table, Set<String> columns);
+
+    /**
+     * The present digest of a routine that {@link AnalyzedQuery#routines()} named, or empty if it is gone.
+     */
+    Optional<String> routineDigest(ConnectorSession session, String routine);
+}

@@ -1,0 +1,58 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import io.trino.spi.connector.CatalogSchemaTableName;
+
+import java.time.ZonedDateTime;
+import java.util.Optional;
+
+/**
+ * What a refresh query may read. Each relation is SQL that can follow {@code FROM} and take an alias.
+ */
+public interface Inputs
+{
+    /**
+     * The {@code bigint} column of a change: 1 for an added row and -1 for a removed one.
+     */
+    String SIGN = "$sign";
+
+    /**
+     * The column that locates a stored row, of {@link #ROW_ID_TYPE}. Its first two fields identify the row,
+     * and its last can be NULL, so do not compare it whole.
+     */
+    String ROW_ID = "$row_id";
+    String ROW_ID_TYPE = "ROW(varchar, bigint, integer, varchar, bigint)";
+
+    /**
+     * The {@code boolean} column that tells a stored row that readers see from one that is only state.
+     */
+    String VISIBLE = "$visible";
+
+    /**
+     * The table as it is now.
+     */
+    String current(CatalogSchemaTableName table);
+
+    /**
+     * How the table differs from the last refresh, or empty if it does not.
+     */
+    Optional<Change> change(CatalogSchemaTableName table);
+
+    /**
+     * The view's rows, hidden ones too: {@code c0}, {@code c1}, ... for the query's columns and then the state columns,
+     * in the query's own types, with {@link #ROW_ID} and {@link #VISIBLE}.
+     */
+    String stored();
+
+    /**
+     * The value that the clock had in the last refresh.
+     */
+    ZonedDateTime previousClock();
+
+    /**
+     * @param previous the table as the last refresh read it
+     * @param signedRows the table's columns and {@link #SIGN}. A rewritten file gives its rows with both signs.
+     * @param addedRows at least the number of added rows, and zero only if there is none; likewise {@code removedRows}
+     * @param currentRows about how many rows the table has now
+     */
+    record Change(String previous, String signedRows, long addedRows, long removedRows, long currentRows) {}
+}

@@ -1,0 +1,70 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.type.Type;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * How one query's stored rows are kept up to date.
+ * <p>
+ * Each query made here yields the view's columns and then the state columns as {@code c0}, {@code c1}, ...,
+ * then {@code action}, a {@link RowAction}, and {@code row_id}, the {@link Inputs#ROW_ID} of a row to delete.
+ */
+public interface Maintenance
+{
+    static Outcome<Maintenance> of(Relation query)
+    {
+        throw new UnsupportedOperationException();
+    }
+
+    /**
+     * The most general technique that a refresh of this query uses.
+     */
+    Technique technique();
+
+    /**
+     * The types of the columns stored beside the declared ones.
+     */
+    List<Type> stateTypes();
+
+    /**
+     * Differs whenever rows stored under another value cannot be merged into.
+     */
+    String stateLayout();
+
+    /**
+     * Whether any query made here can yield {@link RowAction#INSERT_HIDDEN}.
+     */
+    boolean hidesRows();
+
+    /**
+     * Whether the rows move with the clock, so that they can change while no source does.
+     */
+    boolean followsClock();
+
+    /**
+     * All rows with their state, from {@link Inputs#current} alone.
+     */
+    String recompute(Inputs inputs);
+
+    /**
+     * The rows to add and to remove. A deleted row keeps its stored values.
+     */
+    Outcome<Update> update(Inputs inputs);
+
+    /**
+     * For each source whose rows reach only output rows with the same value in this output column, the source's column.
+     */
+    Map<CatalogSchemaTableName, String> sourcesPartitionedBy(int outputColumn);
+
+    /**
+     * @param scans how often the query reads each relation of its inputs, for estimating its cost
+     * @param advice what makes this update dearer than it need be
+     */
+    record Update(String sql, Technique technique, Map<String, Integer> scans, Optional<String> advice) {}
+}
