@@ -16,5 +16,15 @@ public record Obstacle(Code code, String message, String fix)
         UNSUPPORTED_CONSTRUCT,
         ACCESS_POLICY,
         TOO_COMPLEX,
+        TABLE_FUNCTION,
+        TABLE_SAMPLE,
+        RECURSIVE_QUERY,
+        VERSIONED_SOURCE,
+        STALE_SOURCE_VIEW,
+        HIDDEN_COLUMN,
+        UNSUPPORTED_SUBQUERY,
+        UNORDERED_LIMIT,
+        UNSUPPORTED_TYPE,
+        UNREPEATABLE_VALUE,
     }
 }

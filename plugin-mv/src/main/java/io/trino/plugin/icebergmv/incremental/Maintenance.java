@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.incremental;
 
+import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -8,6 +9,9 @@ import io.trino.spi.type.Type;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
 
 /**
  * How one query's stored rows are kept up to date.
@@ -19,7 +23,7 @@ public interface Maintenance
 {
     static Outcome<Maintenance> of(Relation query)
     {
-        throw new UnsupportedOperationException();
+        return new Outcome.Blocked<>(new Obstacle(UNSUPPORTED_CONSTRUCT, "The query has no incremental rule", "Refresh it in full"));
     }
 
     /**
@@ -46,6 +50,11 @@ public interface Maintenance
      * Whether the rows move with the clock, so that they can change while no source does.
      */
     boolean followsClock();
+
+    /**
+     * The tables that the queries made here read, with the columns that they name.
+     */
+    Map<CatalogSchemaTableName, Set<String>> scannedColumns();
 
     /**
      * All rows with their state, from {@link Inputs#current} alone.

@@ -1,0 +1,68 @@
+package io.trino.plugin.icebergmv.engine.internal;
+
+import com.google.common.collect.ImmutableSet;
+import io.trino.connector.CatalogServiceProvider;
+import io.trino.metadata.AnalyzePropertyManager;
+import io.trino.metadata.Metadata;
+import io.trino.metadata.TableFunctionRegistry;
+import io.trino.metadata.TableProceduresPropertyManager;
+import io.trino.metadata.TableProceduresRegistry;
+import io.trino.metadata.TablePropertyManager;
+import io.trino.security.AccessControl;
+import io.trino.spi.connector.ConnectorContext;
+import io.trino.spi.security.GroupProvider;
+import io.trino.sql.PlannerContext;
+import io.trino.sql.analyzer.AnalyzerFactory;
+import io.trino.sql.analyzer.StatementAnalyzerFactory;
+import io.trino.sql.parser.SqlParser;
+import io.trino.sql.rewrite.StatementRewrite;
+import io.trino.tracing.TracingMetadata;
+import io.trino.transaction.TransactionManager;
+
+import java.lang.reflect.Field;
+
+/**
+ * The engine's own objects. This is the only class that reads Trino's private fields.
+ */
+record EngineServices(PlannerContext planner, AccessControl accessControl, GroupProvider groups, SqlParser parser, AnalyzerFactory analyzers)
+{
+    static EngineServices reach(ConnectorContext context)
+    {
+        PlannerContext planner = read(context.getExpressionEvaluator(), "plannerContext", PlannerContext.class);
+        Metadata metadata = ((TracingMetadata) planner.getMetadata()).getDelegate();
+        AccessControl accessControl = read(metadata, "accessControl", AccessControl.class);
+        GroupProvider groups = read(planner.getLanguageFunctionManager(), "groupProvider", GroupProvider.class);
+        SqlParser parser = new SqlParser();
+
+        // Only statements other than queries ask for procedures and properties
+        StatementAnalyzerFactory statements = new StatementAnalyzerFactory(
+                planner,
+                parser,
+                accessControl,
+                read(metadata, "transactionManager", TransactionManager.class),
+                groups,
+                new TableProceduresRegistry(CatalogServiceProvider.fail()),
+                read(metadata, "tableFunctionRegistry", TableFunctionRegistry.class),
+                new TablePropertyManager(CatalogServiceProvider.fail()),
+                new AnalyzePropertyManager(CatalogServiceProvider.fail()),
+                new TableProceduresPropertyManager(CatalogServiceProvider.fail()));
+        return new EngineServices(planner, accessControl, groups, parser, new AnalyzerFactory(statements, new StatementRewrite(ImmutableSet.of()), planner.getTracer()));
+    }
+
+    Metadata metadata()
+    {
+        return planner.getMetadata();
+    }
+
+    private static <T> T read(Object owner, String name, Class<T> type)
+    {
+        try {
+            Field field = owner.getClass().getDeclaredField(name);
+            field.setAccessible(true);
+            return type.cast(field.get(owner));
+        }
+        catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("Cannot read %s.%s: the plugin was built for another version of Trino".formatted(owner.getClass().getName(), name), e);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package io.trino.plugin.icebergmv.engine.internal;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.connector.system.GlobalSystemConnector;
+import io.trino.metadata.ResolvedFunction;
+import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.spi.connector.CatalogSchemaName;
+import io.trino.spi.function.CatalogSchemaFunctionName;
+import io.trino.sql.analyzer.Analysis;
+import io.trino.sql.analyzer.Analysis.TableArgumentAnalysis;
+import io.trino.sql.analyzer.Analysis.TableFunctionInvocationAnalysis;
+import io.trino.sql.tree.CurrentCatalog;
+import io.trino.sql.tree.CurrentPath;
+import io.trino.sql.tree.CurrentSchema;
+import io.trino.sql.tree.FunctionCall;
+import io.trino.sql.tree.Node;
+import io.trino.sql.tree.NodeLocation;
+import io.trino.sql.tree.QualifiedName;
+import io.trino.sql.tree.Query;
+import io.trino.sql.tree.Table;
+import io.trino.sql.tree.TableFunctionInvocation;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Edits a query's text so that it no longer depends on the default catalog, schema and path.
+ */
+final class NameQualifier
+{
+    private record Edit(int replacedLength, String text) {}
+
+    private final Analysis analysis;
+    private final StoredQuery stored;
+    private final List<Integer> lineStarts = new ArrayList<>(ImmutableList.of(0));
+    private final Map<Integer, Edit> edits = new TreeMap<>();
+
+    NameQualifier(Analysis analysis, StoredQuery stored)
+    {
+        this.analysis = analysis;
+        this.stored = stored;
+        // The lexer starts a new line after a line feed and nothing else
+        for (int end = stored.sql().indexOf('\n'); end >= 0; end = stored.sql().indexOf('\n', end + 1)) {
+            lineStarts.add(end + 1);
+        }
+    }
+
+    String qualify(Query query)
+    {
+        Nodes.within(query).forEach(this::edit);
+
+        StringBuilder result = new StringBuilder();
+        int position = 0;
+        for (Map.Entry<Integer, Edit> edit : edits.entrySet()) {
+            result.append(stored.sql(), position, edit.getKey()).append(edit.getValue().text());
+            position = edit.getKey() + edit.getValue().replacedLength();
+        }
+        return result.append(stored.sql().substring(position)).toString();
+    }
+
+    /**
+     * The value of {@code current_catalog}, {@code current_schema} or {@code current_path}, if the node is one of them.
+     */
+    static Optional<String> defaultNameSql(Node node, StoredQuery stored)
+    {
+        return switch (node) {
+            case CurrentCatalog _ -> Optional.of(varchar(stored.catalog()));
+            case CurrentSchema _ -> Optional.of(varchar(stored.schema()));
+            case CurrentPath _ -> Optional.of(varchar(Optional.of(stored.path().stream().map(CatalogSchemaName::toString).collect(joining(", ")))));
+            default -> Optional.empty();
+        };
+    }
+
+    /**
+     * The name of the function called, unless it is built in, when it means the same everywhere.
+     */
+    static Optional<CatalogSchemaFunctionName> catalogFunction(Analysis analysis, FunctionCall call)
+    {
+        return analysis.getResolvedFunction(call)
+                .map(ResolvedFunction::name)
+                .filter(name -> !isBuiltinFunctionName(name) && analysis.getMethodCallReceiver(call).isEmpty());
+    }
+
+    private void edit(Node node)
+    {
+        switch (node) {
+            case Table table when Nodes.isCatalogObject(analysis, table) -> {
+                List<String> parts = analysis.getRelationName(table).getParts();
+                prefix(table.getName(), parts.get(0), parts.get(1));
+            }
+            case FunctionCall call -> catalogFunction(analysis, call).ifPresent(name -> prefix(call.getName(), name.catalogName(), name.schemaName()));
+            case TableFunctionInvocation invocation -> editTableFunction(invocation);
+            default -> defaultNameSql(node, stored).ifPresent(sql -> edits.put(offset(node), new Edit(keywordLength(offset(node)), sql)));
+        }
+    }
+
+    private void editTableFunction(TableFunctionInvocation invocation)
+    {
+        TableFunctionInvocationAnalysis function = analysis.getTableFunctionAnalysis(invocation);
+        String catalog = function.getCatalogHandle().getCatalogName().toString();
+        if (invocation.getName().getParts().size() == 2) {
+            prefix(invocation.getName(), catalog, invocation.getName().getParts().getFirst());
+        }
+        else if (!catalog.equals(GlobalSystemConnector.NAME)) {
+            // The analysis does not keep the schema, and a catalog has its table functions in one
+            stored.path().stream()
+                    .filter(element -> element.getCatalogName().equals(catalog))
+                    .min(Comparator.comparing(element -> !element.getSchemaName().equals("system")))
+                    .ifPresent(element -> prefix(invocation.getName(), catalog, element.getSchemaName()));
+        }
+
+        Set<QualifiedName> arguments = function.getTableArgumentAnalyses().stream()
+                .map(TableArgumentAnalysis::getName)
+                .flatMap(Optional::stream)
+                .collect(toImmutableSet());
+        invocation.getCopartitioning().stream()
+                .flatMap(List::stream)
+                .filter(name -> !arguments.contains(name))
+                .forEach(name -> prefix(name, stored.catalog().orElse(""), stored.schema().orElse("")));
+    }
+
+    private void prefix(QualifiedName name, String catalog, String schema)
+    {
+        int written = name.getParts().size();
+        if (written < 3) {
+            // The space keeps the quote apart from a keyword before it
+            edits.put(offset(name.getOriginalParts().getFirst()), new Edit(0, " " + (written == 1 ? Sql.name(catalog, schema) : Sql.name(catalog)) + "."));
+        }
+    }
+
+    private int offset(Node node)
+    {
+        NodeLocation location = node.getLocation().orElseThrow();
+        return stored.sql().offsetByCodePoints(lineStarts.get(location.getLineNumber() - 1), location.getColumnNumber() - 1);
+    }
+
+    private int keywordLength(int start)
+    {
+        return (int) stored.sql().substring(start).chars().takeWhile(character -> character == '_' || Character.isLetter(character)).count();
+    }
+
+    private static String varchar(Optional<String> value)
+    {
+        return "CAST(%s AS varchar)".formatted(value.map(Sql::literal).orElse("NULL"));
+    }
+}

@@ -1,0 +1,120 @@
+package io.trino.plugin.icebergmv.engine.internal;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Sets;
+import io.trino.Session;
+import io.trino.metadata.Metadata;
+import io.trino.metadata.QualifiedObjectName;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Kind;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.sql.analyzer.Analysis;
+import io.trino.sql.analyzer.Field;
+import io.trino.sql.tree.AliasedRelation;
+import io.trino.sql.tree.Join;
+import io.trino.sql.tree.Node;
+import io.trino.sql.tree.NodeRef;
+import io.trino.sql.tree.QuerySpecification;
+import io.trino.sql.tree.SampledRelation;
+import io.trino.sql.tree.Table;
+
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * Lists the tables and views that a query reads.
+ */
+final class Sources
+{
+    private final Metadata metadata;
+    private final Session session;
+    private final Analysis analysis;
+
+    Sources(Metadata metadata, Session session, Analysis analysis)
+    {
+        this.metadata = metadata;
+        this.session = session;
+        this.analysis = analysis;
+    }
+
+    List<Source> find(List<Node> nodes)
+    {
+        Set<NodeRef<Node>> readByName = new HashSet<>();
+        Map<CatalogSchemaTableName, Source> sources = new LinkedHashMap<>();
+        // Parents come before their children
+        for (Node node : nodes) {
+            if (node instanceof QuerySpecification || (readByName.contains(NodeRef.of(node)) && keepsColumnNames(node))) {
+                node.getChildren().forEach(child -> readByName.add(NodeRef.of(child)));
+            }
+            if (node instanceof Table table && Nodes.isCatalogObject(analysis, table)) {
+                Source source = source(table, readByName.contains(NodeRef.of(node)));
+                sources.merge(source.name(), source, Sources::merge);
+            }
+        }
+        return ImmutableList.copyOf(sources.values());
+    }
+
+    /**
+     * The name after any redirection.
+     */
+    static QualifiedObjectName nameOf(Analysis analysis, Table table)
+    {
+        List<String> parts = analysis.getRelationName(table).getParts();
+        return analysis.getOutputDescriptor(table).getAllFields().stream()
+                .flatMap(field -> field.getOriginTable().stream())
+                .findFirst()
+                .orElseGet(() -> new QualifiedObjectName(parts.get(0), parts.get(1), parts.get(2)));
+    }
+
+    private Source source(Table table, boolean readByName)
+    {
+        QualifiedObjectName name = nameOf(analysis, table);
+        Set<String> columns = new TreeSet<>();
+        analysis.getTableColumnReferences().values().forEach(references -> references.forEach((referenced, names) -> {
+            if (referenced.tableName().equals(name)) {
+                columns.addAll(names);
+            }
+        }));
+        if (!readByName) {
+            // Columns taken by position, as in "TABLE a UNION TABLE b", leave no reference
+            analysis.getOutputDescriptor(table).getVisibleFields().stream().map(Field::getName).flatMap(Optional::stream).forEach(columns::add);
+        }
+        return new Source(
+                name.asCatalogSchemaTableName(),
+                kind(table, name),
+                columns.stream().map(column -> column.toLowerCase(ENGLISH)).collect(toImmutableSet()),
+                !analysis.getRowFilters(table).isEmpty() || !analysis.getColumnMasks(table).isEmpty(),
+                table.getQueryPeriod().isPresent() || table.getBranch().isPresent());
+    }
+
+    private Kind kind(Table table, QualifiedObjectName name)
+    {
+        if (analysis.getNamedQuery(table) != null) {
+            return metadata.getMaterializedView(session, name).isPresent() ? Kind.INLINED_VIEW : Kind.LOGICAL_VIEW;
+        }
+        return analysis.getMaterializedViewStorageTableFields(table) != null ? Kind.STORED_VIEW : Kind.TABLE;
+    }
+
+    private static boolean keepsColumnNames(Node node)
+    {
+        return node instanceof Join || node instanceof SampledRelation || (node instanceof AliasedRelation aliased && aliased.getColumnNames() == null);
+    }
+
+    private static Source merge(Source first, Source second)
+    {
+        return new Source(
+                first.name(),
+                second.kind() == Kind.INLINED_VIEW ? second.kind() : first.kind(),
+                Sets.union(first.columns(), second.columns()).immutableCopy(),
+                first.restricted() || second.restricted(),
+                first.versioned() || second.versioned());
+    }
+}

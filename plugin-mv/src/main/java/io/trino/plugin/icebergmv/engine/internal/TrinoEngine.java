@@ -1,0 +1,151 @@
+package io.trino.plugin.icebergmv.engine.internal;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import io.trino.FullConnectorSession;
+import io.trino.Session;
+import io.trino.execution.warnings.WarningCollector;
+import io.trino.metadata.Metadata;
+import io.trino.metadata.QualifiedObjectName;
+import io.trino.metadata.ViewDefinition;
+import io.trino.plugin.icebergmv.algebra.Obstacle;
+import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Column;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
+import io.trino.plugin.icebergmv.engine.Engine;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.security.AccessControl;
+import io.trino.security.SecurityContext;
+import io.trino.spi.TrinoException;
+import io.trino.spi.classloader.ThreadContextClassLoader;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ColumnSchema;
+import io.trino.spi.connector.ConnectorContext;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.security.AccessDeniedException;
+import io.trino.spi.security.Identity;
+import io.trino.spi.type.TypeManager;
+import io.trino.sql.analyzer.Analysis;
+import io.trino.sql.analyzer.QueryType;
+import io.trino.sql.tree.Node;
+import io.trino.sql.tree.Query;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.execution.querystats.PlanOptimizersStatsCollector.createPlanOptimizersStatsCollector;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.StandardErrorCode.QUERY_TEXT_TOO_LARGE;
+
+public final class TrinoEngine
+        implements Engine
+{
+    // Catalogs load while the server is still starting
+    private final Supplier<EngineServices> services;
+
+    public TrinoEngine(ConnectorContext context)
+    {
+        this.services = Suppliers.memoize(() -> EngineServices.reach(context));
+    }
+
+    @Override
+    public AnalyzedQuery analyze(ConnectorSession connectorSession, StoredQuery stored)
+    {
+        try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
+            return analyze(services.get(), ownerSession(engineSession(connectorSession), stored), stored);
+        }
+        catch (StackOverflowError e) {
+            throw new TrinoException(QUERY_TEXT_TOO_LARGE, "The query is nested too deeply to analyze", e);
+        }
+    }
+
+    private static AnalyzedQuery analyze(EngineServices services, Session session, StoredQuery stored)
+    {
+        if (!(services.parser().createStatement(stored.sql()) instanceof Query query)) {
+            throw new TrinoException(NOT_SUPPORTED, "A materialized view must be defined by a query");
+        }
+        if (!query.getFunctions().isEmpty() || !query.getSessionProperties().isEmpty()) {
+            throw new TrinoException(NOT_SUPPORTED, "A materialized view cannot contain inline functions or session properties");
+        }
+        Analysis analysis = services.analyzers()
+                .createAnalyzer(session, ImmutableList.of(), ImmutableMap.of(), WarningCollector.NOOP, createPlanOptimizersStatsCollector())
+                .analyze(query, QueryType.OTHERS);
+
+        List<Node> nodes = Nodes.throughViews(analysis, query);
+        List<Source> sources = new Sources(services.metadata(), session, analysis).find(nodes);
+        Routines routines = new Routines(services, session);
+        routines.collect(analysis);
+        Volatility volatility = new Volatility(analysis, nodes, routines.bodies());
+
+        return new AnalyzedQuery(
+                analysis.getOutputDescriptor().getVisibleFields().stream()
+                        .map(field -> new Column(field.getName(), field.getType()))
+                        .collect(toImmutableList()),
+                new NameQualifier(analysis, stored).qualify(query),
+                sources,
+                routines.digests(),
+                new SessionDependence(analysis, nodes, routines.bodies()).values(session),
+                volatility.any(),
+                new Outcome.Blocked<>(volatility.any().orElse(new Obstacle(UNSUPPORTED_CONSTRUCT, "The query has no incremental rule", "Refresh it in full"))));
+    }
+
+    @Override
+    public boolean readsUnrestricted(ConnectorSession connectorSession, CatalogSchemaTableName table, Set<String> columns)
+    {
+        try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
+            Session session = engineSession(connectorSession);
+            SecurityContext context = session.toSecurityContext();
+            AccessControl accessControl = services.get().accessControl();
+            QualifiedObjectName name = new QualifiedObjectName(table.getCatalogName(), table.getSchemaTableName().getSchemaName(), table.getSchemaTableName().getTableName());
+            accessControl.checkCanSelectFromColumns(context, name, Optional.empty(), columns);
+            List<ColumnSchema> read = columnsOf(session, name).stream()
+                    .filter(column -> columns.contains(column.getName()))
+                    .collect(toImmutableList());
+            return accessControl.getRowFilters(context, name).isEmpty() && accessControl.getColumnMasks(context, name, read).isEmpty();
+        }
+        catch (AccessDeniedException _) {
+            return false;
+        }
+    }
+
+    @Override
+    public Optional<String> routineDigest(ConnectorSession session, String routine)
+    {
+        try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
+            return new Routines(services.get(), engineSession(session)).digest(routine);
+        }
+    }
+
+    private List<ColumnSchema> columnsOf(Session session, QualifiedObjectName name)
+    {
+        Metadata metadata = services.get().metadata();
+        TypeManager types = services.get().planner().getTypeManager();
+        return metadata.getMaterializedView(session, name).map(ViewDefinition.class::cast)
+                .or(() -> metadata.getView(session, name))
+                .<List<ColumnSchema>>map(view -> view.getColumns().stream()
+                        .map(column -> ColumnSchema.builder().setName(column.name()).setType(types.getType(column.type())).build())
+                        .collect(toImmutableList()))
+                .or(() -> metadata.getTableHandle(session, name).map(handle -> metadata.getTableSchema(session, handle).columns()))
+                .orElse(ImmutableList.of());
+    }
+
+    private Session ownerSession(Session session, StoredQuery query)
+    {
+        Identity identity = query.owner()
+                .filter(owner -> !owner.equals(session.getUser()))
+                .map(owner -> Identity.forUser(owner).withGroups(services.get().groups().getGroups(owner)).build())
+                .orElse(session.getIdentity());
+        return session.createViewSession(query.catalog(), query.schema(), identity, query.path());
+    }
+
+    private static Session engineSession(ConnectorSession session)
+    {
+        return ((FullConnectorSession) session).getSession();
+    }
+}
