@@ -21,6 +21,8 @@
 
         <dep.iceberg.version>1.11.0</dep.iceberg.version>
         <dep.trino.version>483</dep.trino.version>
+
+        <root.directory>${maven.multiModuleProjectDirectory}</root.directory>
     </properties>
 
     <dependencyManagement>
@@ -42,4 +44,84 @@
             <version>1.0.0</version>
         </dependency>
     </dependencies>
+
+    <build>
+        <finalName>${project.artifactId}</finalName>
+
+        <pluginManagement>
+            <plugins>
+                <plugin>
+                    <groupId>org.apache.maven.plugins</groupId>
+                    <artifactId>maven-assembly-plugin</artifactId>
+                    <version>3.7.1</version>
+                </plugin>
+
+                <plugin>
+                    <groupId>org.apache.maven.plugins</groupId>
+                    <artifactId>maven-clean-plugin</artifactId>
+                    <version>3.4.1</version>
+                </plugin>
+
+                <plugin>
+                    <groupId>org.apache.maven.plugins</groupId>
+                    <artifactId>maven-compiler-plugin</artifactId>
+                    <version>3.14.1</version>
+                </plugin>
+
+                <plugin>
+                    <groupId>org.apache.maven.plugins</groupId>
+                    <artifactId>maven-dependency-plugin</artifactId>
+                    <version>3.8.1</version>
+                </plugin>
+
+                <plugin>
+                    <groupId>org.apache.maven.plugins</groupId>
+                    <artifactId>maven-jar-plugin</artifactId>
+                    <version>3.4.2</version>
+                </plugin>
+
+                <plugin>
+                    <groupId>org.apache.maven.plugins</groupId>
+                    <artifactId>maven-resources-plugin</artifactId>
+                    <version>3.3.1</version>
+                </plugin>
+
+                <plugin>
+                    <groupId>org.apache.maven.plugins</groupId>
+                    <artifactId>maven-surefire-plugin</artifactId>
+                    <version>3.5.6</version>
+                    <configuration>
+                        <!-- Tests run short queries on servers that live for seconds, where the optimizing compiler only costs time -->
+                        <argLine>
+                            -Xms2g -Xmx6g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -XX:+ExitOnOutOfMemoryError
+                            --add-modules=jdk.incubator.vector --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED
+                            -Djdk.attach.allowAttachSelf=true -Duser.timezone=UTC -Dairlift.quiet=true
+                        </argLine>
+                        <environmentVariables>
+                            <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+                        </environmentVariables>
+                        <redirectTestOutputToFile>true</redirectTestOutputToFile>
+                    </configuration>
+                </plugin>
+            </plugins>
+        </pluginManagement>
+    </build>
+
+    <profiles>
+        <profile>
+            <!-- The build of bin/sandbox: no checks, and a folder of its own, so that it can run beside bin/test -->
+            <id>quick</id>
+            <activation>
+                <property>
+                    <name>quick</name>
+                </property>
+            </activation>
+            <properties>
+                <maven.test.skip>true</maven.test.skip>
+            </properties>
+            <build>
+                <directory>${root.directory}/.sandbox/build/${project.artifactId}/target</directory>
+            </build>
+        </profile>
+    </profiles>
 </project>

@@ -1,0 +1,36 @@
+package io.trino.plugin.icebergmv.sandbox;
+
+import org.jspecify.annotations.Nullable;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+
+/**
+ * @param columns empty for a statement that is no query
+ * @param elapsed as the client saw it, up to the last row
+ */
+public record QueryResult(String queryId, List<String> columns, List<List<@Nullable Object>> rows, OptionalLong updateCount, Duration elapsed, long rowsRead)
+{
+    public String onlyValue()
+    {
+        return String.valueOf(getOnlyElement(rows).getFirst());
+    }
+
+    public long onlyNumber()
+    {
+        return Long.parseLong(onlyValue());
+    }
+
+    public List<String> firstColumn()
+    {
+        return rows.stream().map(row -> String.valueOf(row.getFirst())).toList();
+    }
+
+    public double seconds()
+    {
+        return elapsed.toNanos() / 1e9;
+    }
+}

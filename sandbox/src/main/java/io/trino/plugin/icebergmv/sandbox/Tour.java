@@ -1,0 +1,110 @@
+package io.trino.plugin.icebergmv.sandbox;
+
+import java.io.PrintStream;
+
+/**
+ * A view is created, answers a query on its base tables, goes stale and is refreshed incrementally.
+ */
+final class Tour
+{
+    private static final String DASHBOARD_QUERY =
+            """
+            SELECT c_mktsegment AS segment, sum(l_extendedprice) AS revenue
+            FROM lineitem JOIN orders ON l_orderkey = o_orderkey JOIN customer ON o_custkey = c_custkey
+            GROUP BY c_mktsegment ORDER BY revenue DESC""";
+    private static final String FRESHNESS_QUERY = "SELECT view_name, freshness, row_count FROM system.mv_freshness WHERE schema_name = 'tour'";
+
+    private final SqlClient client;
+    private final PrintStream out;
+
+    Tour(SqlClient client, PrintStream out)
+    {
+        this.client = client;
+        this.out = out;
+    }
+
+    void run(boolean withRewrite)
+    {
+        loadTables();
+        createView();
+        changeTables();
+        refreshIncrementally();
+        if (withRewrite) {
+            rewriteQuery();
+        }
+        out.println();
+    }
+
+    private void loadTables()
+    {
+        heading("Loading 600,000 TPC-H order lines into Iceberg tables in lake.tour");
+        client.run("DROP SCHEMA IF EXISTS tour CASCADE");
+        client.run("CREATE SCHEMA tour");
+        client.run("USE tour");
+        client.run("CREATE TABLE customer AS SELECT c_custkey, c_name, c_mktsegment FROM tpch.\"sf0.1\".customer");
+        client.run("CREATE TABLE orders AS SELECT o_orderkey, o_custkey, o_orderdate FROM tpch.\"sf0.1\".orders");
+        client.run("CREATE TABLE lineitem AS SELECT l_orderkey, l_quantity, l_extendedprice FROM tpch.\"sf0.1\".lineitem");
+    }
+
+    private void createView()
+    {
+        heading("Create a view. Its first refresh computes everything");
+        show("""
+             CREATE MATERIALIZED VIEW sales WITH (refresh_policy = 'INCREMENTAL') AS
+             SELECT c_mktsegment, year(o_orderdate) AS order_year, count(*) AS lines, sum(l_extendedprice) AS revenue
+             FROM customer JOIN orders ON c_custkey = o_custkey JOIN lineitem ON o_orderkey = l_orderkey
+             GROUP BY 1, 2""");
+        refresh();
+        show(FRESHNESS_QUERY);
+    }
+
+    private void changeTables()
+    {
+        heading("Change its sources. The view goes stale, and says why");
+        show("INSERT INTO orders VALUES (600001, 1, DATE '1999-01-04')");
+        show("INSERT INTO lineitem VALUES (600001, 2, 1999.00), (600001, 1, 24.50)");
+        show("DELETE FROM lineitem WHERE l_orderkey < 100");
+        show(FRESHNESS_QUERY);
+        show("SELECT source_name, changed, pending_added_rows, pending_deleted_rows\nFROM system.mv_sources WHERE schema_name = 'tour' ORDER BY 1");
+    }
+
+    private void refreshIncrementally()
+    {
+        heading("Refresh again. Only the change is applied");
+        refresh();
+        show(FRESHNESS_QUERY);
+    }
+
+    private void rewriteQuery()
+    {
+        heading("Query the base tables. The view answers, though the query does not name it");
+        client.run("SET SESSION lake.query_rewrite = false");
+        QueryResult direct = client.run(DASHBOARD_QUERY);
+        client.run("RESET SESSION lake.query_rewrite");
+        QueryResult rewritten = show(DASHBOARD_QUERY);
+        if (!rewritten.rows().equals(direct.rows())) {
+            throw new SandboxException("The base tables give another answer:\n" + Prompt.describe(direct));
+        }
+        out.printf("Views used: %s. It read %,d rows in %.2f s.%n", client.viewsUsed(rewritten), rewritten.rowsRead(), rewritten.seconds());
+        out.printf("With rewrite off, the same answer reads %,d rows in %.2f s.%n", direct.rowsRead(), direct.seconds());
+    }
+
+    private void refresh()
+    {
+        QueryResult result = show("REFRESH MATERIALIZED VIEW sales");
+        out.printf("Technique: %s. It read %,d rows in %.2f s.%n", client.technique(result, "tour", "sales"), result.rowsRead(), result.seconds());
+    }
+
+    private QueryResult show(String sql)
+    {
+        out.printf("%nsql> %s;%n", sql.replace("\n", "\n     "));
+        QueryResult result = client.run(sql);
+        out.println(Prompt.describe(result));
+        return result;
+    }
+
+    private void heading(String text)
+    {
+        out.printf("%n== %s%n", text);
+    }
+}
