@@ -1,0 +1,77 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.common.collect.Sets;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceLookup;
+import io.trino.plugin.icebergmv.view.SourceState;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorViewDefinition;
+import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+/**
+ * Finds sources one at a time, as the transaction's scans will read them.
+ */
+class CatalogLookup
+        implements SourceLookup
+{
+    private final ViewCatalog catalog;
+    private final ConnectorSession session;
+    private final Map<SchemaTableName, Optional<ConnectorViewDefinition>> logicalViews = new ConcurrentHashMap<>();
+
+    CatalogLookup(ViewCatalog catalog, ConnectorSession session)
+    {
+        this.catalog = catalog;
+        this.session = session;
+    }
+
+    @Override
+    public Optional<TableMetadata> table(SchemaTableName name)
+    {
+        return catalog.table(session, name).map(table -> table.operations().current());
+    }
+
+    @Override
+    public Optional<ViewEntry> view(SchemaTableName name)
+    {
+        return catalog.find(session, name);
+    }
+
+    @Override
+    public Optional<ConnectorViewDefinition> logicalView(SchemaTableName name)
+    {
+        return logicalViews.computeIfAbsent(name, _ -> catalog.trinoCatalog().getView(session, name));
+    }
+
+    // Outside a query there is no analyzer to ask, and the next refresh that data calls for notices the rest
+    @Override
+    public boolean isRoutineUnchanged(String routine, String digest)
+    {
+        return session instanceof BackgroundSession || catalog.services().engine().routineDigest(session, routine).equals(Optional.of(digest));
+    }
+
+    @Override
+    public boolean readsSameColumns(MaterializedView view, RefreshState state)
+    {
+        if (session instanceof BackgroundSession) {
+            return true;
+        }
+        AnalyzedQuery query = catalog.services().engine().analyze(session, view.definition().query());
+        Map<CatalogSchemaTableName, Set<String>> read = query.sources().stream().collect(toImmutableMap(AnalyzedQuery.Source::name, AnalyzedQuery.Source::columns, Sets::union));
+        return state.sources().stream()
+                .filter(source -> source.kind() == SourceState.Kind.TABLE)
+                .allMatch(source -> source.fields().stream().map(SourceState.Field::name).collect(toImmutableSet()).containsAll(read.getOrDefault(source.qualifiedName(), Set.of())));
+    }
+}

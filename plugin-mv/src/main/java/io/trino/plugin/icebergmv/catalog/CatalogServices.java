@@ -1,0 +1,24 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.inject.Inject;
+import io.trino.plugin.iceberg.ForIcebergMetadata;
+import io.trino.plugin.icebergmv.engine.Engine;
+import io.trino.spi.catalog.CatalogName;
+import io.trino.spi.type.TypeManager;
+
+import java.util.concurrent.ExecutorService;
+
+/**
+ * What each transaction's {@link ViewCatalog} shares with the others.
+ */
+public record CatalogServices(
+        CatalogName catalogName,
+        ViewStore store,
+        ViewDirectory directory,
+        Engine engine,
+        TypeManager typeManager,
+        @ForIcebergMetadata ExecutorService executor)
+{
+    @Inject
+    public CatalogServices {}
+}

@@ -1,0 +1,144 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import io.trino.plugin.iceberg.UnknownTableTypeException;
+import io.trino.plugin.iceberg.catalog.TrinoCatalog;
+import io.trino.plugin.icebergmv.view.DamagedView;
+import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.FreshnessCheck;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.SourceLookup;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.ErrorCode;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.MaterializedViewNotFoundException;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.TableNotFoundException;
+import org.apache.iceberg.BaseTable;
+import software.amazon.awssdk.services.glue.model.EntityNotFoundException;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_INVALID_METADATA;
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_MISSING_METADATA;
+import static io.trino.plugin.iceberg.IcebergTableName.isDataTable;
+import static io.trino.plugin.iceberg.IcebergTableName.isIcebergTableName;
+
+/**
+ * Views and tables as one transaction sees them. Each table is loaded once, for this class and for Trino's connector alike.
+ */
+public final class ViewCatalog
+{
+    private static final Set<ErrorCode> UNREADABLE = Set.of(ICEBERG_INVALID_METADATA.toErrorCode(), ICEBERG_MISSING_METADATA.toErrorCode());
+
+    private final CatalogServices services;
+    private final TrinoCatalog catalog;
+    private final Map<SchemaTableName, ViewEntry> views = new ConcurrentHashMap<>();
+    private final Set<SchemaTableName> unusedNames = ConcurrentHashMap.newKeySet();
+
+    public ViewCatalog(CatalogServices services, TrinoCatalog catalog)
+    {
+        this.services = services;
+        this.catalog = catalog;
+    }
+
+    public CatalogServices services()
+    {
+        return services;
+    }
+
+    public TrinoCatalog trinoCatalog()
+    {
+        return catalog;
+    }
+
+    public CatalogSchemaTableName qualified(SchemaTableName name)
+    {
+        return new CatalogSchemaTableName(services.catalogName().toString(), name);
+    }
+
+    public boolean contains(CatalogSchemaTableName name)
+    {
+        return name.getCatalogName().equals(services.catalogName().toString());
+    }
+
+    public Optional<ViewEntry> find(ConnectorSession session, SchemaTableName name)
+    {
+        ViewEntry known = views.get(name);
+        if (known != null) {
+            return Optional.of(known);
+        }
+        Optional<ViewEntry> entry;
+        try {
+            entry = table(session, name).flatMap(table -> ViewEntry.read(name, table.operations().current()));
+        }
+        catch (TrinoException e) {
+            if (!UNREADABLE.contains(e.getErrorCode())) {
+                throw e;
+            }
+            boolean isView = services.directory().find(name).isPresent() || services.store().isMarkedAsView(name);
+            entry = isView ? Optional.of(unreadable(name, e)) : Optional.empty();
+        }
+        if (entry.orElse(null) instanceof MaterializedView view) {
+            services.directory().put(view);
+        }
+        entry.ifPresent(found -> views.put(name, found));
+        return entry;
+    }
+
+    public MaterializedView get(ConnectorSession session, SchemaTableName name)
+    {
+        return find(session, name).orElseThrow(() -> new MaterializedViewNotFoundException(name)).usable();
+    }
+
+    /**
+     * Any Iceberg table, a view's included.
+     */
+    public Optional<BaseTable> table(ConnectorSession session, SchemaTableName name)
+    {
+        if (!isIcebergTableName(name.getTableName()) || !isDataTable(name.getTableName())) {
+            return Optional.empty();
+        }
+        try {
+            BaseTable table = catalog.loadTable(session, name);
+            unusedNames.remove(name);
+            return Optional.of(table);
+        }
+        catch (TableNotFoundException e) {
+            if (e.getCause() instanceof EntityNotFoundException) {
+                unusedNames.add(name);
+            }
+            return Optional.empty();
+        }
+        catch (UnknownTableTypeException _) {
+            return Optional.empty();
+        }
+    }
+
+    /**
+     * Whether the last look found nothing at all under the name, so that asking Glue again would be a wasted call.
+     */
+    public boolean isUnused(SchemaTableName name)
+    {
+        return unusedNames.contains(name);
+    }
+
+    public Freshness freshness(ConnectorSession session, ViewEntry view)
+    {
+        return new FreshnessCheck(lookup(session)).of(view);
+    }
+
+    public SourceLookup lookup(ConnectorSession session)
+    {
+        return new CatalogLookup(this, session);
+    }
+
+    static DamagedView unreadable(SchemaTableName name, RuntimeException cause)
+    {
+        return new DamagedView(name, Optional.empty(), "its metadata file cannot be read (%s)".formatted(cause.getMessage()));
+    }
+}

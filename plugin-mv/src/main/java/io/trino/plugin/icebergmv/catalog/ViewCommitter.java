@@ -1,0 +1,92 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.inject.Inject;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.StoredFormat;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.TableNotFoundException;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+
+import java.util.function.Consumer;
+
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+import static java.time.temporal.ChronoUnit.MILLIS;
+
+/**
+ * Applies a change to the latest metadata of a view, again and again until no other commit comes between.
+ */
+public final class ViewCommitter
+{
+    private static final RetryPolicy<Object> RETRY = RetryPolicy.builder()
+            .handle(CommitFailedException.class)
+            .withBackoff(10, 1000, MILLIS)
+            .withJitter(0.5)
+            .withMaxAttempts(10)
+            .build();
+
+    private final ViewStore store;
+    private final ViewDirectory directory;
+
+    @Inject
+    public ViewCommitter(ViewStore store, ViewDirectory directory)
+    {
+        this.store = store;
+        this.directory = directory;
+    }
+
+    /**
+     * @param change makes its updates on the staged table, which are then committed as one
+     * @throws CommitStateUnknownException if the commit may or may not have been applied
+     */
+    public ViewEntry commit(ConnectorSession session, ViewEntry view, Consumer<StagedTable> change)
+    {
+        try {
+            return Failsafe.with(RETRY).get(() -> attempt(session, view, change));
+        }
+        catch (CommitFailedException e) {
+            throw new TrinoException(TRANSACTION_CONFLICT, "Cannot commit to materialized view %s: concurrent commits kept coming first".formatted(view.name()), e);
+        }
+    }
+
+    private ViewEntry attempt(ConnectorSession session, ViewEntry view, Consumer<StagedTable> change)
+    {
+        SchemaTableName name = view.name();
+        TableOperations operations;
+        TableMetadata base;
+        try {
+            operations = store.operations(session, name);
+            base = operations.current();
+        }
+        catch (TableNotFoundException e) {
+            throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s does not exist: a concurrent statement dropped or renamed it".formatted(name), e);
+        }
+        if (!StoredFormat.isView(base) || (view instanceof MaterializedView planned && !planned.table().uuid().equals(base.uuid()))) {
+            throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was replaced by a concurrent statement".formatted(name));
+        }
+
+        StagedTable staged = new StagedTable(name, operations, base);
+        try {
+            change.accept(staged);
+            operations.commit(base, staged.current());
+        }
+        catch (RuntimeException e) {
+            if (!(e instanceof CommitStateUnknownException)) {
+                staged.deleteNewFiles();
+            }
+            throw e;
+        }
+        ViewEntry committed = ViewEntry.read(name, staged.current()).orElseThrow();
+        if (committed instanceof MaterializedView usable) {
+            directory.put(usable);
+        }
+        return committed;
+    }
+}

@@ -1,0 +1,78 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * Every view that this coordinator knows of, as it last saw it. Its own statements show here at once, and other clusters' with the next listing.
+ * It is for finding candidates at no cost: load a view before relying on it.
+ */
+public final class ViewDirectory
+{
+    private final Map<SchemaTableName, KnownView> views = new HashMap<>();
+    private final Map<SchemaTableName, Long> changedAt = new HashMap<>();
+    private volatile long version;
+
+    /**
+     * Changes whenever {@link #views()} does.
+     */
+    public long version()
+    {
+        return version;
+    }
+
+    public synchronized Map<SchemaTableName, KnownView> views()
+    {
+        return ImmutableMap.copyOf(views);
+    }
+
+    public synchronized Optional<KnownView> find(SchemaTableName name)
+    {
+        return Optional.ofNullable(views.get(name));
+    }
+
+    public synchronized void put(MaterializedView view)
+    {
+        KnownView known = views.get(view.name());
+        KnownView seen = new KnownView(view.name(), view.definition(), view.intactState(), view.table().uuid(), view.table().lastUpdatedMillis());
+        if (known == null || !known.uuid().equals(seen.uuid()) || known.updatedMillis() <= seen.updatedMillis()) {
+            if (known == null || !known.definition().equals(seen.definition()) || !known.state().equals(seen.state())) {
+                version++;
+                changedAt.put(view.name(), version);
+            }
+            views.put(view.name(), seen);
+        }
+    }
+
+    public synchronized void remove(SchemaTableName name)
+    {
+        if (views.remove(name) != null) {
+            changedAt.remove(name);
+            version++;
+        }
+    }
+
+    /**
+     * Forgets the views that a listing did not find, unless they have changed since it began.
+     */
+    synchronized void removeUnlisted(Predicate<SchemaTableName> isUnlisted, long versionBeforeListing)
+    {
+        List.copyOf(views.keySet()).stream()
+                .filter(name -> isUnlisted.test(name) && changedAt.getOrDefault(name, 0L) <= versionBeforeListing)
+                .forEach(this::remove);
+    }
+
+    /**
+     * @param state empty unless the view holds what its last refresh stored
+     */
+    public record KnownView(SchemaTableName name, ViewDefinition definition, Optional<RefreshState> state, String uuid, long updatedMillis) {}
+}

@@ -1,0 +1,168 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import com.google.inject.Inject;
+import io.trino.filesystem.Location;
+import io.trino.plugin.iceberg.IcebergConfig;
+import io.trino.plugin.iceberg.IcebergFileSystemFactory;
+import io.trino.plugin.iceberg.IcebergTableCredentials;
+import io.trino.plugin.iceberg.IcebergTableProperties;
+import io.trino.plugin.icebergmv.view.DamagedView;
+import io.trino.plugin.icebergmv.view.RefreshHistory;
+import io.trino.plugin.icebergmv.view.StoredFormat;
+import io.trino.plugin.icebergmv.view.TableLayout;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.SchemaNotFoundException;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.util.LocationUtil;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_FILESYSTEM_ERROR;
+import static io.trino.plugin.iceberg.IcebergTableProperties.getPartitioning;
+import static io.trino.plugin.iceberg.IcebergTableProperties.getSortOrder;
+import static io.trino.plugin.iceberg.IcebergTableProperties.getTableLocation;
+import static io.trino.plugin.iceberg.IcebergUtil.createTableProperties;
+import static org.apache.iceberg.TableProperties.FORMAT_VERSION;
+import static org.apache.iceberg.TableProperties.MANIFEST_MIN_MERGE_COUNT;
+import static org.apache.iceberg.TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED;
+import static org.apache.iceberg.TableProperties.METADATA_PREVIOUS_VERSIONS_MAX;
+import static org.apache.iceberg.TableProperties.PARQUET_COMPRESSION;
+import static org.apache.iceberg.util.LocationUtil.stripTrailingSlash;
+
+/**
+ * Creates, replaces, renames and drops the tables of views.
+ */
+public final class ViewLifecycle
+{
+    // A view commits for ever, and nobody else tidies it
+    private static final Map<String, String> UPKEEP_DEFAULTS = Map.of(
+            METADATA_DELETE_AFTER_COMMIT_ENABLED, "true",
+            METADATA_PREVIOUS_VERSIONS_MAX, "30",
+            MANIFEST_MIN_MERGE_COUNT, "8");
+
+    private final ViewStore store;
+    private final ViewCommitter committer;
+    private final ViewDirectory directory;
+    private final TypeManager typeManager;
+    private final IcebergFileSystemFactory fileSystemFactory;
+    private final Predicate<String> allowedExtraProperties;
+
+    @Inject
+    public ViewLifecycle(ViewStore store, ViewCommitter committer, ViewDirectory directory, TypeManager typeManager, IcebergFileSystemFactory fileSystemFactory, IcebergConfig config)
+    {
+        this.store = store;
+        this.committer = committer;
+        this.directory = directory;
+        this.typeManager = typeManager;
+        this.fileSystemFactory = fileSystemFactory;
+        List<String> allowed = config.getAllowedExtraProperties();
+        this.allowedExtraProperties = key -> allowed.equals(List.of("*")) || allowed.contains(key);
+    }
+
+    public void create(ConnectorSession session, ViewCatalog catalog, SchemaTableName name, ViewDefinition definition, Map<String, Object> tableProperties)
+    {
+        if (!catalog.trinoCatalog().namespaceExists(session, name.getSchemaName())) {
+            throw new SchemaNotFoundException(name.getSchemaName());
+        }
+        TableLayout layout = TableLayout.of(definition, layout(tableProperties), typeManager);
+        Optional<String> location = getTableLocation(tableProperties).or(() -> Optional.ofNullable(catalog.trinoCatalog().defaultTableLocation(session, name)));
+        Map<String, String> properties = icebergProperties(name, definition, layout, tableProperties);
+        Transaction transaction = store.newCreateTransaction(session, name, layout, location, properties);
+        if ("".equals(properties.get(PARQUET_COMPRESSION))) {
+            transaction.updateProperties().remove(PARQUET_COMPRESSION).commit();
+        }
+        location.ifPresent(place -> checkEmpty(session, transaction.table().io(), place));
+        TableMetadata created = ((HasTableOperations) transaction.table()).operations().current();
+        transaction.commitTransaction();
+        directory.put(ViewEntry.read(name, created).orElseThrow().usable());
+    }
+
+    /**
+     * Changes the definition alone. The table keeps its columns and rows until the next refresh.
+     */
+    public void replace(ConnectorSession session, ViewEntry view, ViewDefinition definition, Map<String, Object> tableProperties)
+    {
+        ViewDefinition pending = definition.withPendingLayout(Optional.of(layout(tableProperties)));
+        TableLayout layout = TableLayout.of(definition, layout(tableProperties), typeManager);
+        Map<String, String> requested = icebergProperties(view.name(), pending, layout, tableProperties);
+        committer.commit(session, view, staged -> {
+            TableMetadata table = staged.current();
+            Map<String, String> properties = new HashMap<>(Maps.filterValues(requested, value -> !value.isEmpty()));
+            properties.put(FORMAT_VERSION, String.valueOf(Math.max(table.formatVersion(), IcebergTableProperties.getFormatVersion(tableProperties))));
+            staged.update(_ -> table.replaceProperties(properties));
+            staged.setProperty(StoredFormat.HISTORY_PROPERTY, RefreshHistory.of(table).toJson());
+
+            Optional<String> moved = getTableLocation(tableProperties).map(LocationUtil::stripTrailingSlash).filter(location -> !location.equals(stripTrailingSlash(table.location())));
+            moved.ifPresent(location -> {
+                checkEmpty(session, staged.io(), location);
+                staged.update(metadata -> metadata.updateLocation(location));
+            });
+            // Whatever would stop the next refresh from laying the table out stops the replace instead
+            layout.replace(staged.current());
+        });
+    }
+
+    public void rename(ConnectorSession session, ViewEntry view, SchemaTableName target)
+    {
+        TableMetadata table = view.usable().table();
+        store.rename(session, view.name(), target);
+        directory.remove(view.name());
+        directory.put(ViewEntry.read(target, table).orElseThrow().usable());
+    }
+
+    public void drop(ConnectorSession session, ViewCatalog catalog, ViewEntry view)
+    {
+        if (store.claimFiles(session, view.name())) {
+            if (view instanceof DamagedView damaged && damaged.table().isEmpty()) {
+                catalog.trinoCatalog().dropCorruptedTable(session, view.name());
+            }
+            else {
+                catalog.trinoCatalog().dropTable(session, view.name());
+            }
+        }
+        directory.remove(view.name());
+    }
+
+    private static ViewDefinition.Layout layout(Map<String, Object> tableProperties)
+    {
+        return new ViewDefinition.Layout(getPartitioning(tableProperties), getSortOrder(tableProperties));
+    }
+
+    private Map<String, String> icebergProperties(SchemaTableName name, ViewDefinition definition, TableLayout layout, Map<String, Object> tableProperties)
+    {
+        return ImmutableMap.<String, String>builder()
+                .putAll(UPKEEP_DEFAULTS)
+                .putAll(createTableProperties(new ConnectorTableMetadata(name, layout.columns(), tableProperties, definition.comment()), allowedExtraProperties))
+                .put(StoredFormat.DEFINITION_PROPERTY, definition.toJson())
+                .buildKeepingLast();
+    }
+
+    // Dropping the view deletes its directory
+    private void checkEmpty(ConnectorSession session, FileIO io, String location)
+    {
+        try {
+            if (fileSystemFactory.create(session.getIdentity(), IcebergTableCredentials.forFileIO(io)).listFiles(Location.of(location)).hasNext()) {
+                throw new TrinoException(ICEBERG_FILESYSTEM_ERROR, "Cannot create a materialized view on a non-empty location: " + location);
+            }
+        }
+        catch (IOException e) {
+            throw new TrinoException(ICEBERG_FILESYSTEM_ERROR, "Cannot list the new view's location: " + location, e);
+        }
+    }
+}

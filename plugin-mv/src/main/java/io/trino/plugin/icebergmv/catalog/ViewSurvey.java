@@ -1,0 +1,140 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
+import com.google.common.collect.SetMultimap;
+import com.google.common.util.concurrent.UncheckedExecutionException;
+import io.airlift.concurrent.BoundedExecutor;
+import io.airlift.log.Logger;
+import io.trino.plugin.icebergmv.catalog.ViewStore.Hint;
+import io.trino.plugin.icebergmv.catalog.ViewStore.ListedTable;
+import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.FreshnessCheck;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.TableNotFoundException;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.base.util.ExecutorUtil.processWithAdditionalThreads;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Many views and their sources at once, for reports and polling: Glue is asked by pages of tables, not by views.
+ * It need not agree with what the transaction's scans read. Not thread safe.
+ */
+public final class ViewSurvey
+        extends CatalogLookup
+{
+    private static final Logger log = Logger.get(ViewSurvey.class);
+    private static final int LOADS_BEFORE_LISTING = 8;
+    private static final int PARALLELISM = 16;
+
+    private final ViewCatalog catalog;
+    private final ConnectorSession session;
+    private final FreshnessCheck freshness = new FreshnessCheck(this);
+    private final Map<String, Map<SchemaTableName, ListedTable>> listings = new HashMap<>();
+    private final Map<String, Map<SchemaTableName, ViewEntry>> views = new HashMap<>();
+    private final SetMultimap<String, SchemaTableName> loaded = HashMultimap.create();
+
+    public ViewSurvey(ViewCatalog catalog, ConnectorSession session)
+    {
+        super(catalog, session);
+        this.catalog = catalog;
+        this.session = session;
+    }
+
+    public List<ViewEntry> allViews()
+    {
+        long version = catalog.services().directory().version();
+        Set<String> schemas = ImmutableSet.copyOf(catalog.trinoCatalog().listNamespaces(session));
+        catalog.services().directory().removeUnlisted(name -> !schemas.contains(name.getSchemaName()), version);
+        return schemas.stream().flatMap(schema -> views(schema).stream()).collect(toImmutableList());
+    }
+
+    public List<ViewEntry> views(String schema)
+    {
+        if (!views.containsKey(schema)) {
+            ViewDirectory directory = catalog.services().directory();
+            long version = directory.version();
+            Map<SchemaTableName, ViewEntry> found = Maps.uniqueIndex(readViews(listing(schema)), ViewEntry::name);
+            views.put(schema, found);
+            found.values().stream().filter(MaterializedView.class::isInstance).map(ViewEntry::usable).forEach(directory::put);
+            directory.removeUnlisted(name -> name.getSchemaName().equals(schema) && !found.containsKey(name), version);
+        }
+        return ImmutableList.copyOf(requireNonNull(views.get(schema)).values());
+    }
+
+    public Freshness freshness(ViewEntry view)
+    {
+        return freshness.of(view);
+    }
+
+    @Override
+    public Optional<ViewEntry> view(SchemaTableName name)
+    {
+        Map<SchemaTableName, ViewEntry> listed = views.get(name.getSchemaName());
+        return listed == null ? super.view(name) : Optional.ofNullable(listed.get(name));
+    }
+
+    @Override
+    public Optional<TableMetadata> table(SchemaTableName name)
+    {
+        String schema = name.getSchemaName();
+        if (!listings.containsKey(schema)) {
+            loaded.put(schema, name);
+            if (loaded.get(schema).size() <= LOADS_BEFORE_LISTING) {
+                return super.table(name);
+            }
+        }
+        return Optional.ofNullable(listing(schema).get(name)).map(table -> table.metadata().get());
+    }
+
+    private Map<SchemaTableName, ListedTable> listing(String schema)
+    {
+        return listings.computeIfAbsent(schema, _ -> catalog.services().store().list(session, catalog.trinoCatalog(), schema));
+    }
+
+    private List<ViewEntry> readViews(Map<SchemaTableName, ListedTable> listing)
+    {
+        List<Callable<Optional<ViewEntry>>> reads = listing.entrySet().stream()
+                .filter(entry -> entry.getValue().hint() != Hint.PLAIN_TABLE)
+                .<Callable<Optional<ViewEntry>>>map(entry -> () -> read(entry.getKey(), entry.getValue()))
+                .collect(toImmutableList());
+        try {
+            return processWithAdditionalThreads(reads, new BoundedExecutor(catalog.services().executor(), PARALLELISM)).stream()
+                    .flatMap(Optional::stream)
+                    .collect(toImmutableList());
+        }
+        catch (ExecutionException e) {
+            throw new UncheckedExecutionException(e.getCause());
+        }
+    }
+
+    private Optional<ViewEntry> read(SchemaTableName name, ListedTable table)
+    {
+        try {
+            return ViewEntry.read(name, table.metadata().get());
+        }
+        catch (TableNotFoundException _) {
+            return Optional.empty();
+        }
+        catch (RuntimeException e) {
+            log.debug(e, "Cannot read the metadata of %s", name);
+            boolean isView = table.hint() == Hint.VIEW || catalog.services().directory().find(name).isPresent();
+            return isView ? Optional.of(ViewCatalog.unreadable(name, e)) : Optional.empty();
+        }
+    }
+}

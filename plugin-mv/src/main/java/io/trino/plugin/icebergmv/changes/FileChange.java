@@ -1,0 +1,24 @@
+package io.trino.plugin.icebergmv.changes;
+
+/**
+ * Rows of one data file that came or went.
+ */
+public sealed interface FileChange
+{
+    /**
+     * The file that holds the rows.
+     */
+    LiveFile live();
+
+    record Added(LiveFile live)
+            implements FileChange {}
+
+    record Removed(LiveFile live)
+            implements FileChange {}
+
+    /**
+     * The file stayed, and other deletes apply to it than did before.
+     */
+    record Redeleted(LiveFile before, LiveFile live)
+            implements FileChange {}
+}

@@ -1,0 +1,107 @@
+package io.trino.plugin.icebergmv.changes;
+
+import com.google.common.collect.ImmutableList;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * What differs between two snapshots. The counts come from manifests: a rewritten row counts as removed and as added,
+ * and an equality delete counts as one row.
+ */
+public record TableChange(List<FileChange> files, long addedRows, long removedRows)
+{
+    public static final TableChange NONE = new TableChange(List.of(), 0, 0);
+
+    public TableChange
+    {
+        files = ImmutableList.copyOf(files);
+    }
+
+    /**
+     * Empty if the older snapshot has expired. Compactions between the two are stepped over.
+     */
+    public static Optional<TableChange> between(BaseTable table, OptionalLong fromSnapshotId, OptionalLong toSnapshotId)
+    {
+        TableMetadata metadata = table.operations().current();
+        if (SnapshotLineage.haveSameRows(metadata, fromSnapshotId, toSnapshotId)) {
+            return Optional.of(NONE);
+        }
+        if (fromSnapshotId.isPresent() && metadata.snapshot(fromSnapshotId.getAsLong()) == null) {
+            return Optional.empty();
+        }
+        Optional<List<Snapshot>> commits = SnapshotLineage.commitsBetween(metadata, fromSnapshotId, toSnapshotId);
+        if (commits.isEmpty() || fromSnapshotId.isEmpty()) {
+            return Optional.of(SnapshotDiff.compare(table, fromSnapshotId, toSnapshotId));
+        }
+
+        List<TableChange> parts = new ArrayList<>();
+        OptionalLong start = fromSnapshotId;
+        for (Snapshot commit : commits.get()) {
+            if (DataOperations.REPLACE.equals(commit.operation())) {
+                parts.add(SnapshotDiff.compare(table, start, SnapshotLineage.parentId(commit)));
+                start = OptionalLong.of(commit.snapshotId());
+            }
+        }
+        parts.add(SnapshotDiff.compare(table, start, toSnapshotId));
+        return Optional.of(new TableChange(
+                parts.stream().flatMap(part -> part.files().stream()).collect(toImmutableList()),
+                parts.stream().mapToLong(TableChange::addedRows).sum(),
+                parts.stream().mapToLong(TableChange::removedRows).sum()));
+    }
+
+    public boolean isEmpty()
+    {
+        return files.isEmpty();
+    }
+
+    /**
+     * False only if no row was added, whatever the counts say.
+     */
+    public boolean mayAddRows()
+    {
+        return files.stream().anyMatch(change -> change instanceof FileChange.Added ||
+                (change instanceof FileChange.Redeleted(LiveFile before, LiveFile after) && !SnapshotDiff.keys(after.deletes()).containsAll(SnapshotDiff.keys(before.deletes()))));
+    }
+
+    /**
+     * False only if no row was removed.
+     */
+    public boolean mayRemoveRows()
+    {
+        return !files.stream().allMatch(FileChange.Added.class::isInstance);
+    }
+
+    public long rows()
+    {
+        return addedRows + removedRows;
+    }
+
+    /**
+     * Whether the files can be read with the table's present schema, which they cannot if their partitions or deletes go by a dropped column.
+     */
+    public boolean isReadableWith(Table table)
+    {
+        return files.stream()
+                .flatMap(change -> change instanceof FileChange.Redeleted(LiveFile before, LiveFile after) ? Stream.of(before, after) : Stream.of(change.live()))
+                .flatMap(live -> Stream.concat(
+                        requireNonNull(table.specs().get(live.file().specId())).fields().stream().map(PartitionField::sourceId),
+                        live.deletes().stream()
+                                .filter(delete -> delete.content() == FileContent.EQUALITY_DELETES)
+                                .flatMap(delete -> delete.equalityFieldIds().stream())))
+                .allMatch(fieldId -> table.schema().findField(fieldId) != null);
+    }
+}

@@ -1,0 +1,50 @@
+package io.trino.plugin.icebergmv.view;
+
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Whether a recomputation would give a view's stored rows.
+ *
+ * @param lastFreshTime until when the stored rows are known to have been right; empty if they are fresh, or must not be read
+ */
+public record Freshness(Status status, Optional<String> reason, Optional<Instant> lastFreshTime)
+{
+    public static final Freshness FRESH = new Freshness(Status.FRESH, Optional.empty(), Optional.empty());
+
+    public static Freshness unreadable(String reason)
+    {
+        return new Freshness(Status.STALE, Optional.of(reason), Optional.empty());
+    }
+
+    public static Freshness stale(String reason, Instant since)
+    {
+        return new Freshness(Status.STALE, Optional.of(reason), Optional.of(since));
+    }
+
+    public static Freshness unknown(String reason, Instant lastFreshTime)
+    {
+        return new Freshness(Status.UNKNOWN, Optional.of(reason), Optional.of(lastFreshTime));
+    }
+
+    /**
+     * The worse status with its reason, and the earlier time.
+     */
+    Freshness and(Freshness other)
+    {
+        Freshness worse = other.status().compareTo(status) > 0 ? other : this;
+        return new Freshness(worse.status(), worse.reason(), Stream.concat(lastFreshTime.stream(), other.lastFreshTime().stream()).min(Comparator.naturalOrder()));
+    }
+
+    /**
+     * From best to worst.
+     */
+    public enum Status
+    {
+        FRESH,
+        UNKNOWN,
+        STALE,
+    }
+}

@@ -1,0 +1,153 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.google.common.collect.Comparators;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.TableMetadata;
+
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Map.Entry;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+
+/**
+ * Compares views' refresh states with their sources. It reads table metadata only, and remembers each view's answer.
+ */
+public final class FreshnessCheck
+{
+    private final SourceLookup lookup;
+    private final Map<SchemaTableName, Freshness> known = new HashMap<>();
+
+    public FreshnessCheck(SourceLookup lookup)
+    {
+        this.lookup = lookup;
+    }
+
+    public Freshness of(ViewEntry entry)
+    {
+        Freshness freshness = known.get(entry.name());
+        if (freshness == null) {
+            // Renames can close a circle of views
+            known.put(entry.name(), Freshness.unreadable("The view reads itself"));
+            freshness = switch (entry) {
+                case DamagedView damaged -> Freshness.unreadable(damaged.message());
+                case MaterializedView view -> check(view);
+            };
+            known.put(entry.name(), freshness);
+        }
+        return freshness;
+    }
+
+    /**
+     * How one source differs from what the refresh read, apart from its own staleness.
+     */
+    public Freshness ofSource(MaterializedView view, RefreshState state, SourceState source)
+    {
+        try {
+            return switch (source.kind()) {
+                case TABLE -> checkTable(view, state, source);
+                case STORED_VIEW, INLINED_VIEW -> checkMaterializedView(state, source);
+                case LOGICAL_VIEW -> lookup.logicalView(source.tableName()).map(SourceState::digest).equals(source.versionId())
+                        ? Freshness.FRESH
+                        : stale(state, source, "was redefined or dropped");
+                case UNTRACKED -> Freshness.unknown("Changes to %s cannot be tracked".formatted(source.qualifiedName()), state.startTime());
+            };
+        }
+        catch (TrinoException e) {
+            return stale(state, source, "cannot be read: " + e.getMessage());
+        }
+    }
+
+    private Freshness check(MaterializedView view)
+    {
+        if (view.state().isEmpty()) {
+            return Freshness.unreadable(view.stateError().orElse(view.refreshedSnapshotId().isEmpty()
+                    ? "The view has never been refreshed"
+                    : "The view was replaced and has not been refreshed since"));
+        }
+        if (view.intactState().isEmpty()) {
+            return Freshness.unreadable("Something other than a refresh changed the view's table");
+        }
+        RefreshState state = view.state().orElseThrow();
+        Freshness freshness = state.uncertainty().map(reason -> Freshness.unknown(reason, state.startTime())).orElse(Freshness.FRESH);
+        if (!state.expectations().equals(view.definition().settings().expectations())) {
+            freshness = freshness.and(Freshness.stale("The view's expectations changed", state.startTime()));
+        }
+        for (Entry<String, String> routine : state.routines().entrySet()) {
+            if (!lookup.isRoutineUnchanged(routine.getKey(), routine.getValue())) {
+                freshness = freshness.and(Freshness.stale("Routine %s was redefined or dropped".formatted(routine.getKey()), state.startTime()));
+            }
+        }
+        for (SourceState source : state.sources()) {
+            freshness = freshness.and(ofSource(view, state, source));
+            if (source.kind() == SourceState.Kind.STORED_VIEW || source.kind() == SourceState.Kind.INLINED_VIEW) {
+                freshness = freshness.and(inherited(state, source));
+            }
+        }
+        return freshness;
+    }
+
+    private Freshness checkTable(MaterializedView view, RefreshState state, SourceState source)
+    {
+        Optional<TableMetadata> found = lookup.table(source.tableName());
+        if (found.isEmpty()) {
+            return stale(state, source, "no longer exists");
+        }
+        TableMetadata table = found.get();
+        if (!source.uuid().equals(Optional.ofNullable(table.uuid()))) {
+            return stale(state, source, "is another table than the last refresh read");
+        }
+        if (!source.schemaId().equals(OptionalInt.of(table.currentSchemaId()))) {
+            Optional<String> column = source.changedColumn(table.schema());
+            if (column.isPresent()) {
+                return stale(state, source, "had its column %s dropped, renamed or retyped".formatted(column.get()));
+            }
+            if (!lookup.readsSameColumns(view, state)) {
+                return stale(state, source, "has a new column that the query reads");
+            }
+        }
+        return checkRows(state, source, table, SnapshotLineage.currentSnapshotId(table));
+    }
+
+    private Freshness checkMaterializedView(RefreshState state, SourceState source)
+    {
+        if (!(lookup.view(source.tableName()).orElse(null) instanceof MaterializedView view) || !source.versionId().equals(Optional.of(view.definition().versionId()))) {
+            return stale(state, source, "was replaced or dropped");
+        }
+        return source.hasSnapshots() ? checkRows(state, source, view.table(), view.refreshedSnapshotId()) : Freshness.FRESH;
+    }
+
+    private Freshness inherited(RefreshState state, SourceState source)
+    {
+        Freshness freshness = lookup.view(source.tableName()).map(this::of).orElse(Freshness.FRESH);
+        Instant since = freshness.lastFreshTime().orElse(state.startTime());
+        return switch (freshness.status()) {
+            case FRESH -> freshness;
+            case UNKNOWN -> Freshness.unknown("Source %s is a view of unknown freshness".formatted(source.tableName()), latest(since, state.startTime()));
+            case STALE -> Freshness.stale("Source %s is a stale view".formatted(source.tableName()), latest(since, state.startTime()));
+        };
+    }
+
+    private static Freshness checkRows(RefreshState state, SourceState source, TableMetadata table, OptionalLong snapshotId)
+    {
+        if (SnapshotLineage.haveSameRows(table, source.snapshotId(), snapshotId)) {
+            return Freshness.FRESH;
+        }
+        Instant since = SnapshotLineage.firstChangeTime(table, source.snapshotId(), snapshotId).orElse(state.startTime());
+        return Freshness.stale("Source %s has changed".formatted(source.tableName()), latest(since, state.startTime()));
+    }
+
+    private static Freshness stale(RefreshState state, SourceState source, String what)
+    {
+        return Freshness.stale("Source %s %s".formatted(source.tableName(), what), state.startTime());
+    }
+
+    private static Instant latest(Instant first, Instant second)
+    {
+        return Comparators.max(first, second);
+    }
+}

@@ -1,0 +1,79 @@
+package io.trino.plugin.icebergmv.view;
+
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+
+/**
+ * A view as one version of its table's metadata has it.
+ *
+ * @param state of the last refresh of this definition, if there was one and its record is whole
+ * @param stateError what is wrong with that record
+ */
+public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDefinition definition, Optional<RefreshState> state, Optional<String> stateError)
+        implements ViewEntry
+{
+    static MaterializedView read(SchemaTableName name, TableMetadata table, ViewDefinition definition)
+    {
+        SnapshotRef tag = table.ref(StoredFormat.REFRESH_TAG);
+        if (tag == null) {
+            return new MaterializedView(name, table, definition, Optional.empty(), Optional.empty());
+        }
+        try {
+            RefreshState state = RefreshState.fromJson(table.snapshot(tag.snapshotId()).summary().getOrDefault(StoredFormat.STATE_SUMMARY_KEY, ""));
+            return new MaterializedView(name, table, definition, Optional.of(state).filter(_ -> state.viewVersionId().equals(definition.versionId())), Optional.empty());
+        }
+        catch (IllegalArgumentException e) {
+            return new MaterializedView(name, table, definition, Optional.empty(), Optional.of("Its refresh state %s. The next refresh recomputes the view".formatted(e.getMessage())));
+        }
+    }
+
+    @Override
+    public MaterializedView usable()
+    {
+        return this;
+    }
+
+    /**
+     * The snapshot that the last refresh committed.
+     */
+    public OptionalLong refreshedSnapshotId()
+    {
+        SnapshotRef tag = table.ref(StoredFormat.REFRESH_TAG);
+        return tag == null ? OptionalLong.empty() : OptionalLong.of(tag.snapshotId());
+    }
+
+    /**
+     * The state, if the table still holds what that refresh stored: nothing but compaction has touched it since.
+     */
+    public Optional<RefreshState> intactState()
+    {
+        return state.filter(refresh -> SnapshotLineage.haveSameRows(table, refreshedSnapshotId(), SnapshotLineage.currentSnapshotId(table)) &&
+                hasColumnsOfRefresh() &&
+                refresh.hiddenSnapshotId().stream().allMatch(snapshotId -> table.snapshot(snapshotId) != null));
+    }
+
+    public RefreshHistory history()
+    {
+        return RefreshHistory.of(table);
+    }
+
+    private boolean hasColumnsOfRefresh()
+    {
+        Schema refreshed = table.schemasById().get(table.snapshot(refreshedSnapshotId().orElseThrow()).schemaId());
+        return refreshed != null && fields(refreshed).equals(fields(table.schema()));
+    }
+
+    private static List<SourceState.Field> fields(Schema schema)
+    {
+        return schema.columns().stream().map(SourceState.Field::of).collect(toImmutableList());
+    }
+}

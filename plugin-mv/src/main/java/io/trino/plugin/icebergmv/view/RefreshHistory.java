@@ -1,0 +1,59 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.ImmutableList;
+import io.airlift.json.JsonCodec;
+import io.airlift.log.Logger;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.List;
+import java.util.Optional;
+
+import static io.airlift.json.JsonCodec.jsonCodec;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * A view's latest refreshes, oldest first. It is a table property, so that it follows a rename and every cluster sees the same.
+ */
+public record RefreshHistory(@JsonProperty("format-version") int formatVersion, @JsonProperty("refreshes") List<RefreshRecord> refreshes)
+{
+    public static final int MAX_SIZE = 100;
+
+    private static final Logger log = Logger.get(RefreshHistory.class);
+    private static final JsonCodec<RefreshHistory> CODEC = jsonCodec(RefreshHistory.class);
+    private static final RefreshHistory EMPTY = new RefreshHistory(StoredFormat.VERSION, List.of());
+
+    public RefreshHistory
+    {
+        refreshes = ImmutableList.copyOf(requireNonNullElse(refreshes, List.of()));
+    }
+
+    public static RefreshHistory of(TableMetadata table)
+    {
+        String json = table.properties().get(StoredFormat.HISTORY_PROPERTY);
+        try {
+            return json == null ? EMPTY : StoredFormat.read(CODEC, json);
+        }
+        catch (IllegalArgumentException e) {
+            // No row depends on the history
+            log.warn(e, "Ignoring the refresh history of the view at %s", table.location());
+            return EMPTY;
+        }
+    }
+
+    public RefreshHistory with(RefreshRecord refresh)
+    {
+        List<RefreshRecord> kept = refreshes.subList(Math.max(0, refreshes.size() - MAX_SIZE + 1), refreshes.size());
+        return new RefreshHistory(StoredFormat.VERSION, ImmutableList.<RefreshRecord>builder().addAll(kept).add(refresh).build());
+    }
+
+    public Optional<RefreshRecord> lastSuccess()
+    {
+        return refreshes.reversed().stream().filter(refresh -> refresh.state() == RefreshRecord.State.SUCCEEDED).findFirst();
+    }
+
+    public String toJson()
+    {
+        return StoredFormat.write(CODEC, this);
+    }
+}

@@ -1,0 +1,77 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.incremental.Technique;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * One refresh, as the history has it.
+ *
+ * @param violations how many of the rows that the refresh wrote violated each expectation
+ */
+public record RefreshRecord(
+        @JsonProperty("query-id") String queryId,
+        @JsonProperty("user") String user,
+        @JsonProperty("trigger") Trigger trigger,
+        @JsonProperty("state") State state,
+        @JsonProperty("technique") Optional<Technique> technique,
+        @JsonProperty("reason-code") Optional<String> reasonCode,
+        @JsonProperty("reason") Optional<String> reason,
+        @JsonProperty("start-ms") long startMillis,
+        @JsonProperty("end-ms") OptionalLong endMillis,
+        @JsonProperty("rows-inserted") OptionalLong rowsInserted,
+        @JsonProperty("rows-deleted") OptionalLong rowsDeleted,
+        @JsonProperty("full-estimate") Optional<Estimate> fullEstimate,
+        @JsonProperty("incremental-estimate") Optional<Estimate> incrementalEstimate,
+        @JsonProperty("violations") Map<String, Long> violations)
+{
+    public RefreshRecord
+    {
+        requireNonNull(queryId, "queryId is null");
+        requireNonNull(user, "user is null");
+        requireNonNull(trigger, "trigger is null");
+        requireNonNull(state, "state is null");
+        violations = ImmutableMap.copyOf(requireNonNullElse(violations, Map.of()));
+    }
+
+    public RefreshRecord succeeded(long inserted, long deleted, Map<String, Long> newViolations)
+    {
+        return ended(State.SUCCEEDED, reasonCode, reason, OptionalLong.of(inserted), OptionalLong.of(deleted), newViolations);
+    }
+
+    public RefreshRecord failed(String code, String message, Map<String, Long> newViolations)
+    {
+        return ended(State.FAILED, Optional.of(code), Optional.of(message), OptionalLong.empty(), OptionalLong.empty(), newViolations);
+    }
+
+    private RefreshRecord ended(State newState, Optional<String> code, Optional<String> message, OptionalLong inserted, OptionalLong deleted, Map<String, Long> newViolations)
+    {
+        OptionalLong now = OptionalLong.of(System.currentTimeMillis());
+        return new RefreshRecord(queryId, user, trigger, newState, technique, code, message, startMillis, now, inserted, deleted, fullEstimate, incrementalEstimate, newViolations);
+    }
+
+    public enum Trigger
+    {
+        MANUAL,
+        SCHEDULE,
+    }
+
+    public enum State
+    {
+        RUNNING,
+        SUCCEEDED,
+        FAILED,
+    }
+
+    /**
+     * @param work in rows read, with a written row counting as several
+     */
+    public record Estimate(@JsonProperty("work") long work, @JsonProperty("ms") long millis) {}
+}

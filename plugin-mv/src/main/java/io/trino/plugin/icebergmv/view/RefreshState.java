@@ -1,0 +1,88 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import io.airlift.json.JsonCodec;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+import static io.airlift.json.JsonCodec.jsonCodec;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * What a view's stored rows were computed from. It is committed with them.
+ *
+ * @param startMillis the refresh's clock
+ * @param timeZone the refreshing session's; {@code sessionValues} has it only if the rows depend on it
+ * @param uncertainty why the rows can be out of date with no change to a tracked source
+ * @param restricted whether a row filter or a mask shaped the rows
+ * @param stateLayout of the state columns; empty if the rows cannot be merged into
+ * @param hasZones whether any zoned timestamp is outside UTC, so that the declared columns alone do not tell it
+ */
+public record RefreshState(
+        @JsonProperty("format-version") int formatVersion,
+        @JsonProperty("view-version-id") String viewVersionId,
+        @JsonProperty("refresh-start-timestamp-ms") long startMillis,
+        @JsonProperty("time-zone") String timeZone,
+        @JsonProperty("source-states") List<SourceState> sources,
+        @JsonProperty("routines") Map<String, String> routines,
+        @JsonProperty("session-values") Map<String, String> sessionValues,
+        @JsonProperty("uncertainty") Optional<String> uncertainty,
+        @JsonProperty("restricted") boolean restricted,
+        @JsonProperty("expectations") List<Expectation> expectations,
+        @JsonProperty("state-layout") Optional<String> stateLayout,
+        @JsonProperty("has-zones") boolean hasZones,
+        @JsonProperty("row-count") long rowCount,
+        @JsonProperty("hidden-snapshot-id") OptionalLong hiddenSnapshotId)
+{
+    private static final JsonCodec<RefreshState> CODEC = jsonCodec(RefreshState.class);
+
+    public RefreshState
+    {
+        requireNonNull(viewVersionId, "viewVersionId is null");
+        requireNonNull(timeZone, "timeZone is null");
+        sources = ImmutableList.copyOf(sources);
+        routines = ImmutableMap.copyOf(routines);
+        sessionValues = ImmutableMap.copyOf(sessionValues);
+        expectations = ImmutableList.copyOf(expectations);
+    }
+
+    static RefreshState fromJson(String json)
+    {
+        return StoredFormat.read(CODEC, json);
+    }
+
+    public String toJson()
+    {
+        return StoredFormat.write(CODEC, this);
+    }
+
+    public Instant startTime()
+    {
+        return Instant.ofEpochMilli(startMillis);
+    }
+
+    public RefreshState withRows(boolean newHasZones, long newRowCount, OptionalLong newHiddenSnapshotId)
+    {
+        return new RefreshState(
+                formatVersion,
+                viewVersionId,
+                startMillis,
+                timeZone,
+                sources,
+                routines,
+                sessionValues,
+                uncertainty,
+                restricted,
+                expectations,
+                stateLayout,
+                newHasZones,
+                newRowCount,
+                newHiddenSnapshotId);
+    }
+}

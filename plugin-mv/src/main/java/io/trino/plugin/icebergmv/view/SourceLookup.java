@@ -1,0 +1,32 @@
+package io.trino.plugin.icebergmv.view;
+
+import io.trino.spi.connector.ConnectorViewDefinition;
+import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.Optional;
+
+/**
+ * The present state of the things that views read.
+ */
+public interface SourceLookup
+{
+    /**
+     * Any Iceberg table, a view's included.
+     */
+    Optional<TableMetadata> table(SchemaTableName name);
+
+    Optional<ViewEntry> view(SchemaTableName name);
+
+    Optional<ConnectorViewDefinition> logicalView(SchemaTableName name);
+
+    /**
+     * Whether a routine still has this digest.
+     */
+    boolean isRoutineUnchanged(String routine, String digest);
+
+    /**
+     * Whether the query reads the columns that it read at its last refresh. A new column can join a {@code *}, or capture a name.
+     */
+    boolean readsSameColumns(MaterializedView view, RefreshState state);
+}

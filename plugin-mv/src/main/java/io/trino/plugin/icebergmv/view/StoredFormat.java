@@ -1,0 +1,77 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.airlift.json.JsonCodec;
+import org.apache.iceberg.TableMetadata;
+
+import static io.airlift.json.JsonCodec.jsonCodec;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Where a view's records sit in its Iceberg table, and how they are read.
+ */
+public final class StoredFormat
+{
+    public static final int VERSION = 1;
+
+    public static final String PROPERTY_PREFIX = "iceberg-mv.";
+    public static final String DEFINITION_PROPERTY = PROPERTY_PREFIX + "definition";
+    public static final String HISTORY_PROPERTY = PROPERTY_PREFIX + "history";
+    public static final String STATE_SUMMARY_KEY = "refresh-state";
+
+    /**
+     * Marks the snapshot of the last refresh. Other engines' compaction drops the state columns from main, and their expiry spares a tag.
+     */
+    public static final String REFRESH_TAG = "iceberg_mv_refresh";
+    public static final String HIDDEN_BRANCH = "iceberg_mv_hidden";
+
+    private static final JsonCodec<Header> HEADER_CODEC = jsonCodec(Header.class);
+
+    private StoredFormat() {}
+
+    public static boolean isView(TableMetadata table)
+    {
+        return table.properties().containsKey(DEFINITION_PROPERTY);
+    }
+
+    /**
+     * @throws IllegalArgumentException with a message that completes "its record ..."
+     */
+    static <T> T read(JsonCodec<T> codec, String json)
+    {
+        int version = parse(HEADER_CODEC, json).formatVersion();
+        if (version > VERSION) {
+            throw new NewerFormatException(version);
+        }
+        return parse(codec, json);
+    }
+
+    static <T> String write(JsonCodec<T> codec, T value)
+    {
+        // The codec indents, and every reader of the table parses what is written here
+        return new String(codec.toJsonBytes(value), UTF_8).lines().map(String::stripLeading).collect(joining());
+    }
+
+    private static <T> T parse(JsonCodec<T> codec, String json)
+    {
+        try {
+            return requireNonNull(codec.fromJson(json));
+        }
+        catch (RuntimeException e) {
+            throw new IllegalArgumentException("cannot be parsed", e);
+        }
+    }
+
+    public record Header(@JsonProperty("format-version") int formatVersion) {}
+
+    static final class NewerFormatException
+            extends IllegalArgumentException
+    {
+        NewerFormatException(int version)
+        {
+            super("is in format %s, and this plugin reads up to %s: upgrade the plugin".formatted(version, VERSION));
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.google.common.collect.Streams;
+import io.trino.spi.connector.ColumnMetadata;
+import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.List;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.iceberg.IcebergUtil.schemaFromMetadata;
+import static io.trino.plugin.iceberg.PartitionFields.parsePartitionFields;
+import static io.trino.plugin.iceberg.SortFieldUtils.parseSortFields;
+
+/**
+ * The Iceberg schema, partitioning and order that a definition asks for.
+ */
+public record TableLayout(List<ColumnMetadata> columns, Schema schema, PartitionSpec spec, SortOrder sortOrder)
+{
+    public static TableLayout of(ViewDefinition definition, ViewDefinition.Layout layout, TypeManager typeManager)
+    {
+        List<ColumnMetadata> columns = Streams.zip(
+                        definition.columns().stream(),
+                        definition.columnTypes(typeManager).stream(),
+                        (column, type) -> ColumnMetadata.builder()
+                                .setName(column.name())
+                                .setType(ValueCodec.forReaders(type, typeManager.getTypeOperators()).storedType())
+                                .setComment(column.comment())
+                                .build())
+                .collect(toImmutableList());
+        Schema schema = schemaFromMetadata(columns);
+        return new TableLayout(columns, schema, parsePartitionFields(schema, layout.partitioning()), parseSortFields(schema, layout.sortedBy()));
+    }
+
+    /**
+     * The table with this layout and no current snapshot.
+     */
+    public TableMetadata replace(TableMetadata table)
+    {
+        return table.buildReplacement(schema, spec, sortOrder, table.location(), table.properties());
+    }
+}

@@ -1,0 +1,168 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.ImmutableList;
+import io.airlift.json.JsonCodec;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.spi.connector.CatalogSchemaName;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition.WhenStaleBehavior;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.type.Type;
+import io.trino.spi.type.TypeId;
+import io.trino.spi.type.TypeManager;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.UUID;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.airlift.json.JsonCodec.jsonCodec;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * What CREATE MATERIALIZED VIEW said, with later ALTERs.
+ *
+ * @param versionId new with each CREATE OR REPLACE
+ * @param timeZone the creating session's
+ * @param pendingLayout how the next refresh lays the table out, while it still has the columns of a replaced definition
+ */
+public record ViewDefinition(
+        @JsonProperty("format-version") int formatVersion,
+        @JsonProperty("version-id") String versionId,
+        @JsonProperty("sql") String sql,
+        @JsonProperty("default-catalog") Optional<String> catalog,
+        @JsonProperty("default-schema") Optional<String> schema,
+        @JsonProperty("path") List<PathElement> path,
+        @JsonProperty("owner") String owner,
+        @JsonProperty("columns") List<Column> columns,
+        @JsonProperty("grace-period-ms") OptionalLong gracePeriodMillis,
+        @JsonProperty("when-stale") Optional<WhenStaleBehavior> whenStale,
+        @JsonProperty("comment") Optional<String> comment,
+        @JsonProperty("time-zone") String timeZone,
+        @JsonProperty("settings") ViewSettings settings,
+        @JsonProperty("pending-layout") Optional<Layout> pendingLayout)
+{
+    private static final JsonCodec<ViewDefinition> CODEC = jsonCodec(ViewDefinition.class);
+
+    public ViewDefinition
+    {
+        requireNonNull(versionId, "versionId is null");
+        requireNonNull(sql, "sql is null");
+        requireNonNull(owner, "owner is null");
+        requireNonNull(timeZone, "timeZone is null");
+        requireNonNull(settings, "settings is null");
+        path = ImmutableList.copyOf(path);
+        columns = ImmutableList.copyOf(columns);
+        checkArgument(!columns.isEmpty(), "columns is empty");
+    }
+
+    public static ViewDefinition of(ConnectorSession session, ConnectorMaterializedViewDefinition definition, ViewSettings settings)
+    {
+        return new ViewDefinition(
+                StoredFormat.VERSION,
+                UUID.randomUUID().toString(),
+                definition.getOriginalSql(),
+                definition.getCatalog(),
+                definition.getSchema(),
+                definition.getPath().stream().map(element -> new PathElement(element.getCatalogName(), element.getSchemaName())).collect(toImmutableList()),
+                definition.getOwner().orElse(session.getUser()),
+                definition.getColumns().stream().map(column -> new Column(column.getName(), column.getType().getId(), column.getComment())).collect(toImmutableList()),
+                definition.getGracePeriod().map(period -> OptionalLong.of(period.toMillis())).orElse(OptionalLong.empty()),
+                definition.getWhenStaleBehavior(),
+                definition.getComment(),
+                session.getTimeZoneKey().getId(),
+                settings,
+                Optional.empty());
+    }
+
+    static ViewDefinition fromJson(String json)
+    {
+        return StoredFormat.read(CODEC, json);
+    }
+
+    public String toJson()
+    {
+        return StoredFormat.write(CODEC, this);
+    }
+
+    public StoredQuery query()
+    {
+        return new StoredQuery(
+                sql,
+                catalog,
+                schema,
+                path.stream().map(element -> new CatalogSchemaName(element.catalog(), element.schema())).collect(toImmutableList()),
+                Optional.of(owner));
+    }
+
+    public List<Type> columnTypes(TypeManager typeManager)
+    {
+        return columns.stream().map(column -> typeManager.getType(TypeId.of(column.type()))).collect(toImmutableList());
+    }
+
+    public Optional<Duration> gracePeriod()
+    {
+        return gracePeriodMillis.stream().mapToObj(Duration::ofMillis).findFirst();
+    }
+
+    /**
+     * The definition for the engine, with the query that it should analyze.
+     */
+    public ConnectorMaterializedViewDefinition toConnectorDefinition(CatalogSchemaTableName storage, StoredQuery query)
+    {
+        return new ConnectorMaterializedViewDefinition(
+                query.sql(),
+                Optional.of(storage),
+                query.catalog(),
+                query.schema(),
+                columns.stream()
+                        .map(column -> new ConnectorMaterializedViewDefinition.Column(column.name(), TypeId.of(column.type()), column.comment()))
+                        .collect(toImmutableList()),
+                gracePeriod(),
+                whenStale,
+                comment,
+                Optional.of(owner),
+                query.path());
+    }
+
+    public ViewDefinition withSettings(ViewSettings newSettings)
+    {
+        return with(owner, columns, newSettings, pendingLayout);
+    }
+
+    public ViewDefinition withPendingLayout(Optional<Layout> layout)
+    {
+        return with(owner, columns, settings, layout);
+    }
+
+    public ViewDefinition withColumnComment(String name, Optional<String> newComment)
+    {
+        List<Column> newColumns = columns.stream()
+                .map(column -> column.name().equalsIgnoreCase(name) ? new Column(column.name(), column.type(), newComment) : column)
+                .collect(toImmutableList());
+        return with(owner, newColumns, settings, pendingLayout);
+    }
+
+    private ViewDefinition with(String newOwner, List<Column> newColumns, ViewSettings newSettings, Optional<Layout> newLayout)
+    {
+        return new ViewDefinition(formatVersion, versionId, sql, catalog, schema, path, newOwner, newColumns, gracePeriodMillis, whenStale, comment, timeZone, newSettings, newLayout);
+    }
+
+    public record Column(@JsonProperty("name") String name, @JsonProperty("type") String type, @JsonProperty("comment") Optional<String> comment)
+    {
+        public Column
+        {
+            requireNonNull(name, "name is null");
+            requireNonNull(type, "type is null");
+        }
+    }
+
+    public record PathElement(@JsonProperty("catalog") String catalog, @JsonProperty("schema") String schema) {}
+
+    public record Layout(@JsonProperty("partitioning") List<String> partitioning, @JsonProperty("sorted-by") List<String> sortedBy) {}
+}

@@ -1,0 +1,34 @@
+package io.trino.plugin.icebergmv.view;
+
+import io.trino.spi.ErrorCode;
+import io.trino.spi.ErrorCodeSupplier;
+import io.trino.spi.ErrorType;
+
+import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_DAMAGED;
+import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_NOT_INCREMENTAL;
+import static io.trino.spi.ErrorType.EXTERNAL;
+import static io.trino.spi.ErrorType.USER_ERROR;
+
+public enum ViewErrorCode
+        implements ErrorCodeSupplier
+{
+    MATERIALIZED_VIEW_DAMAGED(0, EXTERNAL),
+    MATERIALIZED_VIEW_NOT_INCREMENTAL(1, USER_ERROR);
+
+    private static final int FIRST_CODE = 0x0504_8000;
+
+    private final int code;
+    private final ErrorType type;
+
+    ViewErrorCode(int offset, ErrorType type)
+    {
+        this.code = FIRST_CODE + offset;
+        this.type = type;
+    }
+
+    @Override
+    public ErrorCode toErrorCode()
+    {
+        return new ErrorCode(code, name(), type);
+    }
+}

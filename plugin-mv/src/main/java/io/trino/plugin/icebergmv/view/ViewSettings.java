@@ -1,0 +1,35 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.ImmutableList;
+
+import java.util.List;
+import java.util.Optional;
+
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The view properties that are this connector's own, as the user wrote them.
+ */
+public record ViewSettings(
+        @JsonProperty("refresh-policy") RefreshPolicy refreshPolicy,
+        @JsonProperty("refresh-interval") Optional<String> refreshInterval,
+        @JsonProperty("refresh-cron") Optional<String> refreshCron,
+        @JsonProperty("target-lag") Optional<String> targetLag,
+        @JsonProperty("query-rewrite") boolean queryRewrite,
+        @JsonProperty("expectations") List<Expectation> expectations)
+{
+    public ViewSettings
+    {
+        requireNonNull(refreshPolicy, "refreshPolicy is null");
+        expectations = ImmutableList.copyOf(expectations);
+    }
+
+    /**
+     * Whether the view can hold fewer rows than its query gives.
+     */
+    public boolean dropsRows()
+    {
+        return expectations.stream().anyMatch(expectation -> expectation.action() == Expectation.Action.DROP_ROW);
+    }
+}
