@@ -9,6 +9,7 @@
     <description>Iceberg materialized views for Trino</description>
 
     <modules>
+        <module>testing-aws</module>
         <module>plugin-mv</module>
         <module>server-mv</module>
         <module>sandbox</module>
@@ -121,6 +122,84 @@
             </properties>
             <build>
                 <directory>${root.directory}/.sandbox/build/${project.artifactId}/target</directory>
+            </build>
+        </profile>
+
+        <profile>
+            <id>checks</id>
+            <activation>
+                <property>
+                    <name>!quick</name>
+                </property>
+            </activation>
+            <build>
+                <plugins>
+                    <plugin>
+                        <groupId>org.apache.maven.plugins</groupId>
+                        <artifactId>maven-checkstyle-plugin</artifactId>
+                        <version>3.6.0</version>
+                        <configuration>
+                            <configLocation>${root.directory}/src/checkstyle.xml</configLocation>
+                            <includeTestSourceDirectory>true</includeTestSourceDirectory>
+                            <includeResources>false</includeResources>
+                            <includeTestResources>false</includeTestResources>
+                        </configuration>
+                        <dependencies>
+                            <dependency>
+                                <groupId>com.puppycrawl.tools</groupId>
+                                <artifactId>checkstyle</artifactId>
+                                <version>13.5.0</version>
+                            </dependency>
+                        </dependencies>
+                        <executions>
+                            <execution>
+                                <phase>validate</phase>
+                                <goals>
+                                    <goal>check</goal>
+                                </goals>
+                            </execution>
+                        </executions>
+                    </plugin>
+
+                    <plugin>
+                        <groupId>org.apache.maven.plugins</groupId>
+                        <artifactId>maven-compiler-plugin</artifactId>
+                        <executions>
+                            <execution>
+                                <id>default-compile</id>
+                                <configuration>
+                                    <compilerArgs>
+                                        <arg>-XDcompilePolicy=simple</arg>
+                                        <arg>--should-stop=ifError=FLOW</arg>
+                                        <arg>-Xmaxerrs</arg>
+                                        <arg>500</arg>
+                                        <!-- A finding either fails the build or is not shown -->
+                                        <arg>
+                                            -Xplugin:ErrorProne -XepDisableAllWarnings
+                                            -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.trino.plugin.icebergmv,io.trino.server.mv
+                                            -Xep:BadInstanceof:ERROR -Xep:ClassCanBeStatic:ERROR -Xep:DefaultCharset:ERROR
+                                            -Xep:EqualsIncompatibleType:ERROR -Xep:FallThrough:ERROR -Xep:IntLongMath:ERROR
+                                            -Xep:MissingOverride:ERROR -Xep:NarrowingCompoundAssignment:ERROR -Xep:StreamResourceLeak:ERROR
+                                            -Xep:StringCaseLocaleUsage:ERROR -Xep:UnusedMethod:ERROR -Xep:UnusedVariable:ERROR
+                                        </arg>
+                                    </compilerArgs>
+                                    <annotationProcessorPaths>
+                                        <path>
+                                            <groupId>com.google.errorprone</groupId>
+                                            <artifactId>error_prone_core</artifactId>
+                                            <version>2.50.0</version>
+                                        </path>
+                                        <path>
+                                            <groupId>com.uber.nullaway</groupId>
+                                            <artifactId>nullaway</artifactId>
+                                            <version>0.13.8</version>
+                                        </path>
+                                    </annotationProcessorPaths>
+                                </configuration>
+                            </execution>
+                        </executions>
+                    </plugin>
+                </plugins>
             </build>
         </profile>
     </profiles>

@@ -33,6 +33,12 @@
         </dependency>
 
         <dependency>
+            <groupId>io.trino.plugin.icebergmv</groupId>
+            <artifactId>testing-aws</artifactId>
+            <version>${project.version}</version>
+        </dependency>
+
+        <dependency>
             <groupId>io.trino</groupId>
             <artifactId>trino-main</artifactId>
             <scope>provided</scope>

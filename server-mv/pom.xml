@@ -53,6 +53,13 @@
         </dependency>
 
         <dependency>
+            <groupId>io.trino.plugin.icebergmv</groupId>
+            <artifactId>testing-aws</artifactId>
+            <version>${project.version}</version>
+            <scope>test</scope>
+        </dependency>
+
+        <dependency>
             <groupId>org.assertj</groupId>
             <artifactId>assertj-core</artifactId>
             <scope>test</scope>

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.OptionalLong;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
+import static java.util.Objects.requireNonNull;
 
 /**
  * @param columns empty for a statement that is no query
@@ -16,7 +17,7 @@ public record QueryResult(String queryId, List<String> columns, List<List<@Nulla
 {
     public String onlyValue()
     {
-        return String.valueOf(getOnlyElement(rows).getFirst());
+        return requireNonNull(getOnlyElement(firstColumn()));
     }
 
     public long onlyNumber()
