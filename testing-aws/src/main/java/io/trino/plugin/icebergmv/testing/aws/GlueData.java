@@ -1,11 +1,15 @@
 package io.trino.plugin.icebergmv.testing.aws;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -61,6 +65,18 @@ public final class GlueData
     {
         ObjectNode key = key(database, table);
         tables(key).put(name(key, "Name"), new Table(edit.apply(table(database, table)), keptVersions(database, table)));
+    }
+
+    public synchronized void save(Path file)
+            throws IOException
+    {
+        new ObjectMapper().writeValue(file.toFile(), accounts);
+    }
+
+    public synchronized void load(Path file)
+            throws IOException
+    {
+        accounts.putAll(new ObjectMapper().readValue(file.toFile(), new TypeReference<Map<String, NavigableMap<String, Database>>>() {}));
     }
 
     synchronized ObjectNode createDatabase(ObjectNode request)

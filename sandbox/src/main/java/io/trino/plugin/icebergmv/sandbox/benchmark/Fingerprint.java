@@ -1,0 +1,31 @@
+package io.trino.plugin.icebergmv.sandbox.benchmark;
+
+import io.trino.plugin.icebergmv.sandbox.QueryResult;
+import io.trino.plugin.icebergmv.sandbox.SandboxException;
+import io.trino.plugin.icebergmv.sandbox.SqlClient;
+
+import java.util.List;
+
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Stands for the rows of a query, in any order, without bringing them to the client.
+ */
+record Fingerprint(List<String> columns, String countAndChecksum)
+{
+    static Fingerprint of(SqlClient client, String query)
+    {
+        List<String> columns = client.run("SELECT * FROM (%s) LIMIT 0".formatted(query)).columns();
+        // The hash of a ROW is linear in its fields, so its checksum would miss values that moved between rows
+        String row = columns.stream().map("coalesce(CAST(\"%s\" AS varchar), 'NULL')"::formatted).collect(joining(", "));
+        QueryResult result = client.run("SELECT format('%%s rows with checksum %%s', count(*), to_hex(checksum(concat_ws('|', %s)))) FROM (%s)".formatted(row, query));
+        return new Fingerprint(columns, result.onlyValue());
+    }
+
+    static void checkEqual(String what, Object actual, Object expected)
+    {
+        if (!actual.equals(expected)) {
+            throw new SandboxException("Wrong result from %s: expected %s, but got %s".formatted(what, expected, actual));
+        }
+    }
+}

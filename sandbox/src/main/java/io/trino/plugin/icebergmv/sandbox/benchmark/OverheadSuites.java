@@ -1,0 +1,86 @@
+package io.trino.plugin.icebergmv.sandbox.benchmark;
+
+import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.sandbox.QueryResult;
+import io.trino.plugin.icebergmv.sandbox.SqlClient;
+import io.trino.plugin.icebergmv.sandbox.benchmark.Race.Results;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.INCREMENTAL;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.geometricMean;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The suites that time what the connector adds: to a refresh with next to nothing to do, and to queries with no view.
+ */
+final class OverheadSuites
+{
+    private static final Map<String, String> PLAIN_QUERIES = ImmutableMap.of(
+            "small table", "SELECT n_name FROM nation ORDER BY 1",
+            "one order", "SELECT o_totalprice FROM orders WHERE o_orderkey = 1027",
+            "scan", "SELECT l_shipmode, sum(l_quantity) FROM lineitem GROUP BY 1 ORDER BY 1",
+            "join", "SELECT c_mktsegment, sum(o_totalprice) FROM customer JOIN orders ON c_custkey = o_custkey GROUP BY 1 ORDER BY 1",
+            "metadata table", "SELECT count(*) FROM \"orders$files\"");
+
+    private OverheadSuites() {}
+
+    static void fixedCost(Workload workload, Report report)
+    {
+        try (Contender contender = new Contender(INCREMENTAL, workload.sources())) {
+            SqlClient client = contender.client();
+            String table = INCREMENTAL.schema() + ".events";
+            client.run("CREATE TABLE %s AS SELECT n %% 10 AS kind, n AS amount FROM UNNEST(sequence(1, 1000)) t(n)".formatted(table));
+            List<View> views = List.of(
+                    new View("filter", "SELECT * FROM %s WHERE kind = 1".formatted(table)),
+                    new View("aggregate", "SELECT kind, count(*) AS events, sum(amount) AS amount FROM %s GROUP BY kind".formatted(table)));
+            views.forEach(contender::create);
+            views.forEach(contender::refresh);
+
+            // The insert that is measured is the change that is refreshed
+            List<Measurement> inserts = new ArrayList<>();
+            Race race = workload.race().times(10);
+            Results<View, Contender> results = race.run(
+                    views,
+                    List.of(contender),
+                    round -> inserts.add(Measurement.of(client.run("INSERT INTO %s VALUES (1, %s)".formatted(table, round)))),
+                    (view, _) -> contender.refresh(view),
+                    _ -> views.forEach(contender::checkAgainstDefinition));
+            Measurement insert = Measurement.medianOf(inserts.subList(race.warmUpRounds(), inserts.size()));
+
+            List<List<String>> rows = new ArrayList<>();
+            for (View view : views) {
+                Measurement refresh = results.of(view, contender);
+                rows.add(List.of(view.name(), insert.time(), refresh.time(), ratio(refresh.timesSlowerThan(insert)), refresh.describeNotes()));
+            }
+            report.table("Refresh after a one-row INSERT", List.of("View", "INSERT", "REFRESH", "Ratio (target 1.5×)", "Technique"), rows);
+        }
+    }
+
+    static void plainQueries(Workload workload, Report report)
+    {
+        Sources sources = workload.sources();
+        sources.reset();
+        try (SqlClient stock = sources.connect("iceberg"); SqlClient ours = sources.connect("lake")) {
+            List<String> names = List.copyOf(PLAIN_QUERIES.keySet());
+            SameAnswers answers = new SameAnswers();
+            Results<String, SqlClient> results = workload.race().times(10).run(names, List.of(stock, ours), (name, client) -> {
+                QueryResult result = client.run(requireNonNull(PLAIN_QUERIES.get(name)));
+                answers.check(name, result);
+                return Measurement.of(result);
+            });
+
+            List<Double> ratios = new ArrayList<>();
+            List<List<String>> rows = new ArrayList<>();
+            for (String name : names) {
+                ratios.add(results.of(name, ours).timesSlowerThan(results.of(name, stock)));
+                rows.add(List.of(name, results.of(name, stock).time(), results.of(name, ours).time(), ratio(ratios.getLast()), results.of(name, ours).rows()));
+            }
+            report.table("Queries on plain tables, scale " + sources.scale(), List.of("Query", "Stock", "iceberg_mv", "Ratio", "Rows read"), rows);
+            report.figure("Geometric mean", ratio(geometricMean(ratios)), "at most 1.03×");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.trino.plugin.icebergmv.sandbox.benchmark;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ImmutableTable;
+import com.google.common.collect.ListMultimap;
+
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.IntConsumer;
+
+/**
+ * Runs each piece of work on each side, round after round. The sides take turns to go first.
+ */
+record Race(int warmUpRounds, int measuredRounds)
+{
+    /**
+     * For work so short that a few rounds would measure only noise.
+     */
+    Race times(int factor)
+    {
+        return new Race(warmUpRounds * factor, measuredRounds * factor);
+    }
+
+    boolean isLast(int round)
+    {
+        return round == warmUpRounds + measuredRounds - 1;
+    }
+
+    <W, S> Results<W, S> run(List<W> work, List<S> sides, BiFunction<W, S, Measurement> measure)
+    {
+        return run(work, sides, _ -> {}, measure, _ -> {});
+    }
+
+    <W, S> Results<W, S> run(List<W> work, List<S> sides, IntConsumer beforeRound, BiFunction<W, S, Measurement> measure, IntConsumer afterRound)
+    {
+        record Key<W, S>(W work, S side) {}
+
+        ListMultimap<Key<W, S>, Measurement> runs = ArrayListMultimap.create();
+        for (int round = 0; round < warmUpRounds + measuredRounds; round++) {
+            beforeRound.accept(round);
+            for (W item : work) {
+                for (S side : round % 2 == 0 ? sides : sides.reversed()) {
+                    Measurement measurement = measure.apply(item, side);
+                    if (round >= warmUpRounds) {
+                        runs.put(new Key<>(item, side), measurement);
+                    }
+                }
+            }
+            afterRound.accept(round);
+        }
+
+        ImmutableTable.Builder<W, S, Measurement> medians = ImmutableTable.builder();
+        runs.keySet().forEach(key -> medians.put(key.work(), key.side(), Measurement.medianOf(runs.get(key))));
+        return new Results<>(medians.buildOrThrow());
+    }
+
+    record Results<W, S>(ImmutableTable<W, S, Measurement> medians)
+    {
+        Measurement of(W work, S side)
+        {
+            Measurement median = medians.get(work, side);
+            if (median == null) {
+                throw new IllegalArgumentException("%s did not run on %s".formatted(work, side));
+            }
+            return median;
+        }
+    }
+}

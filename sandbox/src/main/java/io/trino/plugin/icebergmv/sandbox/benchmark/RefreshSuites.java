@@ -1,0 +1,128 @@
+package io.trino.plugin.icebergmv.sandbox.benchmark;
+
+import com.google.common.collect.Maps;
+import io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind;
+import io.trino.plugin.icebergmv.sandbox.benchmark.Race.Results;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.FULL;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.INCREMENTAL;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.STOCK;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.geometricMean;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
+import static java.lang.Math.max;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * The suites that time {@code REFRESH} beside Trino's own connector.
+ */
+final class RefreshSuites
+{
+    private final Report report;
+    private final NavigableMap<Scale, Results<View, Kind>> fixedChangeByScale = new TreeMap<>();
+
+    RefreshSuites(Report report)
+    {
+        this.report = report;
+    }
+
+    void refresh(Workload workload)
+    {
+        for (Change change : workload.changes()) {
+            Results<View, Kind> results = race(workload, change, List.of(STOCK, AUTO));
+            Map<View, Double> speedups = printSpeedups(title("Refresh", workload, change), workload, results);
+            if (change == Change.A) {
+                printMean(Maps.filterKeys(speedups, Views.NAMED::contains), "named", "20× at scale 10, and star 30×");
+                printMean(Maps.filterKeys(speedups, view -> !Views.NAMED.contains(view)), "TPC-H", "5× at scale 10");
+            }
+            if (change == Change.FIXED) {
+                fixedChangeByScale.put(workload.sources().scale(), results);
+                printGrowth(workload);
+            }
+        }
+    }
+
+    void first(Workload workload)
+    {
+        try (RefreshRace race = new RefreshRace(workload, report, List.of(STOCK, AUTO))) {
+            Map<View, Double> speedups = printSpeedups("First refresh, scale " + workload.sources().scale(), workload, race.first());
+            report.figure("Slowest against stock", ratio(1 / Collections.min(speedups.values())), "at most 1.15×");
+        }
+    }
+
+    void policy(Workload workload)
+    {
+        for (Change change : workload.changes()) {
+            Results<View, Kind> results = race(workload, change, List.of(STOCK, AUTO, INCREMENTAL, FULL));
+            List<List<String>> rows = new ArrayList<>();
+            for (View view : workload.views()) {
+                Measurement stock = results.of(view, STOCK);
+                Measurement auto = results.of(view, AUTO);
+                Measurement incremental = results.of(view, INCREMENTAL);
+                Measurement full = results.of(view, FULL);
+                rows.add(List.of(
+                        view.name(), stock.time(), auto.time(), incremental.time(), full.time(),
+                        ratio(max(auto.timesSlowerThan(incremental), auto.timesSlowerThan(full))), ratio(auto.timesSlowerThan(stock)), ratio(full.timesSlowerThan(stock)),
+                        auto.describeNotes()));
+            }
+            report.table(
+                    title("Policies", workload, change),
+                    List.of("View", "Stock", "AUTO", "INCREMENTAL", "FULL", "AUTO / better (target 1.2×)", "AUTO / stock (1.15×)", "FULL / stock (1.15×)", "AUTO chose"),
+                    rows);
+        }
+    }
+
+    private Results<View, Kind> race(Workload workload, Change change, List<Kind> kinds)
+    {
+        try (RefreshRace race = new RefreshRace(workload, report, kinds)) {
+            return race.after(change);
+        }
+    }
+
+    private Map<View, Double> printSpeedups(String title, Workload workload, Results<View, Kind> results)
+    {
+        Map<View, Double> speedups = new LinkedHashMap<>();
+        List<List<String>> rows = new ArrayList<>();
+        for (View view : workload.views()) {
+            Measurement stock = results.of(view, STOCK);
+            Measurement ours = results.of(view, AUTO);
+            speedups.put(view, stock.timesSlowerThan(ours));
+            rows.add(List.of(view.name(), stock.time(), ours.time(), ratio(stock.timesSlowerThan(ours)), stock.rows(), ours.rows(), ours.describeNotes()));
+        }
+        report.table(title, List.of("View", "Stock", "iceberg_mv", "Speed-up", "Rows read, stock", "Rows read, iceberg_mv", "Technique"), rows);
+        return speedups;
+    }
+
+    private void printMean(Map<View, Double> speedups, String family, String target)
+    {
+        if (!speedups.isEmpty()) {
+            report.figure("Geometric mean of %s %s views".formatted(speedups.size(), family), ratio(geometricMean(speedups.values())), target);
+        }
+    }
+
+    private void printGrowth(Workload workload)
+    {
+        Map.Entry<Scale, Results<View, Kind>> smallest = fixedChangeByScale.firstEntry();
+        Map.Entry<Scale, Results<View, Kind>> largest = fixedChangeByScale.lastEntry();
+        if (fixedChangeByScale.size() == 1) {
+            return;
+        }
+        workload.views().stream().filter(Views.NAMED::contains).forEach(view -> report.figure(
+                "Time of %s at scale %s against scale %s".formatted(view.name(), largest.getKey(), smallest.getKey()),
+                ratio(largest.getValue().of(view, AUTO).timesSlowerThan(smallest.getValue().of(view, AUTO))),
+                "at most 2× from scale 1 to 10, for rollup and star"));
+    }
+
+    private static String title(String suite, Workload workload, Change change)
+    {
+        return "%s, scale %s, change %s: %s".formatted(suite, workload.sources().scale(), change.name().toLowerCase(ENGLISH), change.description());
+    }
+}

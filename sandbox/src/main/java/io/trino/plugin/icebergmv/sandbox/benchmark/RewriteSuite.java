@@ -1,0 +1,105 @@
+package io.trino.plugin.icebergmv.sandbox.benchmark;
+
+import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.sandbox.QueryResult;
+import io.trino.plugin.icebergmv.sandbox.SqlClient;
+import io.trino.plugin.icebergmv.sandbox.benchmark.Race.Results;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.geometricMean;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Views.STAR_JOIN;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Dashboard queries on the base tables, with rewrite on and off: first with fresh views, then with views behind by change a.
+ */
+final class RewriteSuite
+{
+    private static final String REVENUE = "sum(l_extendedprice * (1 - l_discount))";
+
+    private static final List<View> VIEWS = List.of(
+            Views.ROLLUP,
+            Views.STAR,
+            new View(
+                    "daily_shipping",
+                    """
+                    SELECT o_orderdate, o_orderpriority, l_shipmode, count(*) AS lines, %s AS revenue, max(l_extendedprice) AS highest
+                    FROM orders JOIN lineitem ON o_orderkey = l_orderkey GROUP BY o_orderdate, o_orderpriority, l_shipmode""".formatted(REVENUE)));
+
+    private static final Map<String, String> QUERIES = ImmutableMap.<String, String>builder()
+            .put("revenue by nation", "SELECT c_nationkey, %s FROM %s GROUP BY 1".formatted(REVENUE, STAR_JOIN))
+            .put("revenue by year", "SELECT year(o_orderdate), %s, count(*) FROM %s GROUP BY 1".formatted(REVENUE, STAR_JOIN))
+            .put("one maker's nations", "SELECT c_nationkey, sum(l_quantity) FROM %s WHERE p_mfgr = 'Manufacturer#3' GROUP BY 1".formatted(STAR_JOIN))
+            .put("top nations by name",
+                    """
+                    SELECT n_name, %s AS revenue FROM nation, part, lineitem, orders, customer
+                    WHERE p_partkey = l_partkey AND l_orderkey = o_orderkey AND o_custkey = c_custkey AND c_nationkey = n_nationkey
+                    GROUP BY n_name ORDER BY revenue DESC LIMIT 5""".formatted(REVENUE))
+            .put("makers with subtotals", "SELECT p_mfgr, c_nationkey, %s FROM %s GROUP BY ROLLUP (p_mfgr, c_nationkey)".formatted(REVENUE, STAR_JOIN))
+            .put("recent years", "SELECT p_mfgr, avg(l_quantity) FROM %s WHERE year(o_orderdate) >= 1996 GROUP BY 1 HAVING count(*) > 100".formatted(STAR_JOIN))
+            .put("total revenue", "SELECT %s, count(*) FROM lineitem".formatted(REVENUE))
+            .put("discount by status", "SELECT l_linestatus, avg(l_discount), sum(l_extendedprice) FROM lineitem GROUP BY 1")
+            .put("share returned", "SELECT l_returnflag, 100 * sum(l_quantity) / (SELECT sum(l_quantity) FROM lineitem) FROM lineitem GROUP BY 1")
+            .put("revenue by month", "SELECT date_trunc('month', o_orderdate), %s FROM lineitem JOIN orders ON l_orderkey = o_orderkey GROUP BY 1".formatted(REVENUE))
+            .put("ship modes in a year",
+                    """
+                    SELECT l_shipmode, count(*), max(l_extendedprice) FROM orders, lineitem
+                    WHERE o_orderkey = l_orderkey AND o_orderdate BETWEEN DATE '1997-01-01' AND DATE '1997-12-31' GROUP BY 1""")
+            .put("urgent by quarter",
+                    """
+                    SELECT year(o_orderdate), quarter(o_orderdate), %s FROM orders JOIN lineitem ON o_orderkey = l_orderkey
+                    WHERE o_orderpriority IN ('1-URGENT', '2-HIGH') GROUP BY 1, 2""".formatted(REVENUE))
+            .buildOrThrow();
+
+    private RewriteSuite() {}
+
+    static void run(Workload workload, Report report)
+    {
+        Sources sources = workload.sources();
+        sources.reset();
+        try (Contender owner = new Contender(AUTO, sources); SqlClient rewriting = sources.connect("lake")) {
+            report.progress("Building the dashboard's views at scale " + sources.scale());
+            VIEWS.forEach(owner::create);
+            VIEWS.forEach(owner::refresh);
+            measure(workload, report, owner.client(), rewriting, "views fresh", "100× at scale 10");
+            Change.A.apply(sources, 0, () -> {});
+            measure(workload, report, owner.client(), rewriting, "after change a with no refresh", "10× at scale 10");
+        }
+    }
+
+    private static void measure(Workload workload, Report report, SqlClient off, SqlClient on, String state, String target)
+    {
+        List<String> names = List.copyOf(QUERIES.keySet());
+        SameAnswers answers = new SameAnswers();
+        Results<String, SqlClient> results = workload.race().run(
+                names,
+                List.of(off, on),
+                round -> report.progress("Round %s of the dashboard, %s".formatted(round + 1, state)),
+                (name, client) -> {
+                    QueryResult result = client.run(requireNonNull(QUERIES.get(name)));
+                    answers.check(name, result);
+                    return Measurement.of(result).noting(client.viewsUsed(result));
+                },
+                _ -> {});
+
+        List<Double> speedups = new ArrayList<>();
+        List<List<String>> rows = new ArrayList<>();
+        for (String name : names) {
+            Measurement direct = results.of(name, off);
+            Measurement rewritten = results.of(name, on);
+            Fingerprint.checkEqual("the views used with rewrite off", direct.describeNotes(), "none");
+            speedups.add(direct.timesSlowerThan(rewritten));
+            rows.add(List.of(name, direct.time(), rewritten.time(), ratio(speedups.getLast()), direct.rows(), rewritten.rows(), rewritten.describeNotes()));
+        }
+        report.table(
+                "Dashboard, scale %s, %s".formatted(workload.sources().scale(), state),
+                List.of("Query", "Rewrite off", "Rewrite on", "Speed-up", "Rows read, off", "Rows read, on", "Views used"),
+                rows);
+        report.figure("Geometric mean", ratio(geometricMean(speedups)), target);
+    }
+}
