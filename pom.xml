@@ -13,6 +13,7 @@
         <module>plugin-mv</module>
         <module>server-mv</module>
         <module>sandbox</module>
+        <module>distribution</module>
     </modules>
 
     <properties>
@@ -92,15 +93,20 @@
                     <artifactId>maven-surefire-plugin</artifactId>
                     <version>3.5.6</version>
                     <configuration>
-                        <!-- Tests run short queries on servers that live for seconds, where the optimizing compiler only costs time -->
                         <argLine>
-                            -Xms2g -Xmx6g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -XX:+ExitOnOutOfMemoryError
+                            -Xms2g -Xmx6g -XX:+UseParallelGC -XX:ReservedCodeCacheSize=512m -XX:+ExitOnOutOfMemoryError
                             --add-modules=jdk.incubator.vector --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED
                             -Djdk.attach.allowAttachSelf=true -Duser.timezone=UTC -Dairlift.quiet=true
                         </argLine>
                         <environmentVariables>
                             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+                            <!-- Test servers, in this JVM or another, live too briefly to repay the optimizing compiler -->
+                            <JDK_JAVA_OPTIONS>-XX:TieredStopAtLevel=1</JDK_JAVA_OPTIONS>
                         </environmentVariables>
+                        <systemPropertyVariables>
+                            <sandbox.checkout>${root.directory}</sandbox.checkout>
+                            <sandbox.build>${root.directory}</sandbox.build>
+                        </systemPropertyVariables>
                         <redirectTestOutputToFile>true</redirectTestOutputToFile>
                     </configuration>
                 </plugin>

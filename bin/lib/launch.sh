@@ -30,7 +30,7 @@ build() {
     rm -rf "$BUILD"
     mkdir -p "$BUILD"
     touch "$BUILD/started"
-    mvn --file "$root/pom.xml" -Dquick package > "$BUILD/build.log" 2>&1 &
+    mvn --file "$root/pom.xml" --projects '!distribution' -Dquick package > "$BUILD/build.log" 2>&1 &
     local maven=$!
     trap 'kill "$maven"; exit 143' INT TERM
     wait "$maven" || fail "$(grep '^\[ERROR' "$BUILD/build.log" | head -20; echo "The build failed: see $BUILD/build.log")"

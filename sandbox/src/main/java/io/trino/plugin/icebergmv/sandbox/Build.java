@@ -15,11 +15,12 @@ import static java.util.Objects.requireNonNull;
  *
  * @param modules the parent of the modules' output, which is the checkout itself unless the build was a quick one
  */
-public record Build(Path checkout, Path modules)
+public record Build(Path checkout, Path modules, Path pluginDirectory, Path extensionJar)
 {
     public static Build current()
     {
-        return new Build(pathProperty("sandbox.checkout"), pathProperty("sandbox.build"));
+        Path modules = pathProperty("sandbox.build");
+        return new Build(pathProperty("sandbox.checkout"), modules, modules.resolve("plugin-mv/target/iceberg_mv"), modules.resolve("server-mv/target/server-mv.jar"));
     }
 
     public Path defaultEtc()
@@ -27,36 +28,21 @@ public record Build(Path checkout, Path modules)
         return checkout.resolve("etc");
     }
 
-    public Path pluginDirectory()
-    {
-        return output("plugin-mv", "iceberg_mv");
-    }
-
-    public Path extensionJar()
-    {
-        return output("server-mv", "server-mv.jar");
-    }
-
     public Path sandboxClasses()
     {
-        return output("sandbox", "classes");
+        return modules.resolve("sandbox/target/classes");
     }
 
     public List<Path> trinoJars()
             throws IOException
     {
-        return readClassPath(output("server-mv", "trino.classpath"));
+        return readClassPath(modules.resolve("server-mv/target/trino.classpath"));
     }
 
     public List<Path> sandboxJars()
             throws IOException
     {
-        return readClassPath(output("sandbox", "sandbox.classpath"));
-    }
-
-    private Path output(String module, String name)
-    {
-        return modules.resolve(module, "target", name);
+        return readClassPath(modules.resolve("sandbox/target/sandbox.classpath"));
     }
 
     private static List<Path> readClassPath(Path file)
