@@ -19,6 +19,16 @@
             <!-- Artifact ids such as "annotations" occur in several groups -->
             <outputFileNameMapping>${artifact.groupId}_${artifact.artifactId}-${artifact.version}${dashClassifier?}.${artifact.extension}</outputFileNameMapping>
             <excludes>
+                <!-- Trino gives these to every plugin. The assembly ignores their provided scope where another dependency needs them -->
+                <exclude>com.fasterxml.jackson.core:jackson-annotations</exclude>
+                <exclude>io.airlift:slice</exclude>
+                <exclude>io.opentelemetry:opentelemetry-api</exclude>
+                <exclude>io.opentelemetry:opentelemetry-api-incubator</exclude>
+                <exclude>io.opentelemetry:opentelemetry-common</exclude>
+                <exclude>io.opentelemetry:opentelemetry-context</exclude>
+                <exclude>io.trino:trino-spi</exclude>
+                <exclude>org.locationtech.jts:jts-core</exclude>
+
                 <!-- Trino does not run on Windows -->
                 <exclude>io.netty:*:jar:windows-x86_64:*</exclude>
             </excludes>
