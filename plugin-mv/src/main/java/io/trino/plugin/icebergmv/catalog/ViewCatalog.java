@@ -7,6 +7,7 @@ import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.SourceLookup;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.TrinoException;
@@ -37,6 +38,7 @@ public final class ViewCatalog
 
     private final CatalogServices services;
     private final TrinoCatalog catalog;
+    private final long directoryVersion;
     private final Map<SchemaTableName, ViewEntry> views = new ConcurrentHashMap<>();
     private final Set<SchemaTableName> unusedNames = ConcurrentHashMap.newKeySet();
 
@@ -44,6 +46,7 @@ public final class ViewCatalog
     {
         this.services = services;
         this.catalog = catalog;
+        this.directoryVersion = services.directory().version();
     }
 
     public CatalogServices services()
@@ -86,8 +89,23 @@ public final class ViewCatalog
         if (entry.orElse(null) instanceof MaterializedView view) {
             services.directory().put(view);
         }
+        else if (entry.isEmpty() && services.directory().find(name).isPresent()) {
+            services.directory().removeUnlisted(name::equals, directoryVersion);
+        }
         entry.ifPresent(found -> views.put(name, found));
         return entry;
+    }
+
+    /**
+     * For a table that a listing of columns has just passed over, at no further call to the catalog.
+     */
+    public Optional<ViewDefinition> knownDefinition(ConnectorSession session, SchemaTableName name)
+    {
+        // Only Glue lists columns without loading each table
+        if (services.store() instanceof GlueViewStore) {
+            return services.directory().find(name).map(ViewDirectory.KnownView::definition);
+        }
+        return find(session, name).orElse(null) instanceof MaterializedView view ? Optional.of(view.definition()) : Optional.empty();
     }
 
     public MaterializedView get(ConnectorSession session, SchemaTableName name)

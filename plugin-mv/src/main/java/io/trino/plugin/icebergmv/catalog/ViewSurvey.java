@@ -56,6 +56,11 @@ public final class ViewSurvey
         this.session = session;
     }
 
+    public ViewCatalog catalog()
+    {
+        return catalog;
+    }
+
     public List<ViewEntry> allViews()
     {
         long version = catalog.services().directory().version();

@@ -18,9 +18,20 @@ public interface Engine
     AnalyzedQuery analyze(ConnectorSession session, StoredQuery query);
 
     /**
-     * Whether the session's user may select these columns, with no row filter and no mask on any of them.
+     * Whether a view's owner, or else the session's user, may select these columns with no row filter and no mask on any of them.
+     * An owner who is not the session's user must be able to grant that too, as for any view.
      */
-    boolean readsUnrestricted(ConnectorSession session, CatalogSchemaTableName table, Set<String> columns);
+    boolean readsUnrestricted(ConnectorSession session, Optional<String> owner, CatalogSchemaTableName table, Set<String> columns);
+
+    /**
+     * The schema that names without one resolve to: the user's, or that of the view being analyzed.
+     */
+    Optional<String> defaultSchema(ConnectorSession session);
+
+    /**
+     * Parses one expression and prints it again, so that it can go into a statement.
+     */
+    String formatExpression(String expression);
 
     /**
      * The present digest of a routine that {@link AnalyzedQuery#routines()} named, or empty if it is gone.

@@ -6,11 +6,8 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-
-import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
  * A view as one version of its table's metadata has it.
@@ -69,11 +66,6 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
     private boolean hasColumnsOfRefresh()
     {
         Schema refreshed = table.schemasById().get(table.snapshot(refreshedSnapshotId().orElseThrow()).schemaId());
-        return refreshed != null && fields(refreshed).equals(fields(table.schema()));
-    }
-
-    private static List<SourceState.Field> fields(Schema schema)
-    {
-        return schema.columns().stream().map(SourceState.Field::of).collect(toImmutableList());
+        return refreshed != null && TableLayout.haveSameFields(refreshed, table.schema());
     }
 }

@@ -41,6 +41,17 @@ public record RefreshRecord(
         violations = ImmutableMap.copyOf(requireNonNullElse(violations, Map.of()));
     }
 
+    public static RefreshRecord running(String queryId, String user, Trigger trigger, long startMillis)
+    {
+        OptionalLong none = OptionalLong.empty();
+        return new RefreshRecord(queryId, user, trigger, State.RUNNING, Optional.empty(), Optional.empty(), Optional.empty(), startMillis, none, none, none, Optional.empty(), Optional.empty(), Map.of());
+    }
+
+    public RefreshRecord planned(Technique chosen, Optional<String> code, Optional<String> message, Optional<Estimate> full, Optional<Estimate> incremental)
+    {
+        return new RefreshRecord(queryId, user, trigger, state, Optional.of(chosen), code, message, startMillis, endMillis, rowsInserted, rowsDeleted, full, incremental, violations);
+    }
+
     public RefreshRecord succeeded(long inserted, long deleted, Map<String, Long> newViolations)
     {
         return ended(State.SUCCEEDED, reasonCode, reason, OptionalLong.of(inserted), OptionalLong.of(deleted), newViolations);

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.view;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.type.TypeManager;
@@ -7,6 +8,8 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.NestedField;
 
 import java.util.List;
 
@@ -33,6 +36,23 @@ public record TableLayout(List<ColumnMetadata> columns, Schema schema, Partition
                 .collect(toImmutableList());
         Schema schema = schemaFromMetadata(columns);
         return new TableLayout(columns, schema, parsePartitionFields(schema, layout.partitioning()), parseSortFields(schema, layout.sortedBy()));
+    }
+
+    /**
+     * Whether a schema differs from this one in nothing but its field ids and comments.
+     */
+    public boolean hasColumnsOf(Schema other)
+    {
+        return other.columns().stream().allMatch(NestedField::isOptional) &&
+                haveSameFields(TypeUtil.assignIncreasingFreshIds(schema), TypeUtil.assignIncreasingFreshIds(other));
+    }
+
+    /**
+     * Whether two schemas differ in nothing but their comments.
+     */
+    public static boolean haveSameFields(Schema first, Schema second)
+    {
+        return Lists.transform(first.columns(), SourceState.Field::of).equals(Lists.transform(second.columns(), SourceState.Field::of));
     }
 
     /**

@@ -14,6 +14,7 @@ import io.trino.spi.type.TypeId;
 import io.trino.spi.type.TypeManager;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -34,6 +35,7 @@ import static java.util.Objects.requireNonNull;
 public record ViewDefinition(
         @JsonProperty("format-version") int formatVersion,
         @JsonProperty("version-id") String versionId,
+        @JsonProperty("create-timestamp-ms") long createMillis,
         @JsonProperty("sql") String sql,
         @JsonProperty("default-catalog") Optional<String> catalog,
         @JsonProperty("default-schema") Optional<String> schema,
@@ -66,6 +68,7 @@ public record ViewDefinition(
         return new ViewDefinition(
                 StoredFormat.VERSION,
                 UUID.randomUUID().toString(),
+                session.getStart().toEpochMilli(),
                 definition.getOriginalSql(),
                 definition.getCatalog(),
                 definition.getSchema(),
@@ -105,6 +108,11 @@ public record ViewDefinition(
         return columns.stream().map(column -> typeManager.getType(TypeId.of(column.type()))).collect(toImmutableList());
     }
 
+    public Instant createTime()
+    {
+        return Instant.ofEpochMilli(createMillis);
+    }
+
     public Optional<Duration> gracePeriod()
     {
         return gracePeriodMillis.stream().mapToObj(Duration::ofMillis).findFirst();
@@ -132,12 +140,12 @@ public record ViewDefinition(
 
     public ViewDefinition withSettings(ViewSettings newSettings)
     {
-        return with(owner, columns, newSettings, pendingLayout);
+        return with(columns, newSettings, pendingLayout);
     }
 
     public ViewDefinition withPendingLayout(Optional<Layout> layout)
     {
-        return with(owner, columns, settings, layout);
+        return with(columns, settings, layout);
     }
 
     public ViewDefinition withColumnComment(String name, Optional<String> newComment)
@@ -145,12 +153,12 @@ public record ViewDefinition(
         List<Column> newColumns = columns.stream()
                 .map(column -> column.name().equalsIgnoreCase(name) ? new Column(column.name(), column.type(), newComment) : column)
                 .collect(toImmutableList());
-        return with(owner, newColumns, settings, pendingLayout);
+        return with(newColumns, settings, pendingLayout);
     }
 
-    private ViewDefinition with(String newOwner, List<Column> newColumns, ViewSettings newSettings, Optional<Layout> newLayout)
+    private ViewDefinition with(List<Column> newColumns, ViewSettings newSettings, Optional<Layout> newLayout)
     {
-        return new ViewDefinition(formatVersion, versionId, sql, catalog, schema, path, newOwner, newColumns, gracePeriodMillis, whenStale, comment, timeZone, newSettings, newLayout);
+        return new ViewDefinition(formatVersion, versionId, createMillis, sql, catalog, schema, path, owner, newColumns, gracePeriodMillis, whenStale, comment, timeZone, newSettings, newLayout);
     }
 
     public record Column(@JsonProperty("name") String name, @JsonProperty("type") String type, @JsonProperty("comment") Optional<String> comment)

@@ -27,6 +27,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.security.AccessDeniedException;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TypeManager;
+import io.trino.sql.SqlFormatter;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.QueryType;
 import io.trino.sql.tree.Node;
@@ -96,15 +97,18 @@ public final class TrinoEngine
     }
 
     @Override
-    public boolean readsUnrestricted(ConnectorSession connectorSession, CatalogSchemaTableName table, Set<String> columns)
+    public boolean readsUnrestricted(ConnectorSession connectorSession, Optional<String> owner, CatalogSchemaTableName table, Set<String> columns)
     {
         try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
-            Session session = engineSession(connectorSession);
+            Session session = ownerSession(engineSession(connectorSession), new StoredQuery("", Optional.empty(), Optional.empty(), ImmutableList.of(), owner));
             SecurityContext context = session.toSecurityContext();
             AccessControl accessControl = services.get().accessControl();
             QualifiedObjectName name = new QualifiedObjectName(table.getCatalogName(), table.getSchemaTableName().getSchemaName(), table.getSchemaTableName().getTableName());
             accessControl.checkCanSelectFromColumns(context, name, Optional.empty(), columns);
-            List<ColumnSchema> read = columnsOf(session, name).stream()
+            if (!session.getUser().equals(connectorSession.getUser())) {
+                accessControl.checkCanCreateViewWithSelectFromColumns(context, name, Optional.empty(), columns);
+            }
+            List<ColumnSchema> read = columns.isEmpty() ? ImmutableList.of() : columnsOf(session, name).stream()
                     .filter(column -> columns.contains(column.getName()))
                     .collect(toImmutableList());
             return accessControl.getRowFilters(context, name).isEmpty() && accessControl.getColumnMasks(context, name, read).isEmpty();
@@ -112,6 +116,18 @@ public final class TrinoEngine
         catch (AccessDeniedException _) {
             return false;
         }
+    }
+
+    @Override
+    public Optional<String> defaultSchema(ConnectorSession session)
+    {
+        return engineSession(session).getSchema();
+    }
+
+    @Override
+    public String formatExpression(String expression)
+    {
+        return SqlFormatter.formatSql(services.get().parser().createExpression(expression));
     }
 
     @Override

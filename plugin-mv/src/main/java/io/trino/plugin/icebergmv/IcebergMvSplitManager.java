@@ -1,0 +1,55 @@
+package io.trino.plugin.icebergmv;
+
+import com.google.inject.Inject;
+import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorSplitSource;
+import io.trino.plugin.iceberg.IcebergSplitManager;
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.scan.FileScanHandle;
+import io.trino.plugin.icebergmv.scan.Handles;
+import io.trino.plugin.icebergmv.scan.PinnedSplits;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorSplitManager;
+import io.trino.spi.connector.ConnectorSplitSource;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.connector.Constraint;
+import io.trino.spi.function.table.ConnectorTableFunctionHandle;
+
+import java.util.Set;
+
+final class IcebergMvSplitManager
+        implements ConnectorSplitManager
+{
+    private final IcebergSplitManager tables;
+    private final PinnedSplits pinned;
+    private final OpenTransactions transactions;
+
+    @Inject
+    IcebergMvSplitManager(IcebergSplitManager tables, PinnedSplits pinned, OpenTransactions transactions)
+    {
+        this.tables = tables;
+        this.pinned = pinned;
+        this.transactions = transactions;
+    }
+
+    @Override
+    public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableHandle table, Set<ColumnHandle> dynamicFilterColumns, Constraint constraint)
+    {
+        if (table instanceof FileScanHandle files) {
+            return new ClassLoaderSafeConnectorSplitSource(pinned.ofFiles(session, transactions.transaction(transaction, session.getIdentity()).scans(), files), getClass().getClassLoader());
+        }
+        ConnectorSplitSource splits = tables.getSplits(transaction, session, table, dynamicFilterColumns, constraint);
+        if (!Handles.isPinned(table)) {
+            return splits;
+        }
+        ViewCatalog catalog = transactions.transaction(transaction, session.getIdentity()).catalog();
+        return pinned.ofSnapshot(catalog.table(session, ((IcebergTableHandle) table).getSchemaTableName()).orElseThrow(), splits);
+    }
+
+    @Override
+    public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableFunctionHandle function)
+    {
+        return tables.getSplits(transaction, session, function);
+    }
+}

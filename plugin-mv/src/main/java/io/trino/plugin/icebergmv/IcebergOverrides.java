@@ -1,0 +1,78 @@
+package io.trino.plugin.icebergmv;
+
+import com.google.inject.Module;
+import com.google.inject.Provides;
+import com.google.inject.Singleton;
+import io.trino.filesystem.TrinoFileSystemFactory;
+import io.trino.plugin.base.classloader.ForClassLoaderSafe;
+import io.trino.plugin.iceberg.IcebergConfig;
+import io.trino.plugin.iceberg.IcebergFileSystemFactory;
+import io.trino.plugin.iceberg.IcebergPageSinkProvider;
+import io.trino.plugin.iceberg.IcebergPageSourceProviderFactory;
+import io.trino.plugin.iceberg.IcebergSplitManager;
+import io.trino.plugin.iceberg.IcebergTransactionManager;
+import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
+import io.trino.plugin.iceberg.fileio.ForwardingFileIoFactory;
+import io.trino.plugin.iceberg.functions.IcebergFunctionProvider;
+import io.trino.plugin.iceberg.procedure.RegisterTableProcedure;
+import io.trino.plugin.iceberg.procedure.RollbackToSnapshotProcedure;
+import io.trino.plugin.iceberg.procedure.UnregisterTableProcedure;
+import io.trino.plugin.icebergmv.refresh.RefreshPageSinks;
+import io.trino.plugin.icebergmv.scan.FileScanPageSources;
+import io.trino.spi.connector.ConnectorPageSinkProvider;
+import io.trino.spi.connector.ConnectorPageSourceProviderFactory;
+import io.trino.spi.connector.ConnectorSplitManager;
+import io.trino.spi.function.FunctionProvider;
+import io.trino.spi.type.TypeManager;
+import com.google.inject.Binder;
+
+import static com.google.inject.Scopes.SINGLETON;
+
+/**
+ * The parts of Trino's Iceberg connector that are wrapped.
+ */
+final class IcebergOverrides
+        implements Module
+{
+    @Override
+    public void configure(Binder binder)
+    {
+        binder.bind(OpenTransactions.class).in(SINGLETON);
+        binder.bind(IcebergTransactionManager.class).to(OpenTransactions.class);
+
+        binder.bind(IcebergSplitManager.class).in(SINGLETON);
+        binder.bind(ConnectorSplitManager.class).annotatedWith(ForClassLoaderSafe.class).to(IcebergMvSplitManager.class).in(SINGLETON);
+        binder.bind(IcebergPageSinkProvider.class).in(SINGLETON);
+        binder.bind(ConnectorPageSinkProvider.class).annotatedWith(ForClassLoaderSafe.class).to(RefreshPageSinks.class).in(SINGLETON);
+
+        binder.bind(IcebergFunctionProvider.class).in(SINGLETON);
+        binder.bind(SketchFunction.class).in(SINGLETON);
+        binder.bind(FunctionProvider.class).to(SketchFunction.class);
+    }
+
+    @Provides
+    @Singleton
+    @ForClassLoaderSafe
+    static ConnectorPageSourceProviderFactory pageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, TypeManager typeManager)
+    {
+        return () -> new FileScanPageSources(factory, fileSystemFactory, typeManager);
+    }
+
+    @Provides
+    static RegisterTableProcedure registerTable(TrinoCatalogFactory catalogs, TrinoFileSystemFactory fileSystemFactory, ForwardingFileIoFactory fileIoFactory, IcebergConfig config)
+    {
+        return new RegisterTableProcedure(TablesOnly.guard(catalogs), fileSystemFactory, fileIoFactory, config);
+    }
+
+    @Provides
+    static UnregisterTableProcedure unregisterTable(TrinoCatalogFactory catalogs)
+    {
+        return new UnregisterTableProcedure(TablesOnly.guard(catalogs));
+    }
+
+    @Provides
+    static RollbackToSnapshotProcedure rollbackToSnapshot(TrinoCatalogFactory catalogs)
+    {
+        return new RollbackToSnapshotProcedure(TablesOnly.guard(catalogs));
+    }
+}

@@ -1,0 +1,239 @@
+package io.trino.plugin.icebergmv;
+
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.iceberg.IcebergTableName;
+import io.trino.plugin.iceberg.IcebergUtil;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewCommitter;
+import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
+import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.refresh.DefinitionCheck;
+import io.trino.plugin.icebergmv.view.DamagedView;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.TableLayout;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
+import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorOutputTableHandle;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableLayout;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.RetryMode;
+import io.trino.spi.connector.SaveMode;
+import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.types.Types.NestedField;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+import static io.trino.plugin.iceberg.IcebergTableProperties.PARTITIONING_PROPERTY;
+import static io.trino.plugin.iceberg.IcebergTableProperties.SORTED_BY_PROPERTY;
+import static io.trino.plugin.iceberg.IcebergTableProperties.getPartitioning;
+import static io.trino.plugin.iceberg.IcebergTableProperties.getSortOrder;
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+
+/**
+ * The statements that make, change and drop views. A view that Trino's own connector made is left to it.
+ */
+final class ViewDdlMetadata
+        implements ConnectorMetadata
+{
+    private final IcebergMetadata tables;
+    private final ViewCatalog catalog;
+    private final ViewLifecycle lifecycle;
+    private final ViewCommitter committer;
+    private final ViewProperties viewProperties;
+
+    ViewDdlMetadata(ViewTransaction transaction, ViewLifecycle lifecycle, ViewCommitter committer, ViewProperties viewProperties)
+    {
+        this.tables = transaction.tables();
+        this.catalog = transaction.catalog();
+        this.lifecycle = lifecycle;
+        this.committer = committer;
+        this.viewProperties = viewProperties;
+    }
+
+    @Override
+    public void createMaterializedView(
+            ConnectorSession session,
+            SchemaTableName name,
+            ConnectorMaterializedViewDefinition requested,
+            Map<String, Object> properties,
+            boolean replace,
+            boolean ignoreExisting)
+    {
+        if (!IcebergTableName.isIcebergTableName(name.getTableName()) || !IcebergTableName.isDataTable(name.getTableName())) {
+            throw new TrinoException(NOT_SUPPORTED, "The name of a materialized view cannot contain '$': " + name);
+        }
+        Optional<ViewEntry> existing = catalog.find(session, name);
+        boolean isTrinoView = existing.isEmpty() && tables.getMaterializedView(session, name).isPresent();
+        if ((existing.isPresent() || isTrinoView) && !replace) {
+            if (ignoreExisting) {
+                return;
+            }
+            throw new TrinoException(ALREADY_EXISTS, "Materialized view already exists: " + name);
+        }
+        if (existing.isEmpty() && !isTrinoView && (catalog.table(session, name).isPresent() || tables.isView(session, name))) {
+            throw new TrinoException(ALREADY_EXISTS, "A table or view that is not a materialized view already exists: " + name);
+        }
+
+        TablesOnly.checkProperties(properties);
+        ViewDefinition definition = ViewDefinition.of(session, requested, viewProperties.toSettings(properties));
+        DefinitionCheck.checkExpectations(session, catalog.services().engine(), definition);
+        DefinitionCheck.checkPolicy(session, catalog, definition);
+        if (existing.isPresent() && !(existing.get() instanceof DamagedView damaged && damaged.table().isEmpty())) {
+            lifecycle.replace(session, existing.get(), definition, properties);
+            return;
+        }
+        if (replace && (existing.isPresent() || isTrinoView)) {
+            dropMaterializedView(session, name);
+        }
+        try {
+            lifecycle.create(session, catalog, name, definition, properties);
+        }
+        catch (TrinoException e) {
+            if (!ignoreExisting || !e.getErrorCode().equals(ALREADY_EXISTS.toErrorCode())) {
+                throw e;
+            }
+        }
+    }
+
+    @Override
+    public void dropMaterializedView(ConnectorSession session, SchemaTableName name)
+    {
+        catalog.find(session, name).ifPresentOrElse(view -> lifecycle.drop(session, catalog, view), () -> tables.dropMaterializedView(session, name));
+    }
+
+    @Override
+    public void renameMaterializedView(ConnectorSession session, SchemaTableName source, SchemaTableName target)
+    {
+        if (!IcebergTableName.isIcebergTableName(target.getTableName()) || !IcebergTableName.isDataTable(target.getTableName())) {
+            throw new TrinoException(NOT_SUPPORTED, "The name of a materialized view cannot contain '$': " + target);
+        }
+        catalog.find(session, source).ifPresentOrElse(view -> lifecycle.rename(session, view, target), () -> tables.renameMaterializedView(session, source, target));
+    }
+
+    @Override
+    public void setMaterializedViewColumnComment(ConnectorSession session, SchemaTableName name, String column, Optional<String> comment)
+    {
+        Optional<ViewEntry> view = catalog.find(session, name);
+        if (view.isEmpty()) {
+            tables.setMaterializedViewColumnComment(session, name, column, comment);
+            return;
+        }
+        committer.commit(session, view.get().usable(), staged -> {
+            ViewDefinition definition = staged.view().definition();
+            staged.setDefinition(definition.withColumnComment(column, comment));
+            NestedField field = staged.current().schema().asStruct().caseInsensitiveField(column);
+            if (definition.pendingLayout().isEmpty() && field != null) {
+                staged.table().updateSchema().updateColumnDoc(field.name(), comment.orElse(null)).commit();
+            }
+        });
+    }
+
+    @Override
+    public void setMaterializedViewProperties(ConnectorSession session, SchemaTableName name, Map<String, Optional<Object>> changes)
+    {
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        if (entry.isEmpty()) {
+            tables.setMaterializedViewProperties(session, name, changes);
+            return;
+        }
+        MaterializedView view = entry.get().usable();
+        TablesOnly.checkProperties(changes);
+        ViewDefinition altered = alter(view.definition(), changes);
+        DefinitionCheck.checkExpectations(session, catalog.services().engine(), altered);
+        if (altered.settings().refreshPolicy() != view.definition().settings().refreshPolicy()) {
+            DefinitionCheck.checkPolicy(session, catalog, altered);
+        }
+        altered.pendingLayout().ifPresent(layout -> TableLayout.of(altered, layout, catalog.services().typeManager()));
+
+        Set<String> inDefinition = altered.pendingLayout().isPresent() ? Sets.union(ViewProperties.OWN, Set.of(PARTITIONING_PROPERTY, SORTED_BY_PROPERTY)) : ViewProperties.OWN;
+        Map<String, Optional<Object>> tableChanges = Maps.filterKeys(changes, key -> !inDefinition.contains(key));
+        if (!tableChanges.isEmpty()) {
+            tables.setTableProperties(session, tables.getTableHandle(session, name, Optional.empty(), Optional.empty()), tableChanges);
+        }
+        // This also restores what the commit above took from the Glue entry
+        committer.commit(session, view, staged -> {
+            if (!staged.view().definition().versionId().equals(altered.versionId())) {
+                throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was replaced by a concurrent statement".formatted(name));
+            }
+            staged.setDefinition(alter(staged.view().definition(), changes));
+        });
+    }
+
+    @Override
+    public Map<String, Object> getMaterializedViewProperties(ConnectorSession session, SchemaTableName name, ConnectorMaterializedViewDefinition definition)
+    {
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        if (entry.isEmpty()) {
+            return tables.getMaterializedViewProperties(session, name, definition);
+        }
+        ViewDefinition stored = entry.get().usable().definition();
+        Map<String, Object> properties = new HashMap<>(IcebergUtil.getIcebergTableProperties(catalog.table(session, name).orElseThrow()));
+        stored.pendingLayout().ifPresent(layout -> {
+            properties.put(PARTITIONING_PROPERTY, layout.partitioning());
+            properties.put(SORTED_BY_PROPERTY, layout.sortedBy());
+            properties.values().removeIf(List.of()::equals);
+        });
+        properties.putAll(ViewProperties.fromSettings(stored.settings()));
+        return properties;
+    }
+
+    @Override
+    public void dropSchema(ConnectorSession session, String schema, boolean cascade)
+    {
+        if (cascade) {
+            new ViewSurvey(catalog, session).views(schema).forEach(view -> lifecycle.drop(session, catalog, view));
+        }
+        tables.dropSchema(session, schema, cascade);
+    }
+
+    @Override
+    public void createTable(ConnectorSession session, ConnectorTableMetadata table, SaveMode saveMode)
+    {
+        checkNewTable(session, table, saveMode == SaveMode.REPLACE);
+        tables.createTable(session, table, saveMode);
+    }
+
+    @Override
+    public ConnectorOutputTableHandle beginCreateTable(ConnectorSession session, ConnectorTableMetadata table, Optional<ConnectorTableLayout> layout, RetryMode retryMode, boolean replace)
+    {
+        checkNewTable(session, table, replace);
+        return tables.beginCreateTable(session, table, layout, retryMode, replace);
+    }
+
+    @Override
+    public void setTableProperties(ConnectorSession session, ConnectorTableHandle table, Map<String, Optional<Object>> properties)
+    {
+        TablesOnly.checkProperties(properties);
+        tables.setTableProperties(session, table, properties);
+    }
+
+    private void checkNewTable(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
+    {
+        TablesOnly.checkProperties(table.getProperties());
+        if (!catalog.isUnused(table.getTable()) && catalog.find(session, table.getTable()).isPresent()) {
+            throw new TrinoException(ALREADY_EXISTS, "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
+        }
+    }
+
+    private ViewDefinition alter(ViewDefinition definition, Map<String, Optional<Object>> changes)
+    {
+        Map<String, Object> values = new HashMap<>(ViewProperties.fromSettings(definition.settings()));
+        definition.pendingLayout().ifPresent(layout -> values.putAll(Map.of(PARTITIONING_PROPERTY, layout.partitioning(), SORTED_BY_PROPERTY, layout.sortedBy())));
+        changes.forEach((key, value) -> values.compute(key, (_, _) -> value.orElse(null)));
+        return definition.withSettings(viewProperties.toSettings(values))
+                .withPendingLayout(definition.pendingLayout().map(_ -> new ViewDefinition.Layout(getPartitioning(values), getSortOrder(values))));
+    }
+}

@@ -1,0 +1,201 @@
+package io.trino.plugin.icebergmv;
+
+import io.airlift.log.Logger;
+import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.engine.Caller;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.refresh.CurrentRows;
+import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
+import io.trino.plugin.icebergmv.refresh.RefreshTarget;
+import io.trino.plugin.icebergmv.scan.PinnedScans;
+import io.trino.plugin.icebergmv.view.Expectation;
+import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition.WhenStaleBehavior;
+import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableVersion;
+import io.trino.spi.connector.MaterializedViewFreshness;
+import io.trino.spi.connector.SchemaTableName;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+
+import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
+import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD;
+import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.STALE;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Resolves a view's name for the analyzer: to its stored rows, to a query in their place, or to the target of a refresh.
+ */
+final class ViewReadMetadata
+        implements ConnectorMetadata
+{
+    private static final Logger log = Logger.get(ViewReadMetadata.class);
+
+    private final IcebergMetadata tables;
+    private final ViewCatalog catalog;
+    private final PinnedScans scans;
+    private final RefreshMetadata refreshes;
+    private final ViewListingMetadata listings;
+
+    ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings)
+    {
+        this.tables = transaction.tables();
+        this.catalog = transaction.catalog();
+        this.scans = transaction.scans();
+        this.refreshes = transaction.refreshes();
+        this.listings = listings;
+    }
+
+    @Override
+    public Optional<ConnectorMaterializedViewDefinition> getMaterializedView(ConnectorSession session, SchemaTableName name)
+    {
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        if (entry.isEmpty()) {
+            return catalog.isUnused(name) ? Optional.empty() : tables.getMaterializedView(session, name);
+        }
+        Caller caller = Caller.current();
+        if (caller == Caller.OTHER || (caller == Caller.REFRESH && !isOwner(session, entry.get()))) {
+            return Optional.of(listings.describe(entry.get()));
+        }
+        if (caller == Caller.READ && (refreshes.usesTokens(session) || catalog.services().engine().defaultSchema(session).equals(Optional.of(PinnedScans.SCHEMA)))) {
+            return Optional.empty();
+        }
+        MaterializedView view = entry.get().usable();
+        StoredQuery own = view.definition().query();
+        StoredQuery query = caller == Caller.REFRESH
+                ? new StoredQuery(refreshes.prepare(session, view), own.catalog(), own.schema(), own.path(), own.owner())
+                : inlined(session, view, caller);
+        return Optional.of(view.definition().toConnectorDefinition(catalog.qualified(name), query));
+    }
+
+    @Override
+    public @Nullable ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> start, Optional<ConnectorTableVersion> end)
+    {
+        Optional<ConnectorTableHandle> pinned = end.flatMap(version -> scans.resolve(session, name, version));
+        if (pinned.isPresent()) {
+            return pinned.get();
+        }
+        ConnectorTableHandle table = tables.getTableHandle(session, name, start, end);
+        Optional<ViewEntry> view = table == null ? Optional.empty() : catalog.find(session, name);
+        if (view.isEmpty()) {
+            return table;
+        }
+        // A view is its own storage table, and for any other purpose it is no table
+        return switch (Caller.current()) {
+            case READ, INSPECTION -> scans.viewRows(session, view.get().usable());
+            case REFRESH -> new RefreshTarget(name);
+            case OTHER -> null;
+        };
+    }
+
+    @Override
+    public MaterializedViewFreshness getMaterializedViewFreshness(ConnectorSession session, SchemaTableName name, boolean considerGracePeriod)
+    {
+        Caller caller = Caller.current();
+        Optional<Freshness> listed = caller == Caller.OTHER ? listings.freshness(session, name) : Optional.empty();
+        if (listed.isPresent()) {
+            return toConnectorFreshness(listed.get());
+        }
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        if (entry.isEmpty()) {
+            return tables.getMaterializedViewFreshness(session, name, considerGracePeriod);
+        }
+        // The engine would skip the refresh of a fresh view, and leave no trace of it
+        if (caller == Caller.REFRESH) {
+            return new MaterializedViewFreshness(STALE, Optional.empty());
+        }
+        if (considerGracePeriod && entry.get() instanceof MaterializedView view && wasRefreshedWithinGracePeriod(session, view)) {
+            return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
+        }
+        return toConnectorFreshness(catalog.freshness(session, entry.get()));
+    }
+
+    @Override
+    @SuppressWarnings("removal")
+    public boolean delegateMaterializedViewRefreshToConnector(ConnectorSession session, SchemaTableName name)
+    {
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        if (entry.isEmpty()) {
+            return false;
+        }
+        MaterializedView view = entry.get().usable();
+        if (!isOwner(session, view)) {
+            throw new TrinoException(PERMISSION_DENIED, "Only its owner can refresh materialized view " + name);
+        }
+        refreshes.start(session);
+        return false;
+    }
+
+    @Override
+    public void cleanupQuery(ConnectorSession session)
+    {
+        refreshes.end(session);
+    }
+
+    /**
+     * What the engine runs if it finds the view too stale to read.
+     */
+    private StoredQuery inlined(ConnectorSession session, MaterializedView view, Caller caller)
+    {
+        ViewDefinition definition = view.definition();
+        StoredQuery own = definition.query();
+        if (caller == Caller.READ && !refreshes.isRefreshing(session) && isPastGracePeriod(session, view)) {
+            try {
+                Optional<CurrentRows> current = CurrentRows.of(session, catalog, scans, view).filter(CurrentRows::isCheaper);
+                if (current.isPresent()) {
+                    return new StoredQuery(current.get().sql(), Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner());
+                }
+            }
+            catch (RuntimeException e) {
+                // The view's own query either works, or fails with the error that the user should see
+                log.debug(e, "Cannot combine the stored rows of %s with its sources' changes", view.name());
+            }
+        }
+        if (!definition.settings().dropsRows()) {
+            return own;
+        }
+        String kept = definition.settings().expectations().stream()
+                .filter(expectation -> expectation.action() == Expectation.Action.DROP_ROW)
+                .map(expectation -> "(" + expectation.condition() + ")")
+                .collect(joining(" AND "));
+        return new StoredQuery("SELECT * FROM (\n%s\n) WHERE %s".formatted(own.sql(), kept), own.catalog(), own.schema(), own.path(), own.owner());
+    }
+
+    private boolean isPastGracePeriod(ConnectorSession session, MaterializedView view)
+    {
+        return view.definition().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE &&
+                !wasRefreshedWithinGracePeriod(session, view) &&
+                catalog.freshness(session, view).lastFreshTime().filter(time -> !isWithinGracePeriod(session, view, time)).isPresent();
+    }
+
+    private static boolean wasRefreshedWithinGracePeriod(ConnectorSession session, MaterializedView view)
+    {
+        return view.intactState().filter(state -> isWithinGracePeriod(session, view, state.startTime())).isPresent();
+    }
+
+    private static boolean isWithinGracePeriod(ConnectorSession session, MaterializedView view, Instant time)
+    {
+        return view.definition().gracePeriod().map(period -> !period.isZero() && Duration.between(time, session.getStart()).compareTo(period) <= 0).orElse(true);
+    }
+
+    private static boolean isOwner(ConnectorSession session, ViewEntry entry)
+    {
+        return entry instanceof MaterializedView view && view.definition().owner().equals(session.getUser());
+    }
+
+    private static MaterializedViewFreshness toConnectorFreshness(Freshness freshness)
+    {
+        return new MaterializedViewFreshness(MaterializedViewFreshness.Freshness.valueOf(freshness.status().name()), freshness.lastFreshTime());
+    }
+}

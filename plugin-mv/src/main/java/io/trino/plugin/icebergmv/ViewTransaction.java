@@ -1,0 +1,13 @@
+package io.trino.plugin.icebergmv;
+
+import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
+import io.trino.plugin.icebergmv.scan.PinnedScans;
+
+/**
+ * What one transaction has loaded and begun.
+ *
+ * @param tables Trino's own Iceberg metadata, to which a view is a plain table
+ */
+record ViewTransaction(IcebergMetadata tables, ViewCatalog catalog, PinnedScans scans, RefreshMetadata refreshes) {}

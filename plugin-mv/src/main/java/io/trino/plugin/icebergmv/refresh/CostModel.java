@@ -1,0 +1,118 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshHistory;
+import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceState;
+import io.trino.spi.connector.ConnectorSession;
+
+import java.util.Map.Entry;
+import java.util.Optional;
+import java.util.OptionalDouble;
+
+/**
+ * Estimates a refresh as work, counted in rows read, and turns work into time at the pace of the view's own past refreshes.
+ */
+final class CostModel
+{
+    private static final long WORK_PER_WRITTEN_ROW = 4;
+    // Planning and scheduling one more scan, with the joins and exchanges that come with it
+    private static final long WORK_PER_SCAN = 30_000;
+    // Even a pruned scan reads the keys of some row groups, and a changed row touches many more than its own
+    private static final double MIN_PRUNED_SHARE = 0.05;
+    private static final double PRUNED_SHARE_PER_CHANGED_SHARE = 4;
+
+    private static final long FIXED_MILLIS = 100;
+    private static final double DEFAULT_MILLIS_PER_WORK = 1.0 / 3000;
+    private static final int REFRESHES_REMEMBERED = 3;
+    // A much smaller refresh is mostly fixed cost, and says little about the pace of a large one
+    private static final int COMPARABLE_FACTOR = 4;
+
+    private CostModel() {}
+
+    static Work fullWork(ConnectorSession session, ViewCatalog catalog, MaterializedView view, InspectedQuery query)
+    {
+        long read = query.sources().stream()
+                .filter(SourceState::hasSnapshots)
+                .mapToLong(source -> WORK_PER_SCAN + SnapshotLineage.recordCount(catalog.table(session, source.tableName()).orElseThrow().operations().current(), source.snapshotId()))
+                .sum();
+        return new Work(read, WORK_PER_WRITTEN_ROW * view.state().map(RefreshState::rowCount).orElse(0L));
+    }
+
+    static Work incrementalWork(Maintenance.Update update, PinnedInputs inputs, Backlog.Rows backlog)
+    {
+        double changedShare = backlog.changes().entrySet().stream()
+                .mapToDouble(source -> (double) source.getValue().change().rows() / Math.max(1, inputs.currentRows(source.getKey())))
+                .max()
+                .orElse(0);
+        double prunedShare = Math.min(1, MIN_PRUNED_SHARE + PRUNED_SHARE_PER_CHANGED_SHARE * changedShare);
+        double read = 0;
+        for (Entry<String, Integer> scan : update.scans().entrySet()) {
+            PinnedInputs.Size size = inputs.sizeOf(scan.getKey());
+            read += scan.getValue() * (WORK_PER_SCAN + size.rows() * (size.isChange() ? 1 : prunedShare));
+        }
+        return new Work((long) read, (long) (WORK_PER_WRITTEN_ROW * backlog.state().rowCount() * Math.min(1, changedShare)));
+    }
+
+    /**
+     * @param share of the view's rows that lie in the touched partitions
+     */
+    static Work overwriteWork(Work full, double share, InspectedQuery query, Backlog.Rows backlog)
+    {
+        long fixed = query.sources().stream().filter(SourceState::hasSnapshots).count() * WORK_PER_SCAN;
+        long added = backlog.changes().values().stream().mapToLong(source -> source.change().addedRows()).sum();
+        return new Work(fixed + added + (long) ((full.read() - fixed) * share), (long) (full.written() * share));
+    }
+
+    static Estimate fullEstimate(Work work, RefreshHistory history)
+    {
+        return estimate(work.total(), pace(work.total(), history, true).orElse(DEFAULT_MILLIS_PER_WORK));
+    }
+
+    static Estimate incrementalEstimate(Work work, Estimate full, RefreshHistory history)
+    {
+        double fullPace = (double) (full.millis() - FIXED_MILLIS) / Math.max(1, full.work());
+        return estimate(work.total(), pace(work.total(), history, false).orElse(fullPace));
+    }
+
+    private static Estimate estimate(long work, double millisPerWork)
+    {
+        return new Estimate(work, FIXED_MILLIS + (long) Math.ceil(work * millisPerWork));
+    }
+
+    /**
+     * The best pace of the latest comparable refreshes: a slow one was more likely disturbed than a quick one lucky.
+     */
+    private static OptionalDouble pace(long work, RefreshHistory history, boolean full)
+    {
+        return history.refreshes().reversed().stream()
+                .filter(past -> past.state() == RefreshRecord.State.SUCCEEDED && !past.technique().equals(Optional.of(Technique.NO_OP)))
+                .filter(past -> past.technique().equals(Optional.of(Technique.FULL_RECOMPUTE)) == full)
+                .flatMapToDouble(past -> (full ? past.fullEstimate() : past.incrementalEstimate()).stream()
+                        .filter(estimate -> estimate.work() > 0 && (full || (estimate.work() * COMPARABLE_FACTOR >= work && estimate.work() <= work * COMPARABLE_FACTOR)))
+                        .mapToDouble(estimate -> (double) Math.max(FIXED_MILLIS / 10, past.endMillis().orElseThrow() - past.startMillis() - FIXED_MILLIS) / workDone(past, estimate)))
+                .limit(REFRESHES_REMEMBERED)
+                .min();
+    }
+
+    // A first refresh cannot know how many rows it will write
+    private static long workDone(RefreshRecord past, Estimate estimate)
+    {
+        boolean first = past.reasonCode().equals(Optional.of(ReasonCode.FIRST_REFRESH.name()));
+        return estimate.work() + (first ? WORK_PER_WRITTEN_ROW * past.rowsInserted().orElse(0) : 0);
+    }
+
+    record Work(long read, long written)
+    {
+        long total()
+        {
+            return read + written;
+        }
+    }
+}

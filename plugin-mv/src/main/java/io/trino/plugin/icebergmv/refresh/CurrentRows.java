@@ -1,0 +1,52 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import com.google.common.collect.Lists;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.scan.PinnedScans;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.spi.connector.ConnectorSession;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A stale view's rows as they would be after a refresh: the stored ones combined with the change since.
+ *
+ * @param sql yields the declared columns. It holds tokens, so it is good for this query only, analyzed with {@link PinnedScans#SCHEMA} as its schema.
+ * @param work what running it is estimated to take, in rows read
+ * @param baseWork the same for the view's own query
+ */
+public record CurrentRows(String sql, long work, long baseWork)
+{
+    /**
+     * Empty where a refresh would have to recompute. The sources are read as this transaction sees them.
+     */
+    public static Optional<CurrentRows> of(ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view)
+    {
+        if (view.intactState().flatMap(RefreshState::stateLayout).isEmpty()) {
+            return Optional.empty();
+        }
+        InspectedQuery query = InspectedQuery.of(session, catalog, view.definition().query());
+        if (!(Backlog.of(session, catalog, view, query) instanceof Backlog.Rows backlog) ||
+                !(Increment.of(session, catalog, scans, view, query, backlog) instanceof Increment.Ready increment)) {
+            return Optional.empty();
+        }
+        StoredRows stored = increment.stored().getFirst();
+        RefreshSql sql = new RefreshSql(view.definition(), stored.layout().columns().size());
+        String update = sql.checked(increment.update().sql());
+        String storedRows = increment.inputs().rowsOf(List.of(stored));
+        String rows = increment.update().technique() == Technique.APPEND_ONLY ? sql.alongside(update, storedRows) : sql.carrying(update, storedRows);
+        return Optional.of(new CurrentRows(
+                RefreshSql.visible(rows, Lists.transform(view.definition().columns(), ViewDefinition.Column::name)),
+                increment.work().read() + stored.rowCount(),
+                CostModel.fullWork(session, catalog, view, query).read()));
+    }
+
+    public boolean isCheaper()
+    {
+        return work < baseWork;
+    }
+}

@@ -1,0 +1,75 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import com.google.common.collect.Streams;
+import io.trino.plugin.icebergmv.algebra.Obstacle;
+import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.scan.PinnedScans;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RowLayout;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.type.Type;
+import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.BaseTable;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.refresh.ReasonCode.COLUMNS_DIFFER;
+import static io.trino.plugin.icebergmv.refresh.ReasonCode.STATE_MISSING;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * The rules' query for a view's backlog. A refresh stores its result, and a read of a stale view applies it on the fly.
+ */
+sealed interface Increment
+{
+    /**
+     * @param stored the visible rows, and then the hidden ones
+     */
+    record Ready(Maintenance rules, Maintenance.Update update, PinnedInputs inputs, List<StoredRows> stored, CostModel.Work work)
+            implements Increment {}
+
+    record Refused(Reason reason)
+            implements Increment {}
+
+    static Increment of(ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view, InspectedQuery query, Backlog.Rows backlog)
+    {
+        TypeManager typeManager = catalog.services().typeManager();
+        List<Type> declared = view.definition().columnTypes(typeManager);
+        if (!(query.maintenance() instanceof Outcome.Possible<Maintenance>(Maintenance rules))) {
+            return new Refused(Reason.of(query.obstacle().orElseThrow()));
+        }
+        if (!OutputColumns.areDeclared(view.definition(), query, typeManager)) {
+            return new Refused(COLUMNS_DIFFER.because("The query's columns are no longer the ones that the view declares"));
+        }
+        if (!backlog.state().stateLayout().equals(Optional.of(rules.stateLayout()))) {
+            return new Refused(STATE_MISSING.because("The last refresh did not store the state that this one needs"));
+        }
+
+        BaseTable table = catalog.table(session, view.name()).orElseThrow();
+        List<StoredRows> stored = List.of(
+                StoredRows.read(table, view.refreshedSnapshotId(), RowLayout.visible(table.schema(), declared, rules.stateTypes(), typeManager), true),
+                StoredRows.read(table, backlog.state().hiddenSnapshotId(), RowLayout.hidden(table.schema(), declared, rules.stateTypes(), typeManager), false));
+        Set<String> columns = Streams.concat(
+                        view.definition().columns().stream().map(column -> column.name().toLowerCase(ENGLISH)),
+                        IntStream.range(0, stored.getFirst().layout().columns().size()).mapToObj(index -> "c" + index))
+                .collect(toImmutableSet());
+        if (!catalog.services().engine().readsUnrestricted(session, Optional.of(view.definition().owner()), catalog.qualified(view.name()), columns)) {
+            return new Refused(Reason.of(new Obstacle(
+                    Obstacle.Code.ACCESS_POLICY,
+                    "The owner cannot read all of the view's own rows",
+                    "Let the owner select from the view, with no row filter or mask")));
+        }
+
+        PinnedInputs inputs = new PinnedInputs(session, catalog, scans, view, query, backlog.changes(), stored);
+        return switch (rules.update(inputs)) {
+            case Outcome.Blocked<Maintenance.Update>(Obstacle obstacle) -> new Refused(Reason.of(obstacle));
+            case Outcome.Possible<Maintenance.Update>(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));
+        };
+    }
+}

@@ -1,0 +1,146 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.FileChange;
+import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.changes.TableChange;
+import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.refresh.Backlog.SourceChange;
+import io.trino.plugin.icebergmv.scan.PinnedScans;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceState;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.type.TimeZoneKey;
+
+import java.time.ZonedDateTime;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Gives the refresh rules their relations as tokens, and remembers how large each is.
+ */
+final class PinnedInputs
+        implements Inputs
+{
+    private final ConnectorSession session;
+    private final ViewCatalog catalog;
+    private final PinnedScans scans;
+    private final MaterializedView view;
+    private final Map<CatalogSchemaTableName, SourceState> sources;
+    private final Map<CatalogSchemaTableName, SourceChange> changes;
+    private final List<StoredRows> stored;
+    private final Map<Object, String> relations = new HashMap<>();
+    private final Map<String, Size> sizes = new HashMap<>();
+
+    PinnedInputs(ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view, InspectedQuery query, Map<CatalogSchemaTableName, SourceChange> changes, List<StoredRows> stored)
+    {
+        this.session = session;
+        this.catalog = catalog;
+        this.scans = scans;
+        this.view = view;
+        this.sources = Maps.uniqueIndex(query.sources(), SourceState::qualifiedName);
+        this.changes = changes;
+        this.stored = stored;
+    }
+
+    @Override
+    public String current(CatalogSchemaTableName table)
+    {
+        return snapshot(table, source(table).snapshotId());
+    }
+
+    @Override
+    public Optional<Change> change(CatalogSchemaTableName table)
+    {
+        return Optional.ofNullable(changes.get(table)).map(pending -> {
+            TableChange change = pending.change();
+            return new Change(
+                    snapshot(table, pending.previousSnapshotId()),
+                    relation(table, new Size(change.rows(), true), () -> scans.change(session, table.getSchemaTableName(), change)),
+                    change.mayAddRows() ? Math.max(1, change.addedRows()) : 0,
+                    change.mayRemoveRows() ? Math.max(1, change.removedRows()) : 0,
+                    currentRows(table));
+        });
+    }
+
+    @Override
+    public String stored()
+    {
+        return relation(view.name(), new Size(stored.stream().mapToLong(StoredRows::rowCount).sum(), false), () -> rowsOf(stored));
+    }
+
+    @Override
+    public ZonedDateTime previousClock()
+    {
+        RefreshState state = view.state().orElseThrow();
+        return state.startTime().atZone(TimeZoneKey.getTimeZoneKey(state.timeZone()).getZoneId());
+    }
+
+    /**
+     * Stored rows in the shape of {@link #stored()}.
+     */
+    String rowsOf(List<StoredRows> parts)
+    {
+        return Streams.concat(Stream.of(parts.getFirst()), parts.stream().skip(1).filter(part -> !part.files().isEmpty()))
+                .map(part -> "SELECT *, %s AS %s FROM %s".formatted(
+                        part.visible(),
+                        PinnedScans.quote(VISIBLE),
+                        scans.storedRows(session, view, part.layout(), Lists.transform(part.files(), FileChange.Added::new), part.rowCount())))
+                .collect(joining(" UNION ALL ", "(", ")"));
+    }
+
+    /**
+     * The rows that the delete files of these data files have removed.
+     */
+    String deletedRowsOf(StoredRows part)
+    {
+        List<FileChange> files = Lists.transform(part.files(), file -> new FileChange.Redeleted(file.withoutDeletes(), file));
+        return scans.storedRows(session, view, part.layout(), files, part.files().stream().mapToLong(LiveFile::deletedRows).sum());
+    }
+
+    long currentRows(CatalogSchemaTableName table)
+    {
+        return SnapshotLineage.recordCount(catalog.table(session, table.getSchemaTableName()).orElseThrow().operations().current(), source(table).snapshotId());
+    }
+
+    Size sizeOf(String relation)
+    {
+        return requireNonNull(sizes.get(relation), relation);
+    }
+
+    private SourceState source(CatalogSchemaTableName table)
+    {
+        return requireNonNull(sources.get(table), table::toString);
+    }
+
+    private String snapshot(CatalogSchemaTableName table, OptionalLong snapshotId)
+    {
+        return relation(List.of(table, snapshotId), new Size(currentRows(table), false), () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId));
+    }
+
+    private String relation(Object key, Size size, Supplier<String> sql)
+    {
+        String relation = relations.computeIfAbsent(key, _ -> sql.get());
+        sizes.put(relation, size);
+        return relation;
+    }
+
+    /**
+     * @param isChange whether all of it is read; the change's keys prune the others
+     */
+    record Size(long rows, boolean isChange) {}
+}

@@ -1,0 +1,16 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import io.trino.plugin.icebergmv.algebra.Obstacle;
+
+/**
+ * Why a refresh is not incremental, and what the user can do about it.
+ *
+ * @param code users match on it, so it never changes
+ */
+public record Reason(String code, String message, String fix)
+{
+    public static Reason of(Obstacle obstacle)
+    {
+        return new Reason(obstacle.code().name(), obstacle.message(), obstacle.fix());
+    }
+}

@@ -1,0 +1,52 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.RowLayout;
+import io.trino.plugin.icebergmv.view.TableLayout;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * All that one refresh will do. Making it changes nothing.
+ *
+ * @param record how the refresh appears in the history while it runs
+ * @param sql yields the columns of {@code visible}, then the action, the row id and a flag for each expectation
+ * @param usesTokens whether it names every source by a token, or else none
+ * @param newLayout what the table must become for the rows to fit
+ * @param table the view's table with that layout
+ * @param state to be committed, once the rows are counted
+ */
+record RefreshPlan(
+        MaterializedView view,
+        RefreshRecord record,
+        String sql,
+        boolean usesTokens,
+        Optional<TableLayout> newLayout,
+        TableMetadata table,
+        RowLayout visible,
+        Optional<RowLayout> hidden,
+        RefreshState state,
+        Effect effect)
+{
+    sealed interface Effect {}
+
+    record KeepAll()
+            implements Effect {}
+
+    record ReplaceAll()
+            implements Effect {}
+
+    record Patch(FilePatch visible, FilePatch hidden)
+            implements Effect {}
+
+    /**
+     * @param removed files that go, with their deletes
+     * @param redeleted files whose delete files go, since the query deletes their rows again
+     */
+    record FilePatch(List<LiveFile> files, List<LiveFile> removed, List<LiveFile> redeleted) {}
+}

@@ -1,0 +1,21 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import com.google.inject.Inject;
+import io.airlift.json.JsonCodec;
+import io.trino.plugin.iceberg.delete.DeletionVectorWriter;
+import io.trino.plugin.icebergmv.catalog.ViewCommitter;
+
+/**
+ * What every refresh shares.
+ */
+public record RefreshServices(
+        ViewCommitter committer,
+        DeletionVectorWriter deletionVectorWriter,
+        ViewStatistics statistics,
+        Upkeep upkeep,
+        RefreshLog log,
+        JsonCodec<WriteResult> resultCodec)
+{
+    @Inject
+    public RefreshServices {}
+}

@@ -1,0 +1,156 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import com.google.common.collect.Streams;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
+import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.incremental.RowAction;
+import io.trino.plugin.icebergmv.view.Expectation;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
+
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
+import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT;
+import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT_HIDDEN;
+import static io.trino.plugin.icebergmv.scan.PinnedScans.quote;
+import static java.util.function.Function.identity;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * The SQL that goes around the rules' queries. All of it yields {@code c0}, {@code c1}, ..., {@code action} and {@code row_id}.
+ *
+ * @param width how many columns the view and its state have together
+ */
+record RefreshSql(ViewDefinition definition, int width)
+{
+    /**
+     * An action beyond {@link RowAction}: write a visible row that is not new, because its file is being rewritten.
+     */
+    static final int CARRY = RowAction.values().length;
+
+    private static final String NO_ROW_ID = "CAST(NULL AS %s)".formatted(Inputs.ROW_ID_TYPE);
+    private static final String ROW_ID = quote(Inputs.ROW_ID);
+
+    String nothing()
+    {
+        return "SELECT %s, %s, %s%s WHERE false".formatted(each(_ -> "NULL"), action(INSERT.ordinal()), NO_ROW_ID, violations(_ -> "false"));
+    }
+
+    /**
+     * Every row of the user's own query.
+     */
+    String everything(AnalyzedQuery query, List<Integer> positions)
+    {
+        return "SELECT %s, %s AS action, %s AS row_id FROM (\n%s\n) AS q (%s)".formatted(
+                IntStream.range(0, width).mapToObj(index -> "q%s AS c%s".formatted(positions.get(index), index)).collect(joining(", ")),
+                action(INSERT.ordinal()),
+                NO_ROW_ID,
+                query.qualifiedSql(),
+                IntStream.range(0, query.columns().size()).mapToObj(index -> "q" + index).collect(joining(", ")));
+    }
+
+    String filtered(String rows, String condition)
+    {
+        return "SELECT * FROM (%s) WHERE %s".formatted(rows, condition);
+    }
+
+    /**
+     * Hides the new rows that an expectation drops, and adds a column for each expectation that is true where it is violated.
+     */
+    String checked(String rows)
+    {
+        List<Expectation> expectations = definition.settings().expectations();
+        if (expectations.isEmpty()) {
+            return rows;
+        }
+        // Our names step aside while the user's are in scope
+        List<String> ours = Streams.concat(IntStream.range(0, width).mapToObj(index -> "c" + index), Stream.of("action", "row_id")).collect(toImmutableList());
+        String violations = "SELECT %s%s FROM (SELECT %s, %s FROM (%s))".formatted(
+                ours.stream().map(name -> quote("$" + name) + " AS " + name).collect(joining(", ")),
+                violations(index -> "IF(\"$action\" = %s, NOT coalesce(%s, false), false) AS v%s".formatted(action(INSERT.ordinal()), expectations.get(index).condition(), index)),
+                ours.stream().map(name -> name + " AS " + quote("$" + name)).collect(joining(", ")),
+                Streams.mapWithIndex(definition.columns().stream(), (column, index) -> "c%s AS %s".formatted(index, quote(column.name()))).collect(joining(", ")),
+                rows);
+        String dropped = IntStream.range(0, expectations.size())
+                .filter(index -> expectations.get(index).action() == Expectation.Action.DROP_ROW)
+                .mapToObj(index -> " OR v" + index)
+                .collect(joining("", "false", ""));
+        return "SELECT %s, IF(%s, %s, action) AS action, row_id%s FROM (%s)".formatted(each(identity()), dropped, action(INSERT_HIDDEN.ordinal()), violations(index -> "v" + index), violations);
+    }
+
+    /**
+     * Adds the stored rows that the update leaves alone, in place of its deletes from them.
+     */
+    String carrying(String update, String storedRows)
+    {
+        String isUpdate = "s.%s IS NULL".formatted(quote(Inputs.VISIBLE));
+        return "SELECT %s, CASE WHEN %s THEN u.action WHEN s.%s THEN %s ELSE %s END AS action, u.row_id%s FROM %s AS s FULL JOIN (%s) AS u ON s.%s[1] = u.row_id[1] AND s.%s[2] = u.row_id[2] WHERE %s OR u.action IS NULL".formatted(
+                each(column -> "IF(%s, u.%s, s.%s) AS %s".formatted(isUpdate, column, column, column)),
+                isUpdate,
+                quote(Inputs.VISIBLE),
+                action(CARRY),
+                action(INSERT_HIDDEN.ordinal()),
+                violations(index -> "coalesce(u.v%s, false) AS v%s".formatted(index, index)),
+                storedRows,
+                update,
+                ROW_ID,
+                ROW_ID,
+                isUpdate);
+    }
+
+    /**
+     * As {@link #carrying}, for an update that deletes nothing.
+     */
+    String alongside(String update, String storedRows)
+    {
+        return "SELECT * FROM (%s) UNION ALL SELECT %s, IF(%s, %s, %s), %s%s FROM %s".formatted(
+                update,
+                each(identity()),
+                quote(Inputs.VISIBLE),
+                action(CARRY),
+                action(INSERT_HIDDEN.ordinal()),
+                NO_ROW_ID,
+                violations(_ -> "false"),
+                storedRows);
+    }
+
+    /**
+     * Deletes again what earlier delete files did, so that one file can replace them.
+     */
+    String redeleting(String update, String deletedRows)
+    {
+        return "SELECT * FROM (%s) UNION ALL SELECT %s, %s, %s%s FROM %s".formatted(update, each(_ -> "NULL"), action(DELETE.ordinal()), ROW_ID, violations(_ -> "false"), deletedRows);
+    }
+
+    /**
+     * The rows that readers would see once these were written, under the given names.
+     */
+    static String visible(String rows, List<String> names)
+    {
+        return "SELECT %s FROM (%s) WHERE action IN (%s, %s)".formatted(
+                IntStream.range(0, names.size()).mapToObj(index -> "c%s AS %s".formatted(index, quote(names.get(index)))).collect(joining(", ")),
+                rows,
+                action(INSERT.ordinal()),
+                action(CARRY));
+    }
+
+    private String each(Function<String, String> expression)
+    {
+        return IntStream.range(0, width).mapToObj(index -> expression.apply("c" + index)).collect(joining(", "));
+    }
+
+    private String violations(IntFunction<String> expression)
+    {
+        return IntStream.range(0, definition.settings().expectations().size()).mapToObj(index -> ", " + expression.apply(index)).collect(joining());
+    }
+
+    private static String action(int number)
+    {
+        return "TINYINT '%s'".formatted(number);
+    }
+}

@@ -1,0 +1,172 @@
+package io.trino.plugin.icebergmv.scan;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.filesystem.TrinoFileSystem;
+import io.trino.plugin.hive.TransformConnectorPageSource;
+import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.iceberg.IcebergFileSystemFactory;
+import io.trino.plugin.iceberg.IcebergPageSourceProvider;
+import io.trino.plugin.iceberg.IcebergPageSourceProviderFactory;
+import io.trino.plugin.iceberg.IcebergTableCredentials;
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.iceberg.delete.DeleteFile;
+import io.trino.plugin.icebergmv.view.Conversion;
+import io.trino.plugin.icebergmv.view.FileColumn;
+import io.trino.plugin.icebergmv.view.ValueCodec;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.BlockBuilder;
+import io.trino.spi.block.RunLengthEncodedBlock;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorPageSource;
+import io.trino.spi.connector.ConnectorPageSourceProvider;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorSplit;
+import io.trino.spi.connector.ConnectorTableCredentials;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.connector.DynamicFilter;
+import io.trino.spi.connector.EmptyPageSource;
+import io.trino.spi.connector.MemoryContext;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.type.TypeManager;
+import org.roaringbitmap.longlong.Roaring64Bitmap;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
+import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
+
+/**
+ * Reads file scans through Trino's Iceberg reader, and hands every other scan to it untouched.
+ */
+public final class FileScanPageSources
+        implements ConnectorPageSourceProvider
+{
+    private final IcebergPageSourceProviderFactory factory;
+    private final IcebergFileSystemFactory fileSystemFactory;
+    private final TypeManager typeManager;
+    private final IcebergPageSourceProvider tables;
+    // A provider accumulates the equality deletes of all its splits, which is right within one snapshot only
+    private final Map<Long, IcebergPageSourceProvider> providersBySnapshot = new ConcurrentHashMap<>();
+
+    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, TypeManager typeManager)
+    {
+        this.factory = factory;
+        this.fileSystemFactory = fileSystemFactory;
+        this.typeManager = typeManager;
+        this.tables = factory.createPageSourceProvider();
+    }
+
+    @Override
+    public ConnectorPageSource createPageSource(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorSplit connectorSplit,
+            ConnectorTableHandle table,
+            Optional<ConnectorTableCredentials> credentials,
+            List<ColumnHandle> columns,
+            DynamicFilter dynamicFilter,
+            MemoryContext memoryContext)
+    {
+        if (!(connectorSplit instanceof FileScanSplit split)) {
+            return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);
+        }
+        IcebergTableHandle handle = ((FileScanHandle) table).table();
+        IcebergTableHandle filtered = Handles.withPredicate(handle, handle.getUnenforcedPredicate().intersect(Handles.toFields(dynamicFilter.getCurrentPredicate(), typeManager.getTypeOperators())));
+        SplitReader reader = (snapshotId, deletes, fields) ->
+                provider(snapshotId).createPageSource(transaction, session, split.withDeletes(deletes), filtered, credentials, ImmutableList.copyOf(fields), DynamicFilter.EMPTY, memoryContext);
+
+        List<IcebergColumnHandle> fields = columns.stream()
+                .flatMap(column -> column instanceof FileColumn stored ? Stream.concat(Stream.of(stored.field()), stored.zoneField().stream()) : Stream.empty())
+                .distinct()
+                .collect(Collectors.toCollection(ArrayList::new));
+        if (split.before().isEmpty()) {
+            Block sign = writeNativeValue(BIGINT, (long) split.sign());
+            return decode(reader.read(split.snapshotId(), split.split().deletes(), fields), fields, columns, page -> RunLengthEncodedBlock.create(sign, page.getPositionCount()));
+        }
+
+        TrinoFileSystem fileSystem = fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow());
+        DeletedPositions deleted = new DeletedPositions(session, fileSystem, tables, reader, split.split().path(), typeManager);
+        Roaring64Bitmap before = deleted.by(split.before().get().snapshotId(), split.before().get().deletes());
+        Roaring64Bitmap changed = deleted.by(split.snapshotId(), split.split().deletes());
+        changed.xor(before);
+        if (changed.isEmpty()) {
+            return new EmptyPageSource();
+        }
+        int positionChannel = fields.size();
+        fields.add(getColumnHandle(ROW_POSITION, typeManager));
+        ConnectorPageSource rows = new SelectedPositionsPageSource(reader.read(split.snapshotId(), List.of(), fields), positionChannel, changed);
+        return decode(rows, fields, columns, page -> {
+            Block positions = page.getBlock(positionChannel);
+            BlockBuilder signs = BIGINT.createFixedSizeBlockBuilder(page.getPositionCount());
+            for (int index = 0; index < page.getPositionCount(); index++) {
+                BIGINT.writeLong(signs, before.contains(BIGINT.getLong(positions, index)) ? 1 : -1);
+            }
+            return signs.build();
+        });
+    }
+
+    @Override
+    public long getMemoryUsage()
+    {
+        return tables.getMemoryUsage() + providersBySnapshot.values().stream().mapToLong(IcebergPageSourceProvider::getMemoryUsage).sum();
+    }
+
+    private IcebergPageSourceProvider provider(long snapshotId)
+    {
+        return providersBySnapshot.computeIfAbsent(snapshotId, _ -> factory.createPageSourceProvider());
+    }
+
+    private ConnectorPageSource decode(ConnectorPageSource source, List<IcebergColumnHandle> fields, List<ColumnHandle> columns, Function<SourcePage, Block> signs)
+    {
+        TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
+        for (ColumnHandle handle : columns) {
+            if (!(handle instanceof FileColumn column)) {
+                output.transform(signs);
+                continue;
+            }
+            Conversion decoder = column.codec(typeManager.getTypeOperators()).decoder();
+            int channel = fields.indexOf(column.field());
+            if (column.zoneField().isEmpty()) {
+                output.transform(channel, decoder::apply);
+                continue;
+            }
+            Conversion exactDecoder = ValueCodec.exact(column.type(), typeManager.getTypeOperators()).decoder();
+            int exactChannel = fields.indexOf(column.zoneField().get());
+            output.transform(page -> withZones(decoder, page.getBlock(channel), exactDecoder, page.getBlock(exactChannel)));
+        }
+        return output.build(source);
+    }
+
+    private static Block withZones(Conversion decoder, Block values, Conversion exactDecoder, Block exactValues)
+    {
+        if (IntStream.range(0, exactValues.getPositionCount()).allMatch(exactValues::isNull)) {
+            return decoder.apply(values);
+        }
+        BlockBuilder output = decoder.to().createBlockBuilder(null, values.getPositionCount());
+        for (int position = 0; position < values.getPositionCount(); position++) {
+            if (exactValues.isNull(position)) {
+                decoder.write(values, position, output);
+            }
+            else {
+                exactDecoder.write(exactValues, position, output);
+            }
+        }
+        return output.build();
+    }
+
+    interface SplitReader
+    {
+        ConnectorPageSource read(long snapshotId, List<DeleteFile> deletes, List<IcebergColumnHandle> fields);
+    }
+}

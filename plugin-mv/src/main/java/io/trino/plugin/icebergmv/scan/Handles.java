@@ -1,0 +1,134 @@
+package io.trino.plugin.icebergmv.scan;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.view.FileColumn;
+import io.trino.plugin.icebergmv.view.StoredFormat;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.TypeOperators;
+import org.apache.iceberg.PartitionSpecParser;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+
+import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIcebergExpression;
+
+/**
+ * Makes and changes the handles of Trino's Iceberg connector.
+ */
+public final class Handles
+{
+    private static final String PINNED_PROPERTY = StoredFormat.PROPERTY_PREFIX + "pinned";
+
+    private Handles() {}
+
+    /**
+     * A snapshot under any schema. Trino's own versioned handles carry the schema of their snapshot.
+     */
+    public static IcebergTableHandle of(SchemaTableName name, TableMetadata table, OptionalLong snapshotId, Schema schema)
+    {
+        return new IcebergTableHandle(
+                name.getSchemaName(),
+                name.getTableName(),
+                io.trino.plugin.iceberg.TableType.DATA,
+                snapshotId,
+                SchemaParser.toJson(schema),
+                OptionalInt.of(table.defaultSpecId()),
+                ImmutableMap.copyOf(Maps.transformValues(table.specsById(), PartitionSpecParser::toJson)),
+                table.formatVersion(),
+                TupleDomain.all(),
+                TupleDomain.all(),
+                OptionalLong.empty(),
+                Set.of(),
+                Optional.ofNullable(table.properties().get(TableProperties.DEFAULT_NAME_MAPPING)),
+                table.location(),
+                storageProperties(table),
+                Optional.empty(),
+                false,
+                Optional.empty(),
+                Set.of(),
+                Optional.of(false));
+    }
+
+    /**
+     * The table's properties less a view's records, which every task would otherwise be sent.
+     */
+    public static Map<String, String> storageProperties(TableMetadata table)
+    {
+        return ImmutableMap.copyOf(Maps.filterKeys(table.properties(), key -> !key.startsWith(StoredFormat.PROPERTY_PREFIX)));
+    }
+
+    /**
+     * Whether a token gave this handle. The mark survives pushdown.
+     */
+    public static boolean isPinned(ConnectorTableHandle handle)
+    {
+        return handle instanceof FileScanHandle || (handle instanceof IcebergTableHandle table && table.getStorageProperties().containsKey(PINNED_PROPERTY));
+    }
+
+    static IcebergTableHandle pinned(IcebergTableHandle table)
+    {
+        return copy(table, table.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, "true").buildKeepingLast());
+    }
+
+    static IcebergTableHandle withPredicate(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> predicate)
+    {
+        return copy(table, predicate, table.getStorageProperties());
+    }
+
+    /**
+     * What a predicate on a file scan's columns implies for the fields of its files.
+     */
+    static TupleDomain<IcebergColumnHandle> toFields(TupleDomain<ColumnHandle> predicate, TypeOperators operators)
+    {
+        if (predicate.isNone()) {
+            return TupleDomain.none();
+        }
+        Map<IcebergColumnHandle, Domain> domains = new HashMap<>();
+        predicate.getDomains().orElseThrow().forEach((handle, domain) -> {
+            if (handle instanceof FileColumn column && isConvertibleToIcebergExpression(domain)) {
+                column.codec(operators).toStored(domain).ifPresent(stored -> domains.put(column.field(), stored));
+            }
+        });
+        return TupleDomain.withColumnDomains(domains);
+    }
+
+    private static IcebergTableHandle copy(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> unenforcedPredicate, Map<String, String> properties)
+    {
+        return new IcebergTableHandle(
+                table.getSchemaName(),
+                table.getTableName(),
+                table.getTableType(),
+                table.getSnapshotId(),
+                table.getTableSchemaJson(),
+                table.getSpecId(),
+                table.getPartitionSpecJsons(),
+                table.getFormatVersion(),
+                unenforcedPredicate,
+                table.getEnforcedPredicate(),
+                table.getLimit(),
+                table.getProjectedColumns(),
+                table.getNameMappingJson(),
+                table.getTableLocation(),
+                properties,
+                table.getTablePartitioning(),
+                table.isRecordScannedFiles(),
+                table.getMaxScannedFileSize(),
+                table.getConstraintColumns(),
+                table.getForAnalyze());
+    }
+}

@@ -1,0 +1,234 @@
+package io.trino.plugin.icebergmv.scan;
+
+import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.icebergmv.catalog.OpenReads;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.FileChange;
+import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.changes.TableChange;
+import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.view.FileColumn;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.RowLayout;
+import io.trino.plugin.icebergmv.view.StoredFormat;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableVersion;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.TableNotFoundException;
+import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+import static com.google.common.base.Suppliers.memoize;
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.iceberg.IcebergUtil.getTopLevelColumns;
+import static io.trino.spi.StandardErrorCode.INVALID_VIEW;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Lets SQL name a table's earlier rows, its change, or a view's stored rows, as {@code name FOR VERSION AS OF token}.
+ * The name stays, so access control applies as usual. A token means something only in the query that made it.
+ */
+public final class PinnedScans
+{
+    /**
+     * SQL that holds tokens is analyzed with this default schema, which tells that a view's name stands for its table:
+     * the engine ignores a version on a materialized view.
+     */
+    public static final String SCHEMA = "$pinned";
+
+    private final ViewCatalog catalog;
+    private final IcebergMetadata tables;
+    private final OpenReads openReads;
+    private final TypeManager typeManager;
+    private final Map<Long, Pin> pins = new ConcurrentHashMap<>();
+    private final Map<Long, FileScan> fileScans = new ConcurrentHashMap<>();
+    private final Set<Long> openSnapshotIds = ConcurrentHashMap.newKeySet();
+
+    public PinnedScans(ViewCatalog catalog, IcebergMetadata tables, OpenReads openReads)
+    {
+        this.catalog = catalog;
+        this.tables = tables;
+        this.openReads = openReads;
+        this.typeManager = catalog.services().typeManager();
+    }
+
+    /**
+     * The declared columns of what a view's last refresh stored.
+     */
+    public ConnectorTableHandle viewRows(ConnectorSession session, MaterializedView view)
+    {
+        RefreshState state = view.intactState().orElseThrow(() -> new TrinoException(INVALID_VIEW, "Materialized view %s has no stored rows".formatted(view.name())));
+        // Another engine's compaction keeps the rows but drops their zones
+        OptionalLong snapshotId = state.hasZones() ? view.refreshedSnapshotId() : SnapshotLineage.currentSnapshotId(view.table());
+        keepOpen(snapshotId);
+        RowLayout layout = declaredLayout(view);
+        if (!state.hasZones() && layout.columns().stream().allMatch(column -> column.type().equals(column.field().getType()))) {
+            return tables.getTableHandle(session, view.name(), Optional.empty(), Optional.empty());
+        }
+        return allFiles(session, view.name(), snapshotId, layout, state.rowCount());
+    }
+
+    /**
+     * A source's rows at a snapshot, under its present columns.
+     */
+    public String snapshot(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId)
+    {
+        TableMetadata table = table(session, name).operations().current();
+        boolean isView = StoredFormat.isView(table);
+        if (isView) {
+            keepOpen(snapshotId);
+        }
+        // Iceberg binds a filter on an earlier snapshot to that snapshot's column names
+        boolean hasOtherSchema = snapshotId.isPresent() &&
+                !snapshotId.equals(SnapshotLineage.currentSnapshotId(table)) &&
+                !Objects.equals(table.snapshot(snapshotId.getAsLong()).schemaId(), table.currentSchemaId());
+        if (isView || hasOtherSchema) {
+            return pin(session, name, allFiles(session, name, snapshotId, sourceLayout(session, name), SnapshotLineage.recordCount(table, snapshotId)));
+        }
+        // Trino's own handle is made first for its checks of what it can read
+        tables.getTableHandle(session, name, Optional.empty(), Optional.empty());
+        return pin(session, name, Handles.pinned(Handles.of(name, table, snapshotId, table.schema())));
+    }
+
+    /**
+     * A source's columns and {@link Inputs#SIGN}.
+     */
+    public String change(ConnectorSession session, SchemaTableName name, TableChange change)
+    {
+        RowLayout layout = sourceLayout(session, name);
+        Map<String, ColumnHandle> columns = byName(layout);
+        columns.put(Inputs.SIGN, new SignColumn(Inputs.SIGN));
+        return pin(session, name, register(name, "change", new FileScan(table(session, name), layout.fileSchema(), columns, change::files, Math.max(1, change.rows()))));
+    }
+
+    /**
+     * Rows of a view's files as {@code c0}, {@code c1}, ... and {@link Inputs#ROW_ID}. No mask is written for such names.
+     */
+    public String storedRows(ConnectorSession session, MaterializedView view, RowLayout layout, List<FileChange> files, long rows)
+    {
+        keepOpen(view.refreshedSnapshotId());
+        Map<String, ColumnHandle> columns = new LinkedHashMap<>();
+        for (FileColumn column : layout.columns()) {
+            String name = "c" + columns.size();
+            columns.put(name, new FileColumn(name, column.type(), column.form(), column.field(), column.zoneField()));
+        }
+        IcebergColumnHandle rowId = (IcebergColumnHandle) tables.getMergeRowIdColumnHandle(session, Handles.of(view.name(), view.table(), OptionalLong.empty(), layout.fileSchema()));
+        columns.put(Inputs.ROW_ID, new FileColumn(Inputs.ROW_ID, typeManager.fromSqlType(Inputs.ROW_ID_TYPE), FileColumn.Form.PLAIN, rowId, Optional.empty()));
+        return pin(session, view.name(), register(view.name(), "stored rows", new FileScan(table(session, view.name()), layout.fileSchema(), columns, () -> files, rows)));
+    }
+
+    public Optional<ConnectorTableHandle> resolve(ConnectorSession session, SchemaTableName name, ConnectorTableVersion version)
+    {
+        return Optional.ofNullable(version.getVersionType().equals(BIGINT) ? pins.get((Long) version.getVersion()) : null)
+                .filter(pin -> pin.queryId().equals(session.getQueryId()) && pin.name().equals(name))
+                .map(Pin::handle);
+    }
+
+    public boolean hasTokens(SchemaTableName name)
+    {
+        return pins.values().stream().anyMatch(pin -> pin.name().equals(name));
+    }
+
+    public void close()
+    {
+        openSnapshotIds.forEach(openReads::close);
+        openSnapshotIds.clear();
+    }
+
+    FileScan fileScan(FileScanHandle handle)
+    {
+        return requireNonNull(fileScans.get(handle.token()), "the scan belongs to another transaction");
+    }
+
+    private FileScanHandle allFiles(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId, RowLayout layout, long rows)
+    {
+        BaseTable table = table(session, name);
+        Supplier<List<FileChange>> files = memoize(() -> snapshotId.isEmpty()
+                ? List.of()
+                : LiveFile.listAll(table, snapshotId.getAsLong()).stream().<FileChange>map(FileChange.Added::new).collect(toImmutableList()));
+        return register(name, "@" + snapshotId.orElse(0), new FileScan(table, layout.fileSchema(), byName(layout), files, rows));
+    }
+
+    private FileScanHandle register(SchemaTableName name, String description, FileScan scan)
+    {
+        long token = newToken();
+        fileScans.put(token, scan);
+        TableMetadata table = scan.table().operations().current();
+        return new FileScanHandle(token, description, Handles.of(name, table, SnapshotLineage.currentSnapshotId(table), scan.fileSchema()));
+    }
+
+    private String pin(ConnectorSession session, SchemaTableName name, ConnectorTableHandle handle)
+    {
+        long token = newToken();
+        pins.put(token, new Pin(session.getQueryId(), name, handle));
+        return Stream.of(catalog.services().catalogName().toString(), name.getSchemaName(), name.getTableName())
+                .map(PinnedScans::quote)
+                .collect(joining(".", "", " FOR VERSION AS OF BIGINT '" + token + "'"));
+    }
+
+    public static String quote(String identifier)
+    {
+        return '"' + identifier.replace("\"", "\"\"") + '"';
+    }
+
+    private RowLayout sourceLayout(ConnectorSession session, SchemaTableName name)
+    {
+        if (catalog.find(session, name).orElse(null) instanceof MaterializedView view) {
+            return declaredLayout(view);
+        }
+        Schema schema = table(session, name).schema();
+        return new RowLayout(schema, getTopLevelColumns(schema, typeManager).stream().map(field -> FileColumn.plain(field.getName(), field)).collect(toImmutableList()));
+    }
+
+    private RowLayout declaredLayout(MaterializedView view)
+    {
+        return RowLayout.visible(view.table().schema(), view.definition().columnTypes(typeManager), List.of(), typeManager);
+    }
+
+    private BaseTable table(ConnectorSession session, SchemaTableName name)
+    {
+        return catalog.table(session, name).orElseThrow(() -> new TableNotFoundException(name));
+    }
+
+    private void keepOpen(OptionalLong snapshotId)
+    {
+        snapshotId.stream().filter(openSnapshotIds::add).forEach(openReads::open);
+    }
+
+    private static Map<String, ColumnHandle> byName(RowLayout layout)
+    {
+        Map<String, ColumnHandle> columns = new LinkedHashMap<>();
+        layout.columns().forEach(column -> columns.putIfAbsent(column.name(), column));
+        return columns;
+    }
+
+    // Snapshot ids are positive
+    private static long newToken()
+    {
+        return ThreadLocalRandom.current().nextLong(Long.MIN_VALUE + 1, 0);
+    }
+
+    private record Pin(String queryId, SchemaTableName name, ConnectorTableHandle handle) {}
+}

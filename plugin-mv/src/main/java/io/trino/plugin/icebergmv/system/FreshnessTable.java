@@ -1,0 +1,81 @@
+package io.trino.plugin.icebergmv.system;
+
+import com.google.common.collect.Comparators;
+import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.view.DamagedView;
+import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import org.apache.iceberg.SnapshotSummary;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+import static io.trino.plugin.icebergmv.system.ViewTable.Column.interval;
+import static io.trino.plugin.icebergmv.system.ViewTable.Column.number;
+import static io.trino.plugin.icebergmv.system.ViewTable.Column.text;
+import static io.trino.plugin.icebergmv.system.ViewTable.Column.time;
+
+final class FreshnessTable
+        extends ViewTable<FreshnessTable.Row>
+{
+    @Inject
+    FreshnessTable(VisibleViews views)
+    {
+        super("mv_freshness", views, List.of(
+                text("origin", _ -> "NATIVE"),
+                text("freshness", row -> row.freshness().status()),
+                text("reason", row -> row.freshness().reason()),
+                time("stale_since", Row::staleSince),
+                interval("staleness", Row::staleness),
+                time("last_refresh_time", row -> row.lastRefresh().map(refresh -> Instant.ofEpochMilli(refresh.startMillis()))),
+                text("last_refresh_technique", row -> row.lastRefresh().flatMap(RefreshRecord::technique)),
+                text("refresh_policy", row -> row.view().map(view -> view.definition().settings().refreshPolicy())),
+                time("next_refresh_time", _ -> Optional.empty()),
+                number("row_count", row -> row.counted().flatMap(MaterializedView::intactState).map(RefreshState::rowCount)),
+                number("size_bytes", row -> row.counted()
+                        .map(view -> view.table().currentSnapshot())
+                        .map(snapshot -> snapshot.summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP))
+                        .map(Long::parseLong)),
+                text("owner", row -> row.view().map(view -> view.definition().owner())),
+                text("error", row -> row.report().entry() instanceof DamagedView damaged ? damaged.message() : row.view().flatMap(MaterializedView::stateError))));
+    }
+
+    @Override
+    List<Row> rows(Report report)
+    {
+        return List.of(new Row(
+                report,
+                report.survey().freshness(report.entry()),
+                report.view().flatMap(view -> view.history().lastSuccess()),
+                report.view().filter(_ -> report.mayCountView())));
+    }
+
+    record Row(Report report, Freshness freshness, Optional<RefreshRecord> lastRefresh, Optional<MaterializedView> counted)
+    {
+        Optional<MaterializedView> view()
+        {
+            return report.view();
+        }
+
+        /**
+         * A view with no readable rows counts from its last refresh, or else from its creation.
+         */
+        Optional<Instant> staleSince()
+        {
+            return freshness.status() == Freshness.Status.FRESH
+                    ? Optional.empty()
+                    : freshness.lastFreshTime().or(() -> view().map(view -> view.state().map(RefreshState::startTime).orElse(view.definition().createTime())));
+        }
+
+        Optional<Duration> staleness()
+        {
+            return freshness.status() == Freshness.Status.FRESH
+                    ? Optional.of(Duration.ZERO)
+                    : staleSince().map(since -> Comparators.max(Duration.ZERO, Duration.between(since, report.session().getStart())));
+        }
+    }
+}

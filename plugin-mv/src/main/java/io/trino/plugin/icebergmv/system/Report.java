@@ -1,0 +1,34 @@
+package io.trino.plugin.icebergmv.system;
+
+import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorSession;
+
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * One view, as one user asks about it.
+ */
+record Report(ConnectorSession session, ViewSurvey survey, ViewEntry entry)
+{
+    Optional<MaterializedView> view()
+    {
+        return entry instanceof MaterializedView view ? Optional.of(view) : Optional.empty();
+    }
+
+    /**
+     * Counts of a table's rows are only for those who could count them themselves.
+     */
+    boolean mayCount(CatalogSchemaTableName table)
+    {
+        return survey.catalog().services().engine().readsUnrestricted(session, Optional.empty(), table, Set.of());
+    }
+
+    boolean mayCountView()
+    {
+        return mayCount(survey.catalog().qualified(entry.name()));
+    }
+}

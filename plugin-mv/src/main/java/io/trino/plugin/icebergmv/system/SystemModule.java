@@ -1,0 +1,23 @@
+package io.trino.plugin.icebergmv.system;
+
+import com.google.inject.Module;
+import com.google.inject.multibindings.Multibinder;
+import io.trino.spi.connector.SystemTable;
+import com.google.inject.Binder;
+
+import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.Multibinder.newSetBinder;
+
+public final class SystemModule
+        implements Module
+{
+    @Override
+    public void configure(Binder binder)
+    {
+        binder.bind(VisibleViews.class).in(SINGLETON);
+        Multibinder<SystemTable> tables = newSetBinder(binder, SystemTable.class);
+        tables.addBinding().to(FreshnessTable.class).in(SINGLETON);
+        tables.addBinding().to(SourcesTable.class).in(SINGLETON);
+        tables.addBinding().to(RefreshHistoryTable.class).in(SINGLETON);
+    }
+}

@@ -1,0 +1,82 @@
+package io.trino.plugin.icebergmv.system;
+
+import com.google.inject.Inject;
+import io.airlift.slice.Slice;
+import io.trino.plugin.icebergmv.catalog.CatalogServices;
+import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.catalog.ViewSurveys;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.ConnectorAccessControl;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.TypeManager;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.airlift.slice.Slices.utf8Slice;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * The views that a query on a system table asks for and that its user may see.
+ */
+public final class VisibleViews
+{
+    private static final int SCHEMA_COLUMN = 0;
+    private static final int NAME_COLUMN = 1;
+    private static final int MAX_SINGLE_LOADS = 8;
+
+    private final ViewSurveys surveys;
+    private final CatalogServices services;
+
+    @Inject
+    public VisibleViews(ViewSurveys surveys, CatalogServices services)
+    {
+        this.surveys = surveys;
+        this.services = services;
+    }
+
+    TypeManager typeManager()
+    {
+        return services.typeManager();
+    }
+
+    List<Report> find(ConnectorSession session, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
+    {
+        if (constraint.isNone()) {
+            return List.of();
+        }
+        ViewSurvey survey = surveys.start(session);
+        Domain schemaDomain = constraint.getDomain(SCHEMA_COLUMN, VARCHAR);
+        Domain nameDomain = constraint.getDomain(NAME_COLUMN, VARCHAR);
+        Optional<List<String>> names = values(nameDomain).filter(values -> values.size() <= MAX_SINGLE_LOADS);
+        List<ViewEntry> views = values(schemaDomain).orElseGet(() -> survey.catalog().trinoCatalog().listNamespaces(session)).stream()
+                .filter(schema -> schemaDomain.includesNullableValue(utf8Slice(schema)))
+                .flatMap(schema -> names.isPresent() && schemaDomain.isNullableDiscreteSet()
+                        ? names.get().stream().flatMap(name -> survey.view(new SchemaTableName(schema, name)).stream())
+                        : survey.views(schema).stream())
+                .filter(view -> nameDomain.includesNullableValue(utf8Slice(view.name().getTableName())))
+                .collect(toImmutableList());
+
+        // The engine supplies the user's identity, and takes no context from a connector
+        Set<SchemaTableName> visible = accessControl.filterTables(null, views.stream().map(ViewEntry::name).collect(toImmutableSet()));
+        return views.stream().filter(view -> visible.contains(view.name())).map(view -> new Report(session, survey, view)).collect(toImmutableList());
+    }
+
+    private static Optional<List<String>> values(Domain domain)
+    {
+        if (!domain.isNullableDiscreteSet()) {
+            return Optional.empty();
+        }
+        return Optional.of(domain.getNullableDiscreteSet().getNonNullValues().stream()
+                .map(value -> ((Slice) value).toStringUtf8())
+                .filter(value -> !value.isEmpty() && value.equals(value.toLowerCase(ENGLISH)))
+                .collect(toImmutableList()));
+    }
+}

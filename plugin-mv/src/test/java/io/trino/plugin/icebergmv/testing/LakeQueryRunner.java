@@ -1,0 +1,112 @@
+package io.trino.plugin.icebergmv.testing;
+
+import io.trino.Session;
+import io.trino.plugin.icebergmv.IcebergMvPlugin;
+import io.trino.plugin.tpch.TpchPlugin;
+import io.trino.spi.security.Identity;
+import io.trino.spi.type.TimeZoneKey;
+import io.trino.testing.DistributedQueryRunner;
+import io.trino.testing.QueryRunner;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Function;
+
+import static io.trino.testing.TestingSession.testSessionBuilder;
+
+/**
+ * A test server with this connector as catalog {@code lake}, on an embedded catalog and local files, and with {@code tpch}.
+ */
+public final class LakeQueryRunner
+{
+    public static final String CATALOG = "lake";
+    public static final String SCHEMA = "test";
+
+    private LakeQueryRunner() {}
+
+    public static Builder builder()
+    {
+        return new Builder();
+    }
+
+    public static Session session()
+    {
+        return testSessionBuilder()
+                .setCatalog(CATALOG)
+                .setSchema(SCHEMA)
+                .setTimeZoneKey(TimeZoneKey.UTC_KEY)
+                .setIdentity(Identity.ofUser("admin"))
+                .build();
+    }
+
+    /**
+     * Where {@code local:///} is.
+     */
+    public static Path warehouse(QueryRunner runner)
+    {
+        return runner.getCoordinator().getBaseDataDir().resolve("warehouse");
+    }
+
+    public static Map<String, String> embeddedCatalog(Path warehouse)
+    {
+        return Map.of(
+                "iceberg.catalog.type", "TESTING_FILE_METASTORE",
+                "hive.metastore.catalog.dir", "local:///lake",
+                "fs.local.enabled", "true",
+                "local.location", warehouse.toString(),
+                "iceberg.expire-snapshots.min-retention", "0s",
+                "iceberg.remove-orphan-files.min-retention", "0s",
+                "iceberg.register-table-procedure.enabled", "true");
+    }
+
+    public static final class Builder
+            extends DistributedQueryRunner.Builder<Builder>
+    {
+        private final Map<String, String> lakeProperties = new HashMap<>();
+        private Function<Path, Map<String, String>> catalog = LakeQueryRunner::embeddedCatalog;
+
+        private Builder()
+        {
+            super(session());
+            setWorkerCount(0);
+        }
+
+        public Builder addLakeProperty(String name, String value)
+        {
+            lakeProperties.put(name, value);
+            return this;
+        }
+
+        /**
+         * Replaces the embedded catalog's properties, given the warehouse directory.
+         */
+        public Builder setCatalog(Function<Path, Map<String, String>> catalog)
+        {
+            this.catalog = catalog;
+            return this;
+        }
+
+        @Override
+        public DistributedQueryRunner build()
+                throws Exception
+        {
+            DistributedQueryRunner runner = super.build();
+            try {
+                runner.installPlugin(new TpchPlugin());
+                runner.createCatalog("tpch", "tpch", Map.of("tpch.column-naming", "STANDARD", "tpch.double-type-mapping", "DECIMAL"));
+                runner.installPlugin(new IcebergMvPlugin());
+                Map<String, String> properties = new HashMap<>(catalog.apply(Files.createDirectories(warehouse(runner))));
+                properties.putAll(lakeProperties);
+                runner.createCatalog(CATALOG, "iceberg_mv", properties);
+                runner.execute("CREATE SCHEMA IF NOT EXISTS " + SCHEMA);
+                return runner;
+            }
+            catch (Throwable e) {
+                runner.close();
+                throw e;
+            }
+        }
+    }
+}
