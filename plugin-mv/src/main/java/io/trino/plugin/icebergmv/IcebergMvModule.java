@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv;
 
+import com.google.inject.Binder;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
 import io.trino.filesystem.manager.FileSystemModule;
 import io.trino.plugin.base.session.SessionPropertiesProvider;
@@ -30,7 +31,6 @@ import io.trino.plugin.icebergmv.scan.PinnedSplits;
 import io.trino.plugin.icebergmv.system.SystemModule;
 import io.trino.spi.connector.ConnectorContext;
 import io.trino.spi.function.FunctionBundleFactory;
-import com.google.inject.Binder;
 
 import java.util.stream.Stream;
 

@@ -4,6 +4,7 @@ import com.google.inject.Inject;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorSplitSource;
 import io.trino.plugin.iceberg.IcebergSplitManager;
 import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.PinnedSplits;

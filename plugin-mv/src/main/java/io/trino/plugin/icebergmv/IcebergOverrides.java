@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv;
 
+import com.google.inject.Binder;
 import com.google.inject.Module;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
@@ -24,7 +25,6 @@ import io.trino.spi.connector.ConnectorPageSourceProviderFactory;
 import io.trino.spi.connector.ConnectorSplitManager;
 import io.trino.spi.function.FunctionProvider;
 import io.trino.spi.type.TypeManager;
-import com.google.inject.Binder;
 
 import static com.google.inject.Scopes.SINGLETON;
 

@@ -19,6 +19,7 @@ import io.trino.spi.function.BoundSignature;
 import io.trino.spi.function.FunctionBundle;
 import io.trino.spi.function.FunctionBundleFactory;
 import io.trino.spi.function.FunctionDependencies;
+import io.trino.spi.function.FunctionDependencyDeclaration;
 import io.trino.spi.function.FunctionId;
 import io.trino.spi.function.FunctionMetadata;
 import io.trino.spi.function.FunctionProvider;
@@ -100,6 +101,12 @@ final class SketchFunction
             public AggregationFunctionMetadata getAggregationFunctionMetadata(ConnectorSession session, FunctionId id)
             {
                 return bundle.getAggregationFunctionMetadata(id);
+            }
+
+            @Override
+            public FunctionDependencyDeclaration getFunctionDependencies(ConnectorSession session, FunctionId id, BoundSignature signature)
+            {
+                return id.equals(function.getFunctionId()) ? bundle.getFunctionDependencies(id, signature) : tables.getFunctionDependencies(session, id, signature);
             }
 
             @Override

@@ -4,7 +4,6 @@ import com.google.inject.Inject;
 import io.airlift.slice.Slice;
 import io.trino.filesystem.cache.SplitAffinityProvider;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
-import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplit;
@@ -18,9 +17,7 @@ import io.trino.spi.predicate.ValueSet;
 import io.trino.spi.type.TypeManager;
 import io.trino.spi.type.VarcharType;
 import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.PartitionSpecParser;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.Table;
 
 import java.util.List;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package io.trino.plugin.icebergmv.system;
 
+import com.google.inject.Binder;
 import com.google.inject.Module;
 import com.google.inject.multibindings.Multibinder;
 import io.trino.spi.connector.SystemTable;
-import com.google.inject.Binder;
 
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
