@@ -6,7 +6,6 @@ import io.trino.plugin.iceberg.IcebergConnector;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
-import io.trino.plugin.icebergmv.refresh.RefreshWriteHandle;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.FileScanMetadata;
 import io.trino.spi.TrinoException;
@@ -74,8 +73,7 @@ final class IcebergMvConnector
         ConnectorMetadata metadata = MetadataRouter.route(
                 Map.of(
                         FileScanHandle.class, new FileScanMetadata(transaction.scans(), transaction.tables(), transaction.catalog().services().typeManager().getTypeOperators()),
-                        RefreshTarget.class, transaction.refreshes(),
-                        RefreshWriteHandle.class, transaction.refreshes()),
+                        RefreshTarget.class, transaction.refreshes()),
                 List.of(
                         new ViewReadMetadata(transaction, listings),
                         new ViewDdlMetadata(transaction, lifecycle, committer, viewProperties),

@@ -29,6 +29,11 @@ public interface Engine
     Optional<String> defaultSchema(ConnectorSession session);
 
     /**
+     * The same session with a catalog's session properties, which the one that a system table gets lacks.
+     */
+    ConnectorSession catalogSession(ConnectorSession session, String catalog);
+
+    /**
      * Parses one expression and prints it again, so that it can go into a statement.
      */
     String formatExpression(String expression);

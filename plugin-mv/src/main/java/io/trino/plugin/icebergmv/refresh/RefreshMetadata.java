@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.scan.Handles;
@@ -21,7 +22,6 @@ import io.trino.spi.connector.ConnectorTableCredentials;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableLayout;
 import io.trino.spi.connector.ConnectorTableMetadata;
-import io.trino.spi.connector.ConnectorWritableTableHandle;
 import io.trino.spi.connector.RetryMode;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.WriterScalingOptions;
@@ -172,9 +172,9 @@ public final class RefreshMetadata
     }
 
     @Override
-    public Optional<ConnectorTableCredentials> getTableCredentials(ConnectorSession session, ConnectorWritableTableHandle table)
+    public Optional<ConnectorTableCredentials> getTableCredentials(ConnectorSession session, ConnectorTableHandle table)
     {
-        return tables.getTableCredentials(session, ((RefreshWriteHandle) table).table());
+        return catalog.table(session, getTableName(session, table)).map(view -> IcebergTableCredentials.forFileIO(view.io()));
     }
 
     @Override

@@ -47,11 +47,12 @@ public final class VisibleViews
         return services.typeManager();
     }
 
-    List<Report> find(ConnectorSession session, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
+    List<Report> find(ConnectorSession tableSession, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
     {
         if (constraint.isNone()) {
             return List.of();
         }
+        ConnectorSession session = services.engine().catalogSession(tableSession, services.catalogName().toString());
         ViewSurvey survey = surveys.start(session);
         Domain schemaDomain = constraint.getDomain(SCHEMA_COLUMN, VARCHAR);
         Domain nameDomain = constraint.getDomain(NAME_COLUMN, VARCHAR);

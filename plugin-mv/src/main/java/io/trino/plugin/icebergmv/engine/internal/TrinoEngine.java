@@ -125,6 +125,13 @@ public final class TrinoEngine
     }
 
     @Override
+    public ConnectorSession catalogSession(ConnectorSession connectorSession, String catalog)
+    {
+        Session session = engineSession(connectorSession);
+        return session.toConnectorSession(services.get().metadata().getCatalogHandle(session, catalog).orElseThrow());
+    }
+
+    @Override
     public String formatExpression(String expression)
     {
         return SqlFormatter.formatSql(services.get().parser().createExpression(expression));
