@@ -64,6 +64,8 @@ public final class SandboxServer
                     .redirectOutput(log);
             builder.environment().put("SANDBOX_WAREHOUSE", data.warehouse().toString());
             builder.environment().putIfAbsent("AWS_EC2_METADATA_DISABLED", "true");
+            // Trino colours its log by this alone, even in a file
+            builder.environment().put("TERM", "dumb");
 
             SandboxServer server = new SandboxServer(data, builder.start(), port);
             Runtime.getRuntime().addShutdownHook(new Thread(server::stop));
