@@ -86,9 +86,9 @@ final class ViewReadMetadata
         if (pinned.isPresent()) {
             return pinned.get();
         }
-        ConnectorTableHandle table = tables.getTableHandle(session, name, start, end);
-        Optional<ViewEntry> view = table == null ? Optional.empty() : catalog.find(session, name);
-        if (view.isEmpty()) {
+        Optional<ViewEntry> view = catalog.find(session, name);
+        ConnectorTableHandle table = catalog.isUnused(name) ? null : tables.getTableHandle(session, name, start, end);
+        if (table == null || view.isEmpty()) {
             return table;
         }
         // A view is its own storage table, and for any other purpose it is no table

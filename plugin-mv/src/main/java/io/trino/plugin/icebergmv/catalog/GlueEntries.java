@@ -2,8 +2,6 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Maps;
-import io.airlift.slice.Slice;
-import io.airlift.slice.SliceUtf8;
 import io.trino.plugin.iceberg.catalog.glue.GlueIcebergUtil;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.Schema;
@@ -12,13 +10,15 @@ import org.apache.iceberg.types.Types.NestedField;
 import software.amazon.awssdk.services.glue.model.Table;
 import software.amazon.awssdk.services.glue.model.TableInput;
 
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.plugin.iceberg.IcebergUtil.TRINO_TABLE_METADATA_INFO_VALID_FOR;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.iceberg.BaseMetastoreTableOperations.METADATA_LOCATION_PROP;
 
 /**
@@ -75,11 +75,9 @@ final class GlueEntries
 
     private static String fitComment(String comment)
     {
-        Slice text = utf8Slice(CONTROL.replaceFrom(comment, ' '));
-        int codePoints = Math.min(SliceUtf8.countCodePoints(text), MAX_COLUMN_COMMENT_BYTES);
-        while (SliceUtf8.substring(text, 0, codePoints).length() > MAX_COLUMN_COMMENT_BYTES) {
-            codePoints--;
-        }
-        return SliceUtf8.substring(text, 0, codePoints).toStringUtf8();
+        // The encoder stops at the last whole character that fits
+        CharBuffer text = CharBuffer.wrap(CONTROL.replaceFrom(comment, ' '));
+        UTF_8.newEncoder().encode(text, ByteBuffer.allocate(MAX_COLUMN_COMMENT_BYTES), true);
+        return text.flip().toString();
     }
 }
