@@ -8,7 +8,6 @@ import io.trino.plugin.base.jmx.ConnectorObjectNameGeneratorModule;
 import io.trino.plugin.base.jmx.MBeanServerModule;
 import io.trino.plugin.iceberg.IcebergModule;
 import io.trino.plugin.iceberg.IcebergSecurityModule;
-import io.trino.plugin.iceberg.catalog.IcebergCatalogModule;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorContext;
@@ -41,7 +40,6 @@ public final class IcebergMvConnectorFactory
                     new JsonModule(),
                     new ConnectorContextModule(catalogName, context),
                     new IcebergSecurityModule(),
-                    new IcebergCatalogModule(),
                     Modules.override(new IcebergModule()).with(new IcebergOverrides()),
                     new IcebergMvModule(catalogName, context));
             return bootstrap.doNotInitializeLogging()

@@ -6,6 +6,7 @@ import io.trino.filesystem.manager.FileSystemModule;
 import io.trino.plugin.base.session.SessionPropertiesProvider;
 import io.trino.plugin.iceberg.CatalogType;
 import io.trino.plugin.iceberg.IcebergConfig;
+import io.trino.plugin.iceberg.catalog.IcebergCatalogModule;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.catalog.CatalogServices;
 import io.trino.plugin.icebergmv.catalog.CatalogViewStore;
@@ -55,6 +56,7 @@ final class IcebergMvModule
     {
         IcebergConfig icebergConfig = buildConfigObject(IcebergConfig.class);
         install(new FileSystemModule(catalogName, context, icebergConfig.isMetadataCacheEnabled()));
+        install(icebergConfig.getCatalogType() == CatalogType.TESTING_FILE_METASTORE ? new EmbeddedCatalogModule() : new IcebergCatalogModule());
         binder.bind(ClassLoader.class).toInstance(getClass().getClassLoader());
         binder.bind(FunctionBundleFactory.class).toInstance(context.getFunctionBundleFactory());
         binder.bind(Engine.class).toInstance(EngineLoader.load(context));

@@ -31,6 +31,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.spi.type.DateTimeEncoding.packDateTimeWithZone;
 import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
@@ -99,6 +100,7 @@ abstract class ViewTable<R>
         switch (value) {
             case Optional<?> optional -> write(type, output, optional.orElse(null));
             case OptionalLong optional -> write(type, output, optional.isPresent() ? optional.getAsLong() : null);
+            case String text -> type.writeSlice(output, utf8Slice(text));
             case Enum<?> constant -> write(type, output, constant.name());
             case Instant instant -> write(type, output, packDateTimeWithZone(instant.toEpochMilli(), UTC_KEY));
             case Duration duration -> write(type, output, duration.toMillis());
