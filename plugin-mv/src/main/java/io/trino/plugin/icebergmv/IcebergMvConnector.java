@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.FileScanMetadata;
+import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorAccessControl;
@@ -73,6 +74,8 @@ final class IcebergMvConnector
         ConnectorMetadata metadata = MetadataRouter.route(
                 Map.of(
                         FileScanHandle.class, new FileScanMetadata(transaction.scans(), transaction.tables(), transaction.catalog().services().typeManager().getTypeOperators()),
+                        // The defaults are all that it needs
+                        ExplainFunction.Explanation.class, new ConnectorMetadata() {},
                         RefreshTarget.class, transaction.refreshes()),
                 List.of(
                         new ViewReadMetadata(transaction, listings),

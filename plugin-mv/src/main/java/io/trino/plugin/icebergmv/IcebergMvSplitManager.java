@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.PinnedSplits;
+import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplitManager;
@@ -15,6 +16,7 @@ import io.trino.spi.connector.ConnectorSplitSource;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTransactionHandle;
 import io.trino.spi.connector.Constraint;
+import io.trino.spi.connector.FixedSplitSource;
 import io.trino.spi.function.table.ConnectorTableFunctionHandle;
 
 import java.util.Set;
@@ -51,6 +53,6 @@ final class IcebergMvSplitManager
     @Override
     public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableFunctionHandle function)
     {
-        return tables.getSplits(transaction, session, function);
+        return function instanceof ExplainFunction.Explanation explanation ? new FixedSplitSource(explanation) : tables.getSplits(transaction, session, function);
     }
 }

@@ -47,7 +47,7 @@ final class IcebergOverrides
 
         binder.bind(IcebergFunctionProvider.class).in(SINGLETON);
         binder.bind(SketchFunction.class).in(SINGLETON);
-        binder.bind(FunctionProvider.class).to(SketchFunction.class);
+        binder.bind(FunctionProvider.class).to(IcebergMvFunctions.class).in(SINGLETON);
     }
 
     @Provides

@@ -3,7 +3,6 @@ package io.trino.plugin.icebergmv;
 import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.aggregation.IcebergThetaSketchForStats;
-import io.trino.plugin.iceberg.functions.IcebergFunctionProvider;
 import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.CatalogSchemaName;
@@ -22,12 +21,7 @@ import io.trino.spi.function.FunctionDependencies;
 import io.trino.spi.function.FunctionDependencyDeclaration;
 import io.trino.spi.function.FunctionId;
 import io.trino.spi.function.FunctionMetadata;
-import io.trino.spi.function.FunctionProvider;
-import io.trino.spi.function.InvocationConvention;
-import io.trino.spi.function.ScalarFunctionImplementation;
 import io.trino.spi.function.SchemaFunctionName;
-import io.trino.spi.function.table.ConnectorTableFunctionHandle;
-import io.trino.spi.function.table.TableFunctionProcessorProviderFactory;
 import io.trino.spi.statistics.ColumnStatisticMetadata;
 import io.trino.spi.statistics.TableStatisticsMetadata;
 
@@ -45,40 +39,24 @@ import static com.google.common.collect.Iterables.getOnlyElement;
  * which cannot be done twice, and that plugin need not be installed.
  */
 final class SketchFunction
-        implements FunctionProvider
 {
     private static final SchemaFunctionName NAME = new SchemaFunctionName("system", IcebergThetaSketchForStats.NAME);
 
-    private final IcebergFunctionProvider iceberg;
     private final FunctionBundle bundle;
     private final FunctionMetadata function;
     private final FunctionName qualifiedName;
 
     @Inject
-    SketchFunction(IcebergFunctionProvider iceberg, FunctionBundleFactory bundles, CatalogName catalogName)
+    SketchFunction(FunctionBundleFactory bundles, CatalogName catalogName)
     {
-        this.iceberg = iceberg;
         this.bundle = bundles.builder().functions(IcebergThetaSketchForStats.class).build();
         this.function = getOnlyElement(bundle.getFunctions());
         this.qualifiedName = new FunctionName(Optional.of(new CatalogSchemaName(catalogName.toString(), NAME.schemaName())), NAME.functionName());
     }
 
-    @Override
-    public AggregationImplementation getAggregationImplementation(FunctionId id, BoundSignature signature, FunctionDependencies dependencies)
+    AggregationImplementation implementation(BoundSignature signature, FunctionDependencies dependencies)
     {
-        return bundle.getAggregationImplementation(id, signature, dependencies);
-    }
-
-    @Override
-    public ScalarFunctionImplementation getScalarFunctionImplementation(FunctionId id, BoundSignature signature, FunctionDependencies dependencies, InvocationConvention convention)
-    {
-        return iceberg.getScalarFunctionImplementation(id, signature, dependencies, convention);
-    }
-
-    @Override
-    public TableFunctionProcessorProviderFactory getTableFunctionProcessorProviderFactory(ConnectorTableFunctionHandle handle)
-    {
-        return iceberg.getTableFunctionProcessorProviderFactory(handle);
+        return bundle.getAggregationImplementation(function.getFunctionId(), signature, dependencies);
     }
 
     ConnectorMetadata metadata(IcebergMetadata tables, RefreshMetadata refreshes)

@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.refresh;
 
-import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
@@ -16,9 +15,9 @@ import org.apache.iceberg.BaseTable;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.refresh.ReasonCode.COLUMNS_DIFFER;
 import static io.trino.plugin.icebergmv.refresh.ReasonCode.STATE_MISSING;
 import static java.util.Locale.ENGLISH;
@@ -26,7 +25,7 @@ import static java.util.Locale.ENGLISH;
 /**
  * The rules' query for a view's backlog. A refresh stores its result, and a read of a stale view applies it on the fly.
  */
-sealed interface Increment
+public sealed interface Increment
 {
     /**
      * @param stored the visible rows, and then the hidden ones
@@ -44,8 +43,9 @@ sealed interface Increment
         if (!(query.maintenance() instanceof Outcome.Possible<Maintenance>(Maintenance rules))) {
             return new Refused(Reason.of(query.obstacle().orElseThrow()));
         }
-        if (!OutputColumns.areDeclared(view.definition(), query, typeManager)) {
-            return new Refused(COLUMNS_DIFFER.because("The query's columns are no longer the ones that the view declares"));
+        Optional<Reason> obstacle = obstacle(session, catalog, view, query, rules);
+        if (obstacle.isPresent()) {
+            return new Refused(obstacle.get());
         }
         if (!backlog.state().stateLayout().equals(Optional.of(rules.stateLayout()))) {
             return new Refused(STATE_MISSING.because("The last refresh did not store the state that this one needs"));
@@ -55,21 +55,29 @@ sealed interface Increment
         List<StoredRows> stored = List.of(
                 StoredRows.read(table, view.refreshedSnapshotId(), RowLayout.visible(table.schema(), declared, rules.stateTypes(), typeManager), true),
                 StoredRows.read(table, backlog.state().hiddenSnapshotId(), RowLayout.hidden(table.schema(), declared, rules.stateTypes(), typeManager), false));
-        Set<String> columns = Streams.concat(
-                        view.definition().columns().stream().map(column -> column.name().toLowerCase(ENGLISH)),
-                        IntStream.range(0, stored.getFirst().layout().columns().size()).mapToObj(index -> "c" + index))
-                .collect(toImmutableSet());
+        PinnedInputs inputs = new PinnedInputs(session, catalog, scans, view, query, backlog.changes(), stored);
+        return switch (rules.update(inputs)) {
+            case Outcome.Blocked<Maintenance.Update>(Obstacle tooComplex) -> new Refused(Reason.of(tooComplex));
+            case Outcome.Possible<Maintenance.Update>(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));
+        };
+    }
+
+    /**
+     * What keeps this view from using rules that its query has.
+     */
+    static Optional<Reason> obstacle(ConnectorSession session, ViewCatalog catalog, MaterializedView view, InspectedQuery query, Maintenance rules)
+    {
+        if (!OutputColumns.areDeclared(view.definition(), query, catalog.services().typeManager())) {
+            return Optional.of(COLUMNS_DIFFER.because("The query's columns are no longer the ones that the view declares"));
+        }
+        Set<String> columns = IntStream.range(0, view.definition().columns().size() + rules.stateTypes().size()).mapToObj(index -> "c" + index).collect(Collectors.toSet());
+        view.definition().columns().forEach(column -> columns.add(column.name().toLowerCase(ENGLISH)));
         if (!catalog.services().engine().readsUnrestricted(session, Optional.of(view.definition().owner()), catalog.qualified(view.name()), columns)) {
-            return new Refused(Reason.of(new Obstacle(
+            return Optional.of(Reason.of(new Obstacle(
                     Obstacle.Code.ACCESS_POLICY,
                     "The owner cannot read all of the view's own rows",
                     "Let the owner select from the view, with no row filter or mask")));
         }
-
-        PinnedInputs inputs = new PinnedInputs(session, catalog, scans, view, query, backlog.changes(), stored);
-        return switch (rules.update(inputs)) {
-            case Outcome.Blocked<Maintenance.Update>(Obstacle obstacle) -> new Refused(Reason.of(obstacle));
-            case Outcome.Possible<Maintenance.Update>(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));
-        };
+        return Optional.empty();
     }
 }

@@ -1,0 +1,145 @@
+package io.trino.plugin.icebergmv.system;
+
+import com.google.common.base.CharMatcher;
+import com.google.inject.Inject;
+import io.airlift.slice.SizeOf;
+import io.airlift.slice.Slice;
+import io.airlift.slice.Slices;
+import io.trino.plugin.icebergmv.algebra.Obstacle;
+import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewSurveys;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.refresh.InspectedQuery;
+import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.classloader.ThreadContextClassLoader;
+import io.trino.spi.connector.ConnectorAccessControl;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorSplit;
+import io.trino.spi.connector.ConnectorTableCredentials;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.function.table.AbstractConnectorTableFunction;
+import io.trino.spi.function.table.Argument;
+import io.trino.spi.function.table.ConnectorTableFunctionHandle;
+import io.trino.spi.function.table.Descriptor;
+import io.trino.spi.function.table.ReturnTypeSpecification.DescribedTable;
+import io.trino.spi.function.table.ScalarArgument;
+import io.trino.spi.function.table.ScalarArgumentSpecification;
+import io.trino.spi.function.table.TableFunctionAnalysis;
+import io.trino.spi.function.table.TableFunctionProcessorProvider;
+import io.trino.spi.function.table.TableFunctionProcessorState;
+import io.trino.spi.function.table.TableFunctionProcessorState.Finished;
+import io.trino.spi.function.table.TableFunctionProcessorState.Processed;
+import io.trino.spi.function.table.TableFunctionSplitProcessor;
+
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+import static java.util.Locale.ENGLISH;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * {@code explain_mv}: whether a view of a query would refresh incrementally. The answer is known once the call is analyzed.
+ */
+public final class ExplainFunction
+        extends AbstractConnectorTableFunction
+{
+    private static final String QUERY = "QUERY";
+    private static final String SCHEMA_NAME = "SCHEMA_NAME";
+
+    private final ViewSurveys surveys;
+
+    @Inject
+    ExplainFunction(ViewSurveys surveys)
+    {
+        super(
+                "system",
+                "explain_mv",
+                List.of(
+                        ScalarArgumentSpecification.builder().name(QUERY).type(VARCHAR).build(),
+                        ScalarArgumentSpecification.builder().name(SCHEMA_NAME).type(VARCHAR).defaultValue(null).build()),
+                new DescribedTable(Descriptor.descriptor(List.of("incremental", "technique", "code", "message", "fix"), List.of(BOOLEAN, VARCHAR, VARCHAR, VARCHAR, VARCHAR))));
+        this.surveys = surveys;
+    }
+
+    @Override
+    public TableFunctionAnalysis analyze(ConnectorSession session, ConnectorTransactionHandle transaction, Map<String, Argument> arguments, ConnectorAccessControl accessControl)
+    {
+        try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {
+            ViewCatalog catalog = surveys.start(session).catalog();
+            String sql = text(arguments, QUERY).orElseThrow(() -> new TrinoException(INVALID_FUNCTION_ARGUMENT, "The query to explain is NULL"));
+            StoredQuery query = new StoredQuery(
+                    CharMatcher.whitespace().or(CharMatcher.is(';')).trimTrailingFrom(sql),
+                    Optional.of(catalog.services().catalogName().toString()),
+                    text(arguments, SCHEMA_NAME).map(schema -> schema.toLowerCase(ENGLISH)).or(() -> catalog.services().engine().defaultSchema(session)),
+                    List.of(),
+                    Optional.empty());
+            try {
+                return TableFunctionAnalysis.builder().handle(explain(InspectedQuery.of(session, catalog, query))).build();
+            }
+            catch (TrinoException e) {
+                // The position is in the argument, not in the statement that the client would mark
+                throw new TrinoException(e::getErrorCode, "Cannot explain the query: " + e.getMessage(), e);
+            }
+        }
+    }
+
+    private static Explanation explain(InspectedQuery query)
+    {
+        return switch (query.maintenance()) {
+            case Outcome.Blocked<Maintenance>(Obstacle obstacle) ->
+                    new Explanation(Technique.FULL_RECOMPUTE, Optional.of(obstacle.code().name()), obstacle.message(), Optional.of(obstacle.fix()));
+            case Outcome.Possible<Maintenance>(Maintenance rules) -> Insights.ofTechnique(rules.technique())
+                    .map(advice -> new Explanation(rules.technique(), Optional.of(advice.code()), advice.message(), Optional.of(advice.fix())))
+                    .orElseGet(() -> new Explanation(rules.technique(), Optional.empty(), "A refresh reads what changed in the sources, and what that joins with", Optional.empty()));
+        };
+    }
+
+    private static Optional<String> text(Map<String, Argument> arguments, String name)
+    {
+        return Optional.ofNullable((Slice) ((ScalarArgument) requireNonNull(arguments.get(name))).getValue()).map(Slice::toStringUtf8);
+    }
+
+    /**
+     * The one row, which is its own handle and its own split.
+     */
+    public record Explanation(Technique technique, Optional<String> code, String message, Optional<String> fix)
+            implements ConnectorTableFunctionHandle, ConnectorSplit
+    {
+        public TableFunctionProcessorProvider processors()
+        {
+            return new TableFunctionProcessorProvider()
+            {
+                @Override
+                public TableFunctionSplitProcessor getSplitProcessor(ConnectorSession session, ConnectorTableFunctionHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorSplit split)
+                {
+                    Iterator<TableFunctionProcessorState> states = List.<TableFunctionProcessorState>of(Processed.usedInputAndProduced(row()), Finished.FINISHED).iterator();
+                    return states::next;
+                }
+            };
+        }
+
+        @Override
+        public long getRetainedSizeInBytes()
+        {
+            return SizeOf.estimatedSizeOf(message) + SizeOf.sizeOf(fix, SizeOf::estimatedSizeOf);
+        }
+
+        private Page row()
+        {
+            Stream<Block> texts = Stream.of(Optional.of(technique.name()), code, Optional.of(message), fix).map(text -> writeNativeValue(VARCHAR, text.map(Slices::utf8Slice).orElse(null)));
+            return new Page(Stream.concat(Stream.of(writeNativeValue(BOOLEAN, technique != Technique.FULL_RECOMPUTE)), texts).toArray(Block[]::new));
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package io.trino.plugin.icebergmv.system;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.refresh.Backlog;
+import io.trino.plugin.icebergmv.refresh.Increment;
+import io.trino.plugin.icebergmv.refresh.InspectedQuery;
+import io.trino.plugin.icebergmv.refresh.Reason;
+import io.trino.plugin.icebergmv.refresh.ReasonCode;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshPolicy;
+import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.plugin.icebergmv.view.SourceState;
+import io.trino.plugin.icebergmv.view.TableLayout;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.spi.TrinoException;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type.TypeID;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.NestedField;
+
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+import static org.apache.iceberg.TableProperties.MAX_SNAPSHOT_AGE_MS;
+import static org.apache.iceberg.TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT;
+
+/**
+ * What keeps one view, or will keep it, from refreshing incrementally or cheaply, or from being read by Athena.
+ */
+final class Insights
+{
+    private static final int ATHENA_FORMAT_VERSION = 2;
+    private static final Set<TypeID> NOT_IN_ATHENA = Set.of(TypeID.TIME, TypeID.UUID, TypeID.FIXED);
+    // The first is no fault, and the second would depend on who is asking
+    private static final Set<String> UNREPORTED_BREAKS = Set.of(ReasonCode.FIRST_REFRESH.name(), ReasonCode.SESSION_CHANGED.name());
+
+    private final Report report;
+    private final MaterializedView view;
+    private final Map<String, Reason> findings = new LinkedHashMap<>();
+
+    Insights(Report report, MaterializedView view)
+    {
+        this.report = report;
+        this.view = view;
+    }
+
+    static Optional<Reason> ofTechnique(Technique technique)
+    {
+        return switch (technique) {
+            case GENERIC_AGGREGATE -> Optional.of(new Reason(
+                    "RECOMPUTES_GROUPS",
+                    "The query's aggregates cannot be merged, so a refresh recomputes each group that a change touches",
+                    "Keep groups small, or use only sum, count, avg, min and max, without DISTINCT, in the outermost query"));
+            case WINDOW_FUNCTION -> Optional.of(new Reason(
+                    "RECOMPUTES_PARTITIONS",
+                    "A refresh recomputes each window partition that a change touches",
+                    "Keep window partitions small, and sort or partition the source by their key"));
+            default -> Optional.empty();
+        };
+    }
+
+    List<Reason> find()
+    {
+        if (view.definition().settings().refreshPolicy() == RefreshPolicy.FULL) {
+            add(ReasonCode.POLICY_FULL.because("The view's refresh_policy is FULL"));
+        }
+        try {
+            checkQuery(InspectedQuery.of(report.session(), report.survey().catalog(), view.definition().query()));
+        }
+        catch (TrinoException e) {
+            add(new Reason("INVALID_QUERY", "The view's query does not run as its owner: " + e.getMessage(), "Restore what it reads and the owner's rights, or replace the view"));
+        }
+        checkAthena();
+        return ImmutableList.copyOf(findings.values());
+    }
+
+    private void checkQuery(InspectedQuery query)
+    {
+        ViewCatalog catalog = report.survey().catalog();
+        if (!(query.maintenance() instanceof Outcome.Possible<Maintenance>(Maintenance rules))) {
+            add(Reason.of(query.obstacle().orElseThrow()));
+            return;
+        }
+        Increment.obstacle(report.session(), catalog, view, query, rules).ifPresent(this::add);
+        ofTechnique(rules.technique()).ifPresent(this::add);
+        if (Backlog.of(report.session(), catalog, view, query) instanceof Backlog.Break(Reason reason) && !UNREPORTED_BREAKS.contains(reason.code())) {
+            add(new Reason(reason.code(), "The next refresh will be full: " + reason.message(), reason.fix()));
+        }
+        query.analyzed().sessionValues().keySet().forEach(setting -> add(new Reason(
+                "DEPENDS_ON_SESSION",
+                "The rows depend on the session's %s, so a refresh from a session with another is full".formatted(setting),
+                "Name the %s in the query, or always refresh with the same".formatted(setting))));
+        longestWait().ifPresent(wait -> query.sources().stream().filter(source -> source.kind() == SourceState.Kind.TABLE).forEach(source -> checkRetention(source, wait)));
+    }
+
+    private void checkRetention(SourceState source, Duration wait)
+    {
+        long retention = report.survey().table(source.tableName())
+                .map(table -> table.propertyAsLong(MAX_SNAPSHOT_AGE_MS, MAX_SNAPSHOT_AGE_MS_DEFAULT))
+                .orElse(Long.MAX_VALUE);
+        if (retention < wait.toMillis()) {
+            add(new Reason(
+                    "SNAPSHOT_RETENTION",
+                    "Source %s keeps snapshots for %s, and up to %s pass between refreshes, so the snapshot that a refresh starts from can expire"
+                            .formatted(source.tableName(), succinct(retention), succinct(wait.toMillis())),
+                    "Refresh more often, or raise the source's " + MAX_SNAPSHOT_AGE_MS));
+        }
+    }
+
+    /**
+     * By the view's schedule, or without one, between its last two refreshes.
+     */
+    private Optional<Duration> longestWait()
+    {
+        List<RefreshRecord> refreshes = view.history().refreshes();
+        return view.definition().settings().refreshInterval().map(interval -> io.airlift.units.Duration.valueOf(interval).toJavaTime())
+                .or(() -> refreshes.size() < 2 ? Optional.empty() : Optional.of(Duration.ofMillis(refreshes.getLast().startMillis() - refreshes.get(refreshes.size() - 2).startMillis())));
+    }
+
+    private void checkAthena()
+    {
+        if (view.table().formatVersion() > ATHENA_FORMAT_VERSION) {
+            add(new Reason(
+                    "ATHENA_FORMAT_VERSION",
+                    "Athena cannot read Iceberg format version " + view.table().formatVersion(),
+                    "Drop the view and create it with format_version = " + ATHENA_FORMAT_VERSION));
+        }
+        Schema schema = TableLayout.of(view.definition(), new ViewDefinition.Layout(List.of(), List.of()), report.survey().catalog().services().typeManager()).schema();
+        for (NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
+            if (NOT_IN_ATHENA.contains(field.type().typeId())) {
+                add(new Reason(
+                        "ATHENA_COLUMN_TYPE",
+                        "Athena cannot read column %s, of type %s".formatted(schema.findColumnName(field.fieldId()), field.type()),
+                        "Cast it to varchar in the view's query"));
+            }
+        }
+    }
+
+    private void add(Reason finding)
+    {
+        findings.putIfAbsent(finding.message(), finding);
+    }
+
+    private static String succinct(long millis)
+    {
+        return io.airlift.units.Duration.succinctDuration(millis, TimeUnit.MILLISECONDS).toString();
+    }
+}

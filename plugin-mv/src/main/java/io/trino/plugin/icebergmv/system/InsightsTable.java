@@ -1,0 +1,29 @@
+package io.trino.plugin.icebergmv.system;
+
+import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.refresh.Reason;
+import io.trino.plugin.icebergmv.view.DamagedView;
+
+import java.util.List;
+
+import static io.trino.plugin.icebergmv.system.ViewTable.Column.text;
+import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_DAMAGED;
+
+final class InsightsTable
+        extends ViewTable<Reason>
+{
+    @Inject
+    InsightsTable(VisibleViews views)
+    {
+        super("mv_insights", views, List.of(text("code", Reason::code), text("message", Reason::message), text("fix", Reason::fix)));
+    }
+
+    @Override
+    List<Reason> rows(Report report)
+    {
+        if (report.entry() instanceof DamagedView damaged) {
+            return List.of(new Reason(MATERIALIZED_VIEW_DAMAGED.name(), damaged.message(), "Replace or drop the view"));
+        }
+        return report.view().map(view -> new Insights(report, view).find()).orElse(List.of());
+    }
+}

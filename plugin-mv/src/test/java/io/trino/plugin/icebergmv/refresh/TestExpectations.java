@@ -1,0 +1,90 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.plugin.icebergmv.testing.Lake.View;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
+import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
+import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
+
+final class TestExpectations
+{
+    private final Lake lake = Lake.incremental();
+
+    @BeforeEach
+    void createSales()
+    {
+        lake.run("CREATE TABLE sales (shop varchar, amount integer)", "INSERT INTO sales VALUES ('a', 1), ('b', 3)");
+    }
+
+    @Test
+    void testViolationsAreCounted()
+    {
+        View view = lake.createView("mv", "expectations = ARRAY['action >= 0', 'c0 <> ''x ON VIOLATION FAIL'' -- ON VIOLATION FAIL']", "SELECT amount AS action, shop AS c0 FROM sales");
+        lake.run("INSERT INTO sales VALUES ('a', -1), ('a', NULL), ('x ON VIOLATION FAIL', 5)");
+        view.refresh(APPEND_ONLY);
+        view.assertHistory("violations['action >= 0'], array_sort(map_values(violations))", "2, [1, 2]");
+    }
+
+    @Test
+    void testDroppedGroupComesBack()
+    {
+        String query = "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop";
+        View view = lake.createView("mv", "expectations = ARRAY['total > 0 on /* never */ violation\r\n drop row']", query).expecting(query + " HAVING sum(amount) > 0");
+        lake.run("INSERT INTO sales VALUES ('a', -5)");
+        view.refresh(GROUP_AGGREGATE);
+        view.assertHistory("rows_inserted, rows_deleted, map_values(violations)", "0, 1, [1]");
+        lake.run("INSERT INTO sales VALUES ('a', 6)");
+        view.refresh(GROUP_AGGREGATE);
+        lake.assertRows("TABLE stock.${schema}.mv", "a, 2", "b, 3");
+    }
+
+    @Test
+    void testDroppedRowIsDeleted()
+    {
+        View view = lake.createView("mv", "expectations = ARRAY['amount > 0 ON VIOLATION DROP ROW']", "TABLE sales").expecting("SELECT * FROM sales WHERE amount > 0");
+        lake.run("INSERT INTO sales VALUES ('a', -5), ('a', -5), ('a', 5)");
+        view.refresh(APPEND_ONLY);
+        lake.run("DELETE FROM sales WHERE shop = 'a'");
+        view.refresh(ROW_BASED);
+    }
+
+    @Test
+    void testInlinedViewDropsRowsToo()
+    {
+        lake.run("CREATE MATERIALIZED VIEW mv WITH (expectations = ARRAY['amount > 1 ON VIOLATION DROP ROW']) AS TABLE sales");
+        lake.assertRows("TABLE mv", "b, 3");
+    }
+
+    @Test
+    void testFailureLeavesTheViewAsItWas()
+    {
+        View view = lake.createView("mv", "expectations = ARRAY['amount < 10 ON VIOLATION FAIL']", "TABLE sales");
+        lake.run("INSERT INTO sales VALUES ('a', 10), ('a', 11), ('a', 2)");
+        lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("amount < 10");
+        view.assertHistory("state, map_values(violations)", "FAILED, [2]");
+        lake.assertRows("TABLE mv", "a, 1", "b, 3");
+
+        lake.run("ALTER MATERIALIZED VIEW mv SET PROPERTIES expectations = DEFAULT");
+        view.refreshFully("EXPECTATIONS_CHANGED");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {
+            "absent > 0",
+            "amount",
+            "amount > 0 ON VIOLATION SHOUT",
+            "true) UNION ALL (SELECT 1",
+            "amount > (SELECT max(amount) FROM lake.${schema}.sales)",
+            "amount > random()",
+            "sum(amount) > 0",
+            ""})
+    void testInvalidExpectation(String expectation)
+    {
+        lake.assertFails("CREATE MATERIALIZED VIEW mv WITH (expectations = ARRAY['%s']) AS TABLE sales".formatted(expectation)).hasMessageContaining("Invalid expectation");
+    }
+}

@@ -1,0 +1,234 @@
+package io.trino.plugin.icebergmv.testing;
+
+import com.google.inject.Injector;
+import com.google.inject.Key;
+import io.trino.Session;
+import io.trino.plugin.base.session.SessionPropertiesProvider;
+import io.trino.plugin.iceberg.IcebergConnector;
+import io.trino.plugin.iceberg.IcebergPlugin;
+import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
+import io.trino.plugin.icebergmv.catalog.BackgroundSession;
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.type.TimeZoneKey;
+import io.trino.testing.MaterializedResult;
+import io.trino.testing.QueryRunner;
+import io.trino.testing.QueryRunner.MaterializedResultWithPlan;
+import org.apache.iceberg.BaseTable;
+import org.assertj.core.api.AbstractThrowableAssert;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+
+import static com.google.common.base.Suppliers.memoize;
+import static io.trino.plugin.icebergmv.testing.LakeQueryRunner.CATALOG;
+import static io.trino.testing.TestingNames.randomNameSuffix;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/**
+ * A schema of its own on a server that all tests share. Catalog {@code stock} is Trino's own Iceberg connector on the same tables.
+ */
+public final class Lake
+{
+    private static final Supplier<QueryRunner> SERVER = memoize(Lake::start);
+
+    private final String schema = "lake_" + randomNameSuffix();
+    private Session session;
+
+    public Lake()
+    {
+        session = Session.builder(LakeQueryRunner.session()).setSchema(schema).build();
+        run("CREATE SCHEMA " + schema);
+    }
+
+    /**
+     * On tables this small a full refresh is the cheaper, and would hide any fault in an incremental one.
+     */
+    public static Lake incremental()
+    {
+        Lake lake = new Lake();
+        lake.set("refresh_policy", "INCREMENTAL");
+        return lake;
+    }
+
+    public String schema()
+    {
+        return schema;
+    }
+
+    public void set(String property, String value)
+    {
+        session = Session.builder(session).setCatalogSessionProperty(CATALOG, property, value).build();
+    }
+
+    public void setTimeZone(String zone)
+    {
+        session = Session.builder(session).setTimeZoneKey(TimeZoneKey.getTimeZoneKey(zone)).build();
+    }
+
+    /**
+     * In each statement, <code>${schema}</code> stands for the schema.
+     */
+    public void run(String... statements)
+    {
+        Arrays.stream(statements).forEach(this::query);
+    }
+
+    public MaterializedResult query(String sql)
+    {
+        return SERVER.get().execute(session, sql.replace("${schema}", schema));
+    }
+
+    public Object value(String sql)
+    {
+        return query(sql).getOnlyValue();
+    }
+
+    public AbstractThrowableAssert<?, ?> assertFails(String sql)
+    {
+        return assertThatThrownBy(() -> query(sql));
+    }
+
+    /**
+     * @param rows each as its values' text, in any order
+     */
+    public void assertRows(String sql, String... rows)
+    {
+        assertThat(text(query(sql))).as(sql).containsExactlyInAnyOrder(rows);
+    }
+
+    public void assertSameRows(String sql, String oracle)
+    {
+        MaterializedResult actual = query(sql);
+        MaterializedResult expected = query(oracle);
+        assertThat(actual.getTypes()).as(sql).isEqualTo(expected.getTypes());
+        assertThat(text(actual)).as(sql).containsExactlyInAnyOrderElementsOf(text(expected));
+    }
+
+    public long rowsRead(String sql)
+    {
+        MaterializedResultWithPlan result = SERVER.get().executeWithPlan(session, sql);
+        return SERVER.get().getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats().getProcessedInputPositions();
+    }
+
+    /**
+     * Creates a view that is never inlined, and fills it.
+     */
+    public View createView(String name, String properties, String query)
+    {
+        run("CREATE MATERIALIZED VIEW %s WHEN STALE FAIL %s AS %s".formatted(name, properties.isEmpty() ? "" : "WITH (" + properties + ")", query));
+        View view = new View(name, query);
+        view.refreshFully("FIRST_REFRESH");
+        return view;
+    }
+
+    public View createView(String query)
+    {
+        return createView("mv", "", query);
+    }
+
+    public String freshness(String view)
+    {
+        return (String) value("SELECT freshness FROM system.mv_freshness WHERE schema_name = '${schema}' AND view_name = '%s'".formatted(view));
+    }
+
+    /**
+     * The table as another engine has it.
+     */
+    public BaseTable table(String name)
+    {
+        Injector injector = ((IcebergConnector) SERVER.get().getCoordinator().getConnector("stock")).getInjector();
+        ConnectorSession background = new BackgroundSession(injector.getInstance(new Key<Set<SessionPropertiesProvider>>() {}));
+        return injector.getInstance(TrinoCatalogFactory.class).create(background.getIdentity()).loadTable(background, new SchemaTableName(schema, name));
+    }
+
+    private static List<String> text(MaterializedResult result)
+    {
+        return result.getMaterializedRows().stream()
+                .map(row -> row.getFields().stream().map(value -> value instanceof byte[] bytes ? Arrays.toString(bytes) : String.valueOf(value)).collect(joining(", ")))
+                .toList();
+    }
+
+    private static QueryRunner start()
+    {
+        try {
+            QueryRunner runner = LakeQueryRunner.builder().addLakeProperty("iceberg.allowed-extra-properties", "*").build();
+            runner.installPlugin(new IcebergPlugin());
+            runner.createCatalog("stock", "iceberg", LakeQueryRunner.embeddedCatalog(LakeQueryRunner.warehouse(runner)));
+            return runner;
+        }
+        catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    public final class View
+    {
+        private final String name;
+        private final String oracle;
+
+        private View(String name, String oracle)
+        {
+            this.name = name;
+            this.oracle = oracle;
+        }
+
+        /**
+         * The same view, expected to hold the rows of another query.
+         */
+        public View expecting(String query)
+        {
+            return new View(name, query);
+        }
+
+        /**
+         * Refreshes, and checks the technique and the rows.
+         */
+        public void refresh(Technique technique)
+        {
+            assertThat(refreshed("technique || coalesce(' ' || reason_code, '')")).isEqualTo(technique.name());
+        }
+
+        public void refreshFully(String reasonCode)
+        {
+            assertThat(refreshed("technique || ' ' || coalesce(reason_code, '')")).isEqualTo("FULL_RECOMPUTE " + reasonCode);
+        }
+
+        public void assertFresh()
+        {
+            assertThat(freshness(name)).isEqualTo("FRESH");
+        }
+
+        public void assertStale(String reason)
+        {
+            assertThat((String) value("SELECT freshness || ': ' || coalesce(reason, '') FROM system.mv_freshness WHERE schema_name = '${schema}' AND view_name = '%s'".formatted(name)))
+                    .startsWith("STALE")
+                    .contains(reason);
+        }
+
+        /**
+         * Columns of the last refresh's row in the history.
+         */
+        public void assertHistory(String columns, String row)
+        {
+            assertRows(lastRefresh(columns), row);
+        }
+
+        private Object refreshed(String column)
+        {
+            run("REFRESH MATERIALIZED VIEW " + name);
+            assertSameRows("SELECT * FROM " + name, oracle);
+            return value(lastRefresh(column));
+        }
+
+        private String lastRefresh(String columns)
+        {
+            return "SELECT %s FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND view_name = '%s' ORDER BY query_id DESC LIMIT 1".formatted(columns, name);
+        }
+    }
+}
