@@ -1,0 +1,69 @@
+package io.trino.server.mv.expression;
+
+import java.time.DayOfWeek;
+import java.time.LocalDateTime;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.IsoFields;
+import java.time.temporal.TemporalUnit;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A unit of {@code date_trunc}, from fine to coarse.
+ */
+enum Grain
+{
+    SECOND(ChronoUnit.SECONDS),
+    MINUTE(ChronoUnit.MINUTES),
+    HOUR(ChronoUnit.HOURS),
+    DAY(ChronoUnit.DAYS),
+    WEEK(ChronoUnit.WEEKS),
+    MONTH(ChronoUnit.MONTHS),
+    QUARTER(IsoFields.QUARTER_YEARS),
+    YEAR(ChronoUnit.YEARS);
+
+    @SuppressWarnings("ImmutableEnumChecker") // the JDK's units are enums
+    private final TemporalUnit unit;
+
+    Grain(TemporalUnit unit)
+    {
+        this.unit = unit;
+    }
+
+    static Optional<Grain> named(String name)
+    {
+        return Stream.of(values()).filter(grain -> grain.name().equalsIgnoreCase(name)).findFirst();
+    }
+
+    /**
+     * Whether each period of this grain lies within one period of the other. A week can span two months.
+     */
+    boolean divides(Grain other)
+    {
+        return this == other || (compareTo(other) < 0 && this != WEEK);
+    }
+
+    LocalDateTime floor(LocalDateTime time)
+    {
+        return switch (this) {
+            case SECOND, MINUTE, HOUR, DAY -> time.truncatedTo(unit);
+            case WEEK -> DAY.floor(time).with(DayOfWeek.MONDAY);
+            case MONTH -> DAY.floor(time).withDayOfMonth(1);
+            case QUARTER -> DAY.floor(time).with(IsoFields.DAY_OF_QUARTER, 1);
+            case YEAR -> DAY.floor(time).withDayOfYear(1);
+        };
+    }
+
+    boolean startsAt(LocalDateTime time)
+    {
+        return floor(time).equals(time);
+    }
+
+    /**
+     * The first start of a period after the time.
+     */
+    LocalDateTime next(LocalDateTime time)
+    {
+        return floor(time).plus(1, unit);
+    }
+}

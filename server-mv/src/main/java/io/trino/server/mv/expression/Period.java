@@ -1,0 +1,113 @@
+package io.trino.server.mv.expression;
+
+import com.google.common.collect.ImmutableList;
+import io.airlift.slice.Slice;
+import io.trino.spi.type.DateType;
+import io.trino.spi.type.TimestampType;
+import io.trino.spi.type.TimestampWithTimeZoneType;
+import io.trino.sql.ir.Cast;
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Expression;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+import static io.trino.server.mv.expression.Expressions.builtinName;
+
+/**
+ * The period, of one grain, in which a time lies.
+ */
+record Period(Expression time, Grain grain)
+{
+    private static final Pattern MYSQL_MONTH = Pattern.compile("(%[YymcMb]|[^%])*+");
+    private static final Pattern MYSQL_DAY = Pattern.compile("(%[YymcMbdeaWj]|[^%])*+");
+    private static final Pattern JODA_MONTH = Pattern.compile("[yYM\\-/., ]*");
+    private static final Pattern JODA_DAY = Pattern.compile("[yYMdDE\\-/., ]*");
+
+    /**
+     * The periods whose start the expression gives, as a timestamp or as a date.
+     */
+    static List<Period> startedBy(Expression expression)
+    {
+        return truncation(expression).map(Period::withInnerPeriods).orElse(List.of());
+    }
+
+    /**
+     * The periods within which the expression does not vary.
+     */
+    static List<Period> deciding(Expression expression)
+    {
+        return truncation(expression).or(() -> field(expression)).map(Period::withInnerPeriods).orElse(List.of());
+    }
+
+    private List<Period> withInnerPeriods()
+    {
+        ImmutableList.Builder<Period> periods = ImmutableList.<Period>builder().add(this);
+        for (Period inner : startedBy(time)) {
+            if (inner.grain.divides(grain)) {
+                periods.add(new Period(inner.time, grain));
+            }
+            else if (grain.divides(inner.grain)) {
+                periods.add(inner);
+            }
+        }
+        return periods.build();
+    }
+
+    private static Optional<Period> truncation(Expression expression)
+    {
+        if (expression instanceof Cast(Expression time, DateType _, _)) {
+            return of(time, Optional.of(Grain.DAY));
+        }
+        if (builtinName(expression).equals("date_trunc")) {
+            return of(expression.children().getLast(), text(expression.children().getFirst()).flatMap(Grain::named));
+        }
+        return Optional.empty();
+    }
+
+    private static Optional<Period> field(Expression expression)
+    {
+        Optional<Grain> grain = switch (builtinName(expression)) {
+            case "year" -> Optional.of(Grain.YEAR);
+            case "quarter" -> Optional.of(Grain.QUARTER);
+            case "month", "last_day_of_month" -> Optional.of(Grain.MONTH);
+            case "week", "week_of_year", "year_of_week", "yow" -> Optional.of(Grain.WEEK);
+            case "day", "day_of_month", "day_of_week", "dow", "day_of_year", "doy" -> Optional.of(Grain.DAY);
+            case "hour" -> Optional.of(Grain.HOUR);
+            case "minute" -> Optional.of(Grain.MINUTE);
+            case "date_format" -> formatGrain(expression.children().getLast(), MYSQL_MONTH, MYSQL_DAY);
+            case "format_datetime" -> formatGrain(expression.children().getLast(), JODA_MONTH, JODA_DAY);
+            default -> Optional.empty();
+        };
+        return grain.isEmpty() ? Optional.empty() : of(expression.children().getFirst(), grain);
+    }
+
+    private static Optional<Grain> formatGrain(Expression format, Pattern month, Pattern day)
+    {
+        return text(format)
+                .filter(day.asMatchPredicate())
+                .map(text -> month.matcher(text).matches() ? Grain.MONTH : Grain.DAY);
+    }
+
+    private static Optional<Period> of(Expression time, Optional<Grain> grain)
+    {
+        return grain.filter(_ -> hasOneCalendar(time)).map(value -> new Period(time, value));
+    }
+
+    // Where zones differ between rows, one stored instant stands for periods of several calendars
+    private static boolean hasOneCalendar(Expression time)
+    {
+        return Times.hasFixedCalendar(time)
+                || time.type() instanceof TimestampType
+                || (time.type() instanceof TimestampWithTimeZoneType && switch (builtinName(time)) {
+                    case "at_timezone", "with_timezone" -> time.children().getLast() instanceof Constant;
+                    default -> truncation(time).isPresent();
+                });
+    }
+
+    private static Optional<String> text(Expression expression)
+    {
+        return expression instanceof Constant(_, Slice value) ? Optional.of(value.toStringUtf8()) : Optional.empty();
+    }
+}

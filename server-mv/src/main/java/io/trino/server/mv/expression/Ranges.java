@@ -1,0 +1,149 @@
+package io.trino.server.mv.expression;
+
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.sql.ir.Call;
+import io.trino.sql.ir.ComparisonOperator;
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.In;
+import io.trino.sql.ir.IrExpressions.Comparison;
+import io.trino.sql.ir.IsNull;
+import io.trino.sql.ir.Logical;
+import io.trino.sql.planner.DomainTranslator;
+import io.trino.sql.planner.DomainTranslator.ExtractionResult;
+import io.trino.sql.planner.Symbol;
+
+import java.time.LocalDateTime;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.server.mv.expression.Simplifier.withoutCasts;
+import static io.trino.sql.ir.Booleans.TRUE;
+import static io.trino.sql.ir.ComparisonOperator.GREATER_THAN_OR_EQUAL;
+import static io.trino.sql.ir.ComparisonOperator.LESS_THAN;
+import static io.trino.sql.ir.IrExpressions.comparison;
+import static io.trino.sql.ir.IrExpressions.matchComparison;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Reads predicates as sets of allowed values. Trino does so for columns, so each expression
+ * that is compared with constants is presented to it as one.
+ */
+final class Ranges
+{
+    private static final Set<String> PATTERN_TESTS = Set.of("$like", "starts_with");
+
+    private final Planning planning;
+    private final Printer printer;
+    private final Map<Symbol, Expression> subjects = new HashMap<>();
+
+    /**
+     * @param values holds every row for which the predicate is true, and no other if exact
+     */
+    record Allowed(TupleDomain<Symbol> values, boolean exact) {}
+
+    Ranges(Planning planning, Printer printer)
+    {
+        this.planning = planning;
+        this.printer = printer;
+    }
+
+    Allowed allowedBy(Expression predicate)
+    {
+        ExtractionResult result = DomainTranslator.getExtractionResult(planning.plannerContext(), planning.session(), present(withoutCasts(planning, predicate)));
+        return new Allowed(result.getTupleDomain(), result.getRemainingExpression().equals(TRUE));
+    }
+
+    Symbol symbolOf(Expression subject)
+    {
+        Symbol symbol = new Symbol(subject.type(), printer.print(subject));
+        subjects.putIfAbsent(symbol, subject);
+        return symbol;
+    }
+
+    Expression subjectOf(Symbol symbol)
+    {
+        return requireNonNull(subjects.get(symbol));
+    }
+
+    private Expression present(Expression predicate)
+    {
+        return switch (predicate) {
+            case Constant constant -> constant;
+            case Logical logical -> new Logical(logical.operator(), logical.terms().stream().map(this::present).toList());
+            case Call not when builtinName(not).equals("$not") -> new Call(not.function(), List.of(present(not.arguments().getFirst())));
+            case IsNull(Expression value) -> new IsNull(reference(value));
+            case In(Expression value, List<Expression> list) when hasRanges(value) && list.stream().allMatch(Constant.class::isInstance) -> new In(reference(value), list);
+            case Call test when PATTERN_TESTS.contains(builtinName(test)) && test.arguments().getLast() instanceof Constant pattern && pattern.value() != null ->
+                    new Call(test.function(), List.of(reference(test.arguments().getFirst()), pattern));
+            default -> presentComparison(predicate).orElseGet(() -> reference(predicate));
+        };
+    }
+
+    private Optional<Expression> presentComparison(Expression predicate)
+    {
+        Comparison comparison = matchComparison(predicate);
+        if (comparison == null || !hasRanges(comparison.left())) {
+            return Optional.empty();
+        }
+        if (comparison.right() instanceof Constant bound) {
+            return Optional.of(compare(comparison.operator(), comparison.left(), bound));
+        }
+        if (comparison.left() instanceof Constant bound) {
+            return Optional.of(compare(comparison.operator().flip(), comparison.right(), bound));
+        }
+        return Optional.empty();
+    }
+
+    private Expression compare(ComparisonOperator operator, Expression subject, Constant bound)
+    {
+        return comparePeriod(operator, subject, bound).orElseGet(() -> comparison(planning.metadata(), operator, reference(subject), bound));
+    }
+
+    // A bound on the year of a time, or on the start of its period, is a bound on the time
+    private Optional<Expression> comparePeriod(ComparisonOperator operator, Expression subject, Constant bound)
+    {
+        if (builtinName(subject).equals("year") && bound.value() instanceof Long year && Times.isOrdinaryYear(year)) {
+            return compareTime(operator, Period.deciding(subject).stream().filter(period -> period.grain() == Grain.YEAR).toList(), LocalDateTime.of(year.intValue(), 1, 1, 0, 0));
+        }
+        return Times.read(bound).flatMap(time -> compareTime(operator, Period.startedBy(subject), time));
+    }
+
+    private Optional<Expression> compareTime(ComparisonOperator operator, List<Period> periods, LocalDateTime bound)
+    {
+        if (periods.isEmpty() || !Times.hasFixedCalendar(periods.getLast().time())) {
+            return Optional.empty();
+        }
+        Period period = periods.getLast();
+        LocalDateTime after = period.grain().next(bound);
+        LocalDateTime from = period.grain().startsAt(bound) ? bound : after;
+        return switch (operator) {
+            case LESS_THAN -> Optional.of(cut(LESS_THAN, period, from));
+            case LESS_THAN_OR_EQUAL -> Optional.of(cut(LESS_THAN, period, after));
+            case GREATER_THAN -> Optional.of(cut(GREATER_THAN_OR_EQUAL, period, after));
+            case GREATER_THAN_OR_EQUAL -> Optional.of(cut(GREATER_THAN_OR_EQUAL, period, from));
+            case EQUAL -> Optional.of(Logical.and(cut(GREATER_THAN_OR_EQUAL, period, from), cut(LESS_THAN, period, after)));
+            case NOT_EQUAL, IDENTICAL -> Optional.empty();
+        };
+    }
+
+    private Expression cut(ComparisonOperator operator, Period period, LocalDateTime time)
+    {
+        return comparison(planning.metadata(), operator, reference(period.time()), Times.write(period.time().type(), time));
+    }
+
+    private Expression reference(Expression subject)
+    {
+        return symbolOf(subject).toSymbolReference();
+    }
+
+    // Arrays and rows that hold NULL have no place in an order
+    private static boolean hasRanges(Expression subject)
+    {
+        return subject.type().isOrderable() && subject.type().getTypeParameters().isEmpty();
+    }
+}

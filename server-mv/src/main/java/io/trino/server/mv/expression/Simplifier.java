@@ -1,0 +1,97 @@
+package io.trino.server.mv.expression;
+
+import io.trino.sql.ir.Case;
+import io.trino.sql.ir.Cast;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.ExpressionRewriter;
+import io.trino.sql.ir.ExpressionTreeRewriter;
+import io.trino.sql.ir.Lambda;
+import io.trino.sql.ir.Let;
+import io.trino.sql.ir.Logical;
+import io.trino.sql.ir.Match;
+import io.trino.sql.ir.Reference;
+import io.trino.sql.ir.WhenClause;
+
+import java.util.List;
+import java.util.Map;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.server.mv.expression.Expressions.substitute;
+import static io.trino.sql.ir.Booleans.TRUE;
+import static io.trino.sql.ir.IrUtils.extractConjuncts;
+import static io.trino.sql.ir.IrUtils.extractPredicates;
+import static io.trino.sql.planner.iterative.rule.CanonicalizeExpressionRewriter.canonicalizeExpression;
+import static io.trino.sql.planner.iterative.rule.ExtractCommonPredicatesExpressionRewriter.extractCommonPredicates;
+import static io.trino.sql.planner.iterative.rule.UnwrapCastInComparison.unwrapCasts;
+
+/**
+ * Folds constants and removes syntactic sugar. It does less than Trino's optimizer, which would
+ * dissolve subexpressions that a view may have stored.
+ */
+public final class Simplifier
+{
+    private Simplifier() {}
+
+    public static Expression simplify(Planning planning, Expression expression)
+    {
+        if (expression instanceof Reference) {
+            return expression;
+        }
+        planning.deadline().check();
+        Expression plain = canonicalizeExpression(ExpressionTreeRewriter.rewriteWith(new Desugaring(), expression), planning.plannerContext());
+        return planning.plannerContext().getPartialEvaluator().process(plain, planning.session(), planning.symbols(), Map.of()).orElse(plain);
+    }
+
+    public static List<Expression> conjuncts(Planning planning, Expression predicate)
+    {
+        return extractConjuncts(extractCommonPredicates(simplify(planning, predicate))).stream()
+                .filter(conjunct -> !conjunct.equals(TRUE))
+                .collect(toImmutableList());
+    }
+
+    /**
+     * Turns comparisons of a cast with a constant into comparisons of the value that was cast.
+     */
+    public static Expression withoutCasts(Planning planning, Expression predicate)
+    {
+        Expression unwrapped = unwrapCasts(planning.session(), planning.plannerContext(), planning.symbols(), predicate);
+        return unwrapped.equals(predicate) ? predicate : simplify(planning, unwrapped);
+    }
+
+    private static final class Desugaring
+            extends ExpressionRewriter<Void>
+    {
+        @Override
+        public Expression rewriteLet(Let node, Void context, ExpressionTreeRewriter<Void> rewriter)
+        {
+            return substitute(rewriter.rewrite(node.body(), context), Map.of(node.name(), rewriter.rewrite(node.value(), context)));
+        }
+
+        @Override
+        public Expression rewriteCast(Cast node, Void context, ExpressionTreeRewriter<Void> rewriter)
+        {
+            Cast cast = rewriter.defaultRewrite(node, context);
+            return cast.type().equals(cast.expression().type()) ? cast.expression() : cast;
+        }
+
+        @Override
+        public Expression rewriteLogical(Logical node, Void context, ExpressionTreeRewriter<Void> rewriter)
+        {
+            return new Logical(node.operator(), extractPredicates(rewriter.defaultRewrite(node, context)));
+        }
+
+        @Override
+        public Expression rewriteMatch(Match node, Void context, ExpressionTreeRewriter<Void> rewriter)
+        {
+            Match match = rewriter.defaultRewrite(node, context);
+            if (!match.clauses().stream().allMatch(clause -> clause.predicate() instanceof Lambda)) {
+                return match;
+            }
+            List<WhenClause> clauses = match.clauses().stream()
+                    .map(clause -> new WhenClause(substitute(clause.lambda().body(), Map.of(getOnlyElement(clause.lambda().arguments()), match.operand())), clause.result()))
+                    .collect(toImmutableList());
+            return new Case(clauses, match.defaultValue());
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package io.trino.server.mv.expression;
+
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.Reference;
+import io.trino.sql.planner.Symbol;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+import static io.trino.server.mv.expression.Columns.isColumn;
+import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.Simplifier.withoutCasts;
+
+/**
+ * Rewrites expressions over the columns of leaves into expressions over the values that are on offer.
+ */
+public final class Translator
+{
+    private final Planning planning;
+    private final Printer printer;
+    private final Function<Expression, Optional<Expression>> constants;
+    private final StoredPeriods periods;
+    private final Map<String, Expression> offers = new HashMap<>();
+
+    /**
+     * @param facts what holds on all rows that the values are offered for
+     */
+    public Translator(Planning planning, Facts facts)
+    {
+        this.planning = planning;
+        this.printer = facts.printer();
+        this.constants = facts::onlyValueOf;
+        this.periods = new StoredPeriods(planning, printer);
+    }
+
+    public void offer(Expression meaning, Symbol symbol)
+    {
+        offers.putIfAbsent(printer.print(meaning), symbol.toSymbolReference());
+        periods.offer(meaning, symbol.toSymbolReference());
+    }
+
+    public Optional<Expression> translate(Expression expression)
+    {
+        return Optional.of(translateParts(expression))
+                .filter(Translator::isComplete)
+                .or(() -> Optional.of(translateParts(withoutCasts(planning, expression))).filter(Translator::isComplete));
+    }
+
+    /**
+     * The columns that keep the expression from being translated.
+     */
+    public List<Symbol> missingFor(Expression expression)
+    {
+        return columnsOf(translateParts(expression));
+    }
+
+    private Expression translateParts(Expression expression)
+    {
+        return Expressions.replace(expression, part -> {
+            if (part instanceof Constant || (part instanceof Reference && !isColumn(Symbol.from(part)))) {
+                return Optional.of(part);
+            }
+            return Optional.ofNullable(offers.get(printer.print(part)))
+                    .or(() -> part instanceof Reference ? constants.apply(part) : periods.compute(part));
+        });
+    }
+
+    private static boolean isComplete(Expression translated)
+    {
+        return columnsOf(translated).isEmpty();
+    }
+
+    private static List<Symbol> columnsOf(Expression expression)
+    {
+        return symbols(List.of(expression)).stream().filter(Columns::isColumn).toList();
+    }
+}

@@ -1,0 +1,156 @@
+package io.trino.server.mv.shape;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Planning;
+import io.trino.sql.ir.Coalesce;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.ApplyNode;
+import io.trino.sql.planner.plan.CorrelatedJoinNode;
+import io.trino.sql.planner.plan.JoinNode;
+import io.trino.sql.planner.plan.JoinType;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.UnnestNode;
+
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.server.mv.expression.Equivalences.equalMeansSame;
+import static io.trino.server.mv.expression.Expressions.references;
+import static io.trino.server.mv.expression.Expressions.term;
+import static io.trino.server.mv.expression.Simplifier.conjuncts;
+import static io.trino.server.mv.shape.OuterJoins.withoutNeedlessPadding;
+import static io.trino.sql.ir.IrUtils.combineConjuncts;
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Normalizes the operators that add columns, and maybe rows, to each row of an input.
+ */
+public final class Joins
+{
+    private final Planning planning;
+    private final Leaves leaves;
+    private final Function<PlanNode, Block> blocks;
+
+    Joins(Planning planning, Leaves leaves, Function<PlanNode, Block> blocks)
+    {
+        this.planning = planning;
+        this.leaves = leaves;
+        this.blocks = blocks;
+    }
+
+    public static Expression condition(Planning planning, JoinNode join)
+    {
+        return combineConjuncts(Stream.concat(join.getCriteria().stream().map(clause -> clause.toExpression(planning.metadata())), join.getFilter().stream()).toList());
+    }
+
+    /**
+     * A column named in USING is planned as the first of two that is not NULL, which is the one on the preserved side.
+     */
+    static Expression withoutUsingCoalesce(PlanNode source, Expression value)
+    {
+        if (source instanceof JoinNode join && join.getType() != JoinType.FULL && value instanceof Coalesce(List<Expression> operands) && equalMeansSame(value.type())
+                && join.getCriteria().stream().anyMatch(clause -> operands.equals(references(List.of(clause.getLeft(), clause.getRight()))))) {
+            return join.getType() == JoinType.RIGHT ? operands.getLast() : operands.getFirst();
+        }
+        return value;
+    }
+
+    Block join(JoinNode join)
+    {
+        Block left = blocks.apply(join.getLeft());
+        Block right = blocks.apply(join.getRight());
+        return switch (join.getType()) {
+            case INNER -> on(left.times(right), condition(planning, join));
+            case LEFT -> leftJoin(join, left, right);
+            case RIGHT -> leftJoin(join.flipChildren(), right, left);
+            case FULL -> fullJoin(join, left, right);
+        };
+    }
+
+    private Block on(Block block, Expression condition)
+    {
+        return withoutNeedlessPadding(block.where(conjuncts(planning, block.resolve(condition))));
+    }
+
+    private Block leftJoin(JoinNode join, Block left, Block right)
+    {
+        Block matched = on(right, condition(planning, join));
+        Leaf leaf = leaves.operator(join, "left join", List.of(matched), List.of(), matched.outputs());
+        return extend(left, leaf.with(outerJoin(leaf, matched, List.of(right))));
+    }
+
+    private Block fullJoin(JoinNode join, Block left, Block right)
+    {
+        Block both = left.times(right);
+        List<Expression> condition = conjuncts(planning, both.resolve(condition(planning, join)));
+        List<Block> sides = Stream.of(left, right).sorted(comparing(side -> Identity.keyOf(planning, side))).toList();
+        Map<Symbol, Expression> columns = new LinkedHashMap<>();
+        for (int side = 0; side < sides.size(); side++) {
+            String tag = "side " + side;
+            sides.get(side).outputs().forEach((symbol, value) -> columns.put(symbol, term(tag, value.type(), List.of(value))));
+        }
+        Leaf leaf = leaves.operator(join, "full join", sides, condition, Maps.toMap(join.getOutputSymbols(), symbol -> requireNonNull(columns.get(symbol))));
+        return Block.of(leaf.with(outerJoin(leaf, both.where(condition), sides)));
+    }
+
+    private static Leaf.OuterJoin outerJoin(Leaf leaf, Block matched, List<Block> paddedSides)
+    {
+        Map<Symbol, Expression> meanings = new HashMap<>();
+        leaf.columns().forEach((symbol, column) -> meanings.put(column, matched.resolve(symbol)));
+        return new Leaf.OuterJoin(matched.withOutputs(meanings), paddedSides.stream().map(side -> columnsFrom(leaf, side)).toList());
+    }
+
+    private static Set<Symbol> columnsFrom(Leaf leaf, Block side)
+    {
+        return Maps.filterKeys(leaf.columns(), side.outputs()::containsKey).values().stream().collect(toImmutableSet());
+    }
+
+    Block apply(ApplyNode apply)
+    {
+        Block subquery = blocks.apply(apply.getSubquery());
+        Map<Symbol, Expression> tests = Maps.transformValues(apply.getSubqueryAssignments(), test -> subquery.resolve(term(
+                switch (test) {
+                    case ApplyNode.Exists _ -> "exists";
+                    case ApplyNode.In _ -> "in";
+                    case ApplyNode.QuantifiedComparison comparison -> comparison.operator() + " " + comparison.quantifier();
+                },
+                references(test.inputs()))));
+        return extend(blocks.apply(apply.getInput()), leaves.operator(apply, "apply", List.of(subquery), List.of(), ImmutableMap.copyOf(tests)));
+    }
+
+    Block correlatedJoin(CorrelatedJoinNode join)
+    {
+        if (join.getType() == JoinType.RIGHT || join.getType() == JoinType.FULL) {
+            return Block.of(leaves.unique(join));
+        }
+        Block subquery = on(blocks.apply(join.getSubquery()), join.getFilter());
+        return extend(blocks.apply(join.getInput()), leaves.operator(join, "lateral " + join.getType(), List.of(subquery), List.of(), subquery.outputs()));
+    }
+
+    Block unnest(UnnestNode unnest)
+    {
+        Map<Symbol, Expression> columns = new LinkedHashMap<>();
+        for (UnnestNode.Mapping mapping : unnest.getMappings()) {
+            for (Symbol output : mapping.getOutputs()) {
+                columns.put(output, term("element " + mapping.getOutputs().indexOf(output), output.type(), List.of(mapping.getInput().toSymbolReference())));
+            }
+        }
+        unnest.getOrdinalitySymbol().ifPresent(symbol -> columns.put(symbol, term("ordinality", symbol.type(), List.of())));
+        List<Expression> collections = references(unnest.getMappings().stream().map(UnnestNode.Mapping::getInput).toList());
+        return extend(blocks.apply(unnest.getSource()), leaves.operator(unnest, "unnest " + unnest.getJoinType(), List.of(), collections, columns));
+    }
+
+    private static Block extend(Block input, Leaf leaf)
+    {
+        return input.times(Block.of(leaf.mapArguments(input::resolve)));
+    }
+}

@@ -1,0 +1,158 @@
+package io.trino.server.mv.shape;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Expressions.TooLargeException;
+import io.trino.server.mv.expression.Planning;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.FieldReference;
+import io.trino.sql.ir.Row;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.AggregationNode;
+import io.trino.sql.planner.plan.ApplyNode;
+import io.trino.sql.planner.plan.CorrelatedJoinNode;
+import io.trino.sql.planner.plan.EnforceSingleRowNode;
+import io.trino.sql.planner.plan.FilterNode;
+import io.trino.sql.planner.plan.JoinNode;
+import io.trino.sql.planner.plan.LimitNode;
+import io.trino.sql.planner.plan.OffsetNode;
+import io.trino.sql.planner.plan.PatternRecognitionNode;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.PlanNodeId;
+import io.trino.sql.planner.plan.ProjectNode;
+import io.trino.sql.planner.plan.SetOperationNode;
+import io.trino.sql.planner.plan.SortNode;
+import io.trino.sql.planner.plan.TableScanNode;
+import io.trino.sql.planner.plan.UnnestNode;
+import io.trino.sql.planner.plan.ValuesNode;
+import io.trino.sql.planner.plan.WindowNode;
+
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+import static io.trino.server.mv.expression.Expressions.term;
+import static io.trino.server.mv.expression.Simplifier.conjuncts;
+import static io.trino.server.mv.expression.Simplifier.simplify;
+
+/**
+ * Brings the nodes of an initial plan with pruned columns and deterministic expressions into normal form.
+ */
+public final class Normalizer
+{
+    private final Planning planning;
+    private final Map<PlanNodeId, BaseScan> scans;
+    private final Leaves leaves;
+    private final Joins joins;
+    private final Operators operators;
+    private final Windows windows;
+    private final Map<PlanNode, Block> blocks = new IdentityHashMap<>();
+    private final Set<PlanNodeId> sealed = new HashSet<>();
+
+    /**
+     * @param name keeps the leaves of this plan apart from those of a plan that it is matched with
+     */
+    public Normalizer(Planning planning, String name, List<BaseScan> scans)
+    {
+        this.planning = planning;
+        this.scans = Maps.uniqueIndex(scans, scan -> scan.node().getId());
+        this.leaves = new Leaves(planning, name);
+        this.joins = new Joins(planning, leaves, this::normalize);
+        this.operators = new Operators(planning, leaves, this::normalize);
+        this.windows = new Windows(planning, leaves, this::normalize);
+    }
+
+    /**
+     * Makes the node a leaf that nothing matches.
+     */
+    public void seal(PlanNode node)
+    {
+        sealed.add(node.getId());
+    }
+
+    public boolean isSealed(PlanNode node)
+    {
+        return sealed.contains(node.getId());
+    }
+
+    public Block normalize(PlanNode node)
+    {
+        Block block = blocks.get(node);
+        if (block == null) {
+            planning.deadline().check();
+            try {
+                block = isSealed(node) ? Block.of(leaves.unique(node)) : convert(node);
+            }
+            catch (TooLargeException _) {
+                block = Block.of(leaves.unique(node));
+            }
+            block = block.withOutputs(Maps.toMap(node.getOutputSymbols(), block::resolve));
+            blocks.put(node, block);
+        }
+        return block;
+    }
+
+    private Block convert(PlanNode node)
+    {
+        return switch (node) {
+            case TableScanNode _ -> {
+                BaseScan scan = scans.get(node.getId());
+                yield Block.of(scan == null ? leaves.unique(node) : leaves.table(scan));
+            }
+            case ProjectNode project -> project(project);
+            case FilterNode filter -> {
+                Block input = normalize(filter.getSource());
+                yield OuterJoins.withoutNeedlessPadding(input.withOrdering(List.of()).where(conjuncts(planning, input.resolve(filter.getPredicate()))));
+            }
+            case SortNode sort -> {
+                Block input = normalize(sort.getSource());
+                yield input.withOrdering(input.resolve(sort.getOrderingScheme()));
+            }
+            case ValuesNode values -> values(values);
+            case JoinNode join -> joins.join(join);
+            case ApplyNode apply -> joins.apply(apply);
+            case CorrelatedJoinNode join -> joins.correlatedJoin(join);
+            case UnnestNode unnest -> joins.unnest(unnest);
+            case AggregationNode aggregation -> operators.aggregation(Grouping.of(aggregation));
+            case SetOperationNode operation -> operators.setOperation(operation);
+            case LimitNode limit -> operators.slice(limit, "limit " + limit.getCount() + " " + limit.isWithTies());
+            case OffsetNode offset -> operators.slice(offset, "offset " + offset.getCount());
+            case EnforceSingleRowNode single -> operators.slice(single, "single row");
+            case WindowNode window -> windows.window(window);
+            case PatternRecognitionNode recognition -> windows.patternRecognition(recognition);
+            default -> Block.of(leaves.unique(node));
+        };
+    }
+
+    private Block project(ProjectNode project)
+    {
+        Block input = normalize(project.getSource());
+        return input.withOutputs(Maps.transformValues(
+                project.getAssignments().assignments(),
+                value -> resolve(input, Joins.withoutUsingCoalesce(project.getSource(), value))));
+    }
+
+    private Expression resolve(Block input, Expression value)
+    {
+        return value.children().isEmpty() ? input.resolve(value) : simplify(planning, input.resolve(value));
+    }
+
+    private Block values(ValuesNode node)
+    {
+        ImmutableMap.Builder<Symbol, Expression> columns = ImmutableMap.builder();
+        for (int index = 0; index < node.getOutputSymbols().size(); index++) {
+            int field = index;
+            Symbol symbol = node.getOutputSymbols().get(field);
+            List<Expression> cells = node.getRows().orElseThrow().stream()
+                    .map(row -> simplify(planning, row instanceof Row items ? items.items().get(field) : new FieldReference(row, field)))
+                    .toList();
+            columns.put(symbol, cells.size() == 1 ? cells.getFirst() : term("cells", symbol.type(), cells));
+        }
+        if (node.getRowCount() == 1) {
+            return new Block(List.of(), List.of(), columns.buildOrThrow(), List.of());
+        }
+        return Block.of(leaves.operator(node, "values " + node.getRowCount(), List.of(), List.of(), columns.buildOrThrow()));
+    }
+}

@@ -1,0 +1,125 @@
+package io.trino.server.mv.shape;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.shape.Block.SortKey;
+import io.trino.server.mv.shape.Leaves.Lifted;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.ExceptNode;
+import io.trino.sql.planner.plan.GroupIdNode;
+import io.trino.sql.planner.plan.IntersectNode;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.SetOperationNode;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.server.mv.expression.Expressions.term;
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Normalizes the operators whose rows depend on a whole input.
+ */
+final class Operators
+{
+    private final Planning planning;
+    private final Leaves leaves;
+    private final Function<PlanNode, Block> blocks;
+
+    Operators(Planning planning, Leaves leaves, Function<PlanNode, Block> blocks)
+    {
+        this.planning = planning;
+        this.leaves = leaves;
+        this.blocks = blocks;
+    }
+
+    Block aggregation(Grouping grouping)
+    {
+        Block input = blocks.apply(grouping.input());
+        Map<Symbol, Expression> keys = ImmutableMap.copyOf(Maps.transformValues(grouping.keys(), input::resolve));
+        Map<Symbol, AggregateCall> aggregates = ImmutableMap.copyOf(Maps.transformValues(grouping.node().getAggregations(), call -> AggregateCall.of(planning, call, input)));
+        Map<Symbol, Expression> columns = new LinkedHashMap<>(Maps.transformValues(aggregates, AggregateCall::term));
+        if (grouping.sets().isPresent()) {
+            return groupingSets(grouping, input, keys, columns);
+        }
+        columns.putAll(keys);
+        Lifted lifted = leaves.lift(input, keys);
+        Leaf leaf = leaves.operator(grouping.node(), "group by", List.of(lifted.input()), keys.values(), columns);
+        Block block = Block.of(leaf.with(new Leaf.Groups(lifted.input(), byColumn(leaf, keys), byColumn(leaf, aggregates))));
+        return block.where(lifted.above().stream().map(block::resolve).toList());
+    }
+
+    private Block groupingSets(Grouping grouping, Block input, Map<Symbol, Expression> keys, Map<Symbol, Expression> columns)
+    {
+        GroupIdNode sets = grouping.sets().orElseThrow();
+        Map<Symbol, Expression> keysInSets = Maps.transformEntries(keys, (symbol, value) -> term(
+                "in sets " + sets.getGroupingSets().stream().map(set -> set.contains(symbol)).toList(),
+                symbol.type(),
+                List.of(value)));
+        columns.putAll(keysInSets);
+        columns.put(sets.getGroupIdSymbol(), term("group id", sets.getGroupIdSymbol().type(), List.of()));
+        return Block.of(leaves.operator(grouping.node(), "grouping sets " + sets.getGroupingSets().size(), List.of(input), keysInSets.values(), columns));
+    }
+
+    private static <T> Map<Symbol, T> byColumn(Leaf leaf, Map<Symbol, T> bySymbol)
+    {
+        Map<Symbol, T> byColumn = new HashMap<>();
+        bySymbol.forEach((symbol, value) -> byColumn.put(requireNonNull(leaf.columns().get(symbol)), value));
+        return ImmutableMap.copyOf(byColumn);
+    }
+
+    Block setOperation(SetOperationNode node)
+    {
+        List<Block> branches = branches(node);
+        if (!(node instanceof ExceptNode)) {
+            Map<Block, String> keys = new IdentityHashMap<>();
+            branches = branches.stream().sorted(comparing(branch -> keys.computeIfAbsent(branch, _ -> Identity.keyOf(planning, branch)))).toList();
+        }
+        List<Block> inputs = branches;
+        Map<Symbol, Expression> columns = Maps.toMap(node.getOutputSymbols(), symbol -> term("branches", symbol.type(), inputs.stream().map(input -> input.resolve(symbol)).toList()));
+        return Block.of(switch (node) {
+            case IntersectNode intersect -> leaves.operator(node, "intersect " + intersect.isDistinct(), inputs, columns.values(), columns);
+            case ExceptNode except -> leaves.operator(node, "except " + except.isDistinct(), inputs, columns.values(), columns);
+            default -> leaves.operator(node, "union", inputs, List.of(), columns);
+        });
+    }
+
+    // Each branch with the operation's own symbols as its outputs
+    private List<Block> branches(SetOperationNode node)
+    {
+        return IntStream.range(0, node.getSources().size())
+                .mapToObj(index -> {
+                    Block source = blocks.apply(node.getSources().get(index));
+                    return source.withOutputs(Maps.transformValues(node.sourceSymbolMap(index), source::resolve));
+                })
+                .toList();
+    }
+
+    /**
+     * Some of the input's rows, picked by their position in its order.
+     */
+    Block slice(PlanNode node, String name)
+    {
+        Block input = blocks.apply(getOnlyElement(node.getSources()));
+        Map<Symbol, Expression> columns = new LinkedHashMap<>(input.outputs());
+        List<SortKey> ordering = new ArrayList<>();
+        for (SortKey key : input.ordering()) {
+            // The key may no longer be among the symbols
+            Symbol symbol = new Symbol(key.value().type(), "$sort" + ordering.size());
+            columns.put(symbol, key.value());
+            ordering.add(new SortKey(symbol.toSymbolReference(), key.order()));
+        }
+        Block block = Block.of(leaves.operator(node, name, List.of(input), List.of(SortKey.term(input.ordering())), columns));
+        return block.withOrdering(ordering.stream().map(key -> key.map(block::resolve)).toList());
+    }
+}

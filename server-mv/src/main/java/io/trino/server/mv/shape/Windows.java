@@ -1,0 +1,126 @@
+package io.trino.server.mv.shape;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.shape.Block.SortKey;
+import io.trino.server.mv.shape.Leaves.Lifted;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.planner.OrderingScheme;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.DataOrganizationSpecification;
+import io.trino.sql.planner.plan.PatternRecognitionNode;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.ProjectNode;
+import io.trino.sql.planner.plan.WindowNode;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.server.mv.expression.Expressions.references;
+import static io.trino.server.mv.expression.Expressions.term;
+import static io.trino.server.mv.expression.Printer.functionName;
+import static io.trino.server.mv.expression.Simplifier.simplify;
+
+/**
+ * Normalizes the operators that work on partitions of their input.
+ */
+final class Windows
+{
+    private final Planning planning;
+    private final Leaves leaves;
+    private final Function<PlanNode, Block> blocks;
+
+    Windows(Planning planning, Leaves leaves, Function<PlanNode, Block> blocks)
+    {
+        this.planning = planning;
+        this.leaves = leaves;
+        this.blocks = blocks;
+    }
+
+    /**
+     * Trino plans a node for each window function. A stack of them is one leaf, so that their order does not matter.
+     */
+    Block window(WindowNode top)
+    {
+        List<PlanNode> stack = new ArrayList<>();
+        int windowCount = 0;
+        for (PlanNode node = top; node instanceof WindowNode || node instanceof ProjectNode; node = getOnlyElement(node.getSources())) {
+            stack.add(node);
+            windowCount = node instanceof WindowNode ? stack.size() : windowCount;
+        }
+        stack = stack.subList(0, windowCount).reversed();
+
+        Block rows = blocks.apply(getOnlyElement(stack.getFirst().getSources()));
+        List<Set<Expression>> partitionings = new ArrayList<>();
+        for (PlanNode node : stack) {
+            Block below = rows;
+            if (node instanceof WindowNode window) {
+                partitionings.add(new HashSet<>(window.getPartitionBy().stream().map(below::resolve).toList()));
+                rows = withFunctions(below, window.getSpecification(), window.getWindowFunctions());
+            }
+            else {
+                rows = below.withOutputs(Maps.transformValues(((ProjectNode) node).getAssignments().assignments(), value -> below.resolve(simplify(planning, value))));
+            }
+        }
+
+        Lifted lifted = leaves.lift(rows, Maps.filterValues(rows.outputs(), value -> partitionings.stream().allMatch(keys -> keys.contains(value))));
+        Block block = Block.of(leaves.operator(top, "window", List.of(lifted.input()), List.of(), rows.outputs()));
+        return block.where(lifted.above().stream().map(block::resolve).toList());
+    }
+
+    Block patternRecognition(PatternRecognitionNode node)
+    {
+        Block input = blocks.apply(node.getSource());
+        List<Expression> traits = ImmutableList.<Expression>builder()
+                .addAll(RowPatterns.traits(planning, node))
+                .add(specification(input, node.getSpecification()))
+                .addAll(node.getCommonBaseFrame().map(Windows::frame).stream().toList())
+                .build();
+        Map<Symbol, Expression> columns = new LinkedHashMap<>(withFunctions(input, node.getSpecification(), node.getWindowFunctions()).outputs());
+        node.getMeasures().forEach((symbol, measure) -> columns.put(symbol, input.resolve(RowPatterns.measure(planning, measure))));
+        columns.keySet().retainAll(node.getOutputSymbols());
+        return Block.of(leaves.operator(node, "match recognize", List.of(input), traits.stream().map(input::resolve).toList(), columns));
+    }
+
+    private Block withFunctions(Block input, DataOrganizationSpecification specification, Map<Symbol, WindowNode.Function> functions)
+    {
+        Map<Symbol, Expression> outputs = new LinkedHashMap<>(input.outputs());
+        functions.forEach((symbol, function) -> outputs.put(symbol, term(
+                "window %s %s %s".formatted(functionName(planning, function.getResolvedFunction()), function.isDistinct(), function.isIgnoreNulls()),
+                symbol.type(),
+                List.of(
+                        input.resolve(term("arguments", function.getArguments())),
+                        ordering(input, function.getOrderingScheme()),
+                        specification(input, specification),
+                        input.resolve(frame(function.getFrame()))))));
+        return input.withOutputs(outputs);
+    }
+
+    private static Expression specification(Block input, DataOrganizationSpecification specification)
+    {
+        return term("over", List.of(input.resolve(term("partition by", references(specification.partitionBy()))), ordering(input, specification.orderingScheme())));
+    }
+
+    private static Expression ordering(Block input, Optional<OrderingScheme> scheme)
+    {
+        return SortKey.term(scheme.map(input::resolve).orElse(List.of()));
+    }
+
+    private static Expression frame(WindowNode.Frame frame)
+    {
+        return term(
+                "frame %s %s %s".formatted(frame.getType(), frame.getStartType(), frame.getEndType()),
+                Stream.of(frame.getStartValue(), frame.getSortKeyCoercedForFrameStartComparison(), frame.getEndValue(), frame.getSortKeyCoercedForFrameEndComparison())
+                        .map(bound -> term("bound", references(bound.stream().toList())))
+                        .toList());
+    }
+}
