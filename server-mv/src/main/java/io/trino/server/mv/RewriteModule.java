@@ -1,11 +1,43 @@
 package io.trino.server.mv;
 
+import com.google.common.base.Ticker;
 import com.google.inject.Binder;
+import com.google.inject.Key;
+import com.google.inject.multibindings.Multibinder;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
+import io.trino.server.ServerConfig;
+import io.trino.server.mv.catalog.SqlPlanner;
+import io.trino.server.mv.catalog.ViewShapes;
+import io.trino.server.mv.report.RewriteLog;
+import io.trino.server.mv.report.RewritesTable;
+import io.trino.server.mv.report.UsageTable;
+import io.trino.spi.connector.SystemTable;
+import io.trino.sql.planner.PlanOptimizers;
+
+import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.Multibinder.newSetBinder;
+import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
+import static io.airlift.configuration.ConfigBinder.configBinder;
 
 public final class RewriteModule
         extends AbstractConfigurationAwareModule
 {
     @Override
-    protected void setup(Binder binder) {}
+    protected void setup(Binder binder)
+    {
+        configBinder(binder).bindConfig(RewriteConfig.class);
+        if (!buildConfigObject(ServerConfig.class).isCoordinator()) {
+            return;
+        }
+        binder.bind(PlanOptimizers.class).to(RewritingOptimizers.class).in(SINGLETON);
+        binder.bind(ViewRewriter.class).in(SINGLETON);
+        binder.bind(SqlPlanner.class).in(SINGLETON);
+        binder.bind(ViewShapes.class).in(SINGLETON);
+        binder.bind(RewriteLog.class).in(SINGLETON);
+        newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setDefault().toInstance(Ticker.systemTicker());
+
+        Multibinder<SystemTable> tables = newSetBinder(binder, SystemTable.class);
+        tables.addBinding().to(RewritesTable.class).in(SINGLETON);
+        tables.addBinding().to(UsageTable.class).in(SINGLETON);
+    }
 }

@@ -36,7 +36,7 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
             "min", "max", "any_value", "arbitrary", "bool_and", "every", "bool_or", "bitwise_and_agg", "bitwise_or_agg");
     private static final Set<Type> PLAIN_NUMBERS = Set.of(TINYINT, SMALLINT, INTEGER, BIGINT, REAL, DOUBLE);
 
-    static AggregateCall of(Planning planning, Aggregation aggregation, Block input)
+    public static AggregateCall of(Planning planning, Aggregation aggregation, Block input)
     {
         checkArgument(aggregation.getMask().isEmpty(), "An initial plan has no masks");
         ResolvedFunction function = aggregation.getResolvedFunction();

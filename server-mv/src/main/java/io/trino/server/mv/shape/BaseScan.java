@@ -5,12 +5,16 @@ import io.trino.server.mv.expression.Planning;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.TableScanNode;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 import static com.google.common.collect.Maps.toMap;
+import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -18,9 +22,13 @@ import static java.util.Objects.requireNonNull;
  */
 public record BaseScan(TableScanNode node, CatalogSchemaTableName table)
 {
-    public static BaseScan of(Planning planning, TableScanNode node)
+    public static List<BaseScan> findAll(Planning planning, PlanNode plan, Predicate<TableScanNode> filter)
     {
-        return new BaseScan(node, planning.metadata().getTableName(planning.session(), node.getTable()));
+        return searchFrom(plan).whereIsInstanceOfAny(TableScanNode.class).findAll().stream()
+                .map(TableScanNode.class::cast)
+                .filter(filter)
+                .map(node -> new BaseScan(node, planning.metadata().getTableName(planning.session(), node.getTable())))
+                .toList();
     }
 
     Map<Symbol, String> columnNames(Planning planning)

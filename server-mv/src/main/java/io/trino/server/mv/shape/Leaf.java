@@ -28,7 +28,7 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
      * What a match may use of a leaf other than the whole of it.
      */
     public sealed interface Content
-            permits Table, Whole, Groups, OuterJoin {}
+            permits Table, Whole, Unique, Groups, OuterJoin {}
 
     public record Table(BaseScan scan)
             implements Content {}
@@ -37,9 +37,17 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
             implements Content {}
 
     /**
-     * An aggregation with one grouping set. Both maps go from a column of the leaf to its meaning in the input.
+     * A node, with all below it, that equals no other.
      */
-    public record Groups(Block input, Map<Symbol, Expression> keys, Map<Symbol, AggregateCall> aggregates)
+    public record Unique()
+            implements Content {}
+
+    /**
+     * An aggregation with one grouping set. Both maps go from a column of the leaf to its meaning in the input.
+     *
+     * @param lifted the predicates over the keys that stand for some of the input's
+     */
+    public record Groups(Block input, Map<Symbol, Expression> keys, Map<Symbol, AggregateCall> aggregates, List<Expression> lifted)
             implements Content {}
 
     /**

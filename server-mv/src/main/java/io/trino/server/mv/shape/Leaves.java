@@ -49,13 +49,10 @@ final class Leaves
         return new Leaf(id, key, Map.of(), columns, List.of(scan), scan.node(), new Leaf.Table(scan));
     }
 
-    /**
-     * A leaf that equals no other.
-     */
     Leaf unique(PlanNode node)
     {
         String id = nextId();
-        return new Leaf(id, id, Map.of(), Maps.toMap(node.getOutputSymbols(), symbol -> column(id, "$" + symbol.name(), symbol.type())), List.of(), node, new Leaf.Whole());
+        return new Leaf(id, id, Map.of(), Maps.toMap(node.getOutputSymbols(), symbol -> column(id, "$" + symbol.name(), symbol.type())), List.of(), node, new Leaf.Unique());
     }
 
     /**

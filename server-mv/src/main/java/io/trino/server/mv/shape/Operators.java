@@ -55,8 +55,8 @@ final class Operators
         columns.putAll(keys);
         Lifted lifted = leaves.lift(input, keys);
         Leaf leaf = leaves.operator(grouping.node(), "group by", List.of(lifted.input()), keys.values(), columns);
-        Block block = Block.of(leaf.with(new Leaf.Groups(lifted.input(), byColumn(leaf, keys), byColumn(leaf, aggregates))));
-        return block.where(lifted.above().stream().map(block::resolve).toList());
+        List<Expression> above = lifted.above().stream().map(Block.of(leaf)::resolve).toList();
+        return Block.of(leaf.with(new Leaf.Groups(input, byColumn(leaf, keys), byColumn(leaf, aggregates), above))).where(above);
     }
 
     private Block groupingSets(Grouping grouping, Block input, Map<Symbol, Expression> keys, Map<Symbol, Expression> columns)

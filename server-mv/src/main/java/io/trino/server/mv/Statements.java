@@ -1,0 +1,72 @@
+package io.trino.server.mv;
+
+import io.trino.sql.analyzer.QueryExplainer;
+import io.trino.sql.planner.DeterminismEvaluator;
+import io.trino.sql.planner.plan.ApplyNode;
+import io.trino.sql.planner.plan.CorrelatedJoinNode;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.SampleNode;
+import io.trino.sql.planner.plan.StatisticsWriterNode;
+import io.trino.sql.planner.plan.TableExecuteNode;
+import io.trino.sql.planner.plan.TableWriterNode;
+import io.trino.sql.planner.plan.TableWriterNode.RefreshMaterializedViewReference;
+import io.trino.sql.rewrite.ShowStatsRewrite;
+
+import static io.trino.server.mv.match.Rejection.Code.NON_DETERMINISTIC;
+import static io.trino.server.mv.match.Rejection.Code.SAMPLED;
+import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
+import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
+
+/**
+ * What kind of statement is being planned.
+ */
+final class Statements
+{
+    private Statements() {}
+
+    /**
+     * A refresh records what it read, and ANALYZE and OPTIMIZE work on the very files.
+     */
+    static boolean mustReadItsTables(PlanNode plan)
+    {
+        return searchFrom(plan)
+                .where(node -> node instanceof StatisticsWriterNode
+                        || node instanceof TableExecuteNode
+                        || (node instanceof TableWriterNode writer && writer.getTarget() instanceof RefreshMaterializedViewReference))
+                .matches();
+    }
+
+    static void checkRepeatable(PlanNode plan)
+    {
+        if (!extractExpressions(plan).stream().allMatch(DeterminismEvaluator::isDeterministic)) {
+            throw NON_DETERMINISTIC.because("The query calls a function that is not deterministic");
+        }
+        if (searchFrom(plan).whereIsInstanceOfAny(SampleNode.class).matches()) {
+            throw SAMPLED.because("The query uses TABLESAMPLE");
+        }
+    }
+
+    static boolean hasSubquery(PlanNode plan)
+    {
+        return searchFrom(plan).where(node -> node instanceof ApplyNode || node instanceof CorrelatedJoinNode).matches();
+    }
+
+    /**
+     * SHOW STATS reports what the optimized plan says of a table, which must not be a view's statistics.
+     */
+    static boolean isShowStats()
+    {
+        return isCalledBy(ShowStatsRewrite.class);
+    }
+
+    static boolean isOnlyExplained()
+    {
+        return isCalledBy(QueryExplainer.class);
+    }
+
+    // An optimizer is not told the statement
+    private static boolean isCalledBy(Class<?> caller)
+    {
+        return StackWalker.getInstance().walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(caller.getName())));
+    }
+}

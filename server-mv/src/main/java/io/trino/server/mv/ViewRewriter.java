@@ -1,0 +1,152 @@
+package io.trino.server.mv;
+
+import com.google.common.base.Ticker;
+import com.google.inject.Inject;
+import io.airlift.units.Duration;
+import io.trino.connector.CatalogHandle;
+import io.trino.metadata.CatalogManager;
+import io.trino.server.mv.catalog.Candidate;
+import io.trino.server.mv.catalog.SqlPlanner;
+import io.trino.server.mv.catalog.ViewCatalogs;
+import io.trino.server.mv.catalog.ViewShapes;
+import io.trino.server.mv.choice.Search;
+import io.trino.server.mv.choice.Verdicts;
+import io.trino.server.mv.expression.Deadline;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.match.Rejection;
+import io.trino.server.mv.match.ViewShape;
+import io.trino.server.mv.report.RewriteLog;
+import io.trino.server.mv.shape.BaseScan;
+import io.trino.spi.TrinoException;
+import io.trino.sql.PlannerContext;
+import io.trino.sql.planner.optimizations.PlanOptimizer;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.TableScanNode;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.server.mv.match.Rejection.Code.TIME_LIMIT;
+import static io.trino.server.mv.match.Rejection.Code.UNSUPPORTED_SUBQUERY;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.sql.planner.sanity.PlanSanityChecker.DISTRIBUTED_PLAN_SANITY_CHECKER;
+import static java.util.stream.Collectors.groupingBy;
+
+/**
+ * Answers parts of a query from materialized views. It runs before all of Trino's optimizers: by then the user's
+ * rights are checked, and views, row filters and masks are part of the plan, so a sound match cannot get around them.
+ */
+public final class ViewRewriter
+{
+    private static final String CONNECTOR_NAME = "iceberg_mv";
+
+    private final PlannerContext plannerContext;
+    private final CatalogManager catalogManager;
+    private final SqlPlanner planner;
+    private final ViewShapes shapes;
+    private final RewriteLog log;
+    private final Ticker ticker;
+    private final Duration timeLimit;
+
+    @Inject
+    public ViewRewriter(PlannerContext plannerContext, CatalogManager catalogManager, SqlPlanner planner, ViewShapes shapes, RewriteLog log, @ForRewrite Ticker ticker, RewriteConfig config)
+    {
+        this.plannerContext = plannerContext;
+        this.catalogManager = catalogManager;
+        this.planner = planner;
+        this.shapes = shapes;
+        this.log = log;
+        this.ticker = ticker;
+        this.timeLimit = config.getTimeLimit();
+    }
+
+    /**
+     * Whatever goes wrong, the query still runs on its base tables.
+     *
+     * @param decorrelation Trino's optimizers up to the one that fails a query with a subquery that they cannot plan
+     */
+    PlanNode rewrite(PlanNode plan, PlanOptimizer.Context context, List<PlanOptimizer> decorrelation)
+    {
+        Planning planning = new Planning(plannerContext, context.session(), context.symbolAllocator(), context.idAllocator(), new Deadline(ticker, timeLimit));
+        Verdicts verdicts = new Verdicts();
+        PlanNode result = plan;
+        try {
+            Optional<PlanNode> rewritten = search(planning, plan, verdicts);
+            rewritten.ifPresent(candidate -> validate(candidate, context, decorrelation));
+            result = rewritten.orElse(plan);
+        }
+        catch (Rejection e) {
+            verdicts.abandon(e);
+        }
+        catch (Deadline.ExpiredException _) {
+            verdicts.abandon(TIME_LIMIT.because("Looking for views took longer than mv.rewrite.time-limit, which is " + timeLimit));
+        }
+        catch (RuntimeException | StackOverflowError | LinkageError e) {
+            verdicts.abandon(Verdicts.fault(e));
+        }
+        List<Verdicts.Verdict> outcome = verdicts.list();
+        if (!outcome.isEmpty()) {
+            log.record(context.session(), outcome, !Statements.isOnlyExplained());
+        }
+        return result;
+    }
+
+    private Optional<PlanNode> search(Planning planning, PlanNode plan, Verdicts verdicts)
+    {
+        if (Statements.mustReadItsTables(plan)) {
+            return Optional.empty();
+        }
+        ViewCatalogs catalogs = new ViewCatalogs(planning.metadata(), planning.session());
+        List<BaseScan> scans = BaseScan.findAll(planning, plan, this::isReplaceable);
+        List<Candidate> candidates = scans.stream()
+                .collect(groupingBy(scan -> scan.table().getCatalogName()))
+                .values().stream()
+                .flatMap(ofCatalog -> catalogs.candidates(ofCatalog).stream())
+                .toList();
+        if (candidates.isEmpty() || Statements.isShowStats()) {
+            return Optional.empty();
+        }
+        candidates.forEach(verdicts::consider);
+        Statements.checkRepeatable(plan);
+
+        Map<Candidate, List<ViewShape>> views = new LinkedHashMap<>();
+        for (Candidate view : candidates) {
+            if (view.rejection().isEmpty()) {
+                verdicts.attempt(view, () -> shapes.of(planning, catalogs, view)).ifPresent(forms -> views.put(view, forms));
+            }
+        }
+        if (views.isEmpty()) {
+            return Optional.empty();
+        }
+        Map<BaseScan, Long> rows = new LinkedHashMap<>();
+        scans.forEach(scan -> catalogs.totalRows(scan).ifPresent(count -> rows.put(scan, count)));
+        return new Search(planning, planner, catalogs, rows, views, verdicts).rewrite(plan);
+    }
+
+    private boolean isReplaceable(TableScanNode scan)
+    {
+        CatalogHandle handle = scan.getTable().catalogHandle();
+        return !scan.isUpdateTarget()
+                && !handle.getType().isInternal()
+                && catalogManager.getCatalog(handle.getCatalogName()).filter(catalog -> catalog.getConnectorName().toString().equals(CONNECTOR_NAME)).isPresent();
+    }
+
+    private void validate(PlanNode plan, PlanOptimizer.Context context, List<PlanOptimizer> decorrelation)
+    {
+        DISTRIBUTED_PLAN_SANITY_CHECKER.validateIntermediatePlan(plan, context.session(), plannerContext, context.warningCollector());
+        if (!Statements.hasSubquery(plan)) {
+            return;
+        }
+        try {
+            PlanNode trial = plan;
+            for (PlanOptimizer optimizer : decorrelation) {
+                trial = optimizer.optimize(trial, context);
+            }
+        }
+        catch (TrinoException e) {
+            throw e.getErrorCode().equals(NOT_SUPPORTED.toErrorCode()) ? UNSUPPORTED_SUBQUERY.because("Trino cannot plan the query's correlated subquery in the form that it takes over the view") : e;
+        }
+    }
+}

@@ -1,0 +1,14 @@
+package io.trino.server.mv.catalog;
+
+import io.trino.server.mv.match.Rejection;
+import io.trino.spi.connector.CatalogSchemaTableName;
+
+import java.util.Optional;
+
+/**
+ * A view that reads one of a query's tables, as its catalog last saw it.
+ *
+ * @param version changes with anything that decides what the view's query means, but not with its sources' rows
+ * @param rejection why it cannot be used, whatever the query asks
+ */
+public record Candidate(CatalogSchemaTableName name, String version, long rows, Optional<Rejection> rejection) {}

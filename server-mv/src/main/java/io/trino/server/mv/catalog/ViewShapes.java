@@ -1,0 +1,82 @@
+package io.trino.server.mv.catalog;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.inject.Inject;
+import io.trino.server.mv.expression.Expressions;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.match.ViewShape;
+import io.trino.server.mv.shape.BaseScan;
+import io.trino.server.mv.shape.Normalizer;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.type.TimeZoneKey;
+import io.trino.sql.ir.IrUtils;
+import io.trino.sql.planner.NodeAndMappings;
+import io.trino.sql.planner.PlanNodeIdAllocator;
+import io.trino.sql.planner.SymbolAllocator;
+import io.trino.sql.planner.plan.Assignments;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.ProjectNode;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+import static io.trino.operator.scalar.SessionFunctions.CURRENT_CATALOG_FUNCTION_NAME;
+import static io.trino.operator.scalar.SessionFunctions.CURRENT_PATH_FUNCTION_NAME;
+import static io.trino.operator.scalar.SessionFunctions.CURRENT_SCHEMA_FUNCTION_NAME;
+import static io.trino.operator.scalar.SessionFunctions.CURRENT_USER_FUNCTION_NAME;
+import static io.trino.server.mv.match.Rejection.Code.DIFFERENT_SHAPE;
+import static io.trino.server.mv.match.Rejection.Code.SESSION_DEPENDENT;
+import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
+
+/**
+ * Plans each version of a view's query once.
+ */
+public final class ViewShapes
+{
+    private static final int MAX_VIEWS = 10_000;
+    private static final Set<String> SESSION_FUNCTIONS = Set.of(CURRENT_USER_FUNCTION_NAME, CURRENT_CATALOG_FUNCTION_NAME, CURRENT_SCHEMA_FUNCTION_NAME, CURRENT_PATH_FUNCTION_NAME);
+
+    private final SqlPlanner planner;
+    private final Cache<Key, List<ViewShape>> shapes = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).build();
+
+    // Constants are folded in the session's zone and language
+    private record Key(CatalogSchemaTableName name, String version, TimeZoneKey zone, Locale locale) {}
+
+    @Inject
+    public ViewShapes(SqlPlanner planner)
+    {
+        this.planner = planner;
+    }
+
+    /**
+     * A shape for each of the view's {@link ViewCatalogs#forms}.
+     */
+    public List<ViewShape> of(Planning query, ViewCatalogs catalogs, Candidate view)
+    {
+        Key key = new Key(view.name(), view.version(), query.session().getTimeZoneKey(), query.session().getLocale());
+        List<ViewShape> forms = shapes.getIfPresent(key);
+        if (forms == null) {
+            forms = catalogs.forms(view).stream().map(form -> plan(query, catalogs, form)).toList();
+            shapes.put(key, forms);
+        }
+        return forms;
+    }
+
+    private ViewShape plan(Planning query, ViewCatalogs catalogs, ViewQuery form)
+    {
+        query.deadline().check();
+        Planning planning = new Planning(query.plannerContext(), query.session(), new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), query.deadline());
+        NodeAndMappings plan = planner.plan(planning, form);
+        if (extractExpressions(plan.getNode()).stream().flatMap(IrUtils::preOrder).map(Expressions::builtinName).anyMatch(SESSION_FUNCTIONS::contains)) {
+            throw SESSION_DEPENDENT.because("The view's rows depend on the user, catalog, schema or path of the session that refreshed it");
+        }
+        List<BaseScan> scans = BaseScan.findAll(planning, plan.getNode(), _ -> true);
+        if (!scans.stream().allMatch(scan -> catalogs.totalRows(scan).isPresent())) {
+            throw DIFFERENT_SHAPE.because("The view reads a materialized view whose rows cannot be read as they are stored");
+        }
+        PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
+        return new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields());
+    }
+}

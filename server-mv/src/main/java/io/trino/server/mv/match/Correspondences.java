@@ -1,0 +1,129 @@
+package io.trino.server.mv.match;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableMultiset;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Multisets;
+import io.trino.server.mv.expression.Columns;
+import io.trino.server.mv.expression.Expressions;
+import io.trino.server.mv.expression.Facts;
+import io.trino.server.mv.shape.Block;
+import io.trino.server.mv.shape.Leaf;
+import io.trino.sql.ir.Expression;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.server.mv.expression.Columns.column;
+import static io.trino.server.mv.expression.Columns.leafOf;
+import static io.trino.server.mv.expression.Columns.meaningOf;
+import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.match.Rejection.differentShape;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Finds the ways to pair each leaf of a view with a leaf of a query such that the query's predicates imply the view's,
+ * but for ranges of columns. Iceberg enforces no keys, so a leaf that only the view has may have dropped or repeated rows.
+ */
+final class Correspondences
+{
+    private static final int MAX_PAIRS_TRIED = 2_000;
+    private static final int MAX_FOUND = 24;
+
+    private final Block view;
+    private final Site site;
+    private final Map<String, Leaf> pairs = new LinkedHashMap<>();
+    private final List<Correspondence> found = new ArrayList<>();
+    private Rejection rejection = differentShape();
+    private int tried;
+
+    /**
+     * @param leaves the query's leaf for the id of each leaf of the view
+     */
+    record Correspondence(Map<String, Leaf> leaves)
+    {
+        Expression toQuery(Expression expression)
+        {
+            return Expressions.substitute(expression, symbol -> column(requireNonNull(leaves.get(leafOf(symbol))).id(), meaningOf(symbol), symbol.type()).toSymbolReference());
+        }
+
+        boolean covers(Leaf leaf)
+        {
+            return leaves.values().stream().anyMatch(covered -> covered.id().equals(leaf.id()));
+        }
+    }
+
+    private Correspondences(Block view, Site site)
+    {
+        this.view = view;
+        this.site = site;
+    }
+
+    /**
+     * @throws Rejection if there is none
+     */
+    static List<Correspondence> find(Block view, Site site)
+    {
+        if (view.leaves().stream().allMatch(leaf -> leaf.scans().isEmpty()) || !Multisets.containsOccurrences(keys(site.block()), keys(view))) {
+            throw differentShape();
+        }
+        Correspondences search = new Correspondences(view, site);
+        search.pairFrom(0);
+        if (search.found.isEmpty()) {
+            throw search.rejection;
+        }
+        return search.found;
+    }
+
+    static Multiset<String> keys(Block block)
+    {
+        return ImmutableMultiset.copyOf(Lists.transform(block.leaves(), Leaf::key));
+    }
+
+    private void pairFrom(int index)
+    {
+        if (index == view.leaves().size()) {
+            found.add(new Correspondence(ImmutableMap.copyOf(pairs)));
+            return;
+        }
+        Leaf leaf = view.leaves().get(index);
+        Correspondence soFar = new Correspondence(pairs);
+        for (Leaf candidate : site.block().leaves()) {
+            if (candidate.key().equals(leaf.key()) && !soFar.covers(candidate) && found.size() < MAX_FOUND && tried++ < MAX_PAIRS_TRIED) {
+                pairs.put(leaf.id(), candidate);
+                if (hasSameArguments(leaf, candidate, soFar) && impliesPredicates(leaf, soFar)) {
+                    pairFrom(index + 1);
+                }
+                pairs.remove(leaf.id());
+            }
+        }
+    }
+
+    private boolean hasSameArguments(Leaf leaf, Leaf candidate, Correspondence soFar)
+    {
+        Facts facts = site.facts().get();
+        return facts.printer().print(leaf.arguments().values().stream().map(soFar::toQuery).toList()).equals(facts.printer().print(candidate.arguments().values()));
+    }
+
+    // Each predicate is checked as soon as its last leaf is paired, which cuts the search among self joins short
+    private boolean impliesPredicates(Leaf last, Correspondence soFar)
+    {
+        Facts facts = site.facts().get();
+        for (Expression predicate : view.predicates()) {
+            Set<String> leaves = symbols(List.of(predicate)).stream().map(Columns::leafOf).collect(toImmutableSet());
+            if (leaves.contains(last.id()) && pairs.keySet().containsAll(leaves)) {
+                Expression required = soFar.toQuery(predicate);
+                if (!facts.implies(required) && facts.asColumnRange(required).isEmpty()) {
+                    rejection = Reasons.filterNotImplied(List.of(required));
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+}

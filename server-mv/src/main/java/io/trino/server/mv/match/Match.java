@@ -1,0 +1,44 @@
+package io.trino.server.mv.match;
+
+import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.shape.Leaf;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.planner.NodeAndMappings;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.PlanNode;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+import static io.trino.server.mv.match.Numbers.cast;
+
+/**
+ * How a site's result is computed from a view's rows.
+ *
+ * @param columns the symbols that the view's rows must be given in
+ * @param covered the leaves of the site that the view stands in for
+ * @param filters over those symbols, and maybe others
+ * @param remainder present if the view holds only part of the rows
+ * @param plan builds the site's replacement on the view's rows, which include the remainder
+ */
+public record Match(Site site, List<Symbol> columns, List<Leaf> covered, List<Expression> filters, Optional<Remainder> remainder, UnaryOperator<PlanNode> plan)
+{
+    /**
+     * The rows that {@link #plan} takes.
+     *
+     * @param view has a field for each of the view's columns, of any type that was stored for it
+     */
+    public PlanNode rows(Planning planning, NodeAndMappings view)
+    {
+        Map<Symbol, Symbol> symbols = Maps.toMap(columns, column -> remainder.isPresent() ? planning.symbols().newSymbol(column) : column);
+        Map<Symbol, Expression> values = new LinkedHashMap<>();
+        Streams.forEachPair(symbols.values().stream(), view.getFields().stream(), (symbol, field) -> values.put(symbol, cast(field.toSymbolReference(), symbol.type())));
+        PlanNode stored = Plans.select(planning, view.getNode(), values);
+        return remainder.map(rest -> rest.addTo(planning, stored, symbols)).orElse(stored);
+    }
+}

@@ -1,0 +1,164 @@
+package io.trino.server.mv.match;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Facts;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.expression.Translator;
+import io.trino.server.mv.match.Correspondences.Correspondence;
+import io.trino.server.mv.shape.Block;
+import io.trino.server.mv.shape.Grouping;
+import io.trino.server.mv.shape.Leaf;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.IsNull;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.PlanNode;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+import static com.google.common.collect.Iterables.concat;
+import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.match.Rejection.Code.OUTER_JOIN;
+import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
+import static io.trino.sql.ir.IrExpressions.not;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Computes a site from a view, after Goldstein and Larson. That is right if
+ * <ul>
+ * <li>each leaf of the view is a leaf of the site,
+ * <li>the site's predicates imply the view's, so that the view has every row needed,
+ * <li>the site's other predicates, its other leaves' arguments and its outputs can be computed from what the view stores,
+ * <li>and, for groups, each aggregate can be combined from the view's.
+ * </ul>
+ */
+public final class Matcher
+{
+    private final Planning planning;
+    private final Site site;
+    private final Pattern view;
+    private final Map<Symbol, Symbol> stored;
+    private final List<Leaf> covered;
+    private final List<Leaf> joined;
+    private final Optional<Gap> gap;
+    private final Facts viewFacts;
+    private final Translator translator;
+
+    private Matcher(Planning planning, Site site, Pattern pattern, List<Symbol> columns, Correspondence correspondence)
+    {
+        this.planning = planning;
+        this.site = site;
+        this.view = pattern.map(correspondence::toQuery);
+        this.covered = site.block().leaves().stream().filter(correspondence::covers).toList();
+        this.joined = site.block().leaves().stream().filter(leaf -> !correspondence.covers(leaf)).toList();
+        this.gap = Gap.between(planning, site, view, covered);
+        this.viewFacts = new Facts(planning, gap.map(Gap::implied).orElse(view.rows().predicates()));
+        this.stored = Maps.toMap(columns, column -> planning.symbols().newSymbol("stored", column.type()));
+        this.translator = new Translator(planning, viewFacts);
+        view.rows().outputs().forEach((column, meaning) -> translator.offer(meaning, symbolOf(column)));
+        joined.forEach(leaf -> Plans.outputsOf(leaf).forEach((symbol, column) -> translator.offer(column.toSymbolReference(), symbol)));
+    }
+
+    /**
+     * @throws Rejection if there is no match
+     */
+    public static List<Match> match(Planning planning, Site site, ViewShape shape)
+    {
+        Pattern pattern = shape.patternFor(site)
+                .orElseThrow(Rejection::differentShape)
+                .withInnerJoins(Correspondences.keys(site.block()).elementSet());
+        List<Match> matches = new ArrayList<>();
+        Rejection rejection = Rejection.differentShape();
+        for (Correspondence correspondence : Correspondences.find(pattern.rows(), site)) {
+            try {
+                matches.add(new Matcher(planning, site, pattern, shape.columns(), correspondence).match());
+            }
+            catch (Rejection e) {
+                rejection = Rejection.furthest(rejection, e);
+            }
+        }
+        if (matches.isEmpty()) {
+            throw rejection;
+        }
+        return matches;
+    }
+
+    private Match match()
+    {
+        List<Expression> markers = view.markers().stream().map(this::isNotPadded).toList();
+        Block wanted = new Block(
+                joined,
+                site.block().predicates().stream().filter(predicate -> !viewFacts.implies(predicate) && gap.filter(rest -> rest.enforces(predicate)).isEmpty()).toList(),
+                site.grouping().<Map<Symbol, Expression>>map(grouping -> Maps.toMap(grouping.keys().values(), site.block()::resolve)).orElse(site.block().outputs()),
+                site.grouping().isPresent() ? List.of() : site.block().ordering());
+        Block compensation = wanted.map(this::translate);
+        Block rows = compensation.withPredicates(ImmutableList.copyOf(concat(markers, compensation.predicates())));
+        if (site.grouping().isEmpty()) {
+            return toMatch(rows, Optional.empty());
+        }
+        Rollup rollup = rollup(site.grouping().get());
+        return toMatch(rollup.withInputs(rows), Optional.of(rollup));
+    }
+
+    private Match toMatch(Block rows, Optional<Rollup> rollup)
+    {
+        Set<Symbol> read = symbols(ImmutableList.copyOf(concat(
+                rows.predicates(),
+                rows.outputs().values(),
+                rows.ordering().stream().map(Block.SortKey::value).toList(),
+                rows.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).toList())));
+        Optional<Remainder> remainder = gap.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
+        return new Match(site, List.copyOf(stored.values()), covered, rows.predicates(), remainder, source -> {
+            PlanNode plan = Plans.build(planning, source, rows);
+            return rollup.map(groups -> groups.build(plan)).orElse(plan);
+        });
+    }
+
+    private Rollup rollup(Grouping grouping)
+    {
+        Pattern.Groups groups = view.groups().orElseThrow();
+        // Without keys the view has its one row even if it read none
+        boolean mayBeEmpty = groups.keys().isEmpty();
+        if (mayBeEmpty && (!grouping.node().hasSingleGlobalAggregation() || !joined.isEmpty())) {
+            throw TOO_COARSE.because("The view has no GROUP BY, so it answers only totals over the same tables");
+        }
+        Partials partials = new Partials(planning, viewFacts, translator, mayBeEmpty);
+        groups.aggregates().forEach((column, call) -> partials.offer(call, symbolOf(column)));
+        return new Rollup(planning, grouping, site.block(), partials, hasOneRowPerGroup(grouping, groups));
+    }
+
+    private boolean hasOneRowPerGroup(Grouping grouping, Pattern.Groups groups)
+    {
+        if (grouping.sets().isPresent() || !joined.isEmpty() || gap.isPresent()) {
+            return false;
+        }
+        Facts facts = site.facts().get();
+        Set<String> keys = ImmutableSet.copyOf(facts.printer().print(grouping.keys().values().stream().map(site.block()::resolve).toList()));
+        return groups.keys().stream().allMatch(key -> keys.contains(facts.printer().print(key)) || facts.onlyValueOf(key).isPresent());
+    }
+
+    // The marker is NULL on padded rows, and on no row that the query wants
+    private Expression isNotPadded(List<Symbol> markers)
+    {
+        return markers.stream()
+                .filter(marker -> site.facts().get().isNonNull(view.rows().resolve(marker)))
+                .findFirst()
+                .map(marker -> not(planning.metadata(), new IsNull(symbolOf(marker).toSymbolReference())))
+                .orElseThrow(() -> OUTER_JOIN.because("The query has an inner join, and the view's outer join does not show which rows found a match. Store the join column of its optional side"));
+    }
+
+    private Expression translate(Expression expression)
+    {
+        return translator.translate(expression).orElseThrow(() -> Reasons.missingColumns(translator.missingFor(expression), view.groups().isPresent()));
+    }
+
+    private Symbol symbolOf(Symbol column)
+    {
+        return requireNonNull(stored.get(column));
+    }
+}

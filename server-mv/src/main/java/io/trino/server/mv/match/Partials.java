@@ -1,0 +1,180 @@
+package io.trino.server.mv.match;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.server.mv.expression.Facts;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.expression.Translator;
+import io.trino.server.mv.shape.AggregateCall;
+import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.Int128;
+import io.trino.spi.type.Type;
+import io.trino.sql.ir.Case;
+import io.trino.sql.ir.Cast;
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.IsNull;
+import io.trino.sql.ir.WhenClause;
+import io.trino.sql.planner.Symbol;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+import static io.trino.server.mv.expression.Expressions.term;
+import static io.trino.server.mv.expression.Simplifier.simplify;
+import static io.trino.server.mv.match.Numbers.cast;
+import static io.trino.server.mv.match.Numbers.withoutWidening;
+import static io.trino.spi.function.OperatorType.MULTIPLY;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.NumberType.NUMBER;
+import static io.trino.spi.type.RealType.REAL;
+import static io.trino.sql.ir.IrExpressions.constantNull;
+import static io.trino.sql.ir.IrExpressions.ifExpression;
+
+/**
+ * What each of a view's groups contributes to an aggregate of the query, as an expression over the stored row.
+ */
+final class Partials
+{
+    private final Planning planning;
+    private final Facts facts;
+    private final Translator translator;
+    private final boolean groupMayBeEmpty;
+    private final Map<String, Expression> aggregates = new HashMap<>();
+    private final Map<String, Expression> sums = new HashMap<>();
+
+    Partials(Planning planning, Facts facts, Translator translator, boolean groupMayBeEmpty)
+    {
+        this.planning = planning;
+        this.facts = facts;
+        this.translator = translator;
+        this.groupMayBeEmpty = groupMayBeEmpty;
+    }
+
+    void offer(AggregateCall call, Symbol symbol)
+    {
+        aggregates.putIfAbsent(facts.printer().print(withoutNeedlessArgument(call).term()), symbol.toSymbolReference());
+        // Trino sums reals as doubles and rounds once, so rounded parts do not add up to its result
+        if (call.name().equals("sum") && !call.distinct() && !call.type().equals(REAL)) {
+            sums.putIfAbsent(sumKey(call.arguments().getFirst(), call.filter()), symbol.toSymbolReference());
+        }
+    }
+
+    /**
+     * The very same aggregate of the group.
+     */
+    Optional<Expression> stored(AggregateCall call)
+    {
+        return Optional.ofNullable(aggregates.get(facts.printer().print(withoutNeedlessArgument(call).term())));
+    }
+
+    /**
+     * The value that the expression has on every row of the group.
+     */
+    Optional<Expression> uniform(Expression value)
+    {
+        return groupMayBeEmpty ? Optional.empty() : translator.translate(value);
+    }
+
+    Optional<Expression> count(List<Expression> arguments, Optional<Expression> filter)
+    {
+        AggregateCall call = AggregateCall.builtin(planning, "count", arguments, filter);
+        return stored(call)
+                .or(() -> filter.filter(_ -> call.arguments().isEmpty()).flatMap(condition -> stored(AggregateCall.builtin(planning, "count_if", List.of(condition), Optional.empty()))))
+                .or(() -> filter.isPresent()
+                        ? filtered(filter.get(), count(arguments, Optional.empty()))
+                        : call.arguments().stream().findFirst().flatMap(this::countByKeys));
+    }
+
+    /**
+     * @param type exact for the sum of the argument
+     */
+    Optional<Expression> sum(Expression argument, Optional<Expression> filter, Type type)
+    {
+        return Optional.ofNullable(sums.get(sumKey(argument, filter)))
+                .map(sum -> cast(sum, type))
+                .or(() -> filter.isPresent() ? filtered(filter.get(), sum(argument, Optional.empty(), type)) : sumByKeys(argument, type));
+    }
+
+    /**
+     * For a function such as min, of which the result is the result over the groups' results.
+     */
+    Optional<Expression> extreme(AggregateCall call, Expression argument, Optional<Expression> filter)
+    {
+        return stored(new AggregateCall(call.name(), call.function(), List.of(argument), false, filter, List.of()))
+                .or(() -> filter.isPresent()
+                        ? filtered(filter.get(), extreme(call, argument, Optional.empty()))
+                        : uniform(argument).or(() -> byCase(argument, branch -> extreme(call, branch, Optional.empty()))));
+    }
+
+    private Optional<Expression> countByKeys(Expression argument)
+    {
+        if (argument instanceof Constant) {
+            return Optional.of(constantNull(BIGINT));
+        }
+        return uniform(new IsNull(argument))
+                .flatMap(isNull -> rowCount().map(rows -> ifExpression(isNull, constantNull(BIGINT), rows)))
+                .or(() -> byCase(argument, branch -> count(List.of(branch), Optional.empty())));
+    }
+
+    private Optional<Expression> sumByKeys(Expression argument, Type type)
+    {
+        if (argument instanceof Constant(_, Object value) && (value == null || value.equals(0L) || value.equals(0.0) || value.equals(Int128.ZERO))) {
+            return uniform(argument).map(constant -> cast(constant, type));
+        }
+        return uniform(argument)
+                .flatMap(value -> rowCount().flatMap(rows -> times(value, rows, type)))
+                .or(() -> byCase(argument, branch -> sum(branch, Optional.empty(), type)));
+    }
+
+    // A floating-point product is not rounded as the sum of copies is
+    private Optional<Expression> times(Expression value, Expression rows, Type type)
+    {
+        if (!type.equals(BIGINT) && !(type instanceof DecimalType)) {
+            return Optional.empty();
+        }
+        Type exact = type.equals(BIGINT) ? BIGINT : NUMBER;
+        return Optional.of(cast(planning.operator(MULTIPLY, cast(value, exact), cast(rows, exact)), type));
+    }
+
+    private Optional<Expression> rowCount()
+    {
+        return count(List.of(), Optional.empty());
+    }
+
+    private Optional<Expression> filtered(Expression filter, Optional<Expression> partial)
+    {
+        return uniform(filter).flatMap(condition -> partial.map(value -> ifExpression(condition, value)));
+    }
+
+    // Where the keys decide the branch, a whole group takes the same one
+    private Optional<Expression> byCase(Expression argument, Function<Expression, Optional<Expression>> partial)
+    {
+        if (!(withoutWidening(argument) instanceof Case(List<WhenClause> clauses, Expression otherwise))) {
+            return Optional.empty();
+        }
+        Function<Expression, Optional<Expression>> branch = value -> partial.apply(simplify(planning, new Cast(value, argument.type())));
+        ImmutableList.Builder<WhenClause> partials = ImmutableList.builder();
+        for (WhenClause clause : clauses) {
+            Optional<WhenClause> translated = uniform(clause.getOperand()).flatMap(condition -> branch.apply(clause.getResult()).map(result -> new WhenClause(condition, result)));
+            if (translated.isEmpty()) {
+                return Optional.empty();
+            }
+            partials.add(translated.get());
+        }
+        return branch.apply(otherwise).map(value -> new Case(partials.build(), value));
+    }
+
+    private String sumKey(Expression argument, Optional<Expression> filter)
+    {
+        return facts.printer().print(term("sum", List.of(withoutWidening(argument), term("filter", filter.stream().toList()))));
+    }
+
+    private AggregateCall withoutNeedlessArgument(AggregateCall call)
+    {
+        boolean countsRows = call.name().equals("count") && !call.distinct() && call.arguments().stream().allMatch(facts::isNonNull);
+        return countsRows ? AggregateCall.builtin(planning, "count", List.of(), call.filter()) : call;
+    }
+}

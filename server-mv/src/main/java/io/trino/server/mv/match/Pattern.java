@@ -1,0 +1,97 @@
+package io.trino.server.mv.match;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Expressions;
+import io.trino.server.mv.shape.AggregateCall;
+import io.trino.server.mv.shape.Block;
+import io.trino.server.mv.shape.Leaf;
+import io.trino.server.mv.shape.OuterJoins;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.Reference;
+import io.trino.sql.planner.Symbol;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+
+import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.Nulls.nonNullWith;
+import static io.trino.server.mv.shape.OuterJoins.holdsAny;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * One way to look at a view's stored rows.
+ *
+ * @param rows its outputs are the stored columns that are no aggregates
+ * @param groups present if each stored row sums up a group of those rows
+ * @param markers for each side of an outer join that is taken as an inner join, the stored columns that are NULL where it was padded
+ */
+record Pattern(Block rows, Optional<Groups> groups, List<List<Symbol>> markers)
+{
+    record Groups(List<Expression> keys, Map<Symbol, AggregateCall> aggregates) {}
+
+    static Pattern ofRows(Block view)
+    {
+        return new Pattern(view, Optional.empty(), List.of());
+    }
+
+    /**
+     * Empty unless the view is an aggregation that keeps or drops groups by their keys alone.
+     */
+    static Optional<Pattern> ofGroups(Block view)
+    {
+        if (view.leaves().size() != 1 || !(view.leaves().getFirst().content() instanceof Leaf.Groups groups)) {
+            return Optional.empty();
+        }
+        Predicate<Expression> readsOnlyKeys = expression -> groups.keys().keySet().containsAll(symbols(List.of(expression)));
+        if (!view.predicates().stream().allMatch(readsOnlyKeys) || (groups.keys().isEmpty() && !view.predicates().isEmpty())) {
+            return Optional.empty();
+        }
+        UnaryOperator<Expression> overInput = expression -> Expressions.substitute(expression, groups.keys());
+        Block rows = groups.input()
+                .where(view.predicates().stream().filter(predicate -> !groups.lifted().contains(predicate)).map(overInput).toList())
+                .withOutputs(Maps.transformValues(Maps.filterValues(view.outputs(), readsOnlyKeys::test), overInput::apply));
+        Map<Symbol, AggregateCall> aggregates = Maps.transformValues(
+                Maps.filterValues(view.outputs(), output -> output instanceof Reference && groups.aggregates().containsKey(Symbol.from(output))),
+                output -> requireNonNull(groups.aggregates().get(Symbol.from(output))));
+        return Optional.of(new Pattern(rows, Optional.of(new Groups(List.copyOf(groups.keys().values()), ImmutableMap.copyOf(aggregates))), List.of()));
+    }
+
+    /**
+     * Takes as inner joins the outer joins that a query lacks.
+     */
+    Pattern withInnerJoins(Set<String> queryLeafKeys)
+    {
+        for (Leaf leaf : rows.leaves()) {
+            if (leaf.content() instanceof Leaf.OuterJoin join && !queryLeafKeys.contains(leaf.key())) {
+                OuterJoins.InnerJoin inner = OuterJoins.asInnerJoin(rows, leaf, join);
+                List<List<Symbol>> allMarkers = ImmutableList.<List<Symbol>>builder()
+                        .addAll(markers)
+                        .addAll(join.paddedSides().stream().map(this::nullWith).toList())
+                        .build();
+                return new Pattern(inner.block(), mapGroups(inner.mapping()), allMarkers).withInnerJoins(queryLeafKeys);
+            }
+        }
+        return this;
+    }
+
+    Pattern map(UnaryOperator<Expression> mapping)
+    {
+        return new Pattern(rows.map(mapping), mapGroups(mapping), markers);
+    }
+
+    private Optional<Groups> mapGroups(UnaryOperator<Expression> mapping)
+    {
+        return groups.map(old -> new Groups(old.keys().stream().map(mapping).toList(), ImmutableMap.copyOf(Maps.transformValues(old.aggregates(), call -> call.map(mapping)))));
+    }
+
+    private List<Symbol> nullWith(Set<Symbol> side)
+    {
+        return List.copyOf(Maps.filterValues(rows.outputs(), output -> holdsAny(nonNullWith(output), side)).keySet());
+    }
+}

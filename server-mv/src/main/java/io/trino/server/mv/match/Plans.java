@@ -1,0 +1,157 @@
+package io.trino.server.mv.match;
+
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.shape.Block;
+import io.trino.server.mv.shape.Block.SortKey;
+import io.trino.server.mv.shape.Leaf;
+import io.trino.spi.connector.SortOrder;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.planner.OrderingScheme;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.ApplyNode;
+import io.trino.sql.planner.plan.Assignments;
+import io.trino.sql.planner.plan.CorrelatedJoinNode;
+import io.trino.sql.planner.plan.FilterNode;
+import io.trino.sql.planner.plan.JoinNode;
+import io.trino.sql.planner.plan.JoinType;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.ProjectNode;
+import io.trino.sql.planner.plan.SortNode;
+import io.trino.sql.planner.plan.UnnestNode;
+import io.trino.sql.planner.plan.ValuesNode;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.sql.ir.IrUtils.combineConjuncts;
+import static java.util.Comparator.comparing;
+
+/**
+ * Turns a block whose expressions are over plan symbols back into a plan. Trino orders the joins afterwards.
+ */
+final class Plans
+{
+    private Plans() {}
+
+    /**
+     * The column of each symbol that the leaf's node adds to a plan.
+     */
+    static Map<Symbol, Symbol> outputsOf(Leaf leaf)
+    {
+        return extendsRows(leaf) ? leaf.columns() : Maps.filterKeys(leaf.columns(), ImmutableSet.copyOf(leaf.node().getOutputSymbols())::contains);
+    }
+
+    /**
+     * Each predicate applies as early as it can, so that a subquery or a later expression sees no row that it would not have seen.
+     */
+    static PlanNode build(Planning planning, PlanNode source, Block block)
+    {
+        Set<Symbol> awaited = new HashSet<>();
+        block.leaves().forEach(leaf -> awaited.addAll(outputsOf(leaf).keySet()));
+        List<Expression> pending = new ArrayList<>(block.predicates());
+        PlanNode plan = filter(planning, source, pending, awaited);
+        for (Leaf leaf : block.leaves().stream().sorted(comparing(Plans::extendsRows)).toList()) {
+            awaited.removeAll(outputsOf(leaf).keySet());
+            plan = filter(planning, extendsRows(leaf) ? extend(planning, plan, leaf) : crossJoin(planning, plan, leaf.node()), pending, awaited);
+        }
+
+        Map<Symbol, Expression> sortKeys = new LinkedHashMap<>();
+        Optional<OrderingScheme> ordering = orderingScheme(block.ordering(), value -> {
+            Symbol symbol = planning.symbols().newSymbol(value);
+            sortKeys.put(symbol, value);
+            return symbol;
+        });
+        if (ordering.isPresent()) {
+            plan = new SortNode(planning.nextId(), define(planning, plan, sortKeys), ordering.get(), false);
+        }
+        return select(planning, plan, block.outputs());
+    }
+
+    /**
+     * A symbol that the source already has keeps its value there.
+     */
+    static PlanNode select(Planning planning, PlanNode source, Map<Symbol, Expression> outputs)
+    {
+        Set<Symbol> present = ImmutableSet.copyOf(source.getOutputSymbols());
+        return new ProjectNode(planning.nextId(), source, Assignments.copyOf(Maps.transformEntries(outputs, (symbol, value) -> present.contains(symbol) ? symbol.toSymbolReference() : value)));
+    }
+
+    static Optional<OrderingScheme> orderingScheme(List<SortKey> keys, Function<Expression, Symbol> symbols)
+    {
+        Map<Symbol, SortOrder> orders = new LinkedHashMap<>();
+        keys.forEach(key -> orders.put(symbols.apply(key.value()), key.order()));
+        return keys.isEmpty() ? Optional.empty() : Optional.of(new OrderingScheme(List.copyOf(orders.keySet()), orders));
+    }
+
+    private static boolean extendsRows(Leaf leaf)
+    {
+        return !(leaf.content() instanceof Leaf.Unique) && switch (leaf.node()) {
+            case ApplyNode _, CorrelatedJoinNode _, UnnestNode _ -> true;
+            case JoinNode join -> join.getType() == JoinType.LEFT;
+            default -> false;
+        };
+    }
+
+    private static PlanNode extend(Planning planning, PlanNode source, Leaf leaf)
+    {
+        PlanNode input = define(planning, source, Maps.filterEntries(leaf.arguments(), argument -> !argument.getValue().equals(argument.getKey().toSymbolReference())));
+        List<Symbol> columns = input.getOutputSymbols();
+        return switch (leaf.node()) {
+            case JoinNode join -> join(planning, JoinType.LEFT, input, join.getRight(), join.getCriteria(), join.getFilter());
+            case ApplyNode apply -> new ApplyNode(planning.nextId(), input, apply.getSubquery(), apply.getSubqueryAssignments(), columns, apply.getOriginSubquery());
+            case CorrelatedJoinNode join -> new CorrelatedJoinNode(planning.nextId(), input, join.getSubquery(), columns, join.getType(), join.getFilter(), join.getOriginSubquery());
+            case UnnestNode unnest -> new UnnestNode(planning.nextId(), input, columns, unnest.getMappings(), unnest.getOrdinalitySymbol(), unnest.getJoinType());
+            default -> throw new IllegalArgumentException("Not an operator with arguments: " + leaf.node());
+        };
+    }
+
+    private static PlanNode crossJoin(Planning planning, PlanNode left, PlanNode right)
+    {
+        if (left instanceof ValuesNode values && values.getRowCount() == 1 && values.getOutputSymbols().isEmpty()) {
+            return right;
+        }
+        return join(planning, JoinType.INNER, left, right, List.of(), Optional.empty());
+    }
+
+    private static PlanNode join(Planning planning, JoinType type, PlanNode left, PlanNode right, List<JoinNode.EquiJoinClause> criteria, Optional<Expression> filter)
+    {
+        return new JoinNode(
+                planning.nextId(),
+                type,
+                left,
+                right,
+                criteria,
+                left.getOutputSymbols(),
+                right.getOutputSymbols(),
+                false,
+                filter,
+                Optional.empty(),
+                Optional.empty(),
+                Map.of(),
+                Optional.empty());
+    }
+
+    private static PlanNode filter(Planning planning, PlanNode source, List<Expression> pending, Set<Symbol> awaited)
+    {
+        List<Expression> ready = pending.stream().filter(predicate -> Collections.disjoint(symbols(List.of(predicate)), awaited)).toList();
+        pending.removeAll(ready);
+        return ready.isEmpty() ? source : new FilterNode(planning.nextId(), source, combineConjuncts(ready));
+    }
+
+    private static PlanNode define(Planning planning, PlanNode source, Map<Symbol, Expression> values)
+    {
+        Map<Symbol, Expression> outputs = new LinkedHashMap<>(Assignments.identity(source.getOutputSymbols()).assignments());
+        outputs.putAll(values);
+        return select(planning, source, outputs);
+    }
+}

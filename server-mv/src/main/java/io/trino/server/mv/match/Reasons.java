@@ -1,0 +1,49 @@
+package io.trino.server.mv.match;
+
+import io.trino.server.mv.expression.Columns;
+import io.trino.server.mv.shape.AggregateCall;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.planner.Symbol;
+
+import java.util.Collection;
+import java.util.List;
+
+import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.match.Rejection.Code.FILTER_NOT_IMPLIED;
+import static io.trino.server.mv.match.Rejection.Code.MISSING_AGGREGATE;
+import static io.trino.server.mv.match.Rejection.Code.MISSING_COLUMN;
+
+/**
+ * Words for the rejections that name columns.
+ */
+final class Reasons
+{
+    private Reasons() {}
+
+    static Rejection filterNotImplied(List<Expression> predicates)
+    {
+        return FILTER_NOT_IMPLIED.because("The view's filter or join condition on %s drops rows that the query needs. Widen it in the view, or narrow the query".formatted(names(symbols(predicates))));
+    }
+
+    static Rejection missingColumns(List<Symbol> columns, boolean grouped)
+    {
+        return MISSING_COLUMN.because("The query needs %s, which the view does not store%s".formatted(
+                names(columns),
+                grouped ? " in enough detail. Add it to the view's SELECT and GROUP BY" : ". Add it to the view's SELECT"));
+    }
+
+    static Rejection missingAggregate(AggregateCall call)
+    {
+        return MISSING_AGGREGATE.because("The query's %s(%s%s)%s cannot be computed from the view's groups. Store that aggregate at the query's grouping, or group by its inputs".formatted(
+                call.function().name().functionName(),
+                call.distinct() ? "DISTINCT " : "",
+                call.arguments().isEmpty() ? "*" : names(symbols(call.arguments())),
+                call.filter().isPresent() ? " FILTER" : ""));
+    }
+
+    private static String names(Collection<Symbol> columns)
+    {
+        List<String> names = columns.stream().flatMap(column -> Columns.tableColumnName(column.toSymbolReference()).stream()).distinct().toList();
+        return names.isEmpty() ? "a computed value" : String.join(", ", names);
+    }
+}

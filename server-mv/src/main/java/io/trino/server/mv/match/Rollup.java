@@ -1,0 +1,161 @@
+package io.trino.server.mv.match;
+
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.shape.AggregateCall;
+import io.trino.server.mv.shape.Block;
+import io.trino.server.mv.shape.Grouping;
+import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.Type;
+import io.trino.sql.ir.Coalesce;
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.Logical;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.AggregationNode;
+import io.trino.sql.planner.plan.GroupIdNode;
+import io.trino.sql.planner.plan.PlanNode;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.server.mv.match.Numbers.cast;
+import static io.trino.server.mv.match.Numbers.decimalAverage;
+import static io.trino.server.mv.match.Numbers.sumType;
+import static io.trino.spi.function.OperatorType.DIVIDE;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.DoubleType.DOUBLE;
+import static io.trino.spi.type.RealType.REAL;
+
+/**
+ * Computes the groups of a query from the finer groups of a view.
+ */
+final class Rollup
+{
+    private static final Set<String> ZERO_FOR_NO_ROWS = Set.of("count", "count_if", "approx_distinct");
+    private static final Set<String> OVER_DISTINCT_VALUES = Set.of("approx_distinct", "approx_set");
+    private static final Set<Type> AVERAGED_AS_DOUBLE = Set.of(BIGINT, REAL, DOUBLE);
+
+    private final Planning planning;
+    private final Grouping grouping;
+    private final Partials partials;
+    private final Aggregations aggregations;
+    private final Map<Symbol, AggregationNode.Aggregation> calls = new LinkedHashMap<>();
+    private final Map<Symbol, Expression> results = new LinkedHashMap<>();
+
+    /**
+     * @param input what the query groups
+     * @param sameGroups whether each group of the query is one group of the view
+     * @throws Rejection if an aggregate cannot be computed
+     */
+    Rollup(Planning planning, Grouping grouping, Block input, Partials partials, boolean sameGroups)
+    {
+        this.planning = planning;
+        this.grouping = grouping;
+        this.partials = partials;
+        this.aggregations = new Aggregations(planning);
+        grouping.node().getGroupingKeys().forEach(key -> results.put(key, key.toSymbolReference()));
+        grouping.node().getAggregations().forEach((symbol, aggregation) -> {
+            AggregateCall call = AggregateCall.of(planning, aggregation, input);
+            Optional<Expression> result = (sameGroups ? copy(call) : Optional.<Expression>empty()).or(() -> overKeys(call)).or(() -> combine(call));
+            results.put(symbol, result.orElseThrow(() -> Reasons.missingAggregate(call)));
+        });
+    }
+
+    Block withInputs(Block keys)
+    {
+        return aggregations.withInputs(keys);
+    }
+
+    PlanNode build(PlanNode rows)
+    {
+        PlanNode source = grouping.sets()
+                .<PlanNode>map(sets -> new GroupIdNode(planning.nextId(), rows, sets.getGroupingSets(), sets.getGroupingColumns(), List.copyOf(aggregations.inputs()), sets.getGroupIdSymbol()))
+                .orElse(rows);
+        return Plans.select(planning, AggregationNode.builderFrom(grouping.node()).setId(planning.nextId()).setSource(source).setAggregations(calls).build(), results);
+    }
+
+    // A total has a row even if no stored row is left, and only of built-in functions is that row known
+    private Optional<Expression> copy(AggregateCall call)
+    {
+        if (grouping.node().hasEmptyGroupingSet() && builtinName(call.function()).isEmpty()) {
+            return Optional.empty();
+        }
+        return partials.stored(call)
+                .map(value -> aggregate("any_value", value))
+                .map(value -> ZERO_FOR_NO_ROWS.contains(call.name()) ? orZero(value) : value);
+    }
+
+    // If repeated values do not matter, a group's keys can stand for all of its rows
+    private Optional<Expression> overKeys(AggregateCall call)
+    {
+        List<Expression> inputs = Stream.of(call.arguments().stream(), call.filter().stream(), call.ordering().stream().map(Block.SortKey::value)).flatMap(values -> values).toList();
+        if (!(call.distinct() || OVER_DISTINCT_VALUES.contains(call.name())) || !inputs.stream().allMatch(input -> partials.uniform(input).isPresent())) {
+            return Optional.empty();
+        }
+        return Optional.of(aggregate(call.map(input -> partials.uniform(input).orElseThrow())));
+    }
+
+    private Optional<Expression> combine(AggregateCall call)
+    {
+        if (call.distinct() || !call.ordering().isEmpty()) {
+            return Optional.empty();
+        }
+        if (call.isIdempotent()) {
+            return partials.extreme(call, call.arguments().getFirst(), call.filter())
+                    .map(partial -> aggregate(new AggregateCall(call.name(), call.function(), List.of(partial), false, Optional.empty(), List.of())));
+        }
+        return switch (call.name()) {
+            case "count" -> partials.count(call.arguments(), call.filter()).map(partial -> orZero(aggregate("sum", partial)));
+            case "count_if" -> countIf(call).map(partial -> orZero(aggregate("sum", partial)));
+            case "sum" -> sum(call).map(partial -> cast(aggregate("sum", partial), call.type()));
+            case "avg" -> sum(call).flatMap(sum -> partials.count(call.arguments(), call.filter()).flatMap(count -> average(call, sum, count)));
+            default -> Optional.empty();
+        };
+    }
+
+    private Optional<Expression> countIf(AggregateCall call)
+    {
+        Expression condition = call.arguments().getFirst();
+        return partials.stored(call).or(() -> partials.count(List.of(), Optional.of(call.filter().<Expression>map(filter -> Logical.and(filter, condition)).orElse(condition))));
+    }
+
+    private Optional<Expression> sum(AggregateCall call)
+    {
+        Expression argument = call.arguments().getFirst();
+        return partials.sum(argument, call.filter(), sumType(argument.type()));
+    }
+
+    // Where the count is zero the sum is NULL, and so is the quotient
+    private Optional<Expression> average(AggregateCall call, Expression sum, Expression count)
+    {
+        if (call.type() instanceof DecimalType type) {
+            return Optional.of(decimalAverage(planning, aggregate("sum", sum), aggregate("sum", count), type));
+        }
+        if (!AVERAGED_AS_DOUBLE.contains(call.arguments().getFirst().type())) {
+            return Optional.empty();
+        }
+        return Optional.of(cast(planning.operator(DIVIDE, aggregate("sum", cast(sum, DOUBLE)), cast(aggregate("sum", count), DOUBLE)), call.type()));
+    }
+
+    private Expression aggregate(String name, Expression argument)
+    {
+        return aggregate(AggregateCall.builtin(planning, name, List.of(argument), Optional.empty()));
+    }
+
+    private Expression aggregate(AggregateCall call)
+    {
+        Symbol symbol = planning.symbols().newSymbol(call.function().name().functionName(), call.type());
+        calls.put(symbol, aggregations.plan(call));
+        return symbol.toSymbolReference();
+    }
+
+    private static Expression orZero(Expression count)
+    {
+        return new Coalesce(count, new Constant(BIGINT, 0L));
+    }
+}

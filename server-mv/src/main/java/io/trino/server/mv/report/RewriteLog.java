@@ -1,0 +1,63 @@
+package io.trino.server.mv.report;
+
+import com.google.common.cache.CacheBuilder;
+import io.trino.Session;
+import io.trino.server.mv.choice.Verdicts.Verdict;
+import io.trino.spi.QueryId;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.security.Identity;
+
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The latest verdicts, and counts for each view since the coordinator started.
+ */
+public final class RewriteLog
+{
+    private static final int MAX_ENTRIES = 50_000;
+    private static final int MAX_VIEWS = 50_000;
+
+    private final Deque<Entry> entries = new ArrayDeque<>();
+    private final Map<CatalogSchemaTableName, Usage> usage = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).<CatalogSchemaTableName, Usage>build().asMap();
+
+    record Entry(QueryId queryId, Identity identity, Instant time, Verdict verdict) {}
+
+    record Usage(long considered, long used, Optional<Instant> lastUsed)
+    {
+        Usage plus(Usage later)
+        {
+            return new Usage(considered + later.considered, used + later.used, later.lastUsed.or(() -> lastUsed));
+        }
+    }
+
+    /**
+     * @param runs false for a query that is only explained, which does not count as a use
+     */
+    public synchronized void record(Session session, List<Verdict> verdicts, boolean runs)
+    {
+        for (Verdict verdict : verdicts) {
+            if (entries.size() == MAX_ENTRIES) {
+                entries.removeFirst();
+            }
+            entries.addLast(new Entry(session.getQueryId(), session.getIdentity(), session.getStart(), verdict));
+            if (runs) {
+                usage.merge(verdict.view(), new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used())), Usage::plus);
+            }
+        }
+    }
+
+    synchronized List<Entry> entries()
+    {
+        return List.copyOf(entries);
+    }
+
+    synchronized Map<CatalogSchemaTableName, Usage> usage()
+    {
+        return Map.copyOf(usage);
+    }
+}
