@@ -28,6 +28,7 @@ import io.trino.plugin.icebergmv.refresh.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.refresh.Upkeep;
 import io.trino.plugin.icebergmv.refresh.ViewStatistics;
 import io.trino.plugin.icebergmv.refresh.WriteResult;
+import io.trino.plugin.icebergmv.rewrite.RewriteModule;
 import io.trino.plugin.icebergmv.scan.PinnedSplits;
 import io.trino.plugin.icebergmv.system.SystemModule;
 import io.trino.spi.connector.ConnectorContext;
@@ -85,6 +86,7 @@ final class IcebergMvModule
         jsonCodecBinder(binder).bindJsonCodec(WriteResult.class);
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RefreshSessionProperties.class).in(SINGLETON);
 
+        install(new RewriteModule());
         install(new SystemModule());
 
         binder.bind(IcebergMetadataFactories.class).in(SINGLETON);

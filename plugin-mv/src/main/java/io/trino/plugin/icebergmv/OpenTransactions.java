@@ -11,6 +11,8 @@ import io.trino.plugin.icebergmv.catalog.OpenReads;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
 import io.trino.plugin.icebergmv.refresh.RefreshServices;
+import io.trino.plugin.icebergmv.rewrite.Candidates;
+import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.ConnectorTransactionHandle;
@@ -39,6 +41,7 @@ final class OpenTransactions
             IcebergMetadataFactories metadataFactories,
             CatalogServices catalogServices,
             RefreshServices refreshServices,
+            Candidates rewriteCandidates,
             OpenReads openReads)
     {
         super(unusedFactory);
@@ -47,7 +50,7 @@ final class OpenTransactions
             IcebergMetadata tables = metadataFactories.create(identity, trinoCatalog);
             ViewCatalog catalog = new ViewCatalog(catalogServices, trinoCatalog);
             PinnedScans scans = new PinnedScans(catalog, tables, openReads);
-            return new ViewTransaction(tables, catalog, scans, new RefreshMetadata(refreshServices, catalog, scans, tables));
+            return new ViewTransaction(tables, catalog, scans, new RefreshMetadata(refreshServices, catalog, scans, tables), new RewriteRequests(rewriteCandidates, catalog, scans));
         };
     }
 

@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
 import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
+import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.Freshness;
@@ -46,6 +47,7 @@ final class ViewReadMetadata
     private final ViewCatalog catalog;
     private final PinnedScans scans;
     private final RefreshMetadata refreshes;
+    private final RewriteRequests rewrites;
     private final ViewListingMetadata listings;
 
     ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings)
@@ -54,6 +56,7 @@ final class ViewReadMetadata
         this.catalog = transaction.catalog();
         this.scans = transaction.scans();
         this.refreshes = transaction.refreshes();
+        this.rewrites = transaction.rewrites();
         this.listings = listings;
     }
 
@@ -82,6 +85,9 @@ final class ViewReadMetadata
     @Override
     public @Nullable ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> start, Optional<ConnectorTableVersion> end)
     {
+        if (start.isPresent() && RewriteRequests.isRequest(start.get())) {
+            return rewrites.answer(session, name, start.get()).orElse(null);
+        }
         Optional<ConnectorTableHandle> pinned = end.flatMap(version -> scans.resolve(session, name, version));
         if (pinned.isPresent()) {
             return pinned.get();

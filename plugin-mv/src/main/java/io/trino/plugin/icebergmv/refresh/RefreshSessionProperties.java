@@ -8,30 +8,21 @@ import io.trino.spi.session.PropertyMetadata;
 import java.util.List;
 import java.util.Optional;
 
-import static io.trino.spi.session.PropertyMetadata.booleanProperty;
 import static io.trino.spi.session.PropertyMetadata.enumProperty;
 
 public final class RefreshSessionProperties
         implements SessionPropertiesProvider
 {
     private static final String REFRESH_POLICY = "refresh_policy";
-    public static final String QUERY_REWRITE = "query_rewrite";
 
     @Override
     public List<PropertyMetadata<?>> getSessionProperties()
     {
-        return List.of(
-                enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
-                booleanProperty(QUERY_REWRITE, "Answer queries on base tables from materialized views", true, false));
+        return List.of(enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false));
     }
 
     static Optional<RefreshPolicy> refreshPolicy(ConnectorSession session)
     {
         return Optional.ofNullable(session.getProperty(REFRESH_POLICY, RefreshPolicy.class));
-    }
-
-    public static boolean isQueryRewrite(ConnectorSession session)
-    {
-        return session.getProperty(QUERY_REWRITE, Boolean.class);
     }
 }

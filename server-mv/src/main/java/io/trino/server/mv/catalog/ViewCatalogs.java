@@ -10,6 +10,7 @@ import io.trino.server.mv.match.Rejection;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ColumnSchema;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.TupleDomain;
@@ -66,7 +67,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
         Reply reply = ask(view.name(), "open", Map.of("version", view.version(), "form", form, "scans", handles(scans)));
         long cost = reply.<Long>get("cost");
         return reply.table()
-                .<ViewRows>map(table -> new ViewRows.Stored(table, reply.get("columns"), reply.get("types"), cost))
+                .<ViewRows>map(table -> stored(table, cost))
                 .orElseGet(() -> new ViewRows.Computed(reply.query(), reply.<Boolean>get("caughtUp"), cost));
     }
 
@@ -84,6 +85,17 @@ public record ViewCatalogs(Metadata metadata, Session session)
     public OptionalLong rows(CatalogSchemaTableName name, TableHandle table, TupleDomain<ColumnHandle> predicate, long limit)
     {
         return ask(name, "rows", Map.of("scans", List.of(table.connectorHandle()), "predicate", predicate, "limit", limit)).get("rows");
+    }
+
+    private ViewRows stored(TableHandle table, long cost)
+    {
+        Map<String, ColumnHandle> handles = metadata.getColumnHandles(session, table);
+        List<ColumnSchema> columns = metadata.getTableSchema(session, table).columns().stream().filter(column -> !column.isHidden()).toList();
+        return new ViewRows.Stored(
+                table,
+                columns.stream().map(column -> requireNonNull(handles.get(column.getName()))).toList(),
+                columns.stream().map(ColumnSchema::getType).toList(),
+                cost);
     }
 
     private Reply ask(CatalogSchemaTableName name, String question, Map<String, Object> arguments)

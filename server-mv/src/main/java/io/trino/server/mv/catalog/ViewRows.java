@@ -1,10 +1,19 @@
 package io.trino.server.mv.catalog;
 
+import com.google.common.collect.Streams;
 import io.trino.metadata.TableHandle;
+import io.trino.server.mv.expression.Planning;
 import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
+import io.trino.sql.planner.NodeAndMappings;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.TableScanNode;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * What a view's query gives on the very data that some scans read.
@@ -16,12 +25,29 @@ public sealed interface ViewRows
      */
     long cost();
 
-    record Stored(TableHandle table, List<ColumnHandle> columns, List<Type> types, long cost)
-            implements ViewRows {}
-
     /**
-     * @param caughtUp whether the query combines the stored rows with the change since
+     * Whether they are the stored rows combined with the change since.
      */
+    boolean caughtUp();
+
+    record Stored(TableHandle table, List<ColumnHandle> columns, List<Type> types, long cost)
+            implements ViewRows
+    {
+        @Override
+        public boolean caughtUp()
+        {
+            return false;
+        }
+
+        public NodeAndMappings scan(Planning planning)
+        {
+            List<Symbol> symbols = types.stream().map(type -> planning.symbols().newSymbol("stored", type)).toList();
+            Map<Symbol, ColumnHandle> assignments = new HashMap<>();
+            Streams.forEachPair(symbols.stream(), columns.stream(), assignments::put);
+            return new NodeAndMappings(new TableScanNode(planning.nextId(), table, symbols, assignments, TupleDomain.all(), Optional.empty(), false, Optional.empty()), symbols);
+        }
+    }
+
     record Computed(ViewQuery query, boolean caughtUp, long cost)
             implements ViewRows {}
 }

@@ -26,6 +26,7 @@ import static io.trino.operator.scalar.SessionFunctions.CURRENT_CATALOG_FUNCTION
 import static io.trino.operator.scalar.SessionFunctions.CURRENT_PATH_FUNCTION_NAME;
 import static io.trino.operator.scalar.SessionFunctions.CURRENT_SCHEMA_FUNCTION_NAME;
 import static io.trino.operator.scalar.SessionFunctions.CURRENT_USER_FUNCTION_NAME;
+import static io.trino.server.mv.catalog.Fallibility.isFallible;
 import static io.trino.server.mv.match.Rejection.Code.DIFFERENT_SHAPE;
 import static io.trino.server.mv.match.Rejection.Code.SESSION_DEPENDENT;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
@@ -77,6 +78,6 @@ public final class ViewShapes
             throw DIFFERENT_SHAPE.because("The view reads a materialized view whose rows cannot be read as they are stored");
         }
         PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
-        return new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields());
+        return new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields(), isFallible(planning, root));
     }
 }

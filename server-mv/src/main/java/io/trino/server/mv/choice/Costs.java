@@ -67,12 +67,11 @@ final class Costs
     {
         long viewRows = viewRows(view, match, rows);
         long remainderRows = match.remainder().map(remainder -> new Facts(planning, remainder.predicates())).map(facts -> remainderRows(match, facts, sites)).orElse(0L);
-        boolean caughtUp = rows instanceof ViewRows.Computed computed && computed.caughtUp();
         long read = viewRows + remainderRows;
         if (read > FEW_ROWS) {
             List<BaseScan> scans = scansOf(match);
             long baseRows = scans.stream().mapToLong(scan -> prunedRows(scan, sites, read)).sum();
-            long tolerated = caughtUp ? baseRows : FEW_ROWS + BASE_ROW_WEIGHT * scans.size() * baseRows;
+            long tolerated = rows.caughtUp() ? baseRows : FEW_ROWS + BASE_ROW_WEIGHT * scans.size() * baseRows;
             if (read > tolerated && baseRows < scans.stream().mapToLong(this::totalRows).sum()) {
                 throw BASE_TABLES_CHEAPER.because("The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
             }

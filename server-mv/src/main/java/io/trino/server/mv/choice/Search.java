@@ -1,7 +1,6 @@
 package io.trino.server.mv.choice;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Streams;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewCatalogs;
@@ -14,12 +13,7 @@ import io.trino.server.mv.match.ViewShape;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.Normalizer;
-import io.trino.spi.connector.ColumnHandle;
-import io.trino.spi.predicate.TupleDomain;
-import io.trino.sql.planner.NodeAndMappings;
-import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.PlanNode;
-import io.trino.sql.planner.plan.TableScanNode;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,6 +24,7 @@ import java.util.Optional;
 
 import static io.trino.server.mv.choice.Costs.scansOf;
 import static io.trino.server.mv.match.Rejection.Code.NOT_CHEAPEST;
+import static io.trino.server.mv.match.Rejection.Code.STALE;
 import static java.util.Comparator.comparingInt;
 import static java.util.Comparator.comparingLong;
 
@@ -101,11 +96,19 @@ public final class Search
             verdicts.reject(option.view(), NOT_CHEAPEST.because("The view matches, but another answers that part of the query at less cost"));
             if (choices.stream().allMatch(choice -> choice.saving() < costs.bestSaving(option.view(), option.match()))) {
                 open(option)
-                        .flatMap(rows -> verdicts.attempt(option.view(), () -> new Choice(option, rows, costs.saving(option.view(), option.match(), rows, sites))))
+                        .flatMap(rows -> verdicts.attempt(option.view(), () -> evaluate(option, rows, sites)))
                         .ifPresent(choices::add);
             }
         }
         return choices.stream().min(comparingLong((Choice choice) -> -choice.saving()).thenComparing(Choice::option, SIMPLEST_FIRST));
+    }
+
+    private Choice evaluate(Option option, ViewRows rows, List<Site> sites)
+    {
+        if (rows.caughtUp() && option.match().addsErrors()) {
+            throw STALE.because("A source has changed, and an expression of the view could fail on new rows where the query would not. Refresh the view");
+        }
+        return new Choice(option, rows, costs.saving(option.view(), option.match(), rows, sites));
     }
 
     private List<Option> optionsAt(Site site)
@@ -135,12 +138,12 @@ public final class Search
     {
         Match match = choice.option().match();
         PlanNode rows = match.rows(planning, switch (choice.rows()) {
-            case ViewRows.Stored stored -> scan(stored);
+            case ViewRows.Stored stored -> stored.scan(planning);
             case ViewRows.Computed computed -> planner.plan(planning, computed.query());
         });
         normalizer.seal(rows);
 
-        if (choice.rows() instanceof ViewRows.Computed computed && computed.caughtUp()) {
+        if (choice.rows().caughtUp()) {
             verdicts.use(choice.option().view(), "WITH_CHANGES", "The view is behind, so its rows were combined with the change since its last refresh");
         }
         else if (match.remainder().isPresent()) {
@@ -150,14 +153,6 @@ public final class Search
             verdicts.use(choice.option().view(), "FRESH", "The view was computed from the data that the query reads");
         }
         return replace(plan, match.site().node(), match.plan().apply(rows));
-    }
-
-    private NodeAndMappings scan(ViewRows.Stored stored)
-    {
-        List<Symbol> symbols = stored.types().stream().map(type -> planning.symbols().newSymbol("stored", type)).toList();
-        Map<Symbol, ColumnHandle> assignments = new HashMap<>();
-        Streams.forEachPair(symbols.stream(), stored.columns().stream(), assignments::put);
-        return new NodeAndMappings(new TableScanNode(planning.nextId(), stored.table(), symbols, assignments, TupleDomain.all(), Optional.empty(), false, Optional.empty()), symbols);
     }
 
     // Nodes that stay the same keep their identity, and so their normal form and their matches

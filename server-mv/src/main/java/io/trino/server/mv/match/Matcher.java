@@ -41,6 +41,7 @@ public final class Matcher
 {
     private final Planning planning;
     private final Site site;
+    private final boolean fallible;
     private final Pattern view;
     private final Map<Symbol, Symbol> stored;
     private final List<Leaf> covered;
@@ -49,16 +50,17 @@ public final class Matcher
     private final Facts viewFacts;
     private final Translator translator;
 
-    private Matcher(Planning planning, Site site, Pattern pattern, List<Symbol> columns, Correspondence correspondence)
+    private Matcher(Planning planning, Site site, ViewShape shape, Pattern pattern, Correspondence correspondence)
     {
         this.planning = planning;
         this.site = site;
+        this.fallible = shape.isFallible();
         this.view = pattern.map(correspondence::toQuery);
         this.covered = site.block().leaves().stream().filter(correspondence::covers).toList();
         this.joined = site.block().leaves().stream().filter(leaf -> !correspondence.covers(leaf)).toList();
         this.gap = Gap.between(planning, site, view, covered);
         this.viewFacts = new Facts(planning, gap.map(Gap::implied).orElse(view.rows().predicates()));
-        this.stored = Maps.toMap(columns, column -> planning.symbols().newSymbol("stored", column.type()));
+        this.stored = Maps.toMap(shape.columns(), column -> planning.symbols().newSymbol("stored", column.type()));
         this.translator = new Translator(planning, viewFacts);
         view.rows().outputs().forEach((column, meaning) -> translator.offer(meaning, symbolOf(column)));
         joined.forEach(leaf -> Plans.outputsOf(leaf).forEach((symbol, column) -> translator.offer(column.toSymbolReference(), symbol)));
@@ -76,7 +78,7 @@ public final class Matcher
         Rejection rejection = Rejection.differentShape();
         for (Correspondence correspondence : Correspondences.find(pattern.rows(), site)) {
             try {
-                matches.add(new Matcher(planning, site, pattern, shape.columns(), correspondence).match());
+                matches.add(new Matcher(planning, site, shape, pattern, correspondence).match());
             }
             catch (Rejection e) {
                 rejection = Rejection.furthest(rejection, e);
@@ -113,7 +115,8 @@ public final class Matcher
                 rows.ordering().stream().map(Block.SortKey::value).toList(),
                 rows.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).toList())));
         Optional<Remainder> remainder = gap.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
-        return new Match(site, List.copyOf(stored.values()), covered, rows.predicates(), remainder, source -> {
+        boolean readsWholeView = read.containsAll(stored.values()) && rows.predicates().isEmpty() && joined.isEmpty();
+        return new Match(site, List.copyOf(stored.values()), covered, rows.predicates(), remainder, fallible && !readsWholeView, source -> {
             PlanNode plan = Plans.build(planning, source, rows);
             return rollup.map(groups -> groups.build(plan)).orElse(plan);
         });

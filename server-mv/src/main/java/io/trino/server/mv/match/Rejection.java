@@ -27,6 +27,7 @@ public final class Rejection
         MISSING_COLUMN,
         MISSING_AGGREGATE,
         NOT_CHEAPEST,
+        STALE,
         BASE_TABLES_CHEAPER,
         UNSUPPORTED_SUBQUERY,
         ERROR;

@@ -17,14 +17,17 @@ import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
 public final class ViewShape
 {
     private final List<Symbol> columns;
+    private final boolean fallible;
     private final Pattern rows;
     private final Optional<Pattern> groups;
 
     /**
      * @param outputs the block's symbol for each stored column
+     * @param fallible whether a new row of a source could make the view's query fail
      */
-    public ViewShape(Block block, List<Symbol> outputs)
+    public ViewShape(Block block, List<Symbol> outputs, boolean fallible)
     {
+        this.fallible = fallible;
         ImmutableMap.Builder<Symbol, Expression> meanings = ImmutableMap.builder();
         for (int index = 0; index < outputs.size(); index++) {
             meanings.put(new Symbol(outputs.get(index).type(), "$" + index), block.resolve(outputs.get(index)));
@@ -41,6 +44,11 @@ public final class ViewShape
     List<Symbol> columns()
     {
         return columns;
+    }
+
+    boolean isFallible()
+    {
+        return fallible;
     }
 
     Optional<Pattern> patternFor(Site site)

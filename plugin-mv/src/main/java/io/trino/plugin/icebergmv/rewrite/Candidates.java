@@ -1,0 +1,109 @@
+package io.trino.plugin.icebergmv.rewrite;
+
+import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceState;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.ACCESS_POLICY;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.DISABLED;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.DROPS_ROWS;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.EXTRA_TABLE;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.NOT_REFRESHED;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.SCHEMA_EXCLUDED;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.SESSION_DEPENDENT;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.UNTRACKED;
+import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.isQueryRewrite;
+
+/**
+ * Tells, with no call to the catalog, which views could answer a query on some tables.
+ */
+public final class Candidates
+{
+    private final ViewIndex index;
+    private final Set<String> schemas;
+
+    @Inject
+    Candidates(ViewIndex index, RewriteConfig config)
+    {
+        this.index = index;
+        this.schemas = config.getSchemas();
+    }
+
+    List<Map<String, Object>> list(ConnectorSession session, Set<SchemaTableName> tables)
+    {
+        return isQueryRewrite(session) ? index.readersOf(tables).stream().map(view -> describe(session, view, tables)).toList() : List.of();
+    }
+
+    /**
+     * The state of a view whose rows are all that its query gave at the last refresh, in any session like this one.
+     *
+     * @throws Refusal otherwise
+     */
+    RefreshState usableState(ConnectorSession session, SchemaTableName name, ViewDefinition definition, Optional<RefreshState> intactState)
+    {
+        if (!definition.settings().queryRewrite()) {
+            throw DISABLED.because("The view's query_rewrite property is false");
+        }
+        if (!schemas.isEmpty() && !schemas.contains(name.getSchemaName())) {
+            throw SCHEMA_EXCLUDED.because("The view's schema is not in the catalog's mv.rewrite.schemas");
+        }
+        RefreshState state = intactState.orElseThrow(() -> NOT_REFRESHED.because("The view has not been refreshed since it was created, replaced or written to from outside. Refresh it"));
+        if (state.restricted()) {
+            throw ACCESS_POLICY.because("A row filter or a column mask shaped the view's rows. Give it an owner who sees all of its sources");
+        }
+        if (state.uncertainty().isPresent()) {
+            throw UNTRACKED.because("The view's rows can be out of date while no tracked source changes. mv_freshness has the cause");
+        }
+        if (definition.settings().dropsRows() || !state.expectations().equals(definition.settings().expectations())) {
+            throw DROPS_ROWS.because("The view's expectations drop rows, or have changed since its last refresh");
+        }
+        Map<String, String> settings = Map.of("time zone", session.getTimeZoneKey().getId(), "language", session.getLocale().toLanguageTag());
+        state.sessionValues().forEach((setting, value) -> {
+            if (!value.equals(settings.get(setting))) {
+                throw SESSION_DEPENDENT.because("The view's rows depend on the session's %s, and it was refreshed in %s".formatted(setting, value));
+            }
+        });
+        return state;
+    }
+
+    /**
+     * The same for two refreshes if the view's query meant the same in both.
+     */
+    static String version(RefreshState state)
+    {
+        return List.of(state.viewVersionId(), meaning(state.sources(), state.routines()), state.stateLayout()).toString();
+    }
+
+    static String meaning(List<SourceState> sources, Map<String, String> routines)
+    {
+        return sources.stream().map(source -> List.of(source.qualifiedName(), source.kind(), source.uuid(), source.versionId(), source.fields()).toString()).sorted().toList()
+                + new TreeMap<>(routines).toString();
+    }
+
+    private Map<String, Object> describe(ConnectorSession session, KnownView view, Set<SchemaTableName> tables)
+    {
+        Map<String, Object> description = new HashMap<>(Map.of("name", view.name(), "version", "", "rows", 0L));
+        try {
+            RefreshState state = usableState(session, view.name(), view.definition(), view.state());
+            if (!ViewIndex.scannedSources(state).map(SourceState::tableName).allMatch(tables::contains)) {
+                throw EXTRA_TABLE.because("The view reads a table that the query does not. Iceberg enforces no keys, so joining it may have dropped or repeated rows");
+            }
+            description.putAll(Map.of("version", version(state), "rows", state.rowCount()));
+        }
+        catch (Refusal refusal) {
+            description.putAll(refusal.toReply());
+        }
+        return description;
+    }
+}

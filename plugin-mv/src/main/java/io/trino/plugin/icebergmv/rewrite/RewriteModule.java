@@ -1,0 +1,22 @@
+package io.trino.plugin.icebergmv.rewrite;
+
+import com.google.inject.Binder;
+import com.google.inject.Module;
+import io.trino.plugin.base.session.SessionPropertiesProvider;
+
+import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.Multibinder.newSetBinder;
+import static io.airlift.configuration.ConfigBinder.configBinder;
+
+public final class RewriteModule
+        implements Module
+{
+    @Override
+    public void configure(Binder binder)
+    {
+        configBinder(binder).bindConfig(RewriteConfig.class);
+        binder.bind(Candidates.class).in(SINGLETON);
+        binder.bind(ViewIndex.class).in(SINGLETON);
+        newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RewriteSessionProperties.class).in(SINGLETON);
+    }
+}

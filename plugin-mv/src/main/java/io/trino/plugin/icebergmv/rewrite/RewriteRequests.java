@@ -1,0 +1,138 @@
+package io.trino.plugin.icebergmv.rewrite;
+
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.refresh.CurrentRows;
+import io.trino.plugin.icebergmv.scan.Handles;
+import io.trino.plugin.icebergmv.scan.PinnedScans;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableVersion;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.NOT_REFRESHED;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The connector's side of its conversation with the coordinator extension. The two have different class loaders, so a
+ * request is a map of JDK and SPI values. It arrives as the start version of {@code getTableHandle}, which SQL cannot supply.
+ */
+public final class RewriteRequests
+{
+    private static final String PROTOCOL = "iceberg_mv.rewrite.1";
+
+    private final Candidates candidates;
+    private final ViewCatalog catalog;
+    private final PinnedScans scans;
+
+    public RewriteRequests(Candidates candidates, ViewCatalog catalog, PinnedScans scans)
+    {
+        this.candidates = candidates;
+        this.catalog = catalog;
+        this.scans = scans;
+    }
+
+    public static boolean isRequest(ConnectorTableVersion version)
+    {
+        return version.getVersion() instanceof Map<?, ?> values && values.containsKey(PROTOCOL);
+    }
+
+    /**
+     * Gives the request its reply, and returns a handle if that is a view's stored rows.
+     */
+    public Optional<ConnectorTableHandle> answer(ConnectorSession session, SchemaTableName name, ConnectorTableVersion version)
+    {
+        Request request = new Request((Map<?, ?>) version.getVersion());
+        try {
+            switch (request.<String>get(PROTOCOL)) {
+                case "candidates" -> request.reply(Map.of("views", candidates.list(session, request.scans().stream().map(IcebergTableHandle::getSchemaTableName).collect(toImmutableSet()))));
+                case "rows" -> request.reply(Map.of("rows", request.scans().stream()
+                        .mapToLong(scan -> ScanSizes.rows(session, catalog, scan, request.get("predicate"), request.<Long>get("limit")))
+                        .findFirst()));
+                case "forms" -> forms(request, offer(session, name, request));
+                case "open" -> {
+                    return open(request, offer(session, name, request));
+                }
+                default -> throw new IllegalArgumentException("Unknown request: " + request.get(PROTOCOL));
+            }
+        }
+        catch (Refusal refusal) {
+            request.reply(refusal.toReply());
+        }
+        return Optional.empty();
+    }
+
+    // The directory only suggested the view, so all that it said is checked again
+    private ViewOffer offer(ConnectorSession session, SchemaTableName name, Request request)
+    {
+        MaterializedView view = catalog.find(session, name).orElseThrow(() -> NOT_REFRESHED.because("The view was dropped or renamed")).usable();
+        RefreshState state = candidates.usableState(session, name, view.definition(), view.intactState());
+        if (!Candidates.version(state).equals(request.get("version"))) {
+            throw ViewOffer.sourcesRedefined();
+        }
+        return new ViewOffer(session, catalog, view, state);
+    }
+
+    private void forms(Request request, ViewOffer offer)
+    {
+        offer.inspect();
+        request.reply(Map.of("forms", List.of(describe(offer.view().definition().query()))));
+    }
+
+    private Optional<ConnectorTableHandle> open(Request request, ViewOffer offer)
+    {
+        if (offer.isComputedFrom(request.scans())) {
+            request.reply(Map.of("cost", offer.state().rowCount()));
+            return Optional.of(scans.viewRows(offer.session(), offer.view()));
+        }
+        CurrentRows rows = offer.catchUp(scans);
+        request.reply(describe(withTokens(rows.sql(), offer)));
+        request.reply(Map.of("cost", rows.work(), "caughtUp", true));
+        return Optional.empty();
+    }
+
+    private StoredQuery withTokens(String sql, ViewOffer offer)
+    {
+        StoredQuery own = offer.view().definition().query();
+        return new StoredQuery(sql, Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner());
+    }
+
+    private static Map<String, Object> describe(StoredQuery query)
+    {
+        return Map.of("sql", query.sql(), "catalog", query.catalog(), "schema", query.schema(), "path", query.path());
+    }
+
+    private record Request(Map<?, ?> values)
+    {
+        @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+        <T> T get(String key)
+        {
+            return (T) requireNonNull(values.get(key), key);
+        }
+
+        void reply(Map<String, Object> reply)
+        {
+            this.<Consumer<Map<String, Object>>>get("reply").accept(reply);
+        }
+
+        /**
+         * Those that read a snapshot of a table as a query named it. A token's scan has the table's name but other rows.
+         */
+        List<IcebergTableHandle> scans()
+        {
+            return this.<List<ConnectorTableHandle>>get("scans").stream()
+                    .filter(handle -> handle instanceof IcebergTableHandle && !Handles.isPinned(handle))
+                    .map(IcebergTableHandle.class::cast)
+                    .toList();
+        }
+    }
+}

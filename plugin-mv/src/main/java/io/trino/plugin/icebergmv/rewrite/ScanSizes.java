@@ -1,0 +1,57 @@
+package io.trino.plugin.icebergmv.rewrite;
+
+import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.predicate.TupleDomain;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableScan;
+import org.apache.iceberg.io.CloseableIterable;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIcebergExpression;
+import static io.trino.plugin.iceberg.ExpressionConverter.toIcebergExpression;
+import static io.trino.plugin.iceberg.IcebergMetadataColumn.isMetadataColumnId;
+import static io.trino.plugin.iceberg.IcebergSplitManager.ICEBERG_DOMAIN_COMPACTION_THRESHOLD;
+
+final class ScanSizes
+{
+    private ScanSizes() {}
+
+    /**
+     * The rows of the files that partitions and column bounds leave to read. Counting stops once past the limit.
+     */
+    static long rows(ConnectorSession session, ViewCatalog catalog, IcebergTableHandle handle, TupleDomain<ColumnHandle> predicate, long limit)
+    {
+        BaseTable table = catalog.table(session, handle.getSchemaTableName()).orElseThrow();
+        TableMetadata metadata = table.operations().current();
+        TupleDomain<IcebergColumnHandle> filter = predicate.transformKeys(IcebergColumnHandle.class::cast)
+                .filter((column, domain) -> !isMetadataColumnId(column.getId()) && isConvertibleToIcebergExpression(domain))
+                .simplify(ICEBERG_DOMAIN_COMPACTION_THRESHOLD);
+        // Iceberg would bind the filter to an earlier snapshot's columns
+        if (filter.isAll() || !handle.getSnapshotId().equals(SnapshotLineage.currentSnapshotId(metadata))) {
+            return SnapshotLineage.recordCount(metadata, handle.getSnapshotId());
+        }
+        TableScan scan = table.newScan().filter(toIcebergExpression(filter)).planWith(catalog.services().executor());
+        long rows = 0;
+        try (CloseableIterable<FileScanTask> tasks = scan.planFiles()) {
+            for (FileScanTask task : tasks) {
+                rows += task.file().recordCount();
+                if (rows > limit) {
+                    break;
+                }
+            }
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return rows;
+    }
+}

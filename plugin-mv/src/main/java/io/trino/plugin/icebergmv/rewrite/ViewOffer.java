@@ -1,0 +1,107 @@
+package io.trino.plugin.icebergmv.rewrite;
+
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.refresh.CurrentRows;
+import io.trino.plugin.icebergmv.refresh.InspectedQuery;
+import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
+import io.trino.plugin.icebergmv.scan.PinnedScans;
+import io.trino.plugin.icebergmv.view.Expectation;
+import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.FreshnessCheck;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceState;
+import io.trino.spi.connector.ConnectorSession;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.List;
+import java.util.Optional;
+
+import static io.trino.plugin.iceberg.IcebergSessionProperties.isQueryPartitionFilterRequired;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.OTHER_SNAPSHOT;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.PARTITION_FILTER_REQUIRED;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.STALE;
+import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
+
+/**
+ * Compares a view with the data that a query's scans read. Both were loaded in the query's transaction,
+ * so a commit that comes in between changes nothing.
+ */
+record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView view, RefreshState state)
+{
+    /**
+     * @throws Refusal unless the view's query means today what it did at the last refresh
+     */
+    InspectedQuery inspect()
+    {
+        InspectedQuery query = InspectedQuery.of(session, catalog, view.definition().query());
+        if (!Candidates.meaning(query.sources(), query.analyzed().routines()).equals(Candidates.meaning(state.sources(), state.routines()))) {
+            throw sourcesRedefined();
+        }
+        return query;
+    }
+
+    /**
+     * Whether the stored rows were computed from the very rows that the scans read.
+     *
+     * @throws Refusal if they differ in more than rows, or if the scans are not all of the present
+     */
+    boolean isComputedFrom(List<IcebergTableHandle> scans)
+    {
+        if (isQueryPartitionFilterRequired(session) && view.table().spec().isPartitioned()) {
+            throw PARTITION_FILTER_REQUIRED.because("The view is partitioned, and the session requires a filter on the partitions of each table that is read");
+        }
+        FreshnessCheck check = new FreshnessCheck(catalog.lookup(session));
+        boolean sameDefinitions = state.routines().entrySet().stream().allMatch(routine -> catalog.lookup(session).isRoutineUnchanged(routine.getKey(), routine.getValue()))
+                && state.sources().stream().filter(source -> !source.hasSnapshots()).allMatch(source -> check.ofSource(view, state, source).status() == Freshness.Status.FRESH);
+        if (!sameDefinitions) {
+            throw sourcesRedefined();
+        }
+
+        boolean sameRows = true;
+        boolean present = true;
+        for (IcebergTableHandle scan : scans) {
+            TableMetadata table = catalog.table(session, scan.getSchemaTableName()).orElseThrow().operations().current();
+            SourceState source = state.sources().stream()
+                    .filter(candidate -> candidate.hasSnapshots() && candidate.tableName().equals(scan.getSchemaTableName()))
+                    .filter(candidate -> candidate.uuid().equals(Optional.ofNullable(table.uuid())))
+                    .filter(candidate -> candidate.changedColumn(SchemaParser.fromJson(scan.getTableSchemaJson())).isEmpty())
+                    .findFirst()
+                    .orElseThrow(ViewOffer::sourcesRedefined);
+            sameRows &= SnapshotLineage.haveSameRows(table, source.snapshotId(), scan.getSnapshotId());
+            present &= SnapshotLineage.haveSameRows(table, scan.getSnapshotId(), SnapshotLineage.currentSnapshotId(table));
+        }
+        if (!sameRows && !present) {
+            throw OTHER_SNAPSHOT.because("The query reads another version of a table than the view was computed from");
+        }
+        return sameRows;
+    }
+
+    /**
+     * @throws Refusal if the stored rows cannot be combined with the change since, or should not be
+     */
+    CurrentRows catchUp(PinnedScans scans)
+    {
+        WhenStale policy = whenStale(session);
+        // Either of the last two could fail the query
+        if (policy == WhenStale.NEVER
+                || isQueryPartitionFilterRequired(session)
+                || state.expectations().stream().anyMatch(expectation -> expectation.action() == Expectation.Action.FAIL)) {
+            throw STALE.because("A source has changed since the last refresh. Refresh the view");
+        }
+        CurrentRows rows = CurrentRows.of(session, catalog, scans, view)
+                .orElseThrow(() -> STALE.because("A source has changed, and the view cannot be brought up to date incrementally. Refresh it"));
+        if (policy == WhenStale.IF_CHEAPER && !rows.isCheaper()) {
+            throw STALE.because("A source has changed, and combining the view with the change is estimated to cost more than the base tables. Refresh the view");
+        }
+        return rows;
+    }
+
+    static Refusal sourcesRedefined()
+    {
+        return STALE.because("The view, or a table, column, view or routine that it reads, was replaced or altered since the last refresh. Refresh the view");
+    }
+}
