@@ -1,6 +1,8 @@
 package io.trino.server.mv.catalog;
 
+import io.trino.metadata.GlobalFunctionCatalog;
 import io.trino.server.mv.expression.Planning;
+import io.trino.spi.function.CatalogSchemaFunctionName;
 import io.trino.sql.PlannerContext;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
@@ -11,9 +13,15 @@ import io.trino.sql.planner.plan.EnforceSingleRowNode;
 import io.trino.sql.planner.plan.PlanNode;
 
 import java.util.Set;
+import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Simplifier.simplify;
+import static io.trino.spi.function.OperatorType.ADD;
+import static io.trino.spi.function.OperatorType.MULTIPLY;
+import static io.trino.spi.function.OperatorType.NEGATION;
+import static io.trino.spi.function.OperatorType.SUBTRACT;
 import static io.trino.sql.ir.IrExpressions.mayFail;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
 import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
@@ -25,8 +33,9 @@ final class Fallibility
 {
     // Trino marks few functions as never failing. These fail on a bad constant, which the first refresh has ruled out, or by overflow
     private static final Set<String> SAFE_FUNCTIONS = Set.of(
-            "$operator$add", "$operator$subtract", "$operator$multiply", "$operator$negation", "$like", "abs", "round", "floor", "ceil", "ceiling", "greatest", "least",
+            "$like", "abs", "round", "floor", "ceil", "ceiling", "greatest", "least",
             "concat", "substr", "substring", "lower", "upper", "trim", "length", "year", "quarter", "month", "week", "day", "day_of_week", "hour", "date");
+    private static final Set<CatalogSchemaFunctionName> SAFE_OPERATORS = Stream.of(ADD, SUBTRACT, MULTIPLY, NEGATION).map(GlobalFunctionCatalog::builtinFunctionName).collect(toImmutableSet());
     private static final Set<String> SAFE_WITH_ONE_VARIABLE = Set.of("date_trunc", "date_format", "format_datetime", "at_timezone");
 
     private Fallibility() {}
@@ -52,7 +61,8 @@ final class Fallibility
 
     private static boolean isSafe(Call call)
     {
-        return SAFE_FUNCTIONS.contains(builtinName(call))
+        return SAFE_OPERATORS.contains(call.function().name())
+                || SAFE_FUNCTIONS.contains(builtinName(call))
                 || (SAFE_WITH_ONE_VARIABLE.contains(builtinName(call)) && call.arguments().stream().filter(argument -> !(argument instanceof Constant)).count() == 1);
     }
 

@@ -13,6 +13,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * The latest verdicts, and counts for each view since the coordinator started.
@@ -25,7 +26,7 @@ public final class RewriteLog
     private final Deque<Entry> entries = new ArrayDeque<>();
     private final Map<CatalogSchemaTableName, Usage> usage = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).<CatalogSchemaTableName, Usage>build().asMap();
 
-    record Entry(QueryId queryId, Identity identity, Instant time, Verdict verdict) {}
+    public record Entry(QueryId queryId, Identity identity, Instant time, Verdict verdict) {}
 
     record Usage(long considered, long used, Optional<Instant> lastUsed)
     {
@@ -51,9 +52,9 @@ public final class RewriteLog
         }
     }
 
-    synchronized List<Entry> entries()
+    public synchronized List<Entry> entries(Predicate<QueryId> queries)
     {
-        return List.copyOf(entries);
+        return entries.stream().filter(entry -> queries.test(entry.queryId())).toList();
     }
 
     synchronized Map<CatalogSchemaTableName, Usage> usage()

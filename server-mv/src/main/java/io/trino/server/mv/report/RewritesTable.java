@@ -70,7 +70,7 @@ public final class RewritesTable
     {
         Viewer viewer = new Viewer(accessControl, session);
         Domain queryIds = constraint.getDomain(QUERY_ID_COLUMN, VARCHAR);
-        List<RewriteLog.Entry> entries = log.entries().stream().filter(entry -> queryIds.includesNullableValue(utf8Slice(entry.queryId().toString()))).toList();
+        List<RewriteLog.Entry> entries = log.entries(queryId -> queryIds.includesNullableValue(utf8Slice(queryId.toString())));
         Set<CatalogSchemaTableName> visible = viewer.visible(entries.stream().map(entry -> entry.verdict().view()).toList());
         InMemoryRecordSet.Builder rows = InMemoryRecordSet.builder(TABLE);
         for (RewriteLog.Entry entry : entries) {

@@ -1,0 +1,170 @@
+package io.trino.server.mv;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+
+import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
+
+/**
+ * View, query and verdict, for select, project, join and aggregate.
+ */
+@TestInstance(PER_CLASS)
+final class TestMatching
+{
+    private Fixture fixture;
+
+    @BeforeAll
+    void createTables()
+    {
+        fixture = new Fixture("matching");
+    }
+
+    @AfterEach
+    void report()
+    {
+        fixture.assertAll();
+    }
+
+    @Test
+    void testFiltersAndEquivalences()
+    {
+        fixture.view("SELECT s.id, shop, qty, price * 2 AS twice, region FROM sales s JOIN shops h ON shop = h.id WHERE qty BETWEEN 1 AND 4 AND kind IN ('a', 'b')")
+                .answers(
+                        "SELECT h.id, 2 * price FROM shops h, sales s WHERE kind IN ('b', 'a') AND qty > 0 AND h.id = s.shop AND qty < 5",
+                        "SELECT region, sum(qty) FROM shops h JOIN sales ON h.id = shop WHERE (kind = 'a' OR kind = 'b') AND qty IN (2, 3) AND region LIKE 'n%' GROUP BY 1",
+                        "SELECT transform(ARRAY[1, 2], x -> x + qty) FROM sales JOIN shops h ON shop = h.id WHERE qty >= 1.5 AND qty <= 4 AND kind IN ('a', 'b')")
+                .rejects("MISSING_COLUMN", "SELECT qty FROM sales JOIN shops h ON shop = h.id WHERE qty = 2 AND kind = 'a'")
+                .rejects("FILTER_NOT_IMPLIED", "SELECT qty FROM sales JOIN shops h ON shop = size WHERE qty = 2 AND kind IN ('a', 'b')", "SELECT qty FROM sales JOIN shops h ON shop = h.id")
+                .rejects("EXTRA_TABLE", "SELECT qty FROM sales WHERE qty = 2 AND kind IN ('a', 'b')");
+        fixture.view("SELECT id, weight FROM sales WHERE kind = 'a' AND (qty > 2 OR weight < 1)")
+                .answers("SELECT id, kind FROM sales WHERE (weight < 1 OR 2 < qty) AND 'a' = kind", "SELECT id FROM sales WHERE kind = 'a' AND weight < 0.75");
+    }
+
+    @Test
+    void testSelfJoin()
+    {
+        fixture.view("SELECT a.kind, b.kind AS other, count(*) AS n FROM sales a JOIN sales b ON a.id = b.qty GROUP BY 1, 2")
+                .answers("SELECT y.kind, count(*) FROM sales x JOIN sales y ON y.id = x.qty WHERE x.kind = 'a' GROUP BY 1")
+                .rejects("DIFFERENT_SHAPE", "SELECT kind, count(*) FROM sales GROUP BY 1");
+    }
+
+    @Test
+    void testRollup()
+    {
+        fixture.view("""
+                        SELECT shop, kind, count(*) AS n, count(qty) AS qtys, sum(qty) AS qty, count(price) AS prices, sum(price) AS price, sum(weight) AS weight,
+                            count(weight) AS weights, min(at) AS first, max(price) AS top, count(DISTINCT qty) AS sizes, sum(CAST(weight AS real)) AS rounded,
+                            sum(qty) FILTER (WHERE price > 2) AS dear, bool_or(qty > 2) AS bulk
+                        FROM sales GROUP BY shop, kind""")
+                .answers(
+                        "SELECT count(1), count(qty), sum(qty), sum(price), min(at), max(price), bool_or(qty > 2), sum(qty) FILTER (WHERE price > 2) FROM sales",
+                        "SELECT kind, avg(qty), avg(price), avg(weight) FROM sales GROUP BY kind",
+                        "SELECT shop, kind, avg(price), count(DISTINCT qty) FROM sales GROUP BY 1, 2",
+                        "SELECT count(*), sum(qty), avg(price), count(DISTINCT qty) FROM sales WHERE shop = 3 AND kind = 'a'",
+                        "SELECT count(DISTINCT shop), sum(DISTINCT shop), max(kind), sum(shop), count(kind), avg(shop), array_agg(DISTINCT kind ORDER BY kind) FROM sales",
+                        "SELECT upper(kind), shop % 2, sum(qty) FROM sales GROUP BY 1, 2 HAVING count(*) > 1 ORDER BY 3",
+                        "SELECT sum(qty) FILTER (WHERE kind = 'a'), sum(CASE kind WHEN 'b' THEN qty ELSE 0 END), count_if(shop > 1), max(IF(shop = 2, price)) FROM sales",
+                        "SELECT shop, kind, grouping(shop, kind), count(*), avg(price), count(DISTINCT kind) FROM sales GROUP BY CUBE (shop, kind)",
+                        "SELECT shop, count(*) FROM sales WHERE kind = 'none' GROUP BY GROUPING SETS ((shop), (), ())",
+                        "SELECT DISTINCT kind FROM sales")
+                .rejects(
+                        "MISSING_AGGREGATE",
+                        "SELECT shop, count(DISTINCT qty) FROM sales GROUP BY 1",
+                        "SELECT sum(CAST(weight AS real)) FROM sales",
+                        "SELECT min(price) FROM sales",
+                        "SELECT sum(qty) FILTER (WHERE price > 3) FROM sales")
+                .rejects("MISSING_COLUMN", "SELECT sum(qty) FROM sales WHERE qty > 1")
+                .rejects("DIFFERENT_SHAPE", "SELECT shop, kind FROM sales");
+    }
+
+    @Test
+    void testTotalsHaveARowForNoRows()
+    {
+        fixture.view("SELECT count(*) AS n, sum(qty) AS total, count(qty) AS qtys FROM sales WHERE id > 100")
+                .answers("SELECT avg(qty), count(*) FROM sales WHERE id > 100")
+                .rejects("MISSING_AGGREGATE", "SELECT max(5), sum(1) FROM sales WHERE id > 100")
+                .rejects("TOO_COARSE", "SELECT label, count(*) FROM sales, kinds WHERE id > 100 GROUP BY 1");
+    }
+
+    @Test
+    void testHaving()
+    {
+        fixture.view("SELECT shop, sum(qty) AS total FROM sales GROUP BY shop HAVING sum(qty) >= 4")
+                .answers("SELECT shop FROM sales WHERE shop < 5 GROUP BY shop HAVING sum(qty) > 4")
+                .rejects("TOO_COARSE", "SELECT max(qty) FROM sales");
+        fixture.view("SELECT shop, kind, sum(qty) AS total FROM sales GROUP BY 1, 2 HAVING shop < 3")
+                .answers("SELECT * FROM (SELECT shop, sum(qty) FROM sales GROUP BY 1) WHERE shop = 2");
+    }
+
+    @Test
+    void testPeriods()
+    {
+        fixture.view("SELECT date_trunc('day', at) AS bucket, CAST(zoned AS date) AS utc_day, date_trunc('month', day) AS month, count(*) AS n FROM sales GROUP BY 1, 2, 3")
+                .answers(
+                        "SELECT date_trunc('month', at), date_trunc('quarter', at), year(at), date(at), day_of_week(at), date_format(at, '%Y-%m'), count(*) FROM sales GROUP BY 1, 2, 3, 4, 5, 6",
+                        "SELECT count(*) FROM sales WHERE at >= DATE '2026-01-01' AND at <= TIMESTAMP '2026-03-31 23:59:59.999999' OR at IS NULL",
+                        "SELECT quarter(day), count(*) FROM sales WHERE day BETWEEN DATE '2026-01-01' AND DATE '2026-06-30' GROUP BY 1",
+                        "SELECT date_trunc('year', zoned), count(*) FROM sales WHERE zoned < TIMESTAMP '2026-04-01 09:00:00 Asia/Tokyo' GROUP BY 1")
+                .rejects(
+                        "MISSING_COLUMN",
+                        "SELECT count(*) FROM sales WHERE at > TIMESTAMP '2026-04-01 00:00:00'",
+                        "SELECT count(*) FROM sales WHERE at <= TIMESTAMP '2026-03-31 23:59:59'",
+                        "SELECT count(*) FROM sales WHERE zoned < TIMESTAMP '2026-04-01 00:00:00 Asia/Tokyo'",
+                        "SELECT date_trunc('week', day), count(*) FROM sales GROUP BY 1",
+                        "SELECT hour(at), count(*) FROM sales GROUP BY 1");
+        fixture.view("SELECT date_trunc('week', at) AS week, count(*) AS n FROM sales WHERE at >= DATE '2026-01-01' GROUP BY 1")
+                .answers("SELECT week(at), count(*) FROM sales WHERE at >= DATE '2026-03-30' GROUP BY 1")
+                .rejects("MISSING_COLUMN", "SELECT year(at), count(*) FROM sales WHERE at >= DATE '2026-01-01' GROUP BY 1");
+        fixture.view("SELECT kind, count(*) AS n FROM sales WHERE year(day) = 2026 GROUP BY 1")
+                .answers("SELECT count(*) FROM sales WHERE day BETWEEN DATE '2026-01-01' AND DATE '2026-12-31'");
+    }
+
+    @Test
+    void testFurtherJoins()
+    {
+        fixture.view("SELECT shop, kind, count(*) AS n, sum(price) AS total FROM sales GROUP BY 1, 2")
+                .answers(
+                        "SELECT region, count(*), sum(price), sum(size), max(size) FROM sales JOIN shops h ON shop = h.id GROUP BY 1",
+                        "SELECT label, region, count(label), sum(price) FROM sales s LEFT JOIN kinds k ON s.kind = k.kind AND shop > 1 JOIN shops h ON shop = h.id GROUP BY 1, 2",
+                        "SELECT region, n FROM shops LEFT JOIN (SELECT shop, count(*) AS n FROM sales GROUP BY 1) ON id = shop",
+                        "SELECT sum(price) FROM sales s WHERE shop IN (SELECT id FROM shops) AND NOT EXISTS (SELECT * FROM kinds k WHERE k.kind = s.kind AND rate = 1)",
+                        "SELECT x, count(*) FROM sales, UNNEST(sequence(1, shop)) t(x) GROUP BY 1",
+                        "SELECT id, (SELECT count(*) FROM sales WHERE shop = h.id) FROM shops h");
+    }
+
+    @Test
+    void testOuterJoins()
+    {
+        fixture.view("SELECT s.id, kind, h.id AS matched, region FROM sales s LEFT JOIN shops h ON shop = h.id")
+                .answers(
+                        "SELECT s.id, region FROM shops h RIGHT JOIN sales s ON h.id = shop WHERE kind = 'b'",
+                        "SELECT s.id FROM sales s LEFT JOIN shops h ON shop = h.id WHERE h.id IS NULL",
+                        "SELECT s.id, region FROM sales s JOIN shops h ON shop = h.id",
+                        "SELECT s.id, label FROM sales s JOIN kinds k USING (kind) LEFT JOIN shops h ON shop = h.id")
+                .rejects(
+                        "DIFFERENT_SHAPE",
+                        "SELECT s.id, region FROM sales s LEFT JOIN shops h ON shop = h.id AND region = 'north'",
+                        "SELECT s.id, region FROM sales s RIGHT JOIN shops h ON shop = h.id",
+                        "SELECT s.id, region FROM sales s FULL JOIN shops h ON shop = h.id");
+        fixture.view("SELECT region, count(*) AS n FROM sales LEFT JOIN shops h ON shop = h.id GROUP BY 1")
+                .answers("SELECT count(*) FROM sales JOIN shops h ON shop = h.id WHERE region <> 'north'")
+                .rejects("OUTER_JOIN", "SELECT count(*) FROM sales JOIN shops h ON shop = h.id");
+        fixture.view("SELECT s.kind, k.kind AS other, id, label FROM sales s FULL JOIN kinds k ON s.kind = k.kind")
+                .answers("SELECT id, label FROM kinds k FULL JOIN sales s ON k.kind = s.kind", "SELECT id, label FROM kinds JOIN sales USING (kind)");
+    }
+
+    @Test
+    void testPartialRange()
+    {
+        fixture.view("SELECT kind, count(*) AS n, sum(qty) AS total, max(price) AS top FROM sales WHERE day < DATE '2026-04-01' GROUP BY kind")
+                .answersInPart(
+                        "SELECT kind, count(*), sum(qty), max(price) FROM sales GROUP BY 1",
+                        "SELECT count(*) FROM sales WHERE day < DATE '2026-07-01'",
+                        "SELECT label, sum(qty) FROM sales JOIN kinds USING (kind) GROUP BY ROLLUP (label)")
+                .rejects("FILTER_NOT_IMPLIED", "SELECT count(*) FROM sales WHERE day > DATE '2026-05-01'");
+        fixture.view("SELECT id, weight FROM sales WHERE weight > 1")
+                .answersInPart("SELECT id FROM sales", "SELECT id FROM sales WHERE weight < 3");
+    }
+}

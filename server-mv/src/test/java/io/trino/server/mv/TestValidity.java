@@ -1,0 +1,219 @@
+package io.trino.server.mv;
+
+import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
+import io.trino.server.mv.Client.Answer;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+
+import static io.trino.server.mv.RewriteServer.runner;
+import static io.trino.server.mv.RewriteServer.withClock;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * A matching view is used only if it holds what the query would read, and nothing that goes wrong reaches the query.
+ */
+final class TestValidity
+{
+    private static final AtomicInteger SCHEMAS = new AtomicInteger();
+    private static final String BY_KIND = "SELECT kind, sum(qty) AS total FROM sales GROUP BY kind";
+    private static final String TOTAL = "SELECT sum(qty) FROM sales";
+
+    private Client client;
+
+    @BeforeEach
+    void createTable()
+    {
+        client = Client.inNewSchema("validity_" + SCHEMAS.incrementAndGet());
+        client.run("CREATE TABLE sales AS SELECT * FROM (VALUES ('a', 1, TIMESTAMP '2026-01-01 20:00:00'), ('b', 2, NULL)) t(kind, qty, at)");
+    }
+
+    @Test
+    void testSwitches()
+    {
+        client.run("CREATE MATERIALIZED VIEW mv WITH (query_rewrite = false) AS " + BY_KIND);
+        client.assertRejected("DISABLED", TOTAL);
+        client.run("ALTER MATERIALIZED VIEW mv SET PROPERTIES query_rewrite = true");
+        client.assertRejected("NOT_REFRESHED", TOTAL);
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        client.assertUses(TOTAL, "mv");
+        assertThat(client.with("query_rewrite", "false").ask(TOTAL).verdicts()).isEmpty();
+    }
+
+    @Test
+    void testSnapshots()
+    {
+        String versioned = TOTAL + " FOR VERSION AS OF ";
+        Object first = currentSnapshot();
+        client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
+        Object refreshed = currentSnapshot();
+        client.createView("mv", "GRACE PERIOD INTERVAL '1' DAY", BY_KIND);
+        client.run("ALTER TABLE sales EXECUTE optimize");
+        client.assertUses(TOTAL, "mv");
+        client.assertRejected("OTHER_SNAPSHOT", versioned + first);
+
+        client.run("INSERT INTO sales VALUES ('a', 8, NULL)");
+        assertThat(client.assertRejected("STALE", TOTAL).result().getOnlyValue()).isEqualTo(15L);
+        client.assertUses("SELECT (%s) - (%s)".formatted(TOTAL, versioned + refreshed), "mv");
+    }
+
+    @Test
+    void testStaleViewIsCombinedWithTheChange()
+    {
+        client.createView("mv", "WHEN STALE FAIL", BY_KIND);
+        client.run("INSERT INTO sales VALUES ('a', 4, NULL), ('c', 8, NULL)");
+        client.run("DELETE FROM sales WHERE kind = 'b'");
+        Client eager = client.with("query_rewrite_when_stale", "ALWAYS");
+        eager.assertUsedAs("WITH_CHANGES", BY_KIND);
+        eager.as("row_filtered").assertUsedAs("WITH_CHANGES", TOTAL);
+        eager.as("no_view").assertUsedAs("WITH_CHANGES", TOTAL);
+    }
+
+    @Test
+    void testStaleViewOfALargeTableIsUsedUnasked()
+    {
+        client.run("INSERT INTO sales SELECT 'k' || CAST(n % 5 AS varchar), 1, NULL FROM TABLE(sequence(1, 500000)) t(n)");
+        client.createView("mv", BY_KIND);
+        client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
+        client.assertUsedAs("WITH_CHANGES", TOTAL);
+        client.with("query_rewrite_when_stale", "NEVER").assertRejected("STALE", TOTAL);
+    }
+
+    @Test
+    void testStaleViewRaisesNoErrorOfItsOwn()
+    {
+        client.createView("mv", "SELECT kind, sum(qty) AS total, sum(10 / qty) AS shares FROM sales GROUP BY kind");
+        client.run("INSERT INTO sales VALUES ('a', 0, NULL)");
+        assertThat(client.with("query_rewrite_when_stale", "ALWAYS").assertRejected("STALE", TOTAL).result().getOnlyValue()).isEqualTo(3L);
+    }
+
+    @Test
+    void testNamesThatChangeTheirMeaning()
+    {
+        client.run("CREATE VIEW wanted AS SELECT * FROM sales WHERE qty > 1");
+        client.createView("mv", "SELECT kind, sum(qty) AS total FROM wanted GROUP BY kind");
+        client.run("CREATE OR REPLACE VIEW wanted AS SELECT * FROM sales WHERE qty < 2");
+        client.assertRejected("STALE", "SELECT sum(qty) FROM wanted");
+
+        client.createView("mv", BY_KIND);
+        client.assertUses(TOTAL, "mv");
+        client.run("ALTER TABLE sales DROP COLUMN qty");
+        client.run("ALTER TABLE sales ADD COLUMN qty integer");
+        assertThat(client.assertRejected("STALE", TOTAL).result().getOnlyValue()).isNull();
+    }
+
+    @Test
+    void testRowsThatAreNotJustTheQuerys()
+    {
+        client.createView("mv", "WITH (expectations = ARRAY['total > 1 ON VIOLATION DROP ROW'])", BY_KIND);
+        client.assertRejected("DROPS_ROWS", TOTAL);
+        client.createView("mv", "SELECT qty FROM sales WHERE at < localtimestamp");
+        client.assertRejected("UNTRACKED", "SELECT qty FROM sales WHERE at < localtimestamp");
+        client.createView("mv", "SELECT qty, current_user AS who FROM sales");
+        client.as("other").assertRejected("SESSION_DEPENDENT", "SELECT qty, current_user FROM sales");
+        client.as("row_filtered").createView("mv", BY_KIND);
+        client.assertRejected("ACCESS_POLICY", TOTAL);
+    }
+
+    @Test
+    void testTimeZone()
+    {
+        String zoned = "SELECT to_unixtime(CAST(at AS timestamp with time zone)) AS seconds FROM sales";
+        client.inZone("Asia/Tokyo").createView("mv", zoned);
+        client.inZone("Asia/Tokyo").assertUses(zoned, "mv");
+        client.assertRejected("SESSION_DEPENDENT", zoned);
+        client.createView("mv", BY_KIND);
+        client.inZone("Asia/Tokyo").assertUses(TOTAL, "mv");
+    }
+
+    @Test
+    void testCheapestSourceWins()
+    {
+        client.run("CREATE TABLE events WITH (partitioning = ARRAY['part']) AS SELECT n % 10 AS part, n AS id FROM TABLE(sequence(1, 2000)) t(n)");
+        client.createView("fine", "SELECT part, id, count(*) AS n FROM events GROUP BY 1, 2");
+        client.assertUses("SELECT count(*) FROM events", "fine");
+        client.assertRejected("BASE_TABLES_CHEAPER", "SELECT id, count(*) FROM events WHERE part = 3 GROUP BY part, id");
+        client.createView("coarse", "SELECT part, count(*) AS n FROM events GROUP BY 1");
+        client.assertUses("SELECT count(*) FROM events", "coarse");
+        client.createView("split", "WITH (partitioning = ARRAY['part'])", "SELECT part, id, count(*) AS n FROM events GROUP BY 1, 2");
+        client.assertUses("SELECT max(id) FROM events WHERE part = 3", "split");
+        client.assertUses("SELECT * FROM (SELECT count(*) FROM events), (SELECT max(id) FROM events WHERE part = 3)", "coarse", "split");
+    }
+
+    @Test
+    void testCommitsDuringPlanning()
+    {
+        client.createView("mv", BY_KIND);
+        withClock(once(() -> {
+            client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
+            client.run("REFRESH MATERIALIZED VIEW mv");
+        }), () -> assertThat(client.assertRejected("STALE", TOTAL).result().getOnlyValue()).isEqualTo(3L));
+        withClock(once(() -> client.run("INSERT INTO sales VALUES ('a', 8, NULL)")), () -> {
+            Answer answer = client.ask(TOTAL);
+            assertThat(answer.viewsUsed()).containsExactly("mv");
+            assertThat(answer.result().getOnlyValue()).isEqualTo(7L);
+        });
+    }
+
+    @Test
+    void testViewThatCannotBeLoaded()
+            throws IOException
+    {
+        client.createView("mv", BY_KIND);
+        String file = (String) client.run("SELECT max_by(file, timestamp) FROM \"mv$metadata_log_entries\"").getOnlyValue();
+        Path warehouse = LakeQueryRunner.warehouse(runner());
+        Files.writeString(warehouse.resolve(file.substring("local:///".length())), "damaged");
+        client.run("CALL system.flush_metadata_cache()");
+        client.assertUses(TOTAL);
+    }
+
+    @Test
+    void testFaultAndTimeLimit()
+    {
+        client.createView("mv", BY_KIND);
+        AtomicLong readings = new AtomicLong();
+        withClock(
+                () -> {
+                    if (readings.incrementAndGet() > 1) {
+                        throw new IllegalStateException("injected");
+                    }
+                    return 0;
+                },
+                () -> assertThat(client.assertRejected("ERROR", TOTAL).result().getOnlyValue()).isEqualTo(3L));
+        withClock(() -> readings.addAndGet(SECONDS.toNanos(1)), () -> assertThat(client.assertRejected("TIME_LIMIT", TOTAL).result().getOnlyValue()).isEqualTo(3L));
+    }
+
+    @Test
+    void testExpressionThatDoublesAtEachLevel()
+    {
+        client.createView("mv", BY_KIND);
+        String doubling = IntStream.range(0, 30).boxed().reduce(BY_KIND, (inner, _) -> "SELECT kind, total + total AS total FROM (" + inner + ")", (left, _) -> left);
+        assertThat(client.ask("EXPLAIN (TYPE LOGICAL) " + doubling).verdicts()).singleElement().matches(verdict -> !verdict.code().equals("ERROR"));
+    }
+
+    private Object currentSnapshot()
+    {
+        return client.run("SELECT snapshot_id FROM \"sales$refs\" WHERE name = 'main'").getOnlyValue();
+    }
+
+    // The first reading comes after the query's analysis, and before any view is looked at
+    private static LongSupplier once(Runnable action)
+    {
+        AtomicBoolean done = new AtomicBoolean();
+        return () -> {
+            if (!done.getAndSet(true)) {
+                action.run();
+            }
+            return 0;
+        };
+    }
+}
