@@ -47,7 +47,7 @@ record Client(Session session)
 
     static Client inNewSchema(String schema)
     {
-        Client client = new Client(Session.builder(LakeQueryRunner.session()).setSchema(schema).build());
+        Client client = new Client(Session.builder(LakeQueryRunner.session()).setSchema(schema).setSystemProperty("task_concurrency", "1").build());
         client.run("CREATE SCHEMA " + schema);
         return client;
     }
@@ -109,7 +109,7 @@ record Client(Session session)
     void assertUsedAs(String code, String sql)
     {
         Answer answer = ask(sql);
-        assertThat(answer.verdicts()).as("%s", sql).singleElement().matches(verdict -> verdict.used() && verdict.code().equals(code));
+        assertThat(answer.verdicts()).as("%s", sql).singleElement().matches(verdict -> verdict.used() && verdict.code().equals(code), "used as " + code);
         answer.assertSameAs(runOnBaseTables(sql), sql);
     }
 

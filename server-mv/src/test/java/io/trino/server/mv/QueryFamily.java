@@ -37,7 +37,7 @@ final class QueryFamily
     private static final List<Dimension> SALES_DIMENSIONS = List.of(
             new Dimension("s.kind", List.of("upper(s.kind)", "coalesce(s.kind, 'a')"), List.of("s.kind = 'a'", "s.kind IN ('a', 'b')", "s.kind <> 'c'", "s.kind IS NULL", "s.kind LIKE 'b%'")),
             new Dimension("s.shop", List.of("s.shop % 2"), List.of("s.shop > 1", "s.shop >= 2", "s.shop BETWEEN 1 AND 3", "(s.shop < 3 OR s.shop IS NULL)", "s.shop NOT IN (1, 9)")),
-            new Dimension("s.qty", List.of("s.qty > 1"), List.of("s.qty > 1", "s.qty < 3.5", "s.qty IS NOT NULL", "s.qty = s.shop", "s.qty IS DISTINCT FROM 2")),
+            new Dimension("s.qty", List.of("s.qty > 1", "try(4 / (s.qty - 1))"), List.of("s.qty > 1", "any_match(ARRAY[1, 2], x -> x = s.qty)", "s.qty < 3.5", "s.qty IS NOT NULL", "s.qty = s.shop", "s.qty IS DISTINCT FROM 2")),
             new Dimension("s.weight", List.of("is_nan(s.weight)"), List.of("s.weight > 0", "NOT s.weight <= 0", "s.weight <> 2", "s.weight < 2")),
             new Dimension(
                     "date_trunc('day', s.at)",

@@ -65,11 +65,7 @@ final class RewriteServer
         return LakeQueryRunner.builder()
                 .setAdditionalModule(combine(new RewriteModule(), binder -> newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setBinding().toInstance(ticker)))
                 .setSystemAccessControl("file", Map.of("security.config-file", Path.of(Resources.getResource("rewrite-rules.json").toURI()).toString()))
-                .addExtraProperties(Map.of(
-                        "task.concurrency", "1",
-                        "query.max-history", "20",
-                        "query.min-expire-age", "1s",
-                        "task.info.max-age", "1s"))
+                .addExtraProperty("query.max-history", "20")
                 .build();
     }
 }

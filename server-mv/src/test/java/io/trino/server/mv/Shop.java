@@ -11,7 +11,7 @@ final class Shop
     {
         client.run("""
                 CREATE TABLE sales AS
-                SELECT id, shop, kind, qty, CAST(price AS decimal(10, 2)) AS price, weight, CAST(at AS date) AS day, CAST(at AS timestamp(6)) AS at,
+                SELECT id, shop, kind, qty, CAST(price AS decimal(10, 2)) AS price, weight, CAST(substr(at, 1, 10) AS date) AS day, CAST(at AS timestamp(6)) AS at,
                     with_timezone(CAST(at AS timestamp(6)), 'UTC') AS zoned
                 FROM (VALUES
                     (1, 1, 'a', 1, 1.01, 0.5e0, '2025-12-31 23:59:59.999999'),

@@ -34,10 +34,13 @@ final class TestMatching
                 .answers(
                         "SELECT h.id, 2 * price FROM shops h, sales s WHERE kind IN ('b', 'a') AND qty > 0 AND h.id = s.shop AND qty < 5",
                         "SELECT region, sum(qty) FROM shops h JOIN sales ON h.id = shop WHERE (kind = 'a' OR kind = 'b') AND qty IN (2, 3) AND region LIKE 'n%' GROUP BY 1",
-                        "SELECT transform(ARRAY[1, 2], x -> x + qty) FROM sales JOIN shops h ON shop = h.id WHERE qty >= 1.5 AND qty <= 4 AND kind IN ('a', 'b')")
+                        "SELECT transform(ARRAY[1, 2], x -> x + qty), try(6 / (qty - 2)) FROM sales JOIN shops h ON shop = h.id WHERE qty >= 1.5 AND qty <= 4 AND kind IN ('a', 'b')")
                 .rejects("MISSING_COLUMN", "SELECT qty FROM sales JOIN shops h ON shop = h.id WHERE qty = 2 AND kind = 'a'")
                 .rejects("FILTER_NOT_IMPLIED", "SELECT qty FROM sales JOIN shops h ON shop = size WHERE qty = 2 AND kind IN ('a', 'b')", "SELECT qty FROM sales JOIN shops h ON shop = h.id")
                 .rejects("EXTRA_TABLE", "SELECT qty FROM sales WHERE qty = 2 AND kind IN ('a', 'b')");
+        fixture.view("SELECT h.id, qty FROM sales JOIN shops h ON shop = h.id WHERE CAST(qty AS bigint) <= try(8 / h.id)")
+                .answers("SELECT shop FROM sales JOIN shops h ON shop = h.id WHERE CAST(qty AS bigint) <= try(8 / h.id) AND shop > 1")
+                .rejects("FILTER_NOT_IMPLIED", "SELECT shop FROM sales JOIN shops h ON shop = h.id WHERE CAST(qty AS bigint) <= try(9 / h.id)");
         fixture.view("SELECT id, weight FROM sales WHERE kind = 'a' AND (qty > 2 OR weight < 1)")
                 .answers("SELECT id, kind FROM sales WHERE (weight < 1 OR 2 < qty) AND 'a' = kind", "SELECT id FROM sales WHERE kind = 'a' AND weight < 0.75");
     }
@@ -103,7 +106,7 @@ final class TestMatching
     {
         fixture.view("SELECT date_trunc('day', at) AS bucket, CAST(zoned AS date) AS utc_day, date_trunc('month', day) AS month, count(*) AS n FROM sales GROUP BY 1, 2, 3")
                 .answers(
-                        "SELECT date_trunc('month', at), date_trunc('quarter', at), year(at), date(at), day_of_week(at), date_format(at, '%Y-%m'), count(*) FROM sales GROUP BY 1, 2, 3, 4, 5, 6",
+                        "SELECT date_trunc('month', at), date_trunc('quarter', at), year(at), date(at), day_of_week(at), week(at), count(*) FROM sales GROUP BY 1, 2, 3, 4, 5, 6",
                         "SELECT count(*) FROM sales WHERE at >= DATE '2026-01-01' AND at <= TIMESTAMP '2026-03-31 23:59:59.999999' OR at IS NULL",
                         "SELECT quarter(day), count(*) FROM sales WHERE day BETWEEN DATE '2026-01-01' AND DATE '2026-06-30' GROUP BY 1",
                         "SELECT date_trunc('year', zoned), count(*) FROM sales WHERE zoned < TIMESTAMP '2026-04-01 09:00:00 Asia/Tokyo' GROUP BY 1")
@@ -113,6 +116,7 @@ final class TestMatching
                         "SELECT count(*) FROM sales WHERE at <= TIMESTAMP '2026-03-31 23:59:59'",
                         "SELECT count(*) FROM sales WHERE zoned < TIMESTAMP '2026-04-01 00:00:00 Asia/Tokyo'",
                         "SELECT date_trunc('week', day), count(*) FROM sales GROUP BY 1",
+                        "SELECT date_format(at, '%Y-%m'), count(*) FROM sales GROUP BY 1",
                         "SELECT hour(at), count(*) FROM sales GROUP BY 1");
         fixture.view("SELECT date_trunc('week', at) AS week, count(*) AS n FROM sales WHERE at >= DATE '2026-01-01' GROUP BY 1")
                 .answers("SELECT week(at), count(*) FROM sales WHERE at >= DATE '2026-03-30' GROUP BY 1")

@@ -35,7 +35,7 @@ final class TestStatements
         admin.assertUses("WITH t AS (%s) SELECT * FROM t UNION ALL SELECT * FROM t UNION ALL SELECT max(price) FROM sales".formatted(TOTAL), "mv");
         admin.assertUses("SELECT id FROM shops WHERE size > (%s)".formatted(TOTAL), "mv");
         admin.assertUses("EXECUTE IMMEDIATE '%s WHERE shop = ?' USING 2".formatted(TOTAL), "mv");
-        admin.assertUses("SELECT name, sum(qty) FROM sales JOIN tpch.tiny.nation ON shop = nationkey GROUP BY 1", "mv");
+        admin.assertUses("SELECT n_name, sum(qty) FROM sales JOIN tpch.tiny.nation ON shop = n_nationkey GROUP BY 1", "mv");
     }
 
     @Test

@@ -28,12 +28,14 @@ import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.VarcharType.VARCHAR;
+import static io.trino.sql.ir.IrUtils.preOrder;
 import static io.trino.sql.planner.ExpressionSymbolInliner.inlineSymbols;
 import static io.trino.sql.planner.SymbolsExtractor.extractAll;
 
 public final class Expressions
 {
     private static final int MAX_OPERATIONS = 10_000;
+    private static final Expression TERM_MARK = new Constant(VARCHAR, utf8Slice("term"));
 
     private Expressions() {}
 
@@ -88,12 +90,18 @@ public final class Expressions
      */
     public static Expression term(String tag, Type type, Collection<? extends Expression> operands)
     {
-        return new Cast(new Row(ImmutableList.<Expression>builder().add(new Constant(VARCHAR, utf8Slice(tag))).addAll(operands).build()), type);
+        return new Cast(new Row(ImmutableList.<Expression>builder().add(TERM_MARK, new Constant(VARCHAR, utf8Slice(tag))).addAll(operands).build()), type);
     }
 
     public static Expression term(String tag, Collection<? extends Expression> operands)
     {
         return term(tag, BOOLEAN, operands);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // a query could spell an equal constant
+    public static boolean hasTerm(Expression expression)
+    {
+        return preOrder(expression).anyMatch(part -> part == TERM_MARK);
     }
 
     /**

@@ -1,12 +1,16 @@
 package io.trino.server.mv.expression;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.Type;
+import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.Logical;
+import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 
 import java.util.List;
@@ -19,6 +23,10 @@ import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.server.mv.expression.Equivalences.equalMeansSame;
 import static io.trino.server.mv.expression.Nulls.nonNullWhenTrue;
 import static io.trino.server.mv.expression.Nulls.testedForNotNull;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.IntegerType.INTEGER;
+import static io.trino.spi.type.SmallintType.SMALLINT;
+import static io.trino.spi.type.TinyintType.TINYINT;
 import static io.trino.sql.ir.Logical.Operator.AND;
 
 /**
@@ -26,8 +34,11 @@ import static io.trino.sql.ir.Logical.Operator.AND;
  */
 public final class Facts
 {
+    private static final Set<Type> INTEGERS = Set.of(TINYINT, SMALLINT, INTEGER, BIGINT);
+
     private final Printer printer;
     private final Ranges ranges;
+    private final List<Expression> equalities;
     private final Set<String> truths;
     private final List<List<String>> disjunctions;
     private final Set<String> nonNull;
@@ -39,6 +50,7 @@ public final class Facts
     {
         printer = new Equivalences(planning, predicates, Symbol::name).printer();
         ranges = new Ranges(planning, printer);
+        equalities = predicates.stream().filter(Equivalences::isEquivalence).collect(toImmutableList());
         truths = ImmutableSet.copyOf(printer.print(predicates));
         disjunctions = predicates.stream()
                 .filter(predicate -> predicate instanceof Logical logical && logical.operator() != AND)
@@ -71,6 +83,26 @@ public final class Facts
     public boolean isNonNull(Expression value)
     {
         return nonNull.contains(printer.print(value));
+    }
+
+    /**
+     * Other ways to compute a column, from equalities in which one side is an expression.
+     */
+    List<Expression> definitionsOf(Expression column)
+    {
+        String text = printer.print(column);
+        ImmutableList.Builder<Expression> definitions = ImmutableList.builder();
+        for (Expression equality : equalities) {
+            for (Expression side : equality.children()) {
+                if (printer.print(side).equals(text) && !(side instanceof Reference)) {
+                    definitions.add(side);
+                }
+                else if (side instanceof Cast cast && INTEGERS.contains(cast.type()) && INTEGERS.contains(column.type()) && printer.print(cast.expression()).equals(text)) {
+                    definitions.add(new Cast(side, column.type()));
+                }
+            }
+        }
+        return definitions.build();
     }
 
     public Domain valuesOf(Expression value)

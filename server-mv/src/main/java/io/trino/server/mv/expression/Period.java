@@ -11,7 +11,6 @@ import io.trino.sql.ir.Expression;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
 import static io.trino.server.mv.expression.Expressions.builtinName;
 
@@ -20,11 +19,6 @@ import static io.trino.server.mv.expression.Expressions.builtinName;
  */
 record Period(Expression time, Grain grain)
 {
-    private static final Pattern MYSQL_MONTH = Pattern.compile("(%[YymcMb]|[^%])*+");
-    private static final Pattern MYSQL_DAY = Pattern.compile("(%[YymcMbdeaWj]|[^%])*+");
-    private static final Pattern JODA_MONTH = Pattern.compile("[yYM\\-/., ]*");
-    private static final Pattern JODA_DAY = Pattern.compile("[yYMdDE\\-/., ]*");
-
     /**
      * The periods whose start the expression gives, as a timestamp or as a date.
      */
@@ -66,6 +60,7 @@ record Period(Expression time, Grain grain)
         return Optional.empty();
     }
 
+    // Formatting is not among these: it rounds to milliseconds first, which can reach the next day
     private static Optional<Period> field(Expression expression)
     {
         Optional<Grain> grain = switch (builtinName(expression)) {
@@ -76,18 +71,9 @@ record Period(Expression time, Grain grain)
             case "day", "day_of_month", "day_of_week", "dow", "day_of_year", "doy" -> Optional.of(Grain.DAY);
             case "hour" -> Optional.of(Grain.HOUR);
             case "minute" -> Optional.of(Grain.MINUTE);
-            case "date_format" -> formatGrain(expression.children().getLast(), MYSQL_MONTH, MYSQL_DAY);
-            case "format_datetime" -> formatGrain(expression.children().getLast(), JODA_MONTH, JODA_DAY);
             default -> Optional.empty();
         };
         return grain.isEmpty() ? Optional.empty() : of(expression.children().getFirst(), grain);
-    }
-
-    private static Optional<Grain> formatGrain(Expression format, Pattern month, Pattern day)
-    {
-        return text(format)
-                .filter(day.asMatchPredicate())
-                .map(text -> month.matcher(text).matches() ? Grain.MONTH : Grain.DAY);
     }
 
     private static Optional<Period> of(Expression time, Optional<Grain> grain)

@@ -14,13 +14,16 @@ import io.trino.sql.ir.WhenClause;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.server.mv.expression.Expressions.substitute;
+import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.sql.ir.Booleans.TRUE;
 import static io.trino.sql.ir.IrUtils.extractConjuncts;
 import static io.trino.sql.ir.IrUtils.extractPredicates;
+import static io.trino.sql.ir.IrUtils.preOrder;
 import static io.trino.sql.planner.iterative.rule.CanonicalizeExpressionRewriter.canonicalizeExpression;
 import static io.trino.sql.planner.iterative.rule.ExtractCommonPredicatesExpressionRewriter.extractCommonPredicates;
 import static io.trino.sql.planner.iterative.rule.UnwrapCastInComparison.unwrapCasts;
@@ -40,7 +43,9 @@ public final class Simplifier
         }
         planning.deadline().check();
         Expression plain = canonicalizeExpression(ExpressionTreeRewriter.rewriteWith(new Desugaring(), expression), planning.plannerContext());
-        return planning.plannerContext().getPartialEvaluator().process(plain, planning.session(), planning.symbols(), Map.of()).orElse(plain);
+        return Expressions.replace(plain, part -> part instanceof Lambda || hasClosure(part)
+                ? Optional.empty()
+                : planning.plannerContext().getPartialEvaluator().process(part, planning.session(), planning.symbols(), Map.of()).or(() -> Optional.of(part)));
     }
 
     public static List<Expression> conjuncts(Planning planning, Expression predicate)
@@ -55,8 +60,14 @@ public final class Simplifier
      */
     public static Expression withoutCasts(Planning planning, Expression predicate)
     {
-        Expression unwrapped = unwrapCasts(planning.session(), planning.plannerContext(), planning.symbols(), predicate);
+        Expression unwrapped = hasClosure(predicate) ? predicate : unwrapCasts(planning.session(), planning.plannerContext(), planning.symbols(), predicate);
         return unwrapped.equals(predicate) ? predicate : simplify(planning, unwrapped);
+    }
+
+    // Trino's evaluator runs after captured symbols were made arguments, and would read them as NULL here
+    private static boolean hasClosure(Expression expression)
+    {
+        return preOrder(expression).anyMatch(part -> part instanceof Lambda && !symbols(List.of(part)).isEmpty());
     }
 
     private static final class Desugaring

@@ -22,7 +22,7 @@ public final class Translator
 {
     private final Planning planning;
     private final Printer printer;
-    private final Function<Expression, Optional<Expression>> constants;
+    private final Facts facts;
     private final StoredPeriods periods;
     private final Map<String, Expression> offers = new HashMap<>();
 
@@ -33,7 +33,7 @@ public final class Translator
     {
         this.planning = planning;
         this.printer = facts.printer();
-        this.constants = facts::onlyValueOf;
+        this.facts = facts;
         this.periods = new StoredPeriods(planning, printer);
     }
 
@@ -60,12 +60,20 @@ public final class Translator
 
     private Expression translateParts(Expression expression)
     {
+        return withOffers(expression, column -> facts.onlyValueOf(column).or(() -> facts.definitionsOf(column).stream()
+                .map(definition -> withOffers(definition, _ -> Optional.empty()))
+                .filter(Translator::isComplete)
+                .findFirst()));
+    }
+
+    private Expression withOffers(Expression expression, Function<Expression, Optional<Expression>> missingColumn)
+    {
         return Expressions.replace(expression, part -> {
             if (part instanceof Constant || (part instanceof Reference && !isColumn(Symbol.from(part)))) {
                 return Optional.of(part);
             }
             return Optional.ofNullable(offers.get(printer.print(part)))
-                    .or(() -> part instanceof Reference ? constants.apply(part) : periods.compute(part));
+                    .or(() -> part instanceof Reference ? missingColumn.apply(part) : periods.compute(part));
         });
     }
 

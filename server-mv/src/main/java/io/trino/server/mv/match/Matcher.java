@@ -97,7 +97,7 @@ public final class Matcher
                 joined,
                 site.block().predicates().stream().filter(predicate -> !viewFacts.implies(predicate) && gap.filter(rest -> rest.enforces(predicate)).isEmpty()).toList(),
                 site.grouping().<Map<Symbol, Expression>>map(grouping -> Maps.toMap(grouping.keys().values(), site.block()::resolve)).orElse(site.block().outputs()),
-                site.grouping().isPresent() ? List.of() : site.block().ordering());
+                site.block().ordering());
         Block compensation = wanted.map(this::translate);
         Block rows = compensation.withPredicates(ImmutableList.copyOf(concat(markers, compensation.predicates())));
         if (site.grouping().isEmpty()) {

@@ -11,18 +11,23 @@ import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Normalizer;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.plan.AggregationNode;
+import io.trino.sql.planner.plan.ApplyNode;
 import io.trino.sql.planner.plan.FilterNode;
+import io.trino.sql.planner.plan.JoinNode;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.ProjectNode;
+import io.trino.sql.planner.plan.SortNode;
 import io.trino.sql.planner.plan.TableScanNode;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.collect.Iterables.concat;
+import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.expression.Simplifier.conjuncts;
 import static io.trino.sql.ir.IrUtils.extractConjuncts;
@@ -35,22 +40,24 @@ import static io.trino.sql.ir.IrUtils.extractConjuncts;
  */
 public record Site(PlanNode node, Block block, Optional<Grouping> grouping, Supplier<Facts> facts)
 {
+    private static final Set<String> IGNORING_ORDER = Set.of("count", "sum", "avg", "min", "max");
+
     /**
      * Each site comes before those below it.
      */
     public static List<Site> findAll(Planning planning, Normalizer normalizer, PlanNode root)
     {
         Finder finder = new Finder(planning, normalizer, new ArrayList<>());
-        finder.visit(root, List.of());
+        finder.visit(root, List.of(), true);
         return finder.sites();
     }
 
     private record Finder(Planning planning, Normalizer normalizer, List<Site> sites)
     {
-        void visit(PlanNode node, List<Expression> filtersAbove)
+        void visit(PlanNode node, List<Expression> filtersAbove, boolean orderShows)
         {
             if (!normalizer.isSealed(node)) {
-                add(node, node, Optional.empty(), filtersAbove);
+                add(node, node, Optional.empty(), filtersAbove, orderShows);
                 descend(node, filtersAbove);
             }
         }
@@ -69,17 +76,19 @@ public record Site(PlanNode node, Block block, Optional<Grouping> grouping, Supp
                     List<Expression> onKeys = filtersAbove.stream()
                             .filter(filter -> grouping.sets().isEmpty() && !aggregation.hasEmptyGroupingSet() && aggregation.getGroupingKeys().containsAll(symbols(List.of(filter))))
                             .toList();
-                    add(aggregation, grouping.input(), Optional.of(grouping), onKeys);
-                    visit(grouping.input(), onKeys);
+                    add(aggregation, grouping.input(), Optional.of(grouping), onKeys, false);
+                    visit(grouping.input(), onKeys, !aggregation.getAggregations().values().stream().allMatch(call -> IGNORING_ORDER.contains(builtinName(call.getResolvedFunction()))));
                 }
-                default -> node.getSources().forEach(source -> visit(source, List.of()));
+                case JoinNode _, ApplyNode _, SortNode _ -> node.getSources().forEach(source -> visit(source, List.of(), false));
+                default -> node.getSources().forEach(source -> visit(source, List.of(), true));
             }
         }
 
-        private void add(PlanNode node, PlanNode rows, Optional<Grouping> grouping, List<Expression> filtersAbove)
+        private void add(PlanNode node, PlanNode rows, Optional<Grouping> grouping, List<Expression> filtersAbove, boolean orderShows)
         {
             if (!readsUpdateTarget(node)) {
-                Block input = normalizer.normalize(rows);
+                Block normalized = normalizer.normalize(rows);
+                Block input = orderShows ? normalized : normalized.withOrdering(List.of());
                 Block block = input.where(inline(filtersAbove, input::resolve).stream().flatMap(filter -> conjuncts(planning, filter).stream()).toList());
                 sites.add(new Site(node, block, grouping, Suppliers.memoize(() -> new Facts(planning, block.predicates()))));
             }

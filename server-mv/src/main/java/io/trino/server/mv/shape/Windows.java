@@ -2,6 +2,7 @@ package io.trino.server.mv.shape;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.Block.SortKey;
 import io.trino.server.mv.shape.Leaves.Lifted;
@@ -9,26 +10,26 @@ import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.OrderingScheme;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.DataOrganizationSpecification;
+import io.trino.sql.planner.plan.FilterNode;
 import io.trino.sql.planner.plan.PatternRecognitionNode;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.ProjectNode;
 import io.trino.sql.planner.plan.WindowNode;
 
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.Iterables.concat;
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Printer.functionName;
 import static io.trino.server.mv.expression.Simplifier.simplify;
+import static io.trino.sql.ir.Booleans.TRUE;
 
 /**
  * Normalizes the operators that work on partitions of their input.
@@ -38,6 +39,11 @@ final class Windows
     private final Planning planning;
     private final Leaves leaves;
     private final Function<PlanNode, Block> blocks;
+
+    /**
+     * @param rows the input of the lowest window, with outputs that hold the functions as terms
+     */
+    private record Stack(Block rows, List<List<Expression>> partitionings) {}
 
     Windows(Planning planning, Leaves leaves, Function<PlanNode, Block> blocks)
     {
@@ -51,30 +57,37 @@ final class Windows
      */
     Block window(WindowNode top)
     {
-        List<PlanNode> stack = new ArrayList<>();
-        int windowCount = 0;
-        for (PlanNode node = top; node instanceof WindowNode || node instanceof ProjectNode; node = getOnlyElement(node.getSources())) {
-            stack.add(node);
-            windowCount = node instanceof WindowNode ? stack.size() : windowCount;
-        }
-        stack = stack.subList(0, windowCount).reversed();
-
-        Block rows = blocks.apply(getOnlyElement(stack.getFirst().getSources()));
-        List<Set<Expression>> partitionings = new ArrayList<>();
-        for (PlanNode node : stack) {
-            Block below = rows;
-            if (node instanceof WindowNode window) {
-                partitionings.add(new HashSet<>(window.getPartitionBy().stream().map(below::resolve).toList()));
-                rows = withFunctions(below, window.getSpecification(), window.getWindowFunctions());
-            }
-            else {
-                rows = below.withOutputs(Maps.transformValues(((ProjectNode) node).getAssignments().assignments(), value -> below.resolve(simplify(planning, value))));
-            }
-        }
-
-        Lifted lifted = leaves.lift(rows, Maps.filterValues(rows.outputs(), value -> partitionings.stream().allMatch(keys -> keys.contains(value))));
-        Block block = Block.of(leaves.operator(top, "window", List.of(lifted.input()), List.of(), rows.outputs()));
+        Stack stack = stack(top);
+        Map<Symbol, Expression> columns = stack.rows().outputs();
+        Lifted lifted = leaves.lift(stack.rows(), Maps.filterValues(columns, value -> stack.partitionings().stream().allMatch(keys -> keys.contains(value))));
+        Block block = Block.of(leaves.operator(top, "window", List.of(lifted.input()), List.of(), columns));
         return block.where(lifted.above().stream().map(block::resolve).toList());
+    }
+
+    private Stack stack(PlanNode node)
+    {
+        if (node instanceof WindowNode window) {
+            Stack below = stack(window.getSource());
+            List<Expression> keys = window.getPartitionBy().stream().map(below.rows()::resolve).toList();
+            return new Stack(withFunctions(below.rows(), window.getSpecification(), window.getWindowFunctions()), ImmutableList.copyOf(concat(below.partitionings(), List.of(keys))));
+        }
+        if (node instanceof ProjectNode || node instanceof FilterNode) {
+            Stack below = stack(getOnlyElement(node.getSources()));
+            if (!below.partitionings().isEmpty() && node instanceof ProjectNode project) {
+                return new Stack(below.rows().withOutputs(Maps.transformValues(project.getAssignments().assignments(), value -> resolve(below.rows(), value))), below.partitionings());
+            }
+            // The check that a frame's offset is not negative
+            if (!below.partitionings().isEmpty() && node instanceof FilterNode filter && resolve(below.rows(), filter.getPredicate()).equals(TRUE)) {
+                return below;
+            }
+        }
+        return new Stack(blocks.apply(node), List.of());
+    }
+
+    private Expression resolve(Block rows, Expression value)
+    {
+        Expression resolved = rows.resolve(simplify(planning, value));
+        return Expressions.hasTerm(resolved) ? resolved : simplify(planning, resolved);
     }
 
     Block patternRecognition(PatternRecognitionNode node)
