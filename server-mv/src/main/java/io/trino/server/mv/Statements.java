@@ -1,7 +1,8 @@
 package io.trino.server.mv;
 
 import io.trino.sql.analyzer.QueryExplainer;
-import io.trino.sql.planner.DeterminismEvaluator;
+import io.trino.sql.ir.Call;
+import io.trino.sql.ir.IrUtils;
 import io.trino.sql.planner.plan.ApplyNode;
 import io.trino.sql.planner.plan.CorrelatedJoinNode;
 import io.trino.sql.planner.plan.PlanNode;
@@ -12,6 +13,7 @@ import io.trino.sql.planner.plan.TableWriterNode;
 import io.trino.sql.planner.plan.TableWriterNode.RefreshMaterializedViewReference;
 import io.trino.sql.rewrite.ShowStatsRewrite;
 
+import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.match.Rejection.Code.NON_DETERMINISTIC;
 import static io.trino.server.mv.match.Rejection.Code.SAMPLED;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
@@ -38,7 +40,8 @@ final class Statements
 
     static void checkRepeatable(PlanNode plan)
     {
-        if (!extractExpressions(plan).stream().allMatch(DeterminismEvaluator::isDeterministic)) {
+        // Trino declares TRY non-deterministic only to keep its optimizer off it
+        if (extractExpressions(plan).stream().flatMap(IrUtils::preOrder).anyMatch(part -> part instanceof Call call && !call.function().deterministic() && !builtinName(call).equals("$try"))) {
             throw NON_DETERMINISTIC.because("The query calls a function that is not deterministic");
         }
         if (searchFrom(plan).whereIsInstanceOfAny(SampleNode.class).matches()) {

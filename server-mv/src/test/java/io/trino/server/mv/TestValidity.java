@@ -169,11 +169,11 @@ final class TestValidity
             throws IOException
     {
         client.createView("mv", BY_KIND);
-        String file = (String) client.run("SELECT max_by(file, timestamp) FROM \"mv$metadata_log_entries\"").getOnlyValue();
-        Path warehouse = LakeQueryRunner.warehouse(runner());
-        Files.writeString(warehouse.resolve(file.substring("local:///".length())), "damaged");
-        client.run("CALL system.flush_metadata_cache()");
-        client.assertUses(TOTAL);
+        // Another cluster's commit, of which this one hears only when it loads the view
+        Path entry = LakeQueryRunner.warehouse(runner()).resolve("lake", client.session().getSchema().orElseThrow(), "mv", ".trinoSchema");
+        Files.writeString(entry, "damaged");
+        assertThat(client.assertRejected("ERROR", TOTAL).result().getOnlyValue()).isEqualTo(3L);
+        Files.delete(entry);
     }
 
     @Test
