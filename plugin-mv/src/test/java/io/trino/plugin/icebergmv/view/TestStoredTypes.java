@@ -20,7 +20,7 @@ final class TestStoredTypes
                    instant, at_timezone(instant, zone) AS zoned, CAST(at_timezone(instant, zone) AS timestamp(3) with time zone) AS zoned_millis,
                    CAST(at_timezone(instant, zone) AS timestamp(9) with time zone) AS zoned_nanos,
                    at - TIMESTAMP '2020-01-01 00:00:00' AS elapsed, INTERVAL '1' MONTH * id AS months, json_parse(format('{"id": %s}', id)) AS document,
-                   CAST(format('10.0.0.%s', id) AS ipaddress) AS address, NULL AS nothing, ROW(id, CAST(id AS tinyint)) AS anonymous,
+                   CAST(format('10.0.0.%s', id) AS ipaddress) AS address, ARRAY[NULL] AS nothing, ROW(id, CAST(id AS tinyint)) AS anonymous,
                    ARRAY[at_timezone(instant, zone), NULL] AS zoned_list, MAP(ARRAY[CAST(id AS smallint)], ARRAY[CAST('x' AS varchar(1))]) AS lookup
             FROM events
             """;
