@@ -96,6 +96,7 @@ final class TestAnyShape
                 "SELECT shop, kind, grouping(kind) AS level, array_agg(id ORDER BY id) AS ids FROM sales GROUP BY ROLLUP (shop, kind)",
                 "SELECT id, x, place, nullif(x + 1, 2) AS y FROM sales LEFT JOIN UNNEST(filter(ARRAY[qty, shop], e -> e > 1)) WITH ORDINALITY t(x, place) ON true",
                 "SELECT id, n, tag FROM shops h, LATERAL (SELECT count(*) AS n FROM sales WHERE shop = h.id), (VALUES 'x', 'y') t(tag) WHERE size > ALL (SELECT rate FROM kinds WHERE rate > 0)",
+                "SELECT n, count(id) AS sold FROM TABLE(sequence(1, 4)) t(n) LEFT JOIN sales ON qty = n GROUP BY n",
                 "WITH RECURSIVE up(n) AS (SELECT max(rate) FROM kinds UNION ALL SELECT n + 1 FROM up WHERE n < 5) SELECT * FROM up",
                 "SELECT CAST(kind AS char(3)) AS padded, zoned AT TIME ZONE 'Asia/Tokyo' AS local, CAST(at AS timestamp(9)) AS fine, CAST(qty AS tinyint) AS small, regexp_like(kind, 'a+') AS is_a FROM sales"}) {
             fixture.view(query).answers(query);

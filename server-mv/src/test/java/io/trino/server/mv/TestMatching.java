@@ -83,6 +83,22 @@ final class TestMatching
     }
 
     @Test
+    void testAverageFromHiddenState()
+    {
+        fixture.view("SELECT shop, kind, avg(qty) AS qty, avg(price) AS price, avg(CAST(weight AS real)) AS weight, avg(CAST(id AS bigint)) AS id FROM sales GROUP BY 1, 2")
+                .answers("SELECT shop, avg(qty), avg(price), avg(CAST(weight AS real)), avg(CAST(id AS bigint)) FROM sales GROUP BY 1", "SELECT avg(price) FROM sales WHERE kind = 'x'")
+                .rejects("MISSING_AGGREGATE", "SELECT avg(weight) FROM sales");
+    }
+
+    @Test
+    void testDecimalAverageIsRoundedOnce()
+    {
+        // 0.0049999... to six places is 0.005
+        fixture.client().run("CREATE TABLE cents AS SELECT n % 2 AS half, sign, CAST(IF(n <= 50000, sign * 0.01, 0) AS decimal(9, 2)) AS amount FROM TABLE(sequence(1, 100001)) t(n), (VALUES -1, 1) s(sign)");
+        fixture.view("SELECT half, sign, sum(amount) AS total, count(amount) AS n FROM cents GROUP BY 1, 2").answers("SELECT sign, avg(amount) FROM cents GROUP BY 1");
+    }
+
+    @Test
     void testTotalsHaveARowForNoRows()
     {
         fixture.view("SELECT count(*) AS n, sum(qty) AS total, count(qty) AS qtys FROM sales WHERE id > 100")

@@ -74,6 +74,7 @@ final class TestValidity
         client.run("DELETE FROM sales WHERE kind = 'b'");
         Client eager = client.with("query_rewrite_when_stale", "ALWAYS");
         eager.assertUsedAs("WITH_CHANGES", BY_KIND);
+        eager.assertUsedAs("WITH_CHANGES", "SELECT avg(qty) FROM sales");
         eager.as("row_filtered").assertUsedAs("WITH_CHANGES", TOTAL);
         eager.as("no_view").assertUsedAs("WITH_CHANGES", TOTAL);
     }

@@ -16,10 +16,11 @@ import java.util.Optional;
  * A stale view's rows as they would be after a refresh: the stored ones combined with the change since.
  *
  * @param sql yields the declared columns. It holds tokens, so it is good for this query only, analyzed with {@link PinnedScans#SCHEMA} as its schema.
+ * @param sqlWithState the same, with the columns of {@link StateRows}
  * @param work what running it is estimated to take, in rows read
  * @param baseWork the same for the view's own query
  */
-public record CurrentRows(String sql, long work, long baseWork)
+public record CurrentRows(String sql, String sqlWithState, long work, long baseWork)
 {
     /**
      * Empty where a refresh would have to recompute. The sources are read as this transaction sees them.
@@ -41,6 +42,7 @@ public record CurrentRows(String sql, long work, long baseWork)
         String rows = increment.update().technique() == Technique.APPEND_ONLY ? sql.alongside(update, storedRows) : sql.carrying(update, storedRows);
         return Optional.of(new CurrentRows(
                 RefreshSql.visible(rows, Lists.transform(view.definition().columns(), ViewDefinition.Column::name)),
+                RefreshSql.visible(rows, StateRows.names(sql.width())),
                 increment.work().read() + stored.rowCount(),
                 CostModel.fullWork(session, catalog, view, query).read()));
     }

@@ -4,6 +4,7 @@ import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
+import io.trino.plugin.icebergmv.refresh.StateRows;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.NOT_REFRESHED;
@@ -84,23 +86,30 @@ public final class RewriteRequests
 
     private void forms(Request request, ViewOffer offer)
     {
-        offer.inspect();
-        request.reply(Map.of("forms", List.of(describe(offer.view().definition().query()))));
+        Optional<StoredQuery> withState = StateRows.of(offer.view(), offer.inspect()).map(rows -> asQuery(rows.definition(), offer));
+        request.reply(Map.of("forms", Stream.concat(Stream.of(offer.view().definition().query()), withState.stream()).map(RewriteRequests::describe).toList()));
     }
 
     private Optional<ConnectorTableHandle> open(Request request, ViewOffer offer)
     {
-        if (offer.isComputedFrom(request.scans())) {
-            request.reply(Map.of("cost", offer.state().rowCount()));
-            return Optional.of(scans.viewRows(offer.session(), offer.view()));
+        boolean withState = request.<Integer>get("form") > 0;
+        if (!offer.isComputedFrom(request.scans())) {
+            CurrentRows rows = offer.catchUp(scans);
+            request.reply(describe(asQuery(withState ? rows.sqlWithState() : rows.sql(), offer)));
+            request.reply(Map.of("cost", rows.work(), "caughtUp", true));
+            return Optional.empty();
         }
-        CurrentRows rows = offer.catchUp(scans);
-        request.reply(describe(withTokens(rows.sql(), offer)));
-        request.reply(Map.of("cost", rows.work(), "caughtUp", true));
-        return Optional.empty();
+        request.reply(Map.of("cost", offer.state().rowCount(), "caughtUp", false));
+        if (withState) {
+            StateRows rows = StateRows.of(offer.view(), offer.inspect()).orElseThrow(ViewOffer::sourcesRedefined);
+            request.reply(describe(asQuery(rows.stored(offer.session(), catalog, scans), offer)));
+            return Optional.empty();
+        }
+        return Optional.of(scans.viewRows(offer.session(), offer.view()));
     }
 
-    private StoredQuery withTokens(String sql, ViewOffer offer)
+    // The rules name only tables, and a view among them stands for its stored rows
+    private StoredQuery asQuery(String sql, ViewOffer offer)
     {
         StoredQuery own = offer.view().definition().query();
         return new StoredQuery(sql, Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner());

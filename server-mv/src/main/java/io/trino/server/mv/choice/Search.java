@@ -111,12 +111,13 @@ public final class Search
         return new Choice(option, rows, costs.saving(option.view(), option.match(), rows, sites));
     }
 
+    // The forms after the first add hidden state, which serves averages only: what a view answers should follow from its query
     private List<Option> optionsAt(Site site)
     {
         List<Option> found = new ArrayList<>();
         views.forEach((view, shapes) -> {
             List<Match> matches = List.of();
-            for (int form = 0; form < shapes.size() && matches.isEmpty(); form++) {
+            for (int form = 0; form < (site.hasAverage() ? shapes.size() : 1) && matches.isEmpty(); form++) {
                 ViewShape shape = shapes.get(form);
                 matches = verdicts.attempt(view, () -> Matcher.match(planning, site, shape)).orElse(List.of());
                 for (Match match : matches) {

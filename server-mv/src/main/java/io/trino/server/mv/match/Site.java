@@ -52,6 +52,11 @@ public record Site(PlanNode node, Block block, Optional<Grouping> grouping, Supp
         return finder.sites();
     }
 
+    public boolean hasAverage()
+    {
+        return grouping.stream().flatMap(groups -> groups.node().getAggregations().values().stream()).anyMatch(call -> builtinName(call.getResolvedFunction()).equals("avg"));
+    }
+
     private record Finder(Planning planning, Normalizer normalizer, List<Site> sites)
     {
         void visit(PlanNode node, List<Expression> filtersAbove, boolean orderShows)

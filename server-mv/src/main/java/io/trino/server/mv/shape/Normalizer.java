@@ -2,6 +2,7 @@ package io.trino.server.mv.shape;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import io.trino.operator.table.SequenceFunction.SequenceFunctionHandle;
 import io.trino.server.mv.expression.Expressions.TooLargeException;
 import io.trino.server.mv.expression.Planning;
 import io.trino.sql.ir.Expression;
@@ -22,6 +23,7 @@ import io.trino.sql.planner.plan.PlanNodeId;
 import io.trino.sql.planner.plan.ProjectNode;
 import io.trino.sql.planner.plan.SetOperationNode;
 import io.trino.sql.planner.plan.SortNode;
+import io.trino.sql.planner.plan.TableFunctionNode;
 import io.trino.sql.planner.plan.TableScanNode;
 import io.trino.sql.planner.plan.UnnestNode;
 import io.trino.sql.planner.plan.ValuesNode;
@@ -111,6 +113,8 @@ public final class Normalizer
                 yield input.withOrdering(input.resolve(sort.getOrderingScheme()));
             }
             case ValuesNode values -> values(values);
+            case TableFunctionNode function when function.getHandle() instanceof SequenceFunctionHandle sequence ->
+                    Block.of(leaves.operator(node, sequence.toString(), List.of(), List.of(), Maps.toMap(node.getOutputSymbols(), symbol -> term("number", symbol.type(), List.of()))));
             case JoinNode join -> joins.join(join);
             case ApplyNode apply -> joins.apply(apply);
             case CorrelatedJoinNode join -> joins.correlatedJoin(join);

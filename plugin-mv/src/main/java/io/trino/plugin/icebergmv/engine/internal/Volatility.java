@@ -8,9 +8,13 @@ import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.spi.function.CatalogSchemaFunctionName;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.tree.AtTimeZone;
+import io.trino.sql.tree.CurrentCatalog;
 import io.trino.sql.tree.CurrentDate;
+import io.trino.sql.tree.CurrentPath;
+import io.trino.sql.tree.CurrentSchema;
 import io.trino.sql.tree.CurrentTime;
 import io.trino.sql.tree.CurrentTimestamp;
+import io.trino.sql.tree.CurrentUser;
 import io.trino.sql.tree.Expression;
 import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.LocalTime;
@@ -48,6 +52,9 @@ final class Volatility
         nodes.forEach(node -> inspectRelation(analysis, node));
         inspectExpressions(analysis, nodes, plainClock);
         routineBodies.forEach(body -> inspectExpressions(body, ImmutableList.of(), untracked));
+        if (routineBodies.stream().flatMap(body -> body.getTypes().keySet().stream()).anyMatch(expression -> readsSession(expression.getNode()))) {
+            untracked.add(new Obstacle(NON_DETERMINISTIC_FUNCTION, "A routine reads the session's user, catalog, schema or path", "Pass the value to the routine as an argument"));
+        }
     }
 
     Optional<Obstacle> any()
@@ -78,6 +85,11 @@ final class Volatility
                 .map(ResolvedFunction::name)
                 .filter(name -> isBuiltinFunctionName(name))
                 .map(CatalogSchemaFunctionName::functionName);
+    }
+
+    private static boolean readsSession(Expression expression)
+    {
+        return expression instanceof CurrentUser || expression instanceof CurrentCatalog || expression instanceof CurrentSchema || expression instanceof CurrentPath;
     }
 
     private void inspectRelation(Analysis analysis, Node node)

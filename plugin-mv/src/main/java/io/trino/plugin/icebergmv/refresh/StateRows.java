@@ -1,0 +1,104 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import com.google.common.collect.Lists;
+import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.FileChange;
+import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.scan.PinnedScans;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.RowLayout;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.BaseTable;
+
+import java.time.ZonedDateTime;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static java.util.stream.Collectors.joining;
+
+/**
+ * A view's groups with the sums and counts that are stored beside their declared columns.
+ */
+public record StateRows(MaterializedView view, Maintenance rules)
+{
+    /**
+     * Empty unless the last refresh stored such state, and every group is visible.
+     */
+    public static Optional<StateRows> of(MaterializedView view, InspectedQuery query)
+    {
+        if (query.maintenance() instanceof Outcome.Possible<Maintenance>(Maintenance rules)
+                && rules.technique() == Technique.GROUP_AGGREGATE
+                && !rules.stateTypes().isEmpty()
+                && !rules.hidesRows()
+                && view.intactState().flatMap(RefreshState::stateLayout).equals(Optional.of(rules.stateLayout()))) {
+            return Optional.of(new StateRows(view, rules));
+        }
+        return Optional.empty();
+    }
+
+    static List<String> names(int width)
+    {
+        return IntStream.range(0, width).mapToObj(index -> "c" + index).toList();
+    }
+
+    /**
+     * The query on the base tables that gives these rows.
+     */
+    public String definition()
+    {
+        return select("(" + rules.recompute(new BaseTables()) + ")");
+    }
+
+    /**
+     * The query that reads them. It holds a token, as {@link CurrentRows#sql} does.
+     */
+    public String stored(ConnectorSession session, ViewCatalog catalog, PinnedScans scans)
+    {
+        TypeManager typeManager = catalog.services().typeManager();
+        BaseTable table = catalog.table(session, view.name()).orElseThrow();
+        RowLayout layout = RowLayout.visible(table.schema(), view.definition().columnTypes(typeManager), rules.stateTypes(), typeManager);
+        StoredRows rows = StoredRows.read(table, view.refreshedSnapshotId(), layout, true);
+        return select(scans.storedRows(session, view, layout, Lists.transform(rows.files(), FileChange.Added::new), rows.rowCount()));
+    }
+
+    private String select(String relation)
+    {
+        return "SELECT %s FROM %s".formatted(String.join(", ", names(view.definition().columns().size() + rules.stateTypes().size())), relation);
+    }
+
+    private static final class BaseTables
+            implements Inputs
+    {
+        @Override
+        public String current(CatalogSchemaTableName table)
+        {
+            return Stream.of(table.getCatalogName(), table.getSchemaTableName().getSchemaName(), table.getSchemaTableName().getTableName()).map(PinnedScans::quote).collect(joining("."));
+        }
+
+        @Override
+        public Optional<Change> change(CatalogSchemaTableName table)
+        {
+            return Optional.empty();
+        }
+
+        @Override
+        public String stored()
+        {
+            throw new UnsupportedOperationException("A recomputation reads no stored rows");
+        }
+
+        @Override
+        public ZonedDateTime previousClock()
+        {
+            throw new UnsupportedOperationException("A recomputation has no previous refresh");
+        }
+    }
+}
