@@ -113,7 +113,7 @@ public final class Normalizer
                 yield input.withOrdering(input.resolve(sort.getOrderingScheme()));
             }
             case ValuesNode values -> values(values);
-            case TableFunctionNode function when function.getHandle() instanceof SequenceFunctionHandle sequence ->
+            case TableFunctionNode function when function.getHandle().functionHandle() instanceof SequenceFunctionHandle sequence ->
                     Block.of(leaves.operator(node, sequence.toString(), List.of(), List.of(), Maps.toMap(node.getOutputSymbols(), symbol -> term("number", symbol.type(), List.of()))));
             case JoinNode join -> joins.join(join);
             case ApplyNode apply -> joins.apply(apply);
