@@ -113,7 +113,7 @@ final class TestViewLifecycle
                 "CALL system.register_table('${schema}', 'copy', '%s')".formatted(lake.table("mv").location()),
                 "CREATE TABLE forged WITH (extra_properties = MAP(ARRAY['iceberg-mv.definition'], ARRAY['{}'])) AS SELECT 1 AS n",
                 "ALTER TABLE sales SET PROPERTIES extra_properties = MAP(ARRAY['iceberg-mv.definition'], ARRAY['{}'])");
-        statements.forEach(statement -> lake.assertFails(statement).as(statement).hasMessageFindingMatch("(?i)materialized view"));
+        statements.forEach(statement -> lake.assertFails(statement).hasMessageFindingMatch("(?i)materialized view"));
         lake.assertFails("ALTER TABLE mv ADD COLUMN n integer").hasMessageContaining("does not exist");
         lake.assertFails("CREATE OR REPLACE MATERIALIZED VIEW sales AS SELECT 1 AS n").hasMessageContaining("already exists");
         lake.assertFails("CREATE MATERIALIZED VIEW mv AS SELECT 1 AS n").hasMessageContaining("already exists");

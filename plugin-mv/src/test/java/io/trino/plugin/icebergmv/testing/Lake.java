@@ -91,7 +91,7 @@ public final class Lake
 
     public AbstractThrowableAssert<?, ?> assertFails(String sql)
     {
-        return assertThatThrownBy(() -> query(sql));
+        return assertThatThrownBy(() -> query(sql), "%s", sql);
     }
 
     /**
