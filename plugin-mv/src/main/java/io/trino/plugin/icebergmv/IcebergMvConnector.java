@@ -1,6 +1,8 @@
 package io.trino.plugin.icebergmv;
 
+import com.google.common.annotations.VisibleForTesting;
 import com.google.inject.Inject;
+import com.google.inject.Injector;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
 import io.trino.plugin.iceberg.IcebergConnector;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
@@ -8,6 +10,7 @@ import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.FileScanMetadata;
+import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
 import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.Connector;
@@ -47,16 +50,18 @@ final class IcebergMvConnector
     private final ViewLifecycle lifecycle;
     private final ViewCommitter committer;
     private final ViewProperties viewProperties;
+    private final RequestedRefreshes requestedRefreshes;
     private final SketchFunction sketchFunction;
 
     @Inject
-    IcebergMvConnector(IcebergConnector iceberg, OpenTransactions transactions, ViewLifecycle lifecycle, ViewCommitter committer, ViewProperties viewProperties, SketchFunction sketchFunction)
+    IcebergMvConnector(IcebergConnector iceberg, OpenTransactions transactions, ViewLifecycle lifecycle, ViewCommitter committer, ViewProperties viewProperties, RequestedRefreshes requestedRefreshes, SketchFunction sketchFunction)
     {
         this.iceberg = iceberg;
         this.transactions = transactions;
         this.lifecycle = lifecycle;
         this.committer = committer;
         this.viewProperties = viewProperties;
+        this.requestedRefreshes = requestedRefreshes;
         this.sketchFunction = sketchFunction;
     }
 
@@ -78,7 +83,7 @@ final class IcebergMvConnector
                         ExplainFunction.Explanation.class, new ConnectorMetadata() {},
                         RefreshTarget.class, transaction.refreshes()),
                 List.of(
-                        new ViewReadMetadata(transaction, listings),
+                        new ViewReadMetadata(transaction, listings, requestedRefreshes),
                         new ViewDdlMetadata(transaction, lifecycle, committer, viewProperties),
                         listings,
                         sketchFunction.metadata(transaction.tables(), transaction.refreshes())),
@@ -204,6 +209,12 @@ final class IcebergMvConnector
     public Set<ConnectorCapabilities> getCapabilities()
     {
         return iceberg.getCapabilities();
+    }
+
+    @VisibleForTesting
+    Injector injector()
+    {
+        return iceberg.getInjector();
     }
 
     @Override

@@ -25,11 +25,15 @@ import io.trino.plugin.icebergmv.engine.EngineLoader;
 import io.trino.plugin.icebergmv.refresh.RefreshLog;
 import io.trino.plugin.icebergmv.refresh.RefreshServices;
 import io.trino.plugin.icebergmv.refresh.RefreshSessionProperties;
+import io.trino.plugin.icebergmv.refresh.RefreshStats;
+import io.trino.plugin.icebergmv.refresh.RefreshTickets;
+import io.trino.plugin.icebergmv.refresh.RefreshTurns;
 import io.trino.plugin.icebergmv.refresh.Upkeep;
 import io.trino.plugin.icebergmv.refresh.ViewStatistics;
 import io.trino.plugin.icebergmv.refresh.WriteResult;
 import io.trino.plugin.icebergmv.rewrite.RewriteModule;
 import io.trino.plugin.icebergmv.scan.PinnedSplits;
+import io.trino.plugin.icebergmv.schedule.ScheduleModule;
 import io.trino.plugin.icebergmv.system.SystemModule;
 import io.trino.spi.connector.ConnectorContext;
 import io.trino.spi.function.FunctionBundleFactory;
@@ -80,6 +84,9 @@ final class IcebergMvModule
         binder.bind(PinnedSplits.class).in(SINGLETON);
 
         binder.bind(RefreshLog.class).in(SINGLETON);
+        binder.bind(RefreshStats.class).in(SINGLETON);
+        binder.bind(RefreshTickets.class).in(SINGLETON);
+        binder.bind(RefreshTurns.class).in(SINGLETON);
         binder.bind(RefreshServices.class).in(SINGLETON);
         binder.bind(Upkeep.class).in(SINGLETON);
         binder.bind(ViewStatistics.class).in(SINGLETON);
@@ -87,6 +94,7 @@ final class IcebergMvModule
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RefreshSessionProperties.class).in(SINGLETON);
 
         install(new RewriteModule());
+        install(new ScheduleModule());
         install(new SystemModule());
 
         binder.bind(IcebergMetadataFactories.class).in(SINGLETON);

@@ -5,6 +5,7 @@ import com.google.common.collect.Lists;
 import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMaterializedViewProperties;
 import io.trino.plugin.icebergmv.engine.Engine;
+import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.ViewSettings;
@@ -20,6 +21,9 @@ import java.util.Set;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.IcebergTableProperties.FORMAT_VERSION_PROPERTY;
+import static io.trino.plugin.icebergmv.schedule.Schedule.REFRESH_CRON;
+import static io.trino.plugin.icebergmv.schedule.Schedule.REFRESH_INTERVAL;
+import static io.trino.plugin.icebergmv.schedule.Schedule.TARGET_LAG;
 import static io.trino.spi.StandardErrorCode.INVALID_MATERIALIZED_VIEW_PROPERTY;
 import static io.trino.spi.session.PropertyMetadata.booleanProperty;
 import static io.trino.spi.session.PropertyMetadata.enumProperty;
@@ -33,9 +37,6 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
 final class ViewProperties
 {
     private static final String REFRESH_POLICY = "refresh_policy";
-    private static final String REFRESH_INTERVAL = "refresh_interval";
-    private static final String REFRESH_CRON = "refresh_cron";
-    private static final String TARGET_LAG = "target_lag";
     private static final String QUERY_REWRITE = "query_rewrite";
     private static final String EXPECTATIONS = "expectations";
     static final Set<String> OWN = Set.of(REFRESH_POLICY, REFRESH_INTERVAL, REFRESH_CRON, TARGET_LAG, QUERY_REWRITE, EXPECTATIONS);
@@ -73,13 +74,16 @@ final class ViewProperties
         if (expectations.size() > MAX_EXPECTATIONS) {
             throw new TrinoException(INVALID_MATERIALIZED_VIEW_PROPERTY, "A view can have at most %s expectations".formatted(MAX_EXPECTATIONS));
         }
-        return new ViewSettings(
+        ViewSettings settings = new ViewSettings(
                 (RefreshPolicy) values.getOrDefault(REFRESH_POLICY, RefreshPolicy.AUTO),
                 Optional.ofNullable((String) values.get(REFRESH_INTERVAL)),
                 Optional.ofNullable((String) values.get(REFRESH_CRON)),
                 Optional.ofNullable((String) values.get(TARGET_LAG)),
                 (boolean) values.getOrDefault(QUERY_REWRITE, true),
                 expectations.stream().map(text -> expectation(String.valueOf(text))).collect(toImmutableList()));
+        // Parsing the schedule checks it
+        Schedule.of(settings);
+        return settings;
     }
 
     /**

@@ -8,8 +8,10 @@ import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
 import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
+import io.trino.plugin.icebergmv.refresh.RefreshTickets;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
+import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -29,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD;
@@ -49,8 +52,9 @@ final class ViewReadMetadata
     private final RefreshMetadata refreshes;
     private final RewriteRequests rewrites;
     private final ViewListingMetadata listings;
+    private final RequestedRefreshes requests;
 
-    ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings)
+    ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings, RequestedRefreshes requests)
     {
         this.tables = transaction.tables();
         this.catalog = transaction.catalog();
@@ -58,11 +62,15 @@ final class ViewReadMetadata
         this.refreshes = transaction.refreshes();
         this.rewrites = transaction.rewrites();
         this.listings = listings;
+        this.requests = requests;
     }
 
     @Override
     public Optional<ConnectorMaterializedViewDefinition> getMaterializedView(ConnectorSession session, SchemaTableName name)
     {
+        if (isScheduled(name) && Caller.current() == Caller.REFRESH && !Caller.isDryRun()) {
+            refreshes.awaitTurn(session, name);
+        }
         Optional<ViewEntry> entry = catalog.find(session, name);
         if (entry.isEmpty()) {
             return catalog.isUnused(name) ? Optional.empty() : tables.getMaterializedView(session, name);
@@ -136,16 +144,27 @@ final class ViewReadMetadata
             return false;
         }
         MaterializedView view = entry.get().usable();
-        if (!isOwner(session, view)) {
-            throw new TrinoException(PERMISSION_DENIED, "Only its owner can refresh materialized view " + name);
+        if (isOwner(session, view)) {
+            refreshes.start(session);
+            return false;
         }
-        refreshes.start(session);
-        return false;
+        if (RefreshTickets.hasTicket(session)) {
+            throw new TrinoException(PERMISSION_DENIED, "The refresh of %s was submitted as user %s, who is not its owner".formatted(name, session.getUser()));
+        }
+        return true;
+    }
+
+    @Override
+    @SuppressWarnings("removal")
+    public CompletableFuture<?> refreshMaterializedView(ConnectorSession session, SchemaTableName name)
+    {
+        return requests.start(session, catalog.get(session, name));
     }
 
     @Override
     public void cleanupQuery(ConnectorSession session)
     {
+        requests.cancel(session.getQueryId());
         refreshes.end(session);
     }
 
@@ -193,6 +212,11 @@ final class ViewReadMetadata
     private static boolean isWithinGracePeriod(ConnectorSession session, MaterializedView view, Instant time)
     {
         return view.definition().gracePeriod().map(period -> !period.isZero() && Duration.between(time, session.getStart()).compareTo(period) <= 0).orElse(true);
+    }
+
+    private boolean isScheduled(SchemaTableName name)
+    {
+        return catalog.services().directory().find(name).filter(view -> view.definition().settings().isScheduled()).isPresent();
     }
 
     private static boolean isOwner(ConnectorSession session, ViewEntry entry)

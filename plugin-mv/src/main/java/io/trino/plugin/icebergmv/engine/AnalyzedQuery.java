@@ -30,6 +30,11 @@ public record AnalyzedQuery(
         Optional<Obstacle> volatility,
         Outcome<Relation> plan)
 {
+    /**
+     * The key in {@code sessionValues} of the locale's language tag.
+     */
+    public static final String LANGUAGE = "language";
+
     public record Column(Optional<String> name, Type type) {}
 
     /**

@@ -42,4 +42,14 @@ public interface Engine
      * The present digest of a routine that {@link AnalyzedQuery#routines()} named, or empty if it is gone.
      */
     Optional<String> routineDigest(ConnectorSession session, String routine);
+
+    /**
+     * The tables and views that a query's own text names, whether or not they exist.
+     */
+    Set<CatalogSchemaTableName> namedRelations(StoredQuery query);
+
+    /**
+     * Has the catalog's {@code cleanupQuery} called when the query ends. Nothing else tells a procedure that it was cancelled.
+     */
+    void expectCleanup(ConnectorSession session, String catalog);
 }

@@ -1,34 +1,113 @@
 package io.trino.plugin.icebergmv.refresh;
 
+import com.google.common.base.Ascii;
+import com.google.inject.Inject;
+import io.airlift.log.Logger;
+import io.trino.plugin.icebergmv.catalog.ViewCommitter;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.util.Objects.requireNonNullElse;
 
 /**
- * The refreshes that are running on this coordinator. Those that have ended are in their views' histories.
+ * The refreshes that are running on this coordinator, and the way into a view's history for those that fail.
  */
 public final class RefreshLog
 {
+    private static final Logger log = Logger.get(RefreshLog.class);
+
+    static final String QUERY_FAILED = "QUERY_FAILED";
+    private static final int MAX_MESSAGE_LENGTH = 500;
+
+    private final ViewCommitter committer;
+    private final RefreshStats stats;
     private final Map<String, Running> running = new ConcurrentHashMap<>();
+
+    @Inject
+    public RefreshLog(ViewCommitter committer, RefreshStats stats)
+    {
+        this.committer = committer;
+        this.stats = stats;
+    }
 
     public List<RefreshRecord> running(SchemaTableName view)
     {
         return running.values().stream().filter(refresh -> refresh.view().equals(view)).map(Running::record).collect(toImmutableList());
     }
 
-    void started(SchemaTableName view, RefreshRecord record)
+    void started(ConnectorSession session, SchemaTableName view, RefreshRecord record)
     {
-        running.put(record.queryId(), new Running(view, record));
+        running.put(session.getQueryId(), new Running(view, record));
     }
 
-    void ended(RefreshRecord record)
+    void ended(ConnectorSession session, RefreshRecord record)
     {
-        running.remove(record.queryId());
+        running.remove(session.getQueryId());
+        if (record.state() == RefreshRecord.State.SUCCEEDED) {
+            stats.succeeded(record);
+        }
+        else {
+            stats.failed();
+        }
+    }
+
+    /**
+     * Trino tells its clients why a query failed, but not its connectors. So the client of a submitted refresh supplies the error,
+     * and the whole line if the refresh never started.
+     */
+    public void submissionFailed(ConnectorSession session, MaterializedView view, RefreshRecord submitted, TrinoException error)
+    {
+        AtomicBoolean wasCounted = new AtomicBoolean();
+        update(session, view, submitted.queryId(), recorded -> {
+            wasCounted.set(recorded.isPresent());
+            if (recorded.isPresent() && !recorded.get().reasonCode().equals(Optional.of(QUERY_FAILED))) {
+                return recorded.get();
+            }
+            RefreshRecord known = recorded.orElse(submitted);
+            return known.failed(error.getErrorCode().getName(), messageOf(error), known.violations());
+        });
+        if (!wasCounted.get()) {
+            stats.failed();
+        }
+    }
+
+    /**
+     * Adds or replaces a query's line in the history.
+     *
+     * @return the line as committed; empty if the catalog could not be written
+     */
+    Optional<RefreshRecord> update(ConnectorSession session, MaterializedView view, String queryId, Function<Optional<RefreshRecord>, RefreshRecord> change)
+    {
+        try {
+            return committer.commit(session, view, staged -> {
+                Optional<RefreshRecord> recorded = RefreshHistory.of(staged.current()).find(queryId);
+                RefreshRecord changed = change.apply(recorded);
+                if (!recorded.equals(Optional.of(changed))) {
+                    staged.addToHistory(changed);
+                }
+            }).usable().history().find(queryId);
+        }
+        catch (RuntimeException e) {
+            log.warn("Cannot record the failed refresh of %s: %s", view.name(), e);
+            return Optional.empty();
+        }
+    }
+
+    static String messageOf(RuntimeException failure)
+    {
+        return Ascii.truncate(requireNonNullElse(failure.getMessage(), failure.toString()), MAX_MESSAGE_LENGTH, "...");
     }
 
     private record Running(SchemaTableName view, RefreshRecord record) {}

@@ -63,6 +63,8 @@ public final class RefreshMetadata
     private final IcebergMetadata tables;
     private final TypeManager typeManager;
     private final Map<String, RefreshRun> runs = new ConcurrentHashMap<>();
+    // A query that is cancelled ends while its analysis goes on
+    private final Set<String> endedQueries = ConcurrentHashMap.newKeySet();
 
     public RefreshMetadata(RefreshServices services, ViewCatalog catalog, PinnedScans scans, IcebergMetadata tables)
     {
@@ -71,6 +73,15 @@ public final class RefreshMetadata
         this.scans = scans;
         this.tables = tables;
         this.typeManager = catalog.services().typeManager();
+    }
+
+    /**
+     * To be called before the view is loaded.
+     */
+    public void awaitTurn(ConnectorSession session, SchemaTableName view)
+    {
+        boolean isScheduled = services.tickets().request(session, view).filter(request -> request.requester().isEmpty()).isPresent();
+        services.turns().await(session.getQueryId(), view, isScheduled, () -> endedQueries.contains(session.getQueryId()));
     }
 
     /**
@@ -85,12 +96,22 @@ public final class RefreshMetadata
 
     public void start(ConnectorSession session)
     {
-        run(session).start();
+        RefreshRun run = run(session);
+        if (endedQueries.contains(session.getQueryId())) {
+            run.end(session);
+        }
+        run.start(session);
     }
 
     public void end(ConnectorSession session)
     {
-        Optional.ofNullable(runs.remove(session.getQueryId())).ifPresent(run -> run.end(session));
+        endedQueries.add(session.getQueryId());
+        try {
+            Optional.ofNullable(runs.remove(session.getQueryId())).ifPresent(run -> run.end(session));
+        }
+        finally {
+            services.turns().end(session.getQueryId());
+        }
     }
 
     public boolean isRefreshing(ConnectorSession session)

@@ -1,9 +1,9 @@
 package io.trino.plugin.icebergmv.refresh;
 
-import com.google.common.base.Ascii;
-import io.airlift.log.Logger;
+import com.google.common.base.Throwables;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergErrorCode;
+import io.trino.plugin.icebergmv.catalog.StagedTable;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.engine.Caller;
@@ -11,13 +11,12 @@ import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
+import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshState;
-import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.statistics.ComputedStatistics;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.io.FileIO;
 
@@ -26,11 +25,12 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkState;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static io.trino.plugin.icebergmv.refresh.RefreshLog.QUERY_FAILED;
 import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
 
 /**
@@ -38,8 +38,7 @@ import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
  */
 final class RefreshRun
 {
-    private static final Logger log = Logger.get(RefreshRun.class);
-    private static final String QUERY_FAILED = "QUERY_FAILED";
+    private static final int MAX_COMMIT_ATTEMPTS = 3;
 
     private final RefreshServices services;
     private final MaterializedView view;
@@ -59,9 +58,13 @@ final class RefreshRun
         this.services = services;
         this.view = view;
         this.io = catalog.table(session, view.name()).orElseThrow().io();
-        this.record = RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, session.getStart().toEpochMilli());
+        Optional<RefreshRequest> request = services.tickets().request(session, view.name());
+        long startMillis = session.getStart().toEpochMilli();
+        this.record = request.map(found -> found.toRecord(session.getQueryId(), session.getUser(), startMillis))
+                .orElseGet(() -> RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, startMillis));
         try {
-            plan = Optional.of(new RefreshPlanner(session, catalog, scans, view, record).plan(RefreshSessionProperties.refreshPolicy(session)));
+            Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
+            plan = Optional.of(new RefreshPlanner(session, catalog, scans, view, record).plan(policy));
             record = plan.get().record();
         }
         catch (RuntimeException e) {
@@ -74,11 +77,12 @@ final class RefreshRun
         return plan;
     }
 
-    synchronized void start()
+    synchronized void start(ConnectorSession session)
     {
+        checkState(phase == Phase.PLANNED, "The refresh has ended");
         if (!Caller.isDryRun()) {
             phase = Phase.RUNNING;
-            services.log().started(view.name(), record);
+            services.log().started(session, view.name(), record);
         }
         if (failure.isPresent()) {
             throw failure.get();
@@ -94,32 +98,26 @@ final class RefreshRun
         violations = IntStream.range(0, expectations.size()).boxed()
                 .collect(toImmutableMap(index -> expectations.get(index).text(), written.violations()::get, (first, _) -> first));
         List<String> unusedFiles = new ArrayList<>();
-        AtomicReference<RefreshRecord> succeeded = new AtomicReference<>(record);
-        ViewEntry committed;
+        MaterializedView committed;
         try {
             checkExpectations(expectations);
-            committed = services.committer().commit(session, view, staged -> {
-                RefreshCommit commit = new RefreshCommit(session, plan.orElseThrow(), written, staged, services.deletionVectorWriter());
-                long rowsBefore = staged.view().intactState().map(RefreshState::rowCount)
-                        .orElseGet(() -> SnapshotLineage.recordCount(staged.current(), SnapshotLineage.currentSnapshotId(staged.current())));
-                long rowsAfter = commit.stage();
-                services.statistics().stage(session, plan.orElseThrow(), statistics, staged);
-                succeeded.set(record.succeeded(written.insertedRows(), rowsBefore + written.insertedRows() - rowsAfter, violations));
-                staged.addToHistory(succeeded.get());
-                unusedFiles.clear();
-                unusedFiles.addAll(commit.unusedFiles());
+            committed = commitUntilKnown(session, staged -> {
+                if (!hasSucceeded(RefreshHistory.of(staged.current()).find(record.queryId()))) {
+                    // This throws once whoever asked for the refresh has gone away
+                    services.tickets().request(session, view.name());
+                    List<String> unused = stage(session, written, statistics, staged);
+                    unusedFiles.clear();
+                    unusedFiles.addAll(unused);
+                }
             });
         }
-        catch (CommitStateUnknownException e) {
-            phase = Phase.IN_DOUBT;
-            throw failed(new TrinoException(IcebergErrorCode.ICEBERG_COMMIT_ERROR, "The catalog did not confirm the commit of the refresh of %s. See system.mv_refresh_history for whether it was applied".formatted(view.name()), e));
-        }
         catch (RuntimeException e) {
-            throw failed(e);
+            failure = Optional.of(e);
+            throw e;
         }
         phase = Phase.ENDED;
-        services.log().ended(succeeded.get());
-        services.upkeep().afterCommit(session, committed.usable(), io, unusedFiles);
+        services.log().ended(session, committed.history().find(record.queryId()).orElseThrow());
+        services.upkeep().afterCommit(session, committed, io, unusedFiles);
     }
 
     /**
@@ -127,33 +125,62 @@ final class RefreshRun
      */
     synchronized void end(ConnectorSession session)
     {
-        if (phase != Phase.RUNNING && phase != Phase.IN_DOUBT) {
+        Phase reached = phase;
+        phase = Phase.ENDED;
+        if (reached != Phase.RUNNING && reached != Phase.IN_DOUBT) {
             return;
         }
-        RefreshRecord failed = record.failed(failure.map(RefreshRun::codeOf).orElse(QUERY_FAILED), failure.flatMap(RefreshRun::messageOf).orElse("The query failed or was cancelled. Its error is in Trino's record of the query"), violations);
-        boolean isUncommitted = phase == Phase.RUNNING;
-        phase = Phase.ENDED;
-        try {
-            // Once this commit is in, one that was in doubt is either before it or can never be applied
-            ViewEntry after = services.committer().commit(session, view, staged -> {
-                if (!isRecorded(staged.current(), RefreshRecord.State.SUCCEEDED) && !isRecorded(staged.current(), RefreshRecord.State.FAILED)) {
-                    staged.addToHistory(failed);
-                }
-            });
-            isUncommitted = after instanceof MaterializedView usable && !isRecorded(usable.table(), RefreshRecord.State.SUCCEEDED);
-        }
-        catch (RuntimeException e) {
-            log.warn("Cannot record the failed refresh of %s: %s", view.name(), e);
-        }
-        services.log().ended(failed);
-        if (isUncommitted && plan.isPresent()) {
+        RefreshRecord failed = record.failed(
+                failure.map(RefreshRun::codeOf).orElse(QUERY_FAILED),
+                failure.map(RefreshLog::messageOf).orElse("The query failed or was cancelled. Its error is in Trino's record of the query"),
+                violations);
+        // Once this commit is in, one that was in doubt is either before it or can never be applied
+        Optional<RefreshRecord> recorded = services.log().update(session, view, record.queryId(), earlier -> earlier.orElse(failed));
+        services.log().ended(session, recorded.orElse(failed));
+        if (plan.isPresent() && (reached == Phase.RUNNING || (recorded.isPresent() && !hasSucceeded(recorded)))) {
             services.upkeep().deleteFilesOfQuery(session, view, io);
         }
     }
 
-    private boolean isRecorded(TableMetadata table, RefreshRecord.State state)
+    /**
+     * Trying again settles a commit that the catalog did not confirm: either the history has it by now, or only one of the two can win.
+     */
+    private MaterializedView commitUntilKnown(ConnectorSession session, Consumer<StagedTable> change)
     {
-        return RefreshHistory.of(table).refreshes().stream().anyMatch(past -> past.queryId().equals(record.queryId()) && past.startMillis() == record.startMillis() && past.state() == state);
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return services.committer().commit(session, view, change).usable();
+            }
+            catch (CommitStateUnknownException e) {
+                phase = Phase.IN_DOUBT;
+                if (attempt == MAX_COMMIT_ATTEMPTS) {
+                    throw new TrinoException(
+                            IcebergErrorCode.ICEBERG_COMMIT_ERROR,
+                            "The catalog did not confirm the commit of the refresh of %s (%s). See system.mv_refresh_history for whether it was applied"
+                                    .formatted(view.name(), Throwables.getRootCause(e).getMessage()),
+                            e);
+                }
+            }
+        }
+    }
+
+    /**
+     * @return the files that were written and that the commit does without
+     */
+    private List<String> stage(ConnectorSession session, WriteResult written, Collection<ComputedStatistics> statistics, StagedTable staged)
+    {
+        RefreshCommit commit = new RefreshCommit(session, plan.orElseThrow(), written, staged, services.deletionVectorWriter());
+        long rowsBefore = staged.view().intactState().map(RefreshState::rowCount)
+                .orElseGet(() -> SnapshotLineage.recordCount(staged.current(), SnapshotLineage.currentSnapshotId(staged.current())));
+        long rowsAfter = commit.stage();
+        services.statistics().stage(session, plan.orElseThrow(), statistics, staged);
+        staged.addToHistory(record.succeeded(written.insertedRows(), rowsBefore + written.insertedRows() - rowsAfter, violations));
+        return commit.unusedFiles();
+    }
+
+    private static boolean hasSucceeded(Optional<RefreshRecord> recorded)
+    {
+        return recorded.filter(refresh -> refresh.state() == RefreshRecord.State.SUCCEEDED).isPresent();
     }
 
     private void checkExpectations(List<Expectation> expectations)
@@ -166,12 +193,6 @@ final class RefreshRun
         }
     }
 
-    private RuntimeException failed(RuntimeException cause)
-    {
-        failure = Optional.of(cause);
-        return cause;
-    }
-
     private static String codeOf(RuntimeException failure)
     {
         return switch (failure) {
@@ -179,11 +200,6 @@ final class RefreshRun
             case TrinoException known -> known.getErrorCode().getName();
             default -> QUERY_FAILED;
         };
-    }
-
-    private static Optional<String> messageOf(RuntimeException failure)
-    {
-        return Optional.ofNullable(failure.getMessage()).map(message -> Ascii.truncate(message, 500, "..."));
     }
 
     private enum Phase

@@ -14,6 +14,8 @@ public record RefreshServices(
         ViewStatistics statistics,
         Upkeep upkeep,
         RefreshLog log,
+        RefreshTickets tickets,
+        RefreshTurns turns,
         JsonCodec<WriteResult> resultCodec)
 {
     @Inject

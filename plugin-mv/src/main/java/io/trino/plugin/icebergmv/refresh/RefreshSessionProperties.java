@@ -21,7 +21,7 @@ public final class RefreshSessionProperties
         return List.of(enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false));
     }
 
-    static Optional<RefreshPolicy> refreshPolicy(ConnectorSession session)
+    public static Optional<RefreshPolicy> refreshPolicy(ConnectorSession session)
     {
         return Optional.ofNullable(session.getProperty(REFRESH_POLICY, RefreshPolicy.class));
     }

@@ -49,16 +49,18 @@ public final class Upkeep
     private final ViewDirectory directory;
     private final OpenReads openReads;
     private final IcebergFileSystemFactory fileSystemFactory;
+    private final RefreshStats stats;
     private final Duration retention;
     private final int maxExpired;
 
     @Inject
-    public Upkeep(ViewStore store, ViewDirectory directory, OpenReads openReads, IcebergFileSystemFactory fileSystemFactory, IcebergConfig config)
+    public Upkeep(ViewStore store, ViewDirectory directory, OpenReads openReads, IcebergFileSystemFactory fileSystemFactory, RefreshStats stats, IcebergConfig config)
     {
         this.store = store;
         this.directory = directory;
         this.openReads = openReads;
         this.fileSystemFactory = fileSystemFactory;
+        this.stats = stats;
         this.retention = config.getMaterializedViewRefreshSnapshotRetentionPeriod().toJavaTime();
         this.maxExpired = config.getMaterializedViewRefreshMaxSnapshotsToExpire();
     }
@@ -77,6 +79,7 @@ public final class Upkeep
             }
         }
         catch (RuntimeException e) {
+            stats.cleanUpFailed();
             log.warn(e, "Cannot clean up after the refresh of %s", view.name());
         }
     }
@@ -99,6 +102,7 @@ public final class Upkeep
             fileSystem.deleteFiles(written);
         }
         catch (IOException | RuntimeException e) {
+            stats.cleanUpFailed();
             log.warn(e, "Cannot delete the files of the failed refresh of %s", view.name());
         }
     }

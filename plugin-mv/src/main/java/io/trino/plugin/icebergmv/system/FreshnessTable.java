@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.system;
 
 import com.google.common.collect.Comparators;
 import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.schedule.Timetable;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -23,7 +24,7 @@ final class FreshnessTable
         extends ViewTable<FreshnessTable.Row>
 {
     @Inject
-    FreshnessTable(VisibleViews views)
+    FreshnessTable(VisibleViews views, Timetable timetable)
     {
         super("mv_freshness", views, List.of(
                 text("origin", _ -> "NATIVE"),
@@ -34,7 +35,7 @@ final class FreshnessTable
                 time("last_refresh_time", row -> row.lastRefresh().map(refresh -> Instant.ofEpochMilli(refresh.startMillis()))),
                 text("last_refresh_technique", row -> row.lastRefresh().flatMap(RefreshRecord::technique)),
                 text("refresh_policy", row -> row.view().map(view -> view.definition().settings().refreshPolicy())),
-                time("next_refresh_time", _ -> Optional.empty()),
+                time("next_refresh_time", row -> row.view().flatMap(view -> timetable.nextRefreshTime(view.name()))),
                 number("row_count", row -> row.counted().flatMap(MaterializedView::intactState).map(RefreshState::rowCount)),
                 number("size_bytes", row -> row.counted()
                         .map(view -> view.table().currentSnapshot())
@@ -61,14 +62,9 @@ final class FreshnessTable
             return report.view();
         }
 
-        /**
-         * A view with no readable rows counts from its last refresh, or else from its creation.
-         */
         Optional<Instant> staleSince()
         {
-            return freshness.status() == Freshness.Status.FRESH
-                    ? Optional.empty()
-                    : freshness.lastFreshTime().or(() -> view().map(view -> view.state().map(RefreshState::startTime).orElse(view.definition().createTime())));
+            return freshness.staleSince(report.entry());
         }
 
         Optional<Duration> staleness()

@@ -30,6 +30,17 @@ public record Freshness(Status status, Optional<String> reason, Optional<Instant
     }
 
     /**
+     * Empty if fresh. A view with no readable rows counts from its last refresh, or else from its creation.
+     */
+    public Optional<Instant> staleSince(ViewEntry entry)
+    {
+        if (status == Status.FRESH || lastFreshTime.isPresent() || !(entry instanceof MaterializedView view)) {
+            return lastFreshTime;
+        }
+        return Optional.of(view.state().map(RefreshState::startTime).orElse(view.definition().createTime()));
+    }
+
+    /**
      * The worse status with its reason, and the earlier time.
      */
     Freshness and(Freshness other)

@@ -64,6 +64,22 @@ public final class FreshnessCheck
 
     private Freshness check(MaterializedView view)
     {
+        Freshness freshness = apartFromUpstream(view);
+        if (freshness.status() == Freshness.Status.STALE && freshness.lastFreshTime().isEmpty()) {
+            return freshness;
+        }
+        RefreshState state = view.state().orElseThrow();
+        return state.sources().stream()
+                .filter(source -> source.kind() == SourceState.Kind.STORED_VIEW || source.kind() == SourceState.Kind.INLINED_VIEW)
+                .map(source -> inherited(state, source))
+                .reduce(freshness, Freshness::and);
+    }
+
+    /**
+     * What a refresh of this view alone would mend: its freshness as if the views that it reads were fresh.
+     */
+    public Freshness apartFromUpstream(MaterializedView view)
+    {
         if (view.state().isEmpty()) {
             return Freshness.unreadable(view.stateError().orElse(view.refreshedSnapshotId().isEmpty()
                     ? "The view has never been refreshed"
@@ -84,9 +100,6 @@ public final class FreshnessCheck
         }
         for (SourceState source : state.sources()) {
             freshness = freshness.and(ofSource(view, state, source));
-            if (source.kind() == SourceState.Kind.STORED_VIEW || source.kind() == SourceState.Kind.INLINED_VIEW) {
-                freshness = freshness.and(inherited(state, source));
-            }
         }
         return freshness;
     }

@@ -6,6 +6,7 @@ import io.airlift.json.JsonCodec;
 import io.airlift.log.Logger;
 import org.apache.iceberg.TableMetadata;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -41,10 +42,24 @@ public record RefreshHistory(@JsonProperty("format-version") int formatVersion, 
         }
     }
 
+    /**
+     * With this line in place of any other of its query. The last success stays, however many failures follow it.
+     */
     public RefreshHistory with(RefreshRecord refresh)
     {
-        List<RefreshRecord> kept = refreshes.subList(Math.max(0, refreshes.size() - MAX_SIZE + 1), refreshes.size());
-        return new RefreshHistory(StoredFormat.VERSION, ImmutableList.<RefreshRecord>builder().addAll(kept).add(refresh).build());
+        List<RefreshRecord> kept = new ArrayList<>(refreshes);
+        kept.removeIf(past -> past.queryId().equals(refresh.queryId()));
+        kept.add(refresh);
+        while (kept.size() > MAX_SIZE) {
+            boolean isOnlySuccess = kept.getFirst().state() == RefreshRecord.State.SUCCEEDED && kept.stream().skip(1).noneMatch(past -> past.state() == RefreshRecord.State.SUCCEEDED);
+            kept.remove(isOnlySuccess ? 1 : 0);
+        }
+        return new RefreshHistory(StoredFormat.VERSION, kept);
+    }
+
+    public Optional<RefreshRecord> find(String queryId)
+    {
+        return refreshes.stream().filter(refresh -> refresh.queryId().equals(queryId)).findFirst();
     }
 
     public Optional<RefreshRecord> lastSuccess()

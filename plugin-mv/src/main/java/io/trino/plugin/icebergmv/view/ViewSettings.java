@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.view;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableList;
 
@@ -31,5 +32,11 @@ public record ViewSettings(
     public boolean dropsRows()
     {
         return expectations.stream().anyMatch(expectation -> expectation.action() == Expectation.Action.DROP_ROW);
+    }
+
+    @JsonIgnore
+    public boolean isScheduled()
+    {
+        return refreshInterval.isPresent() || refreshCron.isPresent() || targetLag.isPresent();
     }
 }

@@ -98,6 +98,8 @@ public final class LakeQueryRunner
                 runner.createCatalog("tpch", "tpch", Map.of("tpch.column-naming", "STANDARD", "tpch.double-type-mapping", "DECIMAL"));
                 runner.installPlugin(new IcebergMvPlugin());
                 Map<String, String> properties = new HashMap<>(catalog.apply(Files.createDirectories(warehouse(runner))));
+                // A listing in the background would show in the counts of calls
+                properties.put("mv.poll-interval", "1d");
                 properties.putAll(lakeProperties);
                 runner.createCatalog(CATALOG, "iceberg_mv", properties);
                 runner.execute("CREATE SCHEMA IF NOT EXISTS " + SCHEMA);

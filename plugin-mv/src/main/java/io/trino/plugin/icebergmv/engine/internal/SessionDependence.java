@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.engine.internal;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import io.trino.Session;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.spi.function.BoundSignature;
 import io.trino.spi.type.FunctionType;
 import io.trino.spi.type.Type;
@@ -54,7 +55,7 @@ final class SessionDependence
             values.put("time zone", session.getTimeZoneKey().getId());
         }
         if (language) {
-            values.put("language", session.getLocale().toLanguageTag());
+            values.put(AnalyzedQuery.LANGUAGE, session.getLocale().toLanguageTag());
         }
         return values.buildOrThrow();
     }

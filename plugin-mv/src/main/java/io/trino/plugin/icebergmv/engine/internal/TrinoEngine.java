@@ -38,6 +38,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
+import static com.google.common.base.Verify.verify;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.execution.querystats.PlanOptimizersStatsCollector.createPlanOptimizersStatsCollector;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
@@ -143,6 +144,18 @@ public final class TrinoEngine
         try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
             return new Routines(services.get(), engineSession(session)).digest(routine);
         }
+    }
+
+    @Override
+    public Set<CatalogSchemaTableName> namedRelations(StoredQuery query)
+    {
+        return NamedRelations.of(services.get().parser().createStatement(query.sql()), query);
+    }
+
+    @Override
+    public void expectCleanup(ConnectorSession session, String catalog)
+    {
+        verify(services.get().metadata().catalogExists(engineSession(session), catalog), "Catalog %s is gone", catalog);
     }
 
     private List<ColumnSchema> columnsOf(Session session, QualifiedObjectName name)

@@ -1,0 +1,29 @@
+package io.trino.plugin.icebergmv.schedule;
+
+import com.google.inject.Binder;
+import com.google.inject.Module;
+import io.trino.plugin.icebergmv.refresh.RefreshStats;
+import io.trino.spi.procedure.Procedure;
+
+import java.util.stream.Stream;
+
+import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.Multibinder.newSetBinder;
+import static io.airlift.configuration.ConfigBinder.configBinder;
+import static org.weakref.jmx.guice.ExportBinder.newExporter;
+
+public final class ScheduleModule
+        implements Module
+{
+    @Override
+    public void configure(Binder binder)
+    {
+        configBinder(binder).bindConfig(ClientConfig.class);
+        configBinder(binder).bindConfig(SchedulerConfig.class);
+        Stream.of(RefreshClient.class, RequestedRefreshes.class, Timetable.class, Scheduler.class, ViewPoller.class, ViewStats.class)
+                .forEach(type -> binder.bind(type).in(SINGLETON));
+        newSetBinder(binder, Procedure.class).addBinding().toProvider(RefreshProcedure.class).in(SINGLETON);
+        newExporter(binder).export(RefreshStats.class).withGeneratedName();
+        newExporter(binder).export(ViewStats.class).withGeneratedName();
+    }
+}

@@ -1,0 +1,47 @@
+package io.trino.plugin.icebergmv.schedule;
+
+import com.google.common.collect.Streams;
+import com.google.common.graph.Traverser;
+import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.List;
+import java.util.Optional;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+
+/**
+ * Finds the materialized views that a view reads. It goes by the queries' text, because a view that was never refreshed
+ * has no record of its sources, and one over a stale view may not even analyze.
+ */
+final class Upstream
+{
+    private Upstream() {}
+
+    /**
+     * At any depth, each after those that it reads.
+     */
+    static List<ViewEntry> of(ViewSurvey survey, MaterializedView view)
+    {
+        return Streams.stream(Traverser.<SchemaTableName>forGraph(name -> namedBy(survey, name)).depthFirstPostOrder(view.name()))
+                .filter(name -> !name.equals(view.name()))
+                .flatMap(name -> survey.view(name).stream())
+                .collect(toImmutableList());
+    }
+
+    private static List<SchemaTableName> namedBy(ViewSurvey survey, SchemaTableName name)
+    {
+        Optional<StoredQuery> query = survey.view(name).orElse(null) instanceof MaterializedView view
+                ? Optional.of(view.definition().query())
+                : survey.logicalView(name).map(view -> new StoredQuery(view.getOriginalSql(), view.getCatalog(), view.getSchema(), view.getPath(), view.getOwner()));
+        return query.stream()
+                .flatMap(found -> survey.catalog().services().engine().namedRelations(found).stream())
+                .filter(survey.catalog()::contains)
+                .map(CatalogSchemaTableName::getSchemaTableName)
+                .collect(toImmutableList());
+    }
+}
