@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.schedule;
 
-import com.google.common.base.Throwables;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.trino.jdbc.NonRegisteringTrinoDriver;
@@ -46,7 +45,6 @@ public final class RefreshClient
 
     private static final String SOURCE = "iceberg_mv";
     private static final Pattern DRIVER_PREFIX = Pattern.compile("^Query failed \\(#\\w+\\): ");
-    private static final String STARTING_UP = "Trino server is still initializing";
 
     private final NonRegisteringTrinoDriver driver = new NonRegisteringTrinoDriver() {};
     private final ClientConfig config;
@@ -146,7 +144,6 @@ public final class RefreshClient
 
     private TrinoException translate(Exception failure, SchemaTableName view, String user)
     {
-        String message = Throwables.getRootCause(failure).toString();
         Matcher prefix = DRIVER_PREFIX.matcher(String.valueOf(failure.getMessage()));
         if (failure instanceof SQLException reported && prefix.find()) {
             ErrorCodeSupplier code = Stream.<ErrorCodeSupplier[]>of(StandardErrorCode.values(), IcebergErrorCode.values(), ViewErrorCode.values())
@@ -157,8 +154,8 @@ public final class RefreshClient
             return new TrinoException(code, prefix.replaceFirst(""), failure);
         }
         return new TrinoException(
-                message.contains(STARTING_UP) ? StandardErrorCode.SERVER_STARTING_UP : MATERIALIZED_VIEW_REFRESH_NOT_SUBMITTED,
-                "Cannot submit the refresh of %s as its owner %s to %s. Check the catalog's mv.client settings: %s".formatted(view, user, url, message),
+                MATERIALIZED_VIEW_REFRESH_NOT_SUBMITTED,
+                "Cannot submit the refresh of %s as its owner %s to %s. Check the catalog's mv.client settings: %s".formatted(view, user, url, failure.getMessage()),
                 failure);
     }
 }

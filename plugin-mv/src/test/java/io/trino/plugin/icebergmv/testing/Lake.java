@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.testing.MaterializedResult;
 import io.trino.testing.QueryRunner;
@@ -37,13 +38,47 @@ public final class Lake
 {
     private static final Supplier<QueryRunner> SERVER = memoize(Lake::start);
 
-    private final String schema = "lake_" + randomNameSuffix();
+    private final QueryRunner server;
+    private final String schema;
     private Session session;
 
     public Lake()
     {
-        session = Session.builder(LakeQueryRunner.session()).setSchema(schema).build();
+        this(SERVER.get());
+    }
+
+    public Lake(QueryRunner server)
+    {
+        this(server, Session.builder(LakeQueryRunner.session()).setSchema("lake_" + randomNameSuffix()).build());
         run("CREATE SCHEMA " + schema);
+    }
+
+    private Lake(QueryRunner server, Session session)
+    {
+        this.server = server;
+        this.schema = session.getSchema().orElseThrow();
+        this.session = session;
+    }
+
+    /**
+     * The same schema, for another user.
+     */
+    public Lake as(String user)
+    {
+        return new Lake(server, Session.builder(session).setIdentity(Identity.ofUser(user)).setOriginalIdentity(Identity.ofUser(user)).build());
+    }
+
+    /**
+     * The same schema, from another cluster on the same catalog.
+     */
+    public Lake on(QueryRunner cluster)
+    {
+        return new Lake(cluster, session);
+    }
+
+    public Session session()
+    {
+        return session;
     }
 
     /**
@@ -81,7 +116,7 @@ public final class Lake
 
     public MaterializedResult query(String sql)
     {
-        return SERVER.get().execute(session, sql.replace("${schema}", schema));
+        return server.execute(session, sql.replace("${schema}", schema));
     }
 
     public Object value(String sql)
@@ -112,8 +147,8 @@ public final class Lake
 
     public long rowsRead(String sql)
     {
-        MaterializedResultWithPlan result = SERVER.get().executeWithPlan(session, sql);
-        return SERVER.get().getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats().getProcessedInputPositions();
+        MaterializedResultWithPlan result = server.executeWithPlan(session, sql);
+        return server.getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats().getProcessedInputPositions();
     }
 
     /**
@@ -142,7 +177,7 @@ public final class Lake
      */
     public BaseTable table(String name)
     {
-        Injector injector = ((IcebergConnector) SERVER.get().getCoordinator().getConnector("stock")).getInjector();
+        Injector injector = ((IcebergConnector) server.getCoordinator().getConnector("stock")).getInjector();
         ConnectorSession background = new BackgroundSession(injector.getInstance(new Key<Set<SessionPropertiesProvider>>() {}));
         return injector.getInstance(TrinoCatalogFactory.class).create(background.getIdentity()).loadTable(background, new SchemaTableName(schema, name));
     }

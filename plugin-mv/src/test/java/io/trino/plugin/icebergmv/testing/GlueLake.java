@@ -1,0 +1,116 @@
+package io.trino.plugin.icebergmv.testing;
+
+import com.google.common.io.Resources;
+import io.trino.metadata.InternalFunctionBundle;
+import io.trino.plugin.iceberg.IcebergPlugin;
+import io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners;
+import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
+import io.trino.server.BasicQueryInfo;
+import io.trino.spi.QueryId;
+import io.trino.testing.MaterializedResult;
+import io.trino.testing.QueryRunner;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+import static com.google.common.base.Suppliers.memoize;
+import static io.trino.testing.assertions.Assert.assertEventually;
+import static java.util.concurrent.Executors.newVirtualThreadPerTaskExecutor;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * A schema with table {@code sales}, dropped after the test, on a shared server with Glue, file-based access control and {@link Gate}.
+ * That server's scheduler runs only when a test makes it.
+ */
+public final class GlueLake
+        implements AfterEachCallback
+{
+    public static final GlueStandIn GLUE = new GlueStandIn();
+    public static final String TOTALS = "SELECT shop, sum(gate(amount)) AS total FROM sales GROUP BY shop";
+
+    private static final Supplier<QueryRunner> SERVER = memoize(GlueLake::start);
+    private static final Executor CLIENTS = newVirtualThreadPerTaskExecutor();
+
+    private final Lake lake = new Lake(server());
+
+    public GlueLake()
+    {
+        lake.set("refresh_policy", "INCREMENTAL");
+        lake.run("CREATE TABLE sales AS SELECT shop, CAST(amount AS bigint) AS amount FROM (VALUES (VARCHAR 'a', 1), ('b', 20)) t(shop, amount)");
+    }
+
+    public static QueryRunner server()
+    {
+        return SERVER.get();
+    }
+
+    /**
+     * A cluster on the shared server's Glue and files.
+     */
+    public static LakeQueryRunner.Builder anotherCluster()
+    {
+        return builder(_ -> LakeQueryRunner.warehouse(server()));
+    }
+
+    public static CompletableFuture<MaterializedResult> inBackground(Lake lake, String sql)
+    {
+        return CompletableFuture.supplyAsync(() -> lake.query(sql), CLIENTS);
+    }
+
+    public static List<QueryId> runningQueries(QueryRunner runner, String user)
+    {
+        return runner.getCoordinator().getDispatchManager().getQueries().stream()
+                .filter(query -> !query.getState().isDone() && query.getSession().getUser().equals(user))
+                .map(BasicQueryInfo::getQueryId)
+                .toList();
+    }
+
+    public static void awaitNoQueries(String user)
+    {
+        assertEventually(() -> assertThat(runningQueries(server(), user)).isEmpty());
+    }
+
+    public Lake lake()
+    {
+        return lake;
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context)
+    {
+        boolean wasArmed = Gate.isArmed();
+        Gate.onNextCall(null);
+        lake.run("DROP SCHEMA ${schema} CASCADE");
+        assertThat(wasArmed).as("an action was left waiting at the gate").isFalse();
+    }
+
+    private static LakeQueryRunner.Builder builder(UnaryOperator<Path> warehouse)
+    {
+        return LakeQueryRunner.builder()
+                .setCatalog(own -> GlueQueryRunners.glueCatalog(GLUE, warehouse.apply(own)))
+                .addLakeProperty("iceberg.allowed-extra-properties", "*")
+                .addLakeProperty("hive.metastore.glue.max-error-retries", "3")
+                .setSystemAccessControl("file", Map.of("security.config-file", Resources.getResource("access-rules.json").getPath()))
+                .setAdditionalSetup(runner -> runner.addFunctions(InternalFunctionBundle.builder().scalars(Gate.class).build()));
+    }
+
+    private static QueryRunner start()
+    {
+        try {
+            QueryRunner runner = builder(own -> own).addLakeProperty("mv.scheduler.enabled", "false").build();
+            runner.installPlugin(new IcebergPlugin());
+            runner.createCatalog("stock", "iceberg", GlueQueryRunners.glueCatalog(GLUE, LakeQueryRunner.warehouse(runner)));
+            return runner;
+        }
+        catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}
