@@ -54,7 +54,7 @@ final class Sources
     {
         for (String table : TABLES) {
             long snapshot = client.run("SELECT snapshot_id FROM loaded WHERE name = '%s'".formatted(table)).onlyNumber();
-            if (client.run(currentSnapshot(table)).onlyNumber() != snapshot) {
+            if (currentSnapshot(table) != snapshot) {
                 client.run("ALTER TABLE %s EXECUTE rollback_to_snapshot(%s)".formatted(table, snapshot));
                 client.run("ALTER TABLE %s EXECUTE expire_snapshots(retention_threshold => '0s')".formatted(table));
             }
@@ -73,12 +73,12 @@ final class Sources
             client.run("DROP TABLE IF EXISTS " + table);
             client.run("CREATE TABLE %s AS SELECT * FROM tpch.\"sf%s\".%s".formatted(table, scale, table));
         }
-        List<String> rows = TABLES.stream().map(table -> "('%s', (%s))".formatted(table, currentSnapshot(table))).toList();
+        List<String> rows = TABLES.stream().map(table -> "('%s', %s)".formatted(table, currentSnapshot(table))).toList();
         client.run("CREATE TABLE loaded (name, snapshot_id) AS VALUES " + String.join(", ", rows));
     }
 
-    private static String currentSnapshot(String table)
+    private long currentSnapshot(String table)
     {
-        return "SELECT snapshot_id FROM \"%s$refs\" WHERE name = 'main'".formatted(table);
+        return client.run("SELECT snapshot_id FROM \"%s$refs\" WHERE name = 'main'".formatted(table)).onlyNumber();
     }
 }
