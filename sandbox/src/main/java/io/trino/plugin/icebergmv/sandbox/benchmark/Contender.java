@@ -56,7 +56,8 @@ final class Contender
         String properties = kind == Kind.STOCK ? "" : "WITH (refresh_policy = '%s')".formatted(kind);
         for (View link : view.chain()) {
             // Were a stale view inlined, its check would compare the defining query with itself
-            client.run("CREATE MATERIALIZED VIEW %s WHEN STALE FAIL %s AS %s".formatted(name(link), properties, link.queryIn(kind.schema())));
+            String whenStale = link.equals(view) ? "WHEN STALE FAIL" : "";
+            client.run("CREATE MATERIALIZED VIEW %s %s %s AS %s".formatted(name(link), whenStale, properties, link.queryIn(kind.schema())));
         }
     }
 
