@@ -23,8 +23,7 @@ public record Obstacle(Code code, String message, String fix)
         STALE_SOURCE_VIEW,
         HIDDEN_COLUMN,
         UNSUPPORTED_SUBQUERY,
-        UNORDERED_LIMIT,
-        UNSUPPORTED_TYPE,
-        UNREPEATABLE_VALUE,
+        LIMIT_WITHOUT_AGGREGATE,
+        WINDOW_WITHOUT_PARTITION,
     }
 }

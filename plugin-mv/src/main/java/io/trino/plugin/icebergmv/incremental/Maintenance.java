@@ -1,6 +1,6 @@
 package io.trino.plugin.icebergmv.incremental;
 
-import io.trino.plugin.icebergmv.algebra.Obstacle;
+import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -10,8 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
 
 /**
  * How one query's stored rows are kept up to date.
@@ -23,7 +21,7 @@ public interface Maintenance
 {
     static Outcome<Maintenance> of(Relation query)
     {
-        return new Outcome.Blocked<>(new Obstacle(UNSUPPORTED_CONSTRUCT, "The query has no incremental rule", "Refresh it in full"));
+        return ObstacleException.catching(() -> new CompiledMaintenance(query));
     }
 
     /**

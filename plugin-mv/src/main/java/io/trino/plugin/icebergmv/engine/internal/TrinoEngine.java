@@ -9,8 +9,9 @@ import io.trino.execution.warnings.WarningCollector;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.ViewDefinition;
-import io.trino.plugin.icebergmv.algebra.Obstacle;
+import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Column;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
@@ -41,7 +42,6 @@ import java.util.function.Supplier;
 import static com.google.common.base.Verify.verify;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.execution.querystats.PlanOptimizersStatsCollector.createPlanOptimizersStatsCollector;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.QUERY_TEXT_TOO_LARGE;
 
@@ -84,6 +84,11 @@ public final class TrinoEngine
         Routines routines = new Routines(services, session);
         routines.collect(analysis);
         Volatility volatility = new Volatility(analysis, nodes, routines.bodies());
+        Outcome<Relation> plan = volatility.beyondPlainClock()
+                .or(() -> sources.stream().flatMap(source -> Eligibility.ofSource(source).stream()).findFirst())
+                .or(() -> Eligibility.ofFunctions(services.accessControl(), session, analysis, sources, routines.bodies()))
+                .<Outcome<Relation>>map(Outcome.Blocked::new)
+                .orElseGet(() -> ObstacleException.catching(() -> RelationBinder.bindQuery(analysis, stored, query)));
 
         return new AnalyzedQuery(
                 analysis.getOutputDescriptor().getVisibleFields().stream()
@@ -94,7 +99,7 @@ public final class TrinoEngine
                 routines.digests(),
                 new SessionDependence(analysis, nodes, routines.bodies()).values(session),
                 volatility.any(),
-                new Outcome.Blocked<>(volatility.any().orElse(new Obstacle(UNSUPPORTED_CONSTRUCT, "The query has no incremental rule", "Refresh it in full"))));
+                plan);
     }
 
     @Override

@@ -1,0 +1,125 @@
+package io.trino.plugin.icebergmv.algebra;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.DoubleType;
+import io.trino.spi.type.MapType;
+import io.trino.spi.type.RealType;
+import io.trino.spi.type.RowType;
+import io.trino.spi.type.TimeWithTimeZoneType;
+import io.trino.spi.type.TimestampWithTimeZoneType;
+import io.trino.spi.type.Type;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
+import static io.trino.plugin.icebergmv.algebra.Scalars.function;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+
+/**
+ * The ways to compare values beyond SQL's {@code =}, which never matches NULL or NaN, and matches 0.0 with -0.0 and one instant in two time zones.
+ */
+public final class Equality
+{
+    private Equality() {}
+
+    /**
+     * Whether rows can be grouped and matched by values of this type.
+     */
+    public static boolean isMatchable(Type type)
+    {
+        // Variants that are equal can differ in ways that no function reveals
+        return type.isComparable() && !type.getBaseName().equals("variant") && type.getTypeParameters().stream().allMatch(Equality::isMatchable);
+    }
+
+    /**
+     * Whether equal values are the same value.
+     */
+    public static boolean isExact(Type type)
+    {
+        return residue(new Column(type)).isEmpty();
+    }
+
+    /**
+     * What tells this value from a different one that is equal to it, if its type has such values.
+     */
+    public static Optional<Scalar> residue(Scalar value)
+    {
+        return residue(value, 0);
+    }
+
+    /**
+     * The values with their residues: two rows are the same when these are not distinct.
+     */
+    public static List<Scalar> identity(List<? extends Scalar> values)
+    {
+        return Relation.concat(values, values.stream().flatMap(value -> residue(value).stream()).toList());
+    }
+
+    public static Scalar notDistinct(Scalar left, Scalar right)
+    {
+        return sql(BOOLEAN, "(? IS NOT DISTINCT FROM ?)", left, right);
+    }
+
+    /**
+     * Alike for values that are not distinct, and never NULL.
+     */
+    public static Scalar hash(List<? extends Scalar> values)
+    {
+        return sql(BIGINT, "\"$operator$hash_code\"(?)", row(values));
+    }
+
+    /**
+     * A join's conjuncts that match values as GROUP BY does. The equality makes it a hash join, and the rest give it dynamic filters.
+     */
+    public static List<Scalar> matching(List<? extends Scalar> left, List<? extends Scalar> right)
+    {
+        if (left.isEmpty()) {
+            return ImmutableList.of();
+        }
+        return Relation.concat(
+                ImmutableList.of(new Scalar.Equal(hash(left), hash(right))),
+                IntStream.range(0, left.size()).mapToObj(i -> notDistinct(left.get(i), right.get(i))).toList());
+    }
+
+    private static Optional<Scalar> residue(Scalar value, int depth)
+    {
+        return switch (value.type()) {
+            case DoubleType _, RealType _ -> Optional.of(sql(BOOLEAN, "(1e0 / ? < 0)", value));
+            case TimestampWithTimeZoneType _ -> Optional.of(sql(VARCHAR, "timezone(?)", value));
+            case TimeWithTimeZoneType _ -> Optional.of(cast(value, VARCHAR));
+            case ArrayType array -> residue(variable("e", depth, array.getElementType()), depth + 1)
+                    .map(element -> sql(new ArrayType(element.type()), "transform(?, ? -> ?)", value, variable("e", depth, array.getElementType()), element));
+            case MapType map -> {
+                Scalar key = variable("k", depth, map.getKeyType());
+                Scalar entry = variable("v", depth, map.getValueType());
+                // Only ever compared, so its own type need not be known
+                yield residues(ImmutableList.of(key, entry), depth + 1).map(both -> sql(map, "transform_values(?, (?, ?) -> ?)", value, key, entry, both));
+            }
+            case RowType _ -> residues(Scalars.fieldsOf(value), depth);
+            default -> Optional.empty();
+        };
+    }
+
+    private static Optional<Scalar> residues(List<Scalar> parts, int depth)
+    {
+        List<Scalar> residues = parts.stream().flatMap(part -> residue(part, depth).stream()).collect(toImmutableList());
+        return residues.isEmpty() ? Optional.empty() : Optional.of(row(residues));
+    }
+
+    private static Scalar row(List<? extends Scalar> fields)
+    {
+        return function(RowType.anonymous(fields.stream().map(Scalar::type).collect(toImmutableList())), "ROW", fields);
+    }
+
+    private static Scalar variable(String name, int depth, Type type)
+    {
+        return sql(type, name + depth);
+    }
+}

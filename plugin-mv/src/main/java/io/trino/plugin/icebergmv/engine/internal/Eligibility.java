@@ -1,0 +1,63 @@
+package io.trino.plugin.icebergmv.engine.internal;
+
+import io.trino.Session;
+import io.trino.metadata.QualifiedObjectName;
+import io.trino.metadata.ResolvedFunction;
+import io.trino.plugin.icebergmv.algebra.Obstacle;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Kind;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
+import io.trino.security.AccessControl;
+import io.trino.sql.analyzer.Analysis;
+import io.trino.sql.tree.CurrentUser;
+
+import java.util.List;
+import java.util.Optional;
+
+import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.ACCESS_POLICY;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.STALE_SOURCE_VIEW;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.VERSIONED_SOURCE;
+
+/**
+ * Finds what makes a query's tree, with its views expanded, mean something other than the query.
+ */
+final class Eligibility
+{
+    private Eligibility() {}
+
+    static Optional<Obstacle> ofSource(Source source)
+    {
+        if (source.restricted()) {
+            return Optional.of(new Obstacle(
+                    ACCESS_POLICY,
+                    "A row filter or a column mask applies to " + source.name(),
+                    "Let a user to whom no filter or mask applies own the view"));
+        }
+        if (source.versioned()) {
+            return Optional.of(new Obstacle(VERSIONED_SOURCE, "The query names a version of " + source.name(), "Read the table as it is now, or copy that version to a table of its own"));
+        }
+        if (source.kind() == Kind.INLINED_VIEW) {
+            return Optional.of(new Obstacle(STALE_SOURCE_VIEW, "Materialized view %s is stale, so its query runs in its place".formatted(source.name()), "Refresh that view first"));
+        }
+        return Optional.empty();
+    }
+
+    /**
+     * A logical view runs its functions as its own definer, while its expansion runs them as the materialized view's owner.
+     */
+    static Optional<Obstacle> ofFunctions(AccessControl accessControl, Session owner, Analysis analysis, List<Source> sources, List<Analysis> routineBodies)
+    {
+        if (sources.stream().noneMatch(source -> source.kind() == Kind.LOGICAL_VIEW)) {
+            return Optional.empty();
+        }
+        if (routineBodies.stream().flatMap(body -> body.getTypes().keySet().stream()).anyMatch(reference -> reference.getNode() instanceof CurrentUser)) {
+            return Optional.of(new Obstacle(ACCESS_POLICY, "A routine reads current_user, and the query reads a logical view", "Name the view's tables in the query itself"));
+        }
+        return analysis.getResolvedFunctions().stream()
+                .map(ResolvedFunction::name)
+                .filter(name -> !isBuiltinFunctionName(name))
+                .filter(name -> !accessControl.canExecuteFunction(owner.toSecurityContext(), new QualifiedObjectName(name.catalogName(), name.schemaName(), name.functionName())))
+                .findFirst()
+                .map(name -> new Obstacle(ACCESS_POLICY, "The owner may call %s only through a logical view".formatted(name), "Let the owner execute the function"));
+    }
+}

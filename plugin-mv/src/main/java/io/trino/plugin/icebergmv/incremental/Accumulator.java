@@ -1,0 +1,125 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.algebra.Call;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Equality;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.Decimals;
+import io.trino.spi.type.Type;
+
+import java.util.Optional;
+import java.util.function.Function;
+
+import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
+import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
+import static io.trino.plugin.icebergmv.algebra.Scalars.function;
+import static io.trino.plugin.icebergmv.algebra.Scalars.integer;
+import static io.trino.plugin.icebergmv.algebra.Scalars.isNotNull;
+import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.DecimalType.createDecimalType;
+
+/**
+ * One value of a group's stored state.
+ *
+ * @param call how it is computed from all of the group's rows
+ * @param count an accumulator that is zero only when this one is NULL
+ */
+record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> count)
+{
+    enum Kind
+    {
+        COUNT,
+        EXACT_SUM,
+        /**
+         * Can be added to, but not subtracted from.
+         */
+        FLOAT_SUM,
+        /**
+         * A least or greatest value, which is lost when a row with that value goes.
+         */
+        EXTREME,
+        /**
+         * A least or greatest value of the rows that the group has had since it was last computed.
+         */
+        BOUND,
+        /**
+         * Cannot be merged into.
+         */
+        OPAQUE,
+    }
+
+    /**
+     * The new value from the stored one.
+     *
+     * @param lost whether the value is wrong, so that the group must be recomputed
+     */
+    record Merged(Scalar value, Scalar lost) {}
+
+    boolean canBeLost()
+    {
+        return kind == Kind.FLOAT_SUM || kind == Kind.EXTREME || kind == Kind.BOUND;
+    }
+
+    /**
+     * @param stored the stored value of each accumulator, NULL for a new group
+     */
+    Merged merge(GroupChanges changes, Function<Accumulator, Scalar> stored)
+    {
+        Scalar old = stored.apply(this);
+        Type type = column.type();
+        return switch (kind) {
+            case COUNT -> {
+                Call counted = Call.of("sum", changes.weight(call)).where(changes.filter(call));
+                Scalar gained = changes.add(call.arguments().isEmpty() ? counted : counted.where(isNotNull(changes.argument(call))), BIGINT);
+                yield new Merged(plus(old, gained), FALSE);
+            }
+            case EXACT_SUM -> {
+                // Wide enough to negate any value, and to add up values that the group never held together
+                Scalar value = changes.argument(call);
+                Scalar wide = value.type() instanceof DecimalType ? value : cast(value, value.type().equals(BIGINT) ? createDecimalType(19) : BIGINT);
+                Scalar signed = sql(wide.type(), "CASE WHEN ? > 0 THEN ? WHEN ? < 0 THEN -(?) END", changes.weight(call), wide, changes.weight(call), wide);
+                Scalar gained = changes.add(Call.of("sum", signed).where(changes.filter(call)), sumType(wide.type()));
+                yield new Merged(onlyIf(hasValues(changes, stored), cast(plus(cast(old, gained.type()), gained), type)), FALSE);
+            }
+            case FLOAT_SUM -> {
+                Scalar added = changes.add(changes.added(call), type);
+                Scalar hasValues = hasValues(changes, stored);
+                Scalar lost = changes.removes() ? and(hasValues, isNotNull(changes.add(changes.removed(call), type))) : FALSE;
+                yield new Merged(onlyIf(hasValues, coalesce(sql(type, "(? + ?)", old, added), old, added)), lost);
+            }
+            case EXTREME, BOUND -> {
+                Scalar added = changes.add(changes.added(call), type);
+                Scalar best = coalesce(function(type, call.function().equals("min") ? "least" : "greatest", ImmutableList.of(old, added)), old, added);
+                if (kind == Kind.BOUND || !changes.removes()) {
+                    yield new Merged(best, FALSE);
+                }
+                Scalar removed = changes.add(changes.removed(call), type);
+                yield new Merged(onlyIf(hasValues(changes, stored), best), and(isNotNull(removed), Equality.notDistinct(removed, best)));
+            }
+            case OPAQUE -> new Merged(old, FALSE);
+        };
+    }
+
+    static Type sumType(Type type)
+    {
+        return type instanceof DecimalType decimal ? createDecimalType(Decimals.MAX_PRECISION, decimal.getScale()) : BIGINT;
+    }
+
+    private Scalar hasValues(GroupChanges changes, Function<Accumulator, Scalar> stored)
+    {
+        return sql(BOOLEAN, "(? > 0)", count.orElseThrow().merge(changes, stored).value());
+    }
+
+    private static Scalar plus(Scalar left, Scalar right)
+    {
+        Scalar zero = cast(integer(0), left.type());
+        return sql(left.type(), "(? + ?)", coalesce(left, zero), coalesce(right, zero));
+    }
+}

@@ -1,0 +1,139 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.ImmutableMultiset;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Sets;
+import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Read;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.incremental.Rule.Origin;
+import io.trino.plugin.icebergmv.incremental.Strategy.Plan;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.type.Type;
+import io.trino.sql.tree.Update;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TOO_COMPLEX;
+
+final class CompiledMaintenance
+        implements Maintenance
+{
+    // Raise when a rule changes what stored state means
+    private static final int STATE_VERSION = 1;
+    private static final String NO_KEY = "A part of the query has no key that ties a changed row to the rows it affects, so all of that part is read. "
+            + "Join, correlate, group or partition it by a key, and prefer NOT EXISTS to NOT IN";
+
+    private final Strategy strategy;
+    private final int declaredColumns;
+
+    CompiledMaintenance(Relation query)
+    {
+        this.strategy = Strategies.choose(query instanceof Project project ? project : Project.computing(query, query.columns()));
+        this.declaredColumns = query.columns().size();
+        Restrictions.check(strategy.query());
+    }
+
+    @Override
+    public Technique technique()
+    {
+        return strategy.technique();
+    }
+
+    @Override
+    public List<Type> stateTypes()
+    {
+        List<Type> types = strategy.layout().types();
+        return types.subList(declaredColumns, types.size());
+    }
+
+    @Override
+    public String stateLayout()
+    {
+        return "%s: %s of %s".formatted(STATE_VERSION, strategy.describeState(), stateTypes());
+    }
+
+    @Override
+    public boolean hidesRows()
+    {
+        return strategy.hidesRows();
+    }
+
+    @Override
+    public boolean followsClock()
+    {
+        return strategy.query().descendants().stream().flatMap(node -> node.scalars().stream()).anyMatch(Scalar::readsClock);
+    }
+
+    @Override
+    public Map<CatalogSchemaTableName, Set<String>> scannedColumns()
+    {
+        return scans().collect(toImmutableMap(Scan::table, scan -> ImmutableSet.copyOf(scan.names().values()), (first, second) -> Sets.union(first, second).immutableCopy()));
+    }
+
+    @Override
+    public String recompute(Inputs inputs)
+    {
+        return strategy.layout().print(strategy.recompute(new Derivation(inputs, false)));
+    }
+
+    @Override
+    public Outcome<Update> update(Inputs inputs)
+    {
+        return ObstacleException.catching(() -> {
+            Plan plan = plan(new Derivation(inputs, false));
+            if (StageEstimate.of(plan.writes()) > StageEstimate.LIMIT) {
+                plan = plan(new Derivation(inputs, true));
+            }
+            if (StageEstimate.of(plan.writes()) > StageEstimate.LIMIT) {
+                throw new ObstacleException(
+                        TOO_COMPLEX,
+                        "So many sources changed that an incremental refresh would need more than %s stages".formatted(StageEstimate.LIMIT),
+                        "Refresh more often, or move a part of the query into a materialized view of its own");
+            }
+            Map<String, Integer> scans = plan.writes().descendants().stream()
+                    .flatMap(node -> node instanceof Read read ? Stream.of(read.sql()) : Stream.empty())
+                    .collect(toImmutableMap(sql -> sql, _ -> 1, Integer::sum));
+            return new Update(strategy.layout().print(plan.writes()), plan.technique(), scans, plan.advice());
+        });
+    }
+
+    @Override
+    public Map<CatalogSchemaTableName, String> sourcesPartitionedBy(int outputColumn)
+    {
+        Multiset<Origin> origins = ImmutableMultiset.copyOf(Rule.of(strategy.query()).origins(strategy.query().columns().get(outputColumn)));
+        return origins.elementSet().stream()
+                .filter(origin -> origins.count(origin) == scans().filter(scan -> scan.table().equals(origin.table())).count())
+                .collect(toImmutableMap(Origin::table, Origin::column));
+    }
+
+    private Plan plan(Derivation derivation)
+    {
+        Layout layout = strategy.layout();
+        if (!derivation.hasChanged(strategy.query())) {
+            return new Plan(layout.nothing(), technique(), Optional.empty());
+        }
+        Plan plan = strategy.update(derivation);
+        if (derivation.scansReadWhole() == 0) {
+            return plan;
+        }
+        // Reading most of the query at both moments costs more than reading all of it once
+        boolean once = 2 * derivation.scansReadWhole() >= scans().count();
+        return new Plan(once ? layout.replace(layout.read(derivation.inputs()), strategy.recompute(derivation)) : plan.writes(), technique(), Optional.of(NO_KEY));
+    }
+
+    private Stream<Scan> scans()
+    {
+        return strategy.query().descendants().stream().filter(Scan.class::isInstance).map(Scan.class::cast);
+    }
+}

@@ -1,0 +1,118 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Call;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.UnionAll;
+import io.trino.spi.type.Type;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+
+/**
+ * Sums up a change for each group, in the ways that the accumulators ask for.
+ * <p>
+ * A DISTINCT call is fed by the change of its distinct values, as further rows with a weight column of their own.
+ */
+final class GroupChanges
+{
+    private record DistinctInput(Scalar argument, Scalar filter) {}
+
+    private record DistinctColumns(Column value, Column weight) {}
+
+    private final Aggregate aggregate;
+    private final Derivation derivation;
+    private final Delta delta;
+    private final Map<DistinctInput, DistinctColumns> distinct = new LinkedHashMap<>();
+    private final Map<Call, Column> partials = new LinkedHashMap<>();
+
+    /**
+     * @param cancel whether rows that cancel out would make groups be recomputed in vain
+     */
+    GroupChanges(Aggregate aggregate, Derivation derivation, boolean cancel)
+    {
+        this.aggregate = aggregate;
+        this.derivation = derivation;
+        Delta input = derivation.delta(aggregate.input()).orElseThrow().through(rows -> Project.keeping(rows, Delta.withWeight(columnsOf(aggregate.scalars()))));
+        this.delta = cancel && !derivation.isFrugal() ? input.net() : input;
+    }
+
+    boolean removes()
+    {
+        return delta.removes();
+    }
+
+    Scalar weight(Call call)
+    {
+        return call.distinct() ? distinctColumns(call).weight() : Delta.WEIGHT;
+    }
+
+    Scalar argument(Call call)
+    {
+        return call.distinct() ? distinctColumns(call).value() : call.arguments().getFirst();
+    }
+
+    Scalar filter(Call call)
+    {
+        return call.distinct() ? TRUE : call.filter();
+    }
+
+    Call added(Call call)
+    {
+        return call.where(sql(BOOLEAN, "(? > 0)", Delta.WEIGHT));
+    }
+
+    Call removed(Call call)
+    {
+        return call.where(sql(BOOLEAN, "(? < 0)", Delta.WEIGHT));
+    }
+
+    Column add(Call call, Type type)
+    {
+        return partials.computeIfAbsent(call, _ -> new Column(type));
+    }
+
+    /**
+     * A row for each touched group, with the aggregate's keys and each column that was added.
+     */
+    Relation build()
+    {
+        List<Relation> parts = new ArrayList<>(ImmutableList.of(delta.rows()));
+        distinct.forEach((input, columns) -> parts.add(distinctChange(input, columns)));
+        Set<Column> columns = parts.stream().flatMap(part -> part.columns().stream()).collect(toImmutableSet());
+        Relation rows = UnionAll.of(parts.stream().map(part -> Project.addingNulls(part, Sets.difference(columns, ImmutableSet.copyOf(part.columns())))).toList(), columns);
+        return new Aggregate(rows, aggregate.keys(), partials.entrySet().stream().collect(toImmutableMap(Map.Entry::getValue, Map.Entry::getKey)));
+    }
+
+    private DistinctColumns distinctColumns(Call call)
+    {
+        Scalar argument = call.arguments().getFirst();
+        return distinct.computeIfAbsent(new DistinctInput(argument, call.filter()), _ -> new DistinctColumns(new Column(argument.type()), new Column(BIGINT)));
+    }
+
+    private Relation distinctChange(DistinctInput input, DistinctColumns columns)
+    {
+        List<Column> keys = Relation.concat(aggregate.keys(), ImmutableList.of(columns.value()));
+        Relation values = Project.of(Filter.of(aggregate.input(), input.filter()), keys, Relation.<Scalar>concat(aggregate.keys(), ImmutableList.of(input.argument())));
+        Relation rows = derivation.delta(Aggregate.distinct(values, keys)).orElseThrow().rows();
+        return Project.of(rows, Relation.concat(keys, ImmutableList.of(columns.weight())), Delta.withWeight(keys));
+    }
+}

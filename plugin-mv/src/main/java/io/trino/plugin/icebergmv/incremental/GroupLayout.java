@@ -1,0 +1,145 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Streams;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Equality;
+import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.Limit;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Scalars;
+import io.trino.plugin.icebergmv.algebra.Window;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.algebra.Scalars.isNotNull;
+import static io.trino.plugin.icebergmv.algebra.Scalars.not;
+import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.or;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Where an aggregate's keys and accumulators are stored: in a declared column that is exactly one of them, or else after the declared columns.
+ */
+final class GroupLayout
+{
+    private final List<Column> declared;
+    private final List<Relation> steps;
+    private final GroupState state;
+    private final boolean ranksGroups;
+    private final Map<Column, Integer> positions = new LinkedHashMap<>();
+    private final List<Column> undeclared = new ArrayList<>();
+    private final Layout layout;
+
+    /**
+     * @param values for each stored column, its value
+     */
+    record Presented(Relation rows, List<Scalar> values, Scalar visible) {}
+
+    GroupLayout(Aggregate aggregate, GroupState state, List<Relation> steps)
+    {
+        this.declared = steps.getLast().columns();
+        this.steps = steps;
+        this.state = state;
+        this.ranksGroups = steps.stream().anyMatch(step -> step instanceof Window || step instanceof Limit);
+
+        Presentation presentation = new Presentation(aggregate, TRUE, state.results(), steps);
+        List<Column> originals = declared.stream().map(presentation::original).collect(toImmutableList());
+        for (Column column : Relation.concat(aggregate.keys(), state.accumulators().stream().map(Accumulator::column).toList())) {
+            if (originals.contains(column)) {
+                positions.put(column, originals.indexOf(column));
+            }
+            else {
+                positions.put(column, declared.size() + undeclared.size());
+                undeclared.add(column);
+            }
+        }
+        this.layout = new Layout(Relation.concat(Relation.concat(declared, undeclared), ranksGroups ? ImmutableList.of(TRUE) : ImmutableList.of()));
+    }
+
+    Layout layout()
+    {
+        return layout;
+    }
+
+    /**
+     * Whether one group's row depends on the other groups. If so, the last stored column tells whether it was visible.
+     */
+    boolean ranksGroups()
+    {
+        return ranksGroups;
+    }
+
+    boolean hidesRows()
+    {
+        return steps.stream().anyMatch(step -> step instanceof Filter || step instanceof Limit);
+    }
+
+    /**
+     * The keys and then the accumulators.
+     */
+    List<Column> stateColumns()
+    {
+        return ImmutableList.copyOf(positions.keySet());
+    }
+
+    int position(Column stateColumn)
+    {
+        return requireNonNull(positions.get(stateColumn));
+    }
+
+    /**
+     * @param groups rows with the state columns
+     * @param exists a column that is false for a group that is gone, or {@link Scalars#TRUE}
+     */
+    Presented present(Relation groups, Scalar exists)
+    {
+        Presentation presentation = new Presentation(groups, exists, state.results(), steps);
+        Relation rows = presentation.rows(declared);
+        List<Scalar> values = new ArrayList<>();
+        for (Column column : declared) {
+            values.add(positions.containsValue(values.size()) || !hidesRows() ? column : onlyIf(presentation.visible(), column));
+        }
+        values.addAll(undeclared);
+        if (ranksGroups) {
+            values.add(presentation.visible());
+        }
+        return new Presented(rows, values, hidesRows() ? presentation.visible() : TRUE);
+    }
+
+    /**
+     * Whether a group that is both stored and presented must be written again.
+     */
+    Scalar differs(List<Column> stored, List<Scalar> presented)
+    {
+        List<Scalar> differences = new ArrayList<>();
+        // A touched group with opaque state is always replaced
+        state.accumulators().stream()
+                .filter(accumulator -> accumulator.kind() != Accumulator.Kind.OPAQUE)
+                .map(accumulator -> position(accumulator.column()))
+                .forEach(i -> differences.add(not(Equality.notDistinct(stored.get(i), presented.get(i)))));
+        if (ranksGroups) {
+            IntStream.range(0, stored.size()).filter(i -> !positions.containsValue(i)).forEach(i -> differences.add(mayDiffer(stored.get(i), presented.get(i))));
+        }
+        return or(differences);
+    }
+
+    private static Scalar mayDiffer(Scalar stored, Scalar presented)
+    {
+        if (!Equality.isMatchable(stored.type())) {
+            return or(isNotNull(stored), isNotNull(presented));
+        }
+        Stream<Scalar> left = Equality.identity(ImmutableList.of(stored)).stream();
+        return not(and(Streams.zip(left, Equality.identity(ImmutableList.of(presented)).stream(), Equality::notDistinct).toList()));
+    }
+}

@@ -1,0 +1,215 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Call;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Equality;
+import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.FullJoin;
+import io.trino.plugin.icebergmv.algebra.InnerJoin;
+import io.trino.plugin.icebergmv.algebra.LeftJoin;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.UnionAll;
+import io.trino.plugin.icebergmv.algebra.Unnest;
+import io.trino.plugin.icebergmv.incremental.Accumulator.Merged;
+import io.trino.plugin.icebergmv.incremental.GroupLayout.Presented;
+import io.trino.plugin.icebergmv.incremental.Layout.Stored;
+import io.trino.sql.planner.Plan;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
+import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
+import static io.trino.plugin.icebergmv.algebra.Scalars.isNotNull;
+import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
+import static io.trino.plugin.icebergmv.algebra.Scalars.not;
+import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.or;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Stores a row for each group of the query's top aggregate, visible or not, and merges the change into its state.
+ * A group whose state the change spoils is recomputed.
+ */
+record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLayout groups, boolean merges)
+        implements Strategy
+{
+    private static final Column EXISTS = new Column(BOOLEAN);
+    private static final Column LOST = new Column(BOOLEAN);
+
+    /**
+     * @param steps the operators above the aggregate, from it upward
+     */
+    static Optional<Strategy> of(Relation query, Aggregate aggregate, List<Relation> steps)
+    {
+        Stability input = Stability.of(aggregate.input());
+        Optional<GroupState> mergeable = input.rowsRepeat() && input.areExact(aggregate.scalars()) ? GroupState.mergeable(aggregate) : Optional.empty();
+        GroupState state = mergeable.orElseGet(() -> GroupState.opaque(aggregate));
+        GroupLayout groups = new GroupLayout(aggregate, state, steps);
+        // State that cannot be merged into is worth storing only to rank the groups that did not change
+        boolean recomputable = groups.ranksGroups() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
+        return mergeable.isPresent() || recomputable ? Optional.of(new GroupMerge(query, aggregate, state, groups, mergeable.isPresent())) : Optional.empty();
+    }
+
+    @Override
+    public Layout layout()
+    {
+        return groups.layout();
+    }
+
+    @Override
+    public Technique technique()
+    {
+        return merges && state.accumulators().stream().noneMatch(accumulator -> accumulator.call().distinct()) ? Technique.GROUP_AGGREGATE : Technique.GENERIC_AGGREGATE;
+    }
+
+    @Override
+    public String describeState()
+    {
+        return "groups by " + aggregate.keys().stream().map(groups::position).toList()
+                + " with " + state.accumulators().stream().map(accumulator -> accumulator.kind() + " in " + groups.position(accumulator.column())).toList();
+    }
+
+    @Override
+    public boolean hidesRows()
+    {
+        return groups.hidesRows();
+    }
+
+    @Override
+    public Relation recompute(Derivation derivation)
+    {
+        Presented presented = groups.present(accumulate(derivation.at(aggregate.input(), Moment.CURRENT), aggregate.keys()), TRUE);
+        return layout().insert(presented.rows(), presented.values(), presented.visible());
+    }
+
+    @Override
+    public Plan update(Derivation derivation)
+    {
+        Stored stored = layout().read(derivation.inputs());
+        Relation rows = merges ? merge(derivation, stored) : replaceTouched(derivation, stored);
+        boolean subtractsFloats = rows instanceof UnionAll && state.accumulators().stream().anyMatch(accumulator -> accumulator.kind() == Accumulator.Kind.FLOAT_SUM);
+        return new Plan(
+                write(groups.present(rows, EXISTS), stored),
+                technique(),
+                Optional.of("A sum or average of floating-point numbers is recomputed for each group that loses a row. Cast the values to decimal to avoid that").filter(_ -> subtractsFloats));
+    }
+
+    /**
+     * The touched groups, or all if they are ranked, with their new state beside their stored row.
+     */
+    private Relation merge(Derivation derivation, Stored stored)
+    {
+        GroupChanges changes = new GroupChanges(aggregate, derivation, state.accumulators().stream().anyMatch(Accumulator::canBeLost));
+        Map<Accumulator, Merged> merged = new LinkedHashMap<>();
+        state.accumulators().forEach(accumulator -> merged.put(accumulator, accumulator.merge(changes, other -> storedValue(stored, other.column()))));
+        Function<Accumulator, Scalar> value = accumulator -> requireNonNull(merged.get(accumulator)).value();
+
+        List<Scalar> spoiled = new ArrayList<>(merged.values().stream().map(Merged::lost).toList());
+        if (changes.removes()) {
+            state.spreads().forEach(spread -> spoiled.add(sql(
+                    BOOLEAN,
+                    "coalesce(? > 0 AND ? <> ?, false)",
+                    changes.add(changes.removed(Call.of("count")), BIGINT),
+                    value.apply(spread.least()),
+                    value.apply(spread.greatest()))));
+        }
+        Scalar hasRows = sql(BOOLEAN, "(? > 0)", value.apply(state.rows()));
+        Scalar lost = and(hasRows, or(spoiled));
+
+        Map<Column, Scalar> next = new LinkedHashMap<>();
+        merged.forEach((accumulator, result) -> next.put(accumulator.column(), result.value()));
+        next.put(EXISTS, and(aggregate.keys().isEmpty() ? TRUE : hasRows, not(lost)));
+        next.put(LOST, lost);
+        Relation pairs = pair(changes.build(), aggregate.keys(), stored, next);
+        if (lost.equals(FALSE)) {
+            return pairs;
+        }
+
+        Relation input = derivation.at(aggregate.input(), Moment.CURRENT);
+        if (aggregate.keys().isEmpty()) {
+            // Grouped by the flag, so that there is no row while nothing is lost
+            Project flag = Project.computing(Filter.of(pairs, LOST), ImmutableList.of(LOST));
+            return withRecomputed(pairs, accumulate(new InnerJoin(ImmutableList.of(input, flag), ImmutableList.of()), flag.columns()), stored);
+        }
+        Slice slice = new Slice(ImmutableList.copyOf(aggregate.keys()), Project.computing(Filter.of(pairs, LOST), aggregate.keys()), derivation.isFrugal());
+        return withRecomputed(pairs, accumulate(slice.of(input), aggregate.keys()), stored);
+    }
+
+    private Relation replaceTouched(Derivation derivation, Stored stored)
+    {
+        Slice slice = derivation.touchedSlice(aggregate, aggregate.input(), aggregate.keys());
+        Column touched = new Column(BOOLEAN);
+        Map<Column, Scalar> next = new LinkedHashMap<>();
+        state.accumulators().forEach(accumulator -> next.put(accumulator.column(), storedValue(stored, accumulator.column())));
+        next.put(EXISTS, isNull(touched));
+        Relation pairs = pair(Project.adding(slice.values(), ImmutableMap.of(touched, TRUE)), slice.values().columns(), stored, next);
+        return withRecomputed(pairs, accumulate(slice.of(derivation.at(aggregate.input(), Moment.CURRENT)), aggregate.keys()), stored);
+    }
+
+    private Relation pair(Relation changes, List<Column> changedKeys, Stored stored, Map<Column, Scalar> next)
+    {
+        List<Column> storedKeys = aggregate.keys().stream().map(key -> storedValue(stored, key)).collect(toImmutableList());
+        List<Scalar> matching = Equality.matching(changedKeys, storedKeys);
+        Relation joined = groups.ranksGroups() && !matching.isEmpty()
+                ? new FullJoin(stored.rows(), changes, matching, ImmutableMap.of())
+                : new LeftJoin(changes, stored.rows(), matching, true);
+
+        Map<Column, Scalar> assignments = new LinkedHashMap<>(next);
+        for (int i = 0; i < storedKeys.size(); i++) {
+            assignments.put(aggregate.keys().get(i), coalesce(storedKeys.get(i), changedKeys.get(i)));
+        }
+        stored.rows().columns().forEach(column -> assignments.put(column, column));
+        return new Project(joined, assignments);
+    }
+
+    private Relation withRecomputed(Relation pairs, Relation recomputed, Stored stored)
+    {
+        Relation fresh = Project.adding(Project.addingNulls(recomputed, stored.rows().columns()), ImmutableMap.of(EXISTS, TRUE));
+        return UnionAll.of(ImmutableList.of(pairs, fresh), Relation.concat(Relation.concat(groups.stateColumns(), stored.rows().columns()), ImmutableList.of(EXISTS)));
+    }
+
+    private Relation write(Presented presented, Stored stored)
+    {
+        Column differs = new Column(BOOLEAN);
+        Column deleting = new Column(BOOLEAN);
+        Relation compared = Project.adding(presented.rows(), ImmutableMap.of(differs, groups.differs(stored.values(), presented.values())));
+        Scalar isStored = isNotNull(stored.rowId());
+        Relation writes = Filter.of(
+                Unnest.of(compared, deleting, "ARRAY[true, false]"),
+                ifElse(deleting, and(isStored, or(not(EXISTS), differs)), and(EXISTS, or(not(isStored), differs))));
+        return layout().write(
+                writes,
+                IntStream.range(0, stored.values().size()).mapToObj(i -> ifElse(deleting, stored.values().get(i), presented.values().get(i))).toList(),
+                ifElse(deleting, Layout.action(RowAction.DELETE), Layout.insertion(presented.visible())),
+                onlyIf(deleting, stored.rowId()));
+    }
+
+    private Aggregate accumulate(Relation rows, List<Column> keys)
+    {
+        return new Aggregate(rows, keys, state.accumulators().stream().collect(toImmutableMap(Accumulator::column, Accumulator::call)));
+    }
+
+    private Column storedValue(Stored stored, Column stateColumn)
+    {
+        return stored.values().get(groups.position(stateColumn));
+    }
+}

@@ -1,0 +1,191 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Call;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Equality;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.incremental.Accumulator.Kind;
+import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.Type;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
+import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.DecimalType.createDecimalType;
+import static io.trino.spi.type.DoubleType.DOUBLE;
+import static io.trino.spi.type.RealType.REAL;
+
+/**
+ * What is stored for each group of an aggregate, and how its functions' values follow from that.
+ */
+final class GroupState
+{
+    // Leaves a sum room for ten billion of the greatest values
+    private static final int WIDEST_AVERAGED_DECIMAL = 28;
+    // Trino's decimal division keeps the dividend's scale, but at least this one
+    private static final int LEAST_QUOTIENT_SCALE = 6;
+
+    /**
+     * The bounds of what tells equal values of a key apart. Unless they meet, a removed row may be the one that the stored key came from.
+     */
+    record KeySpread(Accumulator least, Accumulator greatest) {}
+
+    private final Map<Call, Accumulator> accumulators = new LinkedHashMap<>();
+    private final Map<Column, Scalar> results = new LinkedHashMap<>();
+    private final List<KeySpread> spreads = new ArrayList<>();
+
+    private GroupState() {}
+
+    /**
+     * State that a change can be merged into, if each function has some.
+     */
+    static Optional<GroupState> mergeable(Aggregate aggregate)
+    {
+        GroupState state = new GroupState();
+        state.rows();
+        for (Map.Entry<Column, Call> call : aggregate.calls().entrySet()) {
+            Optional<Scalar> result = state.decompose(call.getValue(), call.getKey().type());
+            if (result.isEmpty()) {
+                return Optional.empty();
+            }
+            state.results.put(call.getKey(), result.get());
+        }
+        for (Column key : aggregate.keys()) {
+            Equality.residue(key).map(residue -> Equality.hash(ImmutableList.of(residue))).ifPresent(hash -> state.spreads.add(new KeySpread(
+                    state.add(Kind.BOUND, Call.of("min", hash), BIGINT, Optional.empty()),
+                    state.add(Kind.BOUND, Call.of("max", hash), BIGINT, Optional.empty()))));
+        }
+        return Optional.of(state);
+    }
+
+    /**
+     * The functions' own values.
+     */
+    static GroupState opaque(Aggregate aggregate)
+    {
+        GroupState state = new GroupState();
+        aggregate.calls().forEach((column, call) -> state.results.put(column, state.add(Kind.OPAQUE, call, column.type(), Optional.empty()).column()));
+        return state;
+    }
+
+    List<Accumulator> accumulators()
+    {
+        return ImmutableList.copyOf(accumulators.values());
+    }
+
+    /**
+     * The value of each of the aggregate's functions.
+     */
+    Map<Column, Scalar> results()
+    {
+        return results;
+    }
+
+    List<KeySpread> spreads()
+    {
+        return spreads;
+    }
+
+    Accumulator rows()
+    {
+        return count(Call.of("count"));
+    }
+
+    private Optional<Scalar> decompose(Call call, Type type)
+    {
+        if (call.function().equals("count")) {
+            return Optional.of(count(like(call, "count", call.arguments(), call.distinct())).column());
+        }
+        if (call.arguments().size() != 1) {
+            return Optional.empty();
+        }
+        Scalar argument = call.arguments().getFirst();
+        return switch (call.function()) {
+            case "count_if" -> call.distinct() ? Optional.empty() : Optional.of(count(Call.of("count").where(call.filter()).where(cast(argument, BOOLEAN))).column());
+            case "min", "bool_and", "every" -> extreme("min", call, type);
+            case "max", "bool_or" -> extreme("max", call, type);
+            case "sum" -> sum(call, argument, type).map(sum -> cast(sum.column(), type));
+            case "avg" -> average(call, argument, type);
+            default -> Optional.empty();
+        };
+    }
+
+    private Optional<Scalar> extreme(String function, Call call, Type type)
+    {
+        if (!call.arguments().getFirst().type().equals(type)) {
+            return Optional.empty();
+        }
+        return Optional.of(add(Kind.EXTREME, like(call, function, call.arguments(), false), type, Optional.of(rows())).column());
+    }
+
+    private Optional<Accumulator> sum(Call call, Scalar summed, Type result)
+    {
+        Type type = summed.type();
+        boolean exact = Functions.isInteger(type) || type instanceof DecimalType;
+        if (!exact && (call.distinct() || !result.equals(type) || !(type.equals(DOUBLE) || type.equals(REAL)))) {
+            return Optional.empty();
+        }
+        Optional<Accumulator> count = Optional.of(count(like(call, "count", call.arguments(), call.distinct())));
+        return Optional.of(exact
+                ? add(Kind.EXACT_SUM, like(call, "sum", ImmutableList.of(summed), call.distinct()), Accumulator.sumType(type), count)
+                : add(Kind.FLOAT_SUM, like(call, "sum", ImmutableList.of(cast(summed, DOUBLE)), false), DOUBLE, count));
+    }
+
+    private Optional<Scalar> average(Call call, Scalar argument, Type type)
+    {
+        if (type instanceof DecimalType decimal && decimal.getPrecision() > WIDEST_AVERAGED_DECIMAL) {
+            return Optional.empty();
+        }
+        // The sum of bigints can overflow where their average does not
+        return sum(call, argument.type().equals(BIGINT) ? cast(argument, createDecimalType(19)) : argument, type).map(sum -> {
+            Scalar count = sum.count().orElseThrow().column();
+            Scalar quotient = type instanceof DecimalType decimal
+                    ? roundedQuotient(sum.column(), cast(count, createDecimalType(19)), decimal)
+                    : cast(sql(DOUBLE, "(? / ?)", cast(sum.column(), DOUBLE), count), type);
+            return onlyIf(sql(BOOLEAN, "(? > 0)", count), quotient);
+        });
+    }
+
+    /**
+     * Rounds half away from zero, once. A cast of the quotient to a smaller scale would round twice.
+     */
+    private static Scalar roundedQuotient(Scalar sum, Scalar count, DecimalType type)
+    {
+        if (type.getScale() >= LEAST_QUOTIENT_SCALE) {
+            return sql(type, "CAST(? / ? AS " + type.getDisplayName() + ")", sum, count);
+        }
+        Scalar unit = sql(type, "DECIMAL '" + BigDecimal.ONE.movePointLeft(type.getScale()).toPlainString() + "'");
+        Scalar step = sql(sum.type(), "(? * ?)", count, unit);
+        Scalar remainder = sql(sum.type(), "(? % ?)", sum, step);
+        return sql(
+                type,
+                "CAST((? - ?) / ? + IF(abs(?) * 2 >= ?, sign(?), 0) * ? AS " + type.getDisplayName() + ")",
+                sum, remainder, count, remainder, step, sum, unit);
+    }
+
+    private Accumulator count(Call call)
+    {
+        return add(Kind.COUNT, call, BIGINT, Optional.empty());
+    }
+
+    private Accumulator add(Kind kind, Call call, Type type, Optional<Accumulator> count)
+    {
+        return accumulators.computeIfAbsent(call, _ -> new Accumulator(kind, call, new Column(type), count));
+    }
+
+    private static Call like(Call call, String function, List<Scalar> arguments, boolean distinct)
+    {
+        return new Call(function, arguments, distinct, call.filter(), ImmutableList.of());
+    }
+}

@@ -1,0 +1,7 @@
+package io.trino.plugin.icebergmv.incremental;
+
+enum Moment
+{
+    PREVIOUS,
+    CURRENT,
+}

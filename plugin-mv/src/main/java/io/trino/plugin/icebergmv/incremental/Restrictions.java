@@ -1,0 +1,71 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Correlated;
+import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.Limit;
+import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Window;
+import io.trino.spi.type.TimeType;
+import io.trino.spi.type.TimeWithTimeZoneType;
+
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.CLOCK_FUNCTION;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.LIMIT_WITHOUT_AGGREGATE;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.WINDOW_WITHOUT_PARTITION;
+
+/**
+ * Refuses the queries that could be bound, but that any change would make start over.
+ */
+final class Restrictions
+{
+    private Restrictions() {}
+
+    static void check(Relation query)
+    {
+        query.descendants().forEach(Restrictions::checkClock);
+        checkOrdering(query);
+    }
+
+    private static void checkClock(Relation node)
+    {
+        for (Scalar value : node.scalars()) {
+            value.replace(leaf -> {
+                if (leaf instanceof Scalar.Clock clock && (!(node instanceof Filter) || clock.type() instanceof TimeType || clock.type() instanceof TimeWithTimeZoneType)) {
+                    throw new ObstacleException(
+                            CLOCK_FUNCTION,
+                            "The query reads the clock through %s, other than as a date or timestamp in WHERE".formatted(clock.sql()),
+                            "Compute that value when reading the view");
+                }
+                return leaf;
+            });
+        }
+    }
+
+    /**
+     * A subquery that takes its first row is looked up like any other, so only the rows outside subqueries count.
+     */
+    private static void checkOrdering(Relation node)
+    {
+        if (node instanceof Limit limit && ordersTableRows(limit.input())) {
+            throw new ObstacleException(
+                    LIMIT_WITHOUT_AGGREGATE,
+                    "LIMIT or OFFSET applies to rows that are not aggregated",
+                    "Apply it when reading the view, or keep the first rows of each group with row_number() OVER (PARTITION BY ...)");
+        }
+        if (node instanceof Window window && window.partition().isEmpty() && ordersTableRows(window.input())) {
+            throw new ObstacleException(
+                    WINDOW_WITHOUT_PARTITION,
+                    "A window function has no PARTITION BY, and its rows are not aggregated",
+                    "Add PARTITION BY, or apply the function when reading the view");
+        }
+        (node instanceof Correlated correlated ? ImmutableList.of(correlated.input()) : node.inputs()).forEach(Restrictions::checkOrdering);
+    }
+
+    private static boolean ordersTableRows(Relation rows)
+    {
+        return Derivation.scanCount(rows) > 0 && rows.descendants().stream().noneMatch(Aggregate.class::isInstance);
+    }
+}

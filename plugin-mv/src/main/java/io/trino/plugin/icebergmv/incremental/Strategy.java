@@ -1,0 +1,40 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import io.trino.plugin.icebergmv.algebra.Relation;
+
+import java.util.Optional;
+
+/**
+ * A way to store a query's rows and to apply a change to them.
+ */
+sealed interface Strategy
+        permits GroupMerge, RowMerge, SliceRecompute
+{
+    record Plan(Relation writes, Technique technique, Optional<String> advice) {}
+
+    /**
+     * The query, pruned to what this strategy reads.
+     */
+    Relation query();
+
+    Layout layout();
+
+    Technique technique();
+
+    /**
+     * What the state means, for one query.
+     */
+    String describeState();
+
+    default boolean hidesRows()
+    {
+        return false;
+    }
+
+    Relation recompute(Derivation derivation);
+
+    /**
+     * Called only if the query has changed.
+     */
+    Plan update(Derivation derivation);
+}
