@@ -72,20 +72,7 @@ public final class Equality
      */
     public static Scalar hash(List<? extends Scalar> values)
     {
-        return sql(BIGINT, "\"$operator$hash_code\"(?)", row(values));
-    }
-
-    /**
-     * A join's conjuncts that match values as GROUP BY does. The equality makes it a hash join, and the rest give it dynamic filters.
-     */
-    public static List<Scalar> matching(List<? extends Scalar> left, List<? extends Scalar> right)
-    {
-        if (left.isEmpty()) {
-            return ImmutableList.of();
-        }
-        return Relation.concat(
-                ImmutableList.of(new Scalar.Equal(hash(left), hash(right))),
-                IntStream.range(0, left.size()).mapToObj(i -> notDistinct(left.get(i), right.get(i))).toList());
+        return sql(BIGINT, "\"$operator$hash_code\"(?)", Scalars.row(values));
     }
 
     private static Optional<Scalar> residue(Scalar value, int depth)
@@ -110,12 +97,7 @@ public final class Equality
     private static Optional<Scalar> residues(List<Scalar> parts, int depth)
     {
         List<Scalar> residues = parts.stream().flatMap(part -> residue(part, depth).stream()).collect(toImmutableList());
-        return residues.isEmpty() ? Optional.empty() : Optional.of(row(residues));
-    }
-
-    private static Scalar row(List<? extends Scalar> fields)
-    {
-        return function(RowType.anonymous(fields.stream().map(Scalar::type).collect(toImmutableList())), "ROW", fields);
+        return residues.isEmpty() ? Optional.empty() : Optional.of(Scalars.row(residues));
     }
 
     private static Scalar variable(String name, int depth, Type type)

@@ -130,6 +130,11 @@ public final class Scalars
         return value.canFail() ? new Fragment(ImmutableList.of("TRY(", ")"), ImmutableList.of(value), value.type(), Kind.GUARDED) : value;
     }
 
+    public static Scalar row(List<? extends Scalar> fields)
+    {
+        return function(RowType.anonymous(fields.stream().map(Scalar::type).collect(toImmutableList())), "ROW", fields);
+    }
+
     public static List<Scalar> fieldsOf(Scalar row)
     {
         List<Type> types = row.type().getTypeParameters();

@@ -56,7 +56,7 @@ record AggregateRule(Aggregate node)
         Relation totals = Filter.of(new Aggregate(input.rows(), node.keys(), ImmutableMap.of(gained, Call.of("sum", Delta.WEIGHT))), sql(BOOLEAN, "(? <> 0)", gained));
 
         Project present = Project.computing(derivation.at(node.input(), Moment.CURRENT), Relation.<Scalar>concat(node.keys(), ImmutableList.of(TRUE)));
-        Relation matches = new LeftJoin(totals, present, Equality.matching(node.keys(), present.columns().subList(0, node.keys().size())), true);
+        Relation matches = KeyJoin.left(totals, node.keys(), present, present.columns().subList(0, node.keys().size()), present.columns().getLast(), TRUE);
         Column count = new Column(BIGINT);
         Relation counts = new Aggregate(matches, Relation.concat(node.keys(), ImmutableList.of(gained)), ImmutableMap.of(count, Call.of("count", present.columns().getLast())));
 

@@ -168,10 +168,9 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
     private Relation pair(Relation changes, List<Column> changedKeys, Stored stored, Map<Column, Scalar> next)
     {
         List<Column> storedKeys = aggregate.keys().stream().map(key -> storedValue(stored, key)).collect(toImmutableList());
-        List<Scalar> matching = Equality.matching(changedKeys, storedKeys);
-        Relation joined = groups.ranksGroups() && !matching.isEmpty()
-                ? new FullJoin(stored.rows(), changes, matching, ImmutableMap.of())
-                : new LeftJoin(changes, stored.rows(), matching, true);
+        Relation joined = groups.ranksGroups() && !storedKeys.isEmpty()
+                ? KeyJoin.full(changes, changedKeys, stored.rows(), storedKeys)
+                : KeyJoin.left(changes, changedKeys, stored.rows(), storedKeys, stored.rowId(), TRUE);
 
         Map<Column, Scalar> assignments = new LinkedHashMap<>(next);
         for (int i = 0; i < storedKeys.size(); i++) {

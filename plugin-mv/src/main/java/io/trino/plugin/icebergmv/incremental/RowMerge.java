@@ -73,8 +73,7 @@ record RowMerge(Relation query, Layout layout, Technique technique)
         Scalar removed = sql(BOOLEAN, "(? < 0)", total);
         Relation changes = Project.adding(delta.totals(total), ImmutableMap.of(id, sql(id.type(), "uuid()")));
         Layout.Stored stored = layout.read(derivation.inputs());
-        List<Scalar> same = Equality.matching(Equality.identity(query.columns()), Equality.identity(stored.values()));
-        Relation matches = new LeftJoin(changes, stored.rows(), Relation.concat(same, ImmutableList.of(removed)), true);
+        Relation matches = KeyJoin.left(changes, Equality.identity(query.columns()), stored.rows(), Equality.identity(stored.values()), stored.rowId(), removed);
 
         // Of several stored rows that are the same, only as many go as the change removes
         Column place = new Column(BIGINT);

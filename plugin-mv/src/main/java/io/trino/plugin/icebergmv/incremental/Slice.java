@@ -57,7 +57,7 @@ record Slice(List<Scalar> keys, Relation values, boolean frugal)
      */
     Relation above(Relation relation)
     {
-        return Project.keeping(new InnerJoin(ImmutableList.of(relation, values), Equality.matching(keys, values.columns())), relation.columns());
+        return KeyJoin.semi(values, values.columns(), relation, keys);
     }
 
     /**

@@ -124,6 +124,14 @@ final class FragmentWriter
         if (hole != null) {
             return new Identifier(HOLE + hole, true);
         }
+        if (node instanceof Predicated predicated && predicated.getPredicate() instanceof DistinctFromPredicate distinct && !(distinct.getRight() instanceof Literal)) {
+            // Between rows it gives a join no dynamic filter, which in Trino can lose matches when a small side is all NULL
+            NodeLocation location = predicated.getLocation().orElseThrow();
+            return new Predicated(
+                    location,
+                    row(location, rewriter.rewrite(predicated.getValue(), context)),
+                    new DistinctFromPredicate(location, distinct.isNegated(), row(location, rewriter.rewrite(distinct.getRight(), context))));
+        }
         if (!(node instanceof FunctionCall call)) {
             return null;
         }
@@ -137,5 +145,10 @@ final class FragmentWriter
                 .map(function -> QualifiedName.of(function.catalogName(), function.schemaName(), function.functionName()))
                 .orElse(call.getName());
         return new FunctionCall(location, name, Optional.empty(), Optional.empty(), Optional.empty(), false, Optional.empty(), Optional.empty(), rewritten.getArguments());
+    }
+
+    private static Row row(NodeLocation location, Expression field)
+    {
+        return new Row(location, ImmutableList.of(new Row.Field(location, Optional.empty(), field)));
     }
 }

@@ -1,0 +1,130 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
+import io.airlift.log.Logger;
+import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.testing.MaterializedRow;
+import org.junit.jupiter.api.Test;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+/**
+ * Compares random views with their queries over rounds of random changes.
+ * For a long run, set {@code -Dmv.differential.refreshes}; {@code -Dmv.differential.seed} picks the first batch.
+ */
+final class TestRandomViews
+{
+    private static final int REFRESHES = Integer.getInteger("mv.differential.refreshes", 40);
+    private static final long SEED = Long.getLong("mv.differential.seed", 1);
+    private static final int VIEWS = Integer.getInteger("mv.differential.views", 12);
+    private static final int ROUNDS = Integer.getInteger("mv.differential.rounds", 4);
+    private static final int VIEWS_PER_COMPARISON = 3;
+
+    private final Multiset<String> techniques = HashMultiset.create();
+    private final List<String> failures = Collections.synchronizedList(new ArrayList<>());
+
+    private record View(String name, String query) {}
+
+    @Test
+    void testViewsEqualTheirQueries()
+    {
+        for (long seed = SEED; refreshes() < REFRESHES; seed++) {
+            runBatch(seed);
+            Logger.get(TestRandomViews.class).info("Through seed %s: %s refreshes, %.1f%% incremental, %s failures, %s", seed, refreshes(), 100 * incrementalShare(), failures.size(), techniques);
+        }
+        assertThat(failures).withFailMessage(() -> String.join("\n", failures)).isEmpty();
+        assertThat(incrementalShare()).as("share of %s that is incremental", techniques).isGreaterThan(0.9);
+    }
+
+    private void runBatch(long seed)
+    {
+        RandomSql random = new RandomSql(seed);
+        Lake lake = Lake.incremental();
+        List<String> log = new ArrayList<>();
+        Consumer<String> run = sql -> {
+            log.add(sql);
+            lake.run(sql);
+        };
+        for (String table : RandomSql.TABLES) {
+            run.accept(random.createTable(table));
+            run.accept(random.insert(table, 6));
+        }
+        List<View> views = new ArrayList<>(IntStream.range(0, VIEWS).mapToObj(i -> new View("v" + i, random.query())).toList());
+        dropFailing(views, seed, log, view -> lake.run(
+                "CREATE MATERIALIZED VIEW %s WHEN STALE FAIL AS %s".formatted(view.name(), view.query()),
+                "REFRESH MATERIALIZED VIEW " + view.name()));
+
+        for (int round = 0; round < ROUNDS; round++) {
+            log.add("-- refresh");
+            for (int changes = 1 + random.nextInt(5); changes > 0; changes--) {
+                String table = RandomSql.TABLES.get(random.nextInt(RandomSql.TABLES.size()));
+                run.accept(random.change(table, (long) lake.value("SELECT count(*) FROM " + table)));
+            }
+            dropFailing(views, seed, log, view -> lake.run("REFRESH MATERIALIZED VIEW " + view.name()));
+            List<View> suspects = new ArrayList<>(Lists.partition(views, VIEWS_PER_COMPARISON).parallelStream()
+                    .filter(group -> catchThrowable(() -> compare(lake, group)) != null)
+                    .flatMap(List::stream)
+                    .toList());
+            views.removeAll(suspects);
+            dropFailing(suspects, seed, log, view -> compare(lake, List.of(view)));
+            views.addAll(suspects);
+
+            Map<String, String> last = ViewSet.lastTechniques(lake);
+            views.forEach(view -> techniques.add(last.get(view.name())));
+        }
+        lake.run("DROP SCHEMA ${schema} CASCADE");
+    }
+
+    private void dropFailing(List<View> views, long seed, List<String> log, Consumer<View> action)
+    {
+        views.removeAll(views.parallelStream().filter(view -> {
+            Throwable failure = catchThrowable(() -> action.accept(view));
+            if (failure != null) {
+                String report = "Seed %s, %s: %s\n%s\n%s".formatted(seed, view.name(), view.query(), failure, String.join(";\n", log));
+                Logger.get(TestRandomViews.class).error("%s", report);
+                failures.add(report);
+            }
+            return failure != null;
+        }).toList());
+    }
+
+    private static void compare(Lake lake, List<View> views)
+    {
+        String template = "SELECT %s, '%s ' || json_format(CAST(ARRAY[ROW(" + RandomSql.COLUMNS + ")] AS json)) FROM %s";
+        List<MaterializedRow> rows = lake.query(views.stream()
+                        .flatMap(view -> Stream.of(template.formatted(true, view.name(), view.name()), template.formatted(false, view.name(), "(" + view.query() + ")")))
+                        .collect(joining(" UNION ALL ")))
+                .getMaterializedRows();
+        assertThat(side(rows, true)).isEqualTo(side(rows, false));
+    }
+
+    private static List<String> side(List<MaterializedRow> rows, boolean stored)
+    {
+        return rows.stream().filter(row -> row.getField(0).equals(stored)).map(row -> (String) row.getField(1)).sorted().toList();
+    }
+
+    /**
+     * Those that had a change to apply.
+     */
+    private int refreshes()
+    {
+        return techniques.size() - techniques.count(Technique.NO_OP.name());
+    }
+
+    private double incrementalShare()
+    {
+        return 1 - (double) techniques.stream().filter(technique -> technique.startsWith(Technique.FULL_RECOMPUTE.name())).count() / refreshes();
+    }
+}

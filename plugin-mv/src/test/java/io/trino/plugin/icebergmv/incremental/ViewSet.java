@@ -1,0 +1,92 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import io.trino.plugin.icebergmv.testing.Lake;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+/**
+ * Views that share their sources. Each step changes the sources, refreshes all the views, and reports every view that went wrong.
+ */
+final class ViewSet
+{
+    private final Lake lake = Lake.incremental();
+    private final List<View> views = new ArrayList<>();
+    private int filled;
+
+    private record View(String name, String query, Technique technique) {}
+
+    ViewSet(String... setup)
+    {
+        lake.run(setup);
+    }
+
+    Lake lake()
+    {
+        return lake;
+    }
+
+    /**
+     * @param technique for a change that both adds and removes rows
+     */
+    ViewSet add(Technique technique, String... queries)
+    {
+        for (String query : queries) {
+            views.add(new View("v" + views.size(), query, technique));
+        }
+        return this;
+    }
+
+    void step(String... changes)
+    {
+        step(UnaryOperator.identity(), changes);
+    }
+
+    void appendingStep(String... changes)
+    {
+        step(technique -> technique == Technique.ROW_BASED ? Technique.APPEND_ONLY : technique, changes);
+    }
+
+    private void step(UnaryOperator<Technique> expected, String... changes)
+    {
+        List<String> failures = new ArrayList<>(each(views.subList(filled, views.size()), view -> lake.run(
+                "CREATE MATERIALIZED VIEW %s WHEN STALE FAIL AS %s".formatted(view.name(), view.query()),
+                "REFRESH MATERIALIZED VIEW " + view.name())));
+        filled = views.size();
+
+        lake.run(changes);
+        failures.addAll(each(views, view -> {
+            lake.run("REFRESH MATERIALIZED VIEW " + view.name());
+            lake.assertSameRows("SELECT * FROM " + view.name(), view.query());
+        }));
+        Map<String, String> techniques = lastTechniques(lake);
+        failures.addAll(each(views, view -> assertThat(techniques.get(view.name())).isEqualTo(expected.apply(view.technique()).name())));
+        assertThat(failures).withFailMessage(() -> "After %s:\n%s".formatted(List.of(changes), String.join("\n", failures))).isEmpty();
+    }
+
+    /**
+     * By view, with the reason for a full refresh.
+     */
+    static Map<String, String> lastTechniques(Lake lake)
+    {
+        String sql = """
+                     SELECT view_name, max_by(concat_ws(' ', technique, reason_code), query_id)
+                     FROM system.mv_refresh_history WHERE schema_name = '${schema}' GROUP BY view_name""";
+        return lake.query(sql).getMaterializedRows().stream().collect(toImmutableMap(row -> (String) row.getField(0), row -> (String) row.getField(1)));
+    }
+
+    private static List<String> each(List<View> views, Consumer<View> check)
+    {
+        return views.parallelStream()
+                .flatMap(view -> Stream.ofNullable(catchThrowable(() -> check.accept(view))).map(failure -> "* %s\n  %s".formatted(view.query(), failure)))
+                .toList();
+    }
+}
