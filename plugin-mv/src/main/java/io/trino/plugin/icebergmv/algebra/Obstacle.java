@@ -23,6 +23,7 @@ public record Obstacle(Code code, String message, String fix)
         STALE_SOURCE_VIEW,
         HIDDEN_COLUMN,
         UNSUPPORTED_SUBQUERY,
+        UNSUPPORTED_TYPE,
         LIMIT_WITHOUT_AGGREGATE,
         WINDOW_WITHOUT_PARTITION,
     }

@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Scalar.Fragment;
 import io.trino.plugin.icebergmv.algebra.Scalar.Fragment.Kind;
+import io.trino.spi.type.RowType;
 import io.trino.spi.type.Type;
 
 import java.util.Collection;

@@ -83,6 +83,7 @@ public final class SqlPrinter
             case Aggregate aggregate -> aggregate(aggregate, outer);
             case Window window -> window(window, outer);
             case Limit limit -> limit(limit, outer);
+            case UnionAll union when union.columns().stream().map(Column::type).anyMatch(Sketches::isSketch) -> project(Sketches.asBytesThrough(union), outer);
             case UnionAll union -> union(union, outer);
             case Unnest unnest -> unnest(unnest, outer);
         };

@@ -5,11 +5,8 @@ import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
-import io.trino.plugin.icebergmv.algebra.FullJoin;
 import io.trino.plugin.icebergmv.algebra.InnerJoin;
-import io.trino.plugin.icebergmv.algebra.LeftJoin;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
@@ -18,6 +15,7 @@ import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.incremental.Accumulator.Merged;
 import io.trino.plugin.icebergmv.incremental.GroupLayout.Presented;
 import io.trino.plugin.icebergmv.incremental.Layout.Stored;
+import io.trino.spi.type.Type;
 import io.trino.sql.planner.Plan;
 
 import java.util.ArrayList;
@@ -66,7 +64,9 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         GroupLayout groups = new GroupLayout(aggregate, state, steps);
         // State that cannot be merged into is worth storing only to rank the groups that did not change
         boolean recomputable = groups.ranksGroups() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
-        return mergeable.isPresent() || recomputable ? Optional.of(new GroupMerge(query, aggregate, state, groups, mergeable.isPresent())) : Optional.empty();
+        // Visible and hidden rows are read as a union, which Trino cannot join unless each column is comparable
+        boolean storable = groups.layout().types().stream().allMatch(Type::isComparable);
+        return storable && (mergeable.isPresent() || recomputable) ? Optional.of(new GroupMerge(query, aggregate, state, groups, mergeable.isPresent())) : Optional.empty();
     }
 
     @Override

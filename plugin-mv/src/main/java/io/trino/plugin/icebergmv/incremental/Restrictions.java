@@ -2,22 +2,26 @@ package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Correlated;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Limit;
 import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Sketches;
 import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.spi.type.TimeType;
 import io.trino.spi.type.TimeWithTimeZoneType;
+import io.trino.spi.type.Type;
 
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.CLOCK_FUNCTION;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.LIMIT_WITHOUT_AGGREGATE;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_TYPE;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.WINDOW_WITHOUT_PARTITION;
 
 /**
- * Refuses the queries that could be bound, but that any change would make start over.
+ * Refuses the queries that could be bound, but that the rules cannot maintain or would always start over.
  */
 final class Restrictions
 {
@@ -26,7 +30,15 @@ final class Restrictions
     static void check(Relation query)
     {
         query.descendants().forEach(Restrictions::checkClock);
+        query.descendants().stream().flatMap(node -> node.columns().stream()).map(Column::type).forEach(Restrictions::checkType);
         checkOrdering(query);
+    }
+
+    private static void checkType(Type type)
+    {
+        if (!type.isComparable() && !Sketches.isSketch(type)) {
+            throw new ObstacleException(UNSUPPORTED_TYPE, "The query has a column of type %s, whose values cannot be compared".formatted(type), "Convert the values to varbinary or text");
+        }
     }
 
     private static void checkClock(Relation node)

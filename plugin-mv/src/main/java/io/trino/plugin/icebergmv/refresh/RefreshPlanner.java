@@ -217,6 +217,7 @@ final class RefreshPlanner
                 StoredFormat.VERSION,
                 view.definition().versionId(),
                 session.getStart().toEpochMilli(),
+                session.getStart().getNano() % 1_000_000,
                 session.getTimeZoneKey().getId(),
                 query.sources(),
                 query.analyzed().routines(),

@@ -18,6 +18,7 @@ import static java.util.Objects.requireNonNull;
  * What a view's stored rows were computed from. It is committed with them.
  *
  * @param startMillis the refresh's clock
+ * @param startNanosOfMilli the rest of it, which {@code now()} is rounded by
  * @param timeZone the refreshing session's; {@code sessionValues} has it only if the rows depend on it
  * @param uncertainty why the rows can be out of date with no change to a tracked source
  * @param restricted whether a row filter or a mask shaped the rows
@@ -28,6 +29,7 @@ public record RefreshState(
         @JsonProperty("format-version") int formatVersion,
         @JsonProperty("view-version-id") String viewVersionId,
         @JsonProperty("refresh-start-timestamp-ms") long startMillis,
+        @JsonProperty("refresh-start-nanos-of-milli") int startNanosOfMilli,
         @JsonProperty("time-zone") String timeZone,
         @JsonProperty("source-states") List<SourceState> sources,
         @JsonProperty("routines") Map<String, String> routines,
@@ -64,7 +66,7 @@ public record RefreshState(
 
     public Instant startTime()
     {
-        return Instant.ofEpochMilli(startMillis);
+        return Instant.ofEpochMilli(startMillis).plusNanos(startNanosOfMilli);
     }
 
     public RefreshState withRows(boolean newHasZones, long newRowCount, OptionalLong newHiddenSnapshotId)
@@ -73,6 +75,7 @@ public record RefreshState(
                 formatVersion,
                 viewVersionId,
                 startMillis,
+                startNanosOfMilli,
                 timeZone,
                 sources,
                 routines,

@@ -72,7 +72,7 @@ final class TestExactValues
                         "SELECT 10 / (x - y) AS q FROM l JOIN r USING (k)",
                         "SELECT x FROM l JOIN r ON l.k = r.k AND 10 / (x - y) <> 0",
                         "SELECT x, y FROM l LEFT JOIN r ON l.k = r.k AND 10 / (x - y) <> 0",
-                        "SELECT x, (SELECT 10 / (l.x - r.y) FROM r WHERE r.k = l.k) AS q FROM l")
+                        "SELECT x FROM l WHERE EXISTS (SELECT 1 FROM r WHERE r.k = l.k AND 10 / (l.x - r.y) <> 0)")
                 .add(GROUP_AGGREGATE, "SELECT sum(10 / (x - y)) AS q FROM l JOIN r USING (k)")
                 .add(GENERIC_AGGREGATE, "SELECT 10 / (x - y) AS q, max_by(x, y) AS x FROM l JOIN r USING (k) GROUP BY 1");
         views.step("UPDATE l SET x = 2", "UPDATE r SET y = 1");
@@ -111,9 +111,10 @@ final class TestExactValues
     {
         Lake lake = Lake.incremental();
         lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 3)) t(g, x)");
-        Lake.View view = lake.createView("SELECT g, cardinality(s) AS n FROM (SELECT g, approx_set(x) AS s FROM t GROUP BY g) ORDER BY n DESC, g LIMIT 1");
-        lake.run("DELETE FROM t WHERE x = 1", "INSERT INTO t VALUES (2, 4)");
-        view.refresh(GENERIC_AGGREGATE);
+        lake.run("CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS SELECT g, approx_set(x) AS s FROM t GROUP BY g", "REFRESH MATERIALIZED VIEW mv");
+        lake.run("DELETE FROM t WHERE x = 1", "INSERT INTO t VALUES (2, 4)", "REFRESH MATERIALIZED VIEW mv");
+        assertThat(ViewSet.lastTechniques(lake)).containsEntry("mv", GENERIC_AGGREGATE.name());
+        lake.assertRows("SELECT g, cardinality(s) FROM mv", "1, 1", "2, 2");
     }
 
     @Test

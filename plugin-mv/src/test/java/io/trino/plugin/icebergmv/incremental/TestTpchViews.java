@@ -44,7 +44,7 @@ final class TestTpchViews
     }
 
     /**
-     * The specification's query, with a name for each column. Its second has a LIMIT over rows that are not groups, and is taken without.
+     * The specification's query, with a name for each column.
      */
     private static String query(Lake lake, int number)
             throws IOException

@@ -1,6 +1,8 @@
 package io.trino.plugin.icebergmv.engine.internal;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
 import io.trino.metadata.ResolvedFunction;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
@@ -29,6 +31,7 @@ import io.trino.sql.tree.ExistsPredicate;
 import io.trino.sql.tree.Expression;
 import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.InPredicate;
+import io.trino.sql.tree.LogicalExpression;
 import io.trino.sql.tree.OrderBy;
 import io.trino.sql.tree.Predicated;
 import io.trino.sql.tree.QuantifiedComparisonPredicate;
@@ -39,9 +42,12 @@ import io.trino.sql.util.AstUtils;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
@@ -94,7 +100,10 @@ final class ExpressionBinder
     void filter(Expression predicate)
     {
         List<Expression> conjuncts = AstUtils.extractConjuncts(predicate);
-        List<Scalar> plain = conjuncts.stream().filter(conjunct -> !hasSubquery(conjunct)).map(this::condition).collect(toImmutableList());
+        List<Scalar> plain = conjuncts.stream()
+                .filter(conjunct -> !hasSubquery(conjunct))
+                .flatMap(conjunct -> Stream.concat(impliedKeys(conjunct).stream(), Stream.of(condition(conjunct))))
+                .collect(toImmutableList());
         block.apply(input -> Pushdown.filter(input, plain));
 
         for (Expression conjunct : conjuncts) {
@@ -130,6 +139,20 @@ final class ExpressionBinder
         return IntStream.range(0, items.size())
                 .mapToObj(i -> new SortKey(column(keys.get(i)), items.get(i).getOrdering() == SortItem.Ordering.ASCENDING, items.get(i).getNullOrdering() == SortItem.NullOrdering.FIRST))
                 .collect(toImmutableList());
+    }
+
+    /**
+     * The equalities that each alternative of an OR has.
+     */
+    private Set<Scalar> impliedKeys(Expression conjunct)
+    {
+        if (!(conjunct instanceof LogicalExpression alternatives)) {
+            return ImmutableSet.of();
+        }
+        return alternatives.getTerms().stream()
+                .<Set<Scalar>>map(term -> AstUtils.extractConjuncts(term).stream().map(this::condition).filter(part -> part instanceof Scalar.Equal && !part.canFail()).collect(toImmutableSet()))
+                .reduce((first, second) -> Sets.intersection(first, second).immutableCopy())
+                .orElseThrow();
     }
 
     private static Optional<Relation> asSemiJoin(Relation input, Scalar condition)

@@ -121,11 +121,16 @@ final class Fallibility
         return !type.getTypeParameters().isEmpty();
     }
 
+    static boolean divides(Operator operator)
+    {
+        return !EnumSet.of(Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY).contains(operator);
+    }
+
     private static boolean canFail(Operator operator, Type result)
     {
         if (result instanceof DecimalType decimal) {
             // Below the greatest precision, the result's type has room for any operands
-            return decimal.getPrecision() == Decimals.MAX_PRECISION || !EnumSet.of(Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY).contains(operator);
+            return decimal.getPrecision() == Decimals.MAX_PRECISION || divides(operator);
         }
         return !result.equals(DOUBLE) && !result.equals(REAL);
     }

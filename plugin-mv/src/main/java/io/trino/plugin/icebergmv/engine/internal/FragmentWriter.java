@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.engine.internal;
 
+import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalar.Fragment;
 import io.trino.plugin.icebergmv.algebra.Scalar.Fragment.Kind;
@@ -10,18 +11,21 @@ import io.trino.sql.tree.ArithmeticBinaryExpression;
 import io.trino.sql.tree.AtLocal;
 import io.trino.sql.tree.AtTimeZone;
 import io.trino.sql.tree.DataType;
+import io.trino.sql.tree.DistinctFromPredicate;
 import io.trino.sql.tree.Expression;
 import io.trino.sql.tree.ExpressionRewriter;
 import io.trino.sql.tree.ExpressionTreeRewriter;
 import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.Identifier;
-import io.trino.sql.tree.IntervalLiteral;
 import io.trino.sql.tree.LambdaArgumentDeclaration;
+import io.trino.sql.tree.Literal;
 import io.trino.sql.tree.MethodCall;
 import io.trino.sql.tree.Node;
 import io.trino.sql.tree.NodeLocation;
 import io.trino.sql.tree.NodeRef;
+import io.trino.sql.tree.Predicated;
 import io.trino.sql.tree.QualifiedName;
+import io.trino.sql.tree.Row;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
@@ -108,12 +112,13 @@ final class FragmentWriter
             throw Bindings.unsupported("A lambda argument whose name starts with " + SqlPrinter.RESERVED_PREFIX);
         }
         boolean canFail = Fallibility.canFail(analysis, node);
-        int holesBefore = values.size();
         boolean childCanFail = node instanceof FunctionCall call && analysis.getMethodCallReceiver(call).map(this::inspect).orElse(false);
         for (Node child : node.getChildren()) {
             childCanFail |= inspect(child);
         }
-        boolean constantArithmetic = values.size() == holesBefore && node instanceof ArithmeticBinaryExpression arithmetic && arithmetic.getRight() instanceof IntervalLiteral;
+        boolean constantArithmetic = node instanceof ArithmeticBinaryExpression arithmetic
+                && !Fallibility.divides(arithmetic.getOperator())
+                && arithmetic.getChildren().stream().allMatch(operand -> operand instanceof Literal || Volatility.isClock(analysis, operand));
         return childCanFail || (canFail && !constantArithmetic);
     }
 
