@@ -81,8 +81,8 @@ final class QueryFamily
 
     String view()
     {
-        List<String> keys = some(dimensions, dimensions.size() - random.nextInt(4) / 3, dimensions.size()).stream().map(Dimension::stored).toList();
-        String from = " FROM " + source.from() + where(chance(60) ? List.of() : chance(60) ? commonFilters : filters(1));
+        List<String> keys = some(dimensions, dimensions.size() - random.nextInt(6) / 5, dimensions.size()).stream().map(Dimension::stored).toList();
+        String from = " FROM " + source.from() + where(chance(60) ? List.of() : chance(75) ? commonFilters : filters(1));
         if (chance(25)) {
             return select(keys, MEASURES) + from;
         }
@@ -92,7 +92,7 @@ final class QueryFamily
 
     String query()
     {
-        List<String> keys = some(dimensions, 0, 2).stream().map(dimension -> chance(65) ? dimension.stored() : pick(dimension.derived())).distinct().toList();
+        List<String> keys = some(dimensions, 0, 2).stream().map(dimension -> chance(75) ? dimension.stored() : pick(dimension.derived())).distinct().toList();
         String query = block(keys);
         return switch (random.nextInt(16)) {
             case 0 -> "SELECT c0 FROM (%s) UNION ALL SELECT c0 FROM (%s)".formatted(query, query);
@@ -106,10 +106,10 @@ final class QueryFamily
 
     private String block(List<String> keys)
     {
-        List<String> filters = new ArrayList<>(chance(50) ? commonFilters : List.of());
+        List<String> filters = new ArrayList<>(chance(60) ? commonFilters : List.of());
         filters.addAll(filters(random.nextInt(3) / 2 + random.nextInt(3) / 2));
         List<String> columns = new ArrayList<>(keys);
-        String from = chance(65) ? source.from() : pick(source.alike());
+        String from = chance(75) ? source.from() : pick(source.alike());
         switch (random.nextInt(14)) {
             case 0, 1 -> {
                 from += pick(List.of(" JOIN", " LEFT JOIN")) + " kinds k ON s.kind = k.kind";
@@ -119,7 +119,7 @@ final class QueryFamily
             default -> {}
         }
         from = " FROM " + from + where(filters);
-        if (chance(12)) {
+        if (chance(8)) {
             return select(columns, some(MEASURES, 1, 2)) + from;
         }
         if (!columns.isEmpty() && chance(8)) {

@@ -99,6 +99,18 @@ final class TestMatching
     }
 
     @Test
+    void testKeysThatAreEqualButNotTheSame()
+    {
+        fixture.client().run("CREATE TABLE readings AS SELECT * FROM (VALUES (0e0, 'UTC'), (-0e0, 'Asia/Tokyo'), (2.5e0, 'UTC')) t(x, zone)");
+        String local = "at_timezone(TIMESTAMP '2026-01-01 20:00:00 UTC', zone)";
+        fixture.view("SELECT x, CAST(x AS varchar) AS text, count(*) AS n FROM readings GROUP BY x")
+                .answers("SELECT CAST(floor(x / 2) AS bigint), count(*) FROM readings WHERE x < 3 GROUP BY 1")
+                .rejects("MISSING_COLUMN", "SELECT CAST(x AS varchar), count(*) FROM readings GROUP BY 1", "SELECT count(*) FROM readings WHERE 1 / x > 0 GROUP BY x");
+        fixture.view("SELECT %s AS local, count(*) AS n FROM readings GROUP BY 1".formatted(local))
+                .rejects("MISSING_COLUMN", "SELECT day(%s), count(*) FROM readings GROUP BY 1".formatted(local));
+    }
+
+    @Test
     void testTotalsHaveARowForNoRows()
     {
         fixture.view("SELECT count(*) AS n, sum(qty) AS total, count(qty) AS qtys FROM sales WHERE id > 100")

@@ -73,7 +73,7 @@ final class TestRewriteDifferential
         Client client = Client.inNewSchema("differential_" + seed);
         Shop.createTables(client);
         QueryFamily family = new QueryFamily(random);
-        List<String> views = Stream.generate(() -> random.nextInt(8) == 0 ? family.query() : family.view()).limit(VIEWS).toList();
+        List<String> views = Stream.generate(() -> random.nextInt(12) == 0 ? family.query() : family.view()).limit(VIEWS).toList();
 
         List<Question> questions = questions(random, family, FRESH_QUERIES);
         Map<Question, MaterializedResult> expected = new HashMap<>();

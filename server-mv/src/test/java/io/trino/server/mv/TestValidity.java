@@ -113,6 +113,33 @@ final class TestValidity
     }
 
     @Test
+    void testViewOverAView()
+    {
+        client.createView("lower", "WITH (query_rewrite = false)", BY_KIND);
+        client.createView("upper", "SELECT max(total) AS most FROM lower");
+        client.assertUses("SELECT max(total) FROM lower", "upper");
+        client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
+        client.run("REFRESH MATERIALIZED VIEW lower");
+        assertThat(client.assertUses("SELECT max(total) FROM lower").result().getOnlyValue()).isEqualTo(5L);
+    }
+
+    @Test
+    void testQuerysOwnFunctionIsNotTheViews()
+    {
+        client.createView("mv", "SELECT sum(abs(qty)) AS total FROM sales");
+        client.assertRejected("MISSING_AGGREGATE", "WITH FUNCTION abs(n integer) RETURNS integer RETURN -n SELECT sum(abs(qty)) FROM sales");
+        client.assertUses("SELECT sum(abs(qty)) FROM sales", "mv");
+    }
+
+    @Test
+    void testViewPartitionedByNullAndEmptyText()
+    {
+        client.run("INSERT INTO sales VALUES (NULL, 4, NULL), ('', 8, NULL)");
+        client.createView("mv", "WITH (partitioning = ARRAY['kind'])", BY_KIND);
+        client.assertUses(TOTAL + " WHERE kind IN ('a', 'b')", "mv");
+    }
+
+    @Test
     void testRowsThatAreNotJustTheQuerys()
     {
         client.createView("mv", "WITH (expectations = ARRAY['total > 1 ON VIOLATION DROP ROW'])", BY_KIND);

@@ -82,7 +82,7 @@ record Period(Expression time, Grain grain)
     }
 
     // Where zones differ between rows, one stored instant stands for periods of several calendars
-    private static boolean hasOneCalendar(Expression time)
+    static boolean hasOneCalendar(Expression time)
     {
         return Times.hasFixedCalendar(time)
                 || time.type() instanceof TimestampType

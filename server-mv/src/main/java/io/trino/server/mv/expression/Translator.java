@@ -6,13 +6,16 @@ import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 import static io.trino.server.mv.expression.Columns.isColumn;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.GroupKeys.isEqualInGroup;
 import static io.trino.server.mv.expression.Simplifier.withoutCasts;
 
 /**
@@ -25,6 +28,7 @@ public final class Translator
     private final Facts facts;
     private final StoredPeriods periods;
     private final Map<String, Expression> offers = new HashMap<>();
+    private final Set<Symbol> looseKeys = new HashSet<>();
 
     /**
      * @param facts what holds on all rows that the values are offered for
@@ -43,11 +47,23 @@ public final class Translator
         periods.offer(meaning, symbol.toSymbolReference());
     }
 
+    /**
+     * Offers the value of one row of a group, on whose rows the values are equal.
+     */
+    public void offerKey(Expression meaning, Symbol symbol)
+    {
+        offer(meaning, symbol);
+        if (GroupKeys.isLoose(meaning)) {
+            looseKeys.add(symbol);
+        }
+    }
+
     public Optional<Expression> translate(Expression expression)
     {
         return Optional.of(translateParts(expression))
                 .filter(Translator::isComplete)
-                .or(() -> Optional.of(translateParts(withoutCasts(planning, expression))).filter(Translator::isComplete));
+                .or(() -> Optional.of(translateParts(withoutCasts(planning, expression))).filter(Translator::isComplete))
+                .filter(translated -> isEqualInGroup(translated, looseKeys));
     }
 
     /**

@@ -62,7 +62,14 @@ public final class Matcher
         this.viewFacts = new Facts(planning, gap.map(Gap::implied).orElse(view.rows().predicates()));
         this.stored = Maps.toMap(shape.columns(), column -> planning.symbols().newSymbol("stored", column.type()));
         this.translator = new Translator(planning, viewFacts);
-        view.rows().outputs().forEach((column, meaning) -> translator.offer(meaning, symbolOf(column)));
+        view.rows().outputs().forEach((column, meaning) -> {
+            if (view.groups().isPresent()) {
+                translator.offerKey(meaning, symbolOf(column));
+            }
+            else {
+                translator.offer(meaning, symbolOf(column));
+            }
+        });
         joined.forEach(leaf -> Plans.outputsOf(leaf).forEach((symbol, column) -> translator.offer(column.toSymbolReference(), symbol)));
     }
 

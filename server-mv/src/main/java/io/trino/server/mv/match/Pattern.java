@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Expressions;
+import io.trino.server.mv.expression.GroupKeys;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Block;
 import io.trino.server.mv.shape.Leaf;
@@ -48,7 +49,8 @@ record Pattern(Block rows, Optional<Groups> groups, List<List<Symbol>> markers)
         if (view.leaves().size() != 1 || !(view.leaves().getFirst().content() instanceof Leaf.Groups groups)) {
             return Optional.empty();
         }
-        Predicate<Expression> readsOnlyKeys = expression -> groups.keys().keySet().containsAll(symbols(List.of(expression)));
+        Set<Symbol> looseKeys = Maps.filterValues(groups.keys(), GroupKeys::isLoose).keySet();
+        Predicate<Expression> readsOnlyKeys = expression -> groups.keys().keySet().containsAll(symbols(List.of(expression))) && GroupKeys.isEqualInGroup(expression, looseKeys);
         if (!view.predicates().stream().allMatch(readsOnlyKeys) || (groups.keys().isEmpty() && !view.predicates().isEmpty())) {
             return Optional.empty();
         }

@@ -83,7 +83,7 @@ final class Leaves
             return new Lifted(input, List.of());
         }
         Translator translator = new Translator(planning, new Facts(planning, input.predicates().stream().filter(Equivalences::isEquivalence).toList()));
-        keys.forEach((symbol, meaning) -> translator.offer(meaning, symbol));
+        keys.forEach((symbol, meaning) -> translator.offerKey(meaning, symbol));
         List<Expression> below = new ArrayList<>();
         List<Expression> above = new ArrayList<>();
         for (Expression predicate : input.predicates()) {
