@@ -32,7 +32,7 @@ import io.trino.plugin.icebergmv.refresh.Upkeep;
 import io.trino.plugin.icebergmv.refresh.ViewStatistics;
 import io.trino.plugin.icebergmv.refresh.WriteResult;
 import io.trino.plugin.icebergmv.rewrite.RewriteModule;
-import io.trino.plugin.icebergmv.scan.PinnedSplits;
+import io.trino.plugin.icebergmv.scan.ScanSplits;
 import io.trino.plugin.icebergmv.schedule.ScheduleModule;
 import io.trino.plugin.icebergmv.system.SystemModule;
 import io.trino.spi.connector.ConnectorContext;
@@ -81,7 +81,7 @@ final class IcebergMvModule
         binder.bind(ViewLifecycle.class).in(SINGLETON);
         binder.bind(ViewSurveys.class).in(SINGLETON);
 
-        binder.bind(PinnedSplits.class).in(SINGLETON);
+        binder.bind(ScanSplits.class).in(SINGLETON);
 
         binder.bind(RefreshLog.class).in(SINGLETON);
         binder.bind(RefreshStats.class).in(SINGLETON);

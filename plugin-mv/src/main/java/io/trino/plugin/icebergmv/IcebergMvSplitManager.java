@@ -4,10 +4,8 @@ import com.google.inject.Inject;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorSplitSource;
 import io.trino.plugin.iceberg.IcebergSplitManager;
 import io.trino.plugin.iceberg.IcebergTableHandle;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
-import io.trino.plugin.icebergmv.scan.Handles;
-import io.trino.plugin.icebergmv.scan.PinnedSplits;
+import io.trino.plugin.icebergmv.scan.ScanSplits;
 import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
@@ -25,14 +23,14 @@ final class IcebergMvSplitManager
         implements ConnectorSplitManager
 {
     private final IcebergSplitManager tables;
-    private final PinnedSplits pinned;
+    private final ScanSplits splits;
     private final OpenTransactions transactions;
 
     @Inject
-    IcebergMvSplitManager(IcebergSplitManager tables, PinnedSplits pinned, OpenTransactions transactions)
+    IcebergMvSplitManager(IcebergSplitManager tables, ScanSplits splits, OpenTransactions transactions)
     {
         this.tables = tables;
-        this.pinned = pinned;
+        this.splits = splits;
         this.transactions = transactions;
     }
 
@@ -40,14 +38,9 @@ final class IcebergMvSplitManager
     public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableHandle table, Set<ColumnHandle> dynamicFilterColumns, Constraint constraint)
     {
         if (table instanceof FileScanHandle files) {
-            return new ClassLoaderSafeConnectorSplitSource(pinned.ofFiles(session, transactions.transaction(transaction, session.getIdentity()).scans(), files), getClass().getClassLoader());
+            return new ClassLoaderSafeConnectorSplitSource(splits.ofFiles(session, transactions.transaction(transaction, session.getIdentity()).scans(), files), getClass().getClassLoader());
         }
-        ConnectorSplitSource splits = tables.getSplits(transaction, session, table, dynamicFilterColumns, constraint);
-        if (!Handles.isPinned(table)) {
-            return splits;
-        }
-        ViewCatalog catalog = transactions.transaction(transaction, session.getIdentity()).catalog();
-        return pinned.ofSnapshot(catalog.table(session, ((IcebergTableHandle) table).getSchemaTableName()).orElseThrow(), splits);
+        return splits.ofSnapshot((IcebergTableHandle) table, safe -> tables.getSplits(transaction, session, safe, dynamicFilterColumns, constraint));
     }
 
     @Override

@@ -224,7 +224,8 @@ final class ViewDdlMetadata
     {
         TablesOnly.checkProperties(table.getProperties());
         if (!catalog.isUnused(table.getTable()) && catalog.find(session, table.getTable()).isPresent()) {
-            throw new TrinoException(ALREADY_EXISTS, "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
+            // The engine takes ALREADY_EXISTS from a replace for success
+            throw new TrinoException(replace ? NOT_SUPPORTED : ALREADY_EXISTS, "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
         }
     }
 

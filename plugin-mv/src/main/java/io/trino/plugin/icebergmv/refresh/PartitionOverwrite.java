@@ -126,9 +126,7 @@ record PartitionOverwrite(String condition, StoredRows replaced)
             return column + " IS NULL";
         }
         if (partition.get() instanceof String text) {
-            // A range of one, since Iceberg can fail on looking a NULL partition value up in a list
-            String literal = "'" + text.replace("'", "''") + "'";
-            return "(CAST(%s AS varchar) >= %s AND CAST(%s AS varchar) < %s || chr(0))".formatted(column, literal, column, literal);
+            return "%s = '%s'".formatted(column, text.replace("'", "''"));
         }
         if (type.typeId() != org.apache.iceberg.types.Type.TypeID.DATE && field.transform().isIdentity()) {
             return "%s = %s".formatted(column, partition.get());

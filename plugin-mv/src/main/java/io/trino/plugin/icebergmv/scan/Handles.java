@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIcebergExpression;
 
@@ -82,12 +83,17 @@ public final class Handles
 
     static IcebergTableHandle pinned(IcebergTableHandle table)
     {
-        return copy(table, table.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, "true").buildKeepingLast());
+        return copy(table, table.getEnforcedPredicate(), table.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, "true").buildKeepingLast());
     }
 
     static IcebergTableHandle withPredicate(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> predicate)
     {
-        return copy(table, predicate, table.getStorageProperties());
+        return copy(table, table.getEnforcedPredicate(), predicate, table.getStorageProperties());
+    }
+
+    static IcebergTableHandle withDomains(IcebergTableHandle table, BiFunction<ColumnHandle, Domain, Domain> change)
+    {
+        return copy(table, table.getEnforcedPredicate().transformDomains(change::apply), table.getUnenforcedPredicate().transformDomains(change::apply), table.getStorageProperties());
     }
 
     /**
@@ -107,7 +113,7 @@ public final class Handles
         return TupleDomain.withColumnDomains(domains);
     }
 
-    private static IcebergTableHandle copy(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> unenforcedPredicate, Map<String, String> properties)
+    private static IcebergTableHandle copy(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> enforcedPredicate, TupleDomain<IcebergColumnHandle> unenforcedPredicate, Map<String, String> properties)
     {
         return new IcebergTableHandle(
                 table.getSchemaName(),
@@ -119,7 +125,7 @@ public final class Handles
                 table.getPartitionSpecJsons(),
                 table.getFormatVersion(),
                 unenforcedPredicate,
-                table.getEnforcedPredicate(),
+                enforcedPredicate,
                 table.getLimit(),
                 table.getProjectedColumns(),
                 table.getNameMappingJson(),

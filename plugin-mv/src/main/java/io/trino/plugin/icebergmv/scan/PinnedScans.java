@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.scan;
 
-import com.google.common.collect.Streams;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.catalog.OpenReads;
@@ -26,7 +25,6 @@ import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.types.Types;
 
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -86,7 +84,7 @@ public final class PinnedScans
         OptionalLong snapshotId = state.hasZones() ? view.refreshedSnapshotId() : SnapshotLineage.currentSnapshotId(view.table());
         keepOpen(snapshotId);
         RowLayout layout = declaredLayout(view);
-        if (!state.hasZones() && layout.columns().stream().allMatch(column -> column.type().equals(column.field().getType())) && !hasNullTextPartition(table(session, view.name()))) {
+        if (!state.hasZones() && layout.columns().stream().allMatch(column -> column.type().equals(column.field().getType()))) {
             return tables.getTableHandle(session, view.name(), Optional.empty(), Optional.empty());
         }
         return allFiles(session, view.name(), snapshotId, layout, state.rowCount());
@@ -162,19 +160,6 @@ public final class PinnedScans
     FileScan fileScan(FileScanHandle handle)
     {
         return requireNonNull(fileScans.get(handle.token()), "the scan belongs to another transaction");
-    }
-
-    // Iceberg's own planning of such a table can fail on an IN list
-    private static boolean hasNullTextPartition(BaseTable table)
-    {
-        if (table.spec().isUnpartitioned() || table.currentSnapshot() == null) {
-            return false;
-        }
-        return table.currentSnapshot().dataManifests(table.io()).stream().anyMatch(manifest -> Streams.zip(
-                        requireNonNull(table.specs().get(manifest.partitionSpecId())).partitionType().fields().stream(),
-                        manifest.partitions().stream(),
-                        (field, summary) -> field.type() instanceof Types.StringType && summary.containsNull())
-                .anyMatch(Boolean::booleanValue));
     }
 
     private FileScanHandle allFiles(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId, RowLayout layout, long rows)

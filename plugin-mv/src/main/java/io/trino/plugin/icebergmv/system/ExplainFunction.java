@@ -124,7 +124,7 @@ public final class ExplainFunction
                 @Override
                 public TableFunctionSplitProcessor getSplitProcessor(ConnectorSession session, ConnectorTableFunctionHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorSplit split)
                 {
-                    Iterator<TableFunctionProcessorState> states = List.<TableFunctionProcessorState>of(Processed.usedInputAndProduced(row()), Finished.FINISHED).iterator();
+                    Iterator<TableFunctionProcessorState> states = List.<TableFunctionProcessorState>of(Processed.produced(row()), Finished.FINISHED).iterator();
                     return states::next;
                 }
             };

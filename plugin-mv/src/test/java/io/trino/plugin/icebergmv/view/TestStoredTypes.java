@@ -46,7 +46,7 @@ final class TestStoredTypes
     void testEveryTypeIsReadBackExactly(String format)
     {
         View view = lake.createView("mv", "format = '%s'".formatted(format), EVERY_TYPE);
-        lake.run("INSERT INTO events VALUES (4, TIMESTAMP '2026-01-01 00:00:00', TIMESTAMP '1969-12-31 23:59:59.999999 UTC', 'UTC')");
+        lake.run("INSERT INTO events VALUES (4, TIMESTAMP '2026-01-01 00:00:00', TIMESTAMP '1969-12-30 23:59:59.999999 UTC', 'UTC')");
         view.refresh(APPEND_ONLY);
         String probe = "SELECT tiny, to_iso8601(zoned), to_iso8601(zoned_nanos) FROM (%s) WHERE tiny < 3 AND short = 'Ame' AND padded = 'America/New_York' AND seconds > DATE '1900-01-01'";
         lake.assertSameRows(probe.formatted("TABLE mv"), probe.formatted(EVERY_TYPE));

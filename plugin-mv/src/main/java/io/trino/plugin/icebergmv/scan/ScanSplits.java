@@ -1,9 +1,11 @@
 package io.trino.plugin.icebergmv.scan;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.inject.Inject;
 import io.airlift.slice.Slice;
 import io.trino.filesystem.cache.SplitAffinityProvider;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplit;
@@ -12,16 +14,18 @@ import io.trino.spi.connector.DynamicFilterSnapshot;
 import io.trino.spi.metrics.Metrics;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
-import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.predicate.ValueSet;
 import io.trino.spi.type.TypeManager;
 import io.trino.spi.type.VarcharType;
-import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.Table;
+import org.apache.iceberg.util.JsonUtil;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -29,9 +33,9 @@ import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.plugin.iceberg.IcebergSessionProperties.getDynamicFilteringWaitTimeout;
 
 /**
- * Splits for pinned scans. They wait for their dynamic filters: the keys of the change are what keeps the rest of a table unread.
+ * Splits for file scans and table scans. Pinned ones wait for their dynamic filters: the keys of the change are what keeps the rest of a table unread.
  */
-public final class PinnedSplits
+public final class ScanSplits
 {
     private static final long DYNAMIC_FILTER_WAIT_MILLIS = 60_000;
 
@@ -39,7 +43,7 @@ public final class PinnedSplits
     private final SplitAffinityProvider affinity;
 
     @Inject
-    public PinnedSplits(TypeManager typeManager, SplitAffinityProvider affinity)
+    public ScanSplits(TypeManager typeManager, SplitAffinityProvider affinity)
     {
         this.typeManager = typeManager;
         this.affinity = affinity;
@@ -51,29 +55,43 @@ public final class PinnedSplits
         return new FileScanSplitSource(scans.fileScan(handle), handle.table().getUnenforcedPredicate(), waitMillis, typeManager, affinity);
     }
 
-    public ConnectorSplitSource ofSnapshot(Table table, ConnectorSplitSource splits)
+    public ConnectorSplitSource ofSnapshot(IcebergTableHandle handle, Function<IcebergTableHandle, ConnectorSplitSource> splitter)
     {
-        Set<Integer> partitionSourceIds = table.specs().values().stream().flatMap(spec -> spec.fields().stream()).map(PartitionField::sourceId).collect(toImmutableSet());
+        Set<Integer> keptAsText = handle.getPartitionSpecJsons().values().stream()
+                .flatMap(json -> JsonUtil.<Stream<JsonNode>>parse(json, spec -> spec.get("fields").valueStream()))
+                .filter(field -> !field.get("transform").asText().startsWith("bucket"))
+                .map(field -> field.get("source-id").asInt())
+                .collect(toImmutableSet());
+        if (keptAsText.isEmpty() && !Handles.isPinned(handle)) {
+            return splitter.apply(handle);
+        }
+        BiFunction<ColumnHandle, Domain, Domain> safe = (column, domain) ->
+                domain.getType() instanceof VarcharType && keptAsText.contains(((IcebergColumnHandle) column).getId()) ? withoutLists(domain) : domain;
+        ConnectorSplitSource splits = splitter.apply(Handles.withDomains(handle, safe));
         return new ConnectorSplitSource()
         {
             @Override
             public CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
             {
-                TupleDomain<ColumnHandle> predicate = dynamicFilter.currentPredicate().transformDomains((column, domain) ->
-                        domain.getType() instanceof VarcharType && partitionSourceIds.contains(((IcebergColumnHandle) column).getId()) ? withoutLists(domain) : domain);
-                return splits.getNextBatch(maxSize, new DynamicFilterSnapshot(predicate, dynamicFilter.isComplete()));
+                return splits.getNextBatch(maxSize, new DynamicFilterSnapshot(dynamicFilter.currentPredicate().transformDomains(safe), dynamicFilter.isComplete()));
             }
 
             @Override
             public long getRequestedDynamicFilterWaitTimeoutMillis()
             {
-                return DYNAMIC_FILTER_WAIT_MILLIS;
+                return Handles.isPinned(handle) ? DYNAMIC_FILTER_WAIT_MILLIS : splits.getRequestedDynamicFilterWaitTimeoutMillis();
             }
 
             @Override
             public boolean isFinished()
             {
                 return splits.isFinished();
+            }
+
+            @Override
+            public Optional<List<Object>> getTableExecuteSplitsInfo()
+            {
+                return splits.getTableExecuteSplitsInfo();
             }
 
             @Override
@@ -95,6 +113,9 @@ public final class PinnedSplits
      */
     private static Domain withoutLists(Domain domain)
     {
+        if (domain.getValues().getRanges().getRangeCount() < 2) {
+            return domain;
+        }
         List<Range> ranges = domain.getValues().getRanges().getOrderedRanges().stream()
                 .map(range -> range.isSingleValue()
                         ? Range.range(range.getType(), range.getSingleValue(), true, utf8Slice(((Slice) range.getSingleValue()).toStringUtf8() + '\0'), false)
