@@ -71,7 +71,8 @@ final class TestBesideStockConnector
             throws Exception
     {
         glue = new GlueStandIn();
-        QueryRunner runner = onGlue(glue).build();
+        // A poll's calls would be counted against whichever statement was running
+        QueryRunner runner = onGlue(glue).addLakeProperty("mv.poll-interval", "1d").build();
         addStockCatalog(runner, glueCatalog(glue, warehouse(runner)));
         return runner;
     }

@@ -34,8 +34,8 @@ final class RefreshRace
     {
         report.progress("Building views at scale " + workload.sources().scale());
         contenders.values().forEach(contender -> workload.views().forEach(contender::create));
-        // Stock starts every refresh from nothing, so it needs a first one only to be up to date before a compaction
-        refreshAll(change == Change.E);
+        // Stock's first refresh is like any other, so a round of warm-up can stand for it
+        refreshAll(workload.race().warmUpRounds() == 0);
         return workload.race().run(
                 workload.views(),
                 kinds,
