@@ -59,7 +59,7 @@ final class QueryFamily
             "count(*)", "sum(s.qty)", "count(s.qty)", "sum(s.price)", "count(s.price)", "avg(s.price)", "min(s.price)", "max(s.weight)", "sum(s.weight)", "avg(s.qty)");
     private static final List<String> OTHER_AGGREGATES = List.of(
             "count(DISTINCT s.qty)", "sum(s.shop)", "max(s.kind)", "count(s.kind)", "count(DISTINCT s.kind)", "sum(s.qty) FILTER (WHERE s.kind = 'a')",
-            "sum(CASE WHEN s.shop > 1 THEN s.price ELSE 0 END)", "count_if(s.kind > 'a')", "avg(s.weight)", "sum(2)", "count(IF(s.kind = 'b', s.qty))");
+            "sum(CASE WHEN s.shop > 1 THEN s.price ELSE 0 END)", "count_if(s.kind > 'a')", "avg(s.weight)", "sum(2)", "sum(s.price * s.shop)", "count(IF(s.kind = 'b', s.qty))");
     private static final List<String> MEASURES = List.of("s.qty", "s.price", "s.weight", "s.id");
 
     private final Random random;

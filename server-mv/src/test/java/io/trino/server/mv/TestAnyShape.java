@@ -54,6 +54,9 @@ final class TestAnyShape
         fixture.view("SELECT kind, 1 AS side FROM sales UNION ALL SELECT kind, 2 FROM kinds")
                 .answers("SELECT count(*) FROM (SELECT kind, 2 AS n FROM kinds UNION ALL SELECT kind, 1 FROM sales) WHERE n = 2", "SELECT kind FROM sales UNION SELECT kind FROM kinds")
                 .rejects("MISSING_COLUMN", "SELECT kind, 2 FROM sales UNION ALL SELECT kind, 1 FROM kinds");
+        fixture.view("SELECT kind FROM sales WHERE qty IN (1, 2) AND id > 1 UNION ALL SELECT kind FROM kinds UNION ALL SELECT region FROM shops")
+                .answers("SELECT region FROM shops UNION ALL SELECT kind FROM sales WHERE NOT id <= 1 AND (qty = 2 OR qty = 1) UNION ALL SELECT kind FROM kinds")
+                .rejects(DIFFERENT, "SELECT kind FROM sales WHERE qty IN (1, 2) AND id >= 1 UNION ALL SELECT kind FROM kinds UNION ALL SELECT region FROM shops");
         fixture.view("SELECT kind FROM sales EXCEPT SELECT kind FROM kinds")
                 .answers("SELECT s.kind AS k FROM sales s EXCEPT SELECT kind FROM kinds")
                 .rejects(

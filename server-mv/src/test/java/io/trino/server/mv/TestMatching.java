@@ -149,6 +149,9 @@ final class TestMatching
         fixture.view("SELECT date_trunc('week', at) AS week, count(*) AS n FROM sales WHERE at >= DATE '2026-01-01' GROUP BY 1")
                 .answers("SELECT week(at), count(*) FROM sales WHERE at >= DATE '2026-03-30' GROUP BY 1")
                 .rejects("MISSING_COLUMN", "SELECT year(at), count(*) FROM sales WHERE at >= DATE '2026-01-01' GROUP BY 1");
+        fixture.view("SELECT year(day) AS y, year(zoned) AS z, count(*) AS n FROM sales GROUP BY 1, 2")
+                .answers("SELECT date_trunc('year', zoned), count(*) FROM sales WHERE day >= DATE '2026-01-01' AND day <= DATE '2026-12-31' GROUP BY 1")
+                .rejects("MISSING_COLUMN", "SELECT count(*) FROM sales WHERE day > DATE '2026-01-01'");
         fixture.view("SELECT kind, count(*) AS n FROM sales WHERE year(day) = 2026 GROUP BY 1")
                 .answers("SELECT count(*) FROM sales WHERE day BETWEEN DATE '2026-01-01' AND DATE '2026-12-31'");
     }
@@ -158,7 +161,7 @@ final class TestMatching
     {
         fixture.view("SELECT shop, kind, count(*) AS n, sum(price) AS total FROM sales GROUP BY 1, 2")
                 .answers(
-                        "SELECT region, count(*), sum(price), sum(size), max(size) FROM sales JOIN shops h ON shop = h.id GROUP BY 1",
+                        "SELECT region, count(*), sum(price), sum(size), sum(size * price), max(size) FROM sales JOIN shops h ON shop = h.id GROUP BY 1",
                         "SELECT label, region, count(label), sum(price) FROM sales s LEFT JOIN kinds k ON s.kind = k.kind AND shop > 1 JOIN shops h ON shop = h.id GROUP BY 1, 2",
                         "SELECT region, n FROM shops LEFT JOIN (SELECT shop, count(*) AS n FROM sales GROUP BY 1) ON id = shop",
                         "SELECT sum(price) FROM sales s WHERE shop IN (SELECT id FROM shops) AND NOT EXISTS (SELECT * FROM kinds k WHERE k.kind = s.kind AND rate = 1)",

@@ -20,7 +20,9 @@ import io.trino.sql.planner.plan.ProjectNode;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import static io.trino.operator.scalar.SessionFunctions.CURRENT_CATALOG_FUNCTION_NAME;
 import static io.trino.operator.scalar.SessionFunctions.CURRENT_PATH_FUNCTION_NAME;
@@ -59,13 +61,16 @@ public final class ViewShapes
         Key key = new Key(view.name(), view.version(), query.session().getTimeZoneKey(), query.session().getLocale());
         List<ViewShape> forms = shapes.getIfPresent(key);
         if (forms == null) {
-            forms = catalogs.forms(view).stream().map(form -> plan(query, catalogs, form)).toList();
+            List<ViewQuery> queries = catalogs.forms(view);
+            ViewShape own = plan(query, catalogs, queries.getFirst(), Optional.empty());
+            forms = Stream.concat(Stream.of(own), queries.stream().skip(1).map(form -> plan(query, catalogs, form, Optional.of(own)))).toList();
             shapes.put(key, forms);
         }
         return forms;
     }
 
-    private ViewShape plan(Planning query, ViewCatalogs catalogs, ViewQuery form)
+    // What the refresh rules add to the view's own query cannot fail
+    private ViewShape plan(Planning query, ViewCatalogs catalogs, ViewQuery form, Optional<ViewShape> own)
     {
         query.deadline().check();
         Planning planning = new Planning(query.plannerContext(), query.session(), new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), query.deadline());
@@ -78,6 +83,6 @@ public final class ViewShapes
             throw DIFFERENT_SHAPE.because("The view reads a materialized view whose rows cannot be read as they are stored");
         }
         PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
-        return new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields(), isFallible(planning, root));
+        return new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields(), own.map(ViewShape::isFallible).orElseGet(() -> isFallible(planning, root)));
     }
 }

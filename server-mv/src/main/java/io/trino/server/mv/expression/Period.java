@@ -28,6 +28,14 @@ record Period(Expression time, Grain grain)
     }
 
     /**
+     * The years whose number the expression gives.
+     */
+    static List<Period> numberedYears(Expression expression)
+    {
+        return builtinName(expression).equals("year") ? deciding(expression).stream().filter(period -> period.grain() == Grain.YEAR).toList() : List.of();
+    }
+
+    /**
      * The periods within which the expression does not vary.
      */
     static List<Period> deciding(Expression expression)

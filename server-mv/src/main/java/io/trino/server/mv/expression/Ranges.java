@@ -14,6 +14,7 @@ import io.trino.sql.planner.DomainTranslator.ExtractionResult;
 import io.trino.sql.planner.Symbol;
 
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,7 @@ import static java.util.Objects.requireNonNull;
  * Reads predicates as sets of allowed values. Trino does so for columns, so each expression
  * that is compared with constants is presented to it as one.
  */
-final class Ranges
+public final class Ranges
 {
     private static final Set<String> PATTERN_TESTS = Set.of("$like", "starts_with");
 
@@ -46,7 +47,7 @@ final class Ranges
      */
     record Allowed(TupleDomain<Symbol> values, boolean exact) {}
 
-    Ranges(Planning planning, Printer printer)
+    public Ranges(Planning planning, Printer printer)
     {
         this.planning = planning;
         this.printer = printer;
@@ -56,6 +57,26 @@ final class Ranges
     {
         ExtractionResult result = DomainTranslator.getExtractionResult(planning.plannerContext(), planning.session(), present(withoutCasts(planning, predicate)));
         return new Allowed(result.getTupleDomain(), result.getRemainingExpression().equals(TRUE));
+    }
+
+    /**
+     * Texts that say all that the predicates do, and are the same however their ranges are spelled.
+     */
+    public List<String> print(List<Expression> predicates)
+    {
+        List<String> texts = new ArrayList<>();
+        TupleDomain<Symbol> values = TupleDomain.all();
+        for (Expression predicate : predicates) {
+            Allowed allowed = allowedBy(predicate);
+            if (allowed.exact()) {
+                values = values.intersect(allowed.values());
+            }
+            else {
+                texts.add(printer.print(predicate));
+            }
+        }
+        texts.add(Printer.compose("ranges", List.of(new Printer(planning, Symbol::name).print(new DomainTranslator(planning.metadata()).toPredicate(values)))));
+        return texts;
     }
 
     Symbol symbolOf(Expression subject)
@@ -108,7 +129,7 @@ final class Ranges
     private Optional<Expression> comparePeriod(ComparisonOperator operator, Expression subject, Constant bound)
     {
         if (builtinName(subject).equals("year") && bound.value() instanceof Long year && Times.isOrdinaryYear(year)) {
-            return compareTime(operator, Period.deciding(subject).stream().filter(period -> period.grain() == Grain.YEAR).toList(), LocalDateTime.of(year.intValue(), 1, 1, 0, 0));
+            return compareTime(operator, Period.numberedYears(subject), LocalDateTime.of(year.intValue(), 1, 1, 0, 0));
         }
         return Times.read(bound).flatMap(time -> compareTime(operator, Period.startedBy(subject), time));
     }

@@ -10,12 +10,16 @@ import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IrExpressions.Comparison;
 import io.trino.sql.ir.IsNull;
 
+import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
 import static io.airlift.slice.Slices.utf8Slice;
+import static io.trino.spi.function.OperatorType.SUBTRACT;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.DateType.DATE;
 import static io.trino.spi.type.TimestampType.TIMESTAMP_MICROS;
 import static io.trino.spi.type.VarcharType.createVarcharType;
 import static io.trino.sql.ir.IrExpressions.matchComparison;
@@ -44,9 +48,22 @@ final class StoredPeriods
 
     void offer(Expression meaning, Expression value)
     {
-        for (Period period : Period.startedBy(meaning)) {
-            asTypeOf(period.time(), value).ifPresent(start -> starts.put(printer.print(period.time()), new Start(period.grain(), start)));
-        }
+        Period.startedBy(meaning).forEach(period -> offer(period, value));
+        Period.numberedYears(meaning).forEach(period -> offer(period, firstDayOf(value)));
+    }
+
+    private void offer(Period period, Expression value)
+    {
+        asTypeOf(period.time(), value).ifPresent(start -> starts.put(printer.print(period.time()), new Start(period.grain(), start)));
+    }
+
+    private Expression firstDayOf(Expression year)
+    {
+        List<Expression> arguments = List.of(
+                new Constant(createVarcharType(4), utf8Slice("year")),
+                planning.operator(SUBTRACT, year, new Constant(BIGINT, (long) LocalDate.EPOCH.getYear())),
+                new Constant(DATE, 0L));
+        return new Call(planning.function("date_add", arguments), arguments);
     }
 
     Optional<Expression> compute(Expression expression)

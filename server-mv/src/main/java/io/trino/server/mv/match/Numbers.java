@@ -1,17 +1,22 @@
 package io.trino.server.mv.match;
 
+import io.trino.metadata.ResolvedFunction;
 import io.trino.server.mv.expression.Planning;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.TrinoNumber;
 import io.trino.spi.type.Type;
+import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 
 import java.math.BigDecimal;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
+import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
 import static io.trino.spi.function.OperatorType.ADD;
 import static io.trino.spi.function.OperatorType.DIVIDE;
 import static io.trino.spi.function.OperatorType.LESS_THAN;
@@ -64,6 +69,21 @@ final class Numbers
     static Expression withoutWidening(Expression value)
     {
         return value instanceof Cast cast && widens(cast.expression().type(), cast.type()) ? withoutWidening(cast.expression()) : value;
+    }
+
+    /**
+     * The two operands, if the value is a product that is never rounded.
+     */
+    static Optional<List<Expression>> exactFactors(Expression value)
+    {
+        if (withoutWidening(value) instanceof Call(ResolvedFunction function, List<Expression> factors) && function.name().equals(builtinFunctionName(MULTIPLY))) {
+            List<Integer> scales = Stream.of(factors.getFirst().type(), factors.getLast().type(), function.signature().getReturnType())
+                    .flatMap(type -> asDecimal(type).stream())
+                    .map(DecimalType::getScale)
+                    .toList();
+            return Optional.of(factors).filter(_ -> scales.size() == 3 && scales.get(0) + scales.get(1) == scales.get(2));
+        }
+        return Optional.empty();
     }
 
     /**

@@ -25,6 +25,7 @@ import java.util.function.Function;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.simplify;
 import static io.trino.server.mv.match.Numbers.cast;
+import static io.trino.server.mv.match.Numbers.exactFactors;
 import static io.trino.server.mv.match.Numbers.withoutWidening;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -126,17 +127,23 @@ final class Partials
         }
         return uniform(argument)
                 .flatMap(value -> rowCount().flatMap(rows -> times(value, rows, type)))
+                .or(() -> exactFactors(argument).flatMap(factors -> scaledSum(factors.getFirst(), factors.getLast(), type).or(() -> scaledSum(factors.getLast(), factors.getFirst(), type))))
                 .or(() -> byCase(argument, branch -> sum(branch, Optional.empty(), type)));
     }
 
+    private Optional<Expression> scaledSum(Expression varying, Expression factor, Type type)
+    {
+        return uniform(factor).flatMap(value -> Optional.ofNullable(sums.get(sumKey(varying, Optional.empty()))).flatMap(sum -> times(value, sum, type)));
+    }
+
     // A floating-point product is not rounded as the sum of copies is
-    private Optional<Expression> times(Expression value, Expression rows, Type type)
+    private Optional<Expression> times(Expression left, Expression right, Type type)
     {
         if (!type.equals(BIGINT) && !(type instanceof DecimalType)) {
             return Optional.empty();
         }
         Type exact = type.equals(BIGINT) ? BIGINT : NUMBER;
-        return Optional.of(cast(planning.operator(MULTIPLY, cast(value, exact), cast(rows, exact)), type));
+        return Optional.of(cast(planning.operator(MULTIPLY, cast(left, exact), cast(right, exact)), type));
     }
 
     private Optional<Expression> rowCount()

@@ -46,7 +46,7 @@ public final class ViewShape
         return columns;
     }
 
-    boolean isFallible()
+    public boolean isFallible()
     {
         return fallible;
     }

@@ -5,6 +5,7 @@ import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Equivalences;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Printer;
+import io.trino.server.mv.expression.Ranges;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
 
@@ -111,7 +112,7 @@ final class Identity
         parts.add(composeSet("classes", classes.classes()));
         parts.add(composeSet("traits", printer.print(traits)));
         for (Block input : inputs) {
-            parts.add(composeSet("where", printer.print(input.predicates().stream().filter(predicate -> !Equivalences.isEquivalence(predicate)).toList())));
+            parts.add(composeSet("where", new Ranges(planning, printer).print(input.predicates().stream().filter(predicate -> !Equivalences.isEquivalence(predicate)).toList())));
         }
         return compose(operator, parts);
     }

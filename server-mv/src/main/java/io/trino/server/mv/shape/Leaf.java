@@ -28,7 +28,7 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
      * What a match may use of a leaf other than the whole of it.
      */
     public sealed interface Content
-            permits Table, Whole, Unique, Groups, OuterJoin {}
+            permits Table, Whole, Unique, Groups, OuterJoin, Union {}
 
     public record Table(BaseScan scan)
             implements Content {}
@@ -55,6 +55,12 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
      * @param paddedSides for each side that can be padded with NULL, its columns
      */
     public record OuterJoin(Block matched, List<Set<Symbol>> paddedSides)
+            implements Content {}
+
+    /**
+     * @param branches each with the leaf's columns as outputs
+     */
+    public record Union(List<Block> branches)
             implements Content {}
 
     public Leaf

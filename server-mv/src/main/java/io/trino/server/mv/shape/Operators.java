@@ -12,6 +12,7 @@ import io.trino.sql.planner.plan.GroupIdNode;
 import io.trino.sql.planner.plan.IntersectNode;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.SetOperationNode;
+import io.trino.sql.planner.plan.UnionNode;
 
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,9 +22,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.server.mv.expression.Expressions.term;
+import static io.trino.server.mv.expression.Simplifier.simplify;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
@@ -80,7 +83,7 @@ final class Operators
 
     Block setOperation(SetOperationNode node)
     {
-        List<Block> branches = branches(node);
+        List<Block> branches = branches(node).stream().flatMap(branch -> node instanceof UnionNode ? flatten(branch) : Stream.of(branch)).toList();
         if (!(node instanceof ExceptNode)) {
             Map<Block, String> keys = new IdentityHashMap<>();
             branches = branches.stream().sorted(comparing(branch -> keys.computeIfAbsent(branch, _ -> Identity.keyOf(planning, branch)))).toList();
@@ -90,8 +93,20 @@ final class Operators
         return Block.of(switch (node) {
             case IntersectNode intersect -> leaves.operator(node, "intersect " + intersect.isDistinct(), inputs, columns.values(), columns);
             case ExceptNode except -> leaves.operator(node, "except " + except.isDistinct(), inputs, columns.values(), columns);
-            default -> leaves.operator(node, "union", inputs, List.of(), columns);
+            default -> {
+                Leaf leaf = leaves.operator(node, "union", inputs, List.of(), columns);
+                yield leaf.with(new Leaf.Union(inputs.stream().map(input -> input.withOutputs(byColumn(leaf, input.outputs()))).toList()));
+            }
         });
+    }
+
+    // A union of three is planned as a union within a union
+    private Stream<Block> flatten(Block branch)
+    {
+        if (branch.predicates().isEmpty() && branch.leaves().size() == 1 && branch.leaves().getFirst().arguments().isEmpty() && branch.leaves().getFirst().content() instanceof Leaf.Union union) {
+            return union.branches().stream().map(inner -> inner.withOutputs(Maps.transformValues(branch.outputs(), value -> simplify(planning, inner.resolve(value)))));
+        }
+        return Stream.of(branch);
     }
 
     // Each branch with the operation's own symbols as its outputs
