@@ -8,6 +8,8 @@ import org.junit.jupiter.api.Test;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -47,6 +49,22 @@ final class TestValidity
         client.run("REFRESH MATERIALIZED VIEW mv");
         client.assertUses(TOTAL, "mv");
         assertThat(client.with("query_rewrite", "false").ask(TOTAL).verdicts()).isEmpty();
+    }
+
+    @Test
+    void testOnlyListedSchemas()
+            throws IOException
+    {
+        Map<String, String> properties = new HashMap<>(LakeQueryRunner.embeddedCatalog(Files.createDirectories(LakeQueryRunner.warehouse(runner()).resolve("limited"))));
+        properties.put("mv.rewrite.schemas", "Fast, other");
+        runner().createCatalog("limited", "iceberg_mv", properties);
+        client.run("CREATE SCHEMA limited.fast");
+        client.run("CREATE SCHEMA limited.slow");
+        client.run("CREATE TABLE limited.slow.t AS SELECT 1 AS n");
+        client.createView("limited.slow.mv", "SELECT sum(n) AS total FROM limited.slow.t");
+        client.assertRejected("SCHEMA_EXCLUDED", "SELECT sum(n) FROM limited.slow.t");
+        client.run("ALTER MATERIALIZED VIEW limited.slow.mv RENAME TO limited.fast.mv");
+        assertThat(client.ask("SELECT sum(n) FROM limited.slow.t").viewsUsed()).containsExactly("mv");
     }
 
     @Test

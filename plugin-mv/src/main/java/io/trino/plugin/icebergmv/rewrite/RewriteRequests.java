@@ -86,8 +86,9 @@ public final class RewriteRequests
 
     private void forms(Request request, ViewOffer offer)
     {
-        Optional<StoredQuery> withState = StateRows.of(offer.view(), offer.inspect()).map(rows -> asQuery(rows.definition(), offer));
-        request.reply(Map.of("forms", Stream.concat(Stream.of(offer.view().definition().query()), withState.stream()).map(RewriteRequests::describe).toList()));
+        StoredQuery own = offer.view().definition().query();
+        Optional<StoredQuery> withState = StateRows.of(offer.view(), offer.inspect()).map(rows -> new StoredQuery(rows.definition(), own.catalog(), own.schema(), own.path(), own.owner()));
+        request.reply(Map.of("forms", Stream.concat(Stream.of(own), withState.stream()).map(RewriteRequests::describe).toList()));
     }
 
     private Optional<ConnectorTableHandle> open(Request request, ViewOffer offer)
@@ -95,21 +96,20 @@ public final class RewriteRequests
         boolean withState = request.<Integer>get("form") > 0;
         if (!offer.isComputedFrom(request.scans())) {
             CurrentRows rows = offer.catchUp(scans);
-            request.reply(describe(asQuery(withState ? rows.sqlWithState() : rows.sql(), offer)));
+            request.reply(describe(withTokens(withState ? rows.sqlWithState() : rows.sql(), offer)));
             request.reply(Map.of("cost", rows.work(), "caughtUp", true));
             return Optional.empty();
         }
         request.reply(Map.of("cost", offer.state().rowCount(), "caughtUp", false));
         if (withState) {
             StateRows rows = StateRows.of(offer.view(), offer.inspect()).orElseThrow(ViewOffer::sourcesRedefined);
-            request.reply(describe(asQuery(rows.stored(offer.session(), catalog, scans), offer)));
+            request.reply(describe(withTokens(rows.stored(offer.session(), catalog, scans), offer)));
             return Optional.empty();
         }
         return Optional.of(scans.viewRows(offer.session(), offer.view()));
     }
 
-    // The rules name only tables, and a view among them stands for its stored rows
-    private StoredQuery asQuery(String sql, ViewOffer offer)
+    private StoredQuery withTokens(String sql, ViewOffer offer)
     {
         StoredQuery own = offer.view().definition().query();
         return new StoredQuery(sql, Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner());
