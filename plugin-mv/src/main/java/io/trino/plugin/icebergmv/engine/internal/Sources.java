@@ -11,6 +11,7 @@ import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.Field;
 import io.trino.sql.tree.AliasedRelation;
+import io.trino.sql.tree.Identifier;
 import io.trino.sql.tree.Join;
 import io.trino.sql.tree.Node;
 import io.trino.sql.tree.NodeRef;
@@ -49,13 +50,17 @@ final class Sources
     {
         Set<NodeRef<Node>> readByName = new HashSet<>();
         Map<CatalogSchemaTableName, Source> sources = new LinkedHashMap<>();
+        Set<String> identifiers = nodes.stream()
+                .filter(Identifier.class::isInstance)
+                .map(node -> ((Identifier) node).getValue().toLowerCase(ENGLISH))
+                .collect(toImmutableSet());
         // Parents come before their children
         for (Node node : nodes) {
             if (node instanceof QuerySpecification || (readByName.contains(NodeRef.of(node)) && keepsColumnNames(node))) {
                 node.getChildren().forEach(child -> readByName.add(NodeRef.of(child)));
             }
             if (node instanceof Table table && Nodes.isCatalogObject(analysis, table)) {
-                Source source = source(table, readByName.contains(NodeRef.of(node)));
+                Source source = source(table, readByName.contains(NodeRef.of(node)), identifiers);
                 sources.merge(source.name(), source, Sources::merge);
             }
         }
@@ -74,7 +79,7 @@ final class Sources
                 .orElseGet(() -> new QualifiedObjectName(parts.get(0), parts.get(1), parts.get(2)));
     }
 
-    private Source source(Table table, boolean readByName)
+    private Source source(Table table, boolean readByName, Set<String> identifiers)
     {
         QualifiedObjectName name = nameOf(analysis, table);
         Set<String> columns = new TreeSet<>();
@@ -84,6 +89,12 @@ final class Sources
             }
         }));
         if (!readByName) {
+            // "TABLE a" refers to the hidden columns too, without reading them
+            analysis.getOutputDescriptor(table).getAllFields().stream()
+                    .filter(Field::isHidden)
+                    .flatMap(field -> field.getName().stream())
+                    .filter(hidden -> !identifiers.contains(hidden))
+                    .forEach(columns::remove);
             // Columns taken by position, as in "TABLE a UNION TABLE b", leave no reference
             analysis.getOutputDescriptor(table).getVisibleFields().stream().map(Field::getName).flatMap(Optional::stream).forEach(columns::add);
         }
