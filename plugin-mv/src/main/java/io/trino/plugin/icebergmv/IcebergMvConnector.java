@@ -50,17 +50,27 @@ final class IcebergMvConnector
     private final ViewLifecycle lifecycle;
     private final ViewCommitter committer;
     private final ViewProperties viewProperties;
+    private final IcebergMetadataFactories metadataFactories;
     private final RequestedRefreshes requestedRefreshes;
     private final SketchFunction sketchFunction;
 
     @Inject
-    IcebergMvConnector(IcebergConnector iceberg, OpenTransactions transactions, ViewLifecycle lifecycle, ViewCommitter committer, ViewProperties viewProperties, RequestedRefreshes requestedRefreshes, SketchFunction sketchFunction)
+    IcebergMvConnector(
+            IcebergConnector iceberg,
+            OpenTransactions transactions,
+            ViewLifecycle lifecycle,
+            ViewCommitter committer,
+            ViewProperties viewProperties,
+            RequestedRefreshes requestedRefreshes,
+            SketchFunction sketchFunction,
+            IcebergMetadataFactories metadataFactories)
     {
         this.iceberg = iceberg;
         this.transactions = transactions;
         this.lifecycle = lifecycle;
         this.committer = committer;
         this.viewProperties = viewProperties;
+        this.metadataFactories = metadataFactories;
         this.requestedRefreshes = requestedRefreshes;
         this.sketchFunction = sketchFunction;
     }
@@ -85,6 +95,7 @@ final class IcebergMvConnector
                 List.of(
                         new ViewReadMetadata(transaction, listings, requestedRefreshes),
                         new ViewDdlMetadata(transaction, lifecycle, committer, viewProperties),
+                        new ViewMetadataTables(transaction, metadataFactories),
                         listings,
                         sketchFunction.metadata(transaction.tables(), transaction.refreshes())),
                 transaction.tables());

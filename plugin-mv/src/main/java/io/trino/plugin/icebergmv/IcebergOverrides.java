@@ -5,7 +5,10 @@ import com.google.inject.Module;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
 import io.trino.filesystem.TrinoFileSystemFactory;
+import io.trino.metastore.HiveMetastoreFactory;
+import io.trino.metastore.RawHiveMetastoreFactory;
 import io.trino.plugin.base.classloader.ForClassLoaderSafe;
+import io.trino.plugin.hive.security.UsingSystemSecurity;
 import io.trino.plugin.iceberg.IcebergConfig;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
 import io.trino.plugin.iceberg.IcebergPageSinkProvider;
@@ -15,6 +18,8 @@ import io.trino.plugin.iceberg.IcebergTransactionManager;
 import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.iceberg.fileio.ForwardingFileIoFactory;
 import io.trino.plugin.iceberg.functions.IcebergFunctionProvider;
+import io.trino.plugin.iceberg.functions.tablechanges.TableChangesFunctionProvider;
+import io.trino.plugin.iceberg.procedure.MigrateProcedure;
 import io.trino.plugin.iceberg.procedure.RegisterTableProcedure;
 import io.trino.plugin.iceberg.procedure.RollbackToSnapshotProcedure;
 import io.trino.plugin.iceberg.procedure.UnregisterTableProcedure;
@@ -25,6 +30,8 @@ import io.trino.spi.connector.ConnectorPageSourceProviderFactory;
 import io.trino.spi.connector.ConnectorSplitManager;
 import io.trino.spi.function.FunctionProvider;
 import io.trino.spi.type.TypeManager;
+
+import java.util.Optional;
 
 import static com.google.inject.Scopes.SINGLETON;
 
@@ -74,5 +81,25 @@ final class IcebergOverrides
     static RollbackToSnapshotProcedure rollbackToSnapshot(TrinoCatalogFactory catalogs)
     {
         return new RollbackToSnapshotProcedure(TablesOnly.guard(catalogs));
+    }
+
+    // Only a catalog with a Hive metastore asks for this
+    @Provides
+    static MigrateProcedure migrate(
+            TrinoCatalogFactory catalogs,
+            @RawHiveMetastoreFactory Optional<HiveMetastoreFactory> metastore,
+            TrinoFileSystemFactory fileSystemFactory,
+            TypeManager typeManager,
+            IcebergConfig config,
+            @UsingSystemSecurity boolean usingSystemSecurity)
+    {
+        return new MigrateProcedure(TablesOnly.guard(catalogs), metastore.orElseThrow(), fileSystemFactory, typeManager, config, usingSystemSecurity);
+    }
+
+    // It applies no row filter or mask, and reads any branch
+    @Provides
+    static TableChangesFunctionProvider tableChanges(TrinoCatalogFactory catalogs, TypeManager typeManager)
+    {
+        return new TableChangesFunctionProvider(TablesOnly.guard(catalogs), typeManager);
     }
 }

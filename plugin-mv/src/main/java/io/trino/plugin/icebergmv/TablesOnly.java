@@ -37,6 +37,10 @@ final class TablesOnly
                 if (method.getName().equals("registerTable") && StoredFormat.isView((TableMetadata) arguments[2])) {
                     throw new TrinoException(NOT_SUPPORTED, "Cannot register a materialized view as a table. Use CREATE MATERIALIZED VIEW");
                 }
+                // So could the parameters of a Hive table that is migrated
+                if (method.getName().equals("newCreateTableTransaction")) {
+                    checkProperties(Map.of(IcebergTableProperties.EXTRA_PROPERTIES_PROPERTY, arguments[arguments.length - 1]));
+                }
                 if (method.getName().equals("unregisterTable") && isView(catalog, (ConnectorSession) arguments[0], (SchemaTableName) arguments[1])) {
                     throw notATable((SchemaTableName) arguments[1]);
                 }

@@ -2,11 +2,14 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.collect.Maps;
 import com.google.inject.Inject;
+import io.trino.filesystem.Location;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.MaterializedViewNotFoundException;
 import io.trino.spi.connector.SchemaTableName;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.glue.model.AlreadyExistsException;
+import software.amazon.awssdk.services.glue.model.ConcurrentModificationException;
+import software.amazon.awssdk.services.glue.model.EntityNotFoundException;
 import software.amazon.awssdk.services.glue.model.Table;
 import software.amazon.awssdk.services.glue.model.TableInput;
 
@@ -23,7 +26,8 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * Renames a view in Glue, which has no such call: mark the old entry, create the new one, delete the old.
- * A crash can leave two names on one set of files. Both then carry a mark, and the next write to either finishes the rename.
+ * A crash can leave two names on one set of files, and the next write to either then removes one of them.
+ * A commit takes the mark off its entry, so where only one of the two has the mark, the other holds the later rows.
  */
 public final class GlueRenames
 {
@@ -32,6 +36,7 @@ public final class GlueRenames
     private static final String OTHER_TABLE = "iceberg_mv_rename_table";
     private static final String IS_TARGET = "iceberg_mv_rename_target";
     private static final Set<String> MARKS = Set.of(ID, OTHER_SCHEMA, OTHER_TABLE, IS_TARGET);
+    private static final int MAX_ATTEMPTS = 5;
 
     private final GlueTables glue;
 
@@ -48,29 +53,27 @@ public final class GlueRenames
 
     void rename(SchemaTableName source, SchemaTableName target)
     {
-        Table entry = glue.find(source).filter(found -> settle(source, found)).orElseThrow(() -> new MaterializedViewNotFoundException(source));
-        String id = UUID.randomUUID().toString();
         try {
-            apply(source, id, () -> glue.update(source.getSchemaName(), marked(entry, source, target, id, false), entry.versionId()));
-            apply(target, id, () -> glue.create(target.getSchemaName(), marked(entry, target, source, id, true)));
-            // A commit that came between the two has removed the mark, and the copy lacks it
-            Optional<Table> now = glue.find(source);
-            if (now.isPresent() && !hasMark(now, id)) {
-                glue.delete(target);
-                throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was changed by a concurrent commit while it was being renamed".formatted(source));
+            for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+                if (tryRename(source, target)) {
+                    return;
+                }
             }
-            glue.delete(source);
+            throw new TrinoException(TRANSACTION_CONFLICT, "Cannot rename materialized view %s: concurrent commits kept coming first".formatted(source));
         }
         catch (AlreadyExistsException e) {
             throw new TrinoException(ALREADY_EXISTS, "Table or view already exists: " + target, e);
         }
         catch (SdkException e) {
-            throw new TrinoException(ICEBERG_CATALOG_ERROR, "Cannot rename %s in Glue: %s".formatted(source, e.getMessage()), e);
+            throw new TrinoException(
+                    ICEBERG_CATALOG_ERROR,
+                    "Cannot rename %s in Glue: %s. If it is now listed under both names, the next refresh of either leaves one".formatted(source, e.getMessage()),
+                    e);
         }
     }
 
     /**
-     * Finishes a rename that this entry took part in.
+     * Finishes or undoes a rename that this entry took part in.
      *
      * @return whether the entry remains
      */
@@ -81,12 +84,68 @@ public final class GlueRenames
             return true;
         }
         SchemaTableName other = new SchemaTableName(parameters.get(OTHER_SCHEMA), parameters.get(OTHER_TABLE));
-        if (!hasMark(glue.find(other), requireNonNull(parameters.get(ID)))) {
-            return true;
+        try {
+            return Boolean.parseBoolean(parameters.get(IS_TARGET)) ? settleTarget(name, entry, requireNonNull(parameters.get(ID)), other) : settleSource(name, entry, other);
         }
-        boolean isTarget = Boolean.parseBoolean(parameters.get(IS_TARGET));
-        glue.delete(isTarget ? other : name);
-        return isTarget;
+        catch (SdkException e) {
+            throw new TrinoException(ICEBERG_CATALOG_ERROR, "Cannot finish the rename of %s in Glue: %s".formatted(name, e.getMessage()), e);
+        }
+    }
+
+    private boolean tryRename(SchemaTableName source, SchemaTableName target)
+    {
+        Table entry = glue.find(source).filter(found -> settle(source, found)).orElseThrow(() -> new MaterializedViewNotFoundException(source));
+        String id = UUID.randomUUID().toString();
+        try {
+            apply(source, id, () -> glue.update(source.getSchemaName(), marked(entry, source, target, id, false), entry.versionId()));
+        }
+        catch (ConcurrentModificationException | EntityNotFoundException _) {
+            return false;
+        }
+        apply(target, id, () -> glue.create(target.getSchemaName(), marked(entry, target, source, id, true)));
+        return settleTarget(target, entry, id, source);
+    }
+
+    private boolean settleSource(SchemaTableName source, Table entry, SchemaTableName target)
+    {
+        Optional<Table> copy = glue.find(target).filter(found -> shareFiles(found, entry));
+        // Where the entry has changed meanwhile, it is looked at afresh
+        return copy.isEmpty() || (!retire(source, entry) && glue.find(source).filter(latest -> settle(source, latest)).isPresent());
+    }
+
+    private boolean settleTarget(SchemaTableName target, Table entry, String id, SchemaTableName source)
+    {
+        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+            Optional<Table> original = glue.find(source).filter(found -> shareFiles(found, entry));
+            if (original.isEmpty()) {
+                return true;
+            }
+            if (!hasMark(original, id)) {
+                glue.delete(target);
+                return false;
+            }
+            if (retire(source, original.get())) {
+                return true;
+            }
+        }
+        throw new TrinoException(TRANSACTION_CONFLICT, "Cannot finish the rename of %s: concurrent statements kept changing it".formatted(source));
+    }
+
+    /**
+     * A delete takes no version, so an update comes first. It fails any commit that read the entry earlier, and one that reads it later finds the copy.
+     *
+     * @return false if the entry has changed since it was read
+     */
+    private boolean retire(SchemaTableName source, Table entry)
+    {
+        try {
+            glue.update(source.getSchemaName(), GlueEntries.copy(entry, source.getTableName(), entry.parameters()), entry.versionId());
+        }
+        catch (ConcurrentModificationException | EntityNotFoundException _) {
+            return false;
+        }
+        glue.delete(source);
+        return true;
     }
 
     private void apply(SchemaTableName name, String id, Runnable call)
@@ -99,6 +158,16 @@ public final class GlueRenames
                 throw e;
             }
         }
+    }
+
+    private static boolean shareFiles(Table first, Table second)
+    {
+        return location(first).isPresent() && location(first).equals(location(second));
+    }
+
+    private static Optional<String> location(Table entry)
+    {
+        return GlueEntries.metadataLocation(entry).map(file -> Location.of(file).parentDirectory().toString());
     }
 
     private static boolean hasMark(Optional<Table> entry, String id)

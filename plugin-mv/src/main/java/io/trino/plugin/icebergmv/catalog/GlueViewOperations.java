@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.catalog;
 
+import io.trino.plugin.iceberg.IcebergUtil;
 import io.trino.plugin.iceberg.catalog.AbstractIcebergTableOperations;
 import io.trino.plugin.iceberg.encryption.EncryptionManagerFactory;
 import io.trino.spi.TrinoException;
@@ -7,6 +8,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
 import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
@@ -14,12 +16,15 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.glue.model.AlreadyExistsException;
+import software.amazon.awssdk.services.glue.model.OperationTimeoutException;
 import software.amazon.awssdk.services.glue.model.Table;
 import software.amazon.awssdk.services.glue.model.TableInput;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_COMMIT_ERROR;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
@@ -32,6 +37,9 @@ import static org.apache.iceberg.BaseMetastoreTableOperations.PREVIOUS_METADATA_
 final class GlueViewOperations
         extends AbstractIcebergTableOperations
 {
+    // A new entry starts again from the first version, so these do not tell an entry from its replacement
+    private static final Set<String> EARLY_VERSIONS = Set.of("0", "1", "2");
+
     private final GlueTables glue;
     private final GlueRenames renames;
     private final MetadataFiles metadataFiles;
@@ -77,11 +85,11 @@ final class GlueViewOperations
             glue.create(database, GlueEntries.toInput(typeManager, tableName, owner, metadata, location, Map.of()));
         }
         catch (SdkException e) {
-            if (isApplied(location, lookAfter(e), e)) {
+            if (isInLog(location, lookAfter(e), e)) {
                 return;
             }
             if (e instanceof AlreadyExistsException) {
-                io().deleteFile(location);
+                discard(location);
                 throw new TrinoException(ALREADY_EXISTS, "Table or view already exists: " + getSchemaTableName(), e);
             }
             throw notApplied(location, e);
@@ -96,23 +104,24 @@ final class GlueViewOperations
         parameters.put(PREVIOUS_METADATA_LOCATION_PROP, currentMetadataLocation);
         String location = writeNewMetadata(metadata, version.orElseThrow() + 1);
         TableInput input = GlueEntries.toInput(typeManager, tableName, Optional.ofNullable(before.owner()), metadata, location, parameters);
+        checkNotReplaced(before, location);
         try {
             glue.update(database, input.toBuilder().description(before.description()).build(), before.versionId());
         }
         catch (SdkException e) {
             Optional<Table> now = lookAfter(e);
-            if (isApplied(location, now, e)) {
+            if (isInLog(location, now, e)) {
                 return;
             }
-            if (now.isEmpty()) {
-                // A rename may have carried the commit to another name
-                throw isRefusal(e) ? new CommitFailedException(e, "%s is gone", getSchemaTableName()) : new CommitStateUnknownException(e);
+            if (now.isPresent() && now.get().versionId().equals(before.versionId()) && isAt(now, before)) {
+                throw notApplied(location, e);
             }
-            if (!now.get().versionId().equals(before.versionId()) || !GlueEntries.metadataLocation(now.get()).equals(GlueEntries.metadataLocation(before))) {
-                io().deleteFile(location);
-                throw new CommitFailedException(e, "Another commit to %s came first", getSchemaTableName());
+            // A rename may have carried the commit to another name, and later commits may have pushed it out of the log
+            if (!isRefusal(e) && !isInLog(currentMetadataLocation, now, e)) {
+                throw new CommitStateUnknownException(e);
             }
-            throw notApplied(location, e);
+            discard(location);
+            throw new CommitFailedException(e, "Another commit to %s came first", getSchemaTableName());
         }
     }
 
@@ -120,6 +129,30 @@ final class GlueViewOperations
     protected void commitMaterializedView(TableMetadata base, TableMetadata metadata)
     {
         throw new UnsupportedOperationException("Only the storage tables of Trino's own views commit this way");
+    }
+
+    private void checkNotReplaced(Table before, String newLocation)
+    {
+        try {
+            if (EARLY_VERSIONS.contains(before.versionId()) && !isAt(glue.find(getSchemaTableName()), before)) {
+                throw new CommitFailedException("Another commit to %s came first", getSchemaTableName());
+            }
+        }
+        catch (RuntimeException e) {
+            discard(newLocation);
+            throw e;
+        }
+    }
+
+    private static boolean isAt(Optional<Table> now, Table before)
+    {
+        return now.flatMap(GlueEntries::metadataLocation).equals(GlueEntries.metadataLocation(before));
+    }
+
+    // Failing to delete it must not hide why the commit failed
+    private void discard(String location)
+    {
+        CatalogUtil.deleteFiles(io(), List.of(location), "uncommitted metadata");
     }
 
     private Optional<Table> lookAfter(SdkException failure)
@@ -133,10 +166,13 @@ final class GlueViewOperations
         }
     }
 
-    private boolean isApplied(String location, Optional<Table> now, SdkException failure)
+    /**
+     * Whether the entry is at this metadata file, or has come from it.
+     */
+    private boolean isInLog(String location, Optional<Table> now, SdkException failure)
     {
-        Optional<String> current = now.flatMap(GlueEntries::metadataLocation);
-        if (current.isEmpty() || current.get().equals(currentMetadataLocation) || isRefusal(failure)) {
+        Optional<String> current = now.flatMap(GlueEntries::metadataLocation).map(IcebergUtil::fixBrokenMetadataLocation);
+        if (current.isEmpty() || isRefusal(failure)) {
             return false;
         }
         try {
@@ -155,15 +191,18 @@ final class GlueViewOperations
             // A request that timed out can still arrive
             return new CommitStateUnknownException(failure);
         }
-        io().deleteFile(location);
+        discard(location);
         return new TrinoException(ICEBERG_COMMIT_ERROR, "Glue refused the commit of %s: %s".formatted(getSchemaTableName(), failure.getMessage()), failure);
     }
 
     /**
-     * Whether Glue answered the only attempt with a refusal.
+     * Whether Glue answered the only attempt with a refusal. Its timeout has the status of one, but says nothing.
      */
     private static boolean isRefusal(SdkException failure)
     {
-        return failure instanceof AwsServiceException answer && answer.statusCode() / 100 == 4 && requireNonNullElse(answer.numAttempts(), 1) == 1;
+        return failure instanceof AwsServiceException answer &&
+                answer.statusCode() / 100 == 4 &&
+                !(answer instanceof OperationTimeoutException) &&
+                requireNonNullElse(answer.numAttempts(), 1) == 1;
     }
 }

@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.refresh.RefreshPlan.FilePatch;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
@@ -200,6 +201,7 @@ final class RefreshCommit
     private OptionalLong commitHidden(SnapshotUpdate<?> update)
     {
         update.toBranch(HIDDEN_BRANCH);
+        update.set(StoredFormat.HIDDEN_SUMMARY_KEY, "true");
         IcebergUtil.commit(update, session);
         return OptionalLong.of(staged.current().ref(HIDDEN_BRANCH).snapshotId());
     }

@@ -43,7 +43,7 @@ public final class Upkeep
 
     static final int SNAPSHOTS_KEPT = 30;
     // Expiry is a commit of its own and reads every manifest list, so it waits until it is worth that
-    private static final int BATCH = 10;
+    static final int BATCH = 10;
 
     private final ViewStore store;
     private final ViewDirectory directory;

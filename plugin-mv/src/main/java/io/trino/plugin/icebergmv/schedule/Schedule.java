@@ -6,6 +6,7 @@ import com.cronutils.model.time.ExecutionTime;
 import com.cronutils.parser.CronParser;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Comparators;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.ViewSettings;
 import io.trino.spi.TrinoException;
@@ -38,6 +39,7 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
     private static final Duration SHORTEST = Duration.ofMillis(100);
     private static final Duration LONGEST = Duration.ofDays(3650);
     private static final int MAX_LENGTH = 500;
+    private static final int TIMES_SAMPLED = 32;
     // A change waits for a quarter of the lag at most, which leaves the rest for refreshing
     private static final int LOOKS_PER_LAG = 4;
 
@@ -56,6 +58,18 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
                 settings.refreshInterval().map(text -> parse(REFRESH_INTERVAL, text, Schedule::parseDuration, aDuration)),
                 settings.refreshCron().map(text -> parse(REFRESH_CRON, text, Schedule::parseCron, "minute, hour, day of month, month and day of week in UTC, such as '0 3 * * *'")),
                 settings.targetLag().map(text -> parse(TARGET_LAG, text, Schedule::parseDuration, aDuration))));
+    }
+
+    /**
+     * The longest gap among the coming scheduled times.
+     */
+    public Duration longestWait()
+    {
+        Instant now = Instant.now();
+        return Stream.iterate(nextLook(now, now), time -> nextLook(now, time))
+                .limit(TIMES_SAMPLED)
+                .map(time -> Duration.between(time, nextLook(now, time)))
+                .reduce(Duration.ZERO, Comparators::max);
     }
 
     /**

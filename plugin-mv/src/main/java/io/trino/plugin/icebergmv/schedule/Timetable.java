@@ -51,7 +51,7 @@ public final class Timetable
         return slot(name).map(slot -> isRunHere || slot.due().isAfter(now) ? slot.due() : slot.nextLook(now));
     }
 
-    synchronized Optional<Schedule> schedule(SchemaTableName name)
+    public synchronized Optional<Schedule> schedule(SchemaTableName name)
     {
         return slot(name).map(Slot::schedule);
     }

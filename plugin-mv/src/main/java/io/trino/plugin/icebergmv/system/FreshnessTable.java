@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.system;
 
 import com.google.common.collect.Comparators;
 import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.schedule.Timetable;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
@@ -35,6 +36,7 @@ final class FreshnessTable
                 time("last_refresh_time", row -> row.lastRefresh().map(refresh -> Instant.ofEpochMilli(refresh.startMillis()))),
                 text("last_refresh_technique", row -> row.lastRefresh().flatMap(RefreshRecord::technique)),
                 text("refresh_policy", row -> row.view().map(view -> view.definition().settings().refreshPolicy())),
+                interval("target_lag", row -> row.view().flatMap(view -> timetable.schedule(view.name())).flatMap(Schedule::lag)),
                 time("next_refresh_time", row -> row.view().flatMap(view -> timetable.nextRefreshTime(view.name()))),
                 number("row_count", row -> row.counted().flatMap(MaterializedView::intactState).map(RefreshState::rowCount)),
                 number("size_bytes", row -> row.counted()

@@ -10,6 +10,7 @@ import io.trino.plugin.icebergmv.refresh.Increment;
 import io.trino.plugin.icebergmv.refresh.InspectedQuery;
 import io.trino.plugin.icebergmv.refresh.Reason;
 import io.trino.plugin.icebergmv.refresh.ReasonCode;
+import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
@@ -122,7 +123,7 @@ final class Insights
     private Optional<Duration> longestWait()
     {
         List<RefreshRecord> refreshes = view.history().refreshes();
-        return view.definition().settings().refreshInterval().map(interval -> io.airlift.units.Duration.valueOf(interval).toJavaTime())
+        return Schedule.of(view.definition().settings()).map(Schedule::longestWait)
                 .or(() -> refreshes.size() < 2 ? Optional.empty() : Optional.of(Duration.ofMillis(refreshes.getLast().startMillis() - refreshes.get(refreshes.size() - 2).startMillis())));
     }
 

@@ -10,8 +10,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import static com.google.common.base.Suppliers.memoize;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.system.ViewTable.Column.interval;
@@ -34,7 +36,7 @@ final class RefreshHistoryTable
                 text("state", row -> row.refresh().state()),
                 text("technique", row -> row.refresh().technique()),
                 text("reason_code", row -> row.refresh().reasonCode()),
-                text("reason", row -> row.refresh().reason()),
+                text("reason", Row::reason),
                 time("start_time", row -> Instant.ofEpochMilli(row.refresh().startMillis())),
                 time("end_time", row -> row.refresh().endMillis().stream().mapToObj(Instant::ofEpochMilli).findFirst()),
                 number("rows_inserted", row -> row.counted().map(RefreshRecord::rowsInserted)),
@@ -52,10 +54,18 @@ final class RefreshHistoryTable
         List<RefreshRecord> ended = report.view().map(view -> view.history().refreshes()).orElse(List.of());
         Set<String> endedIds = ended.stream().map(RefreshRecord::queryId).collect(toImmutableSet());
         boolean mayCount = report.mayCountView();
+        Supplier<Boolean> mayReadSources = memoize(report::mayReadSources);
         return Stream.concat(ended.stream(), log.running(report.entry().name()).stream().filter(refresh -> !endedIds.contains(refresh.queryId())))
-                .map(refresh -> new Row(refresh, Optional.of(refresh).filter(_ -> mayCount)))
+                .map(refresh -> new Row(refresh, Optional.of(refresh).filter(_ -> mayCount), reason(report, refresh, mayReadSources)))
                 .collect(toImmutableList());
     }
 
-    record Row(RefreshRecord refresh, Optional<RefreshRecord> counted) {}
+    // The error of a query can quote a value from its sources
+    private static Optional<String> reason(Report report, RefreshRecord refresh, Supplier<Boolean> mayReadSources)
+    {
+        boolean mayRead = refresh.state() != RefreshRecord.State.FAILED || refresh.user().equals(report.session().getUser()) || mayReadSources.get();
+        return mayRead ? refresh.reason() : Optional.of("The error is shown only to those who may read all that the view reads");
+    }
+
+    record Row(RefreshRecord refresh, Optional<RefreshRecord> counted, Optional<String> reason) {}
 }

@@ -20,6 +20,7 @@ public final class StoredFormat
     public static final String DEFINITION_PROPERTY = PROPERTY_PREFIX + "definition";
     public static final String HISTORY_PROPERTY = PROPERTY_PREFIX + "history";
     public static final String STATE_SUMMARY_KEY = "refresh-state";
+    public static final String HIDDEN_SUMMARY_KEY = PROPERTY_PREFIX + "hidden";
 
     /**
      * Marks the snapshot of the last refresh. Other engines' compaction drops the state columns from main, and their expiry spares a tag.

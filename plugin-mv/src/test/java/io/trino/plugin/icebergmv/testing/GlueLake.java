@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.testing;
 import com.google.common.io.Resources;
 import io.trino.metadata.InternalFunctionBundle;
 import io.trino.plugin.iceberg.IcebergPlugin;
+import io.trino.plugin.icebergmv.testing.aws.AwsClients;
 import io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners;
 import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
 import io.trino.server.BasicQueryInfo;
@@ -11,8 +12,11 @@ import io.trino.testing.MaterializedResult;
 import io.trino.testing.QueryRunner;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import software.amazon.awssdk.services.glue.GlueClient;
+import software.amazon.awssdk.services.glue.model.Table;
 
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -75,6 +79,20 @@ public final class GlueLake
     public static void awaitNoQueries(String user)
     {
         assertEventually(() -> assertThat(runningQueries(server(), user)).isEmpty());
+    }
+
+    /**
+     * Points a Glue entry at another metadata file, and changes nothing else.
+     */
+    public static void pointAt(Lake lake, String table, String metadataLocation)
+    {
+        try (GlueClient glue = AwsClients.glueClient(GLUE.endpoint())) {
+            Table entry = glue.getTable(request -> request.databaseName(lake.schema()).name(table)).table();
+            Map<String, String> parameters = new HashMap<>(entry.parameters());
+            parameters.put("metadata_location", metadataLocation);
+            glue.updateTable(request -> request.databaseName(lake.schema())
+                    .tableInput(input -> input.name(table).tableType(entry.tableType()).storageDescriptor(entry.storageDescriptor()).parameters(parameters)));
+        }
     }
 
     public Lake lake()

@@ -76,6 +76,11 @@ public final class Lake
         return new Lake(cluster, session);
     }
 
+    public QueryRunner server()
+    {
+        return server;
+    }
+
     public Session session()
     {
         return session;
@@ -99,6 +104,11 @@ public final class Lake
     public void set(String property, String value)
     {
         session = Session.builder(session).setCatalogSessionProperty(CATALOG, property, value).build();
+    }
+
+    public void setSystemProperty(String property, String value)
+    {
+        session = Session.builder(session).setSystemProperty(property, value).build();
     }
 
     public void setTimeZone(String zone)

@@ -1,0 +1,93 @@
+package io.trino.plugin.icebergmv;
+
+import com.google.common.reflect.Reflection;
+import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.iceberg.IcebergTableName;
+import io.trino.plugin.iceberg.catalog.TrinoCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.engine.Caller;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.StoredFormat;
+import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.SystemTable;
+import io.trino.spi.security.AccessDeniedException;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * Iceberg's metadata tables, such as {@code "view$files"}, without what a view keeps from its readers.
+ */
+final class ViewMetadataTables
+        implements ConnectorMetadata
+{
+    private final IcebergMetadata tables;
+    private final ViewCatalog catalog;
+    private final IcebergMetadataFactories metadataFactories;
+
+    ViewMetadataTables(ViewTransaction transaction, IcebergMetadataFactories metadataFactories)
+    {
+        this.tables = transaction.tables();
+        this.catalog = transaction.catalog();
+        this.metadataFactories = metadataFactories;
+    }
+
+    @Override
+    public Optional<SystemTable> getSystemTable(ConnectorSession session, SchemaTableName name)
+    {
+        // It loads the table, so that the look below costs no call to the catalog
+        Optional<SystemTable> whole = tables.getSystemTable(session, name);
+        if (whole.isEmpty()) {
+            return whole;
+        }
+        SchemaTableName viewName = new SchemaTableName(name.getSchemaName(), IcebergTableName.tableNameFrom(name.getTableName()));
+        Optional<BaseTable> table = catalog.table(session, viewName).filter(found -> StoredFormat.isView(found.operations().current()));
+        if (table.isEmpty()) {
+            return whole;
+        }
+        if (Caller.current() != Caller.OTHER && catalog.find(session, viewName).orElse(null) instanceof MaterializedView view) {
+            checkSeesAllRows(session, view, name);
+        }
+        BaseTable shown = withoutHiddenState(table.get());
+        TrinoCatalog showing = Reflection.newProxy(
+                TrinoCatalog.class,
+                (_, method, arguments) -> method.getName().equals("loadTable") ? shown : MetadataRouter.call(catalog.trinoCatalog(), method, arguments));
+        return metadataFactories.create(session.getIdentity(), showing).getSystemTable(session, name);
+    }
+
+    // These tables hold counts of rows and the bounds of columns
+    private void checkSeesAllRows(ConnectorSession session, MaterializedView view, SchemaTableName name)
+    {
+        Set<String> columns = view.definition().columns().stream().map(column -> column.name().toLowerCase(ENGLISH)).collect(toImmutableSet());
+        if (!catalog.services().engine().readsUnrestricted(session, Optional.empty(), catalog.qualified(view.name()), columns)) {
+            throw new AccessDeniedException("Cannot select from %s without the right to all of %s, with no row filter or mask".formatted(name, view.name()));
+        }
+    }
+
+    private static BaseTable withoutHiddenState(BaseTable table)
+    {
+        TableMetadata metadata = table.operations().current();
+        List<Long> hidden = metadata.snapshots().stream()
+                .filter(snapshot -> snapshot.summary() != null && snapshot.summary().containsKey(StoredFormat.HIDDEN_SUMMARY_KEY))
+                .map(Snapshot::snapshotId)
+                .collect(toImmutableList());
+        TableMetadata shown = TableMetadata.buildFrom(metadata)
+                .removeSnapshots(hidden)
+                .removeProperties(Set.of(StoredFormat.HISTORY_PROPERTY))
+                .discardChanges()
+                .withMetadataLocation(metadata.metadataFileLocation())
+                .build();
+        return new BaseTable(new StaticTableOperations(shown, table.io(), table.locationProvider()), table.name(), _ -> {});
+    }
+}

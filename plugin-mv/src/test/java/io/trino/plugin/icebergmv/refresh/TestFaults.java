@@ -1,0 +1,245 @@
+package io.trino.plugin.icebergmv.refresh;
+
+import com.google.common.collect.Sets;
+import io.trino.plugin.icebergmv.testing.Gate;
+import io.trino.plugin.icebergmv.testing.GlueLake;
+import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.plugin.icebergmv.testing.Pause;
+import io.trino.plugin.icebergmv.testing.ViewFiles;
+import io.trino.plugin.icebergmv.testing.aws.GlueCall;
+import io.trino.plugin.icebergmv.testing.aws.GlueError;
+import io.trino.plugin.icebergmv.testing.aws.GlueFault;
+import io.trino.plugin.icebergmv.testing.aws.Injection;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
+import static io.trino.plugin.icebergmv.testing.GlueLake.TOTALS;
+import static io.trino.plugin.icebergmv.testing.GlueLake.inBackground;
+import static io.trino.plugin.icebergmv.testing.GlueLake.runningQueries;
+import static io.trino.plugin.icebergmv.testing.GlueLake.server;
+import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
+import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Named.named;
+
+final class TestFaults
+{
+    private static final String REFRESH = "REFRESH MATERIALIZED VIEW totals";
+    private static final Predicate<GlueCall> COMMIT = callTo("UpdateTable", "totals");
+
+    @RegisterExtension
+    final GlueLake fixture = new GlueLake();
+    private final Lake lake = fixture.lake();
+
+    @BeforeEach
+    void createStaleView()
+    {
+        lake.createView("totals", "partitioning = ARRAY['shop']", TOTALS);
+        lake.run("INSERT INTO sales VALUES ('a', 300), ('c', 4000)");
+    }
+
+    static Stream<Named<GlueFault>> passingFaults()
+    {
+        return Stream.of(
+                named("throttled", GlueFault.throttle()),
+                named("timed out", GlueFault.fail(GlueError.timedOut())),
+                named("applied, and timed out", GlueFault.applyThenFail(GlueError.timedOut())),
+                named("applied, and retried by the SDK", GlueFault.applyThenFail(GlueError.internal())),
+                named("applied, and disconnected", GlueFault.applyThenDisconnect()));
+    }
+
+    @ParameterizedTest
+    @MethodSource("passingFaults")
+    void testPassingFaultOfGlueFailsNothing(GlueFault fault)
+    {
+        Injection injection = GLUE.injectOnce(COMMIT, fault);
+        lake.run(REFRESH);
+        assertThat(injection.hits()).isEqualTo(1);
+        assertLaterRefreshes("SUCCEEDED GROUP_AGGREGATE");
+        assertRecovers(lake, "totals", TOTALS);
+    }
+
+    @Test
+    void testRefusedCommitLeavesNoFiles()
+    {
+        GLUE.injectOnce(COMMIT, GlueFault.fail(GlueError.accessDenied()));
+        lake.assertFails(REFRESH).hasMessageContaining("Glue refused the commit");
+        assertLaterRefreshes("FAILED GROUP_AGGREGATE");
+        assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
+    }
+
+    @Test
+    void testCommitThatCannotBeConfirmedKeepsItsFiles()
+    {
+        AtomicBoolean isDown = new AtomicBoolean();
+        try (Injection _ = GLUE.inject(_ -> isDown.get(), Integer.MAX_VALUE, GlueFault.fail(GlueError.timedOut()))) {
+            GLUE.injectOnce(COMMIT, GlueFault.after(() -> {
+                isDown.set(true);
+                throw GlueError.timedOut();
+            }));
+            lake.assertFails(REFRESH).hasMessageContaining("did not confirm");
+        }
+        assertLaterRefreshes("SUCCEEDED GROUP_AGGREGATE");
+        assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
+    }
+
+    @Test
+    void testCommitThatArrivesLateIsRefused()
+    {
+        List<Supplier<?>> late = new ArrayList<>();
+        GLUE.inject(COMMIT, 3, apply -> {
+            late.add(apply);
+            throw GlueError.timedOut();
+        });
+        lake.assertFails(REFRESH).hasMessageContaining("did not confirm");
+        assertThat(late).hasSize(3).allSatisfy(commit -> assertThatThrownBy(commit::get).isInstanceOf(GlueError.class));
+        assertLaterRefreshes("FAILED GROUP_AGGREGATE");
+        assertRecovers(lake, "totals", TOTALS);
+    }
+
+    @Test
+    void testStorageFailsPartWayThroughTheWrite()
+            throws IOException
+    {
+        // No directory can be made where a file is
+        Path obstacle = Files.createFile(ViewFiles.path(lake, lake.table("totals").location()).resolve("data/shop=c"));
+        lake.assertFails(REFRESH).hasStackTraceContaining("shop=c");
+        Files.delete(obstacle);
+        assertLaterRefreshes("FAILED GROUP_AGGREGATE");
+        assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
+    }
+
+    @Test
+    void testStorageFailsDuringTheCommit()
+            throws IOException
+    {
+        Path obstacle = Files.createFile(ViewFiles.path(lake, lake.table("totals").location()).resolve("elsewhere"));
+        String location = lake.table("totals").location() + "/elsewhere";
+        Gate.onNextCall(() -> {
+            TableOperations operations = lake.table("totals").operations();
+            TableMetadata base = operations.current();
+            rewriteMetadata(base, TableMetadata.buildFrom(base).setProperties(Map.of(TableProperties.WRITE_METADATA_LOCATION, location)).build());
+        });
+        lake.assertFails(REFRESH).hasStackTraceContaining("elsewhere");
+        Files.delete(obstacle);
+        ViewFiles files = assertRecovers(lake, "totals", TOTALS);
+        assertThat(Sets.difference(files.present(), files.referenced())).noneMatch(file -> file.toString().endsWith(".parquet"));
+    }
+
+    @Test
+    void testCancelledRefreshLeavesNoFiles()
+    {
+        try (Pause pause = Gate.pauseNextCall()) {
+            CompletableFuture<?> refresh = inBackground(lake, REFRESH);
+            pause.awaitReached();
+            server().getCoordinator().getDispatchManager().cancelQuery(getOnlyElement(runningQueries(server(), "admin")));
+            assertThatThrownBy(refresh::join).hasMessageContaining("canceled");
+        }
+        assertLaterRefreshes("FAILED GROUP_AGGREGATE");
+        assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
+    }
+
+    @Test
+    void testCoordinatorDiesAtEachStepOfARefresh()
+    {
+        int steps = dieAtEachCall(call -> call.tableName().equals("totals"), () -> REFRESH, () -> {
+            assertRecovers(lake, "totals", TOTALS);
+            lake.run("INSERT INTO sales VALUES ('a', 1)");
+        });
+        assertThat(steps).isGreaterThanOrEqualTo(3);
+    }
+
+    @Test
+    void testCoordinatorDiesAtEachStepOfARename()
+    {
+        AtomicReference<String> name = new AtomicReference<>("totals");
+        AtomicInteger round = new AtomicInteger();
+        int steps = dieAtEachCall(
+                call -> !call.operation().startsWith("Get"),
+                () -> "ALTER MATERIALIZED VIEW %s RENAME TO totals_%s".formatted(name.get(), round.incrementAndGet()),
+                () -> {
+                    List<String> names = viewNames();
+                    assertThat(names).isNotEmpty().allSatisfy(listed -> lake.assertSameRows("SELECT count(*) > 0 FROM stock.${schema}." + listed, "VALUES true"));
+                    // With two names on one set of files, dropping the old one must spare them, and refreshing the new one must remove the old
+                    if (names.size() == 2) {
+                        lake.run(round.get() % 2 == 0 ? "DROP MATERIALIZED VIEW " + name.get() : "REFRESH MATERIALIZED VIEW totals_" + round.get());
+                    }
+                    name.set(getOnlyElement(viewNames()));
+                    assertRecovers(lake, name.get(), TOTALS);
+                });
+        assertThat(steps).isEqualTo(4);
+    }
+
+    /**
+     * Stops the statement for good just after its first call to Glue, then its second, and so on. It cleans nothing up, as if its process had died.
+     *
+     * @return at how many calls it was stopped
+     */
+    private int dieAtEachCall(Predicate<GlueCall> calls, Supplier<String> statement, Runnable check)
+    {
+        for (int step = 0; ; step++) {
+            AtomicInteger skipped = new AtomicInteger(step);
+            try (Pause pause = new Pause(); Injection death = GLUE.injectOnce(calls.and(_ -> skipped.getAndDecrement() == 0), GlueFault.after(() -> {
+                pause.run();
+                throw GlueError.timedOut();
+            }))) {
+                CompletableFuture<?> dead = inBackground(lake, statement.get());
+                boolean isDead = pause.isReachedBy(dead);
+                death.close();
+                check.run();
+                if (!isDead) {
+                    return step;
+                }
+                try (Injection _ = GLUE.inject(_ -> true, Integer.MAX_VALUE, GlueFault.fail(GlueError.accessDenied()))) {
+                    pause.close();
+                    assertThatThrownBy(dead::join).isInstanceOf(CompletionException.class);
+                }
+            }
+        }
+    }
+
+    // As another writer would, since a commit through Iceberg would itself write to the new place
+    private void rewriteMetadata(TableMetadata base, TableMetadata metadata)
+    {
+        String location = base.location() + "/metadata/00009-" + UUID.randomUUID() + ".metadata.json";
+        TableMetadataParser.write(metadata, lake.table("totals").io().newOutputFile(location));
+        GlueLake.pointAt(lake, "totals", location);
+    }
+
+    private List<String> viewNames()
+    {
+        return lake.query("SELECT view_name FROM system.mv_freshness WHERE schema_name = '${schema}'").getOnlyColumn().map(String.class::cast).toList();
+    }
+
+    private void assertLaterRefreshes(String... expected)
+    {
+        lake.assertRows("SELECT state || ' ' || technique FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND reason_code IS DISTINCT FROM 'FIRST_REFRESH'", expected);
+    }
+}

@@ -1,0 +1,205 @@
+package io.trino.plugin.icebergmv.schedule;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.inject.Key;
+import io.airlift.security.cert.CertificateBuilder;
+import io.airlift.security.pem.PemWriter;
+import io.jsonwebtoken.Jwts;
+import io.jsonwebtoken.security.Keys;
+import io.trino.metadata.CatalogManager;
+import io.trino.plugin.icebergmv.ConnectorServices;
+import io.trino.plugin.icebergmv.testing.Gate;
+import io.trino.plugin.icebergmv.testing.GlueLake;
+import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
+import io.trino.plugin.icebergmv.testing.Pause;
+import io.trino.plugin.icebergmv.testing.aws.GlueError;
+import io.trino.plugin.icebergmv.testing.aws.GlueFault;
+import io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners;
+import io.trino.plugin.icebergmv.testing.aws.Injection;
+import io.trino.server.security.PasswordAuthenticatorManager;
+import io.trino.spi.catalog.CatalogName;
+import io.trino.spi.security.AccessDeniedException;
+import io.trino.spi.security.BasicPrincipal;
+import io.trino.testing.DistributedQueryRunner;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import javax.security.auth.x500.X500Principal;
+
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
+import java.security.cert.X509Certificate;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
+import static io.trino.plugin.icebergmv.testing.GlueLake.TOTALS;
+import static io.trino.plugin.icebergmv.testing.GlueLake.inBackground;
+import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
+import static io.trino.testing.assertions.Assert.assertEventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * A cluster with a worker, TLS, passwords and tokens, which starts on the Glue of the shared server. Its scheduler runs by itself.
+ */
+final class TestSecondCluster
+{
+    private static final String PASSWORD = "pass word;=&";
+    private static final byte[] TOKEN_KEY = "a key of thirty-two bytes or more".getBytes(UTF_8);
+    private static final String HISTORY = "FROM system.mv_refresh_history WHERE schema_name = '${schema}'";
+
+    @TempDir
+    static Path directory;
+    private static DistributedQueryRunner cluster;
+
+    @RegisterExtension
+    final GlueLake fixture = new GlueLake();
+    private final Lake first = fixture.lake();
+    private final Lake second = first.on(cluster);
+
+    @BeforeAll
+    static void start()
+            throws Exception
+    {
+        KeyPair keys = KeyPairGenerator.getInstance("RSA").generateKeyPair();
+        X509Certificate certificate = CertificateBuilder.certificateBuilder()
+                .setKeyPair(keys)
+                .setSerialNumber(1)
+                .setIssuer(new X500Principal("CN=test"))
+                .setSubject(new X500Principal("CN=test"))
+                .setNotBefore(LocalDate.now(ZoneOffset.UTC).minusDays(1))
+                .setNotAfter(LocalDate.now(ZoneOffset.UTC).plusDays(2))
+                .addSanIpAddress(InetAddress.ofLiteral("127.0.0.1"))
+                .buildSelfSigned();
+        Files.writeString(directory.resolve("trusted.pem"), PemWriter.writeCertificate(certificate));
+        cluster = GlueLake.anotherCluster()
+                .addLakeProperty("mv.scheduler.enabled", "false")
+                .setWorkerCount(1)
+                .withExchange("filesystem")
+                .addExtraProperty("query.remote-task.max-error-duration", "2s")
+                .addExtraProperty("retry-initial-delay", "10ms")
+                .setCoordinatorProperties(ImmutableMap.<String, String>builder()
+                        .put("node-scheduler.include-coordinator", "false")
+                        .put("http-server.https.enabled", "true")
+                        .put("http-server.https.port", "0")
+                        .put("http-server.https.keystore.path", Files.writeString(
+                                directory.resolve("server.pem"), PemWriter.writePrivateKey(keys.getPrivate()) + PemWriter.writeCertificate(certificate)).toString())
+                        .put("http-server.authentication.type", "PASSWORD,JWT")
+                        .put("http-server.authentication.allow-insecure-over-http", "true")
+                        .put("http-server.authentication.jwt.key-file", Files.write(directory.resolve("token.key"), Base64.getEncoder().encode(TOKEN_KEY)).toString())
+                        .put("password-authenticator.config-files", Files.createFile(directory.resolve("passwords.properties")).toString())
+                        .buildOrThrow())
+                .build();
+        cluster.getCoordinator().getInstance(Key.get(PasswordAuthenticatorManager.class)).setAuthenticators((user, password) -> {
+            if (!password.equals(PASSWORD)) {
+                throw new AccessDeniedException("Wrong password");
+            }
+            return new BasicPrincipal(user);
+        });
+    }
+
+    @AfterAll
+    static void stop()
+    {
+        cluster.close();
+    }
+
+    @AfterEach
+    void stopScheduler()
+    {
+        restartCatalog(Map.of("mv.scheduler.enabled", "false"));
+    }
+
+    @Test
+    void testScheduleAndHistoryOutliveTheClusterThatMadeThem()
+    {
+        first.createView("totals", "target_lag = '1s', refresh_policy = 'INCREMENTAL'", TOTALS);
+        first.run("INSERT INTO sales VALUES ('a', 300)");
+        try (Injection outage = GLUE.inject(_ -> true, Integer.MAX_VALUE, GlueFault.fail(GlueError.timedOut()))) {
+            restartCatalog(secured(Map.of("mv.client.user", "service", "mv.client.password", PASSWORD)));
+            assertEventually(() -> assertThat(outage.hits()).isPositive());
+        }
+        assertEventually(() -> assertThat(first.freshness("totals")).isEqualTo("FRESH"));
+        for (Lake lake : List.of(first, second)) {
+            lake.assertRows("SELECT user, trigger, technique " + HISTORY, "admin, MANUAL, FULL_RECOMPUTE", "admin, SCHEDULE, GROUP_AGGREGATE");
+        }
+    }
+
+    @Test
+    void testTokenActsOnlyForOwnersItMayImpersonate()
+    {
+        restartCatalog(secured(Map.of("mv.client.access-token", Jwts.builder().subject("service").signWith(Keys.hmacShaKeyFor(TOKEN_KEY)).compact())));
+        first.run("CREATE MATERIALIZED VIEW totals AS " + TOTALS);
+        second.as("colleague").run("REFRESH MATERIALIZED VIEW totals");
+        assertThat(first.freshness("totals")).isEqualTo("FRESH");
+
+        first.as("colleague").run("CREATE MATERIALIZED VIEW other AS " + TOTALS);
+        second.assertFails("REFRESH MATERIALIZED VIEW other").hasMessageContaining("service cannot impersonate user colleague");
+    }
+
+    @Test
+    void testWrongPasswordPointsAtTheSettings()
+    {
+        restartCatalog(secured(Map.of("mv.client.user", "service", "mv.client.password", "mistyped")));
+        first.run("CREATE MATERIALIZED VIEW totals AS " + TOTALS);
+        second.as("colleague").assertFails("REFRESH MATERIALIZED VIEW totals").hasMessageContainingAll("mv.client", "Wrong password").hasMessageNotContaining("mistyped");
+        first.assertRows("SELECT state, reason_code " + HISTORY, "FAILED, MATERIALIZED_VIEW_REFRESH_NOT_SUBMITTED");
+        assertThat(new ClientConfig().setUser("service").setPassword(PASSWORD).isTlsUsedWhereNeeded()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"NONE", "TASK"})
+    void testWorkerDies(String retryPolicy)
+            throws Exception
+    {
+        first.createView("totals", "", TOTALS);
+        first.run("INSERT INTO sales VALUES ('a', 300), ('c', 4000)");
+        second.setSystemProperty("retry_policy", retryPolicy);
+        CompletableFuture<?> refresh;
+        try (Pause pause = Gate.pauseNextCall()) {
+            refresh = inBackground(second, "REFRESH MATERIALIZED VIEW totals");
+            pause.awaitReached();
+            cluster.addServers(1);
+            cluster.removeWorker();
+        }
+        assertThat(refresh.handle((_, failure) -> failure == null).join()).isEqualTo(retryPolicy.equals("TASK"));
+        first.assertRows("SELECT state %s AND technique = 'GROUP_AGGREGATE'".formatted(HISTORY), retryPolicy.equals("TASK") ? "SUCCEEDED" : "FAILED");
+        assertRecovers(first, "totals", TOTALS).assertNoneLeftBehind();
+    }
+
+    private static Map<String, String> secured(Map<String, String> account)
+    {
+        return ImmutableMap.<String, String>builder()
+                .put("mv.client.url", "https://127.0.0.1:" + cluster.getCoordinator().getHttpsAddress().getPort())
+                .put("mv.client.truststore-path", directory.resolve("trusted.pem").toString())
+                .putAll(account)
+                .buildOrThrow();
+    }
+
+    private static void restartCatalog(Map<String, String> settings)
+    {
+        Map<String, String> properties = new HashMap<>(GlueQueryRunners.glueCatalog(GLUE, LakeQueryRunner.warehouse(GlueLake.server())));
+        properties.put("mv.poll-interval", "1d");
+        properties.putAll(settings);
+        // Trino shuts a dropped catalog down only some seconds later
+        ConnectorServices.service(cluster, Scheduler.class).stop();
+        cluster.getCoordinator().getInstance(Key.get(CatalogManager.class)).dropCatalog(new CatalogName("lake"), false);
+        cluster.createCatalog("lake", "iceberg_mv", properties);
+    }
+}
