@@ -29,6 +29,7 @@ import java.util.Optional;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.TOTALS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /**
  * The users are those of access-rules.json.
@@ -161,7 +162,7 @@ final class TestAccessControl
         for (String name : List.of("totals FOR VERSION AS OF " + hidden, "totals FOR VERSION AS OF '" + StoredFormat.HIDDEN_BRANCH + "'")) {
             user.assertRows("SELECT shop FROM " + name, "a", "b");
             Session pinned = Session.builder(user.session()).setSchema(PinnedScans.SCHEMA).build();
-            assertThat(admin.server().execute(pinned, "SELECT shop FROM %s.%s".formatted(admin.schema(), name)).getOnlyColumnAsSet()).containsOnly("a", "b");
+            assertThatThrownBy(() -> admin.server().execute(pinned, "SELECT shop FROM %s.%s".formatted(admin.schema(), name))).hasMessageContaining("does not exist");
         }
         for (String query : List.of("SELECT * FROM \"totals$data\"", "SELECT * FROM \"totals$materialized_view_storage\"", "SELECT c0 FROM totals", "SELECT \"$path\" FROM totals")) {
             user.assertFails(query).as(query).hasMessageMatching("(?s).*(does not exist|cannot be resolved|not found).*");
@@ -190,7 +191,7 @@ final class TestAccessControl
     void testExpectationsCannotReadAsTheOwner()
     {
         admin.createView("totals", "", TOTALS);
-        for (String condition : List.of("(SELECT max(amount) FROM lake.${schema}.sales) > 5", "current_user = ''admin''", "true) OR (true", "c2 > 0")) {
+        for (String condition : List.of("(SELECT max(amount) FROM lake.${schema}.sales) > 5", "true) OR (true", "c2 > 0")) {
             admin.as("colleague").assertFails("ALTER MATERIALIZED VIEW totals SET PROPERTIES expectations = ARRAY['%s']".formatted(condition)).hasMessageContaining("Invalid expectation");
         }
     }

@@ -4,11 +4,14 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.ImmutableMap;
 import com.google.inject.Inject;
+import io.trino.plugin.hive.TrinoViewUtil;
+import io.trino.plugin.hive.metastore.glue.GlueConverter;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.encryption.EncryptionManagerFactory;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.TableMetadata;
@@ -21,11 +24,14 @@ import software.amazon.awssdk.services.glue.model.Table;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 import static com.google.common.base.Suppliers.memoize;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static io.trino.plugin.hive.util.HiveUtil.isIcebergTable;
 import static io.trino.plugin.iceberg.IcebergUtil.fixBrokenMetadataLocation;
+import static java.util.function.Function.identity;
 
 public final class GlueViewStore
         implements ViewStore
@@ -104,6 +110,14 @@ public final class GlueViewStore
             })));
         }
         return tables.buildKeepingLast();
+    }
+
+    @Override
+    public Function<SchemaTableName, Optional<ConnectorViewDefinition>> logicalViews(ConnectorSession session, TrinoCatalog catalog, String schema)
+    {
+        Map<String, Table> entries = glue.list(schema).stream().collect(toImmutableMap(Table::name, identity(), (_, later) -> later));
+        return name -> Optional.ofNullable(entries.get(name.getTableName())).flatMap(entry -> TrinoViewUtil.getView(
+                Optional.ofNullable(entry.viewOriginalText()), GlueConverter.getTableType(entry), entry.parameters(), Optional.ofNullable(entry.owner())));
     }
 
     private static boolean isMarked(Table entry)

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.catalog;
 
+import com.google.common.base.Ascii;
+import com.google.common.base.Throwables;
 import io.trino.plugin.iceberg.UnknownTableTypeException;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.icebergmv.view.DamagedView;
@@ -80,7 +82,8 @@ public final class ViewCatalog
             entry = table(session, name).flatMap(table -> ViewEntry.read(name, table.operations().current()));
         }
         catch (TrinoException e) {
-            if (!UNREADABLE.contains(e.getErrorCode())) {
+            // Trino has no code for a file that Iceberg's parser refuses, such as one of a newer format
+            if (!UNREADABLE.contains(e.getErrorCode()) && !(e.getCause() instanceof IllegalArgumentException)) {
                 throw e;
             }
             boolean isView = services.directory().find(name).isPresent() || services.store().isMarkedAsView(name);
@@ -157,6 +160,6 @@ public final class ViewCatalog
 
     static DamagedView unreadable(SchemaTableName name, RuntimeException cause)
     {
-        return new DamagedView(name, Optional.empty(), "its metadata file cannot be read (%s)".formatted(cause.getMessage()));
+        return new DamagedView(name, Optional.empty(), "its metadata file cannot be read (%s)".formatted(Ascii.truncate(String.valueOf(Throwables.getRootCause(cause).getMessage()), 200, "...")));
     }
 }

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.catalog;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
@@ -10,6 +11,7 @@ import org.apache.iceberg.Transaction;
 
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -42,6 +44,14 @@ public interface ViewStore
      * The Iceberg tables of a schema, at the lowest cost per table that the catalog allows.
      */
     Map<SchemaTableName, ListedTable> list(ConnectorSession session, TrinoCatalog catalog, String schema);
+
+    /**
+     * Finds the logical views of a schema, for when many will be asked for.
+     */
+    default Function<SchemaTableName, Optional<ConnectorViewDefinition>> logicalViews(ConnectorSession session, TrinoCatalog catalog, String schema)
+    {
+        return name -> catalog.getView(session, name);
+    }
 
     /**
      * @param metadata read on first use

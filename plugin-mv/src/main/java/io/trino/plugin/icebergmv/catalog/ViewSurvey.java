@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
 import org.apache.iceberg.TableMetadata;
@@ -26,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.base.util.ExecutorUtil.processWithAdditionalThreads;
@@ -48,6 +50,8 @@ public final class ViewSurvey
     private final Map<String, Map<SchemaTableName, ListedTable>> listings = new HashMap<>();
     private final Map<String, Map<SchemaTableName, ViewEntry>> views = new HashMap<>();
     private final SetMultimap<String, SchemaTableName> loaded = HashMultimap.create();
+    private final SetMultimap<String, SchemaTableName> loadedLogicalViews = HashMultimap.create();
+    private final Map<String, Function<SchemaTableName, Optional<ConnectorViewDefinition>>> logicalViews = new HashMap<>();
 
     public ViewSurvey(ViewCatalog catalog, ConnectorSession session)
     {
@@ -105,6 +109,17 @@ public final class ViewSurvey
             }
         }
         return Optional.ofNullable(listing(schema).get(name)).map(table -> table.metadata().get());
+    }
+
+    @Override
+    public Optional<ConnectorViewDefinition> logicalView(SchemaTableName name)
+    {
+        String schema = name.getSchemaName();
+        loadedLogicalViews.put(schema, name);
+        if (loadedLogicalViews.get(schema).size() <= LOADS_BEFORE_LISTING) {
+            return super.logicalView(name);
+        }
+        return logicalViews.computeIfAbsent(schema, _ -> catalog.services().store().logicalViews(session, catalog.trinoCatalog(), schema)).apply(name);
     }
 
     private Map<SchemaTableName, ListedTable> listing(String schema)

@@ -151,17 +151,27 @@ final class RefreshRun
             try {
                 return services.committer().commit(session, view, change).usable();
             }
-            catch (CommitStateUnknownException e) {
-                phase = Phase.IN_DOUBT;
+            catch (CommitStateUnknownException | TrinoException e) {
+                if (e instanceof TrinoException known && !known.getErrorCode().equals(IcebergErrorCode.ICEBERG_CATALOG_ERROR.toErrorCode())) {
+                    throw e;
+                }
+                if (e instanceof CommitStateUnknownException) {
+                    phase = Phase.IN_DOUBT;
+                }
                 if (attempt == MAX_COMMIT_ATTEMPTS) {
-                    throw new TrinoException(
-                            IcebergErrorCode.ICEBERG_COMMIT_ERROR,
-                            "The catalog did not confirm the commit of the refresh of %s (%s). See system.mv_refresh_history for whether it was applied"
-                                    .formatted(view.name(), Throwables.getRootCause(e).getMessage()),
-                            e);
+                    throw phase == Phase.IN_DOUBT ? unconfirmed(e) : e;
                 }
             }
         }
+    }
+
+    private TrinoException unconfirmed(RuntimeException cause)
+    {
+        return new TrinoException(
+                IcebergErrorCode.ICEBERG_COMMIT_ERROR,
+                "The catalog did not confirm the commit of the refresh of %s (%s). See system.mv_refresh_history for whether it was applied"
+                        .formatted(view.name(), Throwables.getRootCause(cause).getMessage()),
+                cause);
     }
 
     /**

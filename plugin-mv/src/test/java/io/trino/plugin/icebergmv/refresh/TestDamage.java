@@ -36,7 +36,7 @@ final class TestDamage
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"DEFINITION", "NEWER_DEFINITION", "METADATA_FILE", "NEWER_METADATA_FILE", "MISSING_METADATA_FILE"})
+    @EnumSource(names = {"DEFINITION", "NEWER_DEFINITION", "MISSING_METADATA_FILE"})
     void testUnusableViewCanBeListedReplacedAndDropped(Damage damage)
             throws IOException
     {
@@ -54,6 +54,18 @@ final class TestDamage
         lake.run("DROP MATERIALIZED VIEW totals");
         lake.assertRows("SHOW TABLES", "sales", "above");
         assertThat(ViewFiles.under(directory)).isEmpty();
+    }
+
+    // Trino tries such a file again for some seconds at each load, so these cases load it seldom
+    @ParameterizedTest
+    @EnumSource(names = {"METADATA_FILE", "NEWER_METADATA_FILE"})
+    void testViewWithUnparsableMetadataCanBeListedAndDropped(Damage damage)
+            throws IOException
+    {
+        inflict(damage);
+        assertThat((String) lake.value("SELECT max(error) FROM system.mv_freshness WHERE schema_name = '${schema}'")).contains(damage.advice);
+        lake.run("DROP MATERIALIZED VIEW totals");
+        lake.assertRows("SHOW TABLES", "sales", "above");
     }
 
     @ParameterizedTest
@@ -120,7 +132,7 @@ final class TestDamage
         DEFINITION("definition\":\"{", "definition\":\"[", "cannot be parsed"),
         NEWER_DEFINITION("definition\":\"{\\\"format-version\\\" : 1", "definition\":\"{\\\"format-version\\\" : 99", "upgrade the plugin"),
         METADATA_FILE("\"schemas\":", "", "metadata file cannot be read"),
-        NEWER_METADATA_FILE("{\"format-version\":2", "{\"format-version\":99", "metadata file cannot be read"),
+        NEWER_METADATA_FILE("{\"format-version\":2", "{\"format-version\":99", "unsupported version 99"),
         MISSING_METADATA_FILE("", "", "metadata file cannot be read"),
         STATE("refresh-state\":\"{", "refresh-state\":\"[", "The next refresh recomputes"),
         NEWER_STATE("refresh-state\":\"{\\\"format-version\\\" : 1", "refresh-state\":\"{\\\"format-version\\\" : 99", "upgrade the plugin"),

@@ -3,10 +3,12 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.base.Stopwatch;
 import com.google.common.math.Quantiles;
 import io.airlift.log.Logger;
+import io.trino.Session;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
+import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
 import io.trino.plugin.icebergmv.testing.ViewFiles;
 import io.trino.plugin.icebergmv.testing.aws.GlueError;
 import io.trino.plugin.icebergmv.testing.aws.GlueFault;
@@ -51,7 +53,8 @@ final class TestUpkeep
         long incrementalBefore = stats.getGroupAggregate();
         long failedCleanUpsBefore = stats.getFailedCleanUps();
 
-        transaction(server().getTransactionManager(), server().getPlannerContext().getMetadata(), server().getAccessControl()).execute(lake.session(), reader -> {
+        Session session = Session.builder(LakeQueryRunner.session()).setSchema(lake.schema()).build();
+        transaction(server().getTransactionManager(), server().getPlannerContext().getMetadata(), server().getAccessControl()).execute(session, reader -> {
             lake.run("INSERT INTO sales VALUES ('a', 1)", "REFRESH MATERIALIZED VIEW totals");
             MaterializedResult first = server().execute(reader, "SELECT * FROM totals");
             age();

@@ -135,8 +135,7 @@ final class TestScheduler
     @Test
     void testManyViewsShareTheThreadsAndThePagesOfTables()
     {
-        lake.run("CREATE VIEW logical AS SELECT * FROM sales");
-        IntStream.range(0, 6).forEach(index -> lake.run("CREATE MATERIALIZED VIEW v%s WITH (target_lag = '1m') AS SELECT gate(amount) AS amount FROM logical".formatted(index)));
+        IntStream.range(0, 6).forEach(index -> lake.run("CREATE MATERIALIZED VIEW v%s WITH (target_lag = '1m') AS SELECT * FROM sales".formatted(index)));
         AtomicInteger mostAtOnce = new AtomicInteger();
         GlueFault count = GlueFault.before(() -> mostAtOnce.accumulateAndGet(runningQueries(server(), "admin").size(), Math::max));
         try (Injection _ = GLUE.inject(_ -> true, Integer.MAX_VALUE, count)) {
@@ -147,6 +146,18 @@ final class TestScheduler
 
         assertThat(GLUE.callsDuring(() -> tick(ofMinutes(4)))).containsExactly("GetTables");
         assertThat(GLUE.callsDuring(service(server(), ViewPoller.class)::poll)).containsOnly("GetDatabases", "GetTables");
+    }
+
+    @Test
+    void testManyLogicalViewsAreListedToo()
+    {
+        List<String> logical = IntStream.range(0, 12).mapToObj(index -> "logical" + index).toList();
+        logical.forEach(name -> lake.run("CREATE VIEW %s AS SELECT 1 AS n".formatted(name)));
+        lake.createView("totals", "", "SELECT count(*) AS n FROM " + String.join(", ", logical));
+        assertThat(GLUE.callsDuring(service(server(), ViewPoller.class)::poll).count("GetTable")).isLessThanOrEqualTo(8);
+        assertThat(lake.freshness("totals")).isEqualTo("FRESH");
+        lake.run("CREATE OR REPLACE VIEW logical11 AS SELECT 2 AS n");
+        assertThat(lake.freshness("totals")).isEqualTo("STALE");
     }
 
     @Test

@@ -77,7 +77,9 @@ final class TestSecondCluster
     static void start()
             throws Exception
     {
-        KeyPair keys = KeyPairGenerator.getInstance("RSA").generateKeyPair();
+        KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
+        generator.initialize(256);
+        KeyPair keys = generator.generateKeyPair();
         X509Certificate certificate = CertificateBuilder.certificateBuilder()
                 .setKeyPair(keys)
                 .setSerialNumber(1)
