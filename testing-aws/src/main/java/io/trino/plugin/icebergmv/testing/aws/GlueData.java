@@ -61,10 +61,17 @@ public final class GlueData
     /**
      * Changes a table with no call and no check: the way to set members that only AWS writes, or to damage an entry.
      */
-    public synchronized void editTable(String database, String table, UnaryOperator<ObjectNode> edit)
+    public void editTable(String database, String table, UnaryOperator<ObjectNode> edit)
     {
-        ObjectNode key = key(database, table);
-        tables(key).put(name(key, "Name"), new Table(edit.apply(table(database, table)), keptVersions(database, table)));
+        editTable(DEFAULT_ACCOUNT, database, table, edit);
+    }
+
+    public synchronized ObjectNode editTable(String account, String database, String table, UnaryOperator<ObjectNode> edit)
+    {
+        ObjectNode key = key(database, table).put("CatalogId", account);
+        ObjectNode edited = edit.apply(table(key).entry().deepCopy());
+        tables(key).put(name(key, "Name"), new Table(edited, table(key).keptVersions()));
+        return edited;
     }
 
     public synchronized void save(Path file)
@@ -129,7 +136,7 @@ public final class GlueData
         Table current = table(request.deepCopy().put("Name", name(request.path("TableInput"), "Name")));
         String version = current.entry().path("VersionId").asText();
         ObjectNode entry = tableEntry(request, Long.parseLong(version) + 1);
-        entry.set("CreateTime", current.entry().get("CreateTime"));
+        entry.setAll(current.entry().deepCopy().retain("CreateTime", "IsRegisteredWithLakeFormation"));
         if (!request.path("VersionId").asText(version).equals(version)) {
             throw new GlueError("ConcurrentModificationException", "Update table failed due to concurrent modifications.");
         }
