@@ -18,6 +18,7 @@ import io.trino.plugin.iceberg.TableStatisticsWriter;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.iceberg.delete.DeletionVectorWriter;
+import io.trino.plugin.icebergmv.foreign.ForeignViews;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
 import io.trino.spi.security.ConnectorIdentity;
@@ -31,6 +32,7 @@ import java.util.function.Function;
  * Makes Trino's Iceberg metadata over a catalog of our choosing, so that both load each table once between them.
  */
 final class IcebergMetadataFactories
+        implements ForeignViews.TableMetadataFactory
 {
     private final Function<TrinoCatalogFactory, IcebergMetadataFactory> factories;
 
@@ -69,7 +71,8 @@ final class IcebergMetadataFactories
                 evaluator);
     }
 
-    IcebergMetadata create(ConnectorIdentity identity, TrinoCatalog catalog)
+    @Override
+    public IcebergMetadata create(ConnectorIdentity identity, TrinoCatalog catalog)
     {
         return factories.apply(_ -> catalog).create(identity);
     }

@@ -5,8 +5,11 @@ import com.google.inject.Inject;
 import com.google.inject.Injector;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
 import io.trino.plugin.iceberg.IcebergConnector;
+import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
+import io.trino.plugin.icebergmv.foreign.ForeignViews;
+import io.trino.plugin.icebergmv.foreign.TrinoViewRefreshes;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.FileScanMetadata;
@@ -49,6 +52,8 @@ final class IcebergMvConnector
     private final OpenTransactions transactions;
     private final ViewLifecycle lifecycle;
     private final ViewCommitter committer;
+    private final TrinoViewConverter converter;
+    private final ForeignViews foreignViews;
     private final ViewProperties viewProperties;
     private final IcebergMetadataFactories metadataFactories;
     private final RequestedRefreshes requestedRefreshes;
@@ -60,6 +65,8 @@ final class IcebergMvConnector
             OpenTransactions transactions,
             ViewLifecycle lifecycle,
             ViewCommitter committer,
+            TrinoViewConverter converter,
+            ForeignViews foreignViews,
             ViewProperties viewProperties,
             RequestedRefreshes requestedRefreshes,
             SketchFunction sketchFunction,
@@ -69,6 +76,8 @@ final class IcebergMvConnector
         this.transactions = transactions;
         this.lifecycle = lifecycle;
         this.committer = committer;
+        this.converter = converter;
+        this.foreignViews = foreignViews;
         this.viewProperties = viewProperties;
         this.metadataFactories = metadataFactories;
         this.requestedRefreshes = requestedRefreshes;
@@ -94,12 +103,14 @@ final class IcebergMvConnector
                         RefreshTarget.class, transaction.refreshes()),
                 List.of(
                         new ViewReadMetadata(transaction, listings, requestedRefreshes),
-                        new ViewDdlMetadata(transaction, lifecycle, committer, viewProperties),
+                        new ViewDdlMetadata(transaction, lifecycle, committer, converter, viewProperties),
+                        new TrinoViewRefreshes(transaction.tables()),
                         new ViewMetadataTables(transaction, metadataFactories),
                         listings,
                         sketchFunction.metadata(transaction.tables(), transaction.refreshes())),
                 transaction.tables());
-        return new ClassLoaderSafeConnectorMetadata(metadata, getClass().getClassLoader());
+        ConnectorMetadata withAwsViews = MetadataRouter.route(Map.of(), foreignViews.metadataAround(metadata, transaction.catalog()), metadata);
+        return new ClassLoaderSafeConnectorMetadata(withAwsViews, getClass().getClassLoader());
     }
 
     @Override

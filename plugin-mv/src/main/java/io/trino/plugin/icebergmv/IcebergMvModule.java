@@ -1,13 +1,17 @@
 package io.trino.plugin.icebergmv;
 
 import com.google.inject.Binder;
+import com.google.inject.Module;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
+import io.airlift.configuration.ConfigurationAwareModule;
 import io.trino.filesystem.manager.FileSystemModule;
 import io.trino.plugin.base.session.SessionPropertiesProvider;
 import io.trino.plugin.iceberg.CatalogType;
 import io.trino.plugin.iceberg.IcebergConfig;
 import io.trino.plugin.iceberg.catalog.IcebergCatalogModule;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
+import io.trino.plugin.icebergmv.catalog.CatalogAliases;
+import io.trino.plugin.icebergmv.catalog.CatalogAliasesConfig;
 import io.trino.plugin.icebergmv.catalog.CatalogServices;
 import io.trino.plugin.icebergmv.catalog.CatalogViewStore;
 import io.trino.plugin.icebergmv.catalog.GlueRenames;
@@ -20,8 +24,12 @@ import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.catalog.ViewStore;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
+import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationConfig;
+import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationModule;
 import io.trino.plugin.icebergmv.engine.Engine;
 import io.trino.plugin.icebergmv.engine.EngineLoader;
+import io.trino.plugin.icebergmv.foreign.ForeignViews;
+import io.trino.plugin.icebergmv.foreign.ForeignViewsModule;
 import io.trino.plugin.icebergmv.refresh.RefreshLog;
 import io.trino.plugin.icebergmv.refresh.RefreshServices;
 import io.trino.plugin.icebergmv.refresh.RefreshSessionProperties;
@@ -42,6 +50,7 @@ import java.util.stream.Stream;
 
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
+import static io.airlift.configuration.ConfigBinder.configBinder;
 import static io.airlift.json.JsonCodecBinder.jsonCodecBinder;
 
 final class IcebergMvModule
@@ -60,8 +69,9 @@ final class IcebergMvModule
     protected void setup(Binder binder)
     {
         IcebergConfig icebergConfig = buildConfigObject(IcebergConfig.class);
-        install(new FileSystemModule(catalogName, context, icebergConfig.isMetadataCacheEnabled()));
-        install(icebergConfig.getCatalogType() == CatalogType.TESTING_FILE_METASTORE ? new EmbeddedCatalogModule() : new IcebergCatalogModule());
+        Module fileSystem = new FileSystemModule(catalogName, context, icebergConfig.isMetadataCacheEnabled());
+        Module catalog = icebergConfig.getCatalogType() == CatalogType.TESTING_FILE_METASTORE ? new EmbeddedCatalogModule() : new IcebergCatalogModule();
+        install(buildConfigObject(LakeFormationConfig.class).isEnabled() ? new LakeFormationModule(fileSystem, catalog) : ConfigurationAwareModule.combine(fileSystem, catalog));
         binder.bind(ClassLoader.class).toInstance(getClass().getClassLoader());
         binder.bind(FunctionBundleFactory.class).toInstance(context.getFunctionBundleFactory());
         binder.bind(Engine.class).toInstance(EngineLoader.load(context));
@@ -95,6 +105,11 @@ final class IcebergMvModule
 
         install(new RewriteModule());
         install(new ScheduleModule());
+        configBinder(binder).bindConfig(CatalogAliasesConfig.class);
+        binder.bind(CatalogAliases.class).in(SINGLETON);
+        install(new ForeignViewsModule(icebergConfig.getCatalogType()));
+        binder.bind(ForeignViews.TableMetadataFactory.class).to(IcebergMetadataFactories.class);
+
         install(new SystemModule());
 
         binder.bind(IcebergMetadataFactories.class).in(SINGLETON);

@@ -23,6 +23,7 @@ import io.trino.plugin.iceberg.procedure.MigrateProcedure;
 import io.trino.plugin.iceberg.procedure.RegisterTableProcedure;
 import io.trino.plugin.iceberg.procedure.RollbackToSnapshotProcedure;
 import io.trino.plugin.iceberg.procedure.UnregisterTableProcedure;
+import io.trino.plugin.icebergmv.catalog.ForeignEntries;
 import io.trino.plugin.icebergmv.refresh.RefreshPageSinks;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
@@ -66,40 +67,40 @@ final class IcebergOverrides
     }
 
     @Provides
-    static RegisterTableProcedure registerTable(TrinoCatalogFactory catalogs, TrinoFileSystemFactory fileSystemFactory, ForwardingFileIoFactory fileIoFactory, IcebergConfig config)
+    static RegisterTableProcedure registerTable(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries, TrinoFileSystemFactory fileSystemFactory, ForwardingFileIoFactory fileIoFactory, IcebergConfig config)
     {
-        return new RegisterTableProcedure(TablesOnly.guard(catalogs), fileSystemFactory, fileIoFactory, config);
+        return new RegisterTableProcedure(TablesOnly.guard(catalogs, foreignEntries), fileSystemFactory, fileIoFactory, config);
     }
 
     @Provides
-    static UnregisterTableProcedure unregisterTable(TrinoCatalogFactory catalogs)
+    static UnregisterTableProcedure unregisterTable(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries)
     {
-        return new UnregisterTableProcedure(TablesOnly.guard(catalogs));
+        return new UnregisterTableProcedure(TablesOnly.guard(catalogs, foreignEntries));
     }
 
     @Provides
-    static RollbackToSnapshotProcedure rollbackToSnapshot(TrinoCatalogFactory catalogs)
+    static RollbackToSnapshotProcedure rollbackToSnapshot(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries)
     {
-        return new RollbackToSnapshotProcedure(TablesOnly.guard(catalogs));
+        return new RollbackToSnapshotProcedure(TablesOnly.guard(catalogs, foreignEntries));
     }
 
     // Only a catalog with a Hive metastore asks for this
     @Provides
     static MigrateProcedure migrate(
-            TrinoCatalogFactory catalogs,
+            TrinoCatalogFactory catalogs, ForeignEntries foreignEntries,
             @RawHiveMetastoreFactory Optional<HiveMetastoreFactory> metastore,
             TrinoFileSystemFactory fileSystemFactory,
             TypeManager typeManager,
             IcebergConfig config,
             @UsingSystemSecurity boolean usingSystemSecurity)
     {
-        return new MigrateProcedure(TablesOnly.guard(catalogs), metastore.orElseThrow(), fileSystemFactory, typeManager, config, usingSystemSecurity);
+        return new MigrateProcedure(TablesOnly.guard(catalogs, foreignEntries), metastore.orElseThrow(), fileSystemFactory, typeManager, config, usingSystemSecurity);
     }
 
     // It applies no row filter or mask, and reads any branch
     @Provides
-    static TableChangesFunctionProvider tableChanges(TrinoCatalogFactory catalogs, TypeManager typeManager)
+    static TableChangesFunctionProvider tableChanges(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries, TypeManager typeManager)
     {
-        return new TableChangesFunctionProvider(TablesOnly.guard(catalogs), typeManager);
+        return new TableChangesFunctionProvider(TablesOnly.guard(catalogs, foreignEntries), typeManager);
     }
 }

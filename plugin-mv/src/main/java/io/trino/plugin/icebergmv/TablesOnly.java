@@ -4,6 +4,7 @@ import com.google.common.reflect.Reflection;
 import io.trino.plugin.iceberg.IcebergTableProperties;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
+import io.trino.plugin.icebergmv.catalog.ForeignEntries;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
@@ -28,7 +29,7 @@ final class TablesOnly
     /**
      * A catalog for procedures, which the engine does not check for views.
      */
-    static TrinoCatalogFactory guard(TrinoCatalogFactory catalogs)
+    static TrinoCatalogFactory guard(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries)
     {
         return identity -> {
             TrinoCatalog catalog = catalogs.create(identity);
@@ -41,11 +42,11 @@ final class TablesOnly
                 if (method.getName().equals("newCreateTableTransaction")) {
                     checkProperties(Map.of(IcebergTableProperties.EXTRA_PROPERTIES_PROPERTY, arguments[arguments.length - 1]));
                 }
-                if (method.getName().equals("unregisterTable") && isView(catalog, (ConnectorSession) arguments[0], (SchemaTableName) arguments[1])) {
+                if (method.getName().equals("unregisterTable") && (isView(catalog, (ConnectorSession) arguments[0], (SchemaTableName) arguments[1]) || foreignEntries.awsView((SchemaTableName) arguments[1]).isPresent())) {
                     throw notATable((SchemaTableName) arguments[1]);
                 }
                 Object result = MetadataRouter.call(catalog, method, arguments);
-                if (result instanceof BaseTable table && StoredFormat.isView(table.operations().current())) {
+                if (result instanceof BaseTable table && (StoredFormat.isView(table.operations().current()) || foreignEntries.awsView((SchemaTableName) arguments[1]).isPresent())) {
                     throw notATable((SchemaTableName) arguments[1]);
                 }
                 return result;

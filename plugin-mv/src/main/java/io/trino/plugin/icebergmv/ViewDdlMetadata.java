@@ -5,6 +5,7 @@ import com.google.common.collect.Sets;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableName;
 import io.trino.plugin.iceberg.IcebergUtil;
+import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
@@ -52,14 +53,16 @@ final class ViewDdlMetadata
     private final ViewCatalog catalog;
     private final ViewLifecycle lifecycle;
     private final ViewCommitter committer;
+    private final TrinoViewConverter converter;
     private final ViewProperties viewProperties;
 
-    ViewDdlMetadata(ViewTransaction transaction, ViewLifecycle lifecycle, ViewCommitter committer, ViewProperties viewProperties)
+    ViewDdlMetadata(ViewTransaction transaction, ViewLifecycle lifecycle, ViewCommitter committer, TrinoViewConverter converter, ViewProperties viewProperties)
     {
         this.tables = transaction.tables();
         this.catalog = transaction.catalog();
         this.lifecycle = lifecycle;
         this.committer = committer;
+        this.converter = converter;
         this.viewProperties = viewProperties;
     }
 
@@ -95,7 +98,11 @@ final class ViewDdlMetadata
             lifecycle.replace(session, existing.get(), definition, properties);
             return;
         }
-        if (replace && (existing.isPresent() || isTrinoView)) {
+        if (isTrinoView) {
+            converter.replace(session, name, definition, properties);
+            return;
+        }
+        if (existing.isPresent()) {
             dropMaterializedView(session, name);
         }
         try {
@@ -146,8 +153,7 @@ final class ViewDdlMetadata
     {
         Optional<ViewEntry> entry = catalog.find(session, name);
         if (entry.isEmpty()) {
-            tables.setMaterializedViewProperties(session, name, changes);
-            return;
+            throw new TrinoException(NOT_SUPPORTED, "Trino's own Iceberg connector made %s, and cannot change a view's properties. Call system.convert_materialized_view on it first".formatted(name));
         }
         MaterializedView view = entry.get().usable();
         TablesOnly.checkProperties(changes);

@@ -15,7 +15,7 @@ final class TestPackageOrder
 {
     private static final String ROOT = IcebergMvPlugin.class.getPackageName();
     private static final List<String> LAYERS = concat(
-            Stream.of("algebra", "incremental", "engine", "changes", "view", "catalog", "scan", "refresh", "rewrite", "schedule", "system")
+            Stream.of("algebra", "incremental", "engine", "changes", "view", "catalog", "scan", "refresh", "rewrite", "schedule", "foreign", "system")
                     .map(name -> ROOT + "." + name + ".."),
             Stream.of(ROOT))
             .toList();

@@ -74,4 +74,12 @@ class CatalogLookup
                 .filter(source -> source.kind() == SourceState.Kind.TABLE)
                 .allMatch(source -> source.fields().stream().map(SourceState.Field::name).collect(toImmutableSet()).containsAll(read.getOrDefault(source.qualifiedName(), Set.of())));
     }
+
+    @Override
+    public boolean isInThisCatalog(SourceState source)
+    {
+        CatalogAliases aliases = catalog.services().aliases();
+        return catalog.contains(source.qualifiedName()) ||
+                (aliases.contains(source.qualifiedName()) && (session instanceof BackgroundSession || aliases.confirm(session, catalog, source).isPresent()));
+    }
 }

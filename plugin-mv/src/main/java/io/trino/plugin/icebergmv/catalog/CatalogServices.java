@@ -15,6 +15,8 @@ public record CatalogServices(
         CatalogName catalogName,
         ViewStore store,
         ViewDirectory directory,
+        ForeignEntries foreignEntries,
+        CatalogAliases aliases,
         Engine engine,
         TypeManager typeManager,
         @ForIcebergMetadata ExecutorService executor)

@@ -2,11 +2,14 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.collect.Maps;
 import com.google.inject.Inject;
+import io.trino.plugin.iceberg.CatalogType;
+import io.trino.plugin.iceberg.IcebergConfig;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.Transaction;
 
@@ -23,11 +26,13 @@ public final class CatalogViewStore
         implements ViewStore
 {
     private final TrinoCatalogFactory catalogFactory;
+    private final boolean isRest;
 
     @Inject
-    public CatalogViewStore(TrinoCatalogFactory catalogFactory)
+    public CatalogViewStore(TrinoCatalogFactory catalogFactory, IcebergConfig config)
     {
         this.catalogFactory = catalogFactory;
+        this.isRest = config.getCatalogType() == CatalogType.REST;
     }
 
     @Override
@@ -40,6 +45,14 @@ public final class CatalogViewStore
     public Transaction newCreateTransaction(ConnectorSession session, SchemaTableName name, TableLayout layout, Optional<String> location, Map<String, String> properties)
     {
         return catalog(session).newCreateTableTransaction(session, name, layout.schema(), layout.spec(), layout.sortOrder(), location, properties);
+    }
+
+    @Override
+    public void fence(StagedTable staged, TableMetadata base)
+    {
+        if (isRest) {
+            RestCommitFence.add(staged, base);
+        }
     }
 
     @Override

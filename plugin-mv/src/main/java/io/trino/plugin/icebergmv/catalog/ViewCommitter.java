@@ -75,6 +75,7 @@ public final class ViewCommitter
         StagedTable staged = new StagedTable(name, operations, base);
         try {
             change.accept(staged);
+            store.fence(staged, base);
             operations.commit(base, staged.current());
         }
         catch (RuntimeException e) {

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.inject.Inject;
 import io.trino.filesystem.Location;
+import io.trino.filesystem.Locations;
 import io.trino.plugin.iceberg.IcebergConfig;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
@@ -31,6 +32,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_FILESYSTEM_ERROR;
@@ -87,7 +89,8 @@ public final class ViewLifecycle
         if ("".equals(properties.get(PARQUET_COMPRESSION))) {
             transaction.updateProperties().remove(PARQUET_COMPRESSION).commit();
         }
-        location.ifPresent(place -> checkEmpty(session, transaction.table().io(), place));
+        // S3 Tables gives each table a bucket of its own, which cannot be listed
+        location.filter(_ -> !Locations.isS3Tables(transaction.table().location())).ifPresent(place -> checkEmpty(session, transaction.table().io(), place));
         TableMetadata created = ((HasTableOperations) transaction.table()).operations().current();
         transaction.commitTransaction();
         directory.put(ViewEntry.read(name, created).orElseThrow().usable());
@@ -98,10 +101,15 @@ public final class ViewLifecycle
      */
     public void replace(ConnectorSession session, ViewEntry view, ViewDefinition definition, Map<String, Object> tableProperties)
     {
+        committer.commit(session, view, replacement(session, view.name(), definition, tableProperties));
+    }
+
+    Consumer<StagedTable> replacement(ConnectorSession session, SchemaTableName name, ViewDefinition definition, Map<String, Object> tableProperties)
+    {
         ViewDefinition pending = definition.withPendingLayout(Optional.of(layout(tableProperties)));
         TableLayout layout = TableLayout.of(definition, layout(tableProperties), typeManager);
-        Map<String, String> requested = icebergProperties(view.name(), pending, layout, tableProperties);
-        committer.commit(session, view, staged -> {
+        Map<String, String> requested = icebergProperties(name, pending, layout, tableProperties);
+        return staged -> {
             TableMetadata table = staged.current();
             Map<String, String> properties = new HashMap<>(Maps.filterValues(requested, value -> !value.isEmpty()));
             properties.put(FORMAT_VERSION, String.valueOf(Math.max(table.formatVersion(), IcebergTableProperties.getFormatVersion(tableProperties))));
@@ -115,7 +123,7 @@ public final class ViewLifecycle
             });
             // Whatever would stop the next refresh from laying the table out stops the replace instead
             layout.replace(staged.current());
-        });
+        };
     }
 
     public void rename(ConnectorSession session, ViewEntry view, SchemaTableName target)

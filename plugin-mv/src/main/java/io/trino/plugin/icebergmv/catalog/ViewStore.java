@@ -26,6 +26,11 @@ public interface ViewStore
 
     Transaction newCreateTransaction(ConnectorSession session, SchemaTableName name, TableLayout layout, Optional<String> location, Map<String, String> properties);
 
+    /**
+     * Adds whatever makes the catalog refuse the staged commit if another has come since its base.
+     */
+    default void fence(StagedTable staged, TableMetadata base) {}
+
     void rename(ConnectorSession session, SchemaTableName source, SchemaTableName target);
 
     /**

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.engine;
 
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
 
 import java.util.Optional;
 import java.util.Set;
@@ -52,4 +53,14 @@ public interface Engine
      * Has the catalog's {@code cleanupQuery} called when the query ends. Nothing else tells a procedure that it was cancelled.
      */
     void expectCleanup(ConnectorSession session, String catalog);
+
+    /**
+     * The handle that any catalog gives for a table. No right is checked.
+     */
+    Optional<ConnectorTableHandle> tableHandle(ConnectorSession session, CatalogSchemaTableName table);
+
+    /**
+     * The query of a logical view in any catalog. No right is checked.
+     */
+    Optional<StoredQuery> viewQuery(ConnectorSession session, CatalogSchemaTableName view);
 }

@@ -62,14 +62,14 @@ public sealed interface Backlog
             return new Break(reason.get());
         }
         RefreshState state = view.state().orElseThrow();
-        Map<SchemaTableName, SourceState> earlier = state.sources().stream()
+        Map<CatalogSchemaTableName, SourceState> earlier = state.sources().stream()
                 .filter(source -> source.kind() != SourceState.Kind.UNTRACKED)
-                .collect(toImmutableMap(SourceState::tableName, identity()));
+                .collect(toImmutableMap(SourceState::qualifiedName, identity()));
         List<SourceState> tracked = query.sources().stream().filter(source -> source.kind() != SourceState.Kind.UNTRACKED).collect(toImmutableList());
         // A redefined view explains the tables that came and went under it
         reason = tracked.stream()
                 .sorted(comparing(SourceState::hasSnapshots))
-                .flatMap(source -> breakInSource(Optional.ofNullable(earlier.get(source.tableName())), source).stream())
+                .flatMap(source -> breakInSource(Optional.ofNullable(earlier.get(source.qualifiedName())), source).stream())
                 .findFirst();
         if (reason.isPresent()) {
             return new Break(reason.get());
@@ -78,7 +78,7 @@ public sealed interface Backlog
         ImmutableMap.Builder<CatalogSchemaTableName, SourceChange> changes = ImmutableMap.builder();
         for (SourceState source : Iterables.filter(tracked, SourceState::hasSnapshots)) {
             BaseTable table = catalog.table(session, source.tableName()).orElseThrow();
-            OptionalLong previous = requireNonNull(earlier.get(source.tableName())).snapshotId();
+            OptionalLong previous = requireNonNull(earlier.get(source.qualifiedName())).snapshotId();
             Optional<TableChange> change = TableChange.between(table, previous, source.snapshotId());
             if (change.isEmpty()) {
                 return new Break(SNAPSHOT_EXPIRED.because("Snapshot %s of %s, which the last refresh read, has expired", previous.orElseThrow(), source.tableName()));

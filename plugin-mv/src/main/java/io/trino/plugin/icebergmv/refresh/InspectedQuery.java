@@ -5,6 +5,7 @@ import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.plugin.icebergmv.algebra.Obstacle.Code;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.catalog.CatalogAliases;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
@@ -41,7 +42,7 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
             case Outcome.Blocked<Relation>(Obstacle obstacle) -> new Outcome.Blocked<>(obstacle);
             case Outcome.Possible<Relation>(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new).orElseGet(() -> Maintenance.of(plan));
         };
-        if (maintenance instanceof Outcome.Possible<Maintenance>(Maintenance rules) && sources.stream().anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW)) {
+        if (maintenance instanceof Outcome.Possible<Maintenance>(Maintenance rules) && sources.stream().anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW || !catalog.contains(source.qualifiedName()))) {
             maintenance = checkDirectAccess(session, catalog, query, rules);
         }
         return new InspectedQuery(analyzed, sources, analyzed.volatility().or(() -> opaqueSource), maintenance);
@@ -72,6 +73,14 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
                         "The owner can read a table in full only through a logical view",
                         "Let the owner select from the tables under the query's views, with no row filter or mask"));
             }
+            // The changes of a table named through an alias are read under its name in this catalog
+            CatalogSchemaTableName local = catalog.qualified(scan.getKey().getSchemaTableName());
+            if (!local.equals(scan.getKey()) && !catalog.services().engine().readsUnrestricted(session, query.owner(), local, scan.getValue())) {
+                return new Outcome.Blocked<>(new Obstacle(
+                        Code.ACCESS_POLICY,
+                        "The owner can read %s in full, but not the same table as %s".formatted(scan.getKey(), local),
+                        "Let the owner select from it under both names, with no row filter or mask"));
+            }
         }
         return new Outcome.Possible<>(rules);
     }
@@ -79,7 +88,8 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
     private static SourceState stateOf(ConnectorSession session, ViewCatalog catalog, AnalyzedQuery.Source source)
     {
         CatalogSchemaTableName name = source.name();
-        if (!catalog.contains(name) || source.versioned()) {
+        CatalogAliases aliases = catalog.services().aliases();
+        if (!(catalog.contains(name) || aliases.contains(name)) || source.versioned()) {
             return SourceState.untracked(name);
         }
         SchemaTableName table = name.getSchemaTableName();
@@ -92,7 +102,7 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
             case STORED_VIEW -> catalog.find(session, table).map(view -> SourceState.ofStoredView(name, view.usable()));
             case INLINED_VIEW -> catalog.find(session, table).map(view -> SourceState.ofInlinedView(name, view.usable()));
         };
-        return state.orElseGet(() -> SourceState.untracked(name));
+        return state.flatMap(found -> catalog.contains(name) ? Optional.of(found) : aliases.confirm(session, catalog, found)).orElseGet(() -> SourceState.untracked(name));
     }
 
     private static Optional<Obstacle> obstacleIn(ViewCatalog catalog, AnalyzedQuery.Source source, SourceState state)
@@ -106,11 +116,17 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
         if (state.kind() != SourceState.Kind.UNTRACKED) {
             return Optional.empty();
         }
-        if (!catalog.contains(source.name())) {
+        if (catalog.services().aliases().contains(source.name()) && !source.versioned()) {
+            return Optional.of(new Obstacle(
+                    Code.FOREIGN_SOURCE,
+                    "Source %s is not the same table or logical view as that of catalog %s, so its changes cannot be tracked".formatted(source.name(), catalog.services().catalogName()),
+                    "Name materialized views through this catalog, and list in mv.catalog-aliases only catalogs that hold the same tables"));
+        }
+        if (!catalog.contains(source.name()) && !source.versioned()) {
             return Optional.of(new Obstacle(
                     Code.FOREIGN_SOURCE,
                     "Source %s is in another catalog, so its changes cannot be tracked".formatted(source.name()),
-                    "Read only tables of catalog " + catalog.services().catalogName()));
+                    "Read only tables of catalog %s, or list the other in mv.catalog-aliases if it holds the same tables".formatted(catalog.services().catalogName())));
         }
         return Optional.of(new Obstacle(
                 Code.FOREIGN_SOURCE,

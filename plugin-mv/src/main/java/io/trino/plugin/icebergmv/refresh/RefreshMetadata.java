@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.refresh;
 
 import io.airlift.slice.Slice;
+import io.trino.filesystem.Locations;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
@@ -131,6 +132,8 @@ public final class RefreshMetadata
     {
         RefreshPlan plan = plan(session);
         List<ColumnMetadata> columns = plan.visible().columns().stream()
+                // S3 Tables takes no statistics files
+                .filter(_ -> !Locations.isS3Tables(plan.table().location()))
                 .filter(column -> plan.effect() instanceof RefreshPlan.ReplaceAll && column.form() == FileColumn.Form.FOR_READERS && targetType(column).equals(column.field().getType()))
                 .map(column -> new ColumnMetadata(column.name(), targetType(column)))
                 .collect(toImmutableList());

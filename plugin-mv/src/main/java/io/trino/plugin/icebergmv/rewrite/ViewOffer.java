@@ -24,6 +24,7 @@ import static io.trino.plugin.iceberg.IcebergSessionProperties.isQueryPartitionF
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.OTHER_SNAPSHOT;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.PARTITION_FILTER_REQUIRED;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.STALE;
+import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.UNTRACKED;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
 
 /**
@@ -53,6 +54,9 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     {
         if (isQueryPartitionFilterRequired(session) && view.table().spec().isPartitioned()) {
             throw PARTITION_FILTER_REQUIRED.because("The view is partitioned, and the session requires a filter on the partitions of each table that is read");
+        }
+        if (!state.sources().stream().map(SourceState::qualifiedName).allMatch(catalog::contains)) {
+            throw UNTRACKED.because("The view names a source through another catalog. Name it through this one");
         }
         FreshnessCheck check = new FreshnessCheck(catalog.lookup(session));
         boolean sameDefinitions = state.routines().entrySet().stream().allMatch(routine -> catalog.lookup(session).isRoutineUnchanged(routine.getKey(), routine.getValue()))

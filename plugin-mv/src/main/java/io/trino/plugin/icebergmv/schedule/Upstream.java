@@ -40,7 +40,7 @@ final class Upstream
                 : survey.logicalView(name).map(view -> new StoredQuery(view.getOriginalSql(), view.getCatalog(), view.getSchema(), view.getPath(), view.getOwner()));
         return query.stream()
                 .flatMap(found -> survey.catalog().services().engine().namedRelations(found).stream())
-                .filter(survey.catalog()::contains)
+                .filter(source -> survey.catalog().contains(source) || survey.catalog().services().aliases().contains(source))
                 .map(CatalogSchemaTableName::getSchemaTableName)
                 .collect(toImmutableList());
     }

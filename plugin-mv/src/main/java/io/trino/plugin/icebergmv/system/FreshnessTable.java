@@ -14,6 +14,7 @@ import org.apache.iceberg.SnapshotSummary;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 import static io.trino.plugin.icebergmv.system.ViewTable.Column.interval;
@@ -45,6 +46,12 @@ final class FreshnessTable
                         .map(Long::parseLong)),
                 text("owner", row -> row.view().map(view -> view.definition().owner())),
                 text("error", row -> row.report().entry() instanceof DamagedView damaged ? damaged.message() : row.view().flatMap(MaterializedView::stateError))));
+    }
+
+    @Override
+    List<Map<String, Object>> rows(ForeignReport report)
+    {
+        return report.freshness();
     }
 
     @Override

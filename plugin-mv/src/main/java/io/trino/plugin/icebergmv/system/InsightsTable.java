@@ -5,6 +5,7 @@ import io.trino.plugin.icebergmv.refresh.Reason;
 import io.trino.plugin.icebergmv.view.DamagedView;
 
 import java.util.List;
+import java.util.Map;
 
 import static io.trino.plugin.icebergmv.system.ViewTable.Column.text;
 import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_DAMAGED;
@@ -16,6 +17,12 @@ final class InsightsTable
     InsightsTable(VisibleViews views)
     {
         super("mv_insights", views, List.of(text("code", Reason::code), text("message", Reason::message), text("fix", Reason::fix)));
+    }
+
+    @Override
+    List<Map<String, Object>> rows(ForeignReport report)
+    {
+        return report.insights();
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.view.RefreshRecord;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -46,6 +47,12 @@ final class RefreshHistoryTable
                 interval("estimated_incremental_time", row -> row.refresh().incrementalEstimate().map(estimate -> Duration.ofMillis(estimate.millis()))),
                 new Column<>("violations", "map(varchar, bigint)", row -> row.counted().map(RefreshRecord::violations))));
         this.log = log;
+    }
+
+    @Override
+    List<Map<String, Object>> rows(ForeignReport report)
+    {
+        return report.history();
     }
 
     @Override

@@ -16,6 +16,7 @@ import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -40,6 +41,12 @@ final class SourcesTable
                 new Column<>("changed", "boolean", Row::changed),
                 number("pending_added_rows", row -> row.pending().map(TableChange::addedRows)),
                 number("pending_deleted_rows", row -> row.pending().map(TableChange::removedRows))));
+    }
+
+    @Override
+    List<Map<String, Object>> rows(ForeignReport report)
+    {
+        return report.sources();
     }
 
     @Override

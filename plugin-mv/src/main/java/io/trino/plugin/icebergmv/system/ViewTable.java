@@ -63,6 +63,8 @@ abstract class ViewTable<R>
 
     abstract List<R> rows(Report report);
 
+    abstract List<Map<String, Object>> rows(ForeignReport report);
+
     @Override
     public Distribution getDistribution()
     {
@@ -81,17 +83,28 @@ abstract class ViewTable<R>
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {
             List<Type> types = Lists.transform(metadata.getColumns(), ColumnMetadata::getType);
             PageBuilder page = new PageBuilder(types);
-            for (Report report : views.find(session, constraint, accessControl)) {
+            VisibleViews.Found found = views.find(session, constraint, accessControl);
+            for (Report report : found.own()) {
                 for (R row : rows(report)) {
-                    page.declarePosition();
-                    write(VARCHAR, page.getBlockBuilder(0), report.entry().name().getSchemaName());
-                    write(VARCHAR, page.getBlockBuilder(1), report.entry().name().getTableName());
-                    for (int index = 0; index < columns.size(); index++) {
-                        write(types.get(index + 2), page.getBlockBuilder(index + 2), columns.get(index).value().apply(row));
-                    }
+                    writeRow(page, report.entry().name(), column -> column.value().apply(row));
+                }
+            }
+            for (ForeignReport report : found.foreign()) {
+                for (Map<String, Object> row : rows(report)) {
+                    writeRow(page, report.view().name(), column -> row.getOrDefault(column.name(), Optional.empty()));
                 }
             }
             return new FixedPageSource(List.of(page.build()));
+        }
+    }
+
+    private void writeRow(PageBuilder page, SchemaTableName view, Function<Column<R>, Object> values)
+    {
+        page.declarePosition();
+        write(VARCHAR, page.getBlockBuilder(0), view.getSchemaName());
+        write(VARCHAR, page.getBlockBuilder(1), view.getTableName());
+        for (int index = 0; index < columns.size(); index++) {
+            write(metadata.getColumns().get(index + 2).getType(), page.getBlockBuilder(index + 2), values.apply(columns.get(index)));
         }
     }
 

@@ -5,6 +5,8 @@ import io.airlift.slice.Slice;
 import io.trino.plugin.icebergmv.catalog.CatalogServices;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
+import io.trino.plugin.icebergmv.foreign.ForeignView;
+import io.trino.plugin.icebergmv.foreign.ForeignViews;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorSession;
@@ -16,6 +18,7 @@ import io.trino.spi.type.TypeManager;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -34,12 +37,14 @@ public final class VisibleViews
 
     private final ViewSurveys surveys;
     private final CatalogServices services;
+    private final ForeignViews foreignViews;
 
     @Inject
-    public VisibleViews(ViewSurveys surveys, CatalogServices services)
+    public VisibleViews(ViewSurveys surveys, CatalogServices services, ForeignViews foreignViews)
     {
         this.surveys = surveys;
         this.services = services;
+        this.foreignViews = foreignViews;
     }
 
     TypeManager typeManager()
@@ -47,27 +52,35 @@ public final class VisibleViews
         return services.typeManager();
     }
 
-    List<Report> find(ConnectorSession tableSession, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
+    Found find(ConnectorSession tableSession, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
     {
         if (constraint.isNone()) {
-            return List.of();
+            return new Found(List.of(), List.of());
         }
         ConnectorSession session = services.engine().catalogSession(tableSession, services.catalogName().toString());
         ViewSurvey survey = surveys.start(session);
         Domain schemaDomain = constraint.getDomain(SCHEMA_COLUMN, VARCHAR);
         Domain nameDomain = constraint.getDomain(NAME_COLUMN, VARCHAR);
-        Optional<List<String>> names = values(nameDomain).filter(values -> values.size() <= MAX_SINGLE_LOADS);
-        List<ViewEntry> views = values(schemaDomain).orElseGet(() -> survey.catalog().trinoCatalog().listNamespaces(session)).stream()
+        Optional<List<String>> names = values(nameDomain).filter(values -> values.size() <= MAX_SINGLE_LOADS && schemaDomain.isNullableDiscreteSet());
+        List<String> schemas = values(schemaDomain).orElseGet(() -> survey.catalog().trinoCatalog().listNamespaces(session)).stream()
                 .filter(schema -> schemaDomain.includesNullableValue(utf8Slice(schema)))
-                .flatMap(schema -> names.isPresent() && schemaDomain.isNullableDiscreteSet()
+                .collect(toImmutableList());
+        List<ViewEntry> views = schemas.stream()
+                .flatMap(schema -> names.isPresent()
                         ? names.get().stream().flatMap(name -> survey.view(new SchemaTableName(schema, name)).stream())
                         : survey.views(schema).stream())
                 .filter(view -> nameDomain.includesNullableValue(utf8Slice(view.name().getTableName())))
                 .collect(toImmutableList());
 
+        List<ForeignView> foreign = schemas.stream()
+                .flatMap(schema -> foreignViews.find(session, survey, schema, names).stream())
+                .filter(view -> nameDomain.includesNullableValue(utf8Slice(view.name().getTableName())))
+                .collect(toImmutableList());
         // The engine supplies the user's identity, and takes no context from a connector
-        Set<SchemaTableName> visible = accessControl.filterTables(null, views.stream().map(ViewEntry::name).collect(toImmutableSet()));
-        return views.stream().filter(view -> visible.contains(view.name())).map(view -> new Report(session, survey, view)).collect(toImmutableList());
+        Set<SchemaTableName> visible = accessControl.filterTables(null, Stream.concat(views.stream().map(ViewEntry::name), foreign.stream().map(ForeignView::name)).collect(toImmutableSet()));
+        return new Found(
+                views.stream().filter(view -> visible.contains(view.name())).map(view -> new Report(session, survey, view)).collect(toImmutableList()),
+                foreign.stream().filter(view -> visible.contains(view.name())).map(view -> new ForeignReport(session, survey, view, foreignViews.tasks())).collect(toImmutableList()));
     }
 
     private static Optional<List<String>> values(Domain domain)
@@ -80,4 +93,6 @@ public final class VisibleViews
                 .filter(value -> !value.isEmpty() && value.equals(value.toLowerCase(ENGLISH)))
                 .collect(toImmutableList()));
     }
+
+    record Found(List<Report> own, List<ForeignReport> foreign) {}
 }

@@ -43,7 +43,7 @@ public record Freshness(Status status, Optional<String> reason, Optional<Instant
     /**
      * The worse status with its reason, and the earlier time.
      */
-    Freshness and(Freshness other)
+    public Freshness and(Freshness other)
     {
         Freshness worse = other.status().compareTo(status) > 0 ? other : this;
         return new Freshness(worse.status(), worse.reason(), Stream.concat(lastFreshTime.stream(), other.lastFreshTime().stream()).min(Comparator.naturalOrder()));

@@ -48,7 +48,7 @@ public final class FreshnessCheck
     public Freshness ofSource(MaterializedView view, RefreshState state, SourceState source)
     {
         try {
-            return switch (source.kind()) {
+            Freshness freshness = switch (source.kind()) {
                 case TABLE -> checkTable(view, state, source);
                 case STORED_VIEW, INLINED_VIEW -> checkMaterializedView(state, source);
                 case LOGICAL_VIEW -> lookup.logicalView(source.tableName()).map(SourceState::digest).equals(source.versionId())
@@ -56,6 +56,9 @@ public final class FreshnessCheck
                         : stale(state, source, "was redefined or dropped");
                 case UNTRACKED -> Freshness.unknown("Changes to %s cannot be tracked".formatted(source.qualifiedName()), state.startTime());
             };
+            return freshness.status() != Freshness.Status.FRESH || lookup.isInThisCatalog(source)
+                    ? freshness
+                    : Freshness.unknown("%s is no longer known to be in this catalog".formatted(source.qualifiedName()), state.startTime());
         }
         catch (TrinoException e) {
             return stale(state, source, "cannot be read: " + e.getMessage());

@@ -29,4 +29,9 @@ public interface SourceLookup
      * Whether the query reads the columns that it read at its last refresh. A new column can join a {@code *}, or capture a name.
      */
     boolean readsSameColumns(MaterializedView view, RefreshState state);
+
+    /**
+     * Whether the catalog that a source is named through still has the relation that this lookup finds under its name.
+     */
+    boolean isInThisCatalog(SourceState source);
 }

@@ -49,7 +49,12 @@ public final class Lake
 
     public Lake(QueryRunner server)
     {
-        this(server, Session.builder(LakeQueryRunner.session()).setSchema("lake_" + randomNameSuffix()).build());
+        this(server, CATALOG);
+    }
+
+    public Lake(QueryRunner server, String catalog)
+    {
+        this(server, Session.builder(LakeQueryRunner.session()).setCatalog(catalog).setSchema("lake_" + randomNameSuffix()).build());
         run("CREATE SCHEMA " + schema);
     }
 
@@ -103,7 +108,12 @@ public final class Lake
 
     public void set(String property, String value)
     {
-        session = Session.builder(session).setCatalogSessionProperty(CATALOG, property, value).build();
+        session = Session.builder(session).setCatalogSessionProperty(session.getCatalog().orElseThrow(), property, value).build();
+    }
+
+    public void setUser(String user)
+    {
+        session = as(user).session;
     }
 
     public void setSystemProperty(String property, String value)
@@ -167,7 +177,7 @@ public final class Lake
     public View createView(String name, String properties, String query)
     {
         run("CREATE MATERIALIZED VIEW %s WHEN STALE FAIL %s AS %s".formatted(name, properties.isEmpty() ? "" : "WITH (" + properties + ")", query));
-        View view = new View(name, query);
+        View view = view(name, query);
         view.refreshFully("FIRST_REFRESH");
         return view;
     }
@@ -175,6 +185,14 @@ public final class Lake
     public View createView(String query)
     {
         return createView("mv", "", query);
+    }
+
+    /**
+     * A view that exists already.
+     */
+    public View view(String name, String query)
+    {
+        return new View(name, query);
     }
 
     public String freshness(String view)

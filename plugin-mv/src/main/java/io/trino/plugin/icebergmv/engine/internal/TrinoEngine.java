@@ -8,6 +8,7 @@ import io.trino.Session;
 import io.trino.execution.warnings.WarningCollector;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
+import io.trino.metadata.TableHandle;
 import io.trino.metadata.ViewDefinition;
 import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
@@ -25,6 +26,7 @@ import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ColumnSchema;
 import io.trino.spi.connector.ConnectorContext;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.security.AccessDeniedException;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TypeManager;
@@ -109,7 +111,7 @@ public final class TrinoEngine
             Session session = ownerSession(engineSession(connectorSession), new StoredQuery("", Optional.empty(), Optional.empty(), ImmutableList.of(), owner));
             SecurityContext context = session.toSecurityContext();
             AccessControl accessControl = services.get().accessControl();
-            QualifiedObjectName name = new QualifiedObjectName(table.getCatalogName(), table.getSchemaTableName().getSchemaName(), table.getSchemaTableName().getTableName());
+            QualifiedObjectName name = objectName(table);
             accessControl.checkCanSelectFromColumns(context, name, Optional.empty(), columns);
             if (!session.getUser().equals(connectorSession.getUser())) {
                 accessControl.checkCanCreateViewWithSelectFromColumns(context, name, Optional.empty(), columns);
@@ -161,6 +163,24 @@ public final class TrinoEngine
     public void expectCleanup(ConnectorSession session, String catalog)
     {
         verify(services.get().metadata().catalogExists(engineSession(session), catalog), "Catalog %s is gone", catalog);
+    }
+
+    @Override
+    public Optional<ConnectorTableHandle> tableHandle(ConnectorSession session, CatalogSchemaTableName table)
+    {
+        return services.get().metadata().getTableHandle(engineSession(session), objectName(table)).map(TableHandle::connectorHandle);
+    }
+
+    @Override
+    public Optional<StoredQuery> viewQuery(ConnectorSession session, CatalogSchemaTableName name)
+    {
+        return services.get().metadata().getView(engineSession(session), objectName(name))
+                .map(view -> new StoredQuery(view.getOriginalSql(), view.getCatalog(), view.getSchema(), view.getPath(), view.getRunAsIdentity().map(Identity::getUser)));
+    }
+
+    private static QualifiedObjectName objectName(CatalogSchemaTableName name)
+    {
+        return new QualifiedObjectName(name.getCatalogName(), name.getSchemaTableName().getSchemaName(), name.getSchemaTableName().getTableName());
     }
 
     private List<ColumnSchema> columnsOf(Session session, QualifiedObjectName name)

@@ -1,0 +1,49 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.inject.Inject;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.MaterializedViewNotFoundException;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.type.TypeManager;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.services.glue.model.ConcurrentModificationException;
+import software.amazon.awssdk.services.glue.model.Table;
+
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_COMMIT_ERROR;
+
+public final class GlueTrinoViewEntries
+        implements TrinoViewEntries
+{
+    private final GlueTables glue;
+    private final TypeManager typeManager;
+
+    @Inject
+    public GlueTrinoViewEntries(GlueTables glue, TypeManager typeManager)
+    {
+        this.glue = glue;
+        this.typeManager = typeManager;
+    }
+
+    @Override
+    public Swap prepareSwap(ConnectorSession session, SchemaTableName name)
+    {
+        Table entry = glue.find(name).orElseThrow(() -> new MaterializedViewNotFoundException(name));
+        return (table, location) -> {
+            try {
+                glue.update(name.getSchemaName(), GlueEntries.toInput(typeManager, name.getTableName(), Optional.ofNullable(entry.owner()), table, location, Map.of()), entry.versionId());
+            }
+            catch (SdkException e) {
+                if (glue.find(name).flatMap(GlueEntries::metadataLocation).equals(Optional.of(location))) {
+                    return;
+                }
+                throw e instanceof ConcurrentModificationException
+                        ? TrinoViewEntries.conflict(name, e)
+                        : new TrinoException(ICEBERG_COMMIT_ERROR, "Cannot update %s in Glue: %s".formatted(name, e.getMessage()), e);
+            }
+        };
+    }
+}

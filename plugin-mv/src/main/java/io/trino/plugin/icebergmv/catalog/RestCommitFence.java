@@ -1,0 +1,33 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import io.trino.plugin.icebergmv.view.StoredFormat;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+
+import java.util.Objects;
+
+import static org.apache.iceberg.SnapshotRef.MAIN_BRANCH;
+
+/**
+ * A REST catalog makes a commit conditional only on the branches that it moves, so two commits that set only properties would
+ * overwrite each other's definition or history. Such a commit moves main too, to a snapshot that changes no file.
+ */
+final class RestCommitFence
+{
+    private static final String MARK = StoredFormat.PROPERTY_PREFIX + "fence";
+
+    private RestCommitFence() {}
+
+    static void add(StagedTable staged, TableMetadata base)
+    {
+        if (staged.current().changes().isEmpty() || !Objects.equals(staged.current().ref(MAIN_BRANCH), base.ref(MAIN_BRANCH))) {
+            return;
+        }
+        // It takes the place of the last one: the expiry of any in a chain would hide that main still has the refreshed rows
+        Snapshot current = base.currentSnapshot();
+        if (current != null && current.summary().containsKey(MARK) && current.parentId() != null && base.snapshot(current.parentId()) != null) {
+            staged.update(table -> TableMetadata.buildFrom(table).setBranchSnapshot(current.parentId(), MAIN_BRANCH).build());
+        }
+        staged.table().newFastAppend().set(MARK, "true").commit();
+    }
+}
