@@ -34,7 +34,7 @@ public record StateRows(MaterializedView view, Maintenance rules)
      */
     public static Optional<StateRows> of(MaterializedView view, InspectedQuery query)
     {
-        if (query.maintenance() instanceof Outcome.Possible<Maintenance>(Maintenance rules)
+        if (query.maintenance() instanceof Outcome.Possible(Maintenance rules)
                 && rules.technique() == Technique.GROUP_AGGREGATE
                 && !rules.stateTypes().isEmpty()
                 && !rules.hidesRows()

@@ -7,6 +7,7 @@ import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.VarcharType;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.TableMetadata;
@@ -20,6 +21,7 @@ import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIceberg
 import static io.trino.plugin.iceberg.ExpressionConverter.toIcebergExpression;
 import static io.trino.plugin.iceberg.IcebergMetadataColumn.isMetadataColumnId;
 import static io.trino.plugin.iceberg.IcebergSplitManager.ICEBERG_DOMAIN_COMPACTION_THRESHOLD;
+import static io.trino.plugin.icebergmv.scan.ScanSplits.withoutLists;
 
 final class ScanSizes
 {
@@ -34,7 +36,8 @@ final class ScanSizes
         TableMetadata metadata = table.operations().current();
         TupleDomain<IcebergColumnHandle> filter = predicate.transformKeys(IcebergColumnHandle.class::cast)
                 .filter((column, domain) -> !isMetadataColumnId(column.getId()) && isConvertibleToIcebergExpression(domain))
-                .simplify(ICEBERG_DOMAIN_COMPACTION_THRESHOLD);
+                .simplify(ICEBERG_DOMAIN_COMPACTION_THRESHOLD)
+                .transformDomains((_, domain) -> domain.getType() instanceof VarcharType ? withoutLists(domain) : domain);
         // Iceberg would bind the filter to an earlier snapshot's columns
         if (filter.isAll() || !handle.getSnapshotId().equals(SnapshotLineage.currentSnapshotId(metadata))) {
             return SnapshotLineage.recordCount(metadata, handle.getSnapshotId());

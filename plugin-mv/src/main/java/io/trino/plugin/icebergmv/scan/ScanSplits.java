@@ -111,7 +111,7 @@ public final class ScanSplits
     /**
      * The same strings as ranges of one. Iceberg can fail on looking a NULL partition value up in a list.
      */
-    private static Domain withoutLists(Domain domain)
+    public static Domain withoutLists(Domain domain)
     {
         if (domain.getValues().getRanges().getRangeCount() < 2) {
             return domain;

@@ -83,7 +83,9 @@ final class Plans
     static PlanNode select(Planning planning, PlanNode source, Map<Symbol, Expression> outputs)
     {
         Set<Symbol> present = ImmutableSet.copyOf(source.getOutputSymbols());
-        return new ProjectNode(planning.nextId(), source, Assignments.copyOf(Maps.transformEntries(outputs, (symbol, value) -> present.contains(symbol) ? symbol.toSymbolReference() : value)));
+        Assignments.Builder assignments = Assignments.builder();
+        outputs.forEach((symbol, value) -> assignments.put(symbol, present.contains(symbol) ? symbol.toSymbolReference() : value));
+        return new ProjectNode(planning.nextId(), source, assignments.build());
     }
 
     static Optional<OrderingScheme> orderingScheme(List<SortKey> keys, Function<Expression, Symbol> symbols)

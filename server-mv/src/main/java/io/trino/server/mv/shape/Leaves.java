@@ -12,6 +12,7 @@ import io.trino.sql.planner.plan.PlanNode;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +46,8 @@ final class Leaves
     {
         String id = nextId();
         String key = compose("table", List.of(scan.table().getCatalogName(), scan.table().getSchemaTableName().getSchemaName(), scan.table().getSchemaTableName().getTableName()));
-        Map<Symbol, Symbol> columns = Maps.transformEntries(scan.columnNames(planning), (symbol, name) -> tableColumn(id, name, symbol.type()));
+        Map<Symbol, Symbol> columns = new LinkedHashMap<>();
+        scan.columnNames(planning).forEach((symbol, name) -> columns.put(symbol, tableColumn(id, name, symbol.type())));
         return new Leaf(id, key, Map.of(), columns, List.of(scan), scan.node(), new Leaf.Table(scan));
     }
 
@@ -67,7 +69,7 @@ final class Leaves
                 id,
                 identity.key(),
                 Maps.toMap(identity.parameters(), Symbol::toSymbolReference),
-                Maps.transformEntries(columns, (symbol, meaning) -> column(id, identity.meaning(meaning), symbol.type())),
+                Maps.transformValues(columns, meaning -> column(id, identity.meaning(meaning), meaning.type())),
                 inputs.stream().flatMap(input -> input.leaves().stream()).flatMap(leaf -> leaf.scans().stream()).toList(),
                 node,
                 new Leaf.Whole());

@@ -65,10 +65,10 @@ final class Operators
     private Block groupingSets(Grouping grouping, Block input, Map<Symbol, Expression> keys, Map<Symbol, Expression> columns)
     {
         GroupIdNode sets = grouping.sets().orElseThrow();
-        Map<Symbol, Expression> keysInSets = Maps.transformEntries(keys, (symbol, value) -> term(
+        Map<Symbol, Expression> keysInSets = Maps.toMap(keys.keySet(), symbol -> term(
                 "in sets " + sets.getGroupingSets().stream().map(set -> set.contains(symbol)).toList(),
                 symbol.type(),
-                List.of(value)));
+                List.of(requireNonNull(keys.get(symbol)))));
         columns.putAll(keysInSets);
         columns.put(sets.getGroupIdSymbol(), term("group id", sets.getGroupIdSymbol().type(), List.of()));
         return Block.of(leaves.operator(grouping.node(), "grouping sets " + sets.getGroupingSets().size(), List.of(input), keysInSets.values(), columns));

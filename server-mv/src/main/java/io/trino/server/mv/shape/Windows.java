@@ -24,7 +24,6 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.Iterables.concat;
-import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Printer.functionName;
@@ -72,7 +71,7 @@ final class Windows
             return new Stack(withFunctions(below.rows(), window.getSpecification(), window.getWindowFunctions()), ImmutableList.copyOf(concat(below.partitionings(), List.of(keys))));
         }
         if (node instanceof ProjectNode || node instanceof FilterNode) {
-            Stack below = stack(getOnlyElement(node.getSources()));
+            Stack below = stack(node.getSources().getFirst());
             if (!below.partitionings().isEmpty() && node instanceof ProjectNode project) {
                 return new Stack(below.rows().withOutputs(Maps.transformValues(project.getAssignments().assignments(), value -> resolve(below.rows(), value))), below.partitionings());
             }
