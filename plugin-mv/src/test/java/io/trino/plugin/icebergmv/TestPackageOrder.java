@@ -38,7 +38,8 @@ final class TestPackageOrder
     @Test
     void testOnlyTheEnginePackagesUseTrinoMain()
     {
-        noClasses().that().resideOutsideOfPackages(ROOT + ".algebra..", ROOT + ".incremental..", ROOT + ".engine..")
+        noClasses().that().resideInAPackage(ROOT + "..")
+                .and().resideOutsideOfPackages(ROOT + ".algebra..", ROOT + ".incremental..", ROOT + ".engine..")
                 .should().dependOnClassesThat().resideInAnyPackage("io.trino", "io.trino.sql..", "io.trino.metadata..", "io.trino.security..", "io.trino.execution..", "io.trino.operator..", "io.trino.type..")
                 .check(plugin);
     }

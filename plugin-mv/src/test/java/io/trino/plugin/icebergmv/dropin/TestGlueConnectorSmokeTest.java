@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.dropin;
 
 import io.trino.Session;
+import io.trino.execution.StageInfo;
 import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
 import io.trino.server.BasicQueryInfo;
 import io.trino.testing.BaseConnectorSmokeTest;
@@ -101,6 +102,8 @@ final class TestGlueConnectorSmokeTest
                 .filter(query -> query.getSession().getTraceToken().equals(Optional.of(token)))
                 .findFirst()
                 .orElseThrow();
-        assertThat(refresh.getQueryStats().getFailedTasks()).isPositive();
+        assertThat(getDistributedQueryRunner().getCoordinator().getFullQueryInfo(refresh.getQueryId()).getStages().orElseThrow().getStages())
+                .flatExtracting(StageInfo::tasks)
+                .anyMatch(task -> task.taskStatus().taskId().attemptId() > 0);
     }
 }
