@@ -18,6 +18,7 @@ import io.trino.plugin.iceberg.TableStatisticsWriter;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.iceberg.delete.DeletionVectorWriter;
+import io.trino.plugin.icebergmv.changes.PromptExecutor;
 import io.trino.plugin.icebergmv.foreign.ForeignViews;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
@@ -42,7 +43,6 @@ final class IcebergMetadataFactories
             TypeManager typeManager,
             JsonCodec<CommitTaskData> commitTaskCodec,
             IcebergFileSystemFactory fileSystemFactory,
-            TableStatisticsReader statisticsReader,
             TableStatisticsWriter statisticsWriter,
             DeletionVectorWriter deletionVectorWriter,
             @RawHiveMetastoreFactory Optional<HiveMetastoreFactory> metastoreFactory,
@@ -59,7 +59,7 @@ final class IcebergMetadataFactories
                 commitTaskCodec,
                 catalogs,
                 fileSystemFactory,
-                statisticsReader,
+                new TableStatisticsReader(typeManager, new PromptExecutor(planningExecutor)),
                 statisticsWriter,
                 deletionVectorWriter,
                 metastoreFactory,

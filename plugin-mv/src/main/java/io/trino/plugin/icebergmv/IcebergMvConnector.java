@@ -13,6 +13,7 @@ import io.trino.plugin.icebergmv.foreign.TrinoViewRefreshes;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.FileScanMetadata;
+import io.trino.plugin.icebergmv.scan.ScanStatistics;
 import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
 import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.TrinoException;
@@ -106,6 +107,7 @@ final class IcebergMvConnector
                         new ViewDdlMetadata(transaction, lifecycle, committer, converter, viewProperties),
                         new TrinoViewRefreshes(transaction.tables()),
                         new ViewMetadataTables(transaction, metadataFactories),
+                        new ScanStatistics(transaction.catalog(), transaction.tables()),
                         listings,
                         sketchFunction.metadata(transaction.tables(), transaction.refreshes())),
                 transaction.tables());

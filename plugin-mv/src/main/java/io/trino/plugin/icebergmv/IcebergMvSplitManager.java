@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv;
 
 import com.google.inject.Inject;
+import com.google.inject.Provider;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorSplitSource;
 import io.trino.plugin.iceberg.IcebergSplitManager;
 import io.trino.plugin.iceberg.IcebergTableHandle;
@@ -22,12 +23,12 @@ import java.util.Set;
 final class IcebergMvSplitManager
         implements ConnectorSplitManager
 {
-    private final IcebergSplitManager tables;
+    private final Provider<IcebergSplitManager> tables;
     private final ScanSplits splits;
     private final OpenTransactions transactions;
 
     @Inject
-    IcebergMvSplitManager(IcebergSplitManager tables, ScanSplits splits, OpenTransactions transactions)
+    IcebergMvSplitManager(Provider<IcebergSplitManager> tables, ScanSplits splits, OpenTransactions transactions)
     {
         this.tables = tables;
         this.splits = splits;
@@ -40,12 +41,12 @@ final class IcebergMvSplitManager
         if (table instanceof FileScanHandle files) {
             return new ClassLoaderSafeConnectorSplitSource(splits.ofFiles(session, transactions.transaction(transaction, session.getIdentity()).scans(), files), getClass().getClassLoader());
         }
-        return splits.ofSnapshot((IcebergTableHandle) table, safe -> tables.getSplits(transaction, session, safe, dynamicFilterColumns, constraint));
+        return splits.ofSnapshot((IcebergTableHandle) table, safe -> tables.get().getSplits(transaction, session, safe, dynamicFilterColumns, constraint));
     }
 
     @Override
     public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableFunctionHandle function)
     {
-        return function instanceof ExplainFunction.Explanation explanation ? new FixedSplitSource(explanation) : tables.getSplits(transaction, session, function);
+        return function instanceof ExplainFunction.Explanation explanation ? new FixedSplitSource(explanation) : tables.get().getSplits(transaction, session, function);
     }
 }

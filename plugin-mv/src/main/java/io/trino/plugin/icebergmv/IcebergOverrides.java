@@ -1,14 +1,18 @@
 package io.trino.plugin.icebergmv;
 
+import com.google.common.util.concurrent.ListeningExecutorService;
 import com.google.inject.Binder;
 import com.google.inject.Module;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
 import io.trino.filesystem.TrinoFileSystemFactory;
+import io.trino.filesystem.cache.SplitAffinityProvider;
 import io.trino.metastore.HiveMetastoreFactory;
 import io.trino.metastore.RawHiveMetastoreFactory;
 import io.trino.plugin.base.classloader.ForClassLoaderSafe;
 import io.trino.plugin.hive.security.UsingSystemSecurity;
+import io.trino.plugin.iceberg.ForIcebergSplitManager;
+import io.trino.plugin.iceberg.ForIcebergSplitSource;
 import io.trino.plugin.iceberg.IcebergConfig;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
 import io.trino.plugin.iceberg.IcebergPageSinkProvider;
@@ -24,8 +28,10 @@ import io.trino.plugin.iceberg.procedure.RegisterTableProcedure;
 import io.trino.plugin.iceberg.procedure.RollbackToSnapshotProcedure;
 import io.trino.plugin.iceberg.procedure.UnregisterTableProcedure;
 import io.trino.plugin.icebergmv.catalog.ForeignEntries;
+import io.trino.plugin.icebergmv.changes.PromptExecutor;
 import io.trino.plugin.icebergmv.refresh.RefreshPageSinks;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
+import io.trino.spi.connector.ConnectorExpressionEvaluator;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
 import io.trino.spi.connector.ConnectorPageSourceProviderFactory;
 import io.trino.spi.connector.ConnectorSplitManager;
@@ -33,6 +39,7 @@ import io.trino.spi.function.FunctionProvider;
 import io.trino.spi.type.TypeManager;
 
 import java.util.Optional;
+import java.util.concurrent.ExecutorService;
 
 import static com.google.inject.Scopes.SINGLETON;
 
@@ -48,7 +55,6 @@ final class IcebergOverrides
         binder.bind(OpenTransactions.class).in(SINGLETON);
         binder.bind(IcebergTransactionManager.class).to(OpenTransactions.class);
 
-        binder.bind(IcebergSplitManager.class).in(SINGLETON);
         binder.bind(ConnectorSplitManager.class).annotatedWith(ForClassLoaderSafe.class).to(IcebergMvSplitManager.class).in(SINGLETON);
         binder.bind(IcebergPageSinkProvider.class).in(SINGLETON);
         binder.bind(ConnectorPageSinkProvider.class).annotatedWith(ForClassLoaderSafe.class).to(RefreshPageSinks.class).in(SINGLETON);
@@ -64,6 +70,20 @@ final class IcebergOverrides
     static ConnectorPageSourceProviderFactory pageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, TypeManager typeManager)
     {
         return () -> new FileScanPageSources(factory, fileSystemFactory, typeManager);
+    }
+
+    // One for each scan
+    @Provides
+    static IcebergSplitManager splitManager(
+            IcebergTransactionManager transactions,
+            TypeManager typeManager,
+            IcebergFileSystemFactory fileSystemFactory,
+            @ForIcebergSplitSource ListeningExecutorService splitSourceExecutor,
+            @ForIcebergSplitManager ExecutorService planningExecutor,
+            SplitAffinityProvider affinity,
+            ConnectorExpressionEvaluator evaluator)
+    {
+        return new IcebergSplitManager(transactions, typeManager, fileSystemFactory, splitSourceExecutor, new PromptExecutor(planningExecutor), affinity, evaluator);
     }
 
     @Provides

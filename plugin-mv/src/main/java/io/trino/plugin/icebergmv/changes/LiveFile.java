@@ -37,7 +37,7 @@ public record LiveFile(long snapshotId, DataFile file, List<DeleteFile> deletes)
 
     static List<LiveFile> list(TableScan scan, long snapshotId, Predicate<FileScanTask> filter)
     {
-        try (CloseableIterable<FileScanTask> tasks = scan.useSnapshot(snapshotId).planFiles()) {
+        try (CloseableIterable<FileScanTask> tasks = scan.useSnapshot(snapshotId).planWith(PromptExecutor.onIcebergPool()).planFiles()) {
             return Streams.stream(tasks)
                     .filter(filter)
                     .map(task -> new LiveFile(snapshotId, task.file(), task.deletes()))

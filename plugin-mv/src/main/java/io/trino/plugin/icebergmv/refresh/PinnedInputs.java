@@ -129,7 +129,8 @@ final class PinnedInputs
 
     private String snapshot(CatalogSchemaTableName table, OptionalLong snapshotId)
     {
-        return relation(List.of(table, snapshotId), new Size(currentRows(table), false), () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId));
+        PinnedScans.Extent extent = stored.isEmpty() ? PinnedScans.Extent.WHOLE : PinnedScans.Extent.PRUNED;
+        return relation(List.of(table, snapshotId), new Size(currentRows(table), false), () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId, extent));
     }
 
     private String relation(Object key, Size size, Supplier<String> sql)

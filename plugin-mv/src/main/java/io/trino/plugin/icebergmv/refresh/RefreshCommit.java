@@ -8,6 +8,7 @@ import io.trino.plugin.iceberg.delete.DeletionVectorWriter;
 import io.trino.plugin.iceberg.delete.DeletionVectorWriter.DeletionVectorInfo;
 import io.trino.plugin.icebergmv.catalog.StagedTable;
 import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.changes.PromptExecutor;
 import io.trino.plugin.icebergmv.refresh.RefreshPlan.FilePatch;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -202,7 +203,7 @@ final class RefreshCommit
     {
         update.toBranch(HIDDEN_BRANCH);
         update.set(StoredFormat.HIDDEN_SUMMARY_KEY, "true");
-        IcebergUtil.commit(update, session);
+        commit(update);
         return OptionalLong.of(staged.current().ref(HIDDEN_BRANCH).snapshotId());
     }
 
@@ -222,8 +223,14 @@ final class RefreshCommit
     private void publish(SnapshotUpdate<?> update, RefreshState state)
     {
         update.set(STATE_SUMMARY_KEY, state.toJson());
-        IcebergUtil.commit(update, session);
+        commit(update);
         staged.update(table -> TableMetadata.buildFrom(table).setRef(REFRESH_TAG, SnapshotRef.tagBuilder(table.currentSnapshot().snapshotId()).build()).build());
+    }
+
+    private void commit(SnapshotUpdate<?> update)
+    {
+        update.scanManifestsWith(PromptExecutor.onIcebergPool());
+        IcebergUtil.commit(update, session);
     }
 
     private static Set<String> locations(List<LiveFile> files)

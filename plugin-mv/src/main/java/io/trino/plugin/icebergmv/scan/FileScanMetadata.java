@@ -1,6 +1,8 @@
 package io.trino.plugin.icebergmv.scan;
 
-import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.view.FileColumn;
@@ -15,12 +17,10 @@ import io.trino.spi.connector.Constraint;
 import io.trino.spi.connector.ConstraintApplicationResult;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.TupleDomain;
-import io.trino.spi.statistics.ColumnStatistics;
-import io.trino.spi.statistics.Estimate;
 import io.trino.spi.statistics.TableStatistics;
 import io.trino.spi.type.TypeOperators;
 
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -94,32 +94,13 @@ public final class FileScanMetadata
     }
 
     /**
-     * The table's statistics, scaled to the scan's true size, so that a small change becomes the build side of its joins.
+     * The scan's true size, so that a small change becomes the build side of its joins.
      */
     @Override
     public TableStatistics getTableStatistics(ConnectorSession session, ConnectorTableHandle table)
     {
-        FileScanHandle handle = (FileScanHandle) table;
-        FileScan scan = scans.fileScan(handle);
-        Map<ColumnHandle, IcebergColumnHandle> known = new HashMap<>();
-        for (ColumnHandle column : scan.columns().values()) {
-            if (column instanceof FileColumn stored && scan.table().schema().findField(stored.field().getId()) != null) {
-                known.put(column, stored.field());
-            }
-        }
-        TableStatistics whole = tables.getTableStatistics(session, Handles.withPredicate(handle.table(), TupleDomain.all()).withProjectedColumns(ImmutableSet.copyOf(known.values())));
-        double rows = scan.rows();
-        double share = whole.getRowCount().getValue() > 0 ? rows / whole.getRowCount().getValue() : 1;
-
-        TableStatistics.Builder statistics = TableStatistics.builder().setRowCount(Estimate.of(rows));
-        known.forEach((column, field) -> {
-            ColumnStatistics all = whole.getColumnStatistics().getOrDefault(field, ColumnStatistics.empty());
-            statistics.setColumnStatistics(column, new ColumnStatistics(
-                    all.getNullsFraction(),
-                    all.getDistinctValuesCount().isUnknown() ? Estimate.unknown() : Estimate.of(Math.min(rows, all.getDistinctValuesCount().getValue())),
-                    all.getDataSize().isUnknown() ? Estimate.unknown() : Estimate.of(all.getDataSize().getValue() * share),
-                    all.getRange().filter(_ -> ((FileColumn) column).type().equals(field.getType()))));
-        });
-        return statistics.build();
+        FileScan scan = scans.fileScan((FileScanHandle) table);
+        List<FileColumn> columns = ImmutableList.copyOf(Iterables.filter(scan.columns().values(), FileColumn.class));
+        return ScanStatistics.of(scan.table(), scan.rows(), Maps.toMap(columns, column -> column.field().getId()));
     }
 }

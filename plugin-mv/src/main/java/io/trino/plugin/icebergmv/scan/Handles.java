@@ -81,9 +81,14 @@ public final class Handles
         return handle instanceof FileScanHandle || (handle instanceof IcebergTableHandle table && table.getStorageProperties().containsKey(PINNED_PROPERTY));
     }
 
-    static IcebergTableHandle pinned(IcebergTableHandle table)
+    static boolean isPruned(ConnectorTableHandle handle)
     {
-        return copy(table, table.getEnforcedPredicate(), table.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, "true").buildKeepingLast());
+        return handle instanceof IcebergTableHandle table && PinnedScans.Extent.PRUNED.name().equals(table.getStorageProperties().get(PINNED_PROPERTY));
+    }
+
+    static IcebergTableHandle pinned(IcebergTableHandle table, PinnedScans.Extent extent)
+    {
+        return copy(table, table.getEnforcedPredicate(), table.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, extent.name()).buildKeepingLast());
     }
 
     static IcebergTableHandle withPredicate(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> predicate)

@@ -93,7 +93,7 @@ public final class PinnedScans
     /**
      * A source's rows at a snapshot, under its present columns.
      */
-    public String snapshot(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId)
+    public String snapshot(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId, Extent extent)
     {
         TableMetadata table = table(session, name).operations().current();
         boolean isView = StoredFormat.isView(table);
@@ -109,7 +109,7 @@ public final class PinnedScans
         }
         // Trino's own handle is made first for its checks of what it can read
         tables.getTableHandle(session, name, Optional.empty(), Optional.empty());
-        return pin(session, name, Handles.pinned(Handles.of(name, table, snapshotId, table.schema())));
+        return pin(session, name, Handles.pinned(Handles.of(name, table, snapshotId, table.schema()), extent));
     }
 
     /**
@@ -228,6 +228,18 @@ public final class PinnedScans
     private static long newToken()
     {
         return ThreadLocalRandom.current().nextLong(Long.MIN_VALUE + 1, 0);
+    }
+
+    public enum Extent
+    {
+        /**
+         * Read as the view's own query would read it.
+         */
+        WHOLE,
+        /**
+         * Read only where the keys of a change lead.
+         */
+        PRUNED,
     }
 
     private record Pin(String queryId, SchemaTableName name, ConnectorTableHandle handle) {}

@@ -62,7 +62,7 @@ public final class ScanSplits
                 .filter(field -> !field.get("transform").asText().startsWith("bucket"))
                 .map(field -> field.get("source-id").asInt())
                 .collect(toImmutableSet());
-        if (keptAsText.isEmpty() && !Handles.isPinned(handle)) {
+        if (keptAsText.isEmpty() && !Handles.isPruned(handle)) {
             return splitter.apply(handle);
         }
         BiFunction<ColumnHandle, Domain, Domain> safe = (column, domain) ->
@@ -79,7 +79,7 @@ public final class ScanSplits
             @Override
             public long getRequestedDynamicFilterWaitTimeoutMillis()
             {
-                return Handles.isPinned(handle) ? DYNAMIC_FILTER_WAIT_MILLIS : splits.getRequestedDynamicFilterWaitTimeoutMillis();
+                return Handles.isPruned(handle) ? DYNAMIC_FILTER_WAIT_MILLIS : splits.getRequestedDynamicFilterWaitTimeoutMillis();
             }
 
             @Override
