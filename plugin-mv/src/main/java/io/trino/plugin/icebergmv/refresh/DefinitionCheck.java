@@ -14,6 +14,7 @@ import io.trino.spi.connector.ConnectorSession;
 import java.util.List;
 import java.util.Optional;
 
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.STALE_SOURCE_VIEW;
 import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_NOT_INCREMENTAL;
 import static io.trino.spi.StandardErrorCode.INVALID_MATERIALIZED_VIEW_PROPERTY;
 import static java.util.stream.Collectors.joining;
@@ -29,7 +30,8 @@ public final class DefinitionCheck
     {
         RefreshPolicy policy = definition.settings().refreshPolicy();
         if (policy.demandsIncremental()) {
-            InspectedQuery.of(session, catalog, definition.query()).obstacle().ifPresent(obstacle -> {
+            // A stale view underneath stands in the way only until it is refreshed
+            InspectedQuery.of(session, catalog, definition.query()).obstacle().filter(obstacle -> obstacle.code() != STALE_SOURCE_VIEW).ifPresent(obstacle -> {
                 throw new TrinoException(
                         MATERIALIZED_VIEW_NOT_INCREMENTAL,
                         "refresh_policy is %s, but the query cannot be refreshed incrementally (%s): %s. %s".formatted(policy, obstacle.code(), obstacle.message(), obstacle.fix()));

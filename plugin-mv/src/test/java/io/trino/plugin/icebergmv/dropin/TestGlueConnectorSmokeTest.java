@@ -1,7 +1,10 @@
 package io.trino.plugin.icebergmv.dropin;
 
 import io.trino.Session;
+import io.trino.execution.FailureInjector;
 import io.trino.execution.StageInfo;
+import io.trino.execution.TestingFailureInjectionConfig;
+import io.trino.execution.TestingFailureInjector;
 import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
 import io.trino.server.BasicQueryInfo;
 import io.trino.testing.BaseConnectorSmokeTest;
@@ -10,6 +13,9 @@ import org.junit.jupiter.api.Test;
 
 import java.util.Optional;
 
+import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
+import static io.airlift.configuration.ConfigBinder.configBinder;
 import static io.trino.execution.FailureInjector.InjectedFailureType.TASK_FAILURE;
 import static io.trino.plugin.icebergmv.dropin.StandardTables.withStandardTables;
 import static io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners.onGlue;
@@ -32,6 +38,10 @@ final class TestGlueConnectorSmokeTest
                 .setWorkerCount(2)
                 .addCoordinatorProperty("node-scheduler.include-coordinator", "false")
                 .withExchange("filesystem")
+                .setAdditionalModule(binder -> {
+                    configBinder(binder).bindConfig(TestingFailureInjectionConfig.class);
+                    newOptionalBinder(binder, FailureInjector.class).setBinding().to(TestingFailureInjector.class).in(SINGLETON);
+                })
                 .build());
     }
 

@@ -78,7 +78,10 @@ final class Tour
     private void rewriteQuery()
     {
         heading("Query the base tables. The view answers, though the query does not name it");
+        // Each way runs once untimed, since a first run is mostly class loading
+        client.run(DASHBOARD_QUERY);
         client.run("SET SESSION lake.query_rewrite = false");
+        client.run(DASHBOARD_QUERY);
         QueryResult direct = client.run(DASHBOARD_QUERY);
         client.run("RESET SESSION lake.query_rewrite");
         QueryResult rewritten = show(DASHBOARD_QUERY);
