@@ -5,6 +5,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
 import io.trino.plugin.icebergmv.refresh.StateRows;
+import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -22,6 +23,7 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.NOT_REFRESHED;
+import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -97,7 +99,7 @@ public final class RewriteRequests
         if (!offer.isComputedFrom(request.scans())) {
             CurrentRows rows = offer.catchUp(scans);
             request.reply(describe(withTokens(withState ? rows.sqlWithState() : rows.sql(), offer)));
-            request.reply(Map.of("cost", rows.work(), "caughtUp", true));
+            request.reply(Map.of("cost", whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work(), "caughtUp", true));
             return Optional.empty();
         }
         request.reply(Map.of("cost", offer.state().rowCount(), "caughtUp", false));
