@@ -55,7 +55,7 @@ final class Eligibility
         }
         return analysis.getResolvedFunctions().stream()
                 .map(ResolvedFunction::name)
-                .filter(name -> !isBuiltinFunctionName(name))
+                .filter(name -> !isBuiltinFunctionName(name) && !LanguageFunctionManager.isInlineFunction(name))
                 .filter(name -> !accessControl.canExecuteFunction(owner.toSecurityContext(), new QualifiedObjectName(name.catalogName(), name.schemaName(), name.functionName())))
                 .findFirst()
                 .map(name -> new Obstacle(ACCESS_POLICY, "The owner may call %s only through a logical view".formatted(name), "Let the owner execute the function"));

@@ -38,34 +38,21 @@ import static java.util.stream.Collectors.joining;
  */
 final class NameQualifier
 {
-    private record Edit(int replacedLength, String text) {}
-
     private final Analysis analysis;
     private final StoredQuery stored;
-    private final List<Integer> lineStarts = new ArrayList<>(ImmutableList.of(0));
-    private final Map<Integer, Edit> edits = new TreeMap<>();
+    private final TextEdits edits;
 
     NameQualifier(Analysis analysis, StoredQuery stored)
     {
         this.analysis = analysis;
         this.stored = stored;
-        // The lexer starts a new line after a line feed and nothing else
-        for (int end = stored.sql().indexOf('\n'); end >= 0; end = stored.sql().indexOf('\n', end + 1)) {
-            lineStarts.add(end + 1);
-        }
+        this.edits = new TextEdits(stored.sql());
     }
 
     String qualify(Query query)
     {
         Nodes.within(query).forEach(this::edit);
-
-        StringBuilder result = new StringBuilder();
-        int position = 0;
-        for (Map.Entry<Integer, Edit> edit : edits.entrySet()) {
-            result.append(stored.sql(), position, edit.getKey()).append(edit.getValue().text());
-            position = edit.getKey() + edit.getValue().replacedLength();
-        }
-        return result.append(stored.sql().substring(position)).toString();
+        return edits.apply();
     }
 
     /**
@@ -100,7 +87,7 @@ final class NameQualifier
             }
             case FunctionCall call -> catalogFunction(analysis, call).ifPresent(name -> prefix(call.getName(), name.catalogName(), name.schemaName()));
             case TableFunctionInvocation invocation -> editTableFunction(invocation);
-            default -> defaultNameSql(node, stored).ifPresent(sql -> edits.put(offset(node), new Edit(keywordLength(offset(node)), sql)));
+            default -> defaultNameSql(node, stored).ifPresent(sql -> edits.replaceKeyword(node, sql));
         }
     }
 
@@ -133,20 +120,8 @@ final class NameQualifier
     {
         int written = name.getParts().size();
         if (written < 3) {
-            // The space keeps the quote apart from a keyword before it
-            edits.put(offset(name.getOriginalParts().getFirst()), new Edit(0, " " + (written == 1 ? Sql.name(catalog, schema) : Sql.name(catalog)) + "."));
+            edits.insertBefore(name.getOriginalParts().getFirst(), (written == 1 ? Sql.name(catalog, schema) : Sql.name(catalog)) + ".");
         }
-    }
-
-    private int offset(Node node)
-    {
-        NodeLocation location = node.getLocation().orElseThrow();
-        return stored.sql().offsetByCodePoints(lineStarts.get(location.getLineNumber() - 1), location.getColumnNumber() - 1);
-    }
-
-    private int keywordLength(int start)
-    {
-        return (int) stored.sql().substring(start).chars().takeWhile(character -> character == '_' || Character.isLetter(character)).count();
     }
 
     private static String varchar(Optional<String> value)

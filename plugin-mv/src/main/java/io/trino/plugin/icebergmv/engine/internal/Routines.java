@@ -29,6 +29,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.metadata.LanguageFunctionManager.isInlineFunction;
 import static io.trino.metadata.LanguageFunctionManager.isTrinoSqlLanguageFunction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -54,9 +55,20 @@ final class Routines
     void collect(Analysis analysis)
     {
         for (ResolvedFunction function : analysis.getResolvedFunctions()) {
-            if (isTrinoSqlLanguageFunction(function.functionId()) && seen.add(function.signature())) {
+            if (isTrinoSqlLanguageFunction(function.functionId()) && !isInlineFunction(function.name()) && seen.add(function.signature())) {
                 collect(function.signature());
             }
+        }
+    }
+
+    void collectBody(FunctionSpecification function, List<CatalogSchemaName> path)
+    {
+        if (function.getStatement().isPresent()) {
+            // The analysis of the call has already checked the right to run the body
+            Session bodySession = session.createViewSession(Optional.empty(), Optional.empty(), session.getIdentity(), path);
+            Analysis body = new SqlRoutineAnalyzer(services.planner(), WarningCollector.NOOP).analyze(bodySession, new AllowAllAccessControl(), function).analysis();
+            bodies.add(body);
+            collect(body);
         }
     }
 
@@ -88,12 +100,8 @@ final class Routines
 
         for (LanguageFunction overload : overloads) {
             FunctionSpecification specification = services.parser().createFunctionSpecification(overload.sql());
-            if (specification.getStatement().isPresent() && parameterTypes(specification).equals(signature.getArgumentTypes())) {
-                // The analysis of the call has already checked the right to run the body
-                Session bodySession = session.createViewSession(Optional.empty(), Optional.empty(), session.getIdentity(), overload.path());
-                Analysis body = new SqlRoutineAnalyzer(services.planner(), WarningCollector.NOOP).analyze(bodySession, new AllowAllAccessControl(), specification).analysis();
-                bodies.add(body);
-                collect(body);
+            if (parameterTypes(specification).equals(signature.getArgumentTypes())) {
+                collectBody(specification, overload.path());
             }
         }
     }

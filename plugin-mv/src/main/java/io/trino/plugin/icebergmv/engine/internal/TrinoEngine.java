@@ -69,14 +69,14 @@ public final class TrinoEngine
         }
     }
 
-    private static AnalyzedQuery analyze(EngineServices services, Session session, StoredQuery stored)
+    private static AnalyzedQuery analyze(EngineServices services, Session session, StoredQuery written)
     {
-        if (!(services.parser().createStatement(stored.sql()) instanceof Query query)) {
-            throw new TrinoException(NOT_SUPPORTED, "A materialized view must be defined by a query");
+        if (!(services.parser().createStatement(written.sql()) instanceof Query parsed) || !parsed.getSessionProperties().isEmpty()) {
+            throw new TrinoException(NOT_SUPPORTED, "A materialized view must be defined by a query, without WITH SESSION");
         }
-        if (!query.getFunctions().isEmpty() || !query.getSessionProperties().isEmpty()) {
-            throw new TrinoException(NOT_SUPPORTED, "A materialized view cannot contain inline functions or session properties");
-        }
+        InlineFunctions inline = InlineFunctions.declare(services, session, written.sql(), parsed);
+        Query query = inline.query();
+        StoredQuery stored = new StoredQuery(inline.sql(), written.catalog(), written.schema(), written.path(), written.owner());
         Analysis analysis = services.analyzers()
                 .createAnalyzer(session, ImmutableList.of(), ImmutableMap.of(), WarningCollector.NOOP, createPlanOptimizersStatsCollector())
                 .analyze(query, QueryType.OTHERS);
@@ -85,6 +85,7 @@ public final class TrinoEngine
         List<Source> sources = new Sources(services.metadata(), session, analysis).find(nodes);
         Routines routines = new Routines(services, session);
         routines.collect(analysis);
+        inline.functions().forEach(function -> routines.collectBody(function, written.path()));
         Volatility volatility = new Volatility(analysis, nodes, routines.bodies());
         Outcome<Relation> plan = volatility.beyondPlainClock()
                 .or(() -> sources.stream().flatMap(source -> Eligibility.ofSource(source).stream()).findFirst())
