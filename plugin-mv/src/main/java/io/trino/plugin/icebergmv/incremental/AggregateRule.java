@@ -84,7 +84,7 @@ record AggregateRule(Aggregate node)
     @Override
     public List<Scalar> sliceKeys()
     {
-        return Stability.of(node.input()).stableAmong(node.keys()).stream().filter(key -> Rule.splitsBy(node.input(), key)).collect(toImmutableList());
+        return Stability.of(node.input()).stableAmong(node.keys()).stream().filter(Rule.splitsBy(node.input())).collect(toImmutableList());
     }
 
     @Override

@@ -69,6 +69,12 @@ record Delta(Relation rows, boolean adds, boolean removes, boolean hasGhosts)
         return new Delta(operator.apply(rows), adds, removes, hasGhosts);
     }
 
+    Delta negate()
+    {
+        List<Scalar> values = Relation.concat(columns(), ImmutableList.of(sql(BIGINT, "(0 - ?)", WEIGHT)));
+        return new Delta(Project.of(rows, withWeight(columns()), values), removes, adds, hasGhosts);
+    }
+
     /**
      * For rows of different moments that were combined. Those can be ghosts only if the change goes both ways.
      */

@@ -37,6 +37,7 @@ final class Derivation
     private final IdentityHashMap<Relation, Boolean> changed = new IdentityHashMap<>();
     private final IdentityHashMap<Relation, Relation> previous = new IdentityHashMap<>();
     private final IdentityHashMap<Relation, Relation> current = new IdentityHashMap<>();
+    private final IdentityHashMap<Relation, Delta> deltas = new IdentityHashMap<>();
     private long scansReadWhole;
 
     /**
@@ -114,7 +115,12 @@ final class Derivation
 
     Optional<Delta> delta(Relation relation)
     {
-        return hasChanged(relation) ? Optional.of(Rule.of(relation).delta(this)) : Optional.empty();
+        Delta result = deltas.get(relation);
+        if (result == null && hasChanged(relation)) {
+            result = Rule.of(relation).delta(this);
+            deltas.put(relation, result);
+        }
+        return Optional.ofNullable(result);
     }
 
     /**

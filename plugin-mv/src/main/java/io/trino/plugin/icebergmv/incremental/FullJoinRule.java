@@ -13,6 +13,7 @@ import io.trino.plugin.icebergmv.algebra.Scalar.Equal;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.util.Objects.requireNonNull;
@@ -67,8 +68,10 @@ record FullJoinRule(FullJoin node)
     @Override
     public List<Scalar> sliceKeys()
     {
+        Predicate<Scalar> left = Rule.splitsBy(node.left());
+        Predicate<Scalar> right = Rule.splitsBy(node.right());
         return stability().stableAmong(node.keys().keySet()).stream()
-                .filter(column -> Rule.splitsBy(node.left(), key(column).left()) && Rule.splitsBy(node.right(), key(column).right()))
+                .filter(column -> left.test(key(column).left()) && right.test(key(column).right()))
                 .collect(toImmutableList());
     }
 

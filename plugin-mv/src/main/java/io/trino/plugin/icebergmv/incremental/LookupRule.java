@@ -56,7 +56,7 @@ record LookupRule(Relation node)
     public Delta delta(Derivation derivation)
     {
         if (derivation.hasChanged(right())) {
-            return derivation.difference(node, touchedSlice(derivation));
+            return KeyedLeftJoin.of(node).map(join -> join.delta(derivation)).orElseGet(() -> derivation.difference(node, touchedSlice(derivation)));
         }
         Delta left = derivation.delta(left()).orElseThrow();
         return (canFail() ? left.withoutGhosts() : left).through(rows -> extend(derivation, rows));

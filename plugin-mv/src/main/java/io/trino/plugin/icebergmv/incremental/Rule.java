@@ -22,6 +22,7 @@ import io.trino.spi.connector.CatalogSchemaTableName;
 
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
@@ -98,10 +99,10 @@ interface Rule
     }
 
     /**
-     * Whether the relation can be recomputed in parts by this key without breaking one tie in two ways.
+     * Which keys the relation can be recomputed in parts by, without breaking one tie in two ways.
      */
-    static boolean splitsBy(Relation relation, Scalar key)
+    static Predicate<Scalar> splitsBy(Relation relation)
     {
-        return !Stability.of(relation).breaksTies() || of(relation).sliceKeys().contains(key);
+        return Stability.of(relation).breaksTies() ? of(relation).sliceKeys()::contains : _ -> true;
     }
 }

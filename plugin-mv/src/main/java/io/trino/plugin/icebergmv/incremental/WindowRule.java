@@ -54,7 +54,7 @@ record WindowRule(Window node)
     @Override
     public List<Scalar> sliceKeys()
     {
-        return Stability.of(node.input()).stableAmong(node.partition()).stream().filter(key -> Rule.splitsBy(node.input(), key)).collect(toImmutableList());
+        return Stability.of(node.input()).stableAmong(node.partition()).stream().filter(Rule.splitsBy(node.input())).collect(toImmutableList());
     }
 
     @Override

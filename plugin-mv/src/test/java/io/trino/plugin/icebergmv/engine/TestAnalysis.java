@@ -1,9 +1,17 @@
 package io.trino.plugin.icebergmv.engine;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.testing.Lake;
+import org.junit.jupiter.api.Test;
+
+import java.util.Map;
+
 import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
+import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestAnalysis
 {

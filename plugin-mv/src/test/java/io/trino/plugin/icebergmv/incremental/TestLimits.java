@@ -1,5 +1,15 @@
 package io.trino.plugin.icebergmv.incremental;
 
+import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.testing.Lake;
+import org.junit.jupiter.api.Test;
+
+import java.util.stream.IntStream;
+
+import static java.util.Collections.nCopies;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
 final class TestLimits
 {
     @Test

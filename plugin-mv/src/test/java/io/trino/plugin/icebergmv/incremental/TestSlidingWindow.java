@@ -1,7 +1,13 @@
 package io.trino.plugin.icebergmv.incremental;
 
+import io.trino.plugin.icebergmv.testing.Lake;
+import org.junit.jupiter.api.Test;
+
+import java.util.Map;
+
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
+import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestSlidingWindow
 {

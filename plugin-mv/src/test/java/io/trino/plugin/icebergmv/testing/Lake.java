@@ -9,6 +9,7 @@ import io.trino.plugin.iceberg.IcebergPlugin;
 import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.spi.Plugin;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.security.Identity;
@@ -99,6 +100,15 @@ public final class Lake
         Lake lake = new Lake();
         lake.set("refresh_policy", "INCREMENTAL");
         return lake;
+    }
+
+    /**
+     * Adds a catalog to the shared server, for a plugin with one connector.
+     */
+    public static void addCatalog(String name, Plugin plugin)
+    {
+        SERVER.get().installPlugin(plugin);
+        SERVER.get().createCatalog(name, plugin.getConnectorFactories().iterator().next().getName());
     }
 
     public String schema()

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.engine.internal;
 
 import io.trino.Session;
+import io.trino.metadata.LanguageFunctionManager;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.ResolvedFunction;
 import io.trino.plugin.icebergmv.algebra.Obstacle;

@@ -1,8 +1,25 @@
 package io.trino.plugin.icebergmv.engine.internal;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.hash.Hashing;
+import io.trino.Session;
+import io.trino.connector.system.GlobalSystemConnector;
+import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.spi.function.CatalogSchemaFunctionName;
+import io.trino.sql.SqlFormatter;
+import io.trino.sql.tree.FunctionCall;
+import io.trino.sql.tree.FunctionSpecification;
+import io.trino.sql.tree.Node;
+import io.trino.sql.tree.QualifiedName;
 import io.trino.sql.tree.Query;
 
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
 import static io.trino.metadata.LanguageFunctionManager.QUERY_LOCAL_SCHEMA;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Takes WITH FUNCTION off a query, which cannot be nested in other SQL while it has that. The functions are declared to the
@@ -34,7 +51,7 @@ record InlineFunctions(String sql, Query query, List<FunctionSpecification> func
 
     private static String rename(String sql, Query query)
     {
-        String suffix = "$" + Hashing.sha256().hashString(sql, UTF_8);
+        String suffix = "_" + Hashing.sha256().hashString(sql, UTF_8);
         TextEdits edits = new TextEdits(sql);
         Set<QualifiedName> declared = new HashSet<>();
         Consumer<Node> renameCalls = part -> Nodes.within(part).forEach(node -> {

@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.engine.internal;
 
-import com.google.common.collect.ImmutableList;
 import io.trino.connector.system.GlobalSystemConnector;
 import io.trino.metadata.ResolvedFunction;
 import io.trino.plugin.icebergmv.algebra.Sql;
@@ -15,19 +14,15 @@ import io.trino.sql.tree.CurrentPath;
 import io.trino.sql.tree.CurrentSchema;
 import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.Node;
-import io.trino.sql.tree.NodeLocation;
 import io.trino.sql.tree.QualifiedName;
 import io.trino.sql.tree.Query;
 import io.trino.sql.tree.Table;
 import io.trino.sql.tree.TableFunctionInvocation;
 
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;

@@ -9,6 +9,7 @@ import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.ResolvedFunction;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.security.AllowAllAccessControl;
+import io.trino.spi.connector.CatalogSchemaName;
 import io.trino.spi.function.BoundSignature;
 import io.trino.spi.function.CatalogSchemaFunctionName;
 import io.trino.spi.function.LanguageFunction;

@@ -1,5 +1,16 @@
 package io.trino.plugin.icebergmv.engine.internal;
 
+import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.sql.tree.Identifier;
+import io.trino.sql.tree.Node;
+import io.trino.sql.tree.NodeLocation;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
 /**
  * Changes to a query's text, at the places of its nodes.
  */
