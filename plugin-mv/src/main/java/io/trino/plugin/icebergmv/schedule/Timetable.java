@@ -70,7 +70,8 @@ public final class Timetable
 
     synchronized void looked(SchemaTableName name, Instant time)
     {
-        slot(name).ifPresent(slot -> slots.put(name, new Slot(slot.view(), slot.schedule(), slot.nextLook(time), 0)));
+        // A view that was replaced during the look still has to be filled
+        slot(name).ifPresent(slot -> slots.put(name, new Slot(slot.view(), slot.schedule(), slot.view().state().isEmpty() ? time.plus(FILL_DELAY) : slot.nextLook(time), 0)));
     }
 
     synchronized void failed(SchemaTableName name, Instant time)

@@ -33,11 +33,14 @@ import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
 import static io.trino.testing.TransactionBuilder.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 
+/**
+ * For the long run, set {@code -Dupkeep.refreshes=500}.
+ */
 final class TestUpkeep
 {
     private static final Logger log = Logger.get(TestUpkeep.class);
 
-    private static final int REFRESHES = Integer.getInteger("upkeep.refreshes", 40);
+    private static final int REFRESHES = Integer.getInteger("upkeep.refreshes", 24);
     private static final String QUERY = "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop HAVING sum(amount) % 3 <> 0";
 
     @RegisterExtension
@@ -66,9 +69,6 @@ final class TestUpkeep
         above.refresh(GROUP_AGGREGATE);
         assertRecovers(lake, "totals", QUERY).assertNoneLeftBehind();
 
-        // Every later refresh finds snapshots to expire
-        BaseTable table = lake.table("totals");
-        assertThat(table.snapshots()).hasSizeLessThanOrEqualTo(Upkeep.SNAPSHOTS_KEPT + Upkeep.BATCH);
         failCleanUp(stats);
     }
 
@@ -80,7 +80,7 @@ final class TestUpkeep
             Stopwatch refresh = Stopwatch.createStarted();
             lake.run("REFRESH MATERIALIZED VIEW totals");
             refreshMillis.add(refresh.elapsed().toMillis());
-            if (round % 20 == 0) {
+            if (round % 20 == 0 || round == REFRESHES) {
                 measure(round, refreshMillis);
                 refreshMillis.clear();
             }

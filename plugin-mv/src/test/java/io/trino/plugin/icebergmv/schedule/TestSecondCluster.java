@@ -93,7 +93,7 @@ final class TestSecondCluster
         cluster = GlueLake.anotherCluster()
                 .addLakeProperty("mv.scheduler.enabled", "false")
                 .setWorkerCount(1)
-                .withExchange("filesystem")
+                .withExchange("filesystem", exchange())
                 .addExtraProperty("query.remote-task.max-error-duration", "2s")
                 .addExtraProperty("retry-initial-delay", "10ms")
                 .setCoordinatorProperties(ImmutableMap.<String, String>builder()
@@ -178,11 +178,17 @@ final class TestSecondCluster
             refresh = inBackground(second, "REFRESH MATERIALIZED VIEW totals");
             pause.awaitReached();
             cluster.addServers(1);
+            cluster.getServers().getLast().loadExchangeManager("filesystem", exchange());
             cluster.removeWorker();
         }
         assertThat(refresh.handle((_, failure) -> failure == null).join()).isEqualTo(retryPolicy.equals("TASK"));
         first.assertRows("SELECT state %s AND technique = 'GROUP_AGGREGATE'".formatted(HISTORY), retryPolicy.equals("TASK") ? "SUCCEEDED" : "FAILED");
         assertRecovers(first, "totals", TOTALS).assertNoneLeftBehind();
+    }
+
+    private static Map<String, String> exchange()
+    {
+        return Map.of("exchange.base-directories", directory.resolve("exchange").toString());
     }
 
     private static Map<String, String> secured(Map<String, String> account)
