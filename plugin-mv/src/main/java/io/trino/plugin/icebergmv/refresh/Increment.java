@@ -40,7 +40,7 @@ public sealed interface Increment
     {
         TypeManager typeManager = catalog.services().typeManager();
         List<Type> declared = view.definition().columnTypes(typeManager);
-        if (!(query.maintenance() instanceof Outcome.Possible<Maintenance>(Maintenance rules))) {
+        if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules))) {
             return new Refused(Reason.of(query.obstacle().orElseThrow()));
         }
         Optional<Reason> obstacle = obstacle(session, catalog, view, query, rules);
@@ -57,8 +57,8 @@ public sealed interface Increment
                 StoredRows.read(table, backlog.state().hiddenSnapshotId(), RowLayout.hidden(table.schema(), declared, rules.stateTypes(), typeManager), false));
         PinnedInputs inputs = new PinnedInputs(session, catalog, scans, view, query, backlog.changes(), stored);
         return switch (rules.update(inputs)) {
-            case Outcome.Blocked<Maintenance.Update>(Obstacle tooComplex) -> new Refused(Reason.of(tooComplex));
-            case Outcome.Possible<Maintenance.Update>(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));
+            case Outcome.Blocked(Obstacle tooComplex) -> new Refused(Reason.of(tooComplex));
+            case Outcome.Possible(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));
         };
     }
 

@@ -39,10 +39,10 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
                 .findFirst();
 
         Outcome<Maintenance> maintenance = switch (analyzed.plan()) {
-            case Outcome.Blocked<Relation>(Obstacle obstacle) -> new Outcome.Blocked<>(obstacle);
-            case Outcome.Possible<Relation>(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new).orElseGet(() -> Maintenance.of(plan));
+            case Outcome.Blocked(Obstacle obstacle) -> new Outcome.Blocked<>(obstacle);
+            case Outcome.Possible(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new).orElseGet(() -> Maintenance.of(plan));
         };
-        if (maintenance instanceof Outcome.Possible<Maintenance>(Maintenance rules) && sources.stream().anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW || !catalog.contains(source.qualifiedName()))) {
+        if (maintenance instanceof Outcome.Possible(Maintenance rules) && sources.stream().anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW || !catalog.contains(source.qualifiedName()))) {
             maintenance = checkDirectAccess(session, catalog, query, rules);
         }
         return new InspectedQuery(analyzed, sources, analyzed.volatility().or(() -> opaqueSource), maintenance);
@@ -55,7 +55,7 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
 
     public Optional<Obstacle> obstacle()
     {
-        return maintenance instanceof Outcome.Blocked<Maintenance>(Obstacle obstacle) ? Optional.of(obstacle) : Optional.empty();
+        return maintenance instanceof Outcome.Blocked(Obstacle obstacle) ? Optional.of(obstacle) : Optional.empty();
     }
 
     public List<Type> columnTypes()

@@ -120,7 +120,7 @@ final class RefreshPlanner
         List<Type> declared = definition.columnTypes(typeManager);
 
         // A view that is always recomputed has no use for state
-        Optional<Maintenance> rules = query.maintenance() instanceof Outcome.Possible<Maintenance>(Maintenance possible) &&
+        Optional<Maintenance> rules = query.maintenance() instanceof Outcome.Possible(Maintenance possible) &&
                 definition.settings().refreshPolicy() != RefreshPolicy.FULL &&
                 OutputColumns.areDeclared(definition, query, typeManager) ? Optional.of(possible) : Optional.empty();
         List<Type> stateTypes = rules.map(Maintenance::stateTypes).orElse(List.of());

@@ -87,7 +87,7 @@ final class Insights
     private void checkQuery(InspectedQuery query)
     {
         ViewCatalog catalog = report.survey().catalog();
-        if (!(query.maintenance() instanceof Outcome.Possible<Maintenance>(Maintenance rules))) {
+        if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules))) {
             add(Reason.of(query.obstacle().orElseThrow()));
             return;
         }

@@ -14,7 +14,6 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 
-import static io.trino.plugin.icebergmv.testing.LakeQueryRunner.warehouse;
 import static io.trino.plugin.icebergmv.testing.aws.AwsClients.awsClient;
 import static io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners.STOCK_CATALOG;
 import static io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners.addStockCatalog;
