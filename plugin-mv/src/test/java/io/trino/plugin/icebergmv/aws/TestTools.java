@@ -4,6 +4,8 @@ import io.trino.plugin.icebergmv.testing.Lake;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import software.amazon.awssdk.services.glue.GlueClient;
+import software.amazon.awssdk.services.glue.model.StorageDescriptor;
 
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
+import static io.trino.plugin.icebergmv.testing.aws.AwsClients.glueClient;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -139,8 +142,16 @@ final class TestTools
             properties.remove("iceberg.catalog.type");
             return properties;
         });
-        aws.s3.put("s3://lake/events/part-0", new byte[0]);
-        execute("CREATE TABLE hive.${schema}.events (id bigint) WITH (external_location = 's3://lake/events')");
+        try (GlueClient glue = glueClient(aws.glue.endpoint())) {
+            StorageDescriptor storage = StorageDescriptor.builder()
+                    .location("s3://lake/events")
+                    .columns(column -> column.name("id").type("bigint"))
+                    .inputFormat("org.apache.hadoop.mapred.TextInputFormat")
+                    .outputFormat("org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat")
+                    .serdeInfo(serde -> serde.serializationLibrary("org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"))
+                    .build();
+            glue.createTable(request -> request.databaseName(lake.schema()).tableInput(table -> table.name("events").tableType("EXTERNAL_TABLE").storageDescriptor(storage)));
+        }
         assertThat(query("SHOW TABLES FROM hive.${schema}")).containsExactly("events", "mv", "sales");
         assertThat(query("SELECT DISTINCT table_name FROM hive.information_schema.columns WHERE table_schema = '${schema}'")).contains("events", "sales");
         assertThat(query("SELECT table_name FROM system.metadata.table_comments WHERE catalog_name = 'hive' AND schema_name = '${schema}'")).contains("events", "sales");
