@@ -108,7 +108,7 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
     ConnectorMaterializedViewDefinition definition()
     {
         String sql = recorded().representations().stream()
-                .map(text -> "\nIn dialect %s: %s".formatted(text.dialectAsString(), requireNonNullElse(text.viewOriginalText(), text.viewExpandedText())))
+                .map(text -> "\nIn dialect %s: %s".formatted(text.dialectAsString(), Optional.ofNullable(text.viewOriginalText()).orElse(text.viewExpandedText())))
                 .collect(joining("", "AWS maintains this view, and Trino does not run its query.", ""));
         return new ConnectorMaterializedViewDefinition(
                 "SELECT fail(%s) AS definition".formatted(Sql.literal(sql)),

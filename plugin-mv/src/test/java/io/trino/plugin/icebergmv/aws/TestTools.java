@@ -156,9 +156,11 @@ final class TestTools
         assertThat(query("SELECT DISTINCT table_name FROM hive.information_schema.columns WHERE table_schema = '${schema}'")).contains("events", "sales");
         assertThat(query("SELECT table_name FROM system.metadata.table_comments WHERE catalog_name = 'hive' AND schema_name = '${schema}'")).contains("events", "sales");
         assertThat(query("SELECT view_name FROM system.mv_freshness WHERE schema_name = '${schema}'")).containsExactly("mv");
-        lake.assertSameRows("TABLE hive.${schema}.mv", Sales.QUERY);
-        lake.assertFails("DELETE FROM hive.${schema}.mv");
-        lake.assertFails("INSERT INTO hive.${schema}.mv TABLE mv");
+        // Trino redirects only tables, and as a table the view would be read with no regard to its grace period, or written to
+        lake.assertSameRows("TABLE hive.${schema}.sales", "TABLE sales");
+        for (String statement : List.of("TABLE hive.${schema}.mv", "DELETE FROM hive.${schema}.mv", "INSERT INTO hive.${schema}.mv TABLE mv")) {
+            lake.assertFails(statement).hasMessageContaining("redirected to 'lake.");
+        }
         lake.view("mv", Sales.QUERY).refresh(NO_OP);
     }
 

@@ -13,6 +13,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import static java.util.Objects.requireNonNull;
+
 /**
  * Glue's refresh tasks for the views that AWS makes, reconstructed from its API model. A run ends at the second time that it is asked about.
  */
@@ -73,7 +75,7 @@ public final class RefreshTasksStandIn
             throw GlueError.notFound("Run");
         }
         if (run.path("Status").asText().equals("RUNNING")) {
-            Optional<String> error = work.get(view(run)).get();
+            Optional<String> error = requireNonNull(work.get(view(run))).get();
             run.put("Status", error.isEmpty() ? "SUCCEEDED" : "FAILED").put("ErrorMessage", error.orElse(null)).put("EndTime", now());
         }
         else if (!run.has("EndTime")) {
