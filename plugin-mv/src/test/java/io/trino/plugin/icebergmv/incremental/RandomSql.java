@@ -58,7 +58,7 @@ final class RandomSql
 
     String query()
     {
-        return operator(pick(1, 2, 2, 3), true);
+        return operator(pick(1, 1, 2, 2, 2, 3), true);
     }
 
     private String input(int depth)

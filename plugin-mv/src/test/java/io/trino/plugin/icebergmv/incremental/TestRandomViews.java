@@ -26,10 +26,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
  */
 final class TestRandomViews
 {
-    private static final int REFRESHES = Integer.getInteger("mv.differential.refreshes", 40);
+    private static final int REFRESHES = Integer.getInteger("mv.differential.refreshes", 25);
     private static final long SEED = Long.getLong("mv.differential.seed", 1);
-    private static final int VIEWS = Integer.getInteger("mv.differential.views", 12);
-    private static final int ROUNDS = Integer.getInteger("mv.differential.rounds", 4);
+    // In a long run, more views share each change, and more refreshes share the cost of creating a view
+    private static final int VIEWS = Integer.getInteger("mv.differential.views", REFRESHES > 1000 ? 40 : 12);
+    private static final int ROUNDS = Integer.getInteger("mv.differential.rounds", REFRESHES > 1000 ? 15 : 4);
     private static final int VIEWS_PER_COMPARISON = 3;
 
     private final Multiset<String> techniques = HashMultiset.create();
@@ -52,6 +53,9 @@ final class TestRandomViews
     {
         RandomSql random = new RandomSql(seed);
         Lake lake = Lake.incremental();
+        // On tables this small, the time goes to planning and to starting tasks
+        lake.setSystemProperty("task_concurrency", seed % 4 == 1 ? "2" : "1");
+        lake.setSystemProperty("join_reordering_strategy", seed % 4 == 1 ? "AUTOMATIC" : "ELIMINATE_CROSS_JOINS");
         List<String> log = new ArrayList<>();
         Consumer<String> run = sql -> {
             log.add(sql);
@@ -68,7 +72,7 @@ final class TestRandomViews
 
         for (int round = 0; round < ROUNDS; round++) {
             log.add("-- refresh");
-            for (int changes = 1 + random.nextInt(5); changes > 0; changes--) {
+            for (int changes = 2 + random.nextInt(5); changes > 0; changes--) {
                 String table = RandomSql.TABLES.get(random.nextInt(RandomSql.TABLES.size()));
                 run.accept(random.change(table, (long) lake.value("SELECT count(*) FROM " + table)));
             }

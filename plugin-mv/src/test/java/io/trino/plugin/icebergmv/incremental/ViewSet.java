@@ -26,6 +26,7 @@ final class ViewSet
 
     ViewSet(String... setup)
     {
+        lake.setSystemProperty("task_concurrency", "2");
         lake.run(setup);
     }
 
