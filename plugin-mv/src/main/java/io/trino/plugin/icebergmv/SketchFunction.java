@@ -33,6 +33,7 @@ import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.Iterables.getOnlyElement;
+import static java.util.Objects.requireNonNull;
 
 /**
  * The aggregate behind Iceberg's counts of distinct values, as a function of this catalog. Trino's own plugin registers it globally,
@@ -50,7 +51,7 @@ final class SketchFunction
     SketchFunction(FunctionBundleFactory bundles, CatalogName catalogName)
     {
         this.bundle = bundles.builder().functions(IcebergThetaSketchForStats.class).build();
-        this.function = getOnlyElement(bundle.getFunctions());
+        this.function = requireNonNull(getOnlyElement(bundle.getFunctions()));
         this.qualifiedName = new FunctionName(Optional.of(new CatalogSchemaName(catalogName.toString(), NAME.schemaName())), NAME.functionName());
     }
 

@@ -30,6 +30,7 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.spi.type.VarcharType.VARCHAR;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Shows views as views in listings, where Trino's Iceberg connector sees tables.
@@ -66,7 +67,7 @@ final class ViewListingMetadata
     {
         return ImmutableMap.copyOf(Maps.transformEntries(
                 tables.getRelationTypes(session, schema),
-                (name, type) -> type == RelationType.TABLE && catalog.services().directory().find(name).isPresent() ? RelationType.MATERIALIZED_VIEW : type));
+                (name, type) -> type == RelationType.TABLE && catalog.services().directory().find(requireNonNull(name)).isPresent() ? RelationType.MATERIALIZED_VIEW : type));
     }
 
     @Override

@@ -42,6 +42,7 @@ import java.util.function.UnaryOperator;
 
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Shows the views that AWS made as materialized views, and refuses every write to them: it would break AWS's check of their integrity.
@@ -136,7 +137,7 @@ final class AwsViewMetadata
     @Override
     public Map<SchemaTableName, RelationType> getRelationTypes(ConnectorSession session, Optional<String> schema)
     {
-        return ImmutableMap.copyOf(Maps.transformEntries(others.getRelationTypes(session, schema), (name, type) -> isAwsView(name) ? RelationType.MATERIALIZED_VIEW : type));
+        return ImmutableMap.copyOf(Maps.transformEntries(others.getRelationTypes(session, schema), (name, type) -> isAwsView(requireNonNull(name)) ? RelationType.MATERIALIZED_VIEW : type));
     }
 
     @Override

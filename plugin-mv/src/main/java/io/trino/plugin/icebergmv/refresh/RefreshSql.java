@@ -74,7 +74,7 @@ record RefreshSql(ViewDefinition definition, int width)
                 ours.stream().map(name -> quote("$" + name) + " AS " + name).collect(joining(", ")),
                 violations(index -> "IF(\"$action\" = %s, NOT coalesce(%s, false), false) AS v%s".formatted(action(INSERT.ordinal()), expectations.get(index).condition(), index)),
                 ours.stream().map(name -> name + " AS " + quote("$" + name)).collect(joining(", ")),
-                Streams.mapWithIndex(definition.columns().stream(), (column, index) -> "c%s AS %s".formatted(index, quote(column.name()))).collect(joining(", ")),
+                IntStream.range(0, definition.columns().size()).mapToObj(index -> "c%s AS %s".formatted(index, quote(definition.columns().get(index).name()))).collect(joining(", ")),
                 rows);
         String dropped = IntStream.range(0, expectations.size())
                 .filter(index -> expectations.get(index).action() == Expectation.Action.DROP_ROW)

@@ -35,7 +35,9 @@ public final class RefreshTurns
             turns.put(queryId, new Turn(view, isScheduled, new CountDownLatch(1)));
         }
         Instant deadline = Instant.now().plus(MAX_WAIT);
-        earlier.forEach(turn -> Uninterruptibles.awaitUninterruptibly(turn.over(), Duration.between(Instant.now(), deadline)));
+        earlier.forEach(turn -> {
+            var _ = Uninterruptibles.awaitUninterruptibly(turn.over(), Duration.between(Instant.now(), deadline));
+        });
     }
 
     synchronized void end(String queryId)

@@ -33,6 +33,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -143,9 +144,10 @@ final class FileScanSplitSource
     private List<Block> partitionValues(DataFile file)
     {
         List<NestedField> fields = requireNonNull(scan.table().specs().get(file.specId())).partitionType().fields();
-        return Streams.<NestedField, Block>mapWithIndex(fields.stream(), (field, index) -> writeNativeValue(
-                        toTrinoType(field.type(), typeManager),
-                        convertIcebergValueToTrino(field.type(), file.partition().get((int) index, Object.class))))
+        return IntStream.range(0, fields.size())
+                .<Block>mapToObj(index -> writeNativeValue(
+                        toTrinoType(fields.get(index).type(), typeManager),
+                        convertIcebergValueToTrino(fields.get(index).type(), file.partition().get(index, Object.class))))
                 .collect(toImmutableList());
     }
 }

@@ -35,6 +35,7 @@ import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.scan.PinnedScans.quote;
 import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_REFRESH_NOT_SUBMITTED;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Submits an ordinary REFRESH statement to this coordinator, in the name of the view's owner.
@@ -87,7 +88,7 @@ public final class RefreshClient
         }
         catch (TrinoException e) {
             if (!request.isWithdrawn().getAsBoolean() && !e.getErrorCode().equals(StandardErrorCode.SERVER_STARTING_UP.toErrorCode())) {
-                refreshLog.submissionFailed(background, view, request.toRecord(queryId.get(), owner, startMillis), e);
+                refreshLog.submissionFailed(background, view, request.toRecord(requireNonNull(queryId.get()), owner, startMillis), e);
             }
             throw e;
         }

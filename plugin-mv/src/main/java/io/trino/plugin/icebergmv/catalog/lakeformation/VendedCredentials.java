@@ -20,6 +20,7 @@ import static io.trino.filesystem.s3.S3FileSystemConstants.EXTRA_CREDENTIALS_ACC
 import static io.trino.filesystem.s3.S3FileSystemConstants.EXTRA_CREDENTIALS_SECRET_KEY_PROPERTY;
 import static io.trino.filesystem.s3.S3FileSystemConstants.EXTRA_CREDENTIALS_SESSION_TOKEN_PROPERTY;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+import static java.util.Objects.requireNonNull;
 
 /**
  * This node's credentials for each registered table.
@@ -87,7 +88,7 @@ final class VendedCredentials
             return uncheckedCacheGet(cache, key, loader);
         }
         catch (UncheckedExecutionException e) {
-            throwIfUnchecked(e.getCause());
+            throwIfUnchecked(requireNonNull(e.getCause()));
             throw e;
         }
     }
