@@ -5,6 +5,7 @@ import com.google.inject.Binder;
 import com.google.inject.Key;
 import com.google.inject.multibindings.Multibinder;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
+import io.trino.execution.CallTask;
 import io.trino.server.ServerConfig;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewShapes;
@@ -30,6 +31,7 @@ public final class RewriteModule
             return;
         }
         binder.bind(PlanOptimizers.class).to(RewritingOptimizers.class).in(SINGLETON);
+        binder.bind(CallTask.class).to(MixedArgumentsCallTask.class).in(SINGLETON);
         binder.bind(ViewRewriter.class).in(SINGLETON);
         binder.bind(SqlPlanner.class).in(SINGLETON);
         binder.bind(ViewShapes.class).in(SINGLETON);
