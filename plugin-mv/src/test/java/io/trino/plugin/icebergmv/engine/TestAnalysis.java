@@ -40,7 +40,7 @@ final class TestAnalysis
                 .put("SELECT id FROM t WHERE id IN (SELECT random(3))", "NON_DETERMINISTIC_FUNCTION")
                 .put("SELECT * FROM today", "CLOCK_FUNCTION")
                 .put("SELECT CAST(CAST(at AS time) AS timestamp) FROM t", "CLOCK_FUNCTION")
-                .put("WITH FUNCTION f(x int) RETURNS int RETURN x + day(current_date) SELECT id FROM t WHERE f(id) > 0", "CLOCK_FUNCTION")
+                .put("WITH FUNCTION f(x int) RETURNS bigint RETURN x + day(current_date) SELECT id FROM t WHERE f(id) > 0", "CLOCK_FUNCTION")
                 .put("SELECT id FROM t TABLESAMPLE BERNOULLI (50)", "TABLE_SAMPLE")
                 .put("SELECT id FROM t, TABLE(sequence(1, 2))", "TABLE_FUNCTION")
                 .put("WITH RECURSIVE r(n) AS (SELECT id FROM t UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT n FROM r", "RECURSIVE_QUERY")
