@@ -22,6 +22,8 @@ import java.util.OptionalDouble;
 final class CostModel
 {
     private static final long WORK_PER_WRITTEN_ROW = 4;
+    // It is picked out of its file, and carries a sign through every operator
+    private static final long WORK_PER_CHANGED_ROW = 2;
     // Planning and scheduling one more scan, with the joins and exchanges that come with it
     private static final long WORK_PER_SCAN = 30_000;
     // Even a pruned scan reads the keys of some row groups, and a changed row touches many more than its own
@@ -51,13 +53,25 @@ final class CostModel
                 .mapToDouble(source -> (double) source.getValue().change().rows() / Math.max(1, inputs.currentRows(source.getKey())))
                 .max()
                 .orElse(0);
-        double prunedShare = Math.min(1, MIN_PRUNED_SHARE + PRUNED_SHARE_PER_CHANGED_SHARE * changedShare);
+        double prunedShare = Math.min(1, MIN_PRUNED_SHARE + PRUNED_SHARE_PER_CHANGED_SHARE * changedShare + recomputedShare(update, backlog));
         double read = 0;
         for (Entry<String, Integer> scan : update.scans().entrySet()) {
             PinnedInputs.Size size = inputs.sizeOf(scan.getKey());
-            read += scan.getValue() * (WORK_PER_SCAN + size.rows() * (size.isChange() ? 1 : prunedShare));
+            read += scan.getValue() * (WORK_PER_SCAN + size.rows() * (size.isChange() ? WORK_PER_CHANGED_ROW : prunedShare));
         }
         return new Work((long) read, (long) (WORK_PER_WRITTEN_ROW * backlog.state().rowCount() * Math.min(1, changedShare)));
+    }
+
+    /**
+     * The share of the sources that lies in recomputed groups, however small the change is.
+     */
+    private static double recomputedShare(Maintenance.Update update, Backlog.Rows backlog)
+    {
+        if (update.advice().isPresent()) {
+            return 1;
+        }
+        long changedRows = backlog.changes().values().stream().mapToLong(source -> source.change().rows()).sum();
+        return update.technique() == Technique.GENERIC_AGGREGATE ? (double) changedRows / Math.max(1, backlog.state().rowCount()) : 0;
     }
 
     /**
