@@ -16,6 +16,7 @@ import io.trino.spi.type.ArrayType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -74,13 +75,16 @@ final class ViewProperties
         if (expectations.size() > MAX_EXPECTATIONS) {
             throw new TrinoException(INVALID_MATERIALIZED_VIEW_PROPERTY, "A view can have at most %s expectations".formatted(MAX_EXPECTATIONS));
         }
+        if (expectations.stream().anyMatch(Objects::isNull)) {
+            throw new TrinoException(INVALID_MATERIALIZED_VIEW_PROPERTY, "Invalid expectation: it is NULL");
+        }
         ViewSettings settings = new ViewSettings(
                 (RefreshPolicy) values.getOrDefault(REFRESH_POLICY, RefreshPolicy.AUTO),
                 Optional.ofNullable((String) values.get(REFRESH_INTERVAL)),
                 Optional.ofNullable((String) values.get(REFRESH_CRON)),
                 Optional.ofNullable((String) values.get(TARGET_LAG)),
                 (boolean) values.getOrDefault(QUERY_REWRITE, true),
-                expectations.stream().map(text -> expectation(String.valueOf(text))).collect(toImmutableList()));
+                expectations.stream().map(text -> expectation((String) text)).collect(toImmutableList()));
         // Parsing the schedule checks it
         Schedule.of(settings);
         return settings;

@@ -12,7 +12,6 @@ import io.trino.plugin.icebergmv.refresh.RefreshTickets;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
-import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
@@ -190,10 +189,7 @@ final class ViewReadMetadata
         if (!definition.settings().dropsRows()) {
             return own;
         }
-        String kept = definition.settings().expectations().stream()
-                .filter(expectation -> expectation.action() == Expectation.Action.DROP_ROW)
-                .map(expectation -> "(" + expectation.condition() + ")")
-                .collect(joining(" AND "));
+        String kept = definition.settings().droppingConditions().stream().collect(joining(") AND (", "(", ")"));
         return new StoredQuery("SELECT * FROM (\n%s\n) WHERE %s".formatted(own.sql(), kept), own.catalog(), own.schema(), own.path(), own.owner());
     }
 

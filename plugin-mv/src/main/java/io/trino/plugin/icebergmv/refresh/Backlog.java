@@ -1,9 +1,7 @@
 package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
-import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -139,8 +137,8 @@ public sealed interface Backlog
         if (!before.uuid().equals(now.uuid())) {
             return Optional.of(SOURCE_REPLACED.because("Source %s is another table than the last refresh read", name));
         }
-        return Sets.symmetricDifference(ImmutableSet.copyOf(before.fields()), ImmutableSet.copyOf(now.fields())).stream()
-                .findFirst()
-                .map(field -> SOURCE_COLUMN_CHANGED.because("Column %s of %s was added, dropped, renamed or retyped", field.name(), name));
+        return before.changedColumn(now.fields())
+                .or(() -> now.changedColumn(before.fields()))
+                .map(column -> SOURCE_COLUMN_CHANGED.because("Column %s of %s was added, dropped, renamed, retyped or moved", column, name));
     }
 }

@@ -47,9 +47,6 @@ public sealed interface Increment
         if (obstacle.isPresent()) {
             return new Refused(obstacle.get());
         }
-        if (!backlog.state().stateLayout().equals(Optional.of(rules.stateLayout()))) {
-            return new Refused(STATE_MISSING.because("The last refresh did not store the state that this one needs"));
-        }
 
         BaseTable table = catalog.table(session, view.name()).orElseThrow();
         List<StoredRows> stored = List.of(
@@ -69,6 +66,9 @@ public sealed interface Increment
     {
         if (!OutputColumns.areDeclared(view.definition(), query, catalog.services().typeManager())) {
             return Optional.of(COLUMNS_DIFFER.because("The query's columns are no longer the ones that the view declares"));
+        }
+        if (view.state().filter(state -> !state.stateLayout().equals(Optional.of(rules.stateLayout()))).isPresent()) {
+            return Optional.of(STATE_MISSING.because("The last refresh did not store the state that an incremental one needs"));
         }
         Set<String> columns = IntStream.range(0, view.definition().columns().size() + rules.stateTypes().size()).mapToObj(index -> "c" + index).collect(Collectors.toSet());
         view.definition().columns().forEach(column -> columns.add(column.name().toLowerCase(ENGLISH)));

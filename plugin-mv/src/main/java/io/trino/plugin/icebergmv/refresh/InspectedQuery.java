@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.catalog.CatalogAliases;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -42,6 +43,9 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
             case Outcome.Blocked(Obstacle obstacle) -> new Outcome.Blocked<>(obstacle);
             case Outcome.Possible(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new).orElseGet(() -> Maintenance.of(plan));
         };
+        if (analyzed.sources().stream().anyMatch(source -> source.columns().contains(Inputs.SIGN))) {
+            maintenance = new Outcome.Blocked<>(new Obstacle(Code.UNSUPPORTED_CONSTRUCT, "The query reads a column named %s, which is reserved".formatted(Inputs.SIGN), "Rename the column"));
+        }
         if (maintenance instanceof Outcome.Possible(Maintenance rules) && sources.stream().anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW || !catalog.contains(source.qualifiedName()))) {
             maintenance = checkDirectAccess(session, catalog, query, rules);
         }

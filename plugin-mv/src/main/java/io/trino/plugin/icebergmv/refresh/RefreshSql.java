@@ -69,11 +69,15 @@ record RefreshSql(ViewDefinition definition, int width)
             return rows;
         }
         // Our names step aside while the user's are in scope
+        String prefix = Stream.iterate("$", shorter -> shorter + "$")
+                .filter(candidate -> definition.columns().stream().noneMatch(column -> column.name().startsWith(candidate)))
+                .findFirst()
+                .orElseThrow();
         List<String> ours = Streams.concat(IntStream.range(0, width).mapToObj(index -> "c" + index), Stream.of("action", "row_id")).collect(toImmutableList());
         String violations = "SELECT %s%s FROM (SELECT %s, %s FROM (%s))".formatted(
-                ours.stream().map(name -> quote("$" + name) + " AS " + name).collect(joining(", ")),
-                violations(index -> "IF(\"$action\" = %s, NOT coalesce(%s, false), false) AS v%s".formatted(action(INSERT.ordinal()), expectations.get(index).condition(), index)),
-                ours.stream().map(name -> name + " AS " + quote("$" + name)).collect(joining(", ")),
+                ours.stream().map(name -> quote(prefix + name) + " AS " + name).collect(joining(", ")),
+                violations(index -> "IF(%s = %s, NOT coalesce(%s, false), false) AS v%s".formatted(quote(prefix + "action"), action(INSERT.ordinal()), expectations.get(index).condition(), index)),
+                ours.stream().map(name -> name + " AS " + quote(prefix + name)).collect(joining(", ")),
                 IntStream.range(0, definition.columns().size()).mapToObj(index -> "c%s AS %s".formatted(index, quote(definition.columns().get(index).name()))).collect(joining(", ")),
                 rows);
         String dropped = IntStream.range(0, expectations.size())

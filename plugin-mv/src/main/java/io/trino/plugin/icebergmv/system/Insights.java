@@ -91,7 +91,9 @@ final class Insights
             add(Reason.of(query.obstacle().orElseThrow()));
             return;
         }
-        Increment.obstacle(report.session(), catalog, view, query, rules).ifPresent(this::add);
+        if (view.definition().settings().refreshPolicy() != RefreshPolicy.FULL) {
+            Increment.obstacle(report.session(), catalog, view, query, rules).ifPresent(this::add);
+        }
         ofTechnique(rules.technique()).ifPresent(this::add);
         if (Backlog.of(report.session(), catalog, view, query) instanceof Backlog.Break(Reason reason) && !UNREPORTED_BREAKS.contains(reason.code())) {
             add(new Reason(reason.code(), "The next refresh will be full: " + reason.message(), reason.fix()));

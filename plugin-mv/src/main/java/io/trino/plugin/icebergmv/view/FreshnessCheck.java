@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
@@ -118,9 +119,9 @@ public final class FreshnessCheck
             return stale(state, source, "is another table than the last refresh read");
         }
         if (!source.schemaId().equals(OptionalInt.of(table.currentSchemaId()))) {
-            Optional<String> column = source.changedColumn(table.schema());
+            Optional<String> column = source.changedColumn(Lists.transform(table.schema().columns(), SourceState.Field::of));
             if (column.isPresent()) {
-                return stale(state, source, "had its column %s dropped, renamed or retyped".formatted(column.get()));
+                return stale(state, source, "had its column %s dropped, renamed, retyped or moved".formatted(column.get()));
             }
             if (!lookup.readsSameColumns(view, state)) {
                 return stale(state, source, "has a new column that the query reads");
@@ -131,8 +132,8 @@ public final class FreshnessCheck
 
     private Freshness checkMaterializedView(RefreshState state, SourceState source)
     {
-        if (!(lookup.view(source.tableName()).orElse(null) instanceof MaterializedView view) || !source.versionId().equals(Optional.of(view.definition().versionId()))) {
-            return stale(state, source, "was replaced or dropped");
+        if (!(lookup.view(source.tableName()).orElse(null) instanceof MaterializedView view) || !source.versionId().equals(Optional.of(SourceState.versionOf(view)))) {
+            return stale(state, source, "was replaced or dropped, or drops other rows");
         }
         return source.hasSnapshots() ? checkRows(state, source, view.table(), view.refreshedSnapshotId()) : Freshness.FRESH;
     }

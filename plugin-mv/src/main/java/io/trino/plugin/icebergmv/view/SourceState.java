@@ -1,13 +1,14 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.base.Predicates;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.hash.Hashing;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -16,9 +17,9 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNull;
@@ -28,7 +29,7 @@ import static java.util.stream.Collectors.joining;
  * One relation that a view reads, as a refresh found it.
  *
  * @param uuid of the Iceberg table
- * @param versionId a digest of a logical view, or the definition version of a materialized one
+ * @param versionId a digest of a logical view, or what decides the rows of a materialized one
  * @param schemaId of the table when {@code fields} were read
  */
 public record SourceState(
@@ -62,12 +63,12 @@ public record SourceState(
 
     public static SourceState ofStoredView(CatalogSchemaTableName name, MaterializedView view)
     {
-        return of(Kind.STORED_VIEW, name, Optional.of(view.table().uuid()), view.refreshedSnapshotId(), Optional.of(view.definition().versionId()), OptionalInt.empty(), List.of());
+        return of(Kind.STORED_VIEW, name, Optional.of(view.table().uuid()), view.refreshedSnapshotId(), Optional.of(versionOf(view)), OptionalInt.empty(), List.of());
     }
 
     public static SourceState ofInlinedView(CatalogSchemaTableName name, MaterializedView view)
     {
-        return of(Kind.INLINED_VIEW, name, Optional.of(view.table().uuid()), OptionalLong.empty(), Optional.of(view.definition().versionId()), OptionalInt.empty(), List.of());
+        return of(Kind.INLINED_VIEW, name, Optional.of(view.table().uuid()), OptionalLong.empty(), Optional.of(versionOf(view)), OptionalInt.empty(), List.of());
     }
 
     public static SourceState ofLogicalView(CatalogSchemaTableName name, ConnectorViewDefinition view)
@@ -84,6 +85,13 @@ public record SourceState(
     {
         SchemaTableName table = name.getSchemaTableName();
         return new SourceState(kind, name.getCatalogName(), table.getSchemaName(), table.getTableName(), uuid, snapshotId, versionId, schemaId, fields);
+    }
+
+    // ALTER keeps a view's version id, yet can change which rows it drops
+    static String versionOf(MaterializedView view)
+    {
+        List<String> dropping = view.definition().settings().droppingConditions();
+        return view.definition().versionId() + (dropping.isEmpty() ? "" : "/" + Hashing.sha256().hashString(dropping.toString(), UTF_8));
     }
 
     // Comments are left out: they change no row
@@ -119,12 +127,15 @@ public record SourceState(
     }
 
     /**
-     * A column that was read and is now gone, or is another column or type under the same name.
+     * A column that was read and is now gone, or is another column or type under the same name, or has moved past another:
+     * column aliases and {@code *} take columns by position.
      */
-    public Optional<String> changedColumn(Schema now)
+    public Optional<String> changedColumn(List<Field> now)
     {
-        Set<Field> present = now.columns().stream().map(Field::of).collect(toImmutableSet());
-        return fields.stream().filter(field -> !present.contains(field)).map(Field::name).findFirst();
+        List<Field> kept = now.stream().filter(ImmutableSet.copyOf(fields)::contains).collect(toImmutableList());
+        return fields.stream().filter(Predicates.not(ImmutableSet.copyOf(kept)::contains)).findFirst()
+                .or(() -> IntStream.range(0, kept.size()).filter(index -> !kept.get(index).equals(fields.get(index))).mapToObj(fields::get).findFirst())
+                .map(Field::name);
     }
 
     public enum Kind

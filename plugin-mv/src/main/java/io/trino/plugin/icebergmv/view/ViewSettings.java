@@ -7,6 +7,7 @@ import com.google.common.collect.ImmutableList;
 import java.util.List;
 import java.util.Optional;
 
+import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -31,7 +32,15 @@ public record ViewSettings(
      */
     public boolean dropsRows()
     {
-        return expectations.stream().anyMatch(expectation -> expectation.action() == Expectation.Action.DROP_ROW);
+        return !droppingConditions().isEmpty();
+    }
+
+    /**
+     * What a row must meet to be in the view.
+     */
+    public List<String> droppingConditions()
+    {
+        return expectations.stream().filter(expectation -> expectation.action() == Expectation.Action.DROP_ROW).map(Expectation::condition).collect(toImmutableList());
     }
 
     @JsonIgnore

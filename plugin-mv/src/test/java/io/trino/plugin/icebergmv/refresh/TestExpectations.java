@@ -73,6 +73,12 @@ final class TestExpectations
         view.refreshFully("EXPECTATIONS_CHANGED");
     }
 
+    @Test
+    void testNullIsNoExpectation()
+    {
+        lake.assertFails("CREATE MATERIALIZED VIEW mv WITH (expectations = ARRAY[NULL]) AS TABLE sales").hasMessageContaining("Invalid expectation");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {
             "absent > 0",

@@ -51,6 +51,18 @@ final class TestRefreshPlanning
         view.refreshFully("POLICY_FULL");
         lake.set("refresh_policy", "FULL");
         view.refreshFully("POLICY_FULL");
+        lake.run("ALTER MATERIALIZED VIEW mv SET PROPERTIES refresh_policy = 'AUTO'");
+        lake.assertRows("SELECT code FROM system.mv_insights WHERE schema_name = '${schema}'", "STATE_MISSING");
+    }
+
+    @Test
+    void testColumnsNamedAsTheRefreshsOwn()
+    {
+        lake.set("refresh_policy", "INCREMENTAL");
+        lake.run("CREATE TABLE odd AS SELECT 7 AS \"$sign\"");
+        View view = lake.createView("mv", "expectations = ARRAY['\"$action\" > 0']", "SELECT \"$sign\" AS \"$action\" FROM odd");
+        lake.run("INSERT INTO odd VALUES 8");
+        view.refreshFully("UNSUPPORTED_CONSTRUCT");
     }
 
     @Test

@@ -65,6 +65,26 @@ final class TestFreshness
     }
 
     @Test
+    void testColumnsThatChangePlaces()
+    {
+        lake.run("CREATE TABLE pairs AS SELECT 1 AS a, 10 AS b");
+        View view = lake.createView("SELECT sum(one) AS total FROM pairs AS p (one, other)");
+        lake.table("pairs").updateSchema().moveFirst("b").commit();
+        view.assertStale("moved");
+        view.refreshFully("SOURCE_COLUMN_CHANGED");
+    }
+
+    @Test
+    void testInlinedViewDropsOtherRows()
+    {
+        lake.run("CREATE MATERIALIZED VIEW amounts AS SELECT amount FROM sales");
+        View view = lake.createView("SELECT count(*) AS n FROM amounts");
+        lake.run("ALTER MATERIALIZED VIEW amounts SET PROPERTIES expectations = ARRAY['amount > 2 ON VIOLATION DROP ROW']", "REFRESH MATERIALIZED VIEW amounts");
+        view.assertStale("drops other rows");
+        view.refreshFully("SOURCE_VIEW_CHANGED");
+    }
+
+    @Test
     void testNewColumnUnderAStar()
     {
         View view = lake.createView("SELECT * FROM sales").expecting("SELECT shop, amount, memo FROM sales");
