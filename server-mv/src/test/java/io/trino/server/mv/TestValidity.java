@@ -93,7 +93,8 @@ final class TestValidity
         Client eager = client.with("query_rewrite_when_stale", "ALWAYS");
         eager.assertUsedAs("WITH_CHANGES", BY_KIND);
         eager.assertUsedAs("WITH_CHANGES", "SELECT avg(qty) FROM sales");
-        eager.as("row_filtered").assertUsedAs("WITH_CHANGES", TOTAL);
+        eager.as("row_filtered").assertRejected("STALE", TOTAL);
+        eager.as("masked").assertUses(TOTAL);
         eager.as("no_view").assertUsedAs("WITH_CHANGES", TOTAL);
     }
 
@@ -113,6 +114,27 @@ final class TestValidity
         client.createView("mv", "SELECT kind, sum(qty) AS total, sum(10 / qty) AS shares FROM sales GROUP BY kind");
         client.run("INSERT INTO sales VALUES ('a', 0, NULL)");
         assertThat(client.with("query_rewrite_when_stale", "ALWAYS").assertRejected("STALE", TOTAL).result().getOnlyValue()).isEqualTo(3L);
+    }
+
+    @Test
+    void testGuardInTheQueryIsKept()
+    {
+        client.createView("mv", "SELECT qty, 10 / qty AS share FROM sales");
+        client.createView("mv2", "SELECT qty, 10 / qty AS share FROM sales WHERE qty > 0");
+        client.assertUses("SELECT qty, try(10 / qty) FROM sales", "mv");
+        client.run("INSERT INTO sales VALUES ('a', 0, NULL)");
+        client.run("REFRESH MATERIALIZED VIEW mv2");
+        client.with("query_rewrite_when_stale", "ALWAYS").assertUses("SELECT qty, try(10 / qty) FROM sales");
+    }
+
+    @Test
+    void testAverageOfLargeIntegers()
+    {
+        client.run("CREATE TABLE ticks AS SELECT n % 2 AS lane, BIGINT '4611686018427387904' AS nanos FROM UNNEST(sequence(1, 8)) t(n)");
+        client.createView("mv", "SELECT nanos, count(*) AS ticks FROM ticks GROUP BY nanos");
+        client.assertUses("SELECT avg(nanos) FROM ticks", "mv");
+        client.createView("mv", "SELECT lane, avg(nanos) AS mean FROM ticks GROUP BY lane");
+        client.assertUses("SELECT avg(nanos) FROM ticks", "mv");
     }
 
     @Test

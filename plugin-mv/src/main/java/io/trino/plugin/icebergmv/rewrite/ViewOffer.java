@@ -19,13 +19,16 @@ import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.iceberg.IcebergSessionProperties.isQueryPartitionFilterRequired;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.OTHER_SNAPSHOT;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.PARTITION_FILTER_REQUIRED;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.STALE;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.UNTRACKED;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
+import static java.util.Locale.ENGLISH;
 
 /**
  * Compares a view with the data that a query's scans read. Both were loaded in the query's transaction,
@@ -96,12 +99,25 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
                 || state.expectations().stream().anyMatch(expectation -> expectation.action() == Expectation.Action.FAIL)) {
             throw STALE.because("A source has changed since the last refresh. Refresh the view");
         }
+        // An error in computing the view's expressions would quote the row that caused it
+        if (!state.sources().stream().filter(SourceState::hasSnapshots).allMatch(this::isOpenToUser)) {
+            throw STALE.because("A source has changed, and the change holds rows or columns that you may not read. Refresh the view");
+        }
         CurrentRows rows = CurrentRows.of(session, catalog, scans, view)
                 .orElseThrow(() -> STALE.because("A source has changed, and the view cannot be brought up to date incrementally. Refresh it"));
         if (policy == WhenStale.IF_CHEAPER && !rows.isCheaper()) {
             throw STALE.because("A source has changed, and combining the view with the change is estimated to cost more than the base tables. Refresh the view");
         }
         return rows;
+    }
+
+    private boolean isOpenToUser(SourceState source)
+    {
+        Set<String> columns = catalog.find(session, source.tableName())
+                .map(inner -> inner.usable().definition().columns().stream().map(column -> column.name().toLowerCase(ENGLISH)))
+                .orElseGet(() -> source.fields().stream().map(SourceState.Field::name))
+                .collect(toImmutableSet());
+        return catalog.services().engine().readsUnrestricted(session, Optional.empty(), source.qualifiedName(), columns);
     }
 
     static Refusal sourcesRedefined()

@@ -7,10 +7,12 @@ import io.trino.jdbc.TrinoConnection;
 import io.trino.jdbc.TrinoStatement;
 import io.trino.plugin.iceberg.IcebergErrorCode;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.refresh.RefreshLog;
 import io.trino.plugin.icebergmv.refresh.RefreshRequest;
 import io.trino.plugin.icebergmv.refresh.RefreshTickets;
 import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.ViewErrorCode;
 import io.trino.spi.ErrorCodeSupplier;
 import io.trino.spi.Node;
@@ -35,6 +37,7 @@ import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.scan.PinnedScans.quote;
 import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_REFRESH_NOT_SUBMITTED;
+import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -73,6 +76,18 @@ public final class RefreshClient
             throws IOException
     {
         driver.close();
+    }
+
+    /**
+     * In the time zone and language of the view's last refresh, which only its owner may change.
+     */
+    void refreshAsBefore(MaterializedView view, RefreshRequest request)
+    {
+        refresh(
+                view,
+                request,
+                view.state().map(RefreshState::timeZone).orElse(view.definition().timeZone()),
+                view.state().map(state -> state.sessionValues().get(AnalyzedQuery.LANGUAGE)).map(Locale::forLanguageTag).orElse(ENGLISH));
     }
 
     /**

@@ -50,7 +50,7 @@ public final class RefreshProcedure
     {
         try {
             MethodHandle method = lookup().unreflect(getClass().getMethod(
-                    "refresh", ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, boolean.class, boolean.class));
+                    "refresh", ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, Boolean.class, Boolean.class));
             return new Procedure(
                     "system",
                     "refresh_materialized_view",
@@ -66,8 +66,9 @@ public final class RefreshProcedure
         }
     }
 
-    public void refresh(ConnectorSession session, ConnectorAccessControl accessControl, String schema, String viewName, boolean fullRefresh, boolean cascade)
+    public void refresh(ConnectorSession session, ConnectorAccessControl accessControl, String schema, String viewName, Boolean fullRefresh, Boolean cascade)
     {
+        checkProcedureArgument(fullRefresh != null && cascade != null, "full_refresh and cascade cannot be null");
         checkProcedureArgument(!isNullOrEmpty(schema), "schema_name cannot be null or empty");
         checkProcedureArgument(!isNullOrEmpty(viewName), "view_name cannot be null or empty");
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {

@@ -78,9 +78,15 @@ public final class RequestedRefreshes
     {
         RefreshRequest request = new RefreshRequest(step.name(), Optional.of(new RefreshRequest.Requester(session.getQueryId(), session.getUser())), step.policy(), isWithdrawn);
         String timeZone = session.getTimeZoneKey().getId();
-        step.view().ifPresentOrElse(
-                view -> client.refresh(view, request, timeZone, session.getLocale()),
-                () -> client.submit(request, session.getUser(), timeZone, session.getLocale(), _ -> {}));
+        if (step.view().isEmpty()) {
+            client.submit(request, session.getUser(), timeZone, session.getLocale(), _ -> {});
+        }
+        else if (step.view().get().definition().owner().equals(session.getUser())) {
+            client.refresh(step.view().get(), request, timeZone, session.getLocale());
+        }
+        else {
+            client.refreshAsBefore(step.view().get(), request);
+        }
     }
 
     /**

@@ -8,7 +8,6 @@ import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
-import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.refresh.RefreshRequest;
 import io.trino.plugin.icebergmv.refresh.RefreshTurns;
 import io.trino.plugin.icebergmv.view.Freshness;
@@ -25,7 +24,6 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -34,7 +32,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
 
 import static io.airlift.concurrent.Threads.daemonThreadsNamed;
-import static java.util.Locale.ENGLISH;
 import static java.util.concurrent.Executors.newFixedThreadPool;
 import static java.util.concurrent.Executors.newSingleThreadScheduledExecutor;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -175,11 +172,7 @@ public final class Scheduler
                 return;
             }
             MaterializedView view = found.get();
-            client.refresh(
-                    view,
-                    new RefreshRequest(name, Optional.empty(), Optional.empty(), refreshers::isShutdown),
-                    view.state().map(RefreshState::timeZone).orElse(view.definition().timeZone()),
-                    view.state().map(state -> state.sessionValues().get(AnalyzedQuery.LANGUAGE)).map(Locale::forLanguageTag).orElse(ENGLISH));
+            client.refreshAsBefore(view, new RefreshRequest(name, Optional.empty(), Optional.empty(), refreshers::isShutdown));
             // A refresh that changed the view has already given it a new slot, and one that did not must not be repeated at once
             timetable.looked(name, start);
         }

@@ -55,7 +55,7 @@ final class TestRequestedRefreshes
 
     @ParameterizedTest
     @ValueSource(strings = {REFRESH, CALL})
-    void testPolicyAndTimeZoneCarryOver(String statement)
+    void testPolicyCarriesOverAndTimeZoneDoesNot(String statement)
     {
         Session unset = Session.builder(LakeQueryRunner.session()).setSchema(admin.schema()).setIdentity(Identity.ofUser("plain_owner")).build();
         server().execute(unset, "CREATE MATERIALIZED VIEW totals AS SELECT hour(from_unixtime(amount)) AS hour FROM sales WHERE shop = 'a'");
@@ -64,7 +64,7 @@ final class TestRequestedRefreshes
         colleague.setTimeZone("Asia/Tokyo");
         colleague.run(statement);
         admin.assertRows("SELECT reason_code %s AND user = 'colleague'".formatted(HISTORY), "POLICY_FULL");
-        admin.assertRows("SELECT * FROM stock.${schema}.totals", "9");
+        admin.assertRows("SELECT * FROM stock.${schema}.totals", "0");
     }
 
     @ParameterizedTest

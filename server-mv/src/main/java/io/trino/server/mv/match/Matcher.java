@@ -12,6 +12,7 @@ import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IsNull;
+import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.PlanNode;
 
@@ -23,6 +24,7 @@ import java.util.Set;
 
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.match.Rejection.Code.FILTER_NOT_IMPLIED;
 import static io.trino.server.mv.match.Rejection.Code.OUTER_JOIN;
 import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
 import static io.trino.sql.ir.IrExpressions.not;
@@ -59,6 +61,9 @@ public final class Matcher
         this.covered = site.block().leaves().stream().filter(correspondence::covers).toList();
         this.joined = site.block().leaves().stream().filter(leaf -> !correspondence.covers(leaf)).toList();
         this.gap = Gap.between(planning, site, view, covered);
+        if (gap.isPresent() && fallible) {
+            throw FILTER_NOT_IMPLIED.because("The view lacks some of the query's rows, and its expressions could fail on the rows that its filter leaves out");
+        }
         this.viewFacts = new Facts(planning, gap.map(Gap::implied).orElse(view.rows().predicates()));
         this.stored = Maps.toMap(shape.columns(), column -> planning.symbols().newSymbol("stored", column.type()));
         this.translator = new Translator(planning, viewFacts);
@@ -122,7 +127,9 @@ public final class Matcher
                 rows.ordering().stream().map(Block.SortKey::value).toList(),
                 rows.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).toList())));
         Optional<Remainder> remainder = gap.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
-        boolean readsWholeView = read.containsAll(stored.values()) && rows.predicates().isEmpty() && joined.isEmpty();
+        // Inside an expression, the query may guard a value with CASE or TRY where the view does not
+        boolean readsWholeView = read.containsAll(stored.values()) && rows.predicates().isEmpty() && joined.isEmpty()
+                && rows.outputs().values().stream().allMatch(Reference.class::isInstance);
         return new Match(site, List.copyOf(stored.values()), covered, rows.predicates(), remainder, fallible && !readsWholeView, source -> {
             PlanNode plan = Plans.build(planning, source, rows);
             return rollup.map(groups -> groups.build(plan)).orElse(plan);

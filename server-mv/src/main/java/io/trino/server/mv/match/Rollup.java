@@ -28,6 +28,8 @@ import static io.trino.server.mv.match.Numbers.decimalAverage;
 import static io.trino.server.mv.match.Numbers.sumType;
 import static io.trino.spi.function.OperatorType.DIVIDE;
 import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.DecimalType.createDecimalType;
+import static io.trino.spi.type.Decimals.MAX_PRECISION;
 import static io.trino.spi.type.DoubleType.DOUBLE;
 import static io.trino.spi.type.RealType.REAL;
 
@@ -127,7 +129,9 @@ final class Rollup
     private Optional<Expression> sum(AggregateCall call)
     {
         Expression argument = call.arguments().getFirst();
-        return partials.sum(argument, call.filter(), sumType(argument.type()));
+        // The average of bigints does not overflow where their sum does
+        boolean widens = call.name().equals("avg") && argument.type().equals(BIGINT);
+        return partials.sum(argument, call.filter(), widens ? createDecimalType(MAX_PRECISION) : sumType(argument.type()));
     }
 
     // Where the count is zero the sum is NULL, and so is the quotient
