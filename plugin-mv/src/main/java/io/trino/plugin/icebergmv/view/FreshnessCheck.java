@@ -1,7 +1,6 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
@@ -119,7 +118,7 @@ public final class FreshnessCheck
             return stale(state, source, "is another table than the last refresh read");
         }
         if (!source.schemaId().equals(OptionalInt.of(table.currentSchemaId()))) {
-            Optional<String> column = source.changedColumn(Lists.transform(table.schema().columns(), SourceState.Field::of));
+            Optional<String> column = source.changedColumn(table.schema());
             if (column.isPresent()) {
                 return stale(state, source, "had its column %s dropped, renamed, retyped or moved".formatted(column.get()));
             }

@@ -4,11 +4,13 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.base.Predicates;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Lists;
 import com.google.common.hash.Hashing;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -124,6 +126,11 @@ public record SourceState(
     public boolean hasSnapshots()
     {
         return kind == Kind.TABLE || kind == Kind.STORED_VIEW;
+    }
+
+    public Optional<String> changedColumn(Schema now)
+    {
+        return changedColumn(Lists.transform(now.columns(), Field::of));
     }
 
     /**
