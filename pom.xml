@@ -114,6 +114,8 @@
                             <sandbox.checkout>${root.directory}</sandbox.checkout>
                             <sandbox.build>${root.directory}</sandbox.build>
                         </systemPropertyVariables>
+                        <!-- One JVM spends much of its time waiting for Trino to schedule queries -->
+                        <forkCount>2</forkCount>
                         <redirectTestOutputToFile>true</redirectTestOutputToFile>
                     </configuration>
                 </plugin>

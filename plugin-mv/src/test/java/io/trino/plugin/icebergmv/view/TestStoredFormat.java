@@ -1,0 +1,74 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.Resources;
+import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
+import org.junit.jupiter.api.Test;
+
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
+/**
+ * Views that a released version stored must open and refresh in every later one. Never regenerate an archive: add one for each new format.
+ * <p>
+ * {@code stored-format-1.zip} is a schema of the embedded catalog. Its views were refreshed incrementally once, and are fresh:
+ * <pre>
+ * sales (shop varchar, amount integer, at timestamp(6) with time zone)
+ * large:   a logical view of the sales with amount &gt; 1
+ * totals:  by shop over large, with state columns, a group hidden by HAVING, a zoned column and an expectation
+ * best:    over totals
+ * entries: every row of sales, partitioned, with a delete file
+ * </pre>
+ */
+final class TestStoredFormat
+{
+    private static final String TOTALS = "SELECT shop, avg(amount), at_timezone(max(at), 'Asia/Tokyo') FROM format_1.large GROUP BY shop HAVING count(*) > 1";
+
+    private final Lake lake = Lake.incremental();
+
+    @Test
+    void testFormatOne()
+            throws Exception
+    {
+        unpack("stored-format-1.zip");
+        lake.assertRows("SELECT view_name, freshness, error FROM system.mv_freshness WHERE schema_name = 'format_1'", "totals, FRESH, null", "best, FRESH, null", "entries, FRESH, null");
+        assertViewsEqualTheirQueries();
+
+        lake.run(
+                "INSERT INTO format_1.sales VALUES ('hidden', 50, NULL)",
+                "DELETE FROM format_1.sales WHERE amount = 2",
+                "REFRESH MATERIALIZED VIEW format_1.totals",
+                "REFRESH MATERIALIZED VIEW format_1.best",
+                "REFRESH MATERIALIZED VIEW format_1.entries");
+        assertViewsEqualTheirQueries();
+        lake.assertRows(
+                "SELECT view_name, count(*), count_if(technique = 'FULL_RECOMPUTE') FROM system.mv_refresh_history WHERE schema_name = 'format_1' GROUP BY 1",
+                "totals, 3, 1",
+                "best, 3, 1",
+                "entries, 3, 1");
+    }
+
+    private void assertViewsEqualTheirQueries()
+    {
+        lake.assertSameRows("TABLE format_1.totals", TOTALS);
+        lake.assertSameRows("TABLE format_1.best", "SELECT count(*), max(mean) FROM format_1.totals");
+        lake.assertSameRows("TABLE format_1.entries", "SELECT shop, amount FROM format_1.sales");
+    }
+
+    private void unpack(String archive)
+            throws Exception
+    {
+        Path catalog = LakeQueryRunner.warehouse(lake.server()).resolve("lake");
+        try (FileSystem zip = FileSystems.newFileSystem(Path.of(Resources.getResource(archive).toURI())); Stream<Path> entries = Files.walk(zip.getPath("/"))) {
+            for (Path entry : entries.filter(Files::isRegularFile).toList()) {
+                Path file = catalog.resolve(entry.toString().substring(1));
+                MoreFiles.createParentDirectories(file);
+                Files.copy(entry, file);
+            }
+        }
+    }
+}
