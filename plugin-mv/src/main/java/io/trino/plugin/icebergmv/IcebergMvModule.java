@@ -19,6 +19,7 @@ import io.trino.plugin.icebergmv.catalog.GlueTables;
 import io.trino.plugin.icebergmv.catalog.GlueViewStore;
 import io.trino.plugin.icebergmv.catalog.MetadataFiles;
 import io.trino.plugin.icebergmv.catalog.OpenReads;
+import io.trino.plugin.icebergmv.catalog.PendingHistory;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
@@ -86,6 +87,7 @@ final class IcebergMvModule
         binder.bind(BackgroundSession.class).in(SINGLETON);
         binder.bind(CatalogServices.class).in(SINGLETON);
         binder.bind(OpenReads.class).in(SINGLETON);
+        binder.bind(PendingHistory.class).in(SINGLETON);
         binder.bind(ViewCommitter.class).in(SINGLETON);
         binder.bind(ViewDirectory.class).in(SINGLETON);
         binder.bind(ViewLifecycle.class).in(SINGLETON);

@@ -11,7 +11,6 @@ import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.refresh.DefinitionCheck;
-import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
@@ -75,9 +74,7 @@ final class ViewDdlMetadata
             boolean replace,
             boolean ignoreExisting)
     {
-        if (!IcebergTableName.isIcebergTableName(name.getTableName()) || !IcebergTableName.isDataTable(name.getTableName())) {
-            throw new TrinoException(NOT_SUPPORTED, "The name of a materialized view cannot contain '$': " + name);
-        }
+        checkName(name);
         Optional<ViewEntry> existing = catalog.find(session, name);
         boolean isTrinoView = existing.isEmpty() && tables.getMaterializedView(session, name).isPresent();
         if ((existing.isPresent() || isTrinoView) && !replace) {
@@ -94,16 +91,13 @@ final class ViewDdlMetadata
         ViewDefinition definition = ViewDefinition.of(session, requested, viewProperties.toSettings(properties));
         DefinitionCheck.checkExpectations(session, catalog.services().engine(), definition);
         DefinitionCheck.checkPolicy(session, catalog, definition);
-        if (existing.isPresent() && !(existing.get() instanceof DamagedView damaged && damaged.table().isEmpty())) {
-            lifecycle.replace(session, existing.get(), definition, properties);
+        if (existing.isPresent()) {
+            lifecycle.replace(session, catalog, existing.get(), definition, properties);
             return;
         }
         if (isTrinoView) {
             converter.replace(session, name, definition, properties);
             return;
-        }
-        if (existing.isPresent()) {
-            dropMaterializedView(session, name);
         }
         try {
             lifecycle.create(session, catalog, name, definition, properties);
@@ -124,9 +118,7 @@ final class ViewDdlMetadata
     @Override
     public void renameMaterializedView(ConnectorSession session, SchemaTableName source, SchemaTableName target)
     {
-        if (!IcebergTableName.isIcebergTableName(target.getTableName()) || !IcebergTableName.isDataTable(target.getTableName())) {
-            throw new TrinoException(NOT_SUPPORTED, "The name of a materialized view cannot contain '$': " + target);
-        }
+        checkName(target);
         catalog.find(session, source).ifPresentOrElse(view -> lifecycle.rename(session, view, target), () -> tables.renameMaterializedView(session, source, target));
     }
 
@@ -224,6 +216,13 @@ final class ViewDdlMetadata
     {
         TablesOnly.checkProperties(properties);
         tables.setTableProperties(session, table, properties);
+    }
+
+    private static void checkName(SchemaTableName name)
+    {
+        if (!IcebergTableName.isIcebergTableName(name.getTableName()) || !IcebergTableName.isDataTable(name.getTableName())) {
+            throw new TrinoException(NOT_SUPPORTED, "The name of a materialized view cannot contain '$': " + name);
+        }
     }
 
     private void checkNewTable(ConnectorSession session, ConnectorTableMetadata table, boolean replace)

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.view.DamagedView;
@@ -95,7 +96,7 @@ final class ViewListingMetadata
             case MaterializedView view -> describe(view.name(), view.definition());
             // The engine drops only what has a definition
             case DamagedView damaged -> new ConnectorMaterializedViewDefinition(
-                    "SELECT CAST(fail('%s') AS varchar) AS error".formatted(damaged.message().replace("'", "''")),
+                    "SELECT CAST(fail(%s) AS varchar) AS error".formatted(Sql.literal(damaged.message())),
                     Optional.of(catalog.qualified(damaged.name())),
                     Optional.empty(),
                     Optional.empty(),

@@ -6,7 +6,6 @@ import io.trino.plugin.iceberg.IcebergTableName;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.Caller;
-import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorSession;
@@ -23,8 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static java.util.Locale.ENGLISH;
 
 /**
  * Iceberg's metadata tables, such as {@code "view$files"}, without what a view keeps from its readers.
@@ -56,23 +53,15 @@ final class ViewMetadataTables
         if (table.isEmpty()) {
             return whole;
         }
-        if (Caller.current() != Caller.OTHER && catalog.find(session, viewName).orElse(null) instanceof MaterializedView view) {
-            checkSeesAllRows(session, view, name);
+        // These tables hold counts of rows and the bounds of columns
+        if (Caller.current() != Caller.OTHER && !catalog.mayReadAll(session, viewName)) {
+            throw new AccessDeniedException("Cannot select from %s without the right to all of %s, with no row filter or mask".formatted(name, viewName));
         }
         BaseTable shown = withoutHiddenState(table.get());
         TrinoCatalog showing = Reflection.newProxy(
                 TrinoCatalog.class,
                 (_, method, arguments) -> method.getName().equals("loadTable") ? shown : MetadataRouter.call(catalog.trinoCatalog(), method, arguments));
         return metadataFactories.create(session.getIdentity(), showing).getSystemTable(session, name);
-    }
-
-    // These tables hold counts of rows and the bounds of columns
-    private void checkSeesAllRows(ConnectorSession session, MaterializedView view, SchemaTableName name)
-    {
-        Set<String> columns = view.definition().columns().stream().map(column -> column.name().toLowerCase(ENGLISH)).collect(toImmutableSet());
-        if (!catalog.services().engine().readsUnrestricted(session, Optional.empty(), catalog.qualified(view.name()), columns)) {
-            throw new AccessDeniedException("Cannot select from %s without the right to all of %s, with no row filter or mask".formatted(name, view.name()));
-        }
     }
 
     private static BaseTable withoutHiddenState(BaseTable table)

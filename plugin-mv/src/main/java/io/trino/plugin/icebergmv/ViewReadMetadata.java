@@ -82,10 +82,7 @@ final class ViewReadMetadata
             return Optional.empty();
         }
         MaterializedView view = entry.get().usable();
-        StoredQuery own = view.definition().query();
-        StoredQuery query = caller == Caller.REFRESH
-                ? new StoredQuery(refreshes.prepare(session, view), own.catalog(), own.schema(), own.path(), own.owner())
-                : inlined(session, view, caller);
+        StoredQuery query = caller == Caller.REFRESH ? view.definition().query().withSql(refreshes.prepare(session, view)) : inlined(session, view, caller);
         return Optional.of(view.definition().toConnectorDefinition(catalog.qualified(name), query));
     }
 
@@ -190,7 +187,7 @@ final class ViewReadMetadata
             return own;
         }
         String kept = definition.settings().droppingConditions().stream().collect(joining(") AND (", "(", ")"));
-        return new StoredQuery("SELECT * FROM (\n%s\n) WHERE %s".formatted(own.sql(), kept), own.catalog(), own.schema(), own.path(), own.owner());
+        return own.withSql("SELECT * FROM (\n%s\n) WHERE %s".formatted(own.sql(), kept));
     }
 
     private boolean isPastGracePeriod(ConnectorSession session, MaterializedView view)

@@ -136,12 +136,38 @@ final class TestAccessControl
     {
         admin.createView("totals", "", "SELECT CAST(shop AS integer) AS number FROM sales WHERE amount > 100");
         admin.run("INSERT INTO sales VALUES ('secret', 300)");
-        admin.assertFails("CALL system.refresh_materialized_view('${schema}', 'totals')").hasMessageContaining("secret");
+        admin.assertFails(REFRESH).hasMessageContaining("secret");
         String mentions = "SELECT count(*) FROM system.mv_refresh_history" + IN_SCHEMA + " AND reason LIKE '%secret%'";
         admin.as("reader").assertRows(mentions, "1");
         admin.as("no_sales").assertRows(mentions, "0");
         admin.as("sees_no_amounts").assertRows(mentions, "0");
         admin.as("no_sales").assertRows("SELECT key FROM \"totals$properties\" WHERE value LIKE '%secret%'");
+
+        admin.as("no_sales").run("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT 1 AS one");
+        admin.as("no_sales").assertRows(mentions, "0");
+        admin.as("no_sales").assertRows("SELECT reason_code FROM system.mv_refresh_history" + IN_SCHEMA + " AND state = 'FAILED'", "INVALID_CAST_ARGUMENT");
+    }
+
+    @Test
+    void testErrorOfAViewThatWasNeverFilledReachesItsReaders()
+    {
+        admin.run("CREATE MATERIALIZED VIEW totals AS SELECT CAST(shop AS integer) AS number FROM sales WHERE shop = 'b'");
+        admin.assertFails(REFRESH);
+        String error = "SELECT max_by(reason, start_time) FROM system.mv_refresh_history" + IN_SCHEMA;
+        admin.as("reader").assertRows(error, "Cannot cast 'b' to INT");
+        assertThat((String) admin.as("sees_one_shop").value(error)).startsWith("The error is shown only");
+
+        admin.run("DROP TABLE sales");
+        admin.assertFails(REFRESH);
+        assertThat((String) admin.as("reader").value(error)).endsWith("sales' does not exist");
+    }
+
+    @Test
+    void testMetadataTablesKeepTheColumnsOfAReplacedView()
+    {
+        admin.createView("totals", "", TOTALS);
+        admin.run("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT shop FROM sales", REFRESH);
+        admin.as("sees_no_totals").assertFails("SELECT * FROM \"totals$all_entries\"").hasMessageContaining("Access Denied");
     }
 
     @Test

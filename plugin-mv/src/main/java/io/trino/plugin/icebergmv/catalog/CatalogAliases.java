@@ -42,7 +42,7 @@ public final class CatalogAliases
         return switch (source.kind()) {
             case TABLE -> confirmTable(session, catalog, source);
             case LOGICAL_VIEW -> catalog.trinoCatalog().getView(session, source.tableName())
-                    .map(view -> new StoredQuery(view.getOriginalSql(), view.getCatalog(), view.getSchema(), view.getPath(), view.getOwner()))
+                    .map(StoredQuery::of)
                     .filter(query -> catalog.services().engine().viewQuery(session, source.qualifiedName()).equals(Optional.of(query)))
                     .map(_ -> source);
             case STORED_VIEW, INLINED_VIEW, UNTRACKED -> Optional.empty();

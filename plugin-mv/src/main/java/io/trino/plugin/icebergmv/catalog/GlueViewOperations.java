@@ -10,6 +10,7 @@ import io.trino.spi.connector.TableNotFoundException;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.jspecify.annotations.Nullable;
@@ -80,7 +81,7 @@ final class GlueViewOperations
     @Override
     protected void commitNewTable(TableMetadata metadata)
     {
-        String location = writeNewMetadata(metadata, 0);
+        String location = writeOrDiscard(metadata, 0);
         try {
             glue.create(database, GlueEntries.toInput(typeManager, tableName, owner, metadata, location, Map.of()));
         }
@@ -102,7 +103,7 @@ final class GlueViewOperations
         Table before = entry.orElseThrow();
         Map<String, String> parameters = new HashMap<>(GlueRenames.withoutMarks(before.parameters()));
         parameters.put(PREVIOUS_METADATA_LOCATION_PROP, currentMetadataLocation);
-        String location = writeNewMetadata(metadata, version.orElseThrow() + 1);
+        String location = writeOrDiscard(metadata, version.orElseThrow() + 1);
         TableInput input = GlueEntries.toInput(typeManager, tableName, Optional.ofNullable(before.owner()), metadata, location, parameters);
         checkNotReplaced(before, location);
         try {
@@ -129,6 +130,20 @@ final class GlueViewOperations
     protected void commitMaterializedView(TableMetadata base, TableMetadata metadata)
     {
         throw new UnsupportedOperationException("Only the storage tables of Trino's own views commit this way");
+    }
+
+    // A write that fails may have been stored all the same
+    private String writeOrDiscard(TableMetadata metadata, int newVersion)
+    {
+        String location = newTableMetadataFilePath(metadata, newVersion);
+        try {
+            TableMetadataParser.write(metadata, io().newOutputFile(location));
+            return location;
+        }
+        catch (RuntimeException e) {
+            discard(location);
+            throw e;
+        }
     }
 
     private void checkNotReplaced(Table before, String newLocation)

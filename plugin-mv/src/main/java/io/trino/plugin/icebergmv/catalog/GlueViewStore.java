@@ -90,6 +90,12 @@ public final class GlueViewStore
     }
 
     @Override
+    public boolean listsColumnsWithoutLoading()
+    {
+        return true;
+    }
+
+    @Override
     public Map<SchemaTableName, ListedTable> list(ConnectorSession session, TrinoCatalog catalog, String schema)
     {
         FileIO io = metadataFiles.io(session);

@@ -1,7 +1,5 @@
 package io.trino.plugin.icebergmv.catalog;
 
-import com.google.common.base.Ascii;
-import com.google.common.base.Throwables;
 import io.trino.plugin.iceberg.UnknownTableTypeException;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.icebergmv.view.DamagedView;
@@ -26,10 +24,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_INVALID_METADATA;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_MISSING_METADATA;
 import static io.trino.plugin.iceberg.IcebergTableName.isDataTable;
 import static io.trino.plugin.iceberg.IcebergTableName.isIcebergTableName;
+import static java.util.Locale.ENGLISH;
 
 /**
  * Views and tables as one transaction sees them. Each table is loaded once, for this class and for Trino's connector alike.
@@ -87,7 +87,7 @@ public final class ViewCatalog
                 throw e;
             }
             boolean isView = services.directory().find(name).isPresent() || services.store().isMarkedAsView(name);
-            entry = isView ? Optional.of(unreadable(name, e)) : Optional.empty();
+            entry = isView ? Optional.of(DamagedView.unreadable(name, e)) : Optional.empty();
         }
         if (entry.orElse(null) instanceof MaterializedView view) {
             services.directory().put(view);
@@ -104,8 +104,7 @@ public final class ViewCatalog
      */
     public Optional<ViewDefinition> knownDefinition(ConnectorSession session, SchemaTableName name)
     {
-        // Only Glue lists columns without loading each table
-        if (services.store() instanceof GlueViewStore) {
+        if (services.store().listsColumnsWithoutLoading()) {
             return services.directory().find(name).map(ViewDirectory.KnownView::definition);
         }
         return find(session, name).orElse(null) instanceof MaterializedView view ? Optional.of(view.definition()) : Optional.empty();
@@ -148,6 +147,26 @@ public final class ViewCatalog
         return unusedNames.contains(name);
     }
 
+    /**
+     * Whether the session's user may select these columns, with no row filter and no mask. With no columns: whether they may count the rows.
+     */
+    public boolean mayRead(ConnectorSession session, CatalogSchemaTableName name, Set<String> columns)
+    {
+        return services.engine().readsUnrestricted(session, Optional.empty(), name, columns);
+    }
+
+    /**
+     * The same for every column that a table of this catalog has or had, since its older files still hold them.
+     */
+    public boolean mayReadAll(ConnectorSession session, SchemaTableName name)
+    {
+        Optional<Set<String>> columns = table(session, name).map(table -> table.schemas().values().stream()
+                .flatMap(schema -> schema.columns().stream())
+                .map(column -> column.name().toLowerCase(ENGLISH))
+                .collect(toImmutableSet()));
+        return columns.isPresent() && mayRead(session, qualified(name), columns.get());
+    }
+
     public Freshness freshness(ConnectorSession session, ViewEntry view)
     {
         return new FreshnessCheck(lookup(session)).of(view);
@@ -156,10 +175,5 @@ public final class ViewCatalog
     public SourceLookup lookup(ConnectorSession session)
     {
         return new CatalogLookup(this, session);
-    }
-
-    static DamagedView unreadable(SchemaTableName name, RuntimeException cause)
-    {
-        return new DamagedView(name, Optional.empty(), "its metadata file cannot be read (%s)".formatted(Ascii.truncate(String.valueOf(Throwables.getRootCause(cause).getMessage()), 200, "...")));
     }
 }

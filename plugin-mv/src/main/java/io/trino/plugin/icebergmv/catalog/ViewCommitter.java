@@ -34,12 +34,14 @@ public final class ViewCommitter
 
     private final ViewStore store;
     private final ViewDirectory directory;
+    private final PendingHistory pendingHistory;
 
     @Inject
-    public ViewCommitter(ViewStore store, ViewDirectory directory)
+    public ViewCommitter(ViewStore store, ViewDirectory directory, PendingHistory pendingHistory)
     {
         this.store = store;
         this.directory = directory;
+        this.pendingHistory = pendingHistory;
     }
 
     /**
@@ -74,6 +76,7 @@ public final class ViewCommitter
 
         StagedTable staged = new StagedTable(name, operations, base);
         try {
+            pendingHistory.addTo(name, staged);
             change.accept(staged);
             store.fence(staged, base);
             operations.commit(base, staged.current());
@@ -87,6 +90,7 @@ public final class ViewCommitter
         ViewEntry committed = ViewEntry.read(name, staged.current()).orElseThrow();
         if (committed instanceof MaterializedView usable) {
             directory.put(usable);
+            pendingHistory.forgetThoseIn(usable);
         }
         return committed;
     }

@@ -97,11 +97,21 @@ public final class ViewLifecycle
     }
 
     /**
-     * Changes the definition alone. The table keeps its columns and rows until the next refresh.
+     * Changes the definition alone. The table keeps its columns and rows until the next refresh, unless its metadata is lost.
      */
-    public void replace(ConnectorSession session, ViewEntry view, ViewDefinition definition, Map<String, Object> tableProperties)
+    public void replace(ConnectorSession session, ViewCatalog catalog, ViewEntry view, ViewDefinition definition, Map<String, Object> tableProperties)
     {
-        committer.commit(session, view, replacement(session, view.name(), definition, tableProperties));
+        // Making it checks the new definition, before anything is deleted
+        Consumer<StagedTable> replacement = replacement(session, view.name(), definition, tableProperties);
+        if (view instanceof DamagedView damaged && damaged.table().isEmpty()) {
+            if (damaged.mayRecover()) {
+                throw damaged.error();
+            }
+            drop(session, catalog, view);
+            create(session, catalog, view.name(), definition, tableProperties);
+            return;
+        }
+        committer.commit(session, view, replacement);
     }
 
     Consumer<StagedTable> replacement(ConnectorSession session, SchemaTableName name, ViewDefinition definition, Map<String, Object> tableProperties)
@@ -114,7 +124,7 @@ public final class ViewLifecycle
             Map<String, String> properties = new HashMap<>(Maps.filterValues(requested, value -> !value.isEmpty()));
             properties.put(FORMAT_VERSION, String.valueOf(Math.max(table.formatVersion(), IcebergTableProperties.getFormatVersion(tableProperties))));
             staged.update(_ -> table.replaceProperties(properties));
-            staged.setProperty(StoredFormat.HISTORY_PROPERTY, RefreshHistory.of(table).toJson());
+            staged.setProperty(StoredFormat.HISTORY_PROPERTY, RefreshHistory.of(table).withoutErrors().toJson());
 
             Optional<String> moved = getTableLocation(tableProperties).map(LocationUtil::stripTrailingSlash).filter(location -> !location.equals(stripTrailingSlash(table.location())));
             moved.ifPresent(location -> {

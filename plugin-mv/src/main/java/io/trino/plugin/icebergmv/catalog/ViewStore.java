@@ -45,6 +45,11 @@ public interface ViewStore
      */
     boolean isMarkedAsView(SchemaTableName name);
 
+    default boolean listsColumnsWithoutLoading()
+    {
+        return false;
+    }
+
     /**
      * The Iceberg tables of a schema, at the lowest cost per table that the catalog allows.
      */

@@ -10,6 +10,7 @@ import io.airlift.concurrent.BoundedExecutor;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.ViewStore.Hint;
 import io.trino.plugin.icebergmv.catalog.ViewStore.ListedTable;
+import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -154,7 +155,7 @@ public final class ViewSurvey
         catch (RuntimeException e) {
             log.debug(e, "Cannot read the metadata of %s", name);
             boolean isView = table.hint() == Hint.VIEW || catalog.services().directory().find(name).isPresent();
-            return isView ? Optional.of(ViewCatalog.unreadable(name, e)) : Optional.empty();
+            return isView ? Optional.of(DamagedView.unreadable(name, e)) : Optional.empty();
         }
     }
 }

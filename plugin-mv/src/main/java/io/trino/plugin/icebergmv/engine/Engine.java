@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.engine;
 
+import io.trino.spi.TrinoException;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
@@ -53,6 +54,11 @@ public interface Engine
      * Has the catalog's {@code cleanupQuery} called when the query ends. Nothing else tells a procedure that it was cancelled.
      */
     void expectCleanup(ConnectorSession session, String catalog);
+
+    /**
+     * The error that is ending the query. It is known by the time of {@code cleanupQuery}, which is before any client hears of it.
+     */
+    Optional<TrinoException> failure(ConnectorSession session);
 
     /**
      * The handle that any catalog gives for a table. No right is checked.

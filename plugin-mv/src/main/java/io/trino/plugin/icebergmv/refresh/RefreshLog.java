@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.base.Ascii;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
+import io.trino.plugin.icebergmv.catalog.PendingHistory;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
@@ -32,13 +33,15 @@ public final class RefreshLog
     private static final int MAX_MESSAGE_LENGTH = 500;
 
     private final ViewCommitter committer;
+    private final PendingHistory pending;
     private final RefreshStats stats;
     private final Map<String, Running> running = new ConcurrentHashMap<>();
 
     @Inject
-    public RefreshLog(ViewCommitter committer, RefreshStats stats)
+    public RefreshLog(ViewCommitter committer, PendingHistory pending, RefreshStats stats)
     {
         this.committer = committer;
+        this.pending = pending;
         this.stats = stats;
     }
 
@@ -64,8 +67,7 @@ public final class RefreshLog
     }
 
     /**
-     * Trino tells its clients why a query failed, but not its connectors. So the client of a submitted refresh supplies the error,
-     * and the whole line if the refresh never started.
+     * A submitted refresh that never started has left no line, so its client supplies one.
      */
     public void submissionFailed(ConnectorSession session, MaterializedView view, RefreshRecord submitted, TrinoException error)
     {
@@ -95,12 +97,13 @@ public final class RefreshLog
                 Optional<RefreshRecord> recorded = RefreshHistory.of(staged.current()).find(queryId);
                 RefreshRecord changed = change.apply(recorded);
                 if (!recorded.equals(Optional.of(changed))) {
-                    staged.addToHistory(changed);
+                    staged.addToHistory(staged.view().hasDefinitionOf(view) ? changed : changed.withoutError());
                 }
             }).usable().history().find(queryId);
         }
         catch (RuntimeException e) {
             log.warn("Cannot record the failed refresh of %s: %s", view.name(), e);
+            pending.put(view, queryId, change);
             return Optional.empty();
         }
     }

@@ -7,6 +7,7 @@ import io.trino.plugin.icebergmv.catalog.StagedTable;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.engine.Caller;
+import io.trino.plugin.icebergmv.engine.Engine;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -43,6 +44,7 @@ final class RefreshRun
     private final RefreshServices services;
     private final MaterializedView view;
     private final FileIO io;
+    private final Engine engine;
 
     private RefreshRecord record;
     private Optional<RefreshPlan> plan = Optional.empty();
@@ -57,6 +59,7 @@ final class RefreshRun
     {
         this.services = services;
         this.view = view;
+        this.engine = catalog.services().engine();
         this.io = catalog.table(session, view.name()).orElseThrow().io();
         Optional<RefreshRequest> request = services.tickets().request(session, view.name());
         long startMillis = session.getStart().toEpochMilli();
@@ -130,10 +133,13 @@ final class RefreshRun
         if (reached != Phase.RUNNING && reached != Phase.IN_DOUBT) {
             return;
         }
+        failure = failure.or(() -> engine.failure(session));
         RefreshRecord failed = record.failed(
                 failure.map(RefreshRun::codeOf).orElse(QUERY_FAILED),
                 failure.map(RefreshLog::messageOf).orElse("The query failed or was cancelled. Its error is in Trino's record of the query"),
                 violations);
+        // A second task's failure can answer the client before the line is committed
+        services.log().started(session, view.name(), failed);
         // Once this commit is in, one that was in doubt is either before it or can never be applied
         Optional<RefreshRecord> recorded = services.log().update(session, view, record.queryId(), earlier -> earlier.orElse(failed));
         services.log().ended(session, recorded.orElse(failed));

@@ -1,6 +1,6 @@
 package io.trino.plugin.icebergmv.refresh;
 
-import io.trino.plugin.icebergmv.view.Conversion;
+import io.trino.plugin.icebergmv.view.BlockConverter;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.ValueCodec;
 import io.trino.spi.Page;
@@ -32,10 +32,10 @@ final class RowEncoder
         for (int index = 0; index < destination.columns().size(); index++) {
             int channel = index;
             FileColumn column = destination.columns().get(channel);
-            Conversion encoder = column.codec(typeManager.getTypeOperators()).encoder();
+            BlockConverter encoder = column.codec(typeManager.getTypeOperators()).encoder();
             byFieldId.put(column.field().getId(), page -> encoder.apply(page.getBlock(channel)));
             column.zoneField().ifPresent(zoneField -> {
-                Conversion exact = ValueCodec.exact(column.type(), typeManager.getTypeOperators()).encoder();
+                BlockConverter exact = ValueCodec.exact(column.type(), typeManager.getTypeOperators()).encoder();
                 byFieldId.put(zoneField.getId(), page -> valuesWithZones(exact, page.getBlock(channel)));
             });
         }
@@ -54,7 +54,7 @@ final class RowEncoder
         return hasZones;
     }
 
-    private Block valuesWithZones(Conversion exact, Block values)
+    private Block valuesWithZones(BlockConverter exact, Block values)
     {
         BlockBuilder output = exact.to().createBlockBuilder(null, values.getPositionCount());
         for (int position = 0; position < values.getPositionCount(); position++) {

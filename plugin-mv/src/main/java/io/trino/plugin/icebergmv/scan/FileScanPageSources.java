@@ -10,7 +10,7 @@ import io.trino.plugin.iceberg.IcebergPageSourceProviderFactory;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
-import io.trino.plugin.icebergmv.view.Conversion;
+import io.trino.plugin.icebergmv.view.BlockConverter;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.ValueCodec;
 import io.trino.spi.block.Block;
@@ -135,20 +135,20 @@ public final class FileScanPageSources
                 output.transform(signs);
                 continue;
             }
-            Conversion decoder = column.codec(typeManager.getTypeOperators()).decoder();
+            BlockConverter decoder = column.codec(typeManager.getTypeOperators()).decoder();
             int channel = fields.indexOf(column.field());
             if (column.zoneField().isEmpty()) {
                 output.transform(channel, decoder::apply);
                 continue;
             }
-            Conversion exactDecoder = ValueCodec.exact(column.type(), typeManager.getTypeOperators()).decoder();
+            BlockConverter exactDecoder = ValueCodec.exact(column.type(), typeManager.getTypeOperators()).decoder();
             int exactChannel = fields.indexOf(column.zoneField().get());
             output.transform(page -> withZones(decoder, page.getBlock(channel), exactDecoder, page.getBlock(exactChannel)));
         }
         return output.build(source);
     }
 
-    private static Block withZones(Conversion decoder, Block values, Conversion exactDecoder, Block exactValues)
+    private static Block withZones(BlockConverter decoder, Block values, BlockConverter exactDecoder, Block exactValues)
     {
         if (IntStream.range(0, exactValues.getPositionCount()).allMatch(exactValues::isNull)) {
             return decoder.apply(values);

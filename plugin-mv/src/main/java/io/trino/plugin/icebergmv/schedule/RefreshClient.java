@@ -6,6 +6,7 @@ import io.trino.jdbc.NonRegisteringTrinoDriver;
 import io.trino.jdbc.TrinoConnection;
 import io.trino.jdbc.TrinoStatement;
 import io.trino.plugin.iceberg.IcebergErrorCode;
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.refresh.RefreshLog;
@@ -35,7 +36,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import static io.trino.plugin.icebergmv.scan.PinnedScans.quote;
 import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_REFRESH_NOT_SUBMITTED;
 import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNull;
@@ -122,7 +122,7 @@ public final class RefreshClient
                     cancel(statement);
                 }
             });
-            statement.execute("REFRESH MATERIALIZED VIEW %s.%s.%s".formatted(quote(catalog.toString()), quote(view.getSchemaName()), quote(view.getTableName())));
+            statement.execute("REFRESH MATERIALIZED VIEW " + Sql.name(catalog.toString(), view.getSchemaName(), view.getTableName()));
         }
         catch (SQLException | RuntimeException e) {
             throw translate(e, view, user);

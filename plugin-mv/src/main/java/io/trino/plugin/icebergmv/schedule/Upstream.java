@@ -37,7 +37,7 @@ final class Upstream
     {
         Optional<StoredQuery> query = survey.view(name).orElse(null) instanceof MaterializedView view
                 ? Optional.of(view.definition().query())
-                : survey.logicalView(name).map(view -> new StoredQuery(view.getOriginalSql(), view.getCatalog(), view.getSchema(), view.getPath(), view.getOwner()));
+                : survey.logicalView(name).map(StoredQuery::of);
         return query.stream()
                 .flatMap(found -> survey.catalog().services().engine().namedRelations(found).stream())
                 .filter(source -> survey.catalog().contains(source) || survey.catalog().services().aliases().contains(source))

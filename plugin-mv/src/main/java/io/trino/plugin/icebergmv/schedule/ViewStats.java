@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.schedule;
 
-import com.google.common.collect.Comparators;
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.view.DamagedView;
@@ -38,7 +37,7 @@ public final class ViewStats
 
     private View measure(ViewEntry entry, Freshness freshness, Instant now)
     {
-        Duration staleness = freshness.staleSince(entry).map(since -> Comparators.max(Duration.ZERO, Duration.between(since, now))).orElse(Duration.ZERO);
+        Duration staleness = freshness.staleness(freshness.staleSince(entry), now).orElse(Duration.ZERO);
         return new View(entry instanceof DamagedView, freshness.status(), staleness, timetable.schedule(entry.name()));
     }
 

@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.system;
 
-import com.google.common.collect.Comparators;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
@@ -61,9 +60,7 @@ record ForeignReport(ConnectorSession session, ViewSurvey survey, ForeignView vi
             row.put("freshness", freshness.status());
             row.put("reason", freshness.reason());
             row.put("stale_since", freshness.lastFreshTime());
-            row.put("staleness", freshness.status() == Freshness.Status.FRESH
-                    ? Duration.ZERO
-                    : freshness.lastFreshTime().map(since -> Comparators.max(Duration.ZERO, Duration.between(since, session.getStart()))));
+            row.put("staleness", freshness.staleness(freshness.lastFreshTime(), session.getStart()));
         }
         catch (RuntimeException e) {
             log.debug(e, "Cannot report on %s", view.name());
@@ -138,15 +135,22 @@ record ForeignReport(ConnectorSession session, ViewSurvey survey, ForeignView vi
                 "trigger", request.map(_ -> RefreshRecord.Trigger.MANUAL),
                 "state", AwsRefreshTasks.isActive(run) ? RefreshRecord.State.RUNNING : ended,
                 "technique", AwsRefreshTasks.technique(run.refreshTypeAsString()),
-                "reason", Optional.ofNullable(run.errorMessage()),
+                "reason", Optional.ofNullable(run.errorMessage()).map(error -> mayReadError(request) ? error : ErrorVisibility.WITHHELD),
                 "start_time", start,
                 "end_time", end,
                 "elapsed_time", start.flatMap(from -> end.map(to -> Duration.between(from, to))));
     }
 
+    private boolean mayReadError(Optional<AwsRefreshTasks.Request> request)
+    {
+        List<Source> sources = view.sources();
+        return request.filter(found -> found.user().equals(session.getUser())).isPresent() ||
+                (!sources.isEmpty() && sources.stream().allMatch(source -> survey.catalog().mayReadAll(session, source.name())));
+    }
+
     private boolean mayCount(SchemaTableName table)
     {
-        return survey.catalog().services().engine().readsUnrestricted(session, Optional.empty(), survey.catalog().qualified(table), Set.of());
+        return survey.catalog().mayRead(session, survey.catalog().qualified(table), Set.of());
     }
 
     // One view must not fail the report on all

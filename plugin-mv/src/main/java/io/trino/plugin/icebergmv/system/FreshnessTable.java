@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.system;
 
-import com.google.common.collect.Comparators;
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.schedule.Timetable;
@@ -78,9 +77,7 @@ final class FreshnessTable
 
         Optional<Duration> staleness()
         {
-            return freshness.status() == Freshness.Status.FRESH
-                    ? Optional.of(Duration.ZERO)
-                    : staleSince().map(since -> Comparators.max(Duration.ZERO, Duration.between(since, report.session().getStart())));
+            return freshness.staleness(staleSince(), report.session().getStart());
         }
     }
 }

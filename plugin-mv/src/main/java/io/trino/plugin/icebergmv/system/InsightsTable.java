@@ -31,6 +31,12 @@ final class InsightsTable
         if (report.entry() instanceof DamagedView damaged) {
             return List.of(new Reason(MATERIALIZED_VIEW_DAMAGED.name(), damaged.message(), "Replace or drop the view"));
         }
-        return report.view().map(view -> new Insights(report, view).find()).orElse(List.of());
+        try {
+            return new Insights(report, report.entry().usable()).find();
+        }
+        catch (RuntimeException e) {
+            // One view must not fail the report on all
+            return List.of(new Reason("NOT_INSPECTED", "The view or a source cannot be read: " + e.getMessage(), "Restore what is missing, or replace the view"));
+        }
     }
 }

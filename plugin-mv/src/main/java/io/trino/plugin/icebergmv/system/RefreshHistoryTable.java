@@ -1,22 +1,20 @@
 package io.trino.plugin.icebergmv.system;
 
+import com.google.common.collect.Iterables;
 import com.google.inject.Inject;
 import io.trino.metastore.Column;
+import io.trino.plugin.icebergmv.catalog.PendingHistory;
 import io.trino.plugin.icebergmv.refresh.RefreshLog;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
 
-import static com.google.common.base.Suppliers.memoize;
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.system.ViewTable.Column.interval;
 import static io.trino.plugin.icebergmv.system.ViewTable.Column.number;
 import static io.trino.plugin.icebergmv.system.ViewTable.Column.text;
@@ -26,9 +24,10 @@ final class RefreshHistoryTable
         extends ViewTable<RefreshHistoryTable.Row>
 {
     private final RefreshLog log;
+    private final PendingHistory pending;
 
     @Inject
-    RefreshHistoryTable(VisibleViews views, RefreshLog log)
+    RefreshHistoryTable(VisibleViews views, RefreshLog log, PendingHistory pending)
     {
         super("mv_refresh_history", views, List.of(
                 text("query_id", row -> row.refresh().queryId()),
@@ -47,6 +46,7 @@ final class RefreshHistoryTable
                 interval("estimated_incremental_time", row -> row.refresh().incrementalEstimate().map(estimate -> Duration.ofMillis(estimate.millis()))),
                 new Column<>("violations", "map(varchar, bigint)", row -> row.counted().map(RefreshRecord::violations))));
         this.log = log;
+        this.pending = pending;
     }
 
     @Override
@@ -58,20 +58,17 @@ final class RefreshHistoryTable
     @Override
     List<Row> rows(Report report)
     {
-        List<RefreshRecord> ended = report.view().map(view -> view.history().refreshes()).orElse(List.of());
-        Set<String> endedIds = ended.stream().map(RefreshRecord::queryId).collect(toImmutableSet());
-        boolean mayCount = report.mayCountView();
-        Supplier<Boolean> mayReadSources = memoize(report::mayReadSources);
-        return Stream.concat(ended.stream(), log.running(report.entry().name()).stream().filter(refresh -> !endedIds.contains(refresh.queryId())))
-                .map(refresh -> new Row(refresh, Optional.of(refresh).filter(_ -> mayCount), reason(report, refresh, mayReadSources)))
-                .collect(toImmutableList());
-    }
+        // In the order in which a line moves, so that one that moves meanwhile is not missed
+        List<RefreshRecord> running = log.running(report.entry().name());
+        Map<String, RefreshRecord> lines = new LinkedHashMap<>();
+        report.view().ifPresent(view -> Iterables.concat(view.history().refreshes(), pending.of(view)).forEach(line -> lines.put(line.queryId(), line)));
+        running.forEach(line -> lines.putIfAbsent(line.queryId(), line));
 
-    // The error of a query can quote a value from its sources
-    private static Optional<String> reason(Report report, RefreshRecord refresh, Supplier<Boolean> mayReadSources)
-    {
-        boolean mayRead = refresh.state() != RefreshRecord.State.FAILED || refresh.user().equals(report.session().getUser()) || mayReadSources.get();
-        return mayRead ? refresh.reason() : Optional.of("The error is shown only to those who may read all that the view reads");
+        boolean mayCount = report.mayCountView();
+        ErrorVisibility errors = new ErrorVisibility(report);
+        return lines.values().stream()
+                .map(refresh -> new Row(refresh, Optional.of(refresh).filter(_ -> mayCount), errors.reason(refresh)))
+                .collect(toImmutableList());
     }
 
     record Row(RefreshRecord refresh, Optional<RefreshRecord> counted, Optional<String> reason) {}

@@ -1,5 +1,8 @@
 package io.trino.plugin.icebergmv.view;
 
+import com.google.common.collect.Comparators;
+
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Optional;
@@ -38,6 +41,14 @@ public record Freshness(Status status, Optional<String> reason, Optional<Instant
             return lastFreshTime;
         }
         return Optional.of(view.state().map(RefreshState::startTime).orElse(view.definition().createTime()));
+    }
+
+    /**
+     * Empty if the view is not fresh and it is not known since when.
+     */
+    public Optional<Duration> staleness(Optional<Instant> staleSince, Instant now)
+    {
+        return status == Status.FRESH ? Optional.of(Duration.ZERO) : staleSince.map(since -> Comparators.max(Duration.ZERO, Duration.between(since, now)));
     }
 
     /**

@@ -2,7 +2,6 @@ package io.trino.plugin.icebergmv.view;
 
 import com.google.common.collect.Comparators;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
-import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.TableMetadata;
 
@@ -13,6 +12,7 @@ import java.util.Map.Entry;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 
 /**
  * Compares views' refresh states with their sources. It reads table metadata only, and remembers each view's answer.
@@ -47,7 +47,7 @@ public final class FreshnessCheck
      */
     public Freshness ofSource(MaterializedView view, RefreshState state, SourceState source)
     {
-        try {
+        return staleOnFailure(state, "Source " + source.tableName(), () -> {
             Freshness freshness = switch (source.kind()) {
                 case TABLE -> checkTable(view, state, source);
                 case STORED_VIEW, INLINED_VIEW -> checkMaterializedView(state, source);
@@ -59,10 +59,7 @@ public final class FreshnessCheck
             return freshness.status() != Freshness.Status.FRESH || lookup.isInThisCatalog(source)
                     ? freshness
                     : Freshness.unknown("%s is no longer known to be in this catalog".formatted(source.qualifiedName()), state.startTime());
-        }
-        catch (TrinoException e) {
-            return stale(state, source, "cannot be read: " + e.getMessage());
-        }
+        });
     }
 
     private Freshness check(MaterializedView view)
@@ -74,7 +71,7 @@ public final class FreshnessCheck
         RefreshState state = view.state().orElseThrow();
         return state.sources().stream()
                 .filter(source -> source.kind() == SourceState.Kind.STORED_VIEW || source.kind() == SourceState.Kind.INLINED_VIEW)
-                .map(source -> inherited(state, source))
+                .map(source -> staleOnFailure(state, "Source " + source.tableName(), () -> inherited(state, source)))
                 .reduce(freshness, Freshness::and);
     }
 
@@ -97,9 +94,9 @@ public final class FreshnessCheck
             freshness = freshness.and(Freshness.stale("The view's expectations changed", state.startTime()));
         }
         for (Entry<String, String> routine : state.routines().entrySet()) {
-            if (!lookup.isRoutineUnchanged(routine.getKey(), routine.getValue())) {
-                freshness = freshness.and(Freshness.stale("Routine %s was redefined or dropped".formatted(routine.getKey()), state.startTime()));
-            }
+            freshness = freshness.and(staleOnFailure(state, "Routine " + routine.getKey(), () -> lookup.isRoutineUnchanged(routine.getKey(), routine.getValue())
+                    ? Freshness.FRESH
+                    : Freshness.stale("Routine %s was redefined or dropped".formatted(routine.getKey()), state.startTime())));
         }
         for (SourceState source : state.sources()) {
             freshness = freshness.and(ofSource(view, state, source));
@@ -143,8 +140,8 @@ public final class FreshnessCheck
         Instant since = freshness.lastFreshTime().orElse(state.startTime());
         return switch (freshness.status()) {
             case FRESH -> freshness;
-            case UNKNOWN -> Freshness.unknown("Source %s is a view of unknown freshness".formatted(source.tableName()), latest(since, state.startTime()));
-            case STALE -> Freshness.stale("Source %s is a stale view".formatted(source.tableName()), latest(since, state.startTime()));
+            case UNKNOWN -> Freshness.unknown("Source %s is a view of unknown freshness".formatted(source.tableName()), Comparators.max(since, state.startTime()));
+            case STALE -> Freshness.stale("Source %s is a stale view".formatted(source.tableName()), Comparators.max(since, state.startTime()));
         };
     }
 
@@ -154,16 +151,22 @@ public final class FreshnessCheck
             return Freshness.FRESH;
         }
         Instant since = SnapshotLineage.firstChangeTime(table, source.snapshotId(), snapshotId).orElse(state.startTime());
-        return Freshness.stale("Source %s has changed".formatted(source.tableName()), latest(since, state.startTime()));
+        return Freshness.stale("Source %s has changed".formatted(source.tableName()), Comparators.max(since, state.startTime()));
+    }
+
+    // What one view reads must not fail a report on all
+    private static Freshness staleOnFailure(RefreshState state, String subject, Supplier<Freshness> check)
+    {
+        try {
+            return check.get();
+        }
+        catch (RuntimeException e) {
+            return Freshness.stale("%s cannot be read: %s".formatted(subject, e.getMessage()), state.startTime());
+        }
     }
 
     private static Freshness stale(RefreshState state, SourceState source, String what)
     {
         return Freshness.stale("Source %s %s".formatted(source.tableName(), what), state.startTime());
-    }
-
-    private static Instant latest(Instant first, Instant second)
-    {
-        return Comparators.max(first, second);
     }
 }

@@ -58,6 +58,14 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
                 refresh.hiddenSnapshotId().stream().allMatch(snapshotId -> table.snapshot(snapshotId) != null));
     }
 
+    /**
+     * Whether no CREATE OR REPLACE lies between the two.
+     */
+    public boolean hasDefinitionOf(MaterializedView other)
+    {
+        return definition.versionId().equals(other.definition().versionId());
+    }
+
     public RefreshHistory history()
     {
         return RefreshHistory.of(table);

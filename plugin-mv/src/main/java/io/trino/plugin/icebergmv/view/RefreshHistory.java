@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.view;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
 import io.airlift.json.JsonCodec;
 import io.airlift.log.Logger;
 import org.apache.iceberg.TableMetadata;
@@ -55,6 +56,11 @@ public record RefreshHistory(@JsonProperty("format-version") int formatVersion, 
             kept.remove(isOnlySuccess ? 1 : 0);
         }
         return new RefreshHistory(StoredFormat.VERSION, kept);
+    }
+
+    public RefreshHistory withoutErrors()
+    {
+        return new RefreshHistory(StoredFormat.VERSION, Lists.transform(refreshes, RefreshRecord::withoutError));
     }
 
     public Optional<RefreshRecord> find(String queryId)

@@ -62,6 +62,15 @@ public record RefreshRecord(
         return ended(State.FAILED, Optional.of(code), Optional.of(message), OptionalLong.empty(), OptionalLong.empty(), newViolations);
     }
 
+    /**
+     * For the history of a replaced view. An error can quote the old query's sources, and only the new query says who may see it.
+     */
+    public RefreshRecord withoutError()
+    {
+        Optional<String> kept = state == State.FAILED ? Optional.of("The error is not kept, because the view has been replaced since") : reason;
+        return new RefreshRecord(queryId, user, trigger, state, technique, reasonCode, kept, startMillis, endMillis, rowsInserted, rowsDeleted, fullEstimate, incrementalEstimate, violations);
+    }
+
     private RefreshRecord ended(State newState, Optional<String> code, Optional<String> message, OptionalLong inserted, OptionalLong deleted, Map<String, Long> newViolations)
     {
         OptionalLong now = OptionalLong.of(System.currentTimeMillis());

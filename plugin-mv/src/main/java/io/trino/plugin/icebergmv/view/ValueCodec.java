@@ -66,7 +66,7 @@ import static java.util.function.Function.identity;
  * @param keepsValues whether a value's stack form is the same in both types, so that predicates carry over
  * @param losesZone whether decoding gives UTC for every zoned timestamp
  */
-public record ValueCodec(Conversion encoder, Conversion decoder, boolean keepsValues, boolean losesZone)
+public record ValueCodec(BlockConverter encoder, BlockConverter decoder, boolean keepsValues, boolean losesZone)
 {
     private static final int ICEBERG_PRECISION = 6;
 
@@ -146,7 +146,7 @@ public record ValueCodec(Conversion encoder, Conversion decoder, boolean keepsVa
     {
         return switch (type) {
             case BooleanType _, IntegerType _, BigintType _, RealType _, DoubleType _, DecimalType _, DateType _, VarbinaryType _, UuidType _, VariantType _ -> unchanged(type);
-            case TinyintType _, SmallintType _ -> new ValueCodec(Conversion.ofValues(type, INTEGER, identity()), Conversion.ofValues(INTEGER, type, identity()), true, false);
+            case TinyintType _, SmallintType _ -> new ValueCodec(BlockConverter.ofValues(type, INTEGER, identity()), BlockConverter.ofValues(INTEGER, type, identity()), true, false);
             case VarcharType _ -> relabeled(type, VARCHAR, true);
             case CharType charType -> converted(type, VARCHAR, value -> Chars.padSpaces((Slice) value, charType), value -> Chars.trimTrailingSpaces((Slice) value));
             case TimeType time when time.getPrecision() <= ICEBERG_PRECISION -> relabeled(type, TIME_MICROS, true);
@@ -190,11 +190,11 @@ public record ValueCodec(Conversion encoder, Conversion decoder, boolean keepsVa
     private static ValueCodec instant(TimestampWithTimeZoneType type)
     {
         if (!type.isShort()) {
-            return new ValueCodec(Conversion.none(type, TIMESTAMP_TZ_MICROS), Conversion.none(TIMESTAMP_TZ_MICROS, type), true, true);
+            return new ValueCodec(BlockConverter.none(type, TIMESTAMP_TZ_MICROS), BlockConverter.none(TIMESTAMP_TZ_MICROS, type), true, true);
         }
         return new ValueCodec(
-                Conversion.ofValues(type, TIMESTAMP_TZ_MICROS, value -> LongTimestampWithTimeZone.fromEpochMillisAndFraction(unpackMillisUtc((long) value), 0, UTC_KEY)),
-                Conversion.ofValues(TIMESTAMP_TZ_MICROS, type, value -> packDateTimeWithZone(((LongTimestampWithTimeZone) value).getEpochMillis(), UTC_KEY)),
+                BlockConverter.ofValues(type, TIMESTAMP_TZ_MICROS, value -> LongTimestampWithTimeZone.fromEpochMillisAndFraction(unpackMillisUtc((long) value), 0, UTC_KEY)),
+                BlockConverter.ofValues(TIMESTAMP_TZ_MICROS, type, value -> packDateTimeWithZone(((LongTimestampWithTimeZone) value).getEpochMillis(), UTC_KEY)),
                 false,
                 true);
     }
@@ -211,20 +211,20 @@ public record ValueCodec(Conversion encoder, Conversion decoder, boolean keepsVa
     private static ValueCodec nested(Type type, Type stored, List<ValueCodec> parts)
     {
         return new ValueCodec(
-                Conversion.ofParts(type, stored, parts.stream().map(ValueCodec::encoder).collect(toImmutableList())),
-                Conversion.ofParts(stored, type, parts.stream().map(ValueCodec::decoder).collect(toImmutableList())),
+                BlockConverter.ofParts(type, stored, parts.stream().map(ValueCodec::encoder).collect(toImmutableList())),
+                BlockConverter.ofParts(stored, type, parts.stream().map(ValueCodec::decoder).collect(toImmutableList())),
                 false,
                 parts.stream().anyMatch(ValueCodec::losesZone));
     }
 
     private static ValueCodec relabeled(Type type, Type stored, boolean keepsValues)
     {
-        return new ValueCodec(Conversion.none(type, stored), Conversion.none(stored, type), keepsValues, false);
+        return new ValueCodec(BlockConverter.none(type, stored), BlockConverter.none(stored, type), keepsValues, false);
     }
 
     private static ValueCodec converted(Type type, Type stored, Function<Object, Object> encode, Function<Object, Object> decode)
     {
-        return new ValueCodec(Conversion.ofValues(type, stored, encode), Conversion.ofValues(stored, type, decode), false, false);
+        return new ValueCodec(BlockConverter.ofValues(type, stored, encode), BlockConverter.ofValues(stored, type, decode), false, false);
     }
 
     private enum Zones

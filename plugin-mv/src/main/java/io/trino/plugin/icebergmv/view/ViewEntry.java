@@ -31,7 +31,7 @@ public sealed interface ViewEntry
             return Optional.of(MaterializedView.read(name, table, ViewDefinition.fromJson(json)));
         }
         catch (IllegalArgumentException e) {
-            return Optional.of(new DamagedView(name, Optional.of(table), "its definition " + e.getMessage()));
+            return Optional.of(new DamagedView(name, Optional.of(table), "its definition " + e.getMessage(), false));
         }
     }
 }

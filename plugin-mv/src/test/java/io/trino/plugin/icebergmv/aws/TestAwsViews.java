@@ -170,6 +170,8 @@ final class TestAwsViews
         lake.setUser(user);
         lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("Access Denied");
         lake.assertRows(REPORT.formatted("state, reason", "mv_refresh_history"), "FAILED, The definer lost a grant");
+        aws.runner.getAccessControl().deny(privilege(user, "sales", TestingPrivilegeType.SELECT_COLUMN));
+        lake.assertRows(REPORT.formatted("state, reason LIKE '%definer%'", "mv_refresh_history"), "FAILED, false");
     }
 
     private void createView(String catalog, String catalogId)

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.spi.StandardErrorCode;
 import org.junit.jupiter.api.Test;
 
 import java.util.Map;
@@ -11,6 +12,11 @@ import java.util.Map;
 import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
+import static io.trino.spi.StandardErrorCode.COLUMN_TYPE_UNKNOWN;
+import static io.trino.spi.StandardErrorCode.DUPLICATE_COLUMN_NAME;
+import static io.trino.spi.StandardErrorCode.MISSING_COLUMN_NAME;
+import static io.trino.spi.StandardErrorCode.SYNTAX_ERROR;
+import static io.trino.testing.assertions.TrinoExceptionAssert.assertTrinoExceptionThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestAnalysis
@@ -39,7 +45,7 @@ final class TestAnalysis
         Map<String, String> expected = ImmutableMap.<String, String>builder()
                 .put("SELECT id FROM t WHERE id IN (SELECT random(3))", "NON_DETERMINISTIC_FUNCTION")
                 .put("SELECT * FROM today", "CLOCK_FUNCTION")
-                .put("SELECT CAST(CAST(at AS time) AS timestamp) FROM t", "CLOCK_FUNCTION")
+                .put("SELECT CAST(CAST(at AS time) AS timestamp) AS today FROM t", "CLOCK_FUNCTION")
                 .put("WITH FUNCTION f(x int) RETURNS bigint RETURN x + day(current_date) SELECT id FROM t WHERE f(id) > 0", "CLOCK_FUNCTION")
                 .put("SELECT id FROM t TABLESAMPLE BERNOULLI (50)", "TABLE_SAMPLE")
                 .put("SELECT id FROM t, TABLE(sequence(1, 2))", "TABLE_FUNCTION")
@@ -47,16 +53,34 @@ final class TestAnalysis
                 .put("SELECT id FROM t FOR VERSION AS OF 'main'", "VERSIONED_SOURCE")
                 .put("SELECT id FROM unfilled", "STALE_SOURCE_VIEW")
                 .put("SELECT \"$path\" FROM t", "HIDDEN_COLUMN")
-                .put("VALUES (SELECT id FROM t)", "UNSUPPORTED_SUBQUERY")
-                .put("SELECT ARRAY[approx_set(id)] FROM t", "UNSUPPORTED_TYPE")
+                .put("SELECT * FROM (VALUES (SELECT id FROM t)) v(id)", "UNSUPPORTED_SUBQUERY")
+                .put("SELECT ARRAY[approx_set(id)] AS sketches FROM t", "UNSUPPORTED_TYPE")
                 .put("SELECT n FROM t MATCH_RECOGNIZE (MEASURES count(*) AS n PATTERN (a+) DEFINE a AS true)", "UNSUPPORTED_CONSTRUCT")
                 .put("SELECT id FROM t ORDER BY id LIMIT 1", "LIMIT_WITHOUT_AGGREGATE")
-                .put("SELECT rank() OVER (ORDER BY id) FROM t", "WINDOW_WITHOUT_PARTITION")
+                .put("SELECT rank() OVER (ORDER BY id) AS place FROM t", "WINDOW_WITHOUT_PARTITION")
                 .put("SELECT id FROM today", "incremental")
                 .buildOrThrow();
         assertThat(Maps.toMap(expected.keySet(), query -> lake.value(
                 "SELECT IF(incremental, 'incremental', code) FROM TABLE(system.explain_mv(query => %s, schema_name => '${schema}'))".formatted(Sql.literal(query)))))
                 .containsExactlyEntriesOf(expected);
+    }
+
+    @Test
+    void testExplainRefusesWhatCreateDoes()
+    {
+        Lake lake = new Lake();
+        Map<String, StandardErrorCode> refused = Map.of(
+                "SELECT 1", MISSING_COLUMN_NAME,
+                "SELECT 1 AS n, 2 AS n", DUPLICATE_COLUMN_NAME,
+                "SELECT 1 AS n, 2 AS \"N\"", DUPLICATE_COLUMN_NAME,
+                "SELECT NULL AS n", COLUMN_TYPE_UNKNOWN,
+                "SELECT FROM", SYNTAX_ERROR);
+        refused.forEach((query, code) -> {
+            assertTrinoExceptionThrownBy(() -> lake.query("CREATE MATERIALIZED VIEW mv AS " + query)).hasErrorCode(code);
+            assertTrinoExceptionThrownBy(() -> lake.query("SELECT * FROM TABLE(system.explain_mv(%s))".formatted(Sql.literal(query))))
+                    .hasErrorCode(code)
+                    .hasMessageContaining("Cannot explain the query");
+        });
     }
 
     @Test

@@ -59,13 +59,33 @@ final class TestDamage
     // Trino tries such a file again for some seconds at each load, so these cases load it seldom
     @ParameterizedTest
     @EnumSource(names = {"METADATA_FILE", "NEWER_METADATA_FILE"})
-    void testViewWithUnparsableMetadataCanBeListedAndDropped(Damage damage)
+    void testViewWithUnparsableMetadataCanBeListedAndDroppedOrReplaced(Damage damage)
             throws IOException
     {
         inflict(damage);
-        assertThat((String) lake.value("SELECT max(error) FROM system.mv_freshness WHERE schema_name = '${schema}'")).contains(damage.advice);
-        lake.run("DROP MATERIALIZED VIEW totals");
-        lake.assertRows("SHOW TABLES", "sales", "above");
+        lake.assertRows("SHOW TABLES", "sales", "totals", "above");
+        assertThat((String) lake.value("SELECT max(error) FROM system.mv_freshness WHERE schema_name = '${schema}'")).contains(damage.advice, "CREATE OR REPLACE");
+        if (damage == Damage.METADATA_FILE) {
+            lake.run("DROP MATERIALIZED VIEW totals");
+        }
+        lake.run("CREATE OR REPLACE MATERIALIZED VIEW totals AS " + TOTALS);
+        assertRecovers(lake, "totals", TOTALS);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"QUERY", "COLUMN_TYPE"})
+    void testDefinitionThatMeansNothingFailsNoSystemTable(Damage damage)
+            throws IOException
+    {
+        inflict(damage);
+        // With a new column, freshness needs the query too
+        lake.run("ALTER TABLE sales ADD COLUMN note varchar");
+        for (String table : List.of("mv_freshness", "mv_sources", "mv_refresh_history", "mv_insights")) {
+            assertThat(lake.query("SELECT view_name FROM system.%s WHERE schema_name = '${schema}'".formatted(table)).getOnlyColumnAsSet()).as(table).contains("totals");
+        }
+        assertThat((String) lake.value("SELECT max(message) FROM system.mv_insights WHERE schema_name = '${schema}' AND view_name = 'totals'")).contains(damage.advice);
+        lake.run("CREATE OR REPLACE MATERIALIZED VIEW totals AS " + TOTALS);
+        assertRecovers(lake, "totals", TOTALS);
     }
 
     @ParameterizedTest
@@ -131,6 +151,8 @@ final class TestDamage
     {
         DEFINITION("definition\":\"{", "definition\":\"[", "cannot be parsed"),
         NEWER_DEFINITION("definition\":\"{\\\"format-version\\\" : 1", "definition\":\"{\\\"format-version\\\" : 99", "upgrade the plugin"),
+        QUERY("GROUP BY", "GROUP AT", "mismatched input"),
+        COLUMN_TYPE("\\\"bigint\\\"", "\\\"unheard_of\\\"", "unheard_of"),
         METADATA_FILE("\"schemas\":", "", "metadata file cannot be read"),
         NEWER_METADATA_FILE("{\"format-version\":2", "{\"format-version\":99", "unsupported version 99"),
         MISSING_METADATA_FILE("", "", "metadata file cannot be read"),

@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.refresh;
 
-import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.testing.Gate;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
@@ -10,10 +9,11 @@ import io.trino.plugin.icebergmv.testing.aws.GlueCall;
 import io.trino.plugin.icebergmv.testing.aws.GlueError;
 import io.trino.plugin.icebergmv.testing.aws.GlueFault;
 import io.trino.plugin.icebergmv.testing.aws.Injection;
-import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableMetadataParser;
-import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.TableProperties;
+import io.trino.plugin.icebergmv.testing.aws.S3StandIn.Outage;
+import io.trino.plugin.icebergmv.testing.aws.S3StandIn.Request;
+import io.trino.plugin.icebergmv.view.RefreshHistory;
+import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.testing.QueryFailedException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
@@ -21,15 +21,13 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.UUID;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -39,12 +37,15 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
+import static io.trino.plugin.icebergmv.testing.GlueLake.S3;
 import static io.trino.plugin.icebergmv.testing.GlueLake.TOTALS;
 import static io.trino.plugin.icebergmv.testing.GlueLake.inBackground;
 import static io.trino.plugin.icebergmv.testing.GlueLake.runningQueries;
 import static io.trino.plugin.icebergmv.testing.GlueLake.server;
 import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
 import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
+import static io.trino.plugin.icebergmv.view.RefreshRecord.State.FAILED;
+import static io.trino.plugin.icebergmv.view.RefreshRecord.State.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Named.named;
@@ -125,32 +126,50 @@ final class TestFaults
     }
 
     @Test
-    void testStorageFailsPartWayThroughTheWrite()
-            throws IOException
+    void testS3FailsEachWriteInTurn()
     {
-        // No directory can be made where a file is
-        Path obstacle = Files.createFile(ViewFiles.path(lake, lake.table("totals").location()).resolve("data/shop=c"));
-        lake.assertFails(REFRESH).hasStackTraceContaining("shop=c");
-        Files.delete(obstacle);
-        assertLaterRefreshes("FAILED GROUP_AGGREGATE");
+        moveToS3();
+        Set<String> kindsFailed = new HashSet<>();
+        for (int step = 0; ; step++) {
+            CopyOnWriteArrayList<String> written = new CopyOnWriteArrayList<>();
+            if (refreshFailingWrite(step, written)) {
+                break;
+            }
+            kindsFailed.add(written.get(step).replaceAll(".*(\\.parquet|-m\\d|snap-|\\.json).*", "$1"));
+            ViewFiles.of(lake, "totals").assertNoneLeftBehind();
+        }
+        assertThat(kindsFailed).contains(".parquet", "-m0", "snap-", ".json");
         assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
     }
 
     @Test
-    void testStorageFailsDuringTheCommit()
-            throws IOException
+    void testS3GoesDownPartWayThroughTheWrite()
     {
-        Path obstacle = Files.createFile(ViewFiles.path(lake, lake.table("totals").location()).resolve("elsewhere"));
-        String location = lake.table("totals").location() + "/elsewhere";
-        Gate.onNextCall(() -> {
-            TableOperations operations = lake.table("totals").operations();
-            TableMetadata base = operations.current();
-            rewriteMetadata(base, TableMetadata.buildFrom(base).setProperties(Map.of(TableProperties.WRITE_METADATA_LOCATION, location)).build());
-        });
-        lake.assertFails(REFRESH).hasStackTraceContaining("elsewhere");
-        Files.delete(obstacle);
-        ViewFiles files = assertRecovers(lake, "totals", TOTALS);
-        assertThat(Sets.difference(files.present(), files.referenced())).noneMatch(file -> file.toString().endsWith(".parquet"));
+        moveToS3();
+        AtomicInteger writes = new AtomicInteger();
+        try (Outage _ = S3.fail(request -> request.operation().equals("PUT") && writes.incrementAndGet() > 1)) {
+            lake.assertFails(REFRESH);
+        }
+        lake.assertRows("SELECT * FROM stock.${schema}.totals", "a, 1", "b, 20");
+        // The history could not be written either, so the failure waits in memory for the next commit
+        assertThat(RefreshHistory.of(lake.table("totals").operations().current()).refreshes()).hasSize(1);
+        lake.assertRows("SELECT reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'", "ICEBERG_WRITER_CLOSE_ERROR");
+
+        assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
+        assertThat(RefreshHistory.of(lake.table("totals").operations().current()).refreshes()).map(RefreshRecord::state).containsExactly(SUCCEEDED, FAILED, SUCCEEDED);
+    }
+
+    @Test
+    void testViewIsNotTakenForDamagedWhileS3IsDown()
+    {
+        moveToS3();
+        // Its new metadata file is in no cache
+        lake.run("ALTER MATERIALIZED VIEW totals SET PROPERTIES query_rewrite = false");
+        try (Outage _ = S3.fail(request -> request.operation().equals("GET") || request.operation().equals("HEAD"))) {
+            lake.assertFails("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT 1 AS n").hasMessageContaining("Try again once the storage can be read");
+        }
+        assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
+        assertLaterRefreshes("SUCCEEDED GROUP_AGGREGATE");
     }
 
     @Test
@@ -162,7 +181,7 @@ final class TestFaults
             server().getCoordinator().getDispatchManager().cancelQuery(getOnlyElement(runningQueries(server(), "admin")));
             assertThatThrownBy(refresh::join).hasMessageContaining("canceled");
         }
-        assertLaterRefreshes("FAILED GROUP_AGGREGATE");
+        lake.assertRows("SELECT technique, reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'", "GROUP_AGGREGATE, USER_CANCELED");
         assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
     }
 
@@ -225,12 +244,36 @@ final class TestFaults
         }
     }
 
-    // As another writer would, since a commit through Iceberg would itself write to the new place
-    private void rewriteMetadata(TableMetadata base, TableMetadata metadata)
+    private void moveToS3()
     {
-        String location = base.location() + "/metadata/00009-" + UUID.randomUUID() + ".metadata.json";
-        TableMetadataParser.write(metadata, lake.table("totals").io().newOutputFile(location));
-        GlueLake.pointAt(lake, "totals", location);
+        lake.run("DROP MATERIALIZED VIEW totals", "DELETE FROM sales WHERE amount >= 300");
+        lake.createView("totals", "partitioning = ARRAY['shop'], location = 's3://lake/${schema}/totals'", TOTALS);
+        lake.run("INSERT INTO sales VALUES ('a', 300), ('c', 4000)");
+    }
+
+    /**
+     * Fails every try at one of the objects that the refresh writes.
+     *
+     * @return whether the refresh had no such object, and succeeded
+     */
+    private boolean refreshFailingWrite(int index, CopyOnWriteArrayList<String> written)
+    {
+        Predicate<Request> isTheWrite = request -> {
+            if (!request.operation().equals("PUT")) {
+                return false;
+            }
+            written.addIfAbsent(request.path());
+            return written.indexOf(request.path()) == index;
+        };
+        try (Outage _ = S3.fail(isTheWrite)) {
+            lake.run(REFRESH);
+        }
+        catch (QueryFailedException e) {
+            assertThat(e).hasStackTraceContaining("InternalError");
+            return false;
+        }
+        assertThat(written).hasSizeLessThanOrEqualTo(index);
+        return true;
     }
 
     private List<String> viewNames()

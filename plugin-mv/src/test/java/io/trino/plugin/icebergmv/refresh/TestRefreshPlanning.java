@@ -95,7 +95,7 @@ final class TestRefreshPlanning
     {
         String call = "SELECT incremental, technique, code FROM TABLE(system.explain_mv(query => '%s', schema_name => '${schema}'))";
         lake.assertRows(call.formatted(TOTALS + ";\r\n"), "true, GROUP_AGGREGATE, null");
-        lake.assertRows(call.formatted("SELECT shop, array_agg(amount) FROM sales GROUP BY shop"), "true, GENERIC_AGGREGATE, RECOMPUTES_GROUPS");
+        lake.assertRows(call.formatted("SELECT shop, array_agg(amount) AS amounts FROM sales GROUP BY shop"), "true, GENERIC_AGGREGATE, RECOMPUTES_GROUPS");
         lake.assertRows(call.formatted("SELECT n_name FROM tpch.tiny.nation"), "false, FULL_RECOMPUTE, FOREIGN_SOURCE");
         lake.assertFails(call.formatted("SELECT absent FROM sales")).hasMessageContaining("Column 'absent' cannot be resolved");
     }

@@ -68,7 +68,7 @@ final class TestMonitoring
         String alert = Splitter.on(Pattern.compile("```(sql)?")).splitToList(Files.readString(manual)).get(1).replace(";", "");
         lake.createView("totals", "", TOTALS);
         lake.run("CREATE MATERIALIZED VIEW failing AS SELECT 1 / (amount - 1) AS ratio FROM sales");
-        lake.assertFails("CALL system.refresh_materialized_view('${schema}', 'failing')").hasMessage("Division by zero");
+        lake.assertFails("REFRESH MATERIALIZED VIEW failing").hasMessage("Division by zero");
         lake.assertRows("SELECT view_name, problem FROM (%s)".formatted(alert), "failing, Division by zero");
     }
 

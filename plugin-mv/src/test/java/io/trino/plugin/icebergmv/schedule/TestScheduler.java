@@ -62,6 +62,25 @@ final class TestScheduler
     }
 
     @Test
+    void testTargetLagHoldsUnderSteadyWrites()
+    {
+        String query = "SELECT max(amount) AS latest FROM sales WHERE shop = 'clock'";
+        lake.run("INSERT INTO sales VALUES ('clock', 0)");
+        lake.createView("totals", "target_lag = '1m', refresh_policy = 'INCREMENTAL'", query);
+        int secondsPerWrite = 10;
+        for (int second = 1; second <= 70; second++) {
+            tick(Duration.ofSeconds(second));
+            if (second % secondsPerWrite == 0) {
+                lake.run("INSERT INTO sales VALUES ('clock', %s)".formatted(second));
+                long firstMissingWrite = (long) lake.value("SELECT latest FROM totals") + secondsPerWrite;
+                // A refresh takes no time by this clock, and the rest of the minute is left for it
+                assertThat(second - firstMissingWrite).isLessThanOrEqualTo(15);
+            }
+        }
+        lake.assertRows("SELECT DISTINCT state, technique %s AND trigger = 'SCHEDULE'".formatted(HISTORY), "SUCCEEDED, GROUP_AGGREGATE");
+    }
+
+    @Test
     void testAlterSetsAndRemovesTheSchedule()
     {
         lake.createView("totals", "", TOTALS);

@@ -1,11 +1,13 @@
 package io.trino.plugin.icebergmv.testing;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.io.Resources;
 import io.trino.metadata.InternalFunctionBundle;
 import io.trino.plugin.iceberg.IcebergPlugin;
 import io.trino.plugin.icebergmv.testing.aws.AwsClients;
 import io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners;
 import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
+import io.trino.plugin.icebergmv.testing.aws.S3StandIn;
 import io.trino.server.BasicQueryInfo;
 import io.trino.spi.QueryId;
 import io.trino.testing.MaterializedResult;
@@ -31,12 +33,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * A schema with table {@code sales}, dropped after the test, on a shared server with Glue, file-based access control and {@link Gate}.
- * That server's scheduler runs only when a test makes it.
+ * Its files are local, unless a location is in {@link #S3}. That server's scheduler runs only when a test makes it.
  */
 public final class GlueLake
         implements AfterEachCallback
 {
     public static final GlueStandIn GLUE = new GlueStandIn();
+    public static final S3StandIn S3 = new S3StandIn();
     public static final String TOTALS = "SELECT shop, sum(gate(amount)) AS total FROM sales GROUP BY shop";
 
     private static final Supplier<QueryRunner> SERVER = memoize(GlueLake::start);
@@ -112,11 +115,20 @@ public final class GlueLake
     private static LakeQueryRunner.Builder builder(UnaryOperator<Path> warehouse)
     {
         return LakeQueryRunner.builder()
-                .setCatalog(own -> GlueQueryRunners.glueCatalog(GLUE, warehouse.apply(own)))
+                .setCatalog(own -> catalog(warehouse.apply(own)))
                 .addLakeProperty("iceberg.allowed-extra-properties", "*")
                 .addLakeProperty("hive.metastore.glue.max-error-retries", "3")
                 .setSystemAccessControl("file", Map.of("security.config-file", Resources.getResource("access-rules.json").getPath()))
                 .setAdditionalSetup(runner -> runner.addFunctions(InternalFunctionBundle.builder().scalars(Gate.class).build()));
+    }
+
+    private static Map<String, String> catalog(Path warehouse)
+    {
+        return ImmutableMap.<String, String>builder()
+                .putAll(GlueQueryRunners.glueCatalog(GLUE, warehouse))
+                .putAll(S3.catalogProperties())
+                .put("s3.max-error-retries", "2")
+                .buildOrThrow();
     }
 
     private static QueryRunner start()
@@ -124,7 +136,7 @@ public final class GlueLake
         try {
             QueryRunner runner = builder(own -> own).addLakeProperty("mv.scheduler.enabled", "false").build();
             runner.installPlugin(new IcebergPlugin());
-            runner.createCatalog("stock", "iceberg", GlueQueryRunners.glueCatalog(GLUE, LakeQueryRunner.warehouse(runner)));
+            runner.createCatalog("stock", "iceberg", catalog(LakeQueryRunner.warehouse(runner)));
             return runner;
         }
         catch (Exception e) {

@@ -45,7 +45,15 @@ public record ViewFiles(Set<Path> referenced, Set<Path> present)
                 throw new UncheckedIOException(e);
             }
         }
-        return new ViewFiles(locations.stream().map(location -> path(lake, location)).collect(toImmutableSet()), under(path(lake, table.location())));
+        return new ViewFiles(locations.stream().map(location -> path(lake, location)).collect(toImmutableSet()), present(lake, table.location()));
+    }
+
+    private static Set<Path> present(Lake lake, String location)
+    {
+        if (location.startsWith("s3://")) {
+            return GlueLake.S3.objects(location + "/").stream().map(object -> path(lake, "s3://" + object)).collect(toImmutableSet());
+        }
+        return under(path(lake, location));
     }
 
     public static Path path(Lake lake, String location)

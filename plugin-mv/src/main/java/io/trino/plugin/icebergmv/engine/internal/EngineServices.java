@@ -2,6 +2,12 @@ package io.trino.plugin.icebergmv.engine.internal;
 
 import com.google.common.collect.ImmutableSet;
 import io.trino.connector.CatalogServiceProvider;
+import io.trino.connector.ConnectorServicesProvider;
+import io.trino.connector.system.GlobalSystemConnector;
+import io.trino.connector.system.QuerySystemTable;
+import io.trino.dispatcher.DispatchManager;
+import io.trino.execution.ExecutionFailureInfo;
+import io.trino.execution.QueryStateMachine;
 import io.trino.metadata.AnalyzePropertyManager;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.TableFunctionRegistry;
@@ -9,7 +15,9 @@ import io.trino.metadata.TableProceduresPropertyManager;
 import io.trino.metadata.TableProceduresRegistry;
 import io.trino.metadata.TablePropertyManager;
 import io.trino.security.AccessControl;
+import io.trino.spi.QueryId;
 import io.trino.spi.connector.ConnectorContext;
+import io.trino.spi.connector.SystemTable;
 import io.trino.spi.security.GroupProvider;
 import io.trino.sql.PlannerContext;
 import io.trino.sql.analyzer.AnalyzerFactory;
@@ -20,6 +28,9 @@ import io.trino.tracing.TracingMetadata;
 import io.trino.transaction.TransactionManager;
 
 import java.lang.reflect.Field;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * The engine's own objects. This is the only class that reads Trino's private fields.
@@ -52,6 +63,26 @@ record EngineServices(PlannerContext planner, AccessControl accessControl, Group
     Metadata metadata()
     {
         return planner.getMetadata();
+    }
+
+    /**
+     * Trino's public methods withhold it until the query is done, and so until its client may have been answered.
+     */
+    Optional<ExecutionFailureInfo> failure(QueryId queryId)
+    {
+        Set<SystemTable> systemTables = read(((TracingMetadata) metadata()).getDelegate(), "catalogManager", ConnectorServicesProvider.class)
+                .getConnectorServices(GlobalSystemConnector.CATALOG_HANDLE)
+                .getSystemTables();
+        QuerySystemTable queries = systemTables.stream().filter(QuerySystemTable.class::isInstance).map(QuerySystemTable.class::cast).findFirst().orElseThrow();
+        Optional<?> dispatchManager = read(queries, "dispatchManager", Optional.class);
+        DispatchManager dispatcher = (DispatchManager) dispatchManager.orElseThrow();
+        // Analysis starts just before the query is registered
+        if (!dispatcher.isQueryRegistered(queryId)) {
+            return Optional.empty();
+        }
+        QueryStateMachine state = read(dispatcher.getQuery(queryId), "stateMachine", QueryStateMachine.class);
+        AtomicReference<?> cause = read(state, "failureCause", AtomicReference.class);
+        return Optional.ofNullable((ExecutionFailureInfo) cause.get());
     }
 
     private static <T> T read(Object owner, String name, Class<T> type)

@@ -62,9 +62,9 @@ final class ExpressionBinder
     private final RelationBinder relations;
     private final Bindings bindings;
     private final Analysis analysis;
-    private final Block block;
+    private final QueryBlock block;
 
-    ExpressionBinder(RelationBinder relations, Block block)
+    ExpressionBinder(RelationBinder relations, QueryBlock block)
     {
         this.relations = relations;
         this.bindings = relations.bindings();
@@ -217,7 +217,7 @@ final class ExpressionBinder
             // With both sides of one type, the comparison can become a join's key
             Analysis.PredicateCoercions coercions = analysis.getPredicateCoercions(((Predicated) whole).getPredicate());
             Type common = coercions.getValueCoercion().orElse(coercions.getValueType()).getTypeParameters().getFirst();
-            Block coerced = new Block(analysis, analysis.getScope(query), body);
+            QueryBlock coerced = new QueryBlock(analysis, analysis.getScope(query), body);
             selected = ImmutableList.of(coerced.column(cast(selected.getFirst(), common)));
             body = coerced.relation();
             compared = Optional.of(cast(operand.get(), common));

@@ -55,11 +55,11 @@ final class GroupingBinder
 {
     private final Bindings bindings;
     private final Analysis analysis;
-    private final Block block;
+    private final QueryBlock block;
     private final ExpressionBinder expressions;
     private final Column setNumber = new Column(INTEGER);
 
-    GroupingBinder(Bindings bindings, Block block, ExpressionBinder expressions)
+    GroupingBinder(Bindings bindings, QueryBlock block, ExpressionBinder expressions)
     {
         this.bindings = bindings;
         this.analysis = bindings.analysis();

@@ -69,15 +69,15 @@ final class JoinBinder
         if (isOuter()) {
             return new Bound(bindOuter(left.relation(), right.relation(), criteria.orElseThrow()), fields);
         }
-        Block block = block(join(left.relation(), right.relation(), ImmutableList.of()));
+        QueryBlock block = block(join(left.relation(), right.relation(), ImmutableList.of()));
         criteria.ifPresent(new ExpressionBinder(relations, block)::filter);
         return new Bound(block.relation(), fields);
     }
 
     private Relation bindOuter(Relation left, Relation right, Expression criteria)
     {
-        Block leftBlock = block(left);
-        Block rightBlock = block(right);
+        QueryBlock leftBlock = block(left);
+        QueryBlock rightBlock = block(right);
         List<Scalar> conjuncts = new ArrayList<>();
         for (Expression conjunct : AstUtils.extractConjuncts(criteria)) {
             conjuncts.add(new ExpressionBinder(relations, subqueriesRead(conjunct, right) ? rightBlock : leftBlock).condition(conjunct));
@@ -103,8 +103,8 @@ final class JoinBinder
     private Bound bindUsing(Bound left, Bound right, JoinUsingAnalysis using)
     {
         List<Type> types = bindings.fieldTypes(join);
-        Block leftBlock = block(left.relation());
-        Block rightBlock = block(right.relation());
+        QueryBlock leftBlock = block(left.relation());
+        QueryBlock rightBlock = block(right.relation());
         List<Scalar.Equal> keys = IntStream.range(0, using.getLeftJoinFields().size())
                 .mapToObj(i -> new Scalar.Equal(
                         leftBlock.column(cast(bindings.readable(left.fields().get(using.getLeftJoinFields().get(i))), types.get(i))),
@@ -112,7 +112,7 @@ final class JoinBinder
                 .collect(toImmutableList());
         Relation joined = join(leftBlock.relation(), rightBlock.relation(), ImmutableList.copyOf(keys));
 
-        Block block = block(joined);
+        QueryBlock block = block(joined);
         List<Column> fields = new ArrayList<>();
         for (Scalar.Equal key : keys) {
             fields.add(switch (join.getType()) {
@@ -144,8 +144,8 @@ final class JoinBinder
         return EnumSet.of(Join.Type.LEFT, Join.Type.RIGHT, Join.Type.FULL).contains(join.getType());
     }
 
-    private Block block(Relation relation)
+    private QueryBlock block(Relation relation)
     {
-        return new Block(analysis, analysis.getScope(join), relation);
+        return new QueryBlock(analysis, analysis.getScope(join), relation);
     }
 }

@@ -44,14 +44,14 @@ final class QueryBinder
 {
     private final Bindings bindings;
     private final Analysis analysis;
-    private final Block block;
+    private final QueryBlock block;
     private final ExpressionBinder expressions;
 
     private QueryBinder(RelationBinder relations, Scope scope, Relation input)
     {
         this.bindings = relations.bindings();
         this.analysis = bindings.analysis();
-        this.block = new Block(analysis, scope, input);
+        this.block = new QueryBlock(analysis, scope, input);
         this.expressions = new ExpressionBinder(relations, block);
     }
 

@@ -111,7 +111,7 @@ final class RelationBinder
 
     Bound unnest(io.trino.sql.tree.Unnest unnest, Relation input, boolean outer)
     {
-        Block block = new Block(analysis, analysis.getScope(unnest), input);
+        QueryBlock block = new QueryBlock(analysis, analysis.getScope(unnest), input);
         List<Scalar> collections = unnest.getExpressions().stream().map(new ExpressionBinder(this, block)::bind).collect(toImmutableList());
         List<Column> elements = bindings.fieldTypes(unnest).stream().map(Column::new).collect(toImmutableList());
         return new Bound(new Unnest(block.relation(), collections, elements, unnest.isWithOrdinality(), outer), elements);
@@ -137,7 +137,7 @@ final class RelationBinder
         // A logical view keeps the types that it was created with
         List<Column> visible = bindings.visibleFields(named, bound);
         List<Type> declared = bindings.fieldTypes(table);
-        Block block = new Block(analysis, analysis.getScope(table), bound.relation());
+        QueryBlock block = new QueryBlock(analysis, analysis.getScope(table), bound.relation());
         List<Column> fields = IntStream.range(0, declared.size()).mapToObj(i -> block.column(cast(visible.get(i), declared.get(i)))).collect(toImmutableList());
         return new Bound(block.relation(), fields);
     }
@@ -161,7 +161,7 @@ final class RelationBinder
         if (values.getRows().stream().anyMatch(ExpressionBinder::hasSubquery)) {
             throw new ObstacleException(UNSUPPORTED_SUBQUERY, "A subquery in VALUES has no incremental rule", "Write the rows as SELECT ... UNION ALL SELECT ...");
         }
-        ExpressionBinder expressions = new ExpressionBinder(this, new Block(analysis, analysis.getScope(values), Values.oneEmptyRow()));
+        ExpressionBinder expressions = new ExpressionBinder(this, new QueryBlock(analysis, analysis.getScope(values), Values.oneEmptyRow()));
         List<Column> columns = bindings.fieldTypes(values).stream().map(Column::new).collect(toImmutableList());
         List<List<Scalar>> rows = new ArrayList<>();
         for (Expression row : values.getRows()) {

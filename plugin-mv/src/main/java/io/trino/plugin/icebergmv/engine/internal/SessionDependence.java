@@ -62,7 +62,7 @@ final class SessionDependence
 
     private void inspect(Analysis analysis, List<Node> nodes)
     {
-        timeZone |= Conversion.findAll(analysis, nodes).stream().anyMatch(Conversion::readsTimeZone);
+        timeZone |= TypeCast.findAll(analysis, nodes).stream().anyMatch(TypeCast::readsTimeZone);
         for (NodeRef<Expression> reference : analysis.getTypes().keySet()) {
             timeZone |= readsTimeZone(analysis, reference.getNode());
             language |= readsLanguage(analysis, reference.getNode());
@@ -73,10 +73,10 @@ final class SessionDependence
     {
         return Volatility.isClock(analysis, expression) || switch (expression) {
             case AtLocal _ -> true;
-            case AtTimeZone at -> !Conversion.isZoned(analysis.getType(at.getValue()));
-            case Extract extract -> extract.getField().name().startsWith("TIMEZONE") && !Conversion.isZoned(analysis.getType(extract.getExpression()));
+            case AtTimeZone at -> !TypeCast.isZoned(analysis.getType(at.getValue()));
+            case Extract extract -> extract.getField().name().startsWith("TIMEZONE") && !TypeCast.isZoned(analysis.getType(extract.getExpression()));
             case JsonExists json -> parsesDateTime(json.getJsonPathInvocation());
-            case JsonValue json -> parsesDateTime(json.getJsonPathInvocation()) || Conversion.isZoned(analysis.getType(json));
+            case JsonValue json -> parsesDateTime(json.getJsonPathInvocation()) || TypeCast.isZoned(analysis.getType(json));
             case JsonQuery json -> parsesDateTime(json.getJsonPathInvocation());
             default -> analysis.getResolvedFunction(expression).filter(function -> readsTimeZone(function.signature(), expression)).isPresent();
         };
@@ -119,7 +119,7 @@ final class SessionDependence
 
     private static boolean holdsZone(Type type)
     {
-        return Conversion.isZoned(type) || type.getTypeParameters().stream().anyMatch(SessionDependence::holdsZone);
+        return TypeCast.isZoned(type) || type.getTypeParameters().stream().anyMatch(SessionDependence::holdsZone);
     }
 
     private static boolean parsesDateTime(JsonPathInvocation invocation)

@@ -29,23 +29,31 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.security.AccessDeniedException;
 import io.trino.spi.security.Identity;
+import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
 import io.trino.sql.SqlFormatter;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.QueryType;
+import io.trino.sql.parser.ParsingException;
 import io.trino.sql.tree.Node;
 import io.trino.sql.tree.Query;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
 import static com.google.common.base.Verify.verify;
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.trino.execution.querystats.PlanOptimizersStatsCollector.createPlanOptimizersStatsCollector;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.QUERY_TEXT_TOO_LARGE;
+import static io.trino.spi.StandardErrorCode.SYNTAX_ERROR;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+import static java.util.Locale.ENGLISH;
+import static java.util.Objects.requireNonNullElse;
 
 public final class TrinoEngine
         implements Engine
@@ -64,6 +72,9 @@ public final class TrinoEngine
         try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
             return analyze(services.get(), ownerSession(engineSession(connectorSession), stored), stored);
         }
+        catch (ParsingException e) {
+            throw new TrinoException(SYNTAX_ERROR, e.getMessage(), e);
+        }
         catch (StackOverflowError e) {
             throw new TrinoException(QUERY_TEXT_TOO_LARGE, "The query is nested too deeply to analyze", e);
         }
@@ -76,7 +87,7 @@ public final class TrinoEngine
         }
         InlineFunctions inline = InlineFunctions.declare(services, session, written.sql(), parsed);
         Query query = inline.query();
-        StoredQuery stored = new StoredQuery(inline.sql(), written.catalog(), written.schema(), written.path(), written.owner());
+        StoredQuery stored = written.withSql(inline.sql());
         Analysis analysis = services.analyzers()
                 .createAnalyzer(session, ImmutableList.of(), ImmutableMap.of(), WarningCollector.NOOP, createPlanOptimizersStatsCollector())
                 .analyze(query, QueryType.OTHERS);
@@ -117,8 +128,10 @@ public final class TrinoEngine
             if (!session.getUser().equals(connectorSession.getUser())) {
                 accessControl.checkCanCreateViewWithSelectFromColumns(context, name, Optional.empty(), columns);
             }
-            List<ColumnSchema> read = columns.isEmpty() ? ImmutableList.of() : columnsOf(session, name).stream()
-                    .filter(column -> columns.contains(column.getName()))
+            Map<String, Type> types = columns.isEmpty() ? ImmutableMap.of() : columnTypes(session, name);
+            // A mask goes by name, so it also covers a column that only old files still have
+            List<ColumnSchema> read = columns.stream()
+                    .map(column -> ColumnSchema.builder().setName(column).setType(types.getOrDefault(column, VARCHAR)).build())
                     .collect(toImmutableList());
             return accessControl.getRowFilters(context, name).isEmpty() && accessControl.getColumnMasks(context, name, read).isEmpty();
         }
@@ -167,6 +180,13 @@ public final class TrinoEngine
     }
 
     @Override
+    public Optional<TrinoException> failure(ConnectorSession session)
+    {
+        return services.get().failure(engineSession(session).getQueryId())
+                .map(failure -> new TrinoException(failure::errorCode, requireNonNullElse(failure.message(), failure.type())));
+    }
+
+    @Override
     public Optional<ConnectorTableHandle> tableHandle(ConnectorSession session, CatalogSchemaTableName table)
     {
         return services.get().metadata().getTableHandle(engineSession(session), objectName(table)).map(TableHandle::connectorHandle);
@@ -184,17 +204,17 @@ public final class TrinoEngine
         return new QualifiedObjectName(name.getCatalogName(), name.getSchemaTableName().getSchemaName(), name.getSchemaTableName().getTableName());
     }
 
-    private List<ColumnSchema> columnsOf(Session session, QualifiedObjectName name)
+    private Map<String, Type> columnTypes(Session session, QualifiedObjectName name)
     {
         Metadata metadata = services.get().metadata();
         TypeManager types = services.get().planner().getTypeManager();
-        return metadata.getMaterializedView(session, name).map(ViewDefinition.class::cast)
-                .or(() -> metadata.getView(session, name))
-                .<List<ColumnSchema>>map(view -> view.getColumns().stream()
-                        .map(column -> ColumnSchema.builder().setName(column.name()).setType(types.getType(column.type())).build())
-                        .collect(toImmutableList()))
-                .or(() -> metadata.getTableHandle(session, name).map(handle -> metadata.getTableSchema(session, handle).columns()))
-                .orElse(ImmutableList.of());
+        Optional<ViewDefinition> view = metadata.getMaterializedView(session, name).map(ViewDefinition.class::cast).or(() -> metadata.getView(session, name));
+        if (view.isPresent()) {
+            return view.get().getColumns().stream().collect(toImmutableMap(column -> column.name().toLowerCase(ENGLISH), column -> types.getType(column.type()), (first, _) -> first));
+        }
+        return metadata.getTableHandle(session, name).stream()
+                .flatMap(handle -> metadata.getTableSchema(session, handle).columns().stream())
+                .collect(toImmutableMap(ColumnSchema::getName, ColumnSchema::getType, (first, _) -> first));
     }
 
     private Session ownerSession(Session session, StoredQuery query)

@@ -115,7 +115,7 @@ final class Volatility
             if (isClock(analysis, expression)) {
                 clock.add(new Obstacle(CLOCK_FUNCTION, "The query reads the clock through " + expression, CLOCK_FIX));
             }
-            if (expression instanceof AtTimeZone at && Conversion.isTimeOfDay(analysis.getType(at))) {
+            if (expression instanceof AtTimeZone at && TypeCast.isTimeOfDay(analysis.getType(at))) {
                 untracked.add(new Obstacle(CLOCK_FUNCTION, "A time of day AT TIME ZONE depends on today's date", "Convert a timestamp instead"));
             }
             analysis.getResolvedFunction(expression)
@@ -125,11 +125,11 @@ final class Volatility
                             "The query calls %s(), which is not deterministic".formatted(function.name().functionName()),
                             "Store the value in a source table, or compute it when reading the view")));
         }
-        Conversion.findAll(analysis, nodes).stream()
-                .filter(Conversion::readsClock)
-                .forEach(conversion -> untracked.add(new Obstacle(
+        TypeCast.findAll(analysis, nodes).stream()
+                .filter(TypeCast::readsClock)
+                .forEach(cast -> untracked.add(new Obstacle(
                         CLOCK_FUNCTION,
-                        "A cast from %s to %s depends on today's date".formatted(conversion.from(), conversion.to()),
+                        "A cast from %s to %s depends on today's date".formatted(cast.from(), cast.to()),
                         "Convert a timestamp instead")));
     }
 }

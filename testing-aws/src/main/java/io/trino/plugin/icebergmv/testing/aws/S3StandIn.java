@@ -7,6 +7,7 @@ import com.sun.net.httpserver.HttpServer;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -38,7 +39,7 @@ import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 import static java.util.concurrent.Executors.newCachedThreadPool;
 
 /**
- * An S3 endpoint in memory, for small objects, that tells who asked for what and can refuse. Every bucket exists.
+ * An S3 endpoint in memory, for small objects, that tells who asked for what and can refuse or fail. Every bucket exists.
  */
 public final class S3StandIn
         implements AutoCloseable
@@ -55,18 +56,33 @@ public final class S3StandIn
      */
     public record Request(String operation, String path, String accessKey, String kmsKey) {}
 
+    /**
+     * Closing ends it.
+     */
+    public interface Outage
+            extends AutoCloseable
+    {
+        @Override
+        void close();
+    }
+
     private record Stored(byte[] content, Instant modified) {}
 
     private final NavigableMap<String, Stored> objects = new ConcurrentSkipListMap<>();
     private final List<Request> requests = Collections.synchronizedList(new ArrayList<>());
     private final List<Predicate<Request>> denials = new CopyOnWriteArrayList<>();
+    private final List<Predicate<Request>> failures = new CopyOnWriteArrayList<>();
     private final ExecutorService executor = newCachedThreadPool(Thread.ofPlatform().name("s3-stand-in-", 0).daemon().factory());
     private final HttpServer server;
 
     public S3StandIn()
-            throws IOException
     {
-        server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 200, "/", this::handle);
+        try {
+            server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 200, "/", this::handle);
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         server.setExecutor(executor);
         server.start();
     }
@@ -90,6 +106,15 @@ public final class S3StandIn
     public void deny(Predicate<Request> denied)
     {
         denials.add(denied);
+    }
+
+    /**
+     * Answers these requests with an internal error. An object that was being put is stored all the same, which S3 does not rule out.
+     */
+    public Outage fail(Predicate<Request> failing)
+    {
+        failures.add(failing);
+        return () -> failures.remove(failing);
     }
 
     /**
@@ -137,8 +162,16 @@ public final class S3StandIn
             List<String> paths = query.containsKey("delete")
                     ? KEY.matcher(new String(body, UTF_8)).results().map(key -> bucket + key.group(1)).toList()
                     : List.of(operation.equals("LIST") ? bucket + query.getOrDefault("prefix", "") : path);
-            if (!isAllowed(exchange, operation, paths)) {
+            List<Request> asked = note(exchange, operation, paths);
+            if (denials.stream().anyMatch(denied -> asked.stream().anyMatch(denied))) {
                 fail(exchange, 403, "AccessDenied");
+                return;
+            }
+            if (failures.stream().anyMatch(failing -> asked.stream().anyMatch(failing))) {
+                if (operation.equals("PUT")) {
+                    store(exchange, path, body);
+                }
+                fail(exchange, 500, "InternalError");
                 return;
             }
             switch (operation) {
@@ -153,12 +186,12 @@ public final class S3StandIn
         }
     }
 
-    private boolean isAllowed(HttpExchange exchange, String operation, List<String> paths)
+    private List<Request> note(HttpExchange exchange, String operation, List<String> paths)
     {
         String accessKey = CREDENTIAL.matcher(header(exchange, "Authorization")).results().map(match -> match.group(1)).findFirst().orElse("");
         List<Request> asked = paths.stream().map(path -> new Request(operation, path, accessKey, header(exchange, "x-amz-server-side-encryption-aws-kms-key-id"))).toList();
         requests.addAll(asked);
-        return denials.stream().noneMatch(denied -> asked.stream().anyMatch(denied));
+        return asked;
     }
 
     private void put(HttpExchange exchange, String path, byte[] body)
@@ -168,8 +201,13 @@ public final class S3StandIn
             fail(exchange, 412, "PreconditionFailed");
             return;
         }
-        objects.put(path, new Stored(header(exchange, "x-amz-content-sha256").startsWith("STREAMING") ? joinChunks(body) : body, Instant.now()));
+        store(exchange, path, body);
         respond(exchange, 200, new byte[0]);
+    }
+
+    private void store(HttpExchange exchange, String path, byte[] body)
+    {
+        objects.put(path, new Stored(header(exchange, "x-amz-content-sha256").startsWith("STREAMING") ? joinChunks(body) : body, Instant.now()));
     }
 
     private void get(HttpExchange exchange, String path)

@@ -24,7 +24,7 @@ import static io.trino.sql.planner.ScopeAware.scopeAwareKey;
 /**
  * The relation of one query block, as its clauses add to it.
  */
-final class Block
+final class QueryBlock
 {
     private final Analysis analysis;
     private final Scope scope;
@@ -34,7 +34,7 @@ final class Block
     private Relation relation;
     private Set<Column> columns;
 
-    Block(Analysis analysis, Scope scope, Relation relation)
+    QueryBlock(Analysis analysis, Scope scope, Relation relation)
     {
         this.analysis = analysis;
         this.scope = scope;

@@ -32,14 +32,14 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 /**
  * A cast, written or implied, between types that have no parts.
  */
-record Conversion(Type from, Type to)
+record TypeCast(Type from, Type to)
 {
     /**
      * @param nodes the nodes that were analyzed, or none for a body that has no relations
      */
-    static List<Conversion> findAll(Analysis analysis, List<Node> nodes)
+    static List<TypeCast> findAll(Analysis analysis, List<Node> nodes)
     {
-        List<Conversion> found = new ArrayList<>();
+        List<TypeCast> found = new ArrayList<>();
         Map<NodeRef<Expression>, Type> types = analysis.getTypes();
         types.forEach((reference, type) -> {
             Optional.ofNullable(analysis.getCoercion(reference.getNode())).ifPresent(coercion -> add(found, type, coercion));
@@ -102,13 +102,13 @@ record Conversion(Type from, Type to)
         return RowType.anonymous(fields.stream().map(Field::getType).collect(toImmutableList()));
     }
 
-    private static void addBothWays(List<Conversion> found, Type first, Type second)
+    private static void addBothWays(List<TypeCast> found, Type first, Type second)
     {
         add(found, first, second);
         add(found, second, first);
     }
 
-    private static void add(List<Conversion> found, Type from, Type to)
+    private static void add(List<TypeCast> found, Type from, Type to)
     {
         if (from.equals(to) || from.equals(UnknownType.UNKNOWN)) {
             return;
@@ -116,7 +116,7 @@ record Conversion(Type from, Type to)
         List<Type> sources = from.getTypeParameters();
         List<Type> targets = to.getTypeParameters();
         if (targets.isEmpty()) {
-            found.add(new Conversion(from, to));
+            found.add(new TypeCast(from, to));
         }
         for (int i = 0; i < targets.size(); i++) {
             add(found, sources.size() == targets.size() ? sources.get(i) : from, targets.get(i));

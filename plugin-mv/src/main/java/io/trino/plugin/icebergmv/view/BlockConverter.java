@@ -21,28 +21,28 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
  *
  * @param keepsBlocks whether a block of the one type is already a block of the other
  */
-public record Conversion(Type from, Type to, boolean keepsBlocks, ValueWriter writer)
+public record BlockConverter(Type from, Type to, boolean keepsBlocks, ValueWriter writer)
 {
-    static Conversion none(Type from, Type to)
+    static BlockConverter none(Type from, Type to)
     {
-        return new Conversion(from, to, true, (block, position, output) -> output.append(block.getUnderlyingValueBlock(), block.getUnderlyingValuePosition(position)));
+        return new BlockConverter(from, to, true, (block, position, output) -> output.append(block.getUnderlyingValueBlock(), block.getUnderlyingValuePosition(position)));
     }
 
-    static Conversion ofValues(Type from, Type to, Function<Object, Object> function)
+    static BlockConverter ofValues(Type from, Type to, Function<Object, Object> function)
     {
-        return new Conversion(from, to, false, (block, position, output) -> writeNativeValue(to, output, function.apply(readNativeValue(from, block, position))));
+        return new BlockConverter(from, to, false, (block, position, output) -> writeNativeValue(to, output, function.apply(readNativeValue(from, block, position))));
     }
 
     /**
      * Of an array's element, a map's key and value, or a row's fields.
      */
-    static Conversion ofParts(Type from, Type to, List<Conversion> parts)
+    static BlockConverter ofParts(Type from, Type to, List<BlockConverter> parts)
     {
         // A map's block knows its type
-        if (parts.stream().allMatch(Conversion::keepsBlocks) && (!(from instanceof MapType) || from.equals(to))) {
+        if (parts.stream().allMatch(BlockConverter::keepsBlocks) && (!(from instanceof MapType) || from.equals(to))) {
             return none(from, to);
         }
-        return new Conversion(from, to, false, (block, position, output) -> {
+        return new BlockConverter(from, to, false, (block, position, output) -> {
             switch (from.getObject(block, position)) {
                 case SqlMap map -> ((MapBlockBuilder) output).buildEntry((keys, values) -> {
                     for (int index = map.getRawOffset(); index < map.getRawOffset() + map.getSize(); index++) {
