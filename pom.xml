@@ -101,7 +101,8 @@
                     <version>3.5.6</version>
                     <configuration>
                         <argLine>
-                            -Xms2g -Xmx6g -XX:+UseParallelGC -XX:ReservedCodeCacheSize=512m -XX:+ExitOnOutOfMemoryError
+                            -Xms3g -Xmx6g -Xmn1500m -XX:+UseSerialGC -XX:MetaspaceSize=1g -XX:ReservedCodeCacheSize=512m -XX:+ExitOnOutOfMemoryError
+                            -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote
                             --add-modules=jdk.incubator.vector --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED
                             -Djdk.attach.allowAttachSelf=true -Duser.timezone=UTC -Dairlift.quiet=true
                         </argLine>

@@ -104,7 +104,7 @@ final class CompiledMaintenance
             Map<String, Integer> scans = plan.writes().descendants().stream()
                     .flatMap(node -> node instanceof Read read ? Stream.of(read.sql()) : Stream.empty())
                     .collect(toImmutableMap(sql -> sql, _ -> 1, Integer::sum));
-            return new Update(strategy.layout().print(plan.writes()), plan.technique(), scans, plan.advice());
+            return new Update(strategy.layout().print(plan.writes()), plan.restates(), plan.technique(), scans, plan.advice());
         });
     }
 
@@ -121,15 +121,17 @@ final class CompiledMaintenance
     {
         Layout layout = strategy.layout();
         if (!derivation.hasChanged(strategy.query())) {
-            return new Plan(layout.nothing(), technique(), Optional.empty());
+            return new Plan(layout.nothing(), technique());
         }
         Plan plan = strategy.update(derivation);
         if (derivation.scansReadWhole() == 0) {
             return plan;
         }
         // Reading most of the query at both moments costs more than reading all of it once
-        boolean once = 2 * derivation.scansReadWhole() >= scans().count();
-        return new Plan(once ? layout.replace(layout.read(derivation.inputs()), strategy.recompute(derivation)) : plan.writes(), technique(), Optional.of(NO_KEY));
+        if (2 * derivation.scansReadWhole() >= scans().count()) {
+            return new Plan(layout.replace(layout.read(derivation.inputs()), strategy.recompute(derivation)), false, technique(), Optional.of(NO_KEY));
+        }
+        return new Plan(plan.writes(), plan.restates(), technique(), Optional.of(NO_KEY));
     }
 
     private Stream<Scan> scans()

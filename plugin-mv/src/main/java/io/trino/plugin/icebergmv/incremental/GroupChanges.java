@@ -1,7 +1,9 @@
 package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
@@ -19,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
@@ -95,11 +96,34 @@ final class GroupChanges
      */
     Relation build()
     {
+        return group(parts(), ImmutableMap.of());
+    }
+
+    /**
+     * The same for every group, touched or not, with the columns of its stored row too.
+     *
+     * @param storedKeys the columns of the stored rows that hold the aggregate's keys
+     */
+    Relation buildWith(Relation stored, List<Column> storedKeys)
+    {
+        Relation keyed = Project.of(stored, Relation.concat(aggregate.keys(), stored.columns()), Relation.concat(storedKeys, stored.columns()));
+        return group(Relation.concat(parts(), ImmutableList.of(keyed)), Maps.toMap(stored.columns(), column -> Call.of("any_value", column)));
+    }
+
+    private List<Relation> parts()
+    {
         List<Relation> parts = new ArrayList<>(ImmutableList.of(delta.rows()));
         distinct.forEach((input, columns) -> parts.add(distinctChange(input, columns)));
+        return parts;
+    }
+
+    private Relation group(List<Relation> parts, Map<Column, Call> furtherCalls)
+    {
         Set<Column> columns = parts.stream().flatMap(part -> part.columns().stream()).collect(toImmutableSet());
         Relation rows = UnionAll.of(parts.stream().map(part -> Project.addingNulls(part, Sets.difference(columns, ImmutableSet.copyOf(part.columns())))).toList(), columns);
-        return new Aggregate(rows, aggregate.keys(), partials.entrySet().stream().collect(toImmutableMap(Map.Entry::getValue, Map.Entry::getKey)));
+        ImmutableMap.Builder<Column, Call> calls = ImmutableMap.builder();
+        partials.forEach((call, column) -> calls.put(column, call));
+        return new Aggregate(rows, aggregate.keys(), calls.putAll(furtherCalls).buildOrThrow());
     }
 
     private DistinctColumns distinctColumns(Call call)

@@ -107,14 +107,17 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         Stored stored = layout().read(derivation.inputs());
         Relation rows = merges ? merge(derivation, stored) : replaceTouched(derivation, stored);
         boolean subtractsFloats = rows instanceof UnionAll && state.accumulators().stream().anyMatch(accumulator -> accumulator.kind() == Accumulator.Kind.FLOAT_SUM);
+        Presented presented = groups.present(rows, EXISTS);
+        boolean restates = derivation.inputs().storesFewRows();
         return new Plan(
-                write(groups.present(rows, EXISTS), stored),
+                restates ? restate(presented, stored) : patch(presented, stored),
+                restates,
                 technique(),
                 Optional.of("A sum or average of floating-point numbers is recomputed for each group that loses a row. Cast the values to decimal to avoid that").filter(_ -> subtractsFloats));
     }
 
     /**
-     * The touched groups, or all if they are ranked, with their new state beside their stored row.
+     * The touched groups, or all if they are few or ranked, with their new state beside their stored row.
      */
     private Relation merge(Derivation derivation, Stored stored)
     {
@@ -139,7 +142,11 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         merged.forEach((accumulator, result) -> next.put(accumulator.column(), result.value()));
         next.put(EXISTS, and(aggregate.keys().isEmpty() ? TRUE : hasRows, not(lost)));
         next.put(LOST, lost);
-        Relation pairs = pair(changes.build(), aggregate.keys(), stored, next);
+        // Where all groups are needed, one aggregation does for the join too, and waits for no dynamic filter
+        Relation joined = groups.ranksGroups() || derivation.inputs().storesFewRows()
+                ? changes.buildWith(stored.rows(), storedKeys(stored))
+                : KeyJoin.left(changes.build(), aggregate.keys(), stored.rows(), storedKeys(stored), stored.rowId(), TRUE);
+        Relation pairs = pair(joined, aggregate.keys(), stored, next);
         if (lost.equals(FALSE)) {
             return pairs;
         }
@@ -161,17 +168,15 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         Map<Column, Scalar> next = new LinkedHashMap<>();
         state.accumulators().forEach(accumulator -> next.put(accumulator.column(), storedValue(stored, accumulator.column())));
         next.put(EXISTS, isNull(touched));
-        Relation pairs = pair(Project.adding(slice.values(), ImmutableMap.of(touched, TRUE)), slice.values().columns(), stored, next);
+        List<Column> touchedKeys = slice.values().columns();
+        Relation joined = KeyJoin.full(Project.adding(slice.values(), ImmutableMap.of(touched, TRUE)), touchedKeys, stored.rows(), storedKeys(stored));
+        Relation pairs = pair(joined, touchedKeys, stored, next);
         return withRecomputed(pairs, accumulate(slice.of(derivation.at(aggregate.input(), Moment.CURRENT)), aggregate.keys()), stored);
     }
 
-    private Relation pair(Relation changes, List<Column> changedKeys, Stored stored, Map<Column, Scalar> next)
+    private Relation pair(Relation joined, List<Column> changedKeys, Stored stored, Map<Column, Scalar> next)
     {
-        List<Column> storedKeys = aggregate.keys().stream().map(key -> storedValue(stored, key)).collect(toImmutableList());
-        Relation joined = groups.ranksGroups() && !storedKeys.isEmpty()
-                ? KeyJoin.full(changes, changedKeys, stored.rows(), storedKeys)
-                : KeyJoin.left(changes, changedKeys, stored.rows(), storedKeys, stored.rowId(), TRUE);
-
+        List<Column> storedKeys = storedKeys(stored);
         Map<Column, Scalar> assignments = new LinkedHashMap<>(next);
         for (int i = 0; i < storedKeys.size(); i++) {
             assignments.put(aggregate.keys().get(i), coalesce(storedKeys.get(i), changedKeys.get(i)));
@@ -186,7 +191,13 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         return UnionAll.of(ImmutableList.of(pairs, fresh), Relation.concat(Relation.concat(groups.stateColumns(), stored.rows().columns()), ImmutableList.of(EXISTS)));
     }
 
-    private Relation write(Presented presented, Stored stored)
+    private Relation restate(Presented presented, Stored stored)
+    {
+        Scalar isNew = or(isNull(stored.visible()), groups.differs(stored.values(), presented.values()));
+        return layout().restate(Filter.of(presented.rows(), EXISTS), presented.values(), isNew, presented.visible(), stored.visible());
+    }
+
+    private Relation patch(Presented presented, Stored stored)
     {
         Column differs = new Column(BOOLEAN);
         Column deleting = new Column(BOOLEAN);
@@ -205,6 +216,11 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
     private Aggregate accumulate(Relation rows, List<Column> keys)
     {
         return new Aggregate(rows, keys, state.accumulators().stream().collect(toImmutableMap(Accumulator::column, Accumulator::call)));
+    }
+
+    private List<Column> storedKeys(Stored stored)
+    {
+        return aggregate.keys().stream().map(key -> storedValue(stored, key)).collect(toImmutableList());
     }
 
     private Column storedValue(Stored stored, Column stateColumn)

@@ -44,6 +44,11 @@ public interface Inputs
     String stored();
 
     /**
+     * Whether it is quicker to write all of the view's rows again than to delete some of them.
+     */
+    boolean storesFewRows();
+
+    /**
      * The value that the clock had in the last refresh.
      */
     ZonedDateTime previousClock();

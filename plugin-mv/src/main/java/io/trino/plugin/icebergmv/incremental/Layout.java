@@ -44,7 +44,7 @@ final class Layout
     private final Column action = new Column(TINYINT);
     private final Column rowId = new Column(ROW_ID_TYPE);
 
-    record Stored(Relation rows, List<Column> values, Column rowId) {}
+    record Stored(Relation rows, List<Column> values, Column rowId, Column visible) {}
 
     Layout(List<? extends Scalar> values)
     {
@@ -65,11 +65,12 @@ final class Layout
     {
         List<Column> read = Column.like(values);
         Column readId = new Column(ROW_ID_TYPE);
+        Column visible = new Column(BOOLEAN);
         ImmutableMap.Builder<Column, String> names = ImmutableMap.builder();
         for (int i = 0; i < read.size(); i++) {
             names.put(read.get(i), "c" + i);
         }
-        return new Stored(new Read(inputs.stored(), names.put(readId, Inputs.ROW_ID).buildOrThrow()), read, readId);
+        return new Stored(new Read(inputs.stored(), names.put(readId, Inputs.ROW_ID).put(visible, Inputs.VISIBLE).buildOrThrow()), read, readId, visible);
     }
 
     Relation write(Relation rows, List<? extends Scalar> written, Scalar writtenAction, Scalar writtenId)
@@ -80,6 +81,14 @@ final class Layout
     Relation insert(Relation rows, List<? extends Scalar> written, Scalar visible)
     {
         return write(rows, written, insertion(visible), nullOf(ROW_ID_TYPE));
+    }
+
+    /**
+     * All rows of the view, of which those that are not new stay as visible as they were.
+     */
+    Relation restate(Relation rows, List<? extends Scalar> written, Scalar isNew, Scalar visible, Scalar wasVisible)
+    {
+        return write(rows, written, ifElse(isNew, insertion(visible), ifElse(wasVisible, action(RowAction.CARRY), action(RowAction.INSERT_HIDDEN))), nullOf(ROW_ID_TYPE));
     }
 
     static Scalar insertion(Scalar visible)

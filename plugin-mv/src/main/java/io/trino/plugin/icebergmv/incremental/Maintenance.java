@@ -70,8 +70,9 @@ public interface Maintenance
     Map<CatalogSchemaTableName, String> sourcesPartitionedBy(int outputColumn);
 
     /**
+     * @param restates whether the query yields every row that the view will have, and no deletes
      * @param scans how often the query reads each relation of its inputs, for estimating its cost
      * @param advice what makes this update dearer than it need be
      */
-    record Update(String sql, Technique technique, Map<String, Integer> scans, Optional<String> advice) {}
+    record Update(String sql, boolean restates, Technique technique, Map<String, Integer> scans, Optional<String> advice) {}
 }

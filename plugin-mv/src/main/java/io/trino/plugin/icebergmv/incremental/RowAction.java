@@ -11,4 +11,8 @@ public enum RowAction
      */
     INSERT_HIDDEN,
     DELETE,
+    /**
+     * Write a visible row that is not new, because its file is being replaced.
+     */
+    CARRY,
 }

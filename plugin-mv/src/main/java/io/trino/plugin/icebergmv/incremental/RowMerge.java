@@ -15,7 +15,6 @@ import io.trino.spi.type.UuidType;
 import io.trino.sql.planner.Plan;
 
 import java.util.List;
-import java.util.Optional;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
@@ -44,7 +43,7 @@ record RowMerge(Relation query, Layout layout, Technique technique)
 
     static Plan append(Layout layout, Delta delta, List<Column> columns)
     {
-        return new Plan(layout.insert(delta.rows(), columns, TRUE), Technique.APPEND_ONLY, Optional.empty());
+        return new Plan(layout.insert(delta.rows(), columns, TRUE), Technique.APPEND_ONLY);
     }
 
     @Override
@@ -91,6 +90,6 @@ record RowMerge(Relation query, Layout layout, Technique technique)
                 query.columns(),
                 ifElse(removed, Layout.action(RowAction.DELETE), Layout.action(RowAction.INSERT)),
                 stored.rowId());
-        return new Plan(writes, technique, Optional.empty());
+        return new Plan(writes, technique);
     }
 }

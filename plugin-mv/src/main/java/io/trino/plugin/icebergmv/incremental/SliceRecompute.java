@@ -9,7 +9,6 @@ import io.trino.sql.planner.Plan;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
@@ -63,7 +62,7 @@ record SliceRecompute(Relation query, List<Column> keys, Layout layout, Techniqu
         Layout.Stored stored = layout.read(derivation.inputs());
         Relation old = slice.withKeys(positions().stream().map(stored.values()::get).toList()).of(stored.rows());
         Relation inserts = layout.insert(slice.of(derivation.at(query, Moment.CURRENT)), query.columns(), TRUE);
-        return new Plan(layout.replace(new Layout.Stored(old, stored.values(), stored.rowId()), inserts), technique, Optional.empty());
+        return new Plan(layout.replace(new Layout.Stored(old, stored.values(), stored.rowId(), stored.visible()), inserts), technique);
     }
 
     private List<Integer> positions()

@@ -10,7 +10,16 @@ import java.util.Optional;
 sealed interface Strategy
         permits GroupMerge, RowMerge, SliceRecompute
 {
-    record Plan(Relation writes, Technique technique, Optional<String> advice) {}
+    /**
+     * @param restates as in {@link Maintenance.Update}
+     */
+    record Plan(Relation writes, boolean restates, Technique technique, Optional<String> advice)
+    {
+        Plan(Relation writes, Technique technique)
+        {
+            this(writes, false, technique, Optional.empty());
+        }
+    }
 
     /**
      * The query, pruned to what this strategy reads.

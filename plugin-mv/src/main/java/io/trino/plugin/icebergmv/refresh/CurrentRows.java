@@ -37,9 +37,11 @@ public record CurrentRows(String sql, String sqlWithState, long work, long baseW
         }
         StoredRows stored = increment.stored().getFirst();
         RefreshSql sql = new RefreshSql(view.definition(), stored.layout().columns().size());
-        String update = sql.checked(increment.update().sql());
-        String storedRows = increment.inputs().rowsOf(List.of(stored));
-        String rows = increment.update().technique() == Technique.APPEND_ONLY ? sql.alongside(update, storedRows) : sql.carrying(update, storedRows);
+        String rows = sql.checked(increment.update().sql());
+        if (!increment.update().restates()) {
+            String storedRows = increment.inputs().rowsOf(List.of(stored));
+            rows = increment.update().technique() == Technique.APPEND_ONLY ? sql.alongside(rows, storedRows) : sql.carrying(rows, storedRows);
+        }
         return Optional.of(new CurrentRows(
                 RefreshSql.visible(rows, Lists.transform(view.definition().columns(), ViewDefinition.Column::name)),
                 RefreshSql.visible(rows, StateRows.names(sql.width())),

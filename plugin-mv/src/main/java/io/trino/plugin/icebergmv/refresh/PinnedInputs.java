@@ -80,7 +80,14 @@ final class PinnedInputs
     @Override
     public String stored()
     {
-        return relation(view.name(), new Size(stored.stream().mapToLong(StoredRows::rowCount).sum(), false), () -> rowsOf(stored));
+        return relation(view.name(), new Size(storedRows(), false), () -> rowsOf(stored));
+    }
+
+    @Override
+    public boolean storesFewRows()
+    {
+        // However few the rows are, each partition would get a new file
+        return view.table().spec().isUnpartitioned() && storedRows() < RefreshSessionProperties.smallViewRows(session);
     }
 
     @Override
@@ -120,6 +127,11 @@ final class PinnedInputs
     Size sizeOf(String relation)
     {
         return requireNonNull(sizes.get(relation), relation);
+    }
+
+    private long storedRows()
+    {
+        return stored.stream().mapToLong(StoredRows::rowCount).sum();
     }
 
     private SourceState source(CatalogSchemaTableName table)

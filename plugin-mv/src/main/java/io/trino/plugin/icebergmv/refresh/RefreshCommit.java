@@ -70,7 +70,8 @@ final class RefreshCommit
         return switch (plan.effect()) {
             case RefreshPlan.KeepAll _ -> keepAll(now.state().orElseThrow());
             case RefreshPlan.ReplaceAll _ -> replaceAll(now);
-            case RefreshPlan.Patch patch -> patch(now.state().orElseThrow(), patch);
+            case RefreshPlan.Restate restate -> restate(now.state().orElseThrow(), restate);
+            case RefreshPlan.Patch patch -> patch(now.state().orElseThrow(), patch, written.visibleFiles());
         };
     }
 
@@ -123,7 +124,18 @@ final class RefreshCommit
         return rowCount;
     }
 
-    private long patch(RefreshState previous, RefreshPlan.Patch patch)
+    private long restate(RefreshState previous, RefreshPlan.Restate restate)
+    {
+        FilePatch hidden = FilePatch.removing(restate.hidden());
+        if (written.insertedRows() > 0 || WrittenFiles.rows(written.visibleFiles()) != previous.rowCount()) {
+            return patch(previous, new RefreshPlan.Patch(FilePatch.removing(restate.visible()), hidden), written.visibleFiles());
+        }
+        // The same rows in a new file would make the views over this one stale
+        written.visibleFiles().forEach(task -> unusedFiles.add(task.path()));
+        return patch(previous, new RefreshPlan.Patch(FilePatch.keeping(restate.visible()), hidden), List.of());
+    }
+
+    private long patch(RefreshState previous, RefreshPlan.Patch patch, List<CommitTaskData> visibleFiles)
     {
         ListMultimap<String, CommitTaskData> deletes = Multimaps.index(written.deleteFiles(), task -> task.referencedDataFile().orElseThrow());
         OptionalLong hiddenSnapshotId = previous.hiddenSnapshotId();
@@ -139,7 +151,7 @@ final class RefreshCommit
 
         restore(MAIN_BRANCH, plan.view().refreshedSnapshotId().orElseThrow());
         RowDelta delta = staged.table().newRowDelta();
-        long rowCount = fill(delta, patch.visible(), written.visibleFiles(), deletes, plan.view().refreshedSnapshotId());
+        long rowCount = fill(delta, patch.visible(), visibleFiles, deletes, plan.view().refreshedSnapshotId());
         publish(delta, plan.state().withRows(previous.hasZones() || written.hasZones(), rowCount, hiddenSnapshotId));
         return rowCount;
     }

@@ -41,6 +41,12 @@ record RefreshPlan(
     record ReplaceAll()
             implements Effect {}
 
+    /**
+     * The query yields the rows that stay as well as the new ones, so these files all go.
+     */
+    record Restate(List<LiveFile> visible, List<LiveFile> hidden)
+            implements Effect {}
+
     record Patch(FilePatch visible, FilePatch hidden)
             implements Effect {}
 
@@ -48,5 +54,16 @@ record RefreshPlan(
      * @param removed files that go, with their deletes
      * @param redeleted files whose delete files go, since the query deletes their rows again
      */
-    record FilePatch(List<LiveFile> files, List<LiveFile> removed, List<LiveFile> redeleted) {}
+    record FilePatch(List<LiveFile> files, List<LiveFile> removed, List<LiveFile> redeleted)
+    {
+        static FilePatch keeping(List<LiveFile> files)
+        {
+            return new FilePatch(files, List.of(), List.of());
+        }
+
+        static FilePatch removing(List<LiveFile> files)
+        {
+            return new FilePatch(files, files, List.of());
+        }
+    }
 }

@@ -98,7 +98,10 @@ final class RefreshPlanner
             Reason reason = FULL_IS_CHEAPER.because("A full refresh is estimated at %s ms, and an incremental one at %s ms", fullEstimate.millis(), estimate.millis());
             return recompute(policy, reason, Optional.of(estimate));
         }
-        return overwriteWork.isPresent() ? overwrite(increment, overwrite.orElseThrow(), estimate) : update(increment, estimate);
+        if (overwriteWork.isPresent()) {
+            return overwrite(increment, overwrite.orElseThrow(), estimate);
+        }
+        return increment.update().restates() ? restate(increment, estimate) : update(increment, estimate);
     }
 
     private RefreshPlan keep(RefreshState previous)
@@ -143,6 +146,13 @@ final class RefreshPlanner
                 new RefreshPlan.ReplaceAll());
     }
 
+    private RefreshPlan restate(Increment.Ready increment, Estimate estimate)
+    {
+        Maintenance.Update update = increment.update();
+        RefreshPlan.Restate effect = new RefreshPlan.Restate(increment.stored().getFirst().files(), increment.stored().getLast().files());
+        return incremental(increment, update.technique(), update.advice(), sqlFor(increment).checked(update.sql()), estimate, effect);
+    }
+
     private RefreshPlan update(Increment.Ready increment, Estimate estimate)
     {
         Maintenance.Update update = increment.update();
@@ -163,7 +173,7 @@ final class RefreshPlanner
             }
             patches.add(new FilePatch(increment.stored().get(patches.size()).files(), compaction.rewritten().files(), compaction.redeleted().files()));
         }
-        return patch(increment, update.technique(), update.advice(), rows, estimate, new RefreshPlan.Patch(patches.getFirst(), patches.getLast()));
+        return incremental(increment, update.technique(), update.advice(), rows, estimate, new RefreshPlan.Patch(patches.getFirst(), patches.getLast()));
     }
 
     private RefreshPlan overwrite(Increment.Ready increment, PartitionOverwrite overwrite, Estimate estimate)
@@ -172,11 +182,11 @@ final class RefreshPlanner
         String rows = sql.checked(sql.filtered(increment.rules().recompute(increment.inputs()), overwrite.condition()));
         RefreshPlan.Patch patch = new RefreshPlan.Patch(
                 new FilePatch(increment.stored().getFirst().files(), overwrite.replaced().files(), List.of()),
-                new FilePatch(List.of(), List.of(), List.of()));
-        return patch(increment, Technique.PARTITION_OVERWRITE, Optional.empty(), rows, estimate, patch);
+                FilePatch.keeping(List.of()));
+        return incremental(increment, Technique.PARTITION_OVERWRITE, Optional.empty(), rows, estimate, patch);
     }
 
-    private RefreshPlan patch(Increment.Ready increment, Technique technique, Optional<String> advice, String sql, Estimate estimate, RefreshPlan.Patch patch)
+    private RefreshPlan incremental(Increment.Ready increment, Technique technique, Optional<String> advice, String sql, Estimate estimate, RefreshPlan.Effect effect)
     {
         return new RefreshPlan(
                 view,
@@ -188,7 +198,7 @@ final class RefreshPlanner
                 increment.stored().getFirst().layout(),
                 Optional.of(increment.stored().getLast().layout()),
                 state(Optional.of(increment.rules().stateLayout())),
-                patch);
+                effect);
     }
 
     private RefreshSql sqlFor(Increment.Ready increment)

@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.incremental.RowAction.CARRY;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
 import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT;
 import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT_HIDDEN;
@@ -28,17 +29,12 @@ import static java.util.stream.Collectors.joining;
  */
 record RefreshSql(ViewDefinition definition, int width)
 {
-    /**
-     * An action beyond {@link RowAction}: write a visible row that is not new, because its file is being rewritten.
-     */
-    static final int CARRY = RowAction.values().length;
-
     private static final String NO_ROW_ID = "CAST(NULL AS %s)".formatted(Inputs.ROW_ID_TYPE);
     private static final String ROW_ID = quote(Inputs.ROW_ID);
 
     String nothing()
     {
-        return "SELECT %s, %s, %s%s WHERE false".formatted(each(_ -> "NULL"), action(INSERT.ordinal()), NO_ROW_ID, violations(_ -> "false"));
+        return "SELECT %s, %s, %s%s WHERE false".formatted(each(_ -> "NULL"), action(INSERT), NO_ROW_ID, violations(_ -> "false"));
     }
 
     /**
@@ -48,7 +44,7 @@ record RefreshSql(ViewDefinition definition, int width)
     {
         return "SELECT %s, %s AS action, %s AS row_id FROM (\n%s\n) AS q (%s)".formatted(
                 IntStream.range(0, width).mapToObj(index -> "q%s AS c%s".formatted(positions.get(index), index)).collect(joining(", ")),
-                action(INSERT.ordinal()),
+                action(INSERT),
                 NO_ROW_ID,
                 query.qualifiedSql(),
                 IntStream.range(0, query.columns().size()).mapToObj(index -> "q" + index).collect(joining(", ")));
@@ -76,7 +72,7 @@ record RefreshSql(ViewDefinition definition, int width)
         List<String> ours = Streams.concat(IntStream.range(0, width).mapToObj(index -> "c" + index), Stream.of("action", "row_id")).collect(toImmutableList());
         String violations = "SELECT %s%s FROM (SELECT %s, %s FROM (%s))".formatted(
                 ours.stream().map(name -> quote(prefix + name) + " AS " + name).collect(joining(", ")),
-                violations(index -> "IF(%s = %s, NOT coalesce(%s, false), false) AS v%s".formatted(quote(prefix + "action"), action(INSERT.ordinal()), expectations.get(index).condition(), index)),
+                violations(index -> "IF(%s = %s, NOT coalesce(%s, false), false) AS v%s".formatted(quote(prefix + "action"), action(INSERT), expectations.get(index).condition(), index)),
                 ours.stream().map(name -> name + " AS " + quote(prefix + name)).collect(joining(", ")),
                 IntStream.range(0, definition.columns().size()).mapToObj(index -> "c%s AS %s".formatted(index, quote(definition.columns().get(index).name()))).collect(joining(", ")),
                 rows);
@@ -84,7 +80,7 @@ record RefreshSql(ViewDefinition definition, int width)
                 .filter(index -> expectations.get(index).action() == Expectation.Action.DROP_ROW)
                 .mapToObj(index -> " OR v" + index)
                 .collect(joining("", "false", ""));
-        return "SELECT %s, IF(%s, %s, action) AS action, row_id%s FROM (%s)".formatted(each(identity()), dropped, action(INSERT_HIDDEN.ordinal()), violations(index -> "v" + index), violations);
+        return "SELECT %s, IF(%s, %s, action) AS action, row_id%s FROM (%s)".formatted(each(identity()), dropped, action(INSERT_HIDDEN), violations(index -> "v" + index), violations);
     }
 
     /**
@@ -98,7 +94,7 @@ record RefreshSql(ViewDefinition definition, int width)
                 isUpdate,
                 quote(Inputs.VISIBLE),
                 action(CARRY),
-                action(INSERT_HIDDEN.ordinal()),
+                action(INSERT_HIDDEN),
                 violations(index -> "coalesce(u.v%s, false) AS v%s".formatted(index, index)),
                 storedRows,
                 update,
@@ -117,7 +113,7 @@ record RefreshSql(ViewDefinition definition, int width)
                 each(identity()),
                 quote(Inputs.VISIBLE),
                 action(CARRY),
-                action(INSERT_HIDDEN.ordinal()),
+                action(INSERT_HIDDEN),
                 NO_ROW_ID,
                 violations(_ -> "false"),
                 storedRows);
@@ -128,7 +124,7 @@ record RefreshSql(ViewDefinition definition, int width)
      */
     String redeleting(String update, String deletedRows)
     {
-        return "SELECT * FROM (%s) UNION ALL SELECT %s, %s, %s%s FROM %s".formatted(update, each(_ -> "NULL"), action(DELETE.ordinal()), ROW_ID, violations(_ -> "false"), deletedRows);
+        return "SELECT * FROM (%s) UNION ALL SELECT %s, %s, %s%s FROM %s".formatted(update, each(_ -> "NULL"), action(DELETE), ROW_ID, violations(_ -> "false"), deletedRows);
     }
 
     /**
@@ -139,7 +135,7 @@ record RefreshSql(ViewDefinition definition, int width)
         return "SELECT %s FROM (%s) WHERE action IN (%s, %s)".formatted(
                 IntStream.range(0, names.size()).mapToObj(index -> "c%s AS %s".formatted(index, quote(names.get(index)))).collect(joining(", ")),
                 rows,
-                action(INSERT.ordinal()),
+                action(INSERT),
                 action(CARRY));
     }
 
@@ -153,8 +149,8 @@ record RefreshSql(ViewDefinition definition, int width)
         return IntStream.range(0, definition.settings().expectations().size()).mapToObj(index -> ", " + expression.apply(index)).collect(joining());
     }
 
-    private static String action(int number)
+    private static String action(RowAction action)
     {
-        return "TINYINT '%s'".formatted(number);
+        return "TINYINT '%s'".formatted(action.ordinal());
     }
 }

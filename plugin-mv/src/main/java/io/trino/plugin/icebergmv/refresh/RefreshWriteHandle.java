@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import io.airlift.units.DataSize;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.IcebergUtil;
@@ -24,6 +25,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.airlift.units.DataSize.Unit.MEGABYTE;
+import static org.apache.iceberg.TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES;
 
 /**
  * What a worker needs to write a refresh's rows.
@@ -33,6 +36,9 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 public record RefreshWriteHandle(String technique, IcebergTableHandle table, Destination visible, Optional<Destination> hidden, int expectationCount)
         implements ConnectorInsertTableHandle
 {
+    // A row group is the least that a scan can skip, and the most that one thread reads
+    private static final DataSize ROW_GROUP_SIZE = DataSize.of(16, MEGABYTE);
+
     static RefreshWriteHandle of(RefreshPlan plan, TypeManager typeManager)
     {
         TableMetadata table = plan.table();
@@ -65,7 +71,10 @@ public record RefreshWriteHandle(String technique, IcebergTableHandle table, Des
                         partitionColumns(table, typeManager),
                         table.location(),
                         IcebergUtil.getFileFormat(table.properties()),
-                        Handles.storageProperties(table)),
+                        ImmutableMap.<String, String>builder()
+                                .put(PARQUET_ROW_GROUP_SIZE_BYTES, String.valueOf(ROW_GROUP_SIZE.toBytes()))
+                                .putAll(Handles.storageProperties(table))
+                                .buildKeepingLast()),
                 layout.columns());
     }
 

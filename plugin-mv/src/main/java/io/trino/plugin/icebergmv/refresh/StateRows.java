@@ -96,6 +96,12 @@ public record StateRows(MaterializedView view, Maintenance rules)
         }
 
         @Override
+        public boolean storesFewRows()
+        {
+            return false;
+        }
+
+        @Override
         public ZonedDateTime previousClock()
         {
             throw new UnsupportedOperationException("A recomputation has no previous refresh");

@@ -71,7 +71,9 @@ final class TestRandomViews
                 "REFRESH MATERIALIZED VIEW " + view.name()));
 
         for (int round = 0; round < ROUNDS; round++) {
-            log.add("-- refresh");
+            boolean small = (seed + round) % 2 == 0;
+            lake.setViewsSmall(small);
+            log.add("-- refresh, as %s views".formatted(small ? "small" : "large"));
             for (int changes = 2 + random.nextInt(5); changes > 0; changes--) {
                 String table = RandomSql.TABLES.get(random.nextInt(RandomSql.TABLES.size()));
                 run.accept(random.change(table, (long) lake.value("SELECT count(*) FROM " + table)));

@@ -21,6 +21,7 @@ final class ViewSet
     private final Lake lake = Lake.incremental();
     private final List<View> views = new ArrayList<>();
     private int filled;
+    private int steps;
 
     private record View(String name, String query, Technique technique) {}
 
@@ -64,6 +65,7 @@ final class ViewSet
         filled = views.size();
 
         lake.run(changes);
+        lake.setViewsSmall(steps++ % 2 == 1);
         failures.addAll(each(views, view -> {
             lake.run("REFRESH MATERIALIZED VIEW " + view.name());
             lake.assertSameRows("SELECT * FROM " + view.name(), view.query());

@@ -140,6 +140,7 @@ final class TestRefreshPlanning
     void testFilesStayFewOverManyRefreshes(int formatVersion)
     {
         lake.set("refresh_policy", "INCREMENTAL");
+        lake.setViewsSmall(false);
         View view = lake.createView("mv", "format_version = " + formatVersion, "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop HAVING sum(amount) % 2 = 1");
         for (int round = 0; round < 8; round++) {
             lake.run("INSERT INTO sales VALUES ('a', 1), ('even%1$s', 2), ('odd%1$s', 3)".formatted(round));
@@ -147,6 +148,31 @@ final class TestRefreshPlanning
         }
         assertThat((long) lake.value("SELECT count(*) FROM \"mv$files\"")).isLessThan(8);
         lake.assertSameRows("TABLE stock.${schema}.mv", "TABLE mv");
+    }
+
+    @Test
+    void testSmallViewIsOneFile()
+    {
+        lake.set("refresh_policy", "INCREMENTAL");
+        lake.run("INSERT INTO sales VALUES ('low', -1), ('gone', 1)");
+        lake.run("CREATE MATERIALIZED VIEW mv WHEN STALE FAIL WITH (expectations = ARRAY['total > 0 ON VIOLATION DROP ROW']) AS " + TOTALS + " HAVING sum(amount) < 100");
+        View view = lake.view("mv", TOTALS + " HAVING sum(amount) BETWEEN 1 AND 99");
+        view.refreshFully("FIRST_REFRESH");
+
+        lake.run("INSERT INTO sales VALUES ('a', 4), (NULL, 5), ('high', 100)", "DELETE FROM sales WHERE shop = 'gone'");
+        view.refresh(GROUP_AGGREGATE);
+        view.assertHistory("rows_inserted, rows_deleted, map_values(violations)", "2, 2, [0]");
+        lake.assertRows("SELECT content, record_count FROM \"mv$files\"", "0, 3");
+
+        View above = lake.createView("above", "", "SELECT total FROM mv");
+        lake.run("INSERT INTO sales VALUES ('low', -1), ('high', 1)");
+        view.refresh(GROUP_AGGREGATE);
+        above.assertFresh();
+
+        lake.run("INSERT INTO sales VALUES ('low', 9), ('high', -2)");
+        view.refresh(GROUP_AGGREGATE);
+        view.assertHistory("rows_inserted, rows_deleted", "2, 0");
+        above.refresh(ROW_BASED);
     }
 
     @Test

@@ -50,6 +50,7 @@ public final class GlueLake
     public GlueLake()
     {
         lake.set("refresh_policy", "INCREMENTAL");
+        lake.setViewsSmall(false);
         lake.run("CREATE TABLE sales AS SELECT shop, CAST(amount AS bigint) AS amount FROM (VALUES (VARCHAR 'a', 1), ('b', 20)) t(shop, amount)");
     }
 

@@ -99,7 +99,16 @@ public final class Lake
     {
         Lake lake = new Lake();
         lake.set("refresh_policy", "INCREMENTAL");
+        lake.setViewsSmall(false);
         return lake;
+    }
+
+    /**
+     * Whether aggregate views are refreshed as small ones are, or else as large ones, whatever their size.
+     */
+    public void setViewsSmall(boolean small)
+    {
+        set("small_view_rows", String.valueOf(small ? Long.MAX_VALUE : 0));
     }
 
     /**
