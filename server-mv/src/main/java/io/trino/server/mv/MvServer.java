@@ -18,6 +18,6 @@ public final class MvServer
     @Override
     protected Iterable<? extends Module> getAdditionalModules()
     {
-        return ImmutableList.of(new RewriteModule());
+        return ImmutableList.of(new ExtensionModule());
     }
 }

@@ -51,7 +51,7 @@ public final class ViewRewriter
     private final Duration timeLimit;
 
     @Inject
-    public ViewRewriter(PlannerContext plannerContext, CatalogManager catalogManager, SqlPlanner planner, ViewShapes shapes, RewriteLog log, @ForRewrite Ticker ticker, RewriteConfig config)
+    public ViewRewriter(PlannerContext plannerContext, CatalogManager catalogManager, SqlPlanner planner, ViewShapes shapes, RewriteLog log, @ForRewrite Ticker ticker, ExtensionConfig config)
     {
         this.plannerContext = plannerContext;
         this.catalogManager = catalogManager;

@@ -63,7 +63,7 @@ final class RewriteServer
             }
         };
         return LakeQueryRunner.builder()
-                .setAdditionalModule(combine(new RewriteModule(), binder -> newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setBinding().toInstance(ticker)))
+                .setAdditionalModule(combine(new ExtensionModule(), binder -> newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setBinding().toInstance(ticker)))
                 .setSystemAccessControl("file", Map.of("security.config-file", Path.of(Resources.getResource("rewrite-rules.json").toURI()).toString()))
                 .addExtraProperty("query.max-history", "20")
                 .build();

@@ -3,7 +3,7 @@ package io.trino.server.mv.match;
 import com.google.common.collect.ImmutableMap;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.AggregateCall;
-import io.trino.server.mv.shape.Block;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.Lambda;
 import io.trino.sql.planner.Symbol;
@@ -43,7 +43,7 @@ final class Aggregations
         return inputs.keySet();
     }
 
-    Block withInputs(Block rows)
+    PlanBlock withInputs(PlanBlock rows)
     {
         return rows.withOutputs(ImmutableMap.<Symbol, Expression>builder().putAll(rows.outputs()).putAll(inputs).buildOrThrow());
     }

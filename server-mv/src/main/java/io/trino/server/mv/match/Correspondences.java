@@ -8,8 +8,8 @@ import com.google.common.collect.Multisets;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Facts;
-import io.trino.server.mv.shape.Block;
 import io.trino.server.mv.shape.Leaf;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ final class Correspondences
     private static final int MAX_PAIRS_TRIED = 2_000;
     private static final int MAX_FOUND = 24;
 
-    private final Block view;
+    private final PlanBlock view;
     private final Site site;
     private final Map<String, Leaf> pairs = new LinkedHashMap<>();
     private final List<Correspondence> found = new ArrayList<>();
@@ -58,7 +58,7 @@ final class Correspondences
         }
     }
 
-    private Correspondences(Block view, Site site)
+    private Correspondences(PlanBlock view, Site site)
     {
         this.view = view;
         this.site = site;
@@ -67,7 +67,7 @@ final class Correspondences
     /**
      * @throws Rejection if there is none
      */
-    static List<Correspondence> find(Block view, Site site)
+    static List<Correspondence> find(PlanBlock view, Site site)
     {
         if (view.leaves().stream().allMatch(leaf -> leaf.scans().isEmpty()) || !Multisets.containsOccurrences(keys(site.block()), keys(view))) {
             throw differentShape();
@@ -80,7 +80,7 @@ final class Correspondences
         return search.found;
     }
 
-    static Multiset<String> keys(Block block)
+    static Multiset<String> keys(PlanBlock block)
     {
         return ImmutableMultiset.copyOf(Lists.transform(block.leaves(), Leaf::key));
     }

@@ -8,8 +8,8 @@ import io.trino.server.mv.expression.Facts.ColumnRange;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.shape.AggregateCall;
-import io.trino.server.mv.shape.Block;
 import io.trino.server.mv.shape.Leaf;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.spi.predicate.Domain;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Coalesce;
@@ -101,7 +101,7 @@ record Gap(Planning planning, Pattern view, List<Leaf> covered, List<Expression>
         symbols.forEach((column, symbol) -> view.groups().map(groups -> groups.aggregates().get(column)).ifPresentOrElse(
                 call -> aggregates.put(symbol, call.map(translation)),
                 () -> values.put(symbol, view.rows().resolve(column))));
-        Block rows = new Block(covered, predicates, values.buildOrThrow(), List.of()).map(translation);
+        PlanBlock rows = new PlanBlock(covered, predicates, values.buildOrThrow(), List.of()).map(translation);
         return new Remainder(predicates, rows, view.groups().isPresent(), aggregates.buildOrThrow());
     }
 

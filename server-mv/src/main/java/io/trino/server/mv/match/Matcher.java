@@ -7,9 +7,9 @@ import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.match.Correspondences.Correspondence;
-import io.trino.server.mv.shape.Block;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Leaf;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IsNull;
 import io.trino.sql.ir.Reference;
@@ -105,13 +105,13 @@ public final class Matcher
     private Match match()
     {
         List<Expression> markers = view.markers().stream().map(this::isNotPadded).toList();
-        Block wanted = new Block(
+        PlanBlock wanted = new PlanBlock(
                 joined,
                 site.block().predicates().stream().filter(predicate -> !viewFacts.implies(predicate) && gap.filter(rest -> rest.enforces(predicate)).isEmpty()).toList(),
                 site.grouping().<Map<Symbol, Expression>>map(grouping -> Maps.toMap(grouping.keys().values(), site.block()::resolve)).orElse(site.block().outputs()),
                 site.block().ordering());
-        Block compensation = wanted.map(this::translate);
-        Block rows = compensation.withPredicates(ImmutableList.copyOf(concat(markers, compensation.predicates())));
+        PlanBlock compensation = wanted.map(this::translate);
+        PlanBlock rows = compensation.withPredicates(ImmutableList.copyOf(concat(markers, compensation.predicates())));
         if (site.grouping().isEmpty()) {
             return toMatch(rows, Optional.empty());
         }
@@ -119,12 +119,12 @@ public final class Matcher
         return toMatch(rollup.withInputs(rows), Optional.of(rollup));
     }
 
-    private Match toMatch(Block rows, Optional<Rollup> rollup)
+    private Match toMatch(PlanBlock rows, Optional<Rollup> rollup)
     {
         Set<Symbol> read = symbols(ImmutableList.copyOf(concat(
                 rows.predicates(),
                 rows.outputs().values(),
-                rows.ordering().stream().map(Block.SortKey::value).toList(),
+                rows.ordering().stream().map(PlanBlock.SortKey::value).toList(),
                 rows.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).toList())));
         Optional<Remainder> remainder = gap.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
         // Inside an expression, the query may guard a value with CASE or TRY where the view does not

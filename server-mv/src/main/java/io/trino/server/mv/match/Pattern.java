@@ -6,9 +6,9 @@ import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.GroupKeys;
 import io.trino.server.mv.shape.AggregateCall;
-import io.trino.server.mv.shape.Block;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.OuterJoins;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
@@ -32,11 +32,11 @@ import static java.util.Objects.requireNonNull;
  * @param groups present if each stored row sums up a group of those rows
  * @param markers for each side of an outer join that is taken as an inner join, the stored columns that are NULL where it was padded
  */
-record Pattern(Block rows, Optional<Groups> groups, List<List<Symbol>> markers)
+record Pattern(PlanBlock rows, Optional<Groups> groups, List<List<Symbol>> markers)
 {
     record Groups(List<Expression> keys, Map<Symbol, AggregateCall> aggregates) {}
 
-    static Pattern ofRows(Block view)
+    static Pattern ofRows(PlanBlock view)
     {
         return new Pattern(view, Optional.empty(), List.of());
     }
@@ -44,7 +44,7 @@ record Pattern(Block rows, Optional<Groups> groups, List<List<Symbol>> markers)
     /**
      * Empty unless the view is an aggregation that keeps or drops groups by their keys alone.
      */
-    static Optional<Pattern> ofGroups(Block view)
+    static Optional<Pattern> ofGroups(PlanBlock view)
     {
         if (view.leaves().size() != 1 || !(view.leaves().getFirst().content() instanceof Leaf.Groups groups)) {
             return Optional.empty();
@@ -55,7 +55,7 @@ record Pattern(Block rows, Optional<Groups> groups, List<List<Symbol>> markers)
             return Optional.empty();
         }
         UnaryOperator<Expression> overInput = expression -> Expressions.substitute(expression, groups.keys());
-        Block rows = groups.input()
+        PlanBlock rows = groups.input()
                 .where(view.predicates().stream().filter(predicate -> !groups.lifted().contains(predicate)).map(overInput).toList())
                 .withOutputs(Maps.transformValues(Maps.filterValues(view.outputs(), readsOnlyKeys::test), overInput::apply));
         Map<Symbol, AggregateCall> aggregates = Maps.transformValues(

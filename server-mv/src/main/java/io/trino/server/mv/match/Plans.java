@@ -3,9 +3,9 @@ package io.trino.server.mv.match;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.shape.Block;
-import io.trino.server.mv.shape.Block.SortKey;
 import io.trino.server.mv.shape.Leaf;
+import io.trino.server.mv.shape.PlanBlock;
+import io.trino.server.mv.shape.PlanBlock.SortKey;
 import io.trino.spi.connector.SortOrder;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.OrderingScheme;
@@ -54,7 +54,7 @@ final class Plans
     /**
      * Each predicate applies as early as it can, so that a subquery or a later expression sees no row that it would not have seen.
      */
-    static PlanNode build(Planning planning, PlanNode source, Block block)
+    static PlanNode build(Planning planning, PlanNode source, PlanBlock block)
     {
         Set<Symbol> awaited = new HashSet<>();
         block.leaves().forEach(leaf -> awaited.addAll(outputsOf(leaf).keySet()));

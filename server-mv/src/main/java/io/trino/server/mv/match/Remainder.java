@@ -5,7 +5,7 @@ import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.AggregateCall;
-import io.trino.server.mv.shape.Block;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.AggregationNode;
@@ -30,7 +30,7 @@ import static java.util.Objects.requireNonNull;
  * @param predicates over the columns of the covered leaves
  * @param rows over the symbols of those leaves; its outputs and the aggregates give the view's columns
  */
-public record Remainder(List<Expression> predicates, Block rows, boolean grouped, Map<Symbol, AggregateCall> aggregates)
+public record Remainder(List<Expression> predicates, PlanBlock rows, boolean grouped, Map<Symbol, AggregateCall> aggregates)
 {
     /**
      * Adds the remainder to the stored rows, which have symbols of their own for the view's columns.

@@ -2,8 +2,8 @@ package io.trino.server.mv.match;
 
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.AggregateCall;
-import io.trino.server.mv.shape.Block;
 import io.trino.server.mv.shape.Grouping;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
 import io.trino.sql.ir.Coalesce;
@@ -54,7 +54,7 @@ final class Rollup
      * @param sameGroups whether each group of the query is one group of the view
      * @throws Rejection if an aggregate cannot be computed
      */
-    Rollup(Planning planning, Grouping grouping, Block input, Partials partials, boolean sameGroups)
+    Rollup(Planning planning, Grouping grouping, PlanBlock input, Partials partials, boolean sameGroups)
     {
         this.planning = planning;
         this.grouping = grouping;
@@ -68,7 +68,7 @@ final class Rollup
         });
     }
 
-    Block withInputs(Block keys)
+    PlanBlock withInputs(PlanBlock keys)
     {
         return aggregations.withInputs(keys);
     }
@@ -95,7 +95,7 @@ final class Rollup
     // If repeated values do not matter, a group's keys can stand for all of its rows
     private Optional<Expression> overKeys(AggregateCall call)
     {
-        List<Expression> inputs = Stream.of(call.arguments().stream(), call.filter().stream(), call.ordering().stream().map(Block.SortKey::value)).flatMap(values -> values).toList();
+        List<Expression> inputs = Stream.of(call.arguments().stream(), call.filter().stream(), call.ordering().stream().map(PlanBlock.SortKey::value)).flatMap(values -> values).toList();
         if (!(call.distinct() || OVER_DISTINCT_VALUES.contains(call.name())) || !inputs.stream().allMatch(input -> partials.uniform(input).isPresent())) {
             return Optional.empty();
         }

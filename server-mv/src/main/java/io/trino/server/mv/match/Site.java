@@ -6,9 +6,9 @@ import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Expressions.TooLargeException;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.shape.Block;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Normalizer;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.plan.AggregationNode;
 import io.trino.sql.planner.plan.ApplyNode;
@@ -38,7 +38,7 @@ import static io.trino.sql.ir.IrUtils.extractConjuncts;
  * @param block the node's rows, or those that it groups, less the rows that the filters above it would drop
  * @param grouping present where the node's groups are to be made from a view's finer ones
  */
-public record Site(PlanNode node, Block block, Optional<Grouping> grouping, Supplier<Facts> facts)
+public record Site(PlanNode node, PlanBlock block, Optional<Grouping> grouping, Supplier<Facts> facts)
 {
     private static final Set<String> IGNORING_ORDER = Set.of("count", "sum", "avg", "min", "max");
 
@@ -92,9 +92,9 @@ public record Site(PlanNode node, Block block, Optional<Grouping> grouping, Supp
         private void add(PlanNode node, PlanNode rows, Optional<Grouping> grouping, List<Expression> filtersAbove, boolean orderShows)
         {
             if (!readsUpdateTarget(node)) {
-                Block normalized = normalizer.normalize(rows);
-                Block input = orderShows ? normalized : normalized.withOrdering(List.of());
-                Block block = input.where(inline(filtersAbove, input::resolve).stream().flatMap(filter -> conjuncts(planning, filter).stream()).toList());
+                PlanBlock normalized = normalizer.normalize(rows);
+                PlanBlock input = orderShows ? normalized : normalized.withOrdering(List.of());
+                PlanBlock block = input.where(inline(filtersAbove, input::resolve).stream().flatMap(filter -> conjuncts(planning, filter).stream()).toList());
                 sites.add(new Site(node, block, grouping, Suppliers.memoize(() -> new Facts(planning, block.predicates()))));
             }
         }

@@ -1,8 +1,8 @@
 package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableMap;
-import io.trino.server.mv.shape.Block;
 import io.trino.server.mv.shape.Leaf;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
 
@@ -25,14 +25,14 @@ public final class ViewShape
      * @param outputs the block's symbol for each stored column
      * @param fallible whether a new row of a source could make the view's query fail
      */
-    public ViewShape(Block block, List<Symbol> outputs, boolean fallible)
+    public ViewShape(PlanBlock block, List<Symbol> outputs, boolean fallible)
     {
         this.fallible = fallible;
         ImmutableMap.Builder<Symbol, Expression> meanings = ImmutableMap.builder();
         for (int index = 0; index < outputs.size(); index++) {
             meanings.put(new Symbol(outputs.get(index).type(), "$" + index), block.resolve(outputs.get(index)));
         }
-        Block stored = block.withOutputs(meanings.buildOrThrow()).withOrdering(List.of());
+        PlanBlock stored = block.withOutputs(meanings.buildOrThrow()).withOrdering(List.of());
         columns = stored.outputs().keySet().stream().toList();
         rows = Pattern.ofRows(stored);
         groups = Pattern.ofGroups(stored);

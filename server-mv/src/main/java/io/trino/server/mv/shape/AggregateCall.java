@@ -3,7 +3,7 @@ package io.trino.server.mv.shape;
 import io.trino.metadata.ResolvedFunction;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.shape.Block.SortKey;
+import io.trino.server.mv.shape.PlanBlock.SortKey;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
 import io.trino.sql.ir.Cast;
@@ -36,7 +36,7 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
             "min", "max", "any_value", "arbitrary", "bool_and", "every", "bool_or", "bitwise_and_agg", "bitwise_or_agg");
     private static final Set<Type> PLAIN_NUMBERS = Set.of(TINYINT, SMALLINT, INTEGER, BIGINT, REAL, DOUBLE);
 
-    public static AggregateCall of(Planning planning, Aggregation aggregation, Block input)
+    public static AggregateCall of(Planning planning, Aggregation aggregation, PlanBlock input)
     {
         checkArgument(aggregation.getMask().isEmpty(), "An initial plan has no masks");
         ResolvedFunction function = aggregation.getResolvedFunction();

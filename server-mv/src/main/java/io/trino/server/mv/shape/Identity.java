@@ -41,7 +41,7 @@ final class Identity
 {
     private final Planning planning;
     private final String operator;
-    private final List<Block> inputs;
+    private final List<PlanBlock> inputs;
     private final List<Expression> traits;
     private final List<Expression> leafTerms = new ArrayList<>();
     private final List<Expression> statements;
@@ -53,7 +53,7 @@ final class Identity
      * @param traits the set of all else that decides the rows
      * @param columns what the operator outputs
      */
-    Identity(Planning planning, String operator, List<Block> inputs, Collection<Expression> traits, Collection<Expression> columns)
+    Identity(Planning planning, String operator, List<PlanBlock> inputs, Collection<Expression> traits, Collection<Expression> columns)
     {
         this.planning = planning;
         this.operator = operator;
@@ -74,7 +74,7 @@ final class Identity
         equivalences = equivalences(symbol -> String.valueOf(parameters.indexOf(symbol)));
     }
 
-    static String keyOf(Planning planning, Block block)
+    static String keyOf(Planning planning, PlanBlock block)
     {
         return new Identity(planning, "block", List.of(block), List.of(), List.of()).key();
     }
@@ -111,7 +111,7 @@ final class Identity
         parts.add(composeSet("leaves", printer.print(leafTerms)));
         parts.add(composeSet("classes", classes.classes()));
         parts.add(composeSet("traits", printer.print(traits)));
-        for (Block input : inputs) {
+        for (PlanBlock input : inputs) {
             parts.add(composeSet("where", new Ranges(planning, printer).print(input.predicates().stream().filter(predicate -> !Equivalences.isEquivalence(predicate)).toList())));
         }
         return compose(operator, parts);

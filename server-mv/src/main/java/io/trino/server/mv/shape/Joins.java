@@ -38,9 +38,9 @@ public final class Joins
 {
     private final Planning planning;
     private final Leaves leaves;
-    private final Function<PlanNode, Block> blocks;
+    private final Function<PlanNode, PlanBlock> blocks;
 
-    Joins(Planning planning, Leaves leaves, Function<PlanNode, Block> blocks)
+    Joins(Planning planning, Leaves leaves, Function<PlanNode, PlanBlock> blocks)
     {
         this.planning = planning;
         this.leaves = leaves;
@@ -64,10 +64,10 @@ public final class Joins
         return value;
     }
 
-    Block join(JoinNode join)
+    PlanBlock join(JoinNode join)
     {
-        Block left = blocks.apply(join.getLeft());
-        Block right = blocks.apply(join.getRight());
+        PlanBlock left = blocks.apply(join.getLeft());
+        PlanBlock right = blocks.apply(join.getRight());
         return switch (join.getType()) {
             case INNER -> on(left.times(right), condition(planning, join));
             case LEFT -> leftJoin(join, left, right);
@@ -76,47 +76,47 @@ public final class Joins
         };
     }
 
-    private Block on(Block block, Expression condition)
+    private PlanBlock on(PlanBlock block, Expression condition)
     {
         return withoutNeedlessPadding(block.where(conjuncts(planning, block.resolve(condition))));
     }
 
-    private Block leftJoin(JoinNode join, Block left, Block right)
+    private PlanBlock leftJoin(JoinNode join, PlanBlock left, PlanBlock right)
     {
-        Block matched = on(right, condition(planning, join));
+        PlanBlock matched = on(right, condition(planning, join));
         Leaf leaf = leaves.operator(join, "left join", List.of(matched), List.of(), matched.outputs());
         return extend(left, leaf.with(outerJoin(leaf, matched, List.of(right))));
     }
 
-    private Block fullJoin(JoinNode join, Block left, Block right)
+    private PlanBlock fullJoin(JoinNode join, PlanBlock left, PlanBlock right)
     {
-        Block both = left.times(right);
+        PlanBlock both = left.times(right);
         List<Expression> condition = conjuncts(planning, both.resolve(condition(planning, join)));
-        List<Block> sides = Stream.of(left, right).sorted(comparing(side -> Identity.keyOf(planning, side))).toList();
+        List<PlanBlock> sides = Stream.of(left, right).sorted(comparing(side -> Identity.keyOf(planning, side))).toList();
         Map<Symbol, Expression> columns = new LinkedHashMap<>();
         for (int side = 0; side < sides.size(); side++) {
             String tag = "side " + side;
             sides.get(side).outputs().forEach((symbol, value) -> columns.put(symbol, term(tag, value.type(), List.of(value))));
         }
         Leaf leaf = leaves.operator(join, "full join", sides, condition, Maps.toMap(join.getOutputSymbols(), symbol -> requireNonNull(columns.get(symbol))));
-        return Block.of(leaf.with(outerJoin(leaf, both.where(condition), sides)));
+        return PlanBlock.of(leaf.with(outerJoin(leaf, both.where(condition), sides)));
     }
 
-    private static Leaf.OuterJoin outerJoin(Leaf leaf, Block matched, List<Block> paddedSides)
+    private static Leaf.OuterJoin outerJoin(Leaf leaf, PlanBlock matched, List<PlanBlock> paddedSides)
     {
         Map<Symbol, Expression> meanings = new HashMap<>();
         leaf.columns().forEach((symbol, column) -> meanings.put(column, matched.resolve(symbol)));
         return new Leaf.OuterJoin(matched.withOutputs(meanings), paddedSides.stream().map(side -> columnsFrom(leaf, side)).toList());
     }
 
-    private static Set<Symbol> columnsFrom(Leaf leaf, Block side)
+    private static Set<Symbol> columnsFrom(Leaf leaf, PlanBlock side)
     {
         return Maps.filterKeys(leaf.columns(), side.outputs()::containsKey).values().stream().collect(toImmutableSet());
     }
 
-    Block apply(ApplyNode apply)
+    PlanBlock apply(ApplyNode apply)
     {
-        Block subquery = blocks.apply(apply.getSubquery());
+        PlanBlock subquery = blocks.apply(apply.getSubquery());
         Map<Symbol, Expression> tests = Maps.transformValues(apply.getSubqueryAssignments(), test -> subquery.resolve(term(
                 switch (test) {
                     case ApplyNode.Exists _ -> "exists";
@@ -127,16 +127,16 @@ public final class Joins
         return extend(blocks.apply(apply.getInput()), leaves.operator(apply, "apply", List.of(subquery), List.of(), ImmutableMap.copyOf(tests)));
     }
 
-    Block correlatedJoin(CorrelatedJoinNode join)
+    PlanBlock correlatedJoin(CorrelatedJoinNode join)
     {
         if (join.getType() == JoinType.RIGHT || join.getType() == JoinType.FULL) {
-            return Block.of(leaves.unique(join));
+            return PlanBlock.of(leaves.unique(join));
         }
-        Block subquery = on(blocks.apply(join.getSubquery()), join.getFilter());
+        PlanBlock subquery = on(blocks.apply(join.getSubquery()), join.getFilter());
         return extend(blocks.apply(join.getInput()), leaves.operator(join, "lateral " + join.getType(), List.of(subquery), List.of(), subquery.outputs()));
     }
 
-    Block unnest(UnnestNode unnest)
+    PlanBlock unnest(UnnestNode unnest)
     {
         Map<Symbol, Expression> columns = new LinkedHashMap<>();
         for (UnnestNode.Mapping mapping : unnest.getMappings()) {
@@ -149,8 +149,8 @@ public final class Joins
         return extend(blocks.apply(unnest.getSource()), leaves.operator(unnest, "unnest " + unnest.getJoinType(), List.of(), collections, columns));
     }
 
-    private static Block extend(Block input, Leaf leaf)
+    private static PlanBlock extend(PlanBlock input, Leaf leaf)
     {
-        return input.times(Block.of(leaf.mapArguments(input::resolve)));
+        return input.times(PlanBlock.of(leaf.mapArguments(input::resolve)));
     }
 }

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /**
- * A factor of a {@link Block}: a table, or any operator that is not a filter, a projection or an inner join.
+ * A factor of a {@link PlanBlock}: a table, or any operator that is not a filter, a projection or an inner join.
  * The optional side of an outer join, a subquery and an UNNEST are leaves whose rows depend on arguments.
  *
  * @param id unique among the leaves of a query and a view
@@ -47,20 +47,20 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
      *
      * @param lifted the predicates over the keys that stand for some of the input's
      */
-    public record Groups(Block input, Map<Symbol, Expression> keys, Map<Symbol, AggregateCall> aggregates, List<Expression> lifted)
+    public record Groups(PlanBlock input, Map<Symbol, Expression> keys, Map<Symbol, AggregateCall> aggregates, List<Expression> lifted)
             implements Content {}
 
     /**
      * @param matched the rows that are not padded, with the leaf's columns as outputs and its parameters unresolved
      * @param paddedSides for each side that can be padded with NULL, its columns
      */
-    public record OuterJoin(Block matched, List<Set<Symbol>> paddedSides)
+    public record OuterJoin(PlanBlock matched, List<Set<Symbol>> paddedSides)
             implements Content {}
 
     /**
      * @param branches each with the leaf's columns as outputs
      */
-    public record Union(List<Block> branches)
+    public record Union(List<PlanBlock> branches)
             implements Content {}
 
     public Leaf

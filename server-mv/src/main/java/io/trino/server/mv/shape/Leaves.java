@@ -34,7 +34,7 @@ final class Leaves
     /**
      * @param above predicates over the operator's own symbols
      */
-    record Lifted(Block input, List<Expression> above) {}
+    record Lifted(PlanBlock input, List<Expression> above) {}
 
     Leaves(Planning planning, String idPrefix)
     {
@@ -61,7 +61,7 @@ final class Leaves
      * @param traits the set of all that decides the rows, beside the operator's name and its inputs
      * @param columns the meaning of each symbol in terms of the inputs
      */
-    Leaf operator(PlanNode node, String name, List<Block> inputs, Collection<Expression> traits, Map<Symbol, Expression> columns)
+    Leaf operator(PlanNode node, String name, List<PlanBlock> inputs, Collection<Expression> traits, Map<Symbol, Expression> columns)
     {
         String id = nextId();
         Identity identity = new Identity(planning, name, inputs, traits, columns.values());
@@ -79,7 +79,7 @@ final class Leaves
      * Moves above an operator the predicates that keep or drop whole groups of its input, so that the operator
      * is the same leaf whichever groups are asked for.
      */
-    Lifted lift(Block input, Map<Symbol, Expression> keys)
+    Lifted lift(PlanBlock input, Map<Symbol, Expression> keys)
     {
         if (keys.isEmpty() || input.predicates().isEmpty()) {
             return new Lifted(input, List.of());

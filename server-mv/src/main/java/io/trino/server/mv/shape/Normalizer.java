@@ -50,7 +50,7 @@ public final class Normalizer
     private final Joins joins;
     private final Operators operators;
     private final Windows windows;
-    private final Map<PlanNode, Block> blocks = new IdentityHashMap<>();
+    private final Map<PlanNode, PlanBlock> blocks = new IdentityHashMap<>();
     private final Set<PlanNodeId> sealed = new HashSet<>();
 
     /**
@@ -79,16 +79,16 @@ public final class Normalizer
         return sealed.contains(node.getId());
     }
 
-    public Block normalize(PlanNode node)
+    public PlanBlock normalize(PlanNode node)
     {
-        Block block = blocks.get(node);
+        PlanBlock block = blocks.get(node);
         if (block == null) {
             planning.deadline().check();
             try {
-                block = isSealed(node) ? Block.of(leaves.unique(node)) : convert(node);
+                block = isSealed(node) ? PlanBlock.of(leaves.unique(node)) : convert(node);
             }
             catch (TooLargeException _) {
-                block = Block.of(leaves.unique(node));
+                block = PlanBlock.of(leaves.unique(node));
             }
             block = block.withOutputs(Maps.toMap(node.getOutputSymbols(), block::resolve));
             blocks.put(node, block);
@@ -96,25 +96,25 @@ public final class Normalizer
         return block;
     }
 
-    private Block convert(PlanNode node)
+    private PlanBlock convert(PlanNode node)
     {
         return switch (node) {
             case TableScanNode _ -> {
                 BaseScan scan = scans.get(node.getId());
-                yield Block.of(scan == null ? leaves.unique(node) : leaves.table(scan));
+                yield PlanBlock.of(scan == null ? leaves.unique(node) : leaves.table(scan));
             }
             case ProjectNode project -> project(project);
             case FilterNode filter -> {
-                Block input = normalize(filter.getSource());
+                PlanBlock input = normalize(filter.getSource());
                 yield OuterJoins.withoutNeedlessPadding(input.withOrdering(List.of()).where(conjuncts(planning, input.resolve(filter.getPredicate()))));
             }
             case SortNode sort -> {
-                Block input = normalize(sort.getSource());
+                PlanBlock input = normalize(sort.getSource());
                 yield input.withOrdering(input.resolve(sort.getOrderingScheme()));
             }
             case ValuesNode values -> values(values);
             case TableFunctionNode function when function.getHandle().functionHandle() instanceof SequenceFunctionHandle sequence ->
-                    Block.of(leaves.operator(node, sequence.toString(), List.of(), List.of(), Maps.toMap(node.getOutputSymbols(), symbol -> term("number", symbol.type(), List.of()))));
+                    PlanBlock.of(leaves.operator(node, sequence.toString(), List.of(), List.of(), Maps.toMap(node.getOutputSymbols(), symbol -> term("number", symbol.type(), List.of()))));
             case JoinNode join -> joins.join(join);
             case ApplyNode apply -> joins.apply(apply);
             case CorrelatedJoinNode join -> joins.correlatedJoin(join);
@@ -126,24 +126,24 @@ public final class Normalizer
             case EnforceSingleRowNode single -> operators.slice(single, "single row");
             case WindowNode window -> windows.window(window);
             case PatternRecognitionNode recognition -> windows.patternRecognition(recognition);
-            default -> Block.of(leaves.unique(node));
+            default -> PlanBlock.of(leaves.unique(node));
         };
     }
 
-    private Block project(ProjectNode project)
+    private PlanBlock project(ProjectNode project)
     {
-        Block input = normalize(project.getSource());
+        PlanBlock input = normalize(project.getSource());
         return input.withOutputs(Maps.transformValues(
                 project.getAssignments().assignments(),
                 value -> resolve(input, Joins.withoutUsingCoalesce(project.getSource(), value))));
     }
 
-    private Expression resolve(Block input, Expression value)
+    private Expression resolve(PlanBlock input, Expression value)
     {
         return value.children().isEmpty() ? input.resolve(value) : simplify(planning, input.resolve(value));
     }
 
-    private Block values(ValuesNode node)
+    private PlanBlock values(ValuesNode node)
     {
         ImmutableMap.Builder<Symbol, Expression> columns = ImmutableMap.builder();
         for (int index = 0; index < node.getOutputSymbols().size(); index++) {
@@ -155,8 +155,8 @@ public final class Normalizer
             columns.put(symbol, cells.size() == 1 ? cells.getFirst() : term("cells", symbol.type(), cells));
         }
         if (node.getRowCount() == 1) {
-            return new Block(List.of(), List.of(), columns.buildOrThrow(), List.of());
+            return new PlanBlock(List.of(), List.of(), columns.buildOrThrow(), List.of());
         }
-        return Block.of(leaves.operator(node, "values " + node.getRowCount(), List.of(), List.of(), columns.buildOrThrow()));
+        return PlanBlock.of(leaves.operator(node, "values " + node.getRowCount(), List.of(), List.of(), columns.buildOrThrow()));
     }
 }

@@ -3,8 +3,8 @@ package io.trino.server.mv.shape;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.shape.Block.SortKey;
 import io.trino.server.mv.shape.Leaves.Lifted;
+import io.trino.server.mv.shape.PlanBlock.SortKey;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.ExceptNode;
@@ -37,18 +37,18 @@ final class Operators
 {
     private final Planning planning;
     private final Leaves leaves;
-    private final Function<PlanNode, Block> blocks;
+    private final Function<PlanNode, PlanBlock> blocks;
 
-    Operators(Planning planning, Leaves leaves, Function<PlanNode, Block> blocks)
+    Operators(Planning planning, Leaves leaves, Function<PlanNode, PlanBlock> blocks)
     {
         this.planning = planning;
         this.leaves = leaves;
         this.blocks = blocks;
     }
 
-    Block aggregation(Grouping grouping)
+    PlanBlock aggregation(Grouping grouping)
     {
-        Block input = blocks.apply(grouping.input());
+        PlanBlock input = blocks.apply(grouping.input());
         Map<Symbol, Expression> keys = ImmutableMap.copyOf(Maps.transformValues(grouping.keys(), input::resolve));
         Map<Symbol, AggregateCall> aggregates = ImmutableMap.copyOf(Maps.transformValues(grouping.node().getAggregations(), call -> AggregateCall.of(planning, call, input)));
         Map<Symbol, Expression> columns = new LinkedHashMap<>(Maps.transformValues(aggregates, AggregateCall::term));
@@ -58,11 +58,11 @@ final class Operators
         columns.putAll(keys);
         Lifted lifted = leaves.lift(input, keys);
         Leaf leaf = leaves.operator(grouping.node(), "group by", List.of(lifted.input()), keys.values(), columns);
-        List<Expression> above = lifted.above().stream().map(Block.of(leaf)::resolve).toList();
-        return Block.of(leaf.with(new Leaf.Groups(input, byColumn(leaf, keys), byColumn(leaf, aggregates), above))).where(above);
+        List<Expression> above = lifted.above().stream().map(PlanBlock.of(leaf)::resolve).toList();
+        return PlanBlock.of(leaf.with(new Leaf.Groups(input, byColumn(leaf, keys), byColumn(leaf, aggregates), above))).where(above);
     }
 
-    private Block groupingSets(Grouping grouping, Block input, Map<Symbol, Expression> keys, Map<Symbol, Expression> columns)
+    private PlanBlock groupingSets(Grouping grouping, PlanBlock input, Map<Symbol, Expression> keys, Map<Symbol, Expression> columns)
     {
         GroupIdNode sets = grouping.sets().orElseThrow();
         Map<Symbol, Expression> keysInSets = Maps.toMap(keys.keySet(), symbol -> term(
@@ -71,7 +71,7 @@ final class Operators
                 List.of(requireNonNull(keys.get(symbol)))));
         columns.putAll(keysInSets);
         columns.put(sets.getGroupIdSymbol(), term("group id", sets.getGroupIdSymbol().type(), List.of()));
-        return Block.of(leaves.operator(grouping.node(), "grouping sets " + sets.getGroupingSets().size(), List.of(input), keysInSets.values(), columns));
+        return PlanBlock.of(leaves.operator(grouping.node(), "grouping sets " + sets.getGroupingSets().size(), List.of(input), keysInSets.values(), columns));
     }
 
     private static <T> Map<Symbol, T> byColumn(Leaf leaf, Map<Symbol, T> bySymbol)
@@ -81,16 +81,16 @@ final class Operators
         return ImmutableMap.copyOf(byColumn);
     }
 
-    Block setOperation(SetOperationNode node)
+    PlanBlock setOperation(SetOperationNode node)
     {
-        List<Block> branches = branches(node).stream().flatMap(branch -> node instanceof UnionNode ? flatten(branch) : Stream.of(branch)).toList();
+        List<PlanBlock> branches = branches(node).stream().flatMap(branch -> node instanceof UnionNode ? flatten(branch) : Stream.of(branch)).toList();
         if (!(node instanceof ExceptNode)) {
-            Map<Block, String> keys = new IdentityHashMap<>();
+            Map<PlanBlock, String> keys = new IdentityHashMap<>();
             branches = branches.stream().sorted(comparing(branch -> keys.computeIfAbsent(branch, _ -> Identity.keyOf(planning, branch)))).toList();
         }
-        List<Block> inputs = branches;
+        List<PlanBlock> inputs = branches;
         Map<Symbol, Expression> columns = Maps.toMap(node.getOutputSymbols(), symbol -> term("branches", symbol.type(), inputs.stream().map(input -> input.resolve(symbol)).toList()));
-        return Block.of(switch (node) {
+        return PlanBlock.of(switch (node) {
             case IntersectNode intersect -> leaves.operator(node, "intersect " + intersect.isDistinct(), inputs, columns.values(), columns);
             case ExceptNode except -> leaves.operator(node, "except " + except.isDistinct(), inputs, columns.values(), columns);
             default -> {
@@ -101,7 +101,7 @@ final class Operators
     }
 
     // A union of three is planned as a union within a union
-    private Stream<Block> flatten(Block branch)
+    private Stream<PlanBlock> flatten(PlanBlock branch)
     {
         if (branch.predicates().isEmpty() && branch.leaves().size() == 1 && branch.leaves().getFirst().arguments().isEmpty() && branch.leaves().getFirst().content() instanceof Leaf.Union union) {
             return union.branches().stream().map(inner -> inner.withOutputs(Maps.transformValues(branch.outputs(), value -> simplify(planning, inner.resolve(value)))));
@@ -110,11 +110,11 @@ final class Operators
     }
 
     // Each branch with the operation's own symbols as its outputs
-    private List<Block> branches(SetOperationNode node)
+    private List<PlanBlock> branches(SetOperationNode node)
     {
         return IntStream.range(0, node.getSources().size())
                 .mapToObj(index -> {
-                    Block source = blocks.apply(node.getSources().get(index));
+                    PlanBlock source = blocks.apply(node.getSources().get(index));
                     return source.withOutputs(Maps.transformValues(node.sourceSymbolMap(index), source::resolve));
                 })
                 .toList();
@@ -123,9 +123,9 @@ final class Operators
     /**
      * Some of the input's rows, picked by their position in its order.
      */
-    Block slice(PlanNode node, String name)
+    PlanBlock slice(PlanNode node, String name)
     {
-        Block input = blocks.apply(getOnlyElement(node.getSources()));
+        PlanBlock input = blocks.apply(getOnlyElement(node.getSources()));
         Map<Symbol, Expression> columns = new LinkedHashMap<>(input.outputs());
         List<SortKey> ordering = new ArrayList<>();
         for (SortKey key : input.ordering()) {
@@ -134,7 +134,7 @@ final class Operators
             columns.put(symbol, key.value());
             ordering.add(new SortKey(symbol.toSymbolReference(), key.order()));
         }
-        Block block = Block.of(leaves.operator(node, name, List.of(input), List.of(SortKey.term(input.ordering())), columns));
+        PlanBlock block = PlanBlock.of(leaves.operator(node, name, List.of(input), List.of(SortKey.term(input.ordering())), columns));
         return block.withOrdering(ordering.stream().map(key -> key.map(block::resolve)).toList());
     }
 }

@@ -19,20 +19,20 @@ public final class OuterJoins
     /**
      * @param mapping turns an expression over the old block's leaves into one over the new block's
      */
-    public record InnerJoin(Block block, UnaryOperator<Expression> mapping) {}
+    public record InnerJoin(PlanBlock block, UnaryOperator<Expression> mapping) {}
 
     /**
      * The block without the rows that one of its outer joins pads.
      */
-    public static InnerJoin asInnerJoin(Block block, Leaf leaf, Leaf.OuterJoin join)
+    public static InnerJoin asInnerJoin(PlanBlock block, Leaf leaf, Leaf.OuterJoin join)
     {
-        Block matched = join.matched().map(expression -> Expressions.substitute(expression, leaf.arguments()));
-        Block rest = block.map(matched::resolve);
+        PlanBlock matched = join.matched().map(expression -> Expressions.substitute(expression, leaf.arguments()));
+        PlanBlock rest = block.map(matched::resolve);
         List<Leaf> leaves = rest.leaves().stream()
                 .flatMap(other -> other.id().equals(leaf.id()) ? matched.leaves().stream() : Stream.of(other))
                 .toList();
         // The join's own predicates may guard later ones against errors
-        return new InnerJoin(new Block(leaves, matched.predicates(), rest.outputs(), rest.ordering()).where(rest.predicates()), matched::resolve);
+        return new InnerJoin(new PlanBlock(leaves, matched.predicates(), rest.outputs(), rest.ordering()).where(rest.predicates()), matched::resolve);
     }
 
     public static boolean holdsAny(Set<Expression> expressions, Set<Symbol> columns)
@@ -43,7 +43,7 @@ public final class OuterJoins
     /**
      * Makes inner joins of the outer joins whose padded rows the predicates reject.
      */
-    static Block withoutNeedlessPadding(Block block)
+    static PlanBlock withoutNeedlessPadding(PlanBlock block)
     {
         return block.leaves().stream()
                 .flatMap(leaf -> unpadded(block, leaf).stream())
@@ -52,7 +52,7 @@ public final class OuterJoins
                 .orElse(block);
     }
 
-    private static Optional<Block> unpadded(Block block, Leaf leaf)
+    private static Optional<PlanBlock> unpadded(PlanBlock block, Leaf leaf)
     {
         if (leaf.content() instanceof Leaf.OuterJoin join && join.paddedSides().stream().allMatch(side -> holdsAny(nonNullWhenTrue(block.predicates()), side))) {
             return Optional.of(asInnerJoin(block, leaf, join).block());

@@ -4,8 +4,8 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.shape.Block.SortKey;
 import io.trino.server.mv.shape.Leaves.Lifted;
+import io.trino.server.mv.shape.PlanBlock.SortKey;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.OrderingScheme;
 import io.trino.sql.planner.Symbol;
@@ -37,14 +37,14 @@ final class Windows
 {
     private final Planning planning;
     private final Leaves leaves;
-    private final Function<PlanNode, Block> blocks;
+    private final Function<PlanNode, PlanBlock> blocks;
 
     /**
      * @param rows the input of the lowest window, with outputs that hold the functions as terms
      */
-    private record Stack(Block rows, List<List<Expression>> partitionings) {}
+    private record Stack(PlanBlock rows, List<List<Expression>> partitionings) {}
 
-    Windows(Planning planning, Leaves leaves, Function<PlanNode, Block> blocks)
+    Windows(Planning planning, Leaves leaves, Function<PlanNode, PlanBlock> blocks)
     {
         this.planning = planning;
         this.leaves = leaves;
@@ -54,12 +54,12 @@ final class Windows
     /**
      * Trino plans a node for each window function. A stack of them is one leaf, so that their order does not matter.
      */
-    Block window(WindowNode top)
+    PlanBlock window(WindowNode top)
     {
         Stack stack = stack(top);
         Map<Symbol, Expression> columns = stack.rows().outputs();
         Lifted lifted = leaves.lift(stack.rows(), Maps.filterValues(columns, value -> stack.partitionings().stream().allMatch(keys -> keys.contains(value))));
-        Block block = Block.of(leaves.operator(top, "window", List.of(lifted.input()), List.of(), columns));
+        PlanBlock block = PlanBlock.of(leaves.operator(top, "window", List.of(lifted.input()), List.of(), columns));
         return block.where(lifted.above().stream().map(block::resolve).toList());
     }
 
@@ -83,15 +83,15 @@ final class Windows
         return new Stack(blocks.apply(node), List.of());
     }
 
-    private Expression resolve(Block rows, Expression value)
+    private Expression resolve(PlanBlock rows, Expression value)
     {
         Expression resolved = rows.resolve(simplify(planning, value));
         return Expressions.hasTerm(resolved) ? resolved : simplify(planning, resolved);
     }
 
-    Block patternRecognition(PatternRecognitionNode node)
+    PlanBlock patternRecognition(PatternRecognitionNode node)
     {
-        Block input = blocks.apply(node.getSource());
+        PlanBlock input = blocks.apply(node.getSource());
         List<Expression> traits = ImmutableList.<Expression>builder()
                 .addAll(RowPatterns.traits(planning, node))
                 .add(specification(input, node.getSpecification()))
@@ -100,10 +100,10 @@ final class Windows
         Map<Symbol, Expression> columns = new LinkedHashMap<>(withFunctions(input, node.getSpecification(), node.getWindowFunctions()).outputs());
         node.getMeasures().forEach((symbol, measure) -> columns.put(symbol, input.resolve(RowPatterns.measure(planning, measure))));
         columns.keySet().retainAll(node.getOutputSymbols());
-        return Block.of(leaves.operator(node, "match recognize", List.of(input), traits.stream().map(input::resolve).toList(), columns));
+        return PlanBlock.of(leaves.operator(node, "match recognize", List.of(input), traits.stream().map(input::resolve).toList(), columns));
     }
 
-    private Block withFunctions(Block input, DataOrganizationSpecification specification, Map<Symbol, WindowNode.Function> functions)
+    private PlanBlock withFunctions(PlanBlock input, DataOrganizationSpecification specification, Map<Symbol, WindowNode.Function> functions)
     {
         Map<Symbol, Expression> outputs = new LinkedHashMap<>(input.outputs());
         functions.forEach((symbol, function) -> outputs.put(symbol, term(
@@ -117,12 +117,12 @@ final class Windows
         return input.withOutputs(outputs);
     }
 
-    private static Expression specification(Block input, DataOrganizationSpecification specification)
+    private static Expression specification(PlanBlock input, DataOrganizationSpecification specification)
     {
         return term("over", List.of(input.resolve(term("partition by", references(specification.partitionBy()))), ordering(input, specification.orderingScheme())));
     }
 
-    private static Expression ordering(Block input, Optional<OrderingScheme> scheme)
+    private static Expression ordering(PlanBlock input, Optional<OrderingScheme> scheme)
     {
         return SortKey.term(scheme.map(input::resolve).orElse(List.of()));
     }

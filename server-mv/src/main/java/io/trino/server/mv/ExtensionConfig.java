@@ -6,7 +6,7 @@ import io.airlift.units.Duration;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-public final class RewriteConfig
+public final class ExtensionConfig
 {
     private Duration timeLimit = new Duration(5, SECONDS);
 
@@ -17,7 +17,7 @@ public final class RewriteConfig
 
     @Config("mv.rewrite.time-limit")
     @ConfigDescription("How long to look for views for one query before running it on the base tables")
-    public RewriteConfig setTimeLimit(Duration timeLimit)
+    public ExtensionConfig setTimeLimit(Duration timeLimit)
     {
         this.timeLimit = timeLimit;
         return this;

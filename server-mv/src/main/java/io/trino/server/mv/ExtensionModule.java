@@ -20,13 +20,13 @@ import static com.google.inject.multibindings.Multibinder.newSetBinder;
 import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
 import static io.airlift.configuration.ConfigBinder.configBinder;
 
-public final class RewriteModule
+public final class ExtensionModule
         extends AbstractConfigurationAwareModule
 {
     @Override
     protected void setup(Binder binder)
     {
-        configBinder(binder).bindConfig(RewriteConfig.class);
+        configBinder(binder).bindConfig(ExtensionConfig.class);
         if (!buildConfigObject(ServerConfig.class).isCoordinator()) {
             return;
         }

@@ -24,7 +24,7 @@ import static com.google.common.collect.Iterables.concat;
  * @param leaves a leaf with arguments comes after the leaves that they read
  * @param ordering empty unless the order of the rows is part of the result
  */
-public record Block(List<Leaf> leaves, List<Expression> predicates, Map<Symbol, Expression> outputs, List<SortKey> ordering)
+public record PlanBlock(List<Leaf> leaves, List<Expression> predicates, Map<Symbol, Expression> outputs, List<SortKey> ordering)
 {
     public record SortKey(Expression value, SortOrder order)
     {
@@ -39,7 +39,7 @@ public record Block(List<Leaf> leaves, List<Expression> predicates, Map<Symbol, 
         }
     }
 
-    public Block
+    public PlanBlock
     {
         leaves = ImmutableList.copyOf(leaves);
         predicates = ImmutableList.copyOf(predicates);
@@ -47,9 +47,9 @@ public record Block(List<Leaf> leaves, List<Expression> predicates, Map<Symbol, 
         ordering = ImmutableList.copyOf(ordering);
     }
 
-    static Block of(Leaf leaf)
+    static PlanBlock of(Leaf leaf)
     {
-        return new Block(List.of(leaf), List.of(), Maps.transformValues(leaf.columns(), Symbol::toSymbolReference), List.of());
+        return new PlanBlock(List.of(leaf), List.of(), Maps.transformValues(leaf.columns(), Symbol::toSymbolReference), List.of());
     }
 
     /**
@@ -70,38 +70,38 @@ public record Block(List<Leaf> leaves, List<Expression> predicates, Map<Symbol, 
         return scheme.orderBy().stream().map(symbol -> new SortKey(resolve(symbol), scheme.ordering(symbol))).collect(toImmutableList());
     }
 
-    Block times(Block other)
+    PlanBlock times(PlanBlock other)
     {
-        return new Block(
+        return new PlanBlock(
                 ImmutableList.copyOf(concat(leaves, other.leaves)),
                 ImmutableList.copyOf(concat(predicates, other.predicates)),
                 ImmutableMap.<Symbol, Expression>builder().putAll(outputs).putAll(other.outputs).buildKeepingLast(),
                 List.of());
     }
 
-    public Block where(Collection<Expression> morePredicates)
+    public PlanBlock where(Collection<Expression> morePredicates)
     {
         return withPredicates(ImmutableList.copyOf(concat(predicates, morePredicates)));
     }
 
-    public Block withPredicates(List<Expression> newPredicates)
+    public PlanBlock withPredicates(List<Expression> newPredicates)
     {
-        return new Block(leaves, newPredicates, outputs, ordering);
+        return new PlanBlock(leaves, newPredicates, outputs, ordering);
     }
 
-    public Block withOutputs(Map<Symbol, Expression> newOutputs)
+    public PlanBlock withOutputs(Map<Symbol, Expression> newOutputs)
     {
-        return new Block(leaves, predicates, newOutputs, ordering);
+        return new PlanBlock(leaves, predicates, newOutputs, ordering);
     }
 
-    public Block withOrdering(List<SortKey> newOrdering)
+    public PlanBlock withOrdering(List<SortKey> newOrdering)
     {
-        return new Block(leaves, predicates, outputs, newOrdering);
+        return new PlanBlock(leaves, predicates, outputs, newOrdering);
     }
 
-    public Block map(UnaryOperator<Expression> mapping)
+    public PlanBlock map(UnaryOperator<Expression> mapping)
     {
-        return new Block(
+        return new PlanBlock(
                 leaves.stream().map(leaf -> leaf.mapArguments(mapping)).toList(),
                 predicates.stream().map(mapping).toList(),
                 Maps.transformValues(outputs, mapping::apply),
