@@ -173,7 +173,9 @@ final class ViewReadMetadata
         StoredQuery own = definition.query();
         if (caller == Caller.READ && !refreshes.isRefreshing(session) && isPastGracePeriod(session, view)) {
             try {
-                Optional<CurrentRows> current = CurrentRows.of(session, catalog, scans, view).filter(CurrentRows::isCheaper);
+                Optional<CurrentRows> current = CurrentRows.couldBeCheaper(session, catalog, view)
+                        ? CurrentRows.of(session, catalog, scans, view).filter(CurrentRows::isCheaper)
+                        : Optional.empty();
                 if (current.isPresent()) {
                     return new StoredQuery(current.get().sql(), Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner());
                 }

@@ -10,11 +10,11 @@ import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.catalog.ViewShapes;
 import io.trino.server.mv.choice.Search;
+import io.trino.server.mv.choice.Shortlist;
 import io.trino.server.mv.choice.Verdicts;
 import io.trino.server.mv.expression.Deadline;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.Rejection;
-import io.trino.server.mv.match.ViewShape;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.spi.TrinoException;
@@ -23,16 +23,13 @@ import io.trino.sql.planner.optimizations.PlanOptimizer;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.TableScanNode;
 
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 import static io.trino.server.mv.match.Rejection.Code.TIME_LIMIT;
 import static io.trino.server.mv.match.Rejection.Code.UNSUPPORTED_SUBQUERY;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.sql.planner.sanity.PlanSanityChecker.DISTRIBUTED_PLAN_SANITY_CHECKER;
-import static java.util.stream.Collectors.groupingBy;
 
 /**
  * Answers parts of a query from materialized views. It runs before all of Trino's optimizers: by then the user's
@@ -40,8 +37,6 @@ import static java.util.stream.Collectors.groupingBy;
  */
 public final class ViewRewriter
 {
-    private static final String CONNECTOR_NAME = "iceberg_mv";
-
     private final PlannerContext plannerContext;
     private final CatalogManager catalogManager;
     private final SqlPlanner planner;
@@ -99,38 +94,21 @@ public final class ViewRewriter
             return Optional.empty();
         }
         ViewCatalogs catalogs = new ViewCatalogs(planning.metadata(), planning.session());
-        List<BaseScan> scans = BaseScan.findAll(planning, plan, this::isReplaceable);
-        List<Candidate> candidates = scans.stream()
-                .collect(groupingBy(scan -> scan.table().getCatalogName()))
-                .values().stream()
-                .flatMap(ofCatalog -> catalogs.candidates(ofCatalog).stream())
-                .toList();
+        Shortlist shortlist = new Shortlist(planning, catalogs, shapes, verdicts);
+        List<Candidate> candidates = shortlist.addScans(BaseScan.findAll(planning, plan, this::isReplaceable));
         if (candidates.isEmpty() || Statements.isShowStats()) {
             return Optional.empty();
         }
         candidates.forEach(verdicts::consider);
         Statements.checkRepeatable(plan);
 
-        Map<Candidate, List<ViewShape>> views = new LinkedHashMap<>();
-        for (Candidate view : candidates) {
-            if (view.rejection().isEmpty()) {
-                verdicts.attempt(view, () -> shapes.of(planning, catalogs, view)).ifPresent(forms -> views.put(view, forms));
-            }
-        }
-        if (views.isEmpty()) {
-            return Optional.empty();
-        }
-        Map<BaseScan, Long> rows = new LinkedHashMap<>();
-        scans.forEach(scan -> catalogs.totalRows(scan).ifPresent(count -> rows.put(scan, count)));
-        return new Search(planning, planner, catalogs, rows, views, verdicts).rewrite(plan);
+        return shortlist.addViews(candidates) ? new Search(planning, planner, catalogs, shortlist, verdicts).rewrite(plan) : Optional.empty();
     }
 
     private boolean isReplaceable(TableScanNode scan)
     {
         CatalogHandle handle = scan.getTable().catalogHandle();
-        return !scan.isUpdateTarget()
-                && !handle.getType().isInternal()
-                && catalogManager.getCatalog(handle.getCatalogName()).filter(catalog -> catalog.getConnectorName().toString().equals(CONNECTOR_NAME)).isPresent();
+        return !scan.isUpdateTarget() && !handle.getType().isInternal() && ViewCatalogs.holdsViews(catalogManager, handle.getCatalogName());
     }
 
     private void validate(PlanNode plan, PlanOptimizer.Context context, List<PlanOptimizer> decorrelation)

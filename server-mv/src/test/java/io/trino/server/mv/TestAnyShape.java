@@ -88,6 +88,13 @@ final class TestAnyShape
         fixture.view(query).rejects(DIFFERENT, query.replace("DESC", ""), query.replace("3", "4"), query.replace("OFFSET 1", ""));
         assertThat(Answer.rows(fixture.client().assertUses(query, "mv").result())).containsExactly("[2, 15]", "[null, 9]", "[9, 8]");
 
+        assertThat(Answer.rows(fixture.client().assertUses(query.replace("3", "2"), "mv").result())).containsExactly("[2, 15]", "[null, 9]");
+
+        String top = "SELECT id, kind FROM sales ORDER BY id DESC ";
+        fixture.view(top + "LIMIT 5")
+                .answers(top + "LIMIT 2")
+                .rejects(DIFFERENT, top + "OFFSET 3 LIMIT 3", top + "FETCH FIRST 2 ROWS WITH TIES", top.replace("sales", "sales WHERE kind = 'b'") + "LIMIT 2");
+
         String hiddenOrder = "SELECT kind FROM sales ORDER BY id DESC LIMIT 3";
         fixture.view(hiddenOrder).rejects("MISSING_COLUMN", hiddenOrder).answers("SELECT count(DISTINCT kind) FROM (%s)".formatted(hiddenOrder));
     }

@@ -83,6 +83,22 @@ final class TestMatching
     }
 
     @Test
+    void testKeysStandForRowsWhereDuplicatesDoNotShow()
+    {
+        fixture.view("SELECT shop, kind, count(*) AS n FROM sales GROUP BY 1, 2")
+                .answers(
+                        "SELECT id, id IN (SELECT shop FROM sales WHERE kind = 'c') FROM shops",
+                        "SELECT label FROM kinds k WHERE NOT EXISTS (SELECT * FROM sales WHERE kind = k.kind AND shop > 2)",
+                        "SELECT upper(kind) FROM sales UNION SELECT label FROM kinds",
+                        "SELECT shop FROM sales EXCEPT SELECT id FROM shops")
+                .rejects(
+                        "DIFFERENT_SHAPE",
+                        "SELECT count(kind) FROM (SELECT kind FROM sales UNION ALL SELECT label FROM kinds)",
+                        "SELECT shop FROM sales EXCEPT ALL SELECT id FROM shops",
+                        "SELECT id FROM shops WHERE id IN (SELECT shop FROM sales ORDER BY shop LIMIT 3)");
+    }
+
+    @Test
     void testAverageFromHiddenState()
     {
         fixture.view("SELECT shop, kind, avg(qty) AS qty, avg(price) AS price, avg(CAST(weight AS real)) AS weight, avg(CAST(id AS bigint)) AS id FROM sales GROUP BY 1, 2")
@@ -127,6 +143,14 @@ final class TestMatching
                 .rejects("TOO_COARSE", "SELECT max(qty) FROM sales");
         fixture.view("SELECT shop, kind, sum(qty) AS total FROM sales GROUP BY 1, 2 HAVING shop < 3")
                 .answers("SELECT * FROM (SELECT shop, sum(qty) FROM sales GROUP BY 1) WHERE shop = 2");
+        fixture.view("SELECT shop, kind, count(*) AS n FROM sales GROUP BY 1, 2 HAVING count(*) < 3")
+                .answers("SELECT shop, count(*) FROM sales WHERE kind = 'a' GROUP BY 1 HAVING count(*) <= 2")
+                .rejects(
+                        "TOO_COARSE",
+                        "SELECT shop FROM sales WHERE kind = 'a' GROUP BY 1 HAVING count(*) <= 3",
+                        "SELECT shop FROM sales WHERE kind IN ('a', 'b') GROUP BY 1 HAVING count(*) < 3",
+                        "SELECT count(*) FROM sales WHERE kind = 'a' AND shop = 1 HAVING count(*) < 3",
+                        "SELECT id FROM shops WHERE id IN (SELECT shop FROM sales)");
     }
 
     @Test
@@ -186,6 +210,11 @@ final class TestMatching
         fixture.view("SELECT region, count(*) AS n FROM sales LEFT JOIN shops h ON shop = h.id GROUP BY 1")
                 .answers("SELECT count(*) FROM sales JOIN shops h ON shop = h.id WHERE region <> 'north'")
                 .rejects("OUTER_JOIN", "SELECT count(*) FROM sales JOIN shops h ON shop = h.id");
+        fixture.view("SELECT region, count(*) AS n, count(shop) AS sales, sum(qty) AS total, sum(size) AS size FROM shops h LEFT JOIN sales ON shop = h.id GROUP BY 1")
+                .answers("SELECT region, count(*), sum(qty) FROM shops h JOIN sales ON shop = h.id GROUP BY 1", "SELECT count(DISTINCT region) FROM sales JOIN shops h ON shop = h.id")
+                .rejects("MISSING_AGGREGATE", "SELECT sum(size) FROM shops h JOIN sales ON shop = h.id");
+        fixture.view("SELECT region, count(qty) AS sales FROM shops h LEFT JOIN sales ON shop = h.id GROUP BY 1")
+                .rejects("OUTER_JOIN", "SELECT region, count(qty) FROM shops h JOIN sales ON shop = h.id GROUP BY 1");
         fixture.view("SELECT s.kind, k.kind AS other, id, label FROM sales s FULL JOIN kinds k ON s.kind = k.kind")
                 .answers("SELECT id, label FROM kinds k FULL JOIN sales s ON k.kind = s.kind", "SELECT id, label FROM kinds JOIN sales USING (kind)");
     }

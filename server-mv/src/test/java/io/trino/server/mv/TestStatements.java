@@ -96,13 +96,19 @@ final class TestStatements
     }
 
     @Test
-    void testExplainNamesTheViewButIsNoUse()
+    void testUsageFollowsTheViewAndLeavesOutExplain()
     {
         admin.createView("by_region", "SELECT region, count(*) AS n FROM shops GROUP BY 1");
         assertThat((String) admin.run("EXPLAIN SELECT count(*) FROM shops").getOnlyValue()).contains("statements.by_region").doesNotContain("statements.shops");
         admin.run("SELECT count(*) FROM shops");
         admin.run("SELECT max(size) FROM shops");
-        assertThat(Answer.rows(admin.run("SELECT considered_count, used_count FROM system.runtime.mv_usage WHERE view_name = 'by_region'"))).containsExactly("[2, 1]");
-        admin.run("DROP MATERIALIZED VIEW by_region");
+        String usage = "SELECT view_name, considered_count, used_count FROM system.runtime.mv_usage WHERE schema_name = 'statements' AND view_name LIKE '%region'";
+        assertThat(Answer.rows(admin.run(usage))).containsExactly("[by_region, 2, 1]");
+
+        admin.run("ALTER MATERIALIZED VIEW by_region RENAME TO per_region");
+        assertThat(Answer.rows(admin.run(usage))).containsExactly("[per_region, 2, 1]");
+        admin.run("DROP MATERIALIZED VIEW per_region");
+        admin.run("CREATE MATERIALIZED VIEW by_region AS SELECT 1 AS n");
+        assertThat(Answer.rows(admin.run(usage))).containsExactly("[by_region, 0, 0]");
     }
 }

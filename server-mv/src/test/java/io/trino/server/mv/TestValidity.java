@@ -117,6 +117,42 @@ final class TestValidity
     }
 
     @Test
+    void testOverflowThatTheQueryWouldNotMeet()
+    {
+        Client eager = client.with("query_rewrite_when_stale", "ALWAYS");
+        String view = "SELECT kind, sum(qty * qty) AS squares, sum(cents) AS cents, count(*) AS n FROM ledger WHERE qty > 0 GROUP BY kind";
+        String count = "SELECT count(*) FROM ledger WHERE qty > 0";
+        client.run("CREATE TABLE ledger AS SELECT * FROM (VALUES ('a', 1, BIGINT '5'), ('b', 2, 7)) t(kind, qty, cents)");
+        client.createView("mv", view);
+
+        // The bounds of the columns show that nothing overflows
+        client.run("INSERT INTO ledger VALUES ('a', 40000, 1000000000000), ('a', -3, 1)");
+        eager.assertUsedAs("WITH_CHANGES", count);
+
+        client.run("INSERT INTO ledger VALUES ('b', 1, 9223372036854775807)");
+        eager.assertRejected("STALE", count);
+        eager.assertRejected("STALE", "SELECT * FROM (%s) WHERE kind = 'a'".formatted(view));
+        eager.assertRejected("STALE", "SELECT * FROM (%s) JOIN (VALUES 'a') t(kind) USING (kind)".formatted(view));
+
+        client.run("DELETE FROM ledger WHERE kind = 'b' AND qty = 1");
+        client.run("INSERT INTO ledger VALUES ('c', -50000, 1)");
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        client.assertRejected("PARTIAL_RANGE_UNSAFE", "SELECT sum(l.qty * l.qty) FROM ledger l JOIN sales USING (kind)");
+    }
+
+    @Test
+    void testQuerysOwnExpressionsMeetNoOtherRows()
+    {
+        client.run("INSERT INTO sales VALUES ('c', 0, NULL)");
+        client.run("CREATE TABLE kinds AS SELECT * FROM (VALUES 'a', 'b') t(name)");
+        client.createView("mv", "SELECT kind, qty, count(*) AS n FROM sales GROUP BY 1, 2");
+        client.assertUses("SELECT count(*) FROM sales, kinds WHERE 10 / qty > 1 AND kind = name", "mv");
+
+        client.run("DELETE FROM sales WHERE qty = 0");
+        client.with("query_rewrite_when_stale", "ALWAYS").assertUsedAs("WITH_CHANGES", "SELECT count(*) FROM sales WHERE 10 / qty > 1");
+    }
+
+    @Test
     void testGuardInTheQueryIsKept()
     {
         client.createView("mv", "SELECT qty, 10 / qty AS share FROM sales");
@@ -125,6 +161,15 @@ final class TestValidity
         client.run("INSERT INTO sales VALUES ('a', 0, NULL)");
         client.run("REFRESH MATERIALIZED VIEW mv2");
         client.with("query_rewrite_when_stale", "ALWAYS").assertUses("SELECT qty, try(10 / qty) FROM sales");
+    }
+
+    @Test
+    void testQueryOfTheWholeViewMeetsTheSameErrors()
+    {
+        String view = "SELECT kind, sum(10 / qty) AS shares FROM sales GROUP BY kind";
+        client.createView("mv", view);
+        client.run("INSERT INTO sales VALUES ('a', 5, NULL)");
+        client.with("query_rewrite_when_stale", "ALWAYS").assertUsedAs("WITH_CHANGES", view);
     }
 
     @Test
@@ -161,6 +206,21 @@ final class TestValidity
         client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
         client.run("REFRESH MATERIALIZED VIEW lower");
         assertThat(client.assertUses("SELECT max(total) FROM lower").result().getOnlyValue()).isEqualTo(5L);
+    }
+
+    @Test
+    void testViewOverAViewAnswersForTheTablesUnderneath()
+    {
+        String most = "SELECT max(total) FROM (%s)".formatted(BY_KIND);
+        client.createView("lower", BY_KIND);
+        client.createView("upper", "SELECT max(total) AS most, sum(total) AS total FROM lower");
+        client.assertUses(most, "upper");
+        client.assertUses("SELECT (%s), (SELECT min(total) FROM (%s))".formatted(TOTAL, BY_KIND), "upper", "lower");
+
+        client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
+        client.assertUses(most);
+        client.run("REFRESH MATERIALIZED VIEW lower");
+        client.assertUses(most, "lower");
     }
 
     @Test

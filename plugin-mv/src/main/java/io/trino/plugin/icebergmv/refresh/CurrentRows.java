@@ -2,10 +2,12 @@ package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.spi.connector.ConnectorSession;
 
@@ -22,6 +24,22 @@ import java.util.Optional;
  */
 public record CurrentRows(String sql, String sqlWithState, long work, long baseWork)
 {
+    // Deriving the change, and planning SQL several times the size of the view's own, before any row is read
+    private static final long PLANNING_WORK = 250_000;
+
+    /**
+     * False where {@link #isCheaper} is sure to be, which this tells without analyzing the view's query.
+     */
+    public static boolean couldBeCheaper(ConnectorSession session, ViewCatalog catalog, MaterializedView view)
+    {
+        return view.intactState().stream()
+                .flatMap(state -> state.sources().stream())
+                .filter(SourceState::hasSnapshots)
+                .flatMap(source -> catalog.lookup(session).table(source.tableName()).stream())
+                .mapToLong(table -> SnapshotLineage.recordCount(table, SnapshotLineage.currentSnapshotId(table)))
+                .sum() > PLANNING_WORK;
+    }
+
     /**
      * Empty where a refresh would have to recompute. The sources are read as this transaction sees them.
      */
@@ -45,7 +63,7 @@ public record CurrentRows(String sql, String sqlWithState, long work, long baseW
         return Optional.of(new CurrentRows(
                 RefreshSql.visible(rows, Lists.transform(view.definition().columns(), ViewDefinition.Column::name)),
                 RefreshSql.visible(rows, StateRows.names(sql.width())),
-                increment.work().read() + stored.rowCount(),
+                PLANNING_WORK + increment.work().read() + stored.rowCount(),
                 CostModel.fullWork(session, catalog, view, query).read()));
     }
 

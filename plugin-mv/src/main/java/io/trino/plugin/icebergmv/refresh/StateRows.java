@@ -1,20 +1,13 @@
 package io.trino.plugin.icebergmv.refresh;
 
-import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.algebra.Outcome;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
-import io.trino.plugin.icebergmv.view.RowLayout;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.connector.ConnectorSession;
-import io.trino.spi.type.TypeManager;
-import org.apache.iceberg.BaseTable;
 
 import java.time.ZonedDateTime;
 import java.util.List;
@@ -54,24 +47,8 @@ public record StateRows(MaterializedView view, Maintenance rules)
      */
     public String definition()
     {
-        return select("(" + rules.recompute(new BaseTables()) + ")");
-    }
-
-    /**
-     * The query that reads them. It holds a token, as {@link CurrentRows#sql} does.
-     */
-    public String stored(ConnectorSession session, ViewCatalog catalog, PinnedScans scans)
-    {
-        TypeManager typeManager = catalog.services().typeManager();
-        BaseTable table = catalog.table(session, view.name()).orElseThrow();
-        RowLayout layout = RowLayout.visible(table.schema(), view.definition().columnTypes(typeManager), rules.stateTypes(), typeManager);
-        StoredRows rows = StoredRows.read(table, view.refreshedSnapshotId(), layout, true);
-        return select(scans.storedRows(session, view, layout, Lists.transform(rows.files(), FileChange.Added::new), rows.rowCount()));
-    }
-
-    private String select(String relation)
-    {
-        return "SELECT %s FROM %s".formatted(String.join(", ", names(view.definition().columns().size() + rules.stateTypes().size())), relation);
+        int width = view.definition().columns().size() + rules.stateTypes().size();
+        return "SELECT %s FROM (%s)".formatted(String.join(", ", names(width)), rules.recompute(new BaseTables()));
     }
 
     private static final class BaseTables

@@ -40,9 +40,12 @@ public final class Candidates
         this.schemas = config.getSchemas();
     }
 
-    List<Map<String, Object>> list(ConnectorSession session, Set<SchemaTableName> tables)
+    /**
+     * @param queryTables all that the query reads, these tables included
+     */
+    List<Map<String, Object>> list(ConnectorSession session, Set<SchemaTableName> tables, Set<SchemaTableName> queryTables)
     {
-        return isQueryRewrite(session) ? index.readersOf(tables).stream().map(view -> describe(session, view, tables)).toList() : List.of();
+        return isQueryRewrite(session) ? index.readersOf(tables).stream().map(view -> describe(session, view, queryTables)).toList() : List.of();
     }
 
     /**
@@ -93,7 +96,7 @@ public final class Candidates
 
     private Map<String, Object> describe(ConnectorSession session, KnownView view, Set<SchemaTableName> tables)
     {
-        Map<String, Object> description = new HashMap<>(Map.of("name", view.name(), "version", "", "rows", 0L));
+        Map<String, Object> description = new HashMap<>(Map.of("name", view.name(), "id", view.uuid(), "version", "", "rows", 0L));
         try {
             RefreshState state = usableState(session, view.name(), view.definition(), view.state());
             if (!ViewIndex.scannedSources(state).map(SourceState::tableName).allMatch(tables::contains)) {

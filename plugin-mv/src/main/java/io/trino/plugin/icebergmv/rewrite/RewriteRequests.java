@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.rewrite;
 
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
 import io.trino.plugin.icebergmv.refresh.StateRows;
@@ -14,13 +15,16 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableVersion;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.type.Type;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.NOT_REFRESHED;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
@@ -32,7 +36,7 @@ import static java.util.Objects.requireNonNull;
  */
 public final class RewriteRequests
 {
-    private static final String PROTOCOL = "iceberg_mv.rewrite.1";
+    private static final String PROTOCOL = "iceberg_mv.rewrite.2";
 
     private final Candidates candidates;
     private final ViewCatalog catalog;
@@ -58,11 +62,13 @@ public final class RewriteRequests
         Request request = new Request((Map<?, ?>) version.getVersion());
         try {
             switch (request.<String>get(PROTOCOL)) {
-                case "candidates" -> request.reply(Map.of("views", candidates.list(session, request.scans().stream().map(IcebergTableHandle::getSchemaTableName).collect(toImmutableSet()))));
-                case "rows" -> request.reply(Map.of("rows", request.scans().stream()
+                case "views" -> request.reply(Map.of("views", catalog.services().directory().views().values().stream()
+                        .collect(toImmutableMap(KnownView::uuid, KnownView::name, (first, _) -> first))));
+                case "candidates" -> request.reply(Map.of("views", candidates.list(session, request.tables("scans"), request.tables("allScans"))));
+                case "rows" -> request.reply(Map.of("rows", request.scans("scans").stream()
                         .mapToLong(scan -> ScanSizes.rows(session, catalog, scan, request.get("predicate"), request.<Long>get("limit")))
                         .findFirst()));
-                case "forms" -> forms(request, offer(session, name, request));
+                case "definitions" -> definitions(request, offer(session, name, request));
                 case "open" -> {
                     return open(request, offer(session, name, request));
                 }
@@ -86,40 +92,33 @@ public final class RewriteRequests
         return new ViewOffer(session, catalog, view, state);
     }
 
-    private void forms(Request request, ViewOffer offer)
+    private void definitions(Request request, ViewOffer offer)
     {
         StoredQuery own = offer.view().definition().query();
-        Optional<StoredQuery> withState = StateRows.of(offer.view(), offer.inspect()).map(rows -> new StoredQuery(rows.definition(), own.catalog(), own.schema(), own.path(), own.owner()));
-        request.reply(Map.of("forms", Stream.concat(Stream.of(own), withState.stream()).map(RewriteRequests::describe).toList()));
+        Optional<Map<String, Object>> withState = StateRows.of(offer.view(), offer.inspect())
+                .map(rows -> describe(new StoredQuery(rows.definition(), own.catalog(), own.schema(), own.path(), own.owner()), rows.rules().stateTypes()));
+        request.reply(Map.of("definitions", Stream.concat(Stream.of(describe(own, List.of())), withState.stream()).toList()));
     }
 
     private Optional<ConnectorTableHandle> open(Request request, ViewOffer offer)
     {
-        boolean withState = request.<Integer>get("form") > 0;
-        if (!offer.isComputedFrom(request.scans())) {
-            CurrentRows rows = offer.catchUp(scans);
-            request.reply(describe(withTokens(withState ? rows.sqlWithState() : rows.sql(), offer)));
-            request.reply(Map.of("cost", whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work(), "caughtUp", true));
-            return Optional.empty();
+        // They came with the definition, and the version vouches that the stored state still has them
+        List<Type> stateTypes = request.get("stateTypes");
+        if (offer.isComputedFrom(request.scans("scans"))) {
+            request.reply(Map.of("cost", offer.state().rowCount()));
+            return Optional.of(stateTypes.isEmpty() ? scans.viewRows(offer.session(), offer.view()) : scans.viewRowsWithState(offer.session(), offer.view(), stateTypes));
         }
-        request.reply(Map.of("cost", offer.state().rowCount(), "caughtUp", false));
-        if (withState) {
-            StateRows rows = StateRows.of(offer.view(), offer.inspect()).orElseThrow(ViewOffer::sourcesRedefined);
-            request.reply(describe(withTokens(rows.stored(offer.session(), catalog, scans), offer)));
-            return Optional.empty();
-        }
-        return Optional.of(scans.viewRows(offer.session(), offer.view()));
-    }
-
-    private StoredQuery withTokens(String sql, ViewOffer offer)
-    {
+        CurrentRows rows = offer.catchUp(scans);
         StoredQuery own = offer.view().definition().query();
-        return new StoredQuery(sql, Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner());
+        String sql = stateTypes.isEmpty() ? rows.sql() : rows.sqlWithState();
+        request.reply(describe(new StoredQuery(sql, Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()), stateTypes));
+        request.reply(Map.of("cost", whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work()));
+        return Optional.empty();
     }
 
-    private static Map<String, Object> describe(StoredQuery query)
+    private static Map<String, Object> describe(StoredQuery query, List<Type> stateTypes)
     {
-        return Map.of("sql", query.sql(), "catalog", query.catalog(), "schema", query.schema(), "path", query.path());
+        return Map.of("sql", query.sql(), "catalog", query.catalog(), "schema", query.schema(), "path", query.path(), "stateTypes", stateTypes);
     }
 
     private record Request(Map<?, ?> values)
@@ -138,12 +137,17 @@ public final class RewriteRequests
         /**
          * Those that read a snapshot of a table as a query named it. A token's scan has the table's name but other rows.
          */
-        List<IcebergTableHandle> scans()
+        List<IcebergTableHandle> scans(String key)
         {
-            return this.<List<ConnectorTableHandle>>get("scans").stream()
+            return this.<List<ConnectorTableHandle>>get(key).stream()
                     .filter(handle -> handle instanceof IcebergTableHandle && !Handles.isPinned(handle))
                     .map(IcebergTableHandle.class::cast)
                     .toList();
+        }
+
+        Set<SchemaTableName> tables(String key)
+        {
+            return scans(key).stream().map(IcebergTableHandle::getSchemaTableName).collect(toImmutableSet());
         }
     }
 }

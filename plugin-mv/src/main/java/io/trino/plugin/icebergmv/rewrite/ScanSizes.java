@@ -10,6 +10,8 @@ import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.VarcharType;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.io.CloseableIterable;
@@ -39,7 +41,7 @@ final class ScanSizes
                 .simplify(ICEBERG_DOMAIN_COMPACTION_THRESHOLD)
                 .transformDomains((_, domain) -> domain.getType() instanceof VarcharType ? withoutLists(domain) : domain);
         // Iceberg would bind the filter to an earlier snapshot's columns
-        if (filter.isAll() || !handle.getSnapshotId().equals(SnapshotLineage.currentSnapshotId(metadata))) {
+        if (filter.isAll() || !handle.getSnapshotId().equals(SnapshotLineage.currentSnapshotId(metadata)) || isOneFile(metadata)) {
             return SnapshotLineage.recordCount(metadata, handle.getSnapshotId());
         }
         TableScan scan = table.newScan().filter(toIcebergExpression(filter)).planWith(catalog.services().executor());
@@ -56,5 +58,12 @@ final class ScanSizes
             throw new UncheckedIOException(e);
         }
         return rows;
+    }
+
+    // Reading its manifests would take about as long as reading the file
+    private static boolean isOneFile(TableMetadata table)
+    {
+        Snapshot snapshot = table.currentSnapshot();
+        return table.spec().isUnpartitioned() && snapshot != null && snapshot.summary() != null && "1".equals(snapshot.summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP));
     }
 }

@@ -99,6 +99,9 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
                 || state.expectations().stream().anyMatch(expectation -> expectation.action() == Expectation.Action.FAIL)) {
             throw STALE.because("A source has changed since the last refresh. Refresh the view");
         }
+        if (policy == WhenStale.IF_CHEAPER && !CurrentRows.couldBeCheaper(session, catalog, view)) {
+            throw baseTablesCheaper();
+        }
         // An error in computing the view's expressions would quote the row that caused it
         if (!state.sources().stream().filter(SourceState::hasSnapshots).allMatch(this::isOpenToUser)) {
             throw STALE.because("A source has changed, and the change holds rows or columns that you may not read. Refresh the view");
@@ -106,7 +109,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         CurrentRows rows = CurrentRows.of(session, catalog, scans, view)
                 .orElseThrow(() -> STALE.because("A source has changed, and the view cannot be brought up to date incrementally. Refresh it"));
         if (policy == WhenStale.IF_CHEAPER && !rows.isCheaper()) {
-            throw STALE.because("A source has changed, and combining the view with the change is estimated to cost more than the base tables. Refresh the view");
+            throw baseTablesCheaper();
         }
         return rows;
     }
@@ -118,6 +121,11 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
                 .orElseGet(() -> source.fields().stream().map(SourceState.Field::name))
                 .collect(toImmutableSet());
         return catalog.services().engine().readsUnrestricted(session, Optional.empty(), source.qualifiedName(), columns);
+    }
+
+    private static Refusal baseTablesCheaper()
+    {
+        return STALE.because("A source has changed, and combining the view with the change is estimated to cost more than the base tables. Refresh the view");
     }
 
     static Refusal sourcesRedefined()

@@ -21,6 +21,7 @@ import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableVersion;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
+import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
@@ -88,6 +89,16 @@ public final class PinnedScans
             return tables.getTableHandle(session, view.name(), Optional.empty(), Optional.empty());
         }
         return allFiles(session, view.name(), snapshotId, layout, state.rowCount());
+    }
+
+    /**
+     * The same, and then the state columns. Another engine's compaction drops those, so they are read as the refresh left them.
+     */
+    public ConnectorTableHandle viewRowsWithState(ConnectorSession session, MaterializedView view, List<Type> stateTypes)
+    {
+        keepOpen(view.refreshedSnapshotId());
+        RowLayout layout = RowLayout.visible(view.table().schema(), view.definition().columnTypes(typeManager), stateTypes, typeManager);
+        return allFiles(session, view.name(), view.refreshedSnapshotId(), layout, view.intactState().orElseThrow().rowCount());
     }
 
     /**

@@ -8,7 +8,8 @@ import java.util.Optional;
 /**
  * A view that reads one of a query's tables, as its catalog last saw it.
  *
+ * @param id stays through a rename, and differs for a new view of the same name
  * @param version changes with anything that decides what the view's query means, but not with its sources' rows
  * @param rejection why it cannot be used, whatever the query asks
  */
-public record Candidate(CatalogSchemaTableName name, String version, long rows, Optional<Rejection> rejection) {}
+public record Candidate(CatalogSchemaTableName name, String id, String version, long rows, Optional<Rejection> rejection) {}

@@ -1,19 +1,29 @@
 package io.trino.server.mv.catalog;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.trino.Session;
+import io.trino.metadata.CatalogManager;
+import io.trino.metadata.CatalogStatus;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.TableHandle;
 import io.trino.metadata.TableVersion;
 import io.trino.server.mv.match.Rejection;
 import io.trino.server.mv.shape.BaseScan;
+import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ColumnSchema;
 import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ProjectionApplicationResult;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.expression.ConnectorExpression;
+import io.trino.spi.expression.Variable;
 import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.statistics.ColumnStatistics;
+import io.trino.spi.type.Type;
+import io.trino.sql.planner.Symbol;
 
 import java.util.HashMap;
 import java.util.List;
@@ -32,17 +42,41 @@ import static java.util.Objects.requireNonNull;
  */
 public record ViewCatalogs(Metadata metadata, Session session)
 {
-    private static final String PROTOCOL = "iceberg_mv.rewrite.1";
+    private static final String PROTOCOL = "iceberg_mv.rewrite.2";
+    private static final String CONNECTOR_NAME = "iceberg_mv";
 
     /**
-     * @param scans of one catalog
+     * @param stateTypes of the hidden columns that the query gives after the declared ones
      */
-    public List<Candidate> candidates(List<BaseScan> scans)
+    record Definition(ViewQuery query, List<Type> stateTypes) {}
+
+    public static boolean holdsViews(CatalogManager catalogs, CatalogName name)
+    {
+        return catalogs.getCatalog(name)
+                .filter(catalog -> catalog.getConnectorName().toString().equals(CONNECTOR_NAME) && catalog.getCatalogStatus() == CatalogStatus.OPERATIONAL)
+                .isPresent();
+    }
+
+    /**
+     * The present name for the id of each view that the catalog knows of.
+     */
+    public Map<String, SchemaTableName> views(String catalog)
+    {
+        return ask(new CatalogSchemaTableName(catalog, "any", "any"), "views", Map.of()).get("views");
+    }
+
+    /**
+     * The views that read a table of these scans.
+     *
+     * @param all of the query's scans in the same catalog, these included
+     */
+    public List<Candidate> candidates(List<BaseScan> scans, List<BaseScan> all)
     {
         CatalogSchemaTableName table = scans.getFirst().table();
-        return ask(table, "candidates", Map.of("scans", handles(scans))).replies("views").stream()
+        return ask(table, "candidates", Map.of("scans", handles(scans), "allScans", handles(all))).replies("views").stream()
                 .map(view -> new Candidate(
                         new CatalogSchemaTableName(table.getCatalogName(), view.<SchemaTableName>get("name")),
+                        view.get("id"),
                         view.get("version"),
                         view.<Long>get("rows"),
                         view.rejection()))
@@ -54,21 +88,23 @@ public record ViewCatalogs(Metadata metadata, Session session)
      *
      * @throws Rejection if they no longer mean what they did when the rows were stored
      */
-    public List<ViewQuery> forms(Candidate view)
+    List<Definition> definitions(Candidate view)
     {
-        return ask(view.name(), "forms", Map.of("version", view.version())).replies("forms").stream().map(Reply::query).toList();
+        return ask(view.name(), "definitions", Map.of("version", view.version())).replies("definitions").stream()
+                .map(reply -> new Definition(reply.query(), reply.get("stateTypes")))
+                .toList();
     }
 
     /**
      * @throws Rejection unless the rows can be had for the data that the scans read
      */
-    public ViewRows open(Candidate view, int form, List<BaseScan> scans)
+    public ViewRows open(Candidate view, ViewForm form, List<BaseScan> scans)
     {
-        Reply reply = ask(view.name(), "open", Map.of("version", view.version(), "form", form, "scans", handles(scans)));
+        Reply reply = ask(view.name(), "open", Map.of("version", view.version(), "stateTypes", form.stateTypes(), "scans", handles(scans)));
         long cost = reply.<Long>get("cost");
         return reply.table()
                 .<ViewRows>map(table -> stored(table, cost))
-                .orElseGet(() -> new ViewRows.Computed(reply.query(), reply.<Boolean>get("caughtUp"), cost));
+                .orElseGet(() -> new ViewRows.CaughtUp(reply.query(), cost));
     }
 
     /**
@@ -85,6 +121,27 @@ public record ViewCatalogs(Metadata metadata, Session session)
     public OptionalLong rows(CatalogSchemaTableName name, TableHandle table, TupleDomain<ColumnHandle> predicate, long limit)
     {
         return ask(name, "rows", Map.of("scans", List.of(table.connectorHandle()), "predicate", predicate, "limit", limit)).get("rows");
+    }
+
+    /**
+     * The greatest absolute value of each of these columns, if every file of the table records its bounds.
+     */
+    Map<Symbol, Double> magnitudes(BaseScan scan, Map<Symbol, String> columns)
+    {
+        if (columns.isEmpty()) {
+            return Map.of();
+        }
+        TableHandle table = scan.node().getTable();
+        Map<String, ColumnHandle> handles = Maps.filterKeys(metadata.getColumnHandles(session, table), columns::containsValue);
+        // The connector gives statistics for projected columns only
+        List<ConnectorExpression> projections = columns.entrySet().stream().<ConnectorExpression>map(column -> new Variable(column.getValue(), column.getKey().type())).toList();
+        TableHandle projected = metadata.applyProjection(session, table, projections, handles).map(ProjectionApplicationResult::getHandle).orElse(table);
+        Map<ColumnHandle, ColumnStatistics> statistics = metadata.getTableStatistics(session, projected).getColumnStatistics();
+
+        Map<Symbol, Double> magnitudes = new HashMap<>();
+        columns.forEach((symbol, name) -> statistics.getOrDefault(handles.get(name), ColumnStatistics.empty()).getRange()
+                .ifPresent(range -> magnitudes.put(symbol, Math.max(-range.getMin(), range.getMax()))));
+        return magnitudes;
     }
 
     private ViewRows stored(TableHandle table, long cost)

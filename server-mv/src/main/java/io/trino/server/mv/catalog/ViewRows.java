@@ -25,20 +25,9 @@ public sealed interface ViewRows
      */
     long cost();
 
-    /**
-     * Whether they are the stored rows combined with the change since.
-     */
-    boolean caughtUp();
-
     record Stored(TableHandle table, List<ColumnHandle> columns, List<Type> types, long cost)
             implements ViewRows
     {
-        @Override
-        public boolean caughtUp()
-        {
-            return false;
-        }
-
         public NodeAndMappings scan(Planning planning)
         {
             List<Symbol> symbols = types.stream().map(type -> planning.symbols().newSymbol("stored", type)).toList();
@@ -48,6 +37,9 @@ public sealed interface ViewRows
         }
     }
 
-    record Computed(ViewQuery query, boolean caughtUp, long cost)
+    /**
+     * The stored rows combined with the change since.
+     */
+    record CaughtUp(ViewQuery query, long cost)
             implements ViewRows {}
 }

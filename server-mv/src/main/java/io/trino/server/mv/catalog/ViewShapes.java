@@ -28,7 +28,6 @@ import static io.trino.operator.scalar.SessionFunctions.CURRENT_CATALOG_FUNCTION
 import static io.trino.operator.scalar.SessionFunctions.CURRENT_PATH_FUNCTION_NAME;
 import static io.trino.operator.scalar.SessionFunctions.CURRENT_SCHEMA_FUNCTION_NAME;
 import static io.trino.operator.scalar.SessionFunctions.CURRENT_USER_FUNCTION_NAME;
-import static io.trino.server.mv.catalog.Fallibility.isFallible;
 import static io.trino.server.mv.match.Rejection.Code.DIFFERENT_SHAPE;
 import static io.trino.server.mv.match.Rejection.Code.SESSION_DEPENDENT;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
@@ -42,7 +41,7 @@ public final class ViewShapes
     private static final Set<String> SESSION_FUNCTIONS = Set.of(CURRENT_USER_FUNCTION_NAME, CURRENT_CATALOG_FUNCTION_NAME, CURRENT_SCHEMA_FUNCTION_NAME, CURRENT_PATH_FUNCTION_NAME);
 
     private final SqlPlanner planner;
-    private final Cache<Key, List<ViewShape>> shapes = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).build();
+    private final Cache<Key, List<ViewForm>> shapes = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).build();
 
     // Constants are folded in the session's zone and language
     private record Key(CatalogSchemaTableName name, String version, TimeZoneKey zone, Locale locale) {}
@@ -54,27 +53,27 @@ public final class ViewShapes
     }
 
     /**
-     * A shape for each of the view's {@link ViewCatalogs#forms}.
+     * One for each of the view's {@link ViewCatalogs#definitions}.
      */
-    public List<ViewShape> of(Planning query, ViewCatalogs catalogs, Candidate view)
+    public List<ViewForm> of(Planning query, ViewCatalogs catalogs, Candidate view)
     {
         Key key = new Key(view.name(), view.version(), query.session().getTimeZoneKey(), query.session().getLocale());
-        List<ViewShape> forms = shapes.getIfPresent(key);
+        List<ViewForm> forms = shapes.getIfPresent(key);
         if (forms == null) {
-            List<ViewQuery> queries = catalogs.forms(view);
-            ViewShape own = plan(query, catalogs, queries.getFirst(), Optional.empty());
-            forms = Stream.concat(Stream.of(own), queries.stream().skip(1).map(form -> plan(query, catalogs, form, Optional.of(own)))).toList();
+            List<ViewCatalogs.Definition> definitions = catalogs.definitions(view);
+            ViewForm own = plan(query, catalogs, definitions.getFirst(), Optional.empty());
+            forms = Stream.concat(Stream.of(own), definitions.stream().skip(1).map(definition -> plan(query, catalogs, definition, Optional.of(own)))).toList();
             shapes.put(key, forms);
         }
         return forms;
     }
 
     // What the refresh rules add to the view's own query cannot fail
-    private ViewShape plan(Planning query, ViewCatalogs catalogs, ViewQuery form, Optional<ViewShape> own)
+    private ViewForm plan(Planning query, ViewCatalogs catalogs, ViewCatalogs.Definition definition, Optional<ViewForm> own)
     {
         query.deadline().check();
         Planning planning = new Planning(query.plannerContext(), query.session(), new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), query.deadline());
-        NodeAndMappings plan = planner.plan(planning, form);
+        NodeAndMappings plan = planner.plan(planning, definition.query());
         if (extractExpressions(plan.getNode()).stream().flatMap(IrUtils::preOrder).map(Expressions::builtinName).anyMatch(SESSION_FUNCTIONS::contains)) {
             throw SESSION_DEPENDENT.because("The view's rows depend on the user, catalog, schema or path of the session that refreshed it");
         }
@@ -83,6 +82,9 @@ public final class ViewShapes
             throw DIFFERENT_SHAPE.because("The view reads a materialized view whose rows cannot be read as they are stored");
         }
         PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
-        return new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields(), own.map(ViewShape::isFallible).orElseGet(() -> isFallible(planning, root)));
+        return new ViewForm(
+                new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields()),
+                definition.stateTypes(),
+                own.map(ViewForm::errors).orElseGet(() -> new ViewErrors(planning, root, scans)));
     }
 }

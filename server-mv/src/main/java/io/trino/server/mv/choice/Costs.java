@@ -1,12 +1,12 @@
 package io.trino.server.mv.choice;
 
+import com.google.common.collect.Maps;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.catalog.ViewRows;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.Match;
-import io.trino.server.mv.match.Rejection;
 import io.trino.server.mv.match.Site;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Leaf;
@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 
 import static io.trino.server.mv.match.Rejection.Code.BASE_TABLES_CHEAPER;
+import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -37,13 +38,13 @@ final class Costs
 
     private final Planning planning;
     private final ViewCatalogs catalogs;
-    private final Map<BaseScan, Long> totalRows;
+    private final Shortlist shortlist;
 
-    Costs(Planning planning, ViewCatalogs catalogs, Map<BaseScan, Long> totalRows)
+    Costs(Planning planning, ViewCatalogs catalogs, Shortlist shortlist)
     {
         this.planning = planning;
         this.catalogs = catalogs;
-        this.totalRows = totalRows;
+        this.shortlist = shortlist;
     }
 
     static List<BaseScan> scansOf(Match match)
@@ -68,25 +69,34 @@ final class Costs
         long viewRows = viewRows(view, match, rows);
         long remainderRows = match.remainder().map(remainder -> new Facts(planning, remainder.predicates())).map(facts -> remainderRows(match, facts, sites)).orElse(0L);
         long read = viewRows + remainderRows;
-        if (read > FEW_ROWS) {
-            List<BaseScan> scans = scansOf(match);
-            long baseRows = scans.stream().mapToLong(scan -> prunedRows(scan, sites, read)).sum();
-            long tolerated = rows.caughtUp() ? baseRows : FEW_ROWS + BASE_ROW_WEIGHT * scans.size() * baseRows;
-            if (read > tolerated && baseRows < scans.stream().mapToLong(this::totalRows).sum()) {
-                throw BASE_TABLES_CHEAPER.because("The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
-            }
+        if (read > FEW_ROWS && isPrunedBelow(scansOf(match), sites, read, rows instanceof ViewRows.CaughtUp)) {
+            throw BASE_TABLES_CHEAPER.because("The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
         }
         return baseCost(match) - viewRows - (match.remainder().isPresent() ? BASE_ROW_WEIGHT * remainderRows + ROWS_PER_SCAN : 0);
     }
 
+    // Counting a filtered table reads its manifests, so those come last, and often need not be counted at all
+    private boolean isPrunedBelow(List<BaseScan> scans, List<Site> sites, long viewRows, boolean caughtUp)
+    {
+        Map<BaseScan, TupleDomain<ColumnHandle>> filters = Maps.toMap(scans, scan -> filterOn(scan, sites));
+        long baseRows = 0;
+        for (BaseScan scan : scans.stream().sorted(comparing(table -> !requireNonNull(filters.get(table)).isAll())).toList()) {
+            baseRows += prunedRows(scan, requireNonNull(filters.get(scan)), viewRows);
+            if (viewRows <= (caughtUp ? baseRows : FEW_ROWS + BASE_ROW_WEIGHT * scans.size() * baseRows)) {
+                return false;
+            }
+        }
+        return baseRows < scans.stream().mapToLong(shortlist::totalRows).sum();
+    }
+
     private long baseCost(Match match)
     {
-        return scansOf(match).stream().mapToLong(scan -> BASE_ROW_WEIGHT * totalRows(scan) + ROWS_PER_SCAN).sum();
+        return scansOf(match).stream().mapToLong(scan -> BASE_ROW_WEIGHT * shortlist.totalRows(scan) + ROWS_PER_SCAN).sum();
     }
 
     private long viewRows(Candidate view, Match match, ViewRows rows)
     {
-        if (!(rows instanceof ViewRows.Stored stored) || stored.cost() <= FEW_ROWS) {
+        if (!(rows instanceof ViewRows.Stored stored) || stored.cost() <= FEW_ROWS || match.filters().isEmpty()) {
             return rows.cost();
         }
         Facts facts = new Facts(planning, match.filters());
@@ -104,32 +114,32 @@ final class Costs
     {
         return match.covered().stream()
                 .mapToLong(leaf -> leaf.content() instanceof Leaf.Table(BaseScan scan)
-                        ? prunedRows(scan, leaf, facts, Long.MAX_VALUE)
-                        : leaf.scans().stream().mapToLong(scan -> prunedRows(scan, sites, Long.MAX_VALUE)).sum())
+                        ? prunedRows(scan, filterOn(scan, leaf, facts), Long.MAX_VALUE)
+                        : leaf.scans().stream().mapToLong(scan -> prunedRows(scan, filterOn(scan, sites), Long.MAX_VALUE)).sum())
                 .sum();
     }
 
     // The highest site that joins the table knows the most about the rows wanted from it
-    private long prunedRows(BaseScan scan, List<Site> sites, long limit)
+    private static TupleDomain<ColumnHandle> filterOn(BaseScan scan, List<Site> sites)
     {
         for (Site site : sites) {
             Optional<Leaf> leaf = site.block().leaves().stream().filter(candidate -> candidate.content().equals(new Leaf.Table(scan))).findFirst();
             if (leaf.isPresent()) {
-                return prunedRows(scan, leaf.get(), site.facts().get(), limit);
+                return filterOn(scan, leaf.get(), site.facts().get());
             }
         }
-        return totalRows(scan);
+        return TupleDomain.all();
     }
 
-    private long prunedRows(BaseScan scan, Leaf leaf, Facts facts, long limit)
+    private static TupleDomain<ColumnHandle> filterOn(BaseScan scan, Leaf leaf, Facts facts)
     {
         Map<ColumnHandle, Domain> domains = new HashMap<>();
         leaf.columns().forEach((symbol, column) -> domains.put(scan.node().getAssignments().get(symbol), facts.valuesOf(column.toSymbolReference())));
-        return catalogs.rows(scan.table(), scan.node().getTable(), TupleDomain.withColumnDomains(domains), limit).orElseThrow();
+        return TupleDomain.withColumnDomains(domains);
     }
 
-    private long totalRows(BaseScan scan)
+    private long prunedRows(BaseScan scan, TupleDomain<ColumnHandle> filter, long limit)
     {
-        return requireNonNull(totalRows.get(scan));
+        return filter.isAll() ? shortlist.totalRows(scan) : catalogs.rows(scan.table(), scan.node().getTable(), filter, limit).orElseThrow();
     }
 }

@@ -1,19 +1,22 @@
 package io.trino.server.mv.choice;
 
-import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewCatalogs;
+import io.trino.server.mv.catalog.ViewForm;
 import io.trino.server.mv.catalog.ViewRows;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.Match;
 import io.trino.server.mv.match.Matcher;
 import io.trino.server.mv.match.Site;
-import io.trino.server.mv.match.ViewShape;
+import io.trino.server.mv.match.Sites;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.Normalizer;
+import io.trino.sql.planner.NodeAndMappings;
 import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.TableScanNode;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -21,15 +24,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.server.mv.choice.Costs.scansOf;
 import static io.trino.server.mv.match.Rejection.Code.NOT_CHEAPEST;
+import static io.trino.server.mv.match.Rejection.Code.PARTIAL_RANGE_UNSAFE;
 import static io.trino.server.mv.match.Rejection.Code.STALE;
 import static java.util.Comparator.comparingInt;
 import static java.util.Comparator.comparingLong;
 
 /**
- * Applies the match that saves the most, again and again, until none is left. Each one takes a base table out of the plan.
+ * Applies the match that saves the most, again and again, until none is left. Each one takes a base table out of the plan,
+ * or a view for one that is defined over it.
  */
 public final class Search
 {
@@ -40,33 +47,37 @@ public final class Search
     private final Planning planning;
     private final SqlPlanner planner;
     private final ViewCatalogs catalogs;
-    private final Map<Candidate, List<ViewShape>> views;
+    private final Shortlist shortlist;
     private final Verdicts verdicts;
     private final Normalizer normalizer;
     private final Costs costs;
     private final Map<SiteKey, List<Option>> options = new HashMap<>();
     private final Map<Opening, Optional<ViewRows>> opened = new HashMap<>();
+    private final Map<BaseScan, Candidate> viewScans = new HashMap<>();
 
-    private record SiteKey(PlanNode node, boolean grouped) {}
+    private record SiteKey(PlanNode node, boolean grouped, List<String> leaves)
+    {
+        static SiteKey of(Site site)
+        {
+            return new SiteKey(site.node(), site.grouping().isPresent(), site.block().leaves().stream().map(Leaf::key).toList());
+        }
+    }
 
-    private record Opening(Candidate view, int form, List<BaseScan> scans) {}
+    private record Opening(Candidate view, ViewForm form, List<BaseScan> scans) {}
 
-    private record Option(Candidate view, int form, Match match) {}
+    private record Option(Candidate view, ViewForm form, Match match) {}
 
     private record Choice(Option option, ViewRows rows, long saving) {}
 
-    /**
-     * @param scans those that a view may stand in for, with their rows
-     */
-    public Search(Planning planning, SqlPlanner planner, ViewCatalogs catalogs, Map<BaseScan, Long> scans, Map<Candidate, List<ViewShape>> views, Verdicts verdicts)
+    public Search(Planning planning, SqlPlanner planner, ViewCatalogs catalogs, Shortlist shortlist, Verdicts verdicts)
     {
         this.planning = planning;
         this.planner = planner;
         this.catalogs = catalogs;
-        this.views = ImmutableMap.copyOf(views);
+        this.shortlist = shortlist;
         this.verdicts = verdicts;
-        this.normalizer = new Normalizer(planning, "query", List.copyOf(scans.keySet()));
-        this.costs = new Costs(planning, catalogs, scans);
+        this.normalizer = new Normalizer(planning, "query", shortlist.replaceableScans());
+        this.costs = new Costs(planning, catalogs, shortlist);
     }
 
     /**
@@ -85,9 +96,10 @@ public final class Search
     // Loading a view costs a call to the catalog, so only those that could still win are loaded
     private Optional<Choice> choose(PlanNode plan)
     {
-        List<Site> sites = Site.findAll(planning, normalizer, plan);
+        Set<Long> limits = shortlist.views().values().stream().flatMap(forms -> forms.getFirst().shape().limit().stream()).collect(toImmutableSet());
+        List<Site> sites = Sites.find(planning, normalizer, plan, limits);
         List<Option> ranked = sites.stream()
-                .flatMap(site -> options.computeIfAbsent(new SiteKey(site.node(), site.grouping().isPresent()), _ -> optionsAt(site)).stream())
+                .flatMap(site -> options.computeIfAbsent(SiteKey.of(site), _ -> optionsAt(site)).stream())
                 .sorted(comparingLong((Option option) -> -costs.bestSaving(option.view(), option.match())).thenComparing(SIMPLEST_FIRST))
                 .toList();
         List<Choice> choices = new ArrayList<>();
@@ -105,23 +117,30 @@ public final class Search
 
     private Choice evaluate(Option option, ViewRows rows, List<Site> sites)
     {
-        if (rows.caughtUp() && option.match().addsErrors()) {
-            throw STALE.because("A source has changed, and an expression of the view could fail on new rows where the query would not. Refresh the view");
+        if (rows instanceof ViewRows.CaughtUp && addsErrors(option)) {
+            throw STALE.because("A source has changed, and an expression of the view could fail or overflow on new rows where the query would not. Refresh the view");
+        }
+        if (option.match().remainder().isPresent() && addsErrors(option)) {
+            throw PARTIAL_RANGE_UNSAFE.because("The view lacks some of the query's rows, and an expression of the view could fail or overflow on them. Widen its filter");
         }
         return new Choice(option, rows, costs.saving(option.view(), option.match(), rows, sites));
+    }
+
+    private boolean addsErrors(Option option)
+    {
+        return option.form().errors().arePossible(planning, catalogs, Maps.toMap(scansOf(option.match()), shortlist::totalRows), option.match().wantsWholeView());
     }
 
     // The forms after the first add hidden state, which serves averages only: what a view answers should follow from its query
     private List<Option> optionsAt(Site site)
     {
         List<Option> found = new ArrayList<>();
-        views.forEach((view, shapes) -> {
-            List<Match> matches = List.of();
-            for (int form = 0; form < (site.hasAverage() ? shapes.size() : 1) && matches.isEmpty(); form++) {
-                ViewShape shape = shapes.get(form);
-                matches = verdicts.attempt(view, () -> Matcher.match(planning, site, shape)).orElse(List.of());
-                for (Match match : matches) {
-                    found.add(new Option(view, form, match));
+        shortlist.views().forEach((view, forms) -> {
+            for (ViewForm form : site.hasAverage() ? forms : forms.subList(0, 1)) {
+                List<Match> matches = verdicts.attempt(view, () -> Matcher.match(planning, site, form.shape())).orElse(List.of());
+                matches.forEach(match -> found.add(new Option(view, form, match)));
+                if (!matches.isEmpty()) {
+                    break;
                 }
             }
         });
@@ -138,22 +157,46 @@ public final class Search
     private PlanNode apply(PlanNode plan, Choice choice)
     {
         Match match = choice.option().match();
-        PlanNode rows = match.rows(planning, switch (choice.rows()) {
+        Candidate view = choice.option().view();
+        NodeAndMappings source = switch (choice.rows()) {
             case ViewRows.Stored stored -> stored.scan(planning);
-            case ViewRows.Computed computed -> planner.plan(planning, computed.query());
-        });
-        normalizer.seal(rows);
+            case ViewRows.CaughtUp caughtUp -> planner.plan(planning, caughtUp.query());
+        };
+        PlanNode rows = match.rows(planning, source);
+        boolean isPlainScan = choice.rows() instanceof ViewRows.Stored && match.remainder().isEmpty();
+        if (!isPlainScan || !offerToOuterViews(view, (TableScanNode) source.getNode())) {
+            normalizer.seal(rows);
+        }
 
-        if (choice.rows().caughtUp()) {
-            verdicts.use(choice.option().view(), "WITH_CHANGES", "The view is behind, so its rows were combined with the change since its last refresh");
+        if (match.remainder().isEmpty()) {
+            scansOf(match).stream().flatMap(scan -> Optional.ofNullable(viewScans.get(scan)).stream()).forEach(verdicts::withdrawUse);
+        }
+        if (choice.rows() instanceof ViewRows.CaughtUp) {
+            verdicts.use(view, "WITH_CHANGES", "The view is behind, so its rows were combined with the change since its last refresh");
         }
         else if (match.remainder().isPresent()) {
-            verdicts.use(choice.option().view(), "PARTIAL_RANGE", "The view holds part of the query's range, and the rest was read from the base tables");
+            verdicts.use(view, "PARTIAL_RANGE", "The view holds part of the query's range, and the rest was read from the base tables");
         }
         else {
-            verdicts.use(choice.option().view(), "FRESH", "The view was computed from the data that the query reads");
+            verdicts.use(view, "FRESH", "The view was computed from the data that the query reads");
         }
         return replace(plan, match.site().node(), match.plan().apply(rows));
+    }
+
+    /**
+     * The plan now reads a view as a query that names it would, so the views over that one are candidates too. Returns whether any is usable.
+     */
+    private boolean offerToOuterViews(Candidate view, TableScanNode node)
+    {
+        BaseScan scan = new BaseScan(node, view.name());
+        List<Candidate> candidates = shortlist.addScans(List.of(scan));
+        candidates.forEach(verdicts::consider);
+        if (!shortlist.addViews(candidates)) {
+            return false;
+        }
+        normalizer.add(scan);
+        viewScans.put(scan, view);
+        return true;
     }
 
     // Nodes that stay the same keep their identity, and so their normal form and their matches

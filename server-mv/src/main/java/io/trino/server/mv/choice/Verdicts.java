@@ -1,5 +1,7 @@
 package io.trino.server.mv.choice;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import io.airlift.log.Logger;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.expression.Deadline.ExpiredException;
@@ -8,14 +10,14 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.connector.CatalogSchemaTableName;
 
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 
 import static io.trino.server.mv.match.Rejection.Code.ERROR;
+import static io.trino.server.mv.match.Rejection.Code.NOT_CHEAPEST;
 
 /**
  * What became of each candidate view of one query.
@@ -24,11 +26,11 @@ public final class Verdicts
 {
     private static final Logger log = Logger.get(Verdicts.class);
 
-    private final Set<CatalogSchemaTableName> views = new LinkedHashSet<>();
+    private final Map<CatalogSchemaTableName, Candidate> views = new LinkedHashMap<>();
     private final Map<CatalogSchemaTableName, Rejection> rejections = new HashMap<>();
-    private final Map<CatalogSchemaTableName, Verdict> uses = new HashMap<>();
+    private final ListMultimap<CatalogSchemaTableName, Verdict> uses = ArrayListMultimap.create();
 
-    public record Verdict(CatalogSchemaTableName view, boolean used, String code, String reason) {}
+    public record Verdict(CatalogSchemaTableName view, String viewId, boolean used, String code, String reason) {}
 
     /**
      * The message could hold a literal of the query, or tell of a table that the user may not see, so only the log has it.
@@ -42,7 +44,11 @@ public final class Verdicts
 
     public void consider(Candidate view)
     {
-        views.add(view.name());
+        // A view over another is looked at again once the plan reads that one, and its missing table may be there by then
+        Candidate earlier = views.put(view.name(), view);
+        if (earlier != null && earlier.rejection().isPresent()) {
+            rejections.remove(view.name());
+        }
         view.rejection().ifPresent(rejection -> reject(view, rejection));
     }
 
@@ -70,7 +76,16 @@ public final class Verdicts
 
     void use(Candidate view, String code, String reason)
     {
-        uses.put(view.name(), new Verdict(view.name(), true, code, reason));
+        uses.put(view.name(), new Verdict(view.name(), view.id(), true, code, reason));
+    }
+
+    /**
+     * One of the view's scans has been replaced in its turn.
+     */
+    void withdrawUse(Candidate view)
+    {
+        uses.get(view.name()).removeLast();
+        rejections.put(view.name(), NOT_CHEAPEST.because("The view matches, but one that is defined over it holds more of the query"));
     }
 
     /**
@@ -79,18 +94,18 @@ public final class Verdicts
     public void abandon(Rejection rejection)
     {
         uses.keySet().forEach(view -> rejections.put(view, rejection));
-        views.forEach(view -> rejections.putIfAbsent(view, rejection));
+        views.keySet().forEach(view -> rejections.putIfAbsent(view, rejection));
         uses.clear();
     }
 
     public List<Verdict> list()
     {
-        return views.stream().map(view -> Optional.ofNullable(uses.get(view)).orElseGet(() -> rejected(view))).toList();
+        return views.values().stream().map(view -> uses.containsKey(view.name()) ? uses.get(view.name()).getLast() : rejected(view)).toList();
     }
 
-    private Verdict rejected(CatalogSchemaTableName view)
+    private Verdict rejected(Candidate view)
     {
-        Rejection rejection = rejections.getOrDefault(view, Rejection.differentShape());
-        return new Verdict(view, false, rejection.code(), rejection.reason());
+        Rejection rejection = rejections.getOrDefault(view.name(), Rejection.differentShape());
+        return new Verdict(view.name(), view.id(), false, rejection.code(), rejection.reason());
     }
 }

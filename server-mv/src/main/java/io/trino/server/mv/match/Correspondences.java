@@ -17,6 +17,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.server.mv.expression.Columns.column;
@@ -65,19 +67,30 @@ final class Correspondences
     }
 
     /**
-     * @throws Rejection if there is none
+     * The matches that the correspondences make.
+     *
+     * @param rejections hears why one makes none, or why there is none
      */
-    static List<Correspondence> find(PlanBlock view, Site site)
+    static List<Match> tryEach(PlanBlock view, Site site, Consumer<Rejection> rejections, Function<Correspondence, Match> matcher)
     {
         if (view.leaves().stream().allMatch(leaf -> leaf.scans().isEmpty()) || !Multisets.containsOccurrences(keys(site.block()), keys(view))) {
-            throw differentShape();
+            return List.of();
         }
         Correspondences search = new Correspondences(view, site);
         search.pairFrom(0);
         if (search.found.isEmpty()) {
-            throw search.rejection;
+            rejections.accept(search.rejection);
         }
-        return search.found;
+        List<Match> matches = new ArrayList<>();
+        for (Correspondence correspondence : search.found) {
+            try {
+                matches.add(matcher.apply(correspondence));
+            }
+            catch (Rejection e) {
+                rejections.accept(e);
+            }
+        }
+        return matches;
     }
 
     static Multiset<String> keys(PlanBlock block)

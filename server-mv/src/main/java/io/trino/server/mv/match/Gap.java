@@ -68,6 +68,7 @@ record Gap(Planning planning, Pattern view, List<Leaf> covered, List<Expression>
         List<Expression> implied = view.rows().predicates().stream().filter(predicate -> !stricter.contains(predicate)).toList();
         List<Expression> local = site.block().predicates().stream()
                 .filter(predicate -> symbols(List.of(predicate)).stream().allMatch(symbol -> Columns.isColumn(symbol) && leaves.contains(Columns.leafOf(symbol))))
+                .filter(predicate -> site.awaitedBy(planning, predicate).stream().allMatch(leaf -> leaves.contains(leaf.id())))
                 .toList();
         return Optional.of(new Gap(planning, view, covered, implied, new Facts(planning, view.rows().predicates()), ImmutableList.copyOf(concat(local, implied, List.of(outside)))));
     }
@@ -91,7 +92,7 @@ record Gap(Planning planning, Pattern view, List<Leaf> covered, List<Expression>
     Remainder remainder(Map<Symbol, Symbol> symbols)
     {
         Translator translator = new Translator(planning, new Facts(planning, List.of()));
-        covered.forEach(leaf -> Plans.outputsOf(leaf).forEach((symbol, column) -> translator.offer(column.toSymbolReference(), symbol)));
+        covered.forEach(leaf -> Plans.offerOutputs(leaf, translator));
         UnaryOperator<Expression> translation = expression -> translator.translate(expression)
                 .filter(Gap::isBuiltIn)
                 .orElseThrow(() -> Reasons.filterNotImplied(List.of(predicates.getLast())));

@@ -24,10 +24,10 @@ import static io.trino.server.mv.match.Numbers.cast;
  * @param covered the leaves of the site that the view stands in for
  * @param filters over those symbols, and maybe others
  * @param remainder present if the view holds only part of the rows
- * @param addsErrors whether running the view's query on new rows could raise an error that the site would not
+ * @param wantsWholeView whether the query, on its base tables, would compute each of the view's rows and columns
  * @param plan builds the site's replacement on the view's rows, which include the remainder
  */
-public record Match(Site site, List<Symbol> columns, List<Leaf> covered, List<Expression> filters, Optional<Remainder> remainder, boolean addsErrors, UnaryOperator<PlanNode> plan)
+public record Match(Site site, List<Symbol> columns, List<Leaf> covered, List<Expression> filters, Optional<Remainder> remainder, boolean wantsWholeView, UnaryOperator<PlanNode> plan)
 {
     /**
      * The rows that {@link #plan} takes.

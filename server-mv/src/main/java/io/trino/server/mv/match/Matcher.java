@@ -3,6 +3,7 @@ package io.trino.server.mv.match;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
+import com.google.common.collect.SetMultimap;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
@@ -11,7 +12,6 @@ import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
-import io.trino.sql.ir.IsNull;
 import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.PlanNode;
@@ -24,10 +24,7 @@ import java.util.Set;
 
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
-import static io.trino.server.mv.match.Rejection.Code.FILTER_NOT_IMPLIED;
-import static io.trino.server.mv.match.Rejection.Code.OUTER_JOIN;
 import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
-import static io.trino.sql.ir.IrExpressions.not;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -43,7 +40,6 @@ public final class Matcher
 {
     private final Planning planning;
     private final Site site;
-    private final boolean fallible;
     private final Pattern view;
     private final Map<Symbol, Symbol> stored;
     private final List<Leaf> covered;
@@ -56,16 +52,12 @@ public final class Matcher
     {
         this.planning = planning;
         this.site = site;
-        this.fallible = shape.isFallible();
         this.view = pattern.map(correspondence::toQuery);
         this.covered = site.block().leaves().stream().filter(correspondence::covers).toList();
         this.joined = site.block().leaves().stream().filter(leaf -> !correspondence.covers(leaf)).toList();
         this.gap = Gap.between(planning, site, view, covered);
-        if (gap.isPresent() && fallible) {
-            throw FILTER_NOT_IMPLIED.because("The view lacks some of the query's rows, and its expressions could fail on the rows that its filter leaves out");
-        }
         this.viewFacts = new Facts(planning, gap.map(Gap::implied).orElse(view.rows().predicates()));
-        this.stored = Maps.toMap(shape.columns(), column -> planning.symbols().newSymbol("stored", column.type()));
+        this.stored = shape.newSymbols(planning);
         this.translator = new Translator(planning, viewFacts);
         view.rows().outputs().forEach((column, meaning) -> {
             if (view.groups().isPresent()) {
@@ -75,7 +67,7 @@ public final class Matcher
                 translator.offer(meaning, symbolOf(column));
             }
         });
-        joined.forEach(leaf -> Plans.outputsOf(leaf).forEach((symbol, column) -> translator.offer(column.toSymbolReference(), symbol)));
+        joined.forEach(leaf -> Plans.offerOutputs(leaf, translator));
     }
 
     /**
@@ -83,43 +75,50 @@ public final class Matcher
      */
     public static List<Match> match(Planning planning, Site site, ViewShape shape)
     {
-        Pattern pattern = shape.patternFor(site)
-                .orElseThrow(Rejection::differentShape)
-                .withInnerJoins(Correspondences.keys(site.block()).elementSet());
         List<Match> matches = new ArrayList<>();
-        Rejection rejection = Rejection.differentShape();
-        for (Correspondence correspondence : Correspondences.find(pattern.rows(), site)) {
-            try {
-                matches.add(new Matcher(planning, site, shape, pattern, correspondence).match());
-            }
-            catch (Rejection e) {
-                rejection = Rejection.furthest(rejection, e);
-            }
+        List<Rejection> rejections = new ArrayList<>();
+        for (Pattern pattern : shape.patternsFor(site)) {
+            Pattern inner = pattern.withInnerJoins(Correspondences.keys(site.block()).elementSet());
+            matches.addAll(Correspondences.tryEach(inner.rows(), site, rejections::add, pairs -> new Matcher(planning, site, shape, inner, pairs).match()));
         }
         if (matches.isEmpty()) {
-            throw rejection;
+            throw rejections.stream().reduce(Rejection.differentShape(), Rejection::furthest);
         }
         return matches;
     }
 
     private Match match()
     {
-        List<Expression> markers = view.markers().stream().map(this::isNotPadded).toList();
+        Unpadded unpadded = Unpadded.of(planning, site, view, viewFacts, this::symbolOf);
+        view.groups().filter(groups -> !groups.having().isEmpty()).ifPresent(groups -> checkHaving(groups, unpadded));
         PlanBlock wanted = new PlanBlock(
                 joined,
                 site.block().predicates().stream().filter(predicate -> !viewFacts.implies(predicate) && gap.filter(rest -> rest.enforces(predicate)).isEmpty()).toList(),
                 site.grouping().<Map<Symbol, Expression>>map(grouping -> Maps.toMap(grouping.keys().values(), site.block()::resolve)).orElse(site.block().outputs()),
                 site.block().ordering());
-        PlanBlock compensation = wanted.map(this::translate);
-        PlanBlock rows = compensation.withPredicates(ImmutableList.copyOf(concat(markers, compensation.predicates())));
+        PlanBlock compensation = wanted.map(expression -> Reasons.translate(translator, expression, view.groups().isPresent()));
+        PlanBlock rows = compensation.withPredicates(ImmutableList.copyOf(concat(unpadded.filters(), compensation.predicates())));
+
+        SetMultimap<Expression, String> awaitedLeaves = site.awaitedLeaves(planning, wanted.predicates(), compensation.predicates());
         if (site.grouping().isEmpty()) {
-            return toMatch(rows, Optional.empty());
+            return toMatch(rows, awaitedLeaves, Optional.empty());
         }
-        Rollup rollup = rollup(site.grouping().get());
-        return toMatch(rollup.withInputs(rows), Optional.of(rollup));
+        Rollup rollup = rollup(site.grouping().get(), unpadded);
+        return toMatch(rollup.withInputs(rows), awaitedLeaves, Optional.of(rollup));
     }
 
-    private Match toMatch(PlanBlock rows, Optional<Rollup> rollup)
+    private void checkHaving(Pattern.Groups groups, Unpadded unpadded)
+    {
+        // A total would take a dropped group for one with no rows
+        if (site.grouping().filter(grouping -> !grouping.node().hasEmptyGroupingSet()
+                && unpadded.wholeGroups()
+                && hasOneRowPerGroup(grouping, groups)
+                && groups.having().isImpliedAt(planning, site, grouping)).isEmpty()) {
+            throw Reasons.droppedGroups();
+        }
+    }
+
+    private Match toMatch(PlanBlock rows, SetMultimap<Expression, String> awaitedLeaves, Optional<Rollup> rollup)
     {
         Set<Symbol> read = symbols(ImmutableList.copyOf(concat(
                 rows.predicates(),
@@ -128,15 +127,19 @@ public final class Matcher
                 rows.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).toList())));
         Optional<Remainder> remainder = gap.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
         // Inside an expression, the query may guard a value with CASE or TRY where the view does not
-        boolean readsWholeView = read.containsAll(stored.values()) && rows.predicates().isEmpty() && joined.isEmpty()
-                && rows.outputs().values().stream().allMatch(Reference.class::isInstance);
-        return new Match(site, List.copyOf(stored.values()), covered, rows.predicates(), remainder, fallible && !readsWholeView, source -> {
-            PlanNode plan = Plans.build(planning, source, rows);
+        boolean wantsWholeView = site.demand().everyRow()
+                && read.containsAll(stored.values())
+                && rows.predicates().isEmpty()
+                && joined.isEmpty()
+                && rows.outputs().values().stream().allMatch(Reference.class::isInstance)
+                && view.groups().map(groups -> site.grouping().filter(grouping -> hasOneRowPerGroup(grouping, groups)).isPresent()).orElse(true);
+        return new Match(site, List.copyOf(stored.values()), covered, rows.predicates(), remainder, wantsWholeView, source -> {
+            PlanNode plan = Plans.build(planning, source, rows, awaitedLeaves);
             return rollup.map(groups -> groups.build(plan)).orElse(plan);
         });
     }
 
-    private Rollup rollup(Grouping grouping)
+    private Rollup rollup(Grouping grouping, Unpadded unpadded)
     {
         Pattern.Groups groups = view.groups().orElseThrow();
         // Without keys the view has its one row even if it read none
@@ -145,7 +148,7 @@ public final class Matcher
             throw TOO_COARSE.because("The view has no GROUP BY, so it answers only totals over the same tables");
         }
         Partials partials = new Partials(planning, viewFacts, translator, mayBeEmpty);
-        groups.aggregates().forEach((column, call) -> partials.offer(call, symbolOf(column)));
+        unpadded.aggregates().forEach((column, call) -> partials.offer(call, symbolOf(column).toSymbolReference()));
         return new Rollup(planning, grouping, site.block(), partials, hasOneRowPerGroup(grouping, groups));
     }
 
@@ -157,21 +160,6 @@ public final class Matcher
         Facts facts = site.facts().get();
         Set<String> keys = ImmutableSet.copyOf(facts.printer().print(grouping.keys().values().stream().map(site.block()::resolve).toList()));
         return groups.keys().stream().allMatch(key -> keys.contains(facts.printer().print(key)) || facts.onlyValueOf(key).isPresent());
-    }
-
-    // The marker is NULL on padded rows, and on no row that the query wants
-    private Expression isNotPadded(List<Symbol> markers)
-    {
-        return markers.stream()
-                .filter(marker -> site.facts().get().isNonNull(view.rows().resolve(marker)))
-                .findFirst()
-                .map(marker -> not(planning.metadata(), new IsNull(symbolOf(marker).toSymbolReference())))
-                .orElseThrow(() -> OUTER_JOIN.because("The query has an inner join, and the view's outer join does not show which rows found a match. Store the join column of its optional side"));
-    }
-
-    private Expression translate(Expression expression)
-    {
-        return translator.translate(expression).orElseThrow(() -> Reasons.missingColumns(translator.missingFor(expression), view.groups().isPresent()));
     }
 
     private Symbol symbolOf(Symbol column)

@@ -14,7 +14,6 @@ import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IsNull;
 import io.trino.sql.ir.WhenClause;
-import io.trino.sql.planner.Symbol;
 
 import java.util.HashMap;
 import java.util.List;
@@ -54,12 +53,12 @@ final class Partials
         this.groupMayBeEmpty = groupMayBeEmpty;
     }
 
-    void offer(AggregateCall call, Symbol symbol)
+    void offer(AggregateCall call, Expression value)
     {
-        aggregates.putIfAbsent(facts.printer().print(withoutNeedlessArgument(call).term()), symbol.toSymbolReference());
+        aggregates.putIfAbsent(facts.printer().print(withoutNeedlessArgument(call).term()), value);
         // Trino sums reals as doubles and rounds once, so rounded parts do not add up to its result
         if (call.name().equals("sum") && !call.distinct() && !call.type().equals(REAL)) {
-            sums.putIfAbsent(sumKey(call.arguments().getFirst(), call.filter()), symbol.toSymbolReference());
+            sums.putIfAbsent(sumKey(call.arguments().getFirst(), call.filter()), value);
         }
     }
 

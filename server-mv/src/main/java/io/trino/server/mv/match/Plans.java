@@ -1,8 +1,11 @@
 package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.ImmutableSetMultimap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.SetMultimap;
 import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
 import io.trino.server.mv.shape.PlanBlock.SortKey;
@@ -22,17 +25,20 @@ import io.trino.sql.planner.plan.SortNode;
 import io.trino.sql.planner.plan.UnnestNode;
 import io.trino.sql.planner.plan.ValuesNode;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.sql.ir.IrExpressions.mayFail;
 import static io.trino.sql.ir.IrUtils.combineConjuncts;
 import static java.util.Comparator.comparing;
 
@@ -43,26 +49,42 @@ final class Plans
 {
     private Plans() {}
 
+    static void offerOutputs(Leaf leaf, Translator translator)
+    {
+        outputsOf(leaf).forEach((symbol, column) -> translator.offer(column.toSymbolReference(), symbol));
+    }
+
     /**
      * The column of each symbol that the leaf's node adds to a plan.
      */
-    static Map<Symbol, Symbol> outputsOf(Leaf leaf)
+    private static Map<Symbol, Symbol> outputsOf(Leaf leaf)
     {
         return extendsRows(leaf) ? leaf.columns() : Maps.filterKeys(leaf.columns(), ImmutableSet.copyOf(leaf.node().getOutputSymbols())::contains);
     }
 
-    /**
-     * Each predicate applies as early as it can, so that a subquery or a later expression sees no row that it would not have seen.
-     */
     static PlanNode build(Planning planning, PlanNode source, PlanBlock block)
     {
-        Set<Symbol> awaited = new HashSet<>();
-        block.leaves().forEach(leaf -> awaited.addAll(outputsOf(leaf).keySet()));
+        return build(planning, source, block, ImmutableSetMultimap.of());
+    }
+
+    /**
+     * Each predicate applies as early as it can, so that a subquery or a later expression sees no row that it would not have seen.
+     *
+     * @param awaitedLeaves for a predicate, the ids of the leaves that must be joined first although it may not read them
+     */
+    static PlanNode build(Planning planning, PlanNode source, PlanBlock block, SetMultimap<Expression, String> awaitedLeaves)
+    {
+        Deque<Leaf> leaves = new ArrayDeque<>(block.leaves().stream().sorted(comparing(Plans::extendsRows)).toList());
+        Predicate<Expression> isReady = predicate -> leaves.stream().noneMatch(leaf ->
+                awaitedLeaves.containsEntry(predicate, leaf.id()) || !Collections.disjoint(symbols(List.of(predicate)), outputsOf(leaf).keySet()));
+        // A predicate that prunes a table's files guards the others wherever it was written, and a view has other files
         List<Expression> pending = new ArrayList<>(block.predicates());
-        PlanNode plan = filter(planning, source, pending, awaited);
-        for (Leaf leaf : block.leaves().stream().sorted(comparing(Plans::extendsRows)).toList()) {
-            awaited.removeAll(outputsOf(leaf).keySet());
-            plan = filter(planning, extendsRows(leaf) ? extend(planning, plan, leaf) : crossJoin(planning, plan, leaf.node()), pending, awaited);
+        pending.sort(comparing(predicate -> mayFail(planning.plannerContext(), predicate)));
+
+        PlanNode plan = filter(planning, source, pending, isReady);
+        while (!leaves.isEmpty()) {
+            Leaf leaf = leaves.removeFirst();
+            plan = filter(planning, extendsRows(leaf) ? extend(planning, plan, leaf) : crossJoin(planning, plan, leaf.node()), pending, isReady);
         }
 
         Map<Symbol, Expression> sortKeys = new LinkedHashMap<>();
@@ -143,9 +165,9 @@ final class Plans
                 Optional.empty());
     }
 
-    private static PlanNode filter(Planning planning, PlanNode source, List<Expression> pending, Set<Symbol> awaited)
+    private static PlanNode filter(Planning planning, PlanNode source, List<Expression> pending, Predicate<Expression> isReady)
     {
-        List<Expression> ready = pending.stream().filter(predicate -> Collections.disjoint(symbols(List.of(predicate)), awaited)).toList();
+        List<Expression> ready = pending.stream().filter(isReady).toList();
         pending.removeAll(ready);
         return ready.isEmpty() ? source : new FilterNode(planning.nextId(), source, combineConjuncts(ready));
     }

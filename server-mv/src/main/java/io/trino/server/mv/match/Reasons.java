@@ -1,6 +1,7 @@
 package io.trino.server.mv.match;
 
 import io.trino.server.mv.expression.Columns;
+import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
@@ -12,9 +13,10 @@ import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.match.Rejection.Code.FILTER_NOT_IMPLIED;
 import static io.trino.server.mv.match.Rejection.Code.MISSING_AGGREGATE;
 import static io.trino.server.mv.match.Rejection.Code.MISSING_COLUMN;
+import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
 
 /**
- * Words for the rejections that name columns.
+ * Words for the rejections that name columns, or that several places give.
  */
 final class Reasons
 {
@@ -25,7 +27,20 @@ final class Reasons
         return FILTER_NOT_IMPLIED.because("The view's filter or join condition on %s drops rows that the query needs. Widen it in the view, or narrow the query".formatted(names(symbols(predicates))));
     }
 
-    static Rejection missingColumns(List<Symbol> columns, boolean grouped)
+    static Rejection droppedGroups()
+    {
+        return TOO_COARSE.because("The view drops groups with HAVING, so it answers only queries with the same grouping and a HAVING at least as strict");
+    }
+
+    /**
+     * @throws Rejection that names the columns which are missing
+     */
+    static Expression translate(Translator translator, Expression expression, boolean grouped)
+    {
+        return translator.translate(expression).orElseThrow(() -> missingColumns(translator.missingFor(expression), grouped));
+    }
+
+    private static Rejection missingColumns(List<Symbol> columns, boolean grouped)
     {
         return MISSING_COLUMN.because("The query needs %s, which the view does not store%s".formatted(
                 names(columns),

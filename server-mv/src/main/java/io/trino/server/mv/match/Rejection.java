@@ -27,6 +27,7 @@ public final class Rejection
         MISSING_COLUMN,
         MISSING_AGGREGATE,
         NOT_CHEAPEST,
+        PARTIAL_RANGE_UNSAFE,
         STALE,
         BASE_TABLES_CHEAPER,
         UNSUPPORTED_SUBQUERY,

@@ -1,15 +1,19 @@
 package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.GroupKeys;
+import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.LimitNode;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-
-import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
+import java.util.stream.Stream;
 
 /**
  * A view's query in normal form. It holds nothing that is valid in one query only, so queries share it.
@@ -17,17 +21,14 @@ import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
 public final class ViewShape
 {
     private final List<Symbol> columns;
-    private final boolean fallible;
     private final Pattern rows;
     private final Optional<Pattern> groups;
 
     /**
      * @param outputs the block's symbol for each stored column
-     * @param fallible whether a new row of a source could make the view's query fail
      */
-    public ViewShape(PlanBlock block, List<Symbol> outputs, boolean fallible)
+    public ViewShape(PlanBlock block, List<Symbol> outputs)
     {
-        this.fallible = fallible;
         ImmutableMap.Builder<Symbol, Expression> meanings = ImmutableMap.builder();
         for (int index = 0; index < outputs.size(); index++) {
             meanings.put(new Symbol(outputs.get(index).type(), "$" + index), block.resolve(outputs.get(index)));
@@ -39,26 +40,32 @@ public final class ViewShape
     }
 
     /**
-     * Placeholders, which no plan holds, for the stored columns.
+     * A symbol of the plan for each stored column, which the patterns know by a placeholder.
      */
-    List<Symbol> columns()
+    Map<Symbol, Symbol> newSymbols(Planning planning)
     {
-        return columns;
+        return Maps.toMap(columns, column -> planning.symbols().newSymbol("stored", column.type()));
     }
 
-    public boolean isFallible()
+    /**
+     * The count of the LIMIT that the view ends in.
+     */
+    public Optional<Long> limit()
     {
-        return fallible;
+        List<Leaf> leaves = rows.rows().leaves();
+        return leaves.size() == 1 && leaves.getFirst().node() instanceof LimitNode limit ? Optional.of(limit.getCount()) : Optional.empty();
     }
 
-    Optional<Pattern> patternFor(Site site)
+    List<Pattern> patternsFor(Site site)
     {
         if (site.grouping().isEmpty()) {
-            return Optional.of(rows);
+            // Where duplicates do not show, a group's keys can stand for all of its rows
+            boolean takesKeys = !site.demand().duplicates() && site.block().outputs().values().stream().noneMatch(GroupKeys::isLoose);
+            return Stream.concat(Stream.of(rows), groups.filter(pattern -> takesKeys && !pattern.groups().orElseThrow().keys().isEmpty()).stream()).toList();
         }
         if (groups.isEmpty() && rows.rows().leaves().size() == 1 && rows.rows().leaves().getFirst().content() instanceof Leaf.Groups) {
-            throw TOO_COARSE.because("The view drops groups with HAVING, so it answers only queries with the same grouping and a HAVING at least as strict");
+            throw Reasons.droppedGroups();
         }
-        return groups;
+        return groups.stream().toList();
     }
 }

@@ -4,7 +4,6 @@ import com.google.common.cache.CacheBuilder;
 import io.trino.Session;
 import io.trino.server.mv.choice.Verdicts.Verdict;
 import io.trino.spi.QueryId;
-import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.security.Identity;
 
 import java.time.Instant;
@@ -24,9 +23,11 @@ public final class RewriteLog
     private static final int MAX_VIEWS = 50_000;
 
     private final Deque<Entry> entries = new ArrayDeque<>();
-    private final Map<CatalogSchemaTableName, Usage> usage = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).<CatalogSchemaTableName, Usage>build().asMap();
+    private final Map<ViewKey, Usage> usage = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).<ViewKey, Usage>build().asMap();
 
     public record Entry(QueryId queryId, Identity identity, Instant time, Verdict verdict) {}
+
+    private record ViewKey(String catalog, String id) {}
 
     record Usage(long considered, long used, Optional<Instant> lastUsed)
     {
@@ -47,7 +48,10 @@ public final class RewriteLog
             }
             entries.addLast(new Entry(session.getQueryId(), session.getIdentity(), session.getStart(), verdict));
             if (runs) {
-                usage.merge(verdict.view(), new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used())), Usage::plus);
+                usage.merge(
+                        new ViewKey(verdict.view().getCatalogName(), verdict.viewId()),
+                        new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used())),
+                        Usage::plus);
             }
         }
     }
@@ -57,8 +61,8 @@ public final class RewriteLog
         return entries.stream().filter(entry -> queries.test(entry.queryId())).toList();
     }
 
-    synchronized Map<CatalogSchemaTableName, Usage> usage()
+    Usage usage(String catalog, String viewId)
     {
-        return Map.copyOf(usage);
+        return usage.getOrDefault(new ViewKey(catalog, viewId), new Usage(0, 0, Optional.empty()));
     }
 }

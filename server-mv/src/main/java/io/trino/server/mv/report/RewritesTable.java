@@ -4,13 +4,9 @@ import com.google.inject.Inject;
 import io.trino.security.AccessControl;
 import io.trino.server.mv.choice.Verdicts.Verdict;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableMetadata;
-import io.trino.spi.connector.ConnectorTransactionHandle;
 import io.trino.spi.connector.InMemoryRecordSet;
-import io.trino.spi.connector.RecordCursor;
 import io.trino.spi.connector.SchemaTableName;
-import io.trino.spi.connector.SystemTable;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
@@ -28,7 +24,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
  * A row for each recent query and view that reads one of its tables.
  */
 public final class RewritesTable
-        implements SystemTable
+        extends ReportTable
 {
     private static final int QUERY_ID_COLUMN = 0;
     private static final ConnectorTableMetadata TABLE = tableMetadataBuilder(new SchemaTableName("runtime", "mv_rewrites"))
@@ -44,35 +40,20 @@ public final class RewritesTable
             .build();
 
     private final RewriteLog log;
-    private final AccessControl accessControl;
 
     @Inject
     public RewritesTable(RewriteLog log, AccessControl accessControl)
     {
+        super(TABLE, accessControl);
         this.log = log;
-        this.accessControl = accessControl;
     }
 
     @Override
-    public Distribution getDistribution()
+    void addRows(InMemoryRecordSet.Builder rows, Viewer viewer, TupleDomain<Integer> constraint)
     {
-        return Distribution.SINGLE_COORDINATOR;
-    }
-
-    @Override
-    public ConnectorTableMetadata getTableMetadata()
-    {
-        return TABLE;
-    }
-
-    @Override
-    public RecordCursor cursor(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint)
-    {
-        Viewer viewer = new Viewer(accessControl, session);
         Domain queryIds = constraint.getDomain(QUERY_ID_COLUMN, VARCHAR);
         List<RewriteLog.Entry> entries = log.entries(queryId -> queryIds.includesNullableValue(utf8Slice(queryId.toString())));
         Set<CatalogSchemaTableName> visible = viewer.visible(entries.stream().map(entry -> entry.verdict().view()).toList());
-        InMemoryRecordSet.Builder rows = InMemoryRecordSet.builder(TABLE);
         for (RewriteLog.Entry entry : entries) {
             Verdict verdict = entry.verdict();
             if (visible.contains(verdict.view()) && viewer.seesQuery(entry.identity(), verdict.view())) {
@@ -88,6 +69,5 @@ public final class RewritesTable
                         packDateTimeWithZone(entry.time().toEpochMilli(), UTC_KEY));
             }
         }
-        return rows.build().cursor();
     }
 }

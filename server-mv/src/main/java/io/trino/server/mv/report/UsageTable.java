@@ -1,18 +1,19 @@
 package io.trino.server.mv.report;
 
 import com.google.inject.Inject;
+import io.trino.metadata.CatalogManager;
+import io.trino.metadata.Metadata;
 import io.trino.security.AccessControl;
+import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.report.RewriteLog.Usage;
+import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableMetadata;
-import io.trino.spi.connector.ConnectorTransactionHandle;
 import io.trino.spi.connector.InMemoryRecordSet;
-import io.trino.spi.connector.RecordCursor;
 import io.trino.spi.connector.SchemaTableName;
-import io.trino.spi.connector.SystemTable;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.util.HashMap;
 import java.util.Map;
 
 import static com.google.common.collect.Maps.filterKeys;
@@ -27,7 +28,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
  * For each view, how many queries considered it and how many used it.
  */
 public final class UsageTable
-        implements SystemTable
+        extends ReportTable
 {
     private static final ConnectorTableMetadata TABLE = tableMetadataBuilder(new SchemaTableName("runtime", "mv_usage"))
             .column("catalog_name", VARCHAR)
@@ -39,39 +40,34 @@ public final class UsageTable
             .build();
 
     private final RewriteLog log;
-    private final AccessControl accessControl;
+    private final CatalogManager catalogManager;
+    private final Metadata metadata;
 
     @Inject
-    public UsageTable(RewriteLog log, AccessControl accessControl)
+    public UsageTable(RewriteLog log, AccessControl accessControl, CatalogManager catalogManager, Metadata metadata)
     {
+        super(TABLE, accessControl);
         this.log = log;
-        this.accessControl = accessControl;
+        this.catalogManager = catalogManager;
+        this.metadata = metadata;
     }
 
     @Override
-    public Distribution getDistribution()
+    void addRows(InMemoryRecordSet.Builder rows, Viewer viewer, TupleDomain<Integer> constraint)
     {
-        return Distribution.SINGLE_COORDINATOR;
-    }
-
-    @Override
-    public ConnectorTableMetadata getTableMetadata()
-    {
-        return TABLE;
-    }
-
-    @Override
-    public RecordCursor cursor(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint)
-    {
-        Map<CatalogSchemaTableName, Usage> all = log.usage();
-        InMemoryRecordSet.Builder rows = InMemoryRecordSet.builder(TABLE);
-        filterKeys(all, new Viewer(accessControl, session).visible(all.keySet())::contains).forEach((view, usage) -> rows.addRow(
+        Map<CatalogSchemaTableName, Usage> views = new HashMap<>();
+        for (CatalogName catalog : catalogManager.getCatalogNames()) {
+            if (ViewCatalogs.holdsViews(catalogManager, catalog)) {
+                new ViewCatalogs(metadata, viewer.session()).views(catalog.toString())
+                        .forEach((id, name) -> views.put(new CatalogSchemaTableName(catalog.toString(), name), log.usage(catalog.toString(), id)));
+            }
+        }
+        filterKeys(views, viewer.visible(views.keySet())::contains).forEach((view, usage) -> rows.addRow(
                 view.getCatalogName(),
                 view.getSchemaTableName().getSchemaName(),
                 view.getSchemaTableName().getTableName(),
                 usage.considered(),
                 usage.used(),
                 usage.lastUsed().map(time -> packDateTimeWithZone(time.toEpochMilli(), UTC_KEY)).orElse(null)));
-        return rows.build().cursor();
     }
 }

@@ -33,6 +33,11 @@ final class Viewer
         this.session = ((FullConnectorSession) session).getSession();
     }
 
+    Session session()
+    {
+        return session;
+    }
+
     Set<CatalogSchemaTableName> visible(Collection<CatalogSchemaTableName> views)
     {
         return views.stream()

@@ -34,6 +34,7 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
 {
     private static final Set<String> IGNORING_DUPLICATES = Set.of(
             "min", "max", "any_value", "arbitrary", "bool_and", "every", "bool_or", "bitwise_and_agg", "bitwise_or_agg");
+    private static final Set<String> ADDING_UP = Set.of("count", "count_if", "sum", "avg");
     private static final Set<Type> PLAIN_NUMBERS = Set.of(TINYINT, SMALLINT, INTEGER, BIGINT, REAL, DOUBLE);
 
     public static AggregateCall of(Planning planning, Aggregation aggregation, PlanBlock input)
@@ -77,6 +78,14 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
     public boolean isIdempotent()
     {
         return IGNORING_DUPLICATES.contains(name) && arguments.size() == 1 && ordering.isEmpty();
+    }
+
+    /**
+     * Whether the function has one argument, and a row on which that is NULL makes no difference.
+     */
+    public boolean ignoresNulls()
+    {
+        return arguments.size() == 1 && (ADDING_UP.contains(name) || IGNORING_DUPLICATES.contains(name));
     }
 
     public Type type()

@@ -31,7 +31,7 @@ public record BaseScan(TableScanNode node, CatalogSchemaTableName table)
                 .toList();
     }
 
-    Map<Symbol, String> columnNames(Planning planning)
+    public Map<Symbol, String> columnNames(Planning planning)
     {
         Metadata metadata = planning.metadata();
         Map<ColumnHandle, String> names = new HashMap<>();

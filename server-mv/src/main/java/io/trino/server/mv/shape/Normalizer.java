@@ -29,15 +29,18 @@ import io.trino.sql.planner.plan.UnnestNode;
 import io.trino.sql.planner.plan.ValuesNode;
 import io.trino.sql.planner.plan.WindowNode;
 
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.conjuncts;
 import static io.trino.server.mv.expression.Simplifier.simplify;
+import static java.util.Comparator.comparingInt;
 
 /**
  * Brings the nodes of an initial plan with pruned columns and deterministic expressions into normal form.
@@ -59,11 +62,27 @@ public final class Normalizer
     public Normalizer(Planning planning, String name, List<BaseScan> scans)
     {
         this.planning = planning;
-        this.scans = Maps.uniqueIndex(scans, scan -> scan.node().getId());
+        this.scans = new HashMap<>(Maps.uniqueIndex(scans, scan -> scan.node().getId()));
         this.leaves = new Leaves(planning, name);
         this.joins = new Joins(planning, leaves, this::normalize);
         this.operators = new Operators(planning, leaves, this::normalize);
         this.windows = new Windows(planning, leaves, this::normalize);
+    }
+
+    /**
+     * For a scan that came into the plan later.
+     */
+    public void add(BaseScan scan)
+    {
+        scans.put(scan.node().getId(), scan);
+    }
+
+    /**
+     * The leaves beneath the lowest node that applies the predicate, if any node does.
+     */
+    public Optional<List<Leaf>> scopeOf(Expression predicate)
+    {
+        return blocks.values().stream().filter(block -> block.predicates().contains(predicate)).map(PlanBlock::leaves).min(comparingInt(List::size));
     }
 
     /**

@@ -1,0 +1,170 @@
+package io.trino.server.mv.catalog;
+
+import io.trino.metadata.ResolvedFunction;
+import io.trino.spi.function.OperatorType;
+import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.Type;
+import io.trino.sql.PlannerContext;
+import io.trino.sql.ir.Call;
+import io.trino.sql.ir.Case;
+import io.trino.sql.ir.Cast;
+import io.trino.sql.ir.Coalesce;
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.Reference;
+import io.trino.sql.planner.Symbol;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
+import static io.trino.server.mv.catalog.SafeOperations.isSafe;
+import static io.trino.server.mv.catalog.SafeOperations.isSafeAggregate;
+import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.spi.function.OperatorType.ADD;
+import static io.trino.spi.function.OperatorType.DIVIDE;
+import static io.trino.spi.function.OperatorType.MULTIPLY;
+import static io.trino.spi.function.OperatorType.NEGATION;
+import static io.trino.spi.function.OperatorType.SUBTRACT;
+import static io.trino.spi.statistics.StatsUtil.toStatsRepresentation;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.DecimalType.createDecimalType;
+import static io.trino.spi.type.Decimals.MAX_PRECISION;
+import static io.trino.spi.type.IntegerType.INTEGER;
+import static io.trino.spi.type.SmallintType.SMALLINT;
+import static io.trino.spi.type.TinyintType.TINYINT;
+
+/**
+ * Bounds the absolute value of each integer and decimal that a plan computes, to prove that none overflows.
+ * The bound is zero for other types, and {@link #FAILS} where an error of any kind is not ruled out.
+ */
+final class Magnitudes
+{
+    static final double FAILS = Double.POSITIVE_INFINITY;
+
+    private static final double ROUNDING_MARGIN = 1 + 1e-9;
+    private static final Map<Type, Double> INTEGER_LIMITS = Map.of(TINYINT, 0x1p7, SMALLINT, 0x1p15, INTEGER, 0x1p31, BIGINT, 0x1p63);
+    private static final Set<String> FITTING_AN_INTEGER = Set.of("length", "year", "quarter", "month", "week", "day", "day_of_week", "hour");
+    private static final Set<String> COUNTING = Set.of("count", "count_if", "row_number", "rank", "dense_rank");
+    private static final Set<String> PICKING = Set.of("min", "max", "any_value", "arbitrary", "first_value", "last_value", "lag", "lead");
+
+    private final PlannerContext context;
+    private final double rows;
+    private final Map<Symbol, Double> known = new HashMap<>();
+
+    /**
+     * @param rows no operator has more
+     */
+    Magnitudes(PlannerContext context, double rows)
+    {
+        this.context = context;
+        this.rows = rows;
+    }
+
+    static boolean isExactNumber(Type type)
+    {
+        return limit(type) > 0;
+    }
+
+    void define(Symbol symbol, double magnitude)
+    {
+        known.put(symbol, Math.min(magnitude, limit(symbol.type())));
+    }
+
+    double of(Expression expression)
+    {
+        Type type = expression.type();
+        if (builtinName(expression).equals("$try")) {
+            return limit(type);
+        }
+        List<Double> operands = expression.children().stream().map(this::of).toList();
+        if (operands.contains(FAILS)) {
+            return FAILS;
+        }
+        boolean isArithmetic = isExactNumber(type) && expression.children().stream().allMatch(operand -> isExactNumber(operand.type()));
+        return switch (expression) {
+            case Reference _ -> known.getOrDefault(Symbol.from(expression), limit(type));
+            case Constant constant -> constant.value() == null || !isExactNumber(type) ? 0 : Math.abs(toStatsRepresentation(type, constant.value()).orElseThrow());
+            case Case _, Coalesce _ -> Collections.max(operands);
+            case Cast _ when isArithmetic -> isSafe(context, expression) ? Math.ceil(operands.getFirst()) : fit(operands.getFirst(), type);
+            case Call call when isArithmetic && !operands.isEmpty() -> arithmetic(call, operands);
+            case Call call when FITTING_AN_INTEGER.contains(builtinName(call)) -> limit(INTEGER);
+            default -> byType(expression);
+        };
+    }
+
+    /**
+     * For an aggregate or a window function.
+     */
+    double of(ResolvedFunction function, List<? extends Expression> arguments)
+    {
+        String name = builtinName(function);
+        Type type = function.signature().getReturnType();
+        List<Double> operands = arguments.stream().map(this::of).toList();
+        if (operands.contains(FAILS)) {
+            return FAILS;
+        }
+        if (COUNTING.contains(name)) {
+            return rows;
+        }
+        if (PICKING.contains(name) && operands.size() == 1) {
+            return operands.getFirst();
+        }
+        if (name.equals("sum") && isExactNumber(type)) {
+            return fit(rows * operands.getFirst(), type);
+        }
+        // The refresh rules keep the sum behind an average
+        if (name.equals("avg") && type instanceof DecimalType decimal) {
+            return fit(rows * operands.getFirst(), createDecimalType(MAX_PRECISION, decimal.getScale())) == FAILS ? FAILS : operands.getFirst();
+        }
+        return isSafeAggregate(function) ? limit(type) : FAILS;
+    }
+
+    private double arithmetic(Call call, List<Double> operands)
+    {
+        double left = operands.getFirst();
+        double right = operands.getLast();
+        if (isOperator(call, ADD) || isOperator(call, SUBTRACT)) {
+            return result(left + right, call.type());
+        }
+        if (isOperator(call, MULTIPLY)) {
+            return result(left * right, call.type());
+        }
+        if (isOperator(call, DIVIDE)) {
+            return call.arguments().getLast() instanceof Constant && right > 0 ? result(left / right, call.type()) : FAILS;
+        }
+        if (isOperator(call, NEGATION) || builtinName(call).equals("abs")) {
+            return result(left, call.type());
+        }
+        return builtinName(call).equals("round") ? result(2 * left, call.type()) : byType(call);
+    }
+
+    private double byType(Expression expression)
+    {
+        return isSafe(context, expression) ? limit(expression.type()) : FAILS;
+    }
+
+    private static boolean isOperator(Call call, OperatorType operator)
+    {
+        return call.function().name().equals(builtinFunctionName(operator));
+    }
+
+    // Below the greatest precision, Trino gives a decimal result room for any operands
+    private static double result(double magnitude, Type type)
+    {
+        return type instanceof DecimalType decimal && decimal.getPrecision() < MAX_PRECISION ? Math.min(Math.ceil(magnitude), limit(type)) : fit(magnitude, type);
+    }
+
+    private static double fit(double magnitude, Type type)
+    {
+        return Math.ceil(magnitude) * ROUNDING_MARGIN < limit(type) ? Math.ceil(magnitude) : FAILS;
+    }
+
+    private static double limit(Type type)
+    {
+        return type instanceof DecimalType decimal ? Math.pow(10, decimal.getPrecision() - decimal.getScale()) : INTEGER_LIMITS.getOrDefault(type, 0.0);
+    }
+}

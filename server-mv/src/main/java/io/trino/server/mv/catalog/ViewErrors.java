@@ -1,0 +1,136 @@
+package io.trino.server.mv.catalog;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.shape.BaseScan;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.AggregationNode;
+import io.trino.sql.planner.plan.CorrelatedJoinNode;
+import io.trino.sql.planner.plan.EnforceSingleRowNode;
+import io.trino.sql.planner.plan.GroupIdNode;
+import io.trino.sql.planner.plan.PatternRecognitionNode;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.PlanNodeId;
+import io.trino.sql.planner.plan.ProjectNode;
+import io.trino.sql.planner.plan.SortNode;
+import io.trino.sql.planner.plan.TableFunctionNode;
+import io.trino.sql.planner.plan.TableScanNode;
+import io.trino.sql.planner.plan.UnionNode;
+import io.trino.sql.planner.plan.UnnestNode;
+import io.trino.sql.planner.plan.ValuesNode;
+import io.trino.sql.planner.plan.WindowNode;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+
+import static io.trino.server.mv.expression.Expressions.references;
+import static io.trino.server.mv.expression.Simplifier.simplify;
+import static io.trino.sql.planner.ExpressionExtractor.extractExpressionsNonRecursive;
+import static io.trino.sql.planner.optimizations.QueryCardinalityUtil.isAtMostScalar;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * What could fail when a view's query runs on rows that no refresh has seen: the change since, or a range that the view
+ * leaves out. It holds nothing that is valid in one query only.
+ */
+public final class ViewErrors
+{
+    // The product of its tables' sizes says little of a join, and none that is worth storing has more rows than this
+    private static final double MAX_ROWS = 1e12;
+
+    private final List<Input> inputs = new ArrayList<>();
+    private final List<Step> steps = new ArrayList<>();
+    private boolean makesRows;
+
+    private record Input(CatalogSchemaTableName table, Map<Symbol, String> numbers) {}
+
+    /**
+     * @param forResult whether it runs on no row that a filter, a join or a limit drops later
+     */
+    private record Step(Optional<Symbol> symbol, ToDoubleFunction<Magnitudes> value, boolean forResult) {}
+
+    ViewErrors(Planning planning, PlanNode plan, List<BaseScan> scans)
+    {
+        visit(planning, plan, Maps.uniqueIndex(scans, scan -> scan.node().getId()), true);
+    }
+
+    /**
+     * @param scans the query's scans of the view's tables, with their rows
+     * @param resultIsWanted whether the query itself computes each of the view's rows and columns, and so would meet their errors
+     */
+    public boolean arePossible(Planning planning, ViewCatalogs catalogs, Map<BaseScan, Long> scans, boolean resultIsWanted)
+    {
+        Map<CatalogSchemaTableName, BaseScan> byTable = new HashMap<>();
+        scans.keySet().forEach(scan -> byTable.put(scan.table(), scan));
+        Function<Input, BaseScan> scanOf = input -> requireNonNull(byTable.get(input.table()));
+
+        // Two more for each table leave room for padded rows, unions and totals
+        double product = inputs.stream().mapToDouble(input -> requireNonNull(scans.get(scanOf.apply(input))) + 2.0).reduce(1, (left, right) -> left * right);
+        double rows = makesRows ? MAX_ROWS : Math.min(product, MAX_ROWS);
+        if (!fails(new Magnitudes(planning.plannerContext(), rows), resultIsWanted)) {
+            return false;
+        }
+
+        // The types alone prove nothing, so it is worth reading the tables' manifests
+        Magnitudes magnitudes = new Magnitudes(planning.plannerContext(), rows);
+        inputs.forEach(input -> catalogs.magnitudes(scanOf.apply(input), input.numbers()).forEach(magnitudes::define));
+        return fails(magnitudes, resultIsWanted);
+    }
+
+    private boolean fails(Magnitudes magnitudes, boolean resultIsWanted)
+    {
+        for (Step step : steps) {
+            double magnitude = step.value().applyAsDouble(magnitudes);
+            if (magnitude == Magnitudes.FAILS && !(resultIsWanted && step.forResult())) {
+                return true;
+            }
+            step.symbol().ifPresent(symbol -> magnitudes.define(symbol, magnitude));
+        }
+        return false;
+    }
+
+    private void visit(Planning planning, PlanNode node, Map<PlanNodeId, BaseScan> scans, boolean forResult)
+    {
+        boolean dropsNothing = node instanceof ProjectNode || node instanceof AggregationNode || node instanceof GroupIdNode
+                || node instanceof WindowNode || node instanceof UnionNode || node instanceof SortNode;
+        node.getSources().forEach(source -> visit(planning, source, scans, forResult && dropsNothing));
+        makesRows |= node instanceof UnnestNode || node instanceof ValuesNode || node instanceof TableFunctionNode || node instanceof GroupIdNode;
+
+        BiConsumer<Symbol, ToDoubleFunction<Magnitudes>> define = (symbol, value) -> steps.add(new Step(Optional.of(symbol), value, forResult));
+        Consumer<ToDoubleFunction<Magnitudes>> check = value -> steps.add(new Step(Optional.empty(), value, false));
+        switch (node) {
+            case TableScanNode _ -> {
+                BaseScan scan = requireNonNull(scans.get(node.getId()));
+                Map<Symbol, String> numbers = Maps.filterKeys(scan.columnNames(planning), symbol -> node.getOutputSymbols().contains(symbol) && Magnitudes.isExactNumber(symbol.type()));
+                inputs.add(new Input(scan.table(), ImmutableMap.copyOf(numbers)));
+            }
+            case ProjectNode project -> project.getAssignments().assignments().forEach((symbol, value) -> define.accept(symbol, magnitudeOf(planning, value)));
+            case AggregationNode aggregation -> aggregation.getAggregations().forEach((symbol, call) ->
+                    define.accept(symbol, magnitudes -> magnitudes.of(call.getResolvedFunction(), call.getArguments())));
+            case WindowNode window -> window.getWindowFunctions().forEach((symbol, call) ->
+                    define.accept(symbol, magnitudes -> magnitudes.of(call.getResolvedFunction(), call.getArguments())));
+            case UnionNode union -> union.getSymbolMapping().asMap().forEach((symbol, branches) ->
+                    define.accept(symbol, magnitudes -> references(branches).stream().mapToDouble(magnitudes::of).max().orElseThrow()));
+            case CorrelatedJoinNode join -> check.accept(magnitudeOf(planning, join.getFilter()));
+            case EnforceSingleRowNode single when !isAtMostScalar(single.getSource()) -> check.accept(_ -> Magnitudes.FAILS);
+            case PatternRecognitionNode _ -> check.accept(_ -> Magnitudes.FAILS);
+            default -> extractExpressionsNonRecursive(node).forEach(expression -> check.accept(magnitudeOf(planning, expression)));
+        }
+    }
+
+    private static ToDoubleFunction<Magnitudes> magnitudeOf(Planning planning, Expression expression)
+    {
+        Expression simple = simplify(planning, expression);
+        return magnitudes -> magnitudes.of(simple);
+    }
+}
