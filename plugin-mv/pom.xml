@@ -21,6 +21,13 @@
         <dependency>
             <groupId>io.trino</groupId>
             <artifactId>trino-iceberg</artifactId>
+            <exclusions>
+                <!-- 100 MB, for one type of catalog. The installer takes it from Trino's own plugin -->
+                <exclusion>
+                    <groupId>net.snowflake</groupId>
+                    <artifactId>snowflake-jdbc</artifactId>
+                </exclusion>
+            </exclusions>
         </dependency>
 
         <dependency>

@@ -31,7 +31,35 @@
 
                 <!-- Trino does not run on Windows -->
                 <exclude>io.netty:*:jar:windows-x86_64:*</exclude>
+
+                <!-- For HTTP/3, which none of the clients is set up to use -->
+                <exclude>io.netty:netty-codec-native-quic</exclude>
+
+                <!-- One class of each follows -->
+                <exclude>io.trino.coral:coral</exclude>
+                <exclude>org.rocksdb:rocksdbjni</exclude>
             </excludes>
+        </dependencySet>
+
+        <!-- Two large libraries that never run here, though classes that do run load one class of each -->
+        <dependencySet>
+            <scope>runtime</scope>
+            <useProjectArtifact>false</useProjectArtifact>
+            <includes>
+                <include>io.trino.coral:coral</include>
+                <include>org.rocksdb:rocksdbjni</include>
+            </includes>
+            <!-- Trino puts a plugin's directories on its class path too -->
+            <outputDirectory>classes</outputDirectory>
+            <unpack>true</unpack>
+            <unpackOptions>
+                <includes>
+                    <!-- Coral translates Hive's views. The JVM loads this to verify ViewReaderUtil, which also reads Trino's -->
+                    <include>com/linkedin/coral/common/HiveMetastoreClient.class</include>
+                    <!-- The file system cache keeps plain files, but its table of settings names this enum -->
+                    <include>org/rocksdb/CompressionType.class</include>
+                </includes>
+            </unpackOptions>
         </dependencySet>
     </dependencySets>
 </assembly>

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.distribution;
 
+import com.google.common.io.MoreFiles;
 import io.trino.plugin.icebergmv.sandbox.Build;
 import io.trino.plugin.icebergmv.sandbox.QueryResult;
 import io.trino.plugin.icebergmv.sandbox.SandboxServer;
@@ -18,7 +19,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -79,6 +82,45 @@ final class TestInstaller
     }
 
     @Test
+    void testOnlyTheMainClassChangesInTheLauncher()
+            throws Exception
+    {
+        String text = "# main-class=io.trino.server.TrinoServer\r\n  main-class : %s\r\nprocess-name=trino\\server";
+        Files.writeString(launcher, text.formatted("io.trino.server.TrinoServer"));
+        install();
+        assertThat(Files.readString(launcher)).isEqualTo(text.formatted("io.trino.server.mv.MvServer"));
+        install("--uninstall");
+        assertThat(Files.readString(launcher)).isEqualTo(text.formatted("io.trino.server.TrinoServer"));
+    }
+
+    @Test
+    void testHadoopAndSnowflakeComeFromTrinosOwnPlugin()
+            throws Exception
+    {
+        assertThat(install()).contains("fs.hadoop.enabled will not work", "iceberg.catalog.type=snowflake will not work");
+
+        List<String> parts = List.of("hdfs/io.trino_trino-hdfs-483.jar", "net.snowflake_snowflake-jdbc-4.3.1.jar");
+        Files.createDirectory(trino.resolve("plugin/iceberg/hdfs"));
+        for (String part : parts) {
+            Files.createFile(trino.resolve("plugin/iceberg").resolve(part));
+        }
+        assertThat(install()).doesNotContain("will not work");
+        MoreFiles.deleteRecursively(trino.resolve("plugin/iceberg"), ALLOW_INSECURE);
+        install();
+        assertThat(parts).allSatisfy(part -> assertThat(trino.resolve("plugin/iceberg_mv").resolve(part)).exists());
+    }
+
+    @Test
+    void testRefusesToRunWithoutItsArchive()
+            throws IOException
+    {
+        Path alone = Files.copy(unpacked.resolve("iceberg-mv/install"), scratch.resolve("install"), COPY_ATTRIBUTES);
+        Map<Path, Long> original = listing();
+        assertThatThrownBy(() -> run(alone.toString(), trino.toString())).hasMessageContaining("is not the whole archive");
+        assertThat(listing()).isEqualTo(original);
+    }
+
+    @Test
     void testRefusesAnotherVersion()
             throws IOException
     {
@@ -103,13 +145,14 @@ final class TestInstaller
     }
 
     @Test
-    void testArchiveLeavesOutWhatTrinoProvides()
+    void testArchiveLeavesOutWhatItDoesNotNeed()
             throws IOException
     {
         try (Stream<Path> jars = Files.list(unpacked.resolve("iceberg-mv/plugin/iceberg_mv"))) {
             assertThat(jars.map(jar -> jar.getFileName().toString()))
                     .contains("io.trino_trino-iceberg-483.jar")
-                    .noneMatch(name -> name.matches(".*_(trino-(main|spi|parser|testing)|slice|jackson-annotations|opentelemetry-api|junit-.*|testing-aws)-\\d.*"));
+                    .noneMatch(name -> name.matches(".*_(trino-(main|spi|parser|testing)|slice|jackson-annotations|opentelemetry-api|junit-.*|testing-aws)-\\d.*"))
+                    .noneMatch(name -> name.matches(".*_(snowflake-jdbc|coral|rocksdbjni|netty-codec-native-quic)-\\d.*"));
         }
     }
 
@@ -118,8 +161,12 @@ final class TestInstaller
             throws Exception
     {
         install();
+        // The file system cache and logical views are what load classes of the libraries that the archive has only in part
+        Path catalogs = Files.createDirectories(scratch.resolve("etc/catalog"));
+        Files.writeString(catalogs.resolve("cached.properties"), Files.readString(BUILD.defaultEtc().resolve("catalog/lake.properties")) +
+                "fs.cache.enabled=true\nfs.cache.directories=%s\nfs.cache.max-sizes=100MB\n".formatted(Files.createDirectory(scratch.resolve("cache"))));
         Build installed = new Build(BUILD.checkout(), BUILD.modules(), trino.resolve("plugin/iceberg_mv"), trino.resolve("lib/iceberg-mv-server.jar"));
-        try (SandboxServer server = SandboxServer.start(installed, new ServerSettings(0, scratch.resolve("data"), List.of(), true));
+        try (SandboxServer server = SandboxServer.start(installed, new ServerSettings(0, scratch.resolve("data"), List.of(catalogs.getParent()), true));
                 SqlClient client = server.connect()) {
             client.run("CREATE SCHEMA sales");
             client.run("USE sales");
@@ -143,6 +190,9 @@ final class TestInstaller
 
             client.run("RESET SESSION lake.query_rewrite");
             assertThat(client.viewsUsed(client.run(query))).containsExactly("summary");
+
+            client.run("CREATE VIEW cached.sales.parts AS SELECT p_name FROM cached.sales.part");
+            assertThat(client.run("SELECT count(p_name) FROM cached.sales.parts").onlyNumber()).isEqualTo(20_000);
         }
     }
 
@@ -170,13 +220,13 @@ final class TestInstaller
         }
     }
 
-    private void install(String... options)
+    private String install(String... options)
             throws IOException, InterruptedException
     {
-        run(Stream.concat(Stream.of(unpacked.resolve("iceberg-mv/install").toString(), trino.toString()), Stream.of(options)).toArray(String[]::new));
+        return run(Stream.concat(Stream.of(unpacked.resolve("iceberg-mv/install").toString(), trino.toString()), Stream.of(options)).toArray(String[]::new));
     }
 
-    private static void run(String... command)
+    private static String run(String... command)
             throws IOException, InterruptedException
     {
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
@@ -184,5 +234,6 @@ final class TestInstaller
         if (process.waitFor() != 0) {
             throw new IOException(output);
         }
+        return output;
     }
 }
