@@ -80,6 +80,18 @@ final class TestLakeFormation
     }
 
     @Test
+    void testLocationOfATableThatIsNoLongerRegistered()
+    {
+        lake.run("CREATE TABLE old WITH (location = '%sshared') AS SELECT 1 AS x".formatted(location));
+        register("old", Grant.ALL, Duration.ofMinutes(4));
+        lake.assertRows("TABLE old", "1");
+        aws.lakeFormation.deregister(OTHER_ACCOUNT, lake.schema(), "old");
+
+        lake.run("CREATE TABLE new WITH (location = '%sshared/new') AS SELECT 2 AS x".formatted(location));
+        lake.assertRows("TABLE new", "2");
+    }
+
+    @Test
     void testFiltersAreRefusedFromTheNextQueryOn()
     {
         lake.run(Sales.TABLE);
@@ -117,6 +129,10 @@ final class TestLakeFormation
     {
         assertThatThrownBy(() -> aws.runner.createCatalog("misconfigured", "iceberg_mv", Map.of("mv.lake-formation.enabled", "true", "iceberg.catalog.type", "TESTING_FILE_METASTORE")))
                 .hasStackTraceContaining("mv.lake-formation.enabled needs iceberg.catalog.type=glue");
+        assertThatThrownBy(() -> aws.runner.createCatalog("without_s3", "iceberg_mv", aws.onGlue(Map.of("mv.lake-formation.enabled", "true", "fs.s3.enabled", "false"))))
+                .hasStackTraceContaining("mv.lake-formation.enabled needs fs.s3.enabled=true");
+        assertThatThrownBy(() -> aws.runner.createCatalog("mapped", "iceberg_mv", aws.onGlue(Map.of("mv.lake-formation.enabled", "true", "s3.security-mapping.enabled", "true"))))
+                .hasStackTraceContaining("cannot be combined with s3.security-mapping.enabled");
     }
 
     private void register(String table, Grant grant, Duration credentialLife)

@@ -74,7 +74,7 @@ public final class LakeFormationModule
         @FileSystemS3
         static TrinoFileSystemFactory s3(S3FileSystemFactory s3, RegisteredTables tables, VendedCredentials credentials)
         {
-            return new SwitchingFileSystemFactory(location -> tables.around(location)
+            return new SwitchingFileSystemFactory(location -> tables.around(location, credentials::canProvide)
                     .<TrinoFileSystemFactory>map(table -> new Vended(s3, credentials, table))
                     .orElse(s3));
         }

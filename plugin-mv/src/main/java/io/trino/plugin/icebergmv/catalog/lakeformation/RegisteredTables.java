@@ -9,6 +9,7 @@ import software.amazon.awssdk.services.glue.model.Table;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /**
  * The registered tables that the coordinator has come across, by name and by location.
@@ -29,13 +30,18 @@ final class RegisteredTables
 
     /**
      * The table with the innermost location around a file or a directory.
+     *
+     * @param isStillRegistered another table can take the location of one that is gone, whose name nobody looks up again
      */
-    Optional<RegisteredTable> around(Location location)
+    Optional<RegisteredTable> around(Location location, Predicate<RegisteredTable> isStillRegistered)
     {
         for (String path = RegisteredTable.pathOf(location.toString()); path.contains("/"); path = path.substring(0, path.lastIndexOf('/'))) {
             RegisteredTable table = byDirectory.get(path);
             if (table != null) {
-                return Optional.of(table);
+                if (isStillRegistered.test(table)) {
+                    return Optional.of(table);
+                }
+                byDirectory.remove(path, table);
             }
         }
         return Optional.empty();

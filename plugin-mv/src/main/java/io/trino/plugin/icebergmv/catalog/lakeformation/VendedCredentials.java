@@ -54,6 +54,15 @@ final class VendedCredentials
     }
 
     /**
+     * @return false if new credentials are needed, and the table is gone or no longer registered
+     */
+    boolean canProvide(RegisteredTable table)
+    {
+        Lease known = leases.getIfPresent(table);
+        return (known != null && !known.isDue()) || lakeFormation.checkUnfiltered(table).map(arn -> lease(table, () -> arn)).isPresent();
+    }
+
+    /**
      * As the extra credentials that Trino's S3 file system takes.
      */
     Map<String, String> of(RegisteredTable table)
@@ -66,7 +75,7 @@ final class VendedCredentials
     private Lease lease(RegisteredTable table, Supplier<String> arn)
     {
         Lease known = leases.getIfPresent(table);
-        if (known != null && Instant.now().isAfter(known.renewAt())) {
+        if (known != null && known.isDue()) {
             leases.invalidate(table);
         }
         return get(leases, table, () -> {
@@ -93,7 +102,13 @@ final class VendedCredentials
         }
     }
 
-    private record Lease(Map<String, String> credentials, Instant renewAt) {}
+    private record Lease(Map<String, String> credentials, Instant renewAt)
+    {
+        boolean isDue()
+        {
+            return Instant.now().isAfter(renewAt);
+        }
+    }
 
     private record Check(String queryId, RegisteredTable table) {}
 }
