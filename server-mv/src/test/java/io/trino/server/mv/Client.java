@@ -15,7 +15,6 @@ import io.trino.testing.QueryRunner.MaterializedResultWithPlan;
 import java.util.List;
 import java.util.Set;
 
-import static io.trino.plugin.icebergmv.testing.LakeQueryRunner.CATALOG;
 import static io.trino.server.mv.RewriteServer.runner;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -64,7 +63,7 @@ record Client(Session session)
 
     Client with(String property, String value)
     {
-        return new Client(Session.builder(session).setCatalogSessionProperty(CATALOG, property, value).build());
+        return new Client(Session.builder(session).setCatalogSessionProperty(session.getCatalog().orElseThrow(), property, value).build());
     }
 
     MaterializedResult run(String sql)

@@ -31,7 +31,7 @@ import static io.trino.plugin.icebergmv.testing.aws.AwsClients.awsClient;
 /**
  * Iceberg's own REST server, over its JDBC catalog.
  */
-final class RestCatalogServer
+public final class RestCatalogServer
 {
     private final Map<String, Runnable> beforeCommit = new ConcurrentHashMap<>();
     private final S3StandIn s3;
@@ -40,7 +40,7 @@ final class RestCatalogServer
     /**
      * @param likeS3Tables whether namespaces have no location, and each table gets a bucket from the catalog
      */
-    RestCatalogServer(S3StandIn s3, boolean likeS3Tables)
+    public RestCatalogServer(S3StandIn s3, boolean likeS3Tables)
     {
         this.s3 = s3;
         S3FileIO io = new S3FileIO(() -> awsClient(S3Client.builder().forcePathStyle(true), s3.endpoint()));
@@ -89,7 +89,7 @@ final class RestCatalogServer
         }
     }
 
-    Map<String, String> catalogProperties()
+    public Map<String, String> catalogProperties()
     {
         return ImmutableMap.<String, String>builder()
                 .put("iceberg.catalog.type", "rest")

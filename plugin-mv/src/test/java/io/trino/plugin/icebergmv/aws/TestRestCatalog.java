@@ -4,6 +4,7 @@ import io.trino.plugin.icebergmv.testing.Lake;
 import org.junit.jupiter.api.Test;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
+import static io.trino.testing.assertions.Assert.assertEventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestRestCatalog
@@ -27,6 +28,19 @@ final class TestRestCatalog
         String location = assertLifeOfAView(AWS.newLake(catalog));
         assertThat(location).endsWith("--table-s3");
         assertThat(AWS.s3.requests(location)).isNotEmpty().noneMatch(request -> request.operation().equals("LIST") || request.path().endsWith(".stats"));
+    }
+
+    @Test
+    void testSchedule()
+    {
+        lake.run(Sales.TABLE);
+        lake.createView("mv", "refresh_policy = 'INCREMENTAL'", Sales.QUERY);
+        lake.run("INSERT INTO sales VALUES (6, 'c', 1)", "ALTER MATERIALIZED VIEW mv SET PROPERTIES target_lag = '1s'");
+        assertEventually(() -> lake.assertRows(
+                "SELECT state, technique FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND trigger = 'SCHEDULE'",
+                "SUCCEEDED, GROUP_AGGREGATE"));
+        lake.assertSameRows("TABLE mv", Sales.QUERY);
+        lake.run("DROP MATERIALIZED VIEW mv");
     }
 
     @Test
