@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv;
 
 import io.airlift.log.Logger;
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.icebergmv.catalog.RedirectedRead;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
@@ -78,7 +79,7 @@ final class ViewReadMetadata
         if (caller == Caller.OTHER || (caller == Caller.REFRESH && !isOwner(session, entry.get()))) {
             return Optional.of(listings.describe(entry.get()));
         }
-        if (caller == Caller.READ && (refreshes.usesTokens(session) || catalog.services().engine().defaultSchema(session).equals(Optional.of(PinnedScans.SCHEMA)))) {
+        if (caller == Caller.READ && readsByToken(session)) {
             return Optional.empty();
         }
         MaterializedView view = entry.get().usable();
@@ -105,7 +106,7 @@ final class ViewReadMetadata
         return switch (Caller.current()) {
             case READ, INSPECTION -> scans.viewRows(session, view.get().usable());
             case REFRESH -> new RefreshTarget(name);
-            case OTHER -> null;
+            case OTHER -> Caller.isTableRead() && !readsByToken(session) ? redirectedRows(session, view.get().usable(), end) : null;
         };
     }
 
@@ -162,6 +163,26 @@ final class ViewReadMetadata
     {
         requests.cancel(session.getQueryId());
         refreshes.end(session);
+    }
+
+    private boolean readsByToken(ConnectorSession session)
+    {
+        return refreshes.usesTokens(session) || catalog.services().engine().defaultSchema(session).equals(Optional.of(PinnedScans.SCHEMA));
+    }
+
+    private ConnectorTableHandle redirectedRows(ConnectorSession session, MaterializedView view, Optional<ConnectorTableVersion> version)
+    {
+        new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), () -> isFreshEnough(session, view));
+        return scans.viewRows(session, view);
+    }
+
+    private boolean isFreshEnough(ConnectorSession session, MaterializedView view)
+    {
+        if (wasRefreshedWithinGracePeriod(session, view)) {
+            return true;
+        }
+        Freshness freshness = catalog.freshness(session, view);
+        return freshness.status() == Freshness.Status.FRESH || freshness.lastFreshTime().filter(time -> isWithinGracePeriod(session, view, time)).isPresent();
     }
 
     /**

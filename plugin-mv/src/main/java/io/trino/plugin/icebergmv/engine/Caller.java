@@ -43,6 +43,25 @@ public enum Caller
     }
 
     /**
+     * Whether the analyzer has found no view under a name in a FROM clause, and now asks for a table.
+     */
+    public static boolean isTableRead()
+    {
+        return StackWalker.getInstance().walk(frames -> frames.filter(frame -> frame.getClassName().equals(ANALYZER) || isOwn(frame))
+                .findFirst()
+                .filter(frame -> !isOwn(frame) && frame.getMethodName().equals("getTableHandle"))
+                .isPresent());
+    }
+
+    /**
+     * Whether this connector gave the query to the analyzer.
+     */
+    public static boolean isInspection()
+    {
+        return StackWalker.getInstance().walk(frames -> frames.anyMatch(Caller::isOwn));
+    }
+
+    /**
      * Whether the statement is only being explained or described, and will not run.
      */
     public static boolean isDryRun()

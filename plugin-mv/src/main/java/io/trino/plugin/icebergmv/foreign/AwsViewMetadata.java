@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import io.airlift.log.Logger;
 import io.trino.plugin.iceberg.IcebergUtil;
 import io.trino.plugin.icebergmv.catalog.ForeignEntries;
+import io.trino.plugin.icebergmv.catalog.RedirectedRead;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.refresh.RefreshSessionProperties;
@@ -81,7 +82,15 @@ final class AwsViewMetadata
     public @Nullable ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> start, Optional<ConnectorTableVersion> end)
     {
         ConnectorTableHandle table = others.getTableHandle(session, name, start, end);
-        return isAwsView(name) && Caller.current() == Caller.OTHER ? null : table;
+        Optional<AwsView> view = find(session, name);
+        if (view.isEmpty() || Caller.current() != Caller.OTHER) {
+            return table;
+        }
+        if (!Caller.isTableRead()) {
+            return null;
+        }
+        new RedirectedRead(session, catalog, name, end).check(view.get().definition(), () -> view.get().snapshot().isPresent());
+        return table;
     }
 
     // The handle keeps AWS's columns, which its partitions and delete files may name

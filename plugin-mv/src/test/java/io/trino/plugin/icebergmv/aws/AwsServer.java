@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.aws;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.trino.plugin.hive.HivePlugin;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
@@ -91,6 +92,14 @@ final class AwsServer
             catalogs.add(name);
         }
         return name;
+    }
+
+    /**
+     * Adds catalog {@code hive}, which redirects Iceberg tables to {@code lake}.
+     */
+    void addHiveCatalog()
+    {
+        catalog("hive", "hive", () -> Maps.filterKeys(onGlue(Map.of("hive.metastore", "glue", "hive.iceberg-catalog-name", "lake")), key -> !key.equals("iceberg.catalog.type")));
     }
 
     Map<String, String> onGlue(Map<String, String> more)

@@ -56,6 +56,24 @@ final class TestAwsViews
     }
 
     @Test
+    void testRedirectedFromTheHiveConnector()
+    {
+        aws.addHiveCatalog();
+        lake.assertSameRows("TABLE hive.${schema}.mv", QUERY);
+        lake.assertFails("SELECT * FROM hive.${schema}.mv FOR VERSION AS OF " + snapshot("mv")).hasMessageContaining("through another catalog at a version");
+        lake.assertFails("DELETE FROM hive.${schema}.mv").hasMessageContaining("redirected to 'lake.");
+    }
+
+    @Test
+    void testMadeByRedshift()
+    {
+        edit(entry -> ((ObjectNode) entry.at("/ViewDefinition/Representations/0")).put("Dialect", "REDSHIFT").put("ViewOriginalText", "SELECT shop, sum(amount)::int8 FROM sales GROUP BY 1"));
+        lake.assertSameRows("TABLE mv", QUERY);
+        lake.assertRows(REPORT.formatted("origin, freshness", "mv_freshness"), "AWS, FRESH");
+        assertThat((String) lake.value("SHOW CREATE MATERIALIZED VIEW mv")).contains("REDSHIFT", "::int8");
+    }
+
+    @Test
     void testEveryWriteIsRefused()
     {
         String before = aws.glue.data().table(lake.schema(), "mv").toString();

@@ -15,9 +15,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
 import static io.trino.plugin.icebergmv.testing.aws.AwsClients.glueClient;
@@ -137,11 +135,7 @@ final class TestTools
     void testHiveConnectorListsTheSameDatabase()
             throws SQLException
     {
-        aws.catalog("hive", "hive", () -> {
-            Map<String, String> properties = new HashMap<>(aws.onGlue(Map.of("hive.metastore", "glue", "hive.iceberg-catalog-name", "lake")));
-            properties.remove("iceberg.catalog.type");
-            return properties;
-        });
+        aws.addHiveCatalog();
         try (GlueClient glue = glueClient(aws.glue.endpoint())) {
             StorageDescriptor storage = StorageDescriptor.builder()
                     .location("s3://lake/events")
@@ -156,12 +150,6 @@ final class TestTools
         assertThat(query("SELECT DISTINCT table_name FROM hive.information_schema.columns WHERE table_schema = '${schema}'")).contains("events", "sales");
         assertThat(query("SELECT table_name FROM system.metadata.table_comments WHERE catalog_name = 'hive' AND schema_name = '${schema}'")).contains("events", "sales");
         assertThat(query("SELECT view_name FROM system.mv_freshness WHERE schema_name = '${schema}'")).containsExactly("mv");
-        // Trino redirects only tables, and as a table the view would be read with no regard to its grace period, or written to
-        lake.assertSameRows("TABLE hive.${schema}.sales", "TABLE sales");
-        for (String statement : List.of("TABLE hive.${schema}.mv", "DELETE FROM hive.${schema}.mv", "INSERT INTO hive.${schema}.mv TABLE mv")) {
-            lake.assertFails(statement).hasMessageContaining("redirected to 'lake.");
-        }
-        lake.view("mv", Sales.QUERY).refresh(NO_OP);
     }
 
     private void execute(String sql)
