@@ -28,6 +28,7 @@ import io.trino.spi.connector.DynamicFilter;
 import io.trino.spi.connector.EmptyPageSource;
 import io.trino.spi.connector.MemoryContext;
 import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.TypeManager;
 import org.roaringbitmap.longlong.Roaring64Bitmap;
 
@@ -41,13 +42,14 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import static io.trino.plugin.iceberg.IcebergSplitManager.ICEBERG_DOMAIN_COMPACTION_THRESHOLD;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 
 /**
- * Reads file scans through Trino's Iceberg reader, and hands every other scan to it untouched.
+ * Reads file scans through Trino's Iceberg reader, and hands it the scans of plain tables untouched.
  */
 public final class FileScanPageSources
         implements ConnectorPageSourceProvider
@@ -78,11 +80,14 @@ public final class FileScanPageSources
             DynamicFilter dynamicFilter,
             MemoryContext memoryContext)
     {
+        if (table instanceof IcebergTableHandle source && Handles.isPruned(source)) {
+            IcebergTableHandle pruned = prunedBy(source, dynamicFilter.getCurrentPredicate().transformKeys(IcebergColumnHandle.class::cast));
+            return tables.createPageSource(transaction, session, connectorSplit, pruned, credentials, columns, DynamicFilter.EMPTY, memoryContext);
+        }
         if (!(connectorSplit instanceof FileScanSplit split)) {
             return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);
         }
-        IcebergTableHandle handle = ((FileScanHandle) table).table();
-        IcebergTableHandle filtered = Handles.withPredicate(handle, handle.getUnenforcedPredicate().intersect(Handles.toFields(dynamicFilter.getCurrentPredicate(), typeManager.getTypeOperators())));
+        IcebergTableHandle filtered = prunedBy(((FileScanHandle) table).table(), Handles.toFields(dynamicFilter.getCurrentPredicate(), typeManager.getTypeOperators()));
         SplitReader reader = (snapshotId, deletes, fields) ->
                 provider(snapshotId).createPageSource(transaction, session, split.withDeletes(deletes), filtered, credentials, ImmutableList.copyOf(fields), DynamicFilter.EMPTY, memoryContext);
 
@@ -120,6 +125,11 @@ public final class FileScanPageSources
     public long getMemoryUsage()
     {
         return tables.getMemoryUsage() + providersBySnapshot.values().stream().mapToLong(IcebergPageSourceProvider::getMemoryUsage).sum();
+    }
+
+    private static IcebergTableHandle prunedBy(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> keys)
+    {
+        return Handles.withPredicate(table, KeyRanges.simplify(table.getUnenforcedPredicate().intersect(keys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
     }
 
     private IcebergPageSourceProvider provider(long snapshotId)

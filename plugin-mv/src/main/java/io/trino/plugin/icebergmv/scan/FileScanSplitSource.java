@@ -38,7 +38,6 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.ExpressionConverter.toIcebergExpression;
-import static io.trino.plugin.iceberg.IcebergSplitManager.ICEBERG_DOMAIN_COMPACTION_THRESHOLD;
 import static io.trino.plugin.iceberg.IcebergSplitSource.parquetFileDecryptionData;
 import static io.trino.plugin.iceberg.IcebergTypes.convertIcebergValueToTrino;
 import static io.trino.plugin.iceberg.TypeConverter.toTrinoType;
@@ -52,6 +51,8 @@ final class FileScanSplitSource
 {
     private static final long SPLIT_BYTES = TableProperties.SPLIT_SIZE_DEFAULT;
     private static final double MIN_SPLIT_WEIGHT = 0.05;
+    // Iceberg prunes nothing by a longer list of values
+    private static final int MAX_RANGES = 200;
 
     private final FileScan scan;
     private final TupleDomain<IcebergColumnHandle> predicate;
@@ -75,7 +76,7 @@ final class FileScanSplitSource
     {
         if (splits == null) {
             TupleDomain<IcebergColumnHandle> known = predicate.intersect(Handles.toFields(dynamicFilter.currentPredicate(), typeManager.getTypeOperators()));
-            InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(scan.fileSchema(), toIcebergExpression(known.simplify(ICEBERG_DOMAIN_COMPACTION_THRESHOLD)));
+            InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(scan.fileSchema(), toIcebergExpression(KeyRanges.simplify(known, MAX_RANGES)));
             splits = scan.files().get().stream()
                     .filter(change -> bounds.eval(change.live().file()))
                     .flatMap(this::split)
