@@ -26,9 +26,12 @@ final class QueryFamily
 
     private static final String ON_SHOP = " shops h ON s.shop = h.id";
     private static final String INNER = "sales s JOIN" + ON_SHOP;
+    private static final String ALL_SHOPS = "shops h LEFT JOIN sales s ON s.shop = h.id";
     private static final List<Source> SOURCES = List.of(
             new Source("sales s", List.of("(SELECT * FROM sales) s"), false),
             new Source("sales s", List.of(INNER, "sales s LEFT JOIN" + ON_SHOP), false),
+            new Source("sales s", List.of(ALL_SHOPS, ALL_SHOPS + " AND s.kind = 'a'", "kinds r LEFT JOIN sales s ON s.kind = r.kind"), false),
+            new Source(ALL_SHOPS, List.of(INNER), true),
             new Source(INNER, List.of("shops h JOIN sales s ON h.id = s.shop", "sales s LEFT JOIN" + ON_SHOP), true),
             new Source("sales s LEFT JOIN" + ON_SHOP, List.of("shops h RIGHT JOIN sales s ON h.id = s.shop", INNER, "sales s LEFT JOIN" + ON_SHOP + " AND h.size > 5"), true),
             new Source("sales s FULL JOIN" + ON_SHOP, List.of("shops h FULL JOIN sales s ON s.shop = h.id", INNER, "sales s LEFT JOIN" + ON_SHOP), true),
@@ -56,7 +59,7 @@ final class QueryFamily
             new Dimension("h.id", List.of("s.shop", "h.id IS NULL"), List.of("h.id < 3", "h.id IS NOT NULL", "(h.id = 1 OR h.id IS NULL)")));
 
     private static final List<String> STORED_AGGREGATES = List.of(
-            "count(*)", "sum(s.qty)", "count(s.qty)", "sum(s.price)", "count(s.price)", "avg(s.price)", "min(s.price)", "max(s.weight)", "sum(s.weight)", "avg(s.qty)");
+            "count(*)", "sum(s.qty)", "count(s.qty)", "sum(s.price)", "count(s.price)", "avg(s.price)", "min(s.price)", "max(s.weight)", "sum(s.weight)", "avg(s.qty)", "count(s.shop)");
     private static final List<String> OTHER_AGGREGATES = List.of(
             "count(DISTINCT s.qty)", "sum(s.shop)", "max(s.kind)", "count(s.kind)", "count(DISTINCT s.kind)", "sum(s.qty) FILTER (WHERE s.kind = 'a')",
             "sum(CASE WHEN s.shop > 1 THEN s.price ELSE 0 END)", "count_if(s.kind > 'a')", "avg(s.weight)", "sum(2)", "sum(s.price * s.shop)", "count(IF(s.kind = 'b', s.qty))");
@@ -86,7 +89,7 @@ final class QueryFamily
         if (chance(25)) {
             return select(keys, MEASURES) + from;
         }
-        List<String> aggregates = some(STORED_AGGREGATES, 7, 10);
+        List<String> aggregates = some(STORED_AGGREGATES, 8, 11);
         return chance(5) ? select(List.of(), aggregates) + from : select(keys, aggregates) + from + " GROUP BY " + join(", ", keys) + (chance(8) ? " HAVING count(*) > 1" : "");
     }
 
@@ -100,6 +103,8 @@ final class QueryFamily
             case 2 -> "SELECT c0 FROM (%s) ORDER BY c0 DESC LIMIT 2".formatted(query);
             case 3 -> "SELECT * FROM (%s) WHERE c0 IS NOT NULL".formatted(query);
             case 4 -> "SELECT label, (SELECT count(c0) FROM (%s)) AS n FROM kinds".formatted(query);
+            case 5 -> "SELECT c0 FROM (%s) %s SELECT c0 FROM (%s)".formatted(rows(keys), pick(List.of("UNION", "EXCEPT", "INTERSECT", "EXCEPT ALL")), rows(keys));
+            case 6 -> "SELECT label, kind IN (SELECT s.kind FROM %s%s) AS sold FROM kinds".formatted(source.from(), where(filters(1)));
             default -> query;
         };
     }
@@ -109,7 +114,7 @@ final class QueryFamily
         List<String> filters = new ArrayList<>(chance(60) ? commonFilters : List.of());
         filters.addAll(filters(random.nextInt(3) / 2 + random.nextInt(3) / 2));
         List<String> columns = new ArrayList<>(keys);
-        String from = chance(75) ? source.from() : pick(source.alike());
+        String from = chance(65) ? source.from() : pick(source.alike());
         switch (random.nextInt(14)) {
             case 0, 1 -> {
                 from += pick(List.of(" JOIN", " LEFT JOIN")) + " kinds k ON s.kind = k.kind";
@@ -128,6 +133,11 @@ final class QueryFamily
         List<String> aggregates = new ArrayList<>(some(STORED_AGGREGATES, 1, 2));
         aggregates.addAll(chance(30) ? some(OTHER_AGGREGATES, 1, 1) : List.of());
         return select(columns, aggregates) + from + groupBy(columns) + (chance(15) ? " HAVING count(*) > " + random.nextInt(3) : "");
+    }
+
+    private String rows(List<String> keys)
+    {
+        return select(keys, List.of("1")) + " FROM " + source.from() + where(filters(1));
     }
 
     private String groupBy(List<String> keys)

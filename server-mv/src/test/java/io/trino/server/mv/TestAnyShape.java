@@ -92,7 +92,7 @@ final class TestAnyShape
 
         String top = "SELECT id, kind FROM sales ORDER BY id DESC ";
         fixture.view(top + "LIMIT 5")
-                .answers(top + "LIMIT 2")
+                .answers(top + "LIMIT 2", top + "OFFSET 2 LIMIT 3")
                 .rejects(DIFFERENT, top + "OFFSET 3 LIMIT 3", top + "FETCH FIRST 2 ROWS WITH TIES", top.replace("sales", "sales WHERE kind = 'b'") + "LIMIT 2");
 
         String hiddenOrder = "SELECT kind FROM sales ORDER BY id DESC LIMIT 3";

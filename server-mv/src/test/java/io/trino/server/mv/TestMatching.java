@@ -220,6 +220,19 @@ final class TestMatching
     }
 
     @Test
+    void testGroupsOnTheOptionalSideOfALeftJoin()
+    {
+        String join = " FROM shops h LEFT JOIN sales s ON shop = h.id AND kind = 'a' ";
+        fixture.view("SELECT shop, coalesce(qty, 0) AS qty, count(*) AS n, count(id) AS ids, sum(price) AS total, sum(coalesce(qty, 1)) AS units FROM sales WHERE kind = 'a' GROUP BY 1, 2")
+                .answers(
+                        "SELECT region, count(*), count(s.id), count(shop), sum(price), sum(size)" + join + "GROUP BY ROLLUP (region)",
+                        "SELECT label, count(*)" + join + "LEFT JOIN kinds ON rate = shop WHERE shop IS NULL OR size > 10 GROUP BY 1")
+                .rejects("MISSING_COLUMN", "SELECT kind, count(*)" + join + "GROUP BY 1", "SELECT coalesce(qty, 0), count(*)" + join + "GROUP BY 1")
+                .rejects("MISSING_AGGREGATE", "SELECT sum(coalesce(qty, 1))" + join)
+                .rejects("FILTER_NOT_IMPLIED", "SELECT count(*) FROM shops h LEFT JOIN sales ON shop = h.id");
+    }
+
+    @Test
     void testPartialRange()
     {
         fixture.view("SELECT kind, count(*) AS n, sum(qty) AS total, max(price) AS top FROM sales WHERE day < DATE '2026-04-01' GROUP BY kind")

@@ -103,7 +103,7 @@ final class TestRewriteDifferential
     private void compare(Client client, long seed, int index, String view, List<Question> shared, Map<Question, MaterializedResult> expected)
     {
         List<Question> questions = new ArrayList<>(shared);
-        questions.add(new Question("admin", "UTC", view));
+        questions.add(new Question("admin", "UTC", view.replace("LIMIT 2", "LIMIT 1")));
         for (Question question : questions) {
             Client asker = client.as(question.user()).inZone(question.zone());
             String description = "seed %s%nview: %s%nquery: %s".formatted(seed, view, question);

@@ -80,6 +80,10 @@ public final class Matcher
         for (Pattern pattern : shape.patternsFor(site)) {
             Pattern inner = pattern.withInnerJoins(Correspondences.keys(site.block()).elementSet());
             matches.addAll(Correspondences.tryEach(inner.rows(), site, rejections::add, pairs -> new Matcher(planning, site, shape, inner, pairs).match()));
+            for (OptionalSide side : OptionalSide.findAll(planning, site)) {
+                Site alone = side.asSite();
+                matches.addAll(Correspondences.tryEach(pattern.rows(), alone, rejections::add, pairs -> side.match(shape, pattern, pairs, alone.facts().get())));
+            }
         }
         if (matches.isEmpty()) {
             throw rejections.stream().reduce(Rejection.differentShape(), Rejection::furthest);

@@ -55,6 +55,16 @@ final class Plans
     }
 
     /**
+     * The leaf of a left join, with other rows on its optional side.
+     */
+    static Leaf leftJoinTo(Planning planning, Leaf leaf, PlanNode rows, List<Expression> condition)
+    {
+        PlanNode arguments = new ValuesNode(planning.nextId(), List.copyOf(leaf.arguments().keySet()), List.of());
+        PlanNode join = join(planning, JoinType.LEFT, arguments, rows, List.of(), Optional.of(combineConjuncts(condition)));
+        return new Leaf(leaf.id(), leaf.id(), leaf.arguments(), Maps.toMap(rows.getOutputSymbols(), symbol -> symbol), List.of(), join, new Leaf.Whole());
+    }
+
+    /**
      * The column of each symbol that the leaf's node adds to a plan.
      */
     private static Map<Symbol, Symbol> outputsOf(Leaf leaf)

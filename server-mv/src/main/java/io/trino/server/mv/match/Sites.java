@@ -15,6 +15,7 @@ import io.trino.sql.planner.plan.FilterNode;
 import io.trino.sql.planner.plan.IntersectNode;
 import io.trino.sql.planner.plan.JoinNode;
 import io.trino.sql.planner.plan.LimitNode;
+import io.trino.sql.planner.plan.OffsetNode;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.ProjectNode;
 import io.trino.sql.planner.plan.SortNode;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
+import static com.google.common.math.LongMath.saturatedAdd;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.expression.Simplifier.conjuncts;
@@ -124,6 +126,13 @@ public final class Sites
         viewLimits.stream()
                 .filter(limit -> limit >= count)
                 .forEach(limit -> add(sorted, new LimitNode(planning.nextId(), sorted, limit, false), Demand.EVERYTHING.ofSomeRows()));
+        PlanNode below = sorted;
+        while (below instanceof ProjectNode project) {
+            below = project.getSource();
+        }
+        if (below instanceof OffsetNode offset) {
+            addLongerLimits(offset.getSource(), saturatedAdd(count, offset.getCount()));
+        }
     }
 
     private void add(PlanNode node, PlanNode rows, Demand demand)

@@ -1,0 +1,125 @@
+package io.trino.server.mv.match;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
+import com.google.common.collect.SetMultimap;
+import io.trino.server.mv.expression.Columns;
+import io.trino.server.mv.expression.Facts;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.expression.Translator;
+import io.trino.server.mv.match.Correspondences.Correspondence;
+import io.trino.server.mv.shape.AggregateCall;
+import io.trino.server.mv.shape.Grouping;
+import io.trino.server.mv.shape.Leaf;
+import io.trino.server.mv.shape.PlanBlock;
+import io.trino.sql.ir.Coalesce;
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.Reference;
+import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.ValuesNode;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.Nulls.nonNullWith;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Puts a view's groups in place of the optional side of a left join that a query groups, as in
+ * {@code shops LEFT JOIN sales ... GROUP BY region}. A padded row then stands for a group of one row that is NULL throughout.
+ *
+ * @param matched the rows of the optional side for which the join's condition holds
+ */
+record OptionalSide(Planning planning, Site site, Leaf join, PlanBlock matched)
+{
+    static List<OptionalSide> findAll(Planning planning, Site site)
+    {
+        List<OptionalSide> sides = new ArrayList<>();
+        for (Leaf leaf : site.block().leaves()) {
+            // A column such as coalesce(x, 0) would not be NULL on such a row
+            if (site.grouping().isPresent() && leaf.content() instanceof Leaf.OuterJoin join && join.paddedSides().size() == 1
+                    && join.matched().outputs().values().stream().allMatch(OptionalSide::isNullWhenPadded)) {
+                sides.add(new OptionalSide(planning, site, leaf, join.matched()));
+            }
+        }
+        return sides;
+    }
+
+    /**
+     * The side alone, with those conditions of the join that read nothing else.
+     */
+    Site asSite()
+    {
+        PlanBlock rows = matched.withPredicates(matched.predicates().stream().filter(predicate -> symbols(List.of(predicate)).stream().allMatch(Columns::isColumn)).toList());
+        return new Site(join.node(), rows, Optional.empty(), site.demand(), Suppliers.memoize(() -> new Facts(planning, rows.predicates())), site.scopes());
+    }
+
+    /**
+     * @param sideFacts those of {@link #asSite}
+     * @throws Rejection if the view does not hold what the query needs of the side
+     */
+    Match match(ViewShape shape, Pattern pattern, Correspondence correspondence, Facts sideFacts)
+    {
+        Pattern view = pattern.map(correspondence::toQuery);
+        Pattern.Groups groups = view.groups().orElseThrow();
+        if (!matched.leaves().stream().allMatch(correspondence::covers) || groups.keys().isEmpty()) {
+            throw Rejection.differentShape();
+        }
+        if (!groups.having().isEmpty()) {
+            throw Reasons.droppedGroups();
+        }
+        List<Expression> stricter = view.rows().predicates().stream().filter(predicate -> !sideFacts.implies(predicate)).toList();
+        if (!stricter.isEmpty()) {
+            throw Reasons.filterNotImplied(stricter);
+        }
+        Map<Symbol, Symbol> stored = shape.newSymbols(planning);
+        Function<Symbol, Symbol> symbolOf = column -> requireNonNull(stored.get(column));
+
+        Facts viewFacts = new Facts(planning, view.rows().predicates());
+        Translator inJoin = new Translator(planning, viewFacts);
+        view.rows().outputs().forEach((column, meaning) -> inJoin.offerKey(meaning, symbolOf.apply(column)));
+        List<Expression> condition = matched.predicates().stream()
+                .filter(predicate -> !viewFacts.implies(predicate))
+                .map(predicate -> Reasons.translate(inJoin, predicate, true))
+                .toList();
+
+        // Nothing that the view's filter says holds on a padded row
+        Facts noFacts = new Facts(planning, List.of());
+        Translator aboveJoin = new Translator(planning, noFacts);
+        Maps.filterValues(view.rows().outputs(), OptionalSide::isNullWhenPadded).forEach((column, meaning) -> aboveJoin.offerKey(meaning, symbolOf.apply(column)));
+        site.block().leaves().stream().filter(leaf -> !leaf.id().equals(join.id())).forEach(leaf -> Plans.offerOutputs(leaf, aboveJoin));
+        Partials partials = new Partials(planning, noFacts, aboveJoin, false);
+        groups.aggregates().forEach((column, call) -> withPadding(call, symbolOf.apply(column).toSymbolReference()).ifPresent(value -> partials.offer(call, value)));
+
+        Grouping grouping = site.grouping().orElseThrow();
+        PlanBlock input = site.block().map(matched::resolve);
+        PlanBlock keys = input.withOutputs(Maps.toMap(grouping.keys().values(), input::resolve)).map(expression -> Reasons.translate(aboveJoin, expression, true));
+        SetMultimap<Expression, String> awaitedLeaves = site.awaitedLeaves(planning, site.block().predicates(), keys.predicates());
+        Rollup rollup = new Rollup(planning, grouping, input, partials, false);
+        PlanBlock rows = rollup.withInputs(keys);
+        return new Match(site, List.copyOf(stored.values()), matched.leaves(), condition, Optional.empty(), false, source -> {
+            List<Leaf> leaves = rows.leaves().stream().map(leaf -> leaf.id().equals(join.id()) ? Plans.leftJoinTo(planning, leaf, source, condition) : leaf).toList();
+            return rollup.build(Plans.build(planning, new ValuesNode(planning.nextId(), 1), new PlanBlock(leaves, rows.predicates(), rows.outputs(), List.of()), awaitedLeaves));
+        });
+    }
+
+    // What the stored aggregate adds to the query's, on a matched row and on a padded one alike
+    private static Optional<Expression> withPadding(AggregateCall call, Expression stored)
+    {
+        if (call.name().equals("count") && call.arguments().isEmpty() && call.filter().isEmpty()) {
+            return Optional.of(new Coalesce(stored, new Constant(BIGINT, 1L)));
+        }
+        return Optional.of(stored).filter(_ -> call.ignoresNulls() && isNullWhenPadded(call.arguments().getFirst()));
+    }
+
+    private static boolean isNullWhenPadded(Expression value)
+    {
+        return nonNullWith(value).stream().anyMatch(part -> part instanceof Reference && Columns.isColumn(Symbol.from(part)));
+    }
+}
