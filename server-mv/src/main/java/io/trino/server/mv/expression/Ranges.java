@@ -41,6 +41,7 @@ public final class Ranges
     private final Planning planning;
     private final Printer printer;
     private final Map<Symbol, Expression> subjects = new HashMap<>();
+    private final Map<Expression, Allowed> known = new HashMap<>();
 
     /**
      * @param values holds every row for which the predicate is true, and no other if exact
@@ -54,6 +55,11 @@ public final class Ranges
     }
 
     Allowed allowedBy(Expression predicate)
+    {
+        return known.computeIfAbsent(predicate, this::extract);
+    }
+
+    private Allowed extract(Expression predicate)
     {
         ExtractionResult result = DomainTranslator.getExtractionResult(planning.plannerContext(), planning.session(), present(withoutCasts(planning, predicate)));
         return new Allowed(result.getTupleDomain(), result.getRemainingExpression().equals(TRUE));

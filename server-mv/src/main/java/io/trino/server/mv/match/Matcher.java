@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
+import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
@@ -55,6 +57,7 @@ public final class Matcher
         this.view = pattern.map(correspondence::toQuery);
         this.covered = site.block().leaves().stream().filter(correspondence::covers).toList();
         this.joined = site.block().leaves().stream().filter(leaf -> !correspondence.covers(leaf)).toList();
+        checkFilteredColumns(site, view, covered);
         this.gap = Gap.between(planning, site, view, covered);
         this.viewFacts = new Facts(planning, gap.map(Gap::implied).orElse(view.rows().predicates()));
         this.stored = shape.newSymbols(planning);
@@ -89,6 +92,19 @@ public final class Matcher
             throw rejections.stream().reduce(Rejection.differentShape(), Rejection::furthest);
         }
         return matches;
+    }
+
+    // Most views are passed over for this, which takes no reasoning about ranges
+    private static void checkFilteredColumns(Site site, Pattern view, List<Leaf> covered)
+    {
+        Set<String> leaves = covered.stream().map(Leaf::id).collect(toImmutableSet());
+        Set<Symbol> known = symbols(ImmutableList.copyOf(concat(view.rows().predicates(), view.rows().outputs().values())));
+        for (Expression predicate : site.block().predicates()) {
+            Set<Symbol> read = symbols(List.of(predicate));
+            if (!read.isEmpty() && read.stream().allMatch(symbol -> Columns.isColumn(symbol) && leaves.contains(Columns.leafOf(symbol)) && !known.contains(symbol))) {
+                throw Reasons.missingColumns(List.copyOf(read), view.groups().isPresent());
+            }
+        }
     }
 
     private Match match()

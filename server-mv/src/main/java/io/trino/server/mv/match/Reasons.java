@@ -40,7 +40,7 @@ final class Reasons
         return translator.translate(expression).orElseThrow(() -> missingColumns(translator.missingFor(expression), grouped));
     }
 
-    private static Rejection missingColumns(List<Symbol> columns, boolean grouped)
+    static Rejection missingColumns(List<Symbol> columns, boolean grouped)
     {
         return MISSING_COLUMN.because("The query needs %s, which the view does not store%s".formatted(
                 names(columns),
