@@ -89,7 +89,7 @@ final class TestRewriteDifferential
         expected.clear();
         for (int index = 0; index < VIEWS; index++) {
             client.run("ALTER MATERIALIZED VIEW mv%s SET PROPERTIES query_rewrite = true".formatted(index));
-            compare(client.with("query_rewrite_when_stale", "ALWAYS"), seed, index, views.get(index), questions, expected);
+            compare(client.with("query_rewrite_when_stale", "ALWAYS").with("small_view_rows", index % 2 == 0 ? "5000" : "0"), seed, index, views.get(index), questions, expected);
             client.run("DROP MATERIALIZED VIEW mv" + index);
         }
         log.info("%s pairs, %s%% rewritten, %s differences: %s", outcomes.size(), 100 * rewritten() / outcomes.size(), differences.size(), outcomes);

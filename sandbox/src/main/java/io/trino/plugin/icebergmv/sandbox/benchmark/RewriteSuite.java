@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.sandbox.benchmark.Race.Results;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.geometricMean;
@@ -16,10 +17,13 @@ import static io.trino.plugin.icebergmv.sandbox.benchmark.Views.STAR_JOIN;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Dashboard queries on the base tables, with rewrite on and off: first with fresh views, then with views behind by change a.
+ * Dashboard queries on the base tables, with rewrite on and off: with views that are behind by change a, and then refreshed.
+ * The tables hold the same rows both times, so the slow side is measured once.
  */
 final class RewriteSuite
 {
+    // A query on a fresh view takes so little time that a few rounds would measure only noise
+    private static final int SHORT_ROUNDS = 3;
     private static final String REVENUE = "sum(l_extendedprice * (1 - l_discount))";
 
     private static final List<View> VIEWS = List.of(
@@ -66,38 +70,47 @@ final class RewriteSuite
             report.progress("Building the dashboard's views at scale " + sources.scale());
             VIEWS.forEach(owner::create);
             VIEWS.forEach(owner::refresh);
-            measure(workload, report, owner.client(), rewriting, "views fresh", "100× at scale 10");
             Change.A.apply(sources, 0, () -> {});
-            measure(workload, report, owner.client(), rewriting, "after change a with no refresh", "10× at scale 10");
+
+            SqlClient direct = owner.client();
+            SameAnswers answers = new SameAnswers();
+            Results<String, SqlClient> stale = measure(workload.race(), List.of(direct, rewriting), answers, report);
+            VIEWS.forEach(owner::refresh);
+            Results<String, SqlClient> fresh = measure(workload.race().times(SHORT_ROUNDS), List.of(rewriting), answers, report);
+
+            String title = "Dashboard, scale %s, ".formatted(sources.scale());
+            publish(report, title + "views fresh", name -> stale.of(name, direct), name -> fresh.of(name, rewriting), "100× at scale 10");
+            publish(report, title + "after change a with no refresh", name -> stale.of(name, direct), name -> stale.of(name, rewriting), "10× at scale 10");
         }
     }
 
-    private static void measure(Workload workload, Report report, SqlClient off, SqlClient on, String state, String target)
+    private static Results<String, SqlClient> measure(Race race, List<SqlClient> sides, SameAnswers answers, Report report)
     {
-        List<String> names = List.copyOf(QUERIES.keySet());
-        SameAnswers answers = new SameAnswers();
-        Results<String, SqlClient> results = workload.race().run(
-                names,
-                List.of(off, on),
-                round -> report.progress("Round %s of the dashboard, %s".formatted(round + 1, state)),
+        return race.run(
+                List.copyOf(QUERIES.keySet()),
+                sides,
+                round -> report.progress("Round %s of the dashboard".formatted(round + 1)),
                 (name, client) -> {
                     QueryResult result = client.run(requireNonNull(QUERIES.get(name)));
                     answers.check(name, result);
                     return Measurement.of(result).noting(client.viewsUsed(result));
                 },
                 _ -> {});
+    }
 
+    private static void publish(Report report, String title, Function<String, Measurement> off, Function<String, Measurement> on, String target)
+    {
         List<Double> speedups = new ArrayList<>();
         List<List<String>> rows = new ArrayList<>();
-        for (String name : names) {
-            Measurement direct = results.of(name, off);
-            Measurement rewritten = results.of(name, on);
+        for (String name : QUERIES.keySet()) {
+            Measurement direct = off.apply(name);
+            Measurement rewritten = on.apply(name);
             Fingerprint.checkEqual("the views used with rewrite off", direct.describeNotes(), "none");
             speedups.add(direct.timesSlowerThan(rewritten));
             rows.add(List.of(name, direct.time(), rewritten.time(), ratio(speedups.getLast()), direct.rows(), rewritten.rows(), rewritten.describeNotes()));
         }
         report.table(
-                "Dashboard, scale %s, %s".formatted(workload.sources().scale(), state),
+                title,
                 List.of("Query", "Rewrite off", "Rewrite on", "Speed-up", "Rows read, off", "Rows read, on", "Views used"),
                 rows);
         report.figure("Geometric mean", ratio(geometricMean(speedups)), target);
