@@ -103,7 +103,9 @@ final class IcebergMvConnector
                         ExplainFunction.Explanation.class, new ConnectorMetadata() {},
                         RefreshTarget.class, transaction.refreshes()),
                 List.of(
-                        new ViewReadMetadata(transaction, listings, requestedRefreshes),
+                        new ViewReadMetadata(transaction, listings),
+                        new RefreshDelegationMetadata(transaction, requestedRefreshes),
+                        new TableDdlMetadata(transaction),
                         new ViewDdlMetadata(transaction, lifecycle, committer, converter, viewProperties),
                         new TrinoViewRefreshes(transaction.tables()),
                         new ViewMetadataTables(transaction, metadataFactories),

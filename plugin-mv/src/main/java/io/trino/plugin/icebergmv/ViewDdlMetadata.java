@@ -18,13 +18,7 @@ import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
 import io.trino.spi.connector.ConnectorMetadata;
-import io.trino.spi.connector.ConnectorOutputTableHandle;
 import io.trino.spi.connector.ConnectorSession;
-import io.trino.spi.connector.ConnectorTableHandle;
-import io.trino.spi.connector.ConnectorTableLayout;
-import io.trino.spi.connector.ConnectorTableMetadata;
-import io.trino.spi.connector.RetryMode;
-import io.trino.spi.connector.SaveMode;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -197,40 +191,10 @@ final class ViewDdlMetadata
         tables.dropSchema(session, schema, cascade);
     }
 
-    @Override
-    public void createTable(ConnectorSession session, ConnectorTableMetadata table, SaveMode saveMode)
-    {
-        checkNewTable(session, table, saveMode == SaveMode.REPLACE);
-        tables.createTable(session, table, saveMode);
-    }
-
-    @Override
-    public ConnectorOutputTableHandle beginCreateTable(ConnectorSession session, ConnectorTableMetadata table, Optional<ConnectorTableLayout> layout, RetryMode retryMode, boolean replace)
-    {
-        checkNewTable(session, table, replace);
-        return tables.beginCreateTable(session, table, layout, retryMode, replace);
-    }
-
-    @Override
-    public void setTableProperties(ConnectorSession session, ConnectorTableHandle table, Map<String, Optional<Object>> properties)
-    {
-        TablesOnly.checkProperties(properties);
-        tables.setTableProperties(session, table, properties);
-    }
-
     private static void checkName(SchemaTableName name)
     {
         if (!IcebergTableName.isIcebergTableName(name.getTableName()) || !IcebergTableName.isDataTable(name.getTableName())) {
             throw new TrinoException(NOT_SUPPORTED, "The name of a materialized view cannot contain '$': " + name);
-        }
-    }
-
-    private void checkNewTable(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
-    {
-        TablesOnly.checkProperties(table.getProperties());
-        if (!catalog.isUnused(table.getTable()) && catalog.find(session, table.getTable()).isPresent()) {
-            // The engine takes ALREADY_EXISTS from a replace for success
-            throw new TrinoException(replace ? NOT_SUPPORTED : ALREADY_EXISTS, "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
         }
     }
 

@@ -9,15 +9,12 @@ import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
 import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
-import io.trino.plugin.icebergmv.refresh.RefreshTickets;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
-import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.plugin.icebergmv.view.ViewEntry;
-import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition.WhenStaleBehavior;
 import io.trino.spi.connector.ConnectorMetadata;
@@ -31,9 +28,7 @@ import org.jspecify.annotations.Nullable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 
-import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD;
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.STALE;
 import static java.util.stream.Collectors.joining;
@@ -52,9 +47,8 @@ final class ViewReadMetadata
     private final RefreshMetadata refreshes;
     private final RewriteRequests rewrites;
     private final ViewListingMetadata listings;
-    private final RequestedRefreshes requests;
 
-    ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings, RequestedRefreshes requests)
+    ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings)
     {
         this.tables = transaction.tables();
         this.catalog = transaction.catalog();
@@ -62,7 +56,6 @@ final class ViewReadMetadata
         this.refreshes = transaction.refreshes();
         this.rewrites = transaction.rewrites();
         this.listings = listings;
-        this.requests = requests;
     }
 
     @Override
@@ -76,7 +69,7 @@ final class ViewReadMetadata
             return catalog.isUnused(name) ? Optional.empty() : tables.getMaterializedView(session, name);
         }
         Caller caller = Caller.current();
-        if (caller == Caller.OTHER || (caller == Caller.REFRESH && !isOwner(session, entry.get()))) {
+        if (caller == Caller.OTHER || (caller == Caller.REFRESH && !(entry.get() instanceof MaterializedView owned && owned.isOwnedBy(session)))) {
             return Optional.of(listings.describe(entry.get()));
         }
         if (caller == Caller.READ && readsByToken(session)) {
@@ -130,39 +123,6 @@ final class ViewReadMetadata
             return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
         }
         return toConnectorFreshness(catalog.freshness(session, entry.get()));
-    }
-
-    @Override
-    @SuppressWarnings("removal")
-    public boolean delegateMaterializedViewRefreshToConnector(ConnectorSession session, SchemaTableName name)
-    {
-        Optional<ViewEntry> entry = catalog.find(session, name);
-        if (entry.isEmpty()) {
-            return false;
-        }
-        MaterializedView view = entry.get().usable();
-        if (isOwner(session, view)) {
-            refreshes.start(session);
-            return false;
-        }
-        if (RefreshTickets.hasTicket(session)) {
-            throw new TrinoException(PERMISSION_DENIED, "The refresh of %s was submitted as user %s, who is not its owner".formatted(name, session.getUser()));
-        }
-        return true;
-    }
-
-    @Override
-    @SuppressWarnings("removal")
-    public CompletableFuture<?> refreshMaterializedView(ConnectorSession session, SchemaTableName name)
-    {
-        return requests.start(session, catalog.get(session, name));
-    }
-
-    @Override
-    public void cleanupQuery(ConnectorSession session)
-    {
-        requests.cancel(session.getQueryId());
-        refreshes.end(session);
     }
 
     private boolean readsByToken(ConnectorSession session)
@@ -233,11 +193,6 @@ final class ViewReadMetadata
     private boolean isScheduled(SchemaTableName name)
     {
         return catalog.services().directory().find(name).filter(view -> view.definition().settings().isScheduled()).isPresent();
-    }
-
-    private static boolean isOwner(ConnectorSession session, ViewEntry entry)
-    {
-        return entry instanceof MaterializedView view && view.definition().owner().equals(session.getUser());
     }
 
     private static MaterializedViewFreshness toConnectorFreshness(Freshness freshness)

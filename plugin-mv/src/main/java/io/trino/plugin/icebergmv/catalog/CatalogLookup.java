@@ -55,7 +55,7 @@ class CatalogLookup
         return logicalViews.computeIfAbsent(name, _ -> catalog.trinoCatalog().getView(session, name));
     }
 
-    // Outside a query there is no analyzer to ask, and the next refresh that data calls for notices the rest
+    // Outside a query there is no analyzer to ask, so this and the checks below are left to the next refresh
     @Override
     public boolean isRoutineUnchanged(String routine, String digest)
     {

@@ -81,7 +81,7 @@ public final class RequestedRefreshes
         if (step.view().isEmpty()) {
             client.submit(request, session.getUser(), timeZone, session.getLocale(), _ -> {});
         }
-        else if (step.view().get().definition().owner().equals(session.getUser())) {
+        else if (step.view().get().isOwnedBy(session)) {
             client.refresh(step.view().get(), request, timeZone, session.getLocale());
         }
         else {

@@ -14,6 +14,7 @@ import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.Node;
 import io.trino.spi.connector.SchemaTableName;
@@ -145,7 +146,7 @@ public final class Scheduler
             }
             backOffOnFailure(name, () -> {
                 Optional<MaterializedView> view = survey.view(name).map(ViewEntry::usable);
-                if (view.isEmpty() || survey.freshness(view.get()).status() == Freshness.Status.FRESH) {
+                if (view.isEmpty() || withNewColumns(survey.freshness(view.get()), survey, view.get()).status() == Freshness.Status.FRESH) {
                     timetable.looked(name, start);
                     return;
                 }
@@ -202,6 +203,19 @@ public final class Scheduler
     // Refreshing a view does nothing for the staleness that it has from the views it reads
     private static Freshness ownFreshness(ViewSurvey survey, MaterializedView view)
     {
-        return new FreshnessCheck(survey).apartFromUpstream(view);
+        return withNewColumns(new FreshnessCheck(survey).apartFromUpstream(view), survey, view);
+    }
+
+    // Only the analyzer knows whether the query reads a source's new column. One refresh finds out, and records the new schema
+    private static Freshness withNewColumns(Freshness freshness, ViewSurvey survey, MaterializedView view)
+    {
+        if (freshness.status() != Freshness.Status.FRESH) {
+            return freshness;
+        }
+        RefreshState state = view.state().orElseThrow();
+        boolean hasNewSchema = state.sources().stream()
+                .filter(source -> source.kind() == SourceState.Kind.TABLE)
+                .anyMatch(source -> survey.table(source.tableName()).filter(source::hasSchemaOf).isEmpty());
+        return hasNewSchema ? Freshness.stale("A source has a new schema", state.startTime()) : freshness;
     }
 }

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.system;
 
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 
@@ -37,13 +38,14 @@ final class ErrorVisibility
         if (!(report.entry() instanceof MaterializedView view)) {
             return _ -> false;
         }
-        if (view.definition().owner().equals(report.session().getUser())) {
+        if (view.isOwnedBy(report.session())) {
             return _ -> true;
         }
         try {
+            ViewCatalog catalog = report.survey().catalog();
             // The analysis checks functions too, but not the tables that a logical view reads as its definer
-            boolean readsAll = report.survey().catalog().services().engine().analyze(report.session(), view.definition().query().asSessionUser()).sources().stream()
-                    .allMatch(source -> report.survey().catalog().mayRead(report.session(), source.name(), source.columns()));
+            boolean readsAll = catalog.services().engine().analyze(report.session(), view.definition().query().asSessionUser()).sources().stream()
+                    .allMatch(source -> catalog.mayRead(report.session(), source.name(), source.columns()));
             return _ -> readsAll;
         }
         catch (RuntimeException e) {

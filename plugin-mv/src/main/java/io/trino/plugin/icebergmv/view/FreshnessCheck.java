@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Map.Entry;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 
@@ -114,7 +113,7 @@ public final class FreshnessCheck
         if (!source.uuid().equals(Optional.ofNullable(table.uuid()))) {
             return stale(state, source, "is another table than the last refresh read");
         }
-        if (!source.schemaId().equals(OptionalInt.of(table.currentSchemaId()))) {
+        if (!source.hasSchemaOf(table)) {
             Optional<String> column = source.changedColumn(table.schema());
             if (column.isPresent()) {
                 return stale(state, source, "had its column %s dropped, renamed, retyped or moved".formatted(column.get()));

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.view;
 
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotRef;
@@ -56,6 +57,11 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
         return state.filter(refresh -> SnapshotLineage.haveSameRows(table, refreshedSnapshotId(), SnapshotLineage.currentSnapshotId(table)) &&
                 hasColumnsOfRefresh() &&
                 refresh.hiddenSnapshotId().stream().allMatch(snapshotId -> table.snapshot(snapshotId) != null));
+    }
+
+    public boolean isOwnedBy(ConnectorSession session)
+    {
+        return definition.owner().equals(session.getUser());
     }
 
     /**

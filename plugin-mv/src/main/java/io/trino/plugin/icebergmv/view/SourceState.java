@@ -128,6 +128,11 @@ public record SourceState(
         return kind == Kind.TABLE || kind == Kind.STORED_VIEW;
     }
 
+    public boolean hasSchemaOf(TableMetadata now)
+    {
+        return schemaId.equals(OptionalInt.of(now.currentSchemaId()));
+    }
+
     public Optional<String> changedColumn(Schema now)
     {
         return changedColumn(Lists.transform(now.columns(), Field::of));

@@ -81,6 +81,20 @@ final class TestScheduler
     }
 
     @Test
+    void testNewColumnOfASourceCallsForOneRefresh()
+    {
+        lake.createView("totals", "target_lag = '1m'", TOTALS);
+        lake.createView("everything", "target_lag = '1m'", "SELECT * FROM sales");
+        lake.run("ALTER TABLE sales ADD COLUMN note varchar");
+        assertThat(lake.freshness("everything")).isEqualTo("STALE");
+
+        tick(ofMinutes(1));
+        assertThat(lake.freshness("everything")).isEqualTo("FRESH");
+        lake.assertRows("SELECT view_name, technique %s AND trigger = 'SCHEDULE'".formatted(HISTORY), "totals, NO_OP", "everything, FULL_RECOMPUTE");
+        assertThat(GLUE.callsDuring(() -> tick(ofMinutes(2)))).containsOnly("GetTable");
+    }
+
+    @Test
     void testAlterSetsAndRemovesTheSchedule()
     {
         lake.createView("totals", "", TOTALS);

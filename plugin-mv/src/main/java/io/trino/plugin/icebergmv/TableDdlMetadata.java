@@ -1,0 +1,65 @@
+package io.trino.plugin.icebergmv;
+
+import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorOutputTableHandle;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableLayout;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.RetryMode;
+import io.trino.spi.connector.SaveMode;
+
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+/**
+ * Keeps the statements that make and change tables from taking a view's name, or its properties.
+ */
+final class TableDdlMetadata
+        implements ConnectorMetadata
+{
+    private final IcebergMetadata tables;
+    private final ViewCatalog catalog;
+
+    TableDdlMetadata(ViewTransaction transaction)
+    {
+        this.tables = transaction.tables();
+        this.catalog = transaction.catalog();
+    }
+
+    @Override
+    public void createTable(ConnectorSession session, ConnectorTableMetadata table, SaveMode saveMode)
+    {
+        checkNewTable(session, table, saveMode == SaveMode.REPLACE);
+        tables.createTable(session, table, saveMode);
+    }
+
+    @Override
+    public ConnectorOutputTableHandle beginCreateTable(ConnectorSession session, ConnectorTableMetadata table, Optional<ConnectorTableLayout> layout, RetryMode retryMode, boolean replace)
+    {
+        checkNewTable(session, table, replace);
+        return tables.beginCreateTable(session, table, layout, retryMode, replace);
+    }
+
+    @Override
+    public void setTableProperties(ConnectorSession session, ConnectorTableHandle table, Map<String, Optional<Object>> properties)
+    {
+        TablesOnly.checkProperties(properties);
+        tables.setTableProperties(session, table, properties);
+    }
+
+    private void checkNewTable(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
+    {
+        TablesOnly.checkProperties(table.getProperties());
+        if (!catalog.isUnused(table.getTable()) && catalog.find(session, table.getTable()).isPresent()) {
+            // The engine takes ALREADY_EXISTS from a replace for success
+            throw new TrinoException(replace ? NOT_SUPPORTED : ALREADY_EXISTS, "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
+        }
+    }
+}
