@@ -53,8 +53,8 @@ final class ViewMetadataTables
         if (table.isEmpty()) {
             return whole;
         }
-        // These tables hold counts of rows and the bounds of columns
-        if (Caller.current() != Caller.OTHER && !catalog.mayReadAll(session, viewName)) {
+        // These tables hold counts of rows and the bounds of columns. A name that another catalog redirects here is first seen as a table's
+        if ((Caller.current() != Caller.OTHER || Caller.isTableRead()) && !catalog.mayReadAll(session, viewName)) {
             throw new AccessDeniedException("Cannot select from %s without the right to all of %s, with no row filter or mask".formatted(name, viewName));
         }
         BaseTable shown = withoutHiddenState(table.get());

@@ -54,11 +54,13 @@ final class TestHiveRedirection
             lake.assertFails(statement).hasMessageContaining("redirected to 'lake.");
         }
         lake.assertSameRows(READ, Sales.QUERY);
+        lake.assertRows("SELECT count(*) > 0 FROM hive.${schema}.\"mv$files\"", "true");
 
         String user = "user_" + randomNameSuffix();
         aws.runner.getAccessControl().columnMask(new QualifiedObjectName("lake", lake.schema(), "mv"), "shop", user, ViewExpression.builder().expression("'x'").build());
         lake.setUser(user);
         assertRefused(READ, "without the right to all of it");
+        lake.assertFails("TABLE hive.${schema}.\"mv$files\"").hasMessageContaining("Access Denied");
     }
 
     private void assertRefused(String statement, String condition)
