@@ -1,10 +1,10 @@
 package io.trino.plugin.icebergmv.refresh;
 
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.engine.Engine;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
-import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
@@ -45,7 +45,7 @@ public final class DefinitionCheck
     public static void checkExpectations(ConnectorSession session, Engine engine, ViewDefinition definition)
     {
         String row = definition.columns().stream()
-                .map(column -> "CAST(NULL AS %s) AS %s".formatted(column.type(), PinnedScans.quote(column.name())))
+                .map(column -> "CAST(NULL AS %s) AS %s".formatted(column.type(), Sql.identifier(column.name())))
                 .collect(joining(", "));
         for (Expectation expectation : definition.settings().expectations()) {
             AnalyzedQuery query;

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.changes.LiveFile;
@@ -105,7 +106,7 @@ final class PinnedInputs
         return Streams.concat(Stream.of(parts.getFirst()), parts.stream().skip(1).filter(part -> !part.files().isEmpty()))
                 .map(part -> "SELECT *, %s AS %s FROM %s".formatted(
                         part.visible(),
-                        PinnedScans.quote(VISIBLE),
+                        Sql.identifier(VISIBLE),
                         scans.storedRows(session, view, part.layout(), Lists.transform(part.files(), FileChange.Added::new), part.rowCount())))
                 .collect(joining(" UNION ALL ", "(", ")"));
     }

@@ -14,11 +14,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.algebra.Sql.identifier;
 import static io.trino.plugin.icebergmv.incremental.RowAction.CARRY;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
 import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT;
 import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT_HIDDEN;
-import static io.trino.plugin.icebergmv.scan.PinnedScans.quote;
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.joining;
 
@@ -30,7 +30,7 @@ import static java.util.stream.Collectors.joining;
 record RefreshSql(ViewDefinition definition, int width)
 {
     private static final String NO_ROW_ID = "CAST(NULL AS %s)".formatted(Inputs.ROW_ID_TYPE);
-    private static final String ROW_ID = quote(Inputs.ROW_ID);
+    private static final String ROW_ID = identifier(Inputs.ROW_ID);
 
     String nothing()
     {
@@ -71,10 +71,10 @@ record RefreshSql(ViewDefinition definition, int width)
                 .orElseThrow();
         List<String> ours = Streams.concat(IntStream.range(0, width).mapToObj(index -> "c" + index), Stream.of("action", "row_id")).collect(toImmutableList());
         String violations = "SELECT %s%s FROM (SELECT %s, %s FROM (%s))".formatted(
-                ours.stream().map(name -> quote(prefix + name) + " AS " + name).collect(joining(", ")),
-                violations(index -> "IF(%s = %s, NOT coalesce(%s, false), false) AS v%s".formatted(quote(prefix + "action"), action(INSERT), expectations.get(index).condition(), index)),
-                ours.stream().map(name -> name + " AS " + quote(prefix + name)).collect(joining(", ")),
-                IntStream.range(0, definition.columns().size()).mapToObj(index -> "c%s AS %s".formatted(index, quote(definition.columns().get(index).name()))).collect(joining(", ")),
+                ours.stream().map(name -> identifier(prefix + name) + " AS " + name).collect(joining(", ")),
+                violations(index -> "IF(%s = %s, NOT coalesce(%s, false), false) AS v%s".formatted(identifier(prefix + "action"), action(INSERT), expectations.get(index).condition(), index)),
+                ours.stream().map(name -> name + " AS " + identifier(prefix + name)).collect(joining(", ")),
+                IntStream.range(0, definition.columns().size()).mapToObj(index -> "c%s AS %s".formatted(index, identifier(definition.columns().get(index).name()))).collect(joining(", ")),
                 rows);
         String dropped = IntStream.range(0, expectations.size())
                 .filter(index -> expectations.get(index).action() == Expectation.Action.DROP_ROW)
@@ -88,11 +88,11 @@ record RefreshSql(ViewDefinition definition, int width)
      */
     String carrying(String update, String storedRows)
     {
-        String isUpdate = "s.%s IS NULL".formatted(quote(Inputs.VISIBLE));
+        String isUpdate = "s.%s IS NULL".formatted(identifier(Inputs.VISIBLE));
         return "SELECT %s, CASE WHEN %s THEN u.action WHEN s.%s THEN %s ELSE %s END AS action, u.row_id%s FROM %s AS s FULL JOIN (%s) AS u ON s.%s[1] = u.row_id[1] AND s.%s[2] = u.row_id[2] WHERE %s OR u.action IS NULL".formatted(
                 each(column -> "IF(%s, u.%s, s.%s) AS %s".formatted(isUpdate, column, column, column)),
                 isUpdate,
-                quote(Inputs.VISIBLE),
+                identifier(Inputs.VISIBLE),
                 action(CARRY),
                 action(INSERT_HIDDEN),
                 violations(index -> "coalesce(u.v%s, false) AS v%s".formatted(index, index)),
@@ -111,7 +111,7 @@ record RefreshSql(ViewDefinition definition, int width)
         return "SELECT * FROM (%s) UNION ALL SELECT %s, IF(%s, %s, %s), %s%s FROM %s".formatted(
                 update,
                 each(identity()),
-                quote(Inputs.VISIBLE),
+                identifier(Inputs.VISIBLE),
                 action(CARRY),
                 action(INSERT_HIDDEN),
                 NO_ROW_ID,
@@ -133,7 +133,7 @@ record RefreshSql(ViewDefinition definition, int width)
     static String visible(String rows, List<String> names)
     {
         return "SELECT %s FROM (%s) WHERE action IN (%s, %s)".formatted(
-                IntStream.range(0, names.size()).mapToObj(index -> "c%s AS %s".formatted(index, quote(names.get(index)))).collect(joining(", ")),
+                IntStream.range(0, names.size()).mapToObj(index -> "c%s AS %s".formatted(index, identifier(names.get(index)))).collect(joining(", ")),
                 rows,
                 action(INSERT),
                 action(CARRY));

@@ -1,10 +1,10 @@
 package io.trino.plugin.icebergmv.refresh;
 
 import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
-import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -13,9 +13,6 @@ import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-
-import static java.util.stream.Collectors.joining;
 
 /**
  * A view's groups with the sums and counts that are stored beside their declared columns.
@@ -57,7 +54,7 @@ public record StateRows(MaterializedView view, Maintenance rules)
         @Override
         public String current(CatalogSchemaTableName table)
         {
-            return Stream.of(table.getCatalogName(), table.getSchemaTableName().getSchemaName(), table.getSchemaTableName().getTableName()).map(PinnedScans::quote).collect(joining("."));
+            return Sql.name(table.getCatalogName(), table.getSchemaTableName().getSchemaName(), table.getSchemaTableName().getTableName());
         }
 
         @Override

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.scan;
 
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.OpenReads;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.FileChange;
@@ -37,7 +38,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 import static com.google.common.base.Suppliers.memoize;
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -45,7 +45,6 @@ import static io.trino.plugin.iceberg.IcebergUtil.getTopLevelColumns;
 import static io.trino.spi.StandardErrorCode.INVALID_VIEW;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 /**
  * Lets SQL name a table's earlier rows, its change, or a view's stored rows, as {@code name FOR VERSION AS OF token}.
@@ -194,14 +193,7 @@ public final class PinnedScans
     {
         long token = newToken();
         pins.put(token, new Pin(session.getQueryId(), name, handle));
-        return Stream.of(catalog.services().catalogName().toString(), name.getSchemaName(), name.getTableName())
-                .map(PinnedScans::quote)
-                .collect(joining(".", "", " FOR VERSION AS OF BIGINT '" + token + "'"));
-    }
-
-    public static String quote(String identifier)
-    {
-        return '"' + identifier.replace("\"", "\"\"") + '"';
+        return "%s FOR VERSION AS OF BIGINT '%s'".formatted(Sql.name(catalog.services().catalogName().toString(), name.getSchemaName(), name.getTableName()), token);
     }
 
     private RowLayout sourceLayout(ConnectorSession session, SchemaTableName name)

@@ -13,7 +13,6 @@ import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.refresh.InspectedQuery;
-import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
@@ -87,9 +86,7 @@ public final class ExplainFunction
                     List.of(),
                     Optional.empty());
             try {
-                InspectedQuery inspected = InspectedQuery.of(session, catalog, query);
-                TableLayout.checkColumns(inspected.analyzed().columns(), catalog.services().typeManager());
-                return TableFunctionAnalysis.builder().handle(explain(inspected)).build();
+                return TableFunctionAnalysis.builder().handle(explain(InspectedQuery.of(session, catalog, query))).build();
             }
             catch (TrinoException e) {
                 // The position is in the argument, not in the statement that the client would mark

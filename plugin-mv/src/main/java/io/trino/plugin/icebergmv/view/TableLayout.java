@@ -2,7 +2,6 @@ package io.trino.plugin.icebergmv.view;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
-import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.type.TypeManager;
@@ -13,7 +12,6 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -22,9 +20,7 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.IcebergUtil.schemaFromMetadata;
 import static io.trino.plugin.iceberg.PartitionFields.parsePartitionFields;
 import static io.trino.plugin.iceberg.SortFieldUtils.parseSortFields;
-import static io.trino.spi.StandardErrorCode.COLUMN_TYPE_UNKNOWN;
 import static io.trino.spi.StandardErrorCode.DUPLICATE_COLUMN_NAME;
-import static io.trino.spi.StandardErrorCode.MISSING_COLUMN_NAME;
 import static java.util.Locale.ENGLISH;
 
 /**
@@ -32,8 +28,6 @@ import static java.util.Locale.ENGLISH;
  */
 public record TableLayout(List<ColumnMetadata> columns, Schema schema, PartitionSpec spec, SortOrder sortOrder)
 {
-    private static final String TYPE_OF_NULL = "unknown";
-
     public static TableLayout of(ViewDefinition definition, ViewDefinition.Layout layout, TypeManager typeManager)
     {
         checkDistinct(Lists.transform(definition.columns(), ViewDefinition.Column::name));
@@ -48,24 +42,6 @@ public record TableLayout(List<ColumnMetadata> columns, Schema schema, Partition
                 .collect(toImmutableList());
         Schema schema = schemaFromMetadata(columns);
         return new TableLayout(columns, schema, parsePartitionFields(schema, layout.partitioning()), parseSortFields(schema, layout.sortedBy()));
-    }
-
-    /**
-     * Refuses the columns that no view can have, as creating one would.
-     */
-    public static void checkColumns(List<AnalyzedQuery.Column> columns, TypeManager typeManager)
-    {
-        List<String> names = new ArrayList<>();
-        for (AnalyzedQuery.Column column : columns) {
-            String name = column.name().orElseThrow(() -> new TrinoException(MISSING_COLUMN_NAME, "Column %s has no name. Give it one with AS".formatted(names.size() + 1)));
-            if (column.type().getBaseName().equals(TYPE_OF_NULL)) {
-                throw new TrinoException(COLUMN_TYPE_UNKNOWN, "Column %s has no type. Give it one with CAST".formatted(name));
-            }
-            // It throws for a type that cannot be stored
-            ValueCodec.forReaders(column.type(), typeManager.getTypeOperators());
-            names.add(name);
-        }
-        checkDistinct(names);
     }
 
     // Trino lets names pass that differ only in case

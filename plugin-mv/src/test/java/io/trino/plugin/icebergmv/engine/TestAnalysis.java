@@ -66,7 +66,7 @@ final class TestAnalysis
     }
 
     @Test
-    void testExplainRefusesWhatCreateDoes()
+    void testColumnsThatNoViewCanHave()
     {
         Lake lake = new Lake();
         Map<String, StandardErrorCode> refused = Map.of(
@@ -75,12 +75,8 @@ final class TestAnalysis
                 "SELECT 1 AS n, 2 AS \"N\"", DUPLICATE_COLUMN_NAME,
                 "SELECT NULL AS n", COLUMN_TYPE_UNKNOWN,
                 "SELECT FROM", SYNTAX_ERROR);
-        refused.forEach((query, code) -> {
-            assertTrinoExceptionThrownBy(() -> lake.query("CREATE MATERIALIZED VIEW mv AS " + query)).hasErrorCode(code);
-            assertTrinoExceptionThrownBy(() -> lake.query("SELECT * FROM TABLE(system.explain_mv(%s))".formatted(Sql.literal(query))))
-                    .hasErrorCode(code)
-                    .hasMessageContaining("Cannot explain the query");
-        });
+        refused.forEach((query, code) -> assertTrinoExceptionThrownBy(() -> lake.query("CREATE MATERIALIZED VIEW mv AS " + query)).hasErrorCode(code));
+        lake.assertRows("SELECT incremental FROM TABLE(system.explain_mv('SELECT 1, 2 AS n, 3 AS n'))", "true");
     }
 
     @Test

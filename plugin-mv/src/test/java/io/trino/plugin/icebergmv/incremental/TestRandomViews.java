@@ -30,7 +30,7 @@ final class TestRandomViews
     private static final long SEED = Long.getLong("mv.differential.seed", 1);
     // In a long run, more views share each change, and more refreshes share the cost of creating a view
     private static final int VIEWS = Integer.getInteger("mv.differential.views", REFRESHES > 1000 ? 40 : 12);
-    private static final int ROUNDS = Integer.getInteger("mv.differential.rounds", REFRESHES > 1000 ? 15 : 4);
+    private static final int ROUNDS = Integer.getInteger("mv.differential.rounds", REFRESHES > 1000 ? 20 : 4);
     private static final int VIEWS_PER_COMPARISON = 3;
 
     private final Multiset<String> techniques = HashMultiset.create();
@@ -53,9 +53,13 @@ final class TestRandomViews
     {
         RandomSql random = new RandomSql(seed);
         Lake lake = Lake.incremental();
-        // On tables this small, the time goes to planning and to starting tasks
-        lake.setSystemProperty("task_concurrency", seed % 4 == 1 ? "2" : "1");
-        lake.setSystemProperty("join_reordering_strategy", seed % 4 == 1 ? "AUTOMATIC" : "ELIMINATE_CROSS_JOINS");
+        // A server's defaults for every fourth seed. On tables this small, the others spare much planning and many tasks.
+        boolean usual = seed % 4 == 1;
+        lake.setSystemProperty("task_concurrency", usual ? "2" : "1");
+        lake.setSystemProperty("join_reordering_strategy", usual ? "AUTOMATIC" : "ELIMINATE_CROSS_JOINS");
+        lake.setSystemProperty("join_distribution_type", usual ? "AUTOMATIC" : (seed % 8 == 3 ? "PARTITIONED" : "BROADCAST"));
+        lake.setSystemProperty("scale_writers", String.valueOf(usual));
+        lake.setSystemProperty("redistribute_writes", String.valueOf(usual));
         List<String> log = new ArrayList<>();
         Consumer<String> run = sql -> {
             log.add(sql);
@@ -74,7 +78,8 @@ final class TestRandomViews
             boolean small = (seed + round) % 2 == 0;
             lake.setViewsSmall(small);
             log.add("-- refresh, as %s views".formatted(small ? "small" : "large"));
-            for (int changes = 2 + random.nextInt(5); changes > 0; changes--) {
+            // The rules take other ways for a change that only adds, only removes, or leaves some tables alone
+            for (int changes = round % 3 == 0 ? 2 + random.nextInt(5) : 1; changes > 0; changes--) {
                 String table = RandomSql.TABLES.get(random.nextInt(RandomSql.TABLES.size()));
                 run.accept(random.change(table, (long) lake.value("SELECT count(*) FROM " + table)));
             }

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.testing;
 
+import io.airlift.log.Level;
+import io.airlift.log.Logging;
 import io.trino.Session;
 import io.trino.plugin.icebergmv.IcebergMvPlugin;
 import io.trino.plugin.tpch.TpchPlugin;
@@ -71,6 +73,9 @@ public final class LakeQueryRunner
         {
             super(session());
             setWorkerCount(0);
+            // Tests run thousands of tiny tasks, whose bookkeeping would take more time than their work
+            addExtraProperty("task.info.max-age", "1m");
+            addExtraProperty("task.per-operator-cpu-timer-enabled", "false");
         }
 
         public Builder addLakeProperty(String name, String value)
@@ -94,6 +99,7 @@ public final class LakeQueryRunner
         {
             DistributedQueryRunner runner = super.build();
             try {
+                Logging.initialize().setLevel("org.apache.iceberg", Level.WARN);
                 runner.installPlugin(new TpchPlugin());
                 runner.createCatalog("tpch", "tpch", Map.of("tpch.column-naming", "STANDARD", "tpch.double-type-mapping", "DECIMAL"));
                 runner.installPlugin(new IcebergMvPlugin());
