@@ -90,10 +90,12 @@ final class TestMatching
                         "SELECT id, id IN (SELECT shop FROM sales WHERE kind = 'c') FROM shops",
                         "SELECT label FROM kinds k WHERE NOT EXISTS (SELECT * FROM sales WHERE kind = k.kind AND shop > 2)",
                         "SELECT upper(kind) FROM sales UNION SELECT label FROM kinds",
+                        "SELECT max(kind) FROM (SELECT kind FROM sales UNION ALL SELECT label FROM kinds)",
                         "SELECT shop FROM sales EXCEPT SELECT id FROM shops")
                 .rejects(
                         "DIFFERENT_SHAPE",
                         "SELECT count(kind) FROM (SELECT kind FROM sales UNION ALL SELECT label FROM kinds)",
+                        "SELECT max(kind, 5) FROM (SELECT kind FROM sales UNION ALL SELECT label FROM kinds)",
                         "SELECT shop FROM sales EXCEPT ALL SELECT id FROM shops",
                         "SELECT id FROM shops WHERE id IN (SELECT shop FROM sales ORDER BY shop LIMIT 3)");
     }

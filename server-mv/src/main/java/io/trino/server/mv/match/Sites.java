@@ -117,7 +117,13 @@ public final class Sites
         add(node, grouping.input(), Optional.of(grouping), input.withOrder(false), demand);
         // The site above already takes a view's groups for these rows
         add(grouping.input(), grouping.input(), input.withDuplicates(true));
-        descend(grouping.input(), input.withDuplicates(!calls.stream().allMatch(call -> call.isDistinct() || IGNORING_DUPLICATES.contains(builtinName(call.getResolvedFunction())))));
+        descend(grouping.input(), input.withDuplicates(!calls.stream().allMatch(Sites::ignoresDuplicates)));
+    }
+
+    // With a second argument, min and max give that many values, repeated ones included
+    private static boolean ignoresDuplicates(AggregationNode.Aggregation call)
+    {
+        return call.isDistinct() || (IGNORING_DUPLICATES.contains(builtinName(call.getResolvedFunction())) && call.getArguments().size() == 1);
     }
 
     // Where only the first rows of a sorted node are read, more of its first rows will do
