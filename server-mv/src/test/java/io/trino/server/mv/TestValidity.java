@@ -117,6 +117,20 @@ final class TestValidity
     }
 
     @Test
+    void testUnitFromAColumnCanFail()
+    {
+        client.run("CREATE TABLE periods AS SELECT varchar 'month' AS unit, DATE '2026-02-03' AS day");
+        client.createView("by_unit", "SELECT date_trunc(unit, DATE '2026-02-03') AS start, count(*) AS n FROM periods GROUP BY 1");
+        client.run("INSERT INTO periods VALUES ('never', NULL)");
+        Client eager = client.with("query_rewrite_when_stale", "ALWAYS");
+        eager.assertRejected("STALE", "SELECT count(*) FROM periods");
+
+        client.createView("by_month", "SELECT date_trunc('month', day) AS start, count(*) AS n FROM periods GROUP BY 1");
+        client.run("INSERT INTO periods VALUES ('never', NULL)");
+        eager.assertUses("SELECT count(*) FROM periods", "by_month");
+    }
+
+    @Test
     void testOverflowThatTheQueryWouldNotMeet()
     {
         Client eager = client.with("query_rewrite_when_stale", "ALWAYS");

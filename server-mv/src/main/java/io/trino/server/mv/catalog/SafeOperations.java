@@ -9,6 +9,7 @@ import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.Reference;
 
+import java.util.Map;
 import java.util.Set;
 
 import static io.trino.server.mv.expression.Expressions.builtinName;
@@ -25,7 +26,8 @@ final class SafeOperations
     private static final Set<String> FUNCTIONS = Set.of(
             "$like", "floor", "ceil", "ceiling", "greatest", "least", "concat", "substr", "substring", "lower", "upper", "trim",
             "length", "year", "quarter", "month", "week", "day", "day_of_week", "hour");
-    private static final Set<String> WITH_ONE_VARIABLE = Set.of("date_trunc", "date_format", "format_datetime", "at_timezone");
+    // These fail only on a bad unit, format or zone, which is the argument at this position
+    private static final Map<String, Integer> NEEDING_A_CONSTANT = Map.of("date_trunc", 0, "date_format", 1, "format_datetime", 1, "at_timezone", 1);
     private static final Set<String> AGGREGATES = Set.of(
             "bool_and", "bool_or", "every", "bitwise_and_agg", "bitwise_or_agg", "min_by", "max_by", "array_agg", "approx_distinct", "approx_set",
             "stddev", "stddev_pop", "stddev_samp", "variance", "var_pop", "var_samp", "corr", "covar_pop", "covar_samp", "percent_rank", "cume_dist");
@@ -52,9 +54,10 @@ final class SafeOperations
 
     private static boolean isListed(Call call)
     {
+        Integer position = NEEDING_A_CONSTANT.get(builtinName(call));
         return FUNCTIONS.contains(builtinName(call))
                 || isOnFloats(call.function())
-                || (WITH_ONE_VARIABLE.contains(builtinName(call)) && call.arguments().stream().filter(argument -> !(argument instanceof Constant)).count() == 1);
+                || (position != null && call.arguments().get(position) instanceof Constant);
     }
 
     private static boolean isOnFloats(ResolvedFunction function)
