@@ -131,6 +131,15 @@ final class TestValidity
     }
 
     @Test
+    void testCountFromAColumnCanFail()
+    {
+        client.run("CREATE TABLE picks AS SELECT 1 AS n");
+        client.createView("best", "SELECT n, max_by(n, n, n) AS best, count(*) AS picks FROM picks GROUP BY n");
+        client.run("INSERT INTO picks VALUES -1");
+        assertThat(client.with("query_rewrite_when_stale", "ALWAYS").assertRejected("STALE", "SELECT count(*) FROM picks").result().getOnlyValue()).isEqualTo(2L);
+    }
+
+    @Test
     void testOverflowThatTheQueryWouldNotMeet()
     {
         Client eager = client.with("query_rewrite_when_stale", "ALWAYS");

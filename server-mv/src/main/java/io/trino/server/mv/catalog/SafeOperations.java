@@ -31,6 +31,8 @@ final class SafeOperations
     private static final Set<String> AGGREGATES = Set.of(
             "bool_and", "bool_or", "every", "bitwise_and_agg", "bitwise_or_agg", "min_by", "max_by", "array_agg", "approx_distinct", "approx_set",
             "stddev", "stddev_pop", "stddev_samp", "variance", "var_pop", "var_samp", "corr", "covar_pop", "covar_samp", "percent_rank", "cume_dist");
+    // An argument past this many is a count or an error bound, which a row can put out of range
+    private static final Map<String, Integer> MOST_ARGUMENTS = Map.of("min_by", 2, "max_by", 2, "approx_distinct", 1);
     private static final Set<String> ON_FLOATS = Set.of("abs", "round", "sum", "avg");
 
     private SafeOperations() {}
@@ -49,7 +51,8 @@ final class SafeOperations
 
     static boolean isSafeAggregate(ResolvedFunction function)
     {
-        return AGGREGATES.contains(builtinName(function)) || isOnFloats(function);
+        String name = builtinName(function);
+        return (AGGREGATES.contains(name) && function.signature().getArgumentTypes().size() <= MOST_ARGUMENTS.getOrDefault(name, Integer.MAX_VALUE)) || isOnFloats(function);
     }
 
     private static boolean isListed(Call call)
