@@ -60,8 +60,7 @@ final class TestUpkeep
         transaction(server().getTransactionManager(), server().getPlannerContext().getMetadata(), server().getAccessControl()).execute(session, reader -> {
             lake.run("INSERT INTO sales VALUES ('a', 1)", "REFRESH MATERIALIZED VIEW totals");
             MaterializedResult first = server().execute(reader, "SELECT * FROM totals");
-            age();
-            assertThat(server().execute(reader, "SELECT * FROM totals")).containsExactlyInAnyOrderElementsOf(first);
+            age(() -> assertThat(server().execute(reader, "SELECT * FROM totals")).containsExactlyInAnyOrderElementsOf(first));
         });
 
         assertThat(stats.getGroupAggregate() - incrementalBefore).isEqualTo(REFRESHES + 1);
@@ -72,7 +71,10 @@ final class TestUpkeep
         failCleanUp(stats);
     }
 
-    private void age()
+    /**
+     * @param checkReader is run now and then, which also keeps its transaction from timing out
+     */
+    private void age(Runnable checkReader)
     {
         List<Long> refreshMillis = new ArrayList<>();
         for (int round = 1; round <= REFRESHES; round++) {
@@ -83,6 +85,7 @@ final class TestUpkeep
             if (round % 20 == 0 || round == REFRESHES) {
                 measure(round, refreshMillis);
                 refreshMillis.clear();
+                checkReader.run();
             }
             if (round % 50 == 0) {
                 // A table's upkeep is its owner's
