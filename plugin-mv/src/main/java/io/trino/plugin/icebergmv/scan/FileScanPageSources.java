@@ -81,8 +81,9 @@ public final class FileScanPageSources
             MemoryContext memoryContext)
     {
         if (table instanceof IcebergTableHandle source && Handles.isPruned(source)) {
-            IcebergTableHandle pruned = prunedBy(source, dynamicFilter.getCurrentPredicate().transformKeys(IcebergColumnHandle.class::cast));
-            return tables.createPageSource(transaction, session, connectorSplit, pruned, credentials, columns, DynamicFilter.EMPTY, memoryContext);
+            TupleDomain<ColumnHandle> keys = dynamicFilter.getCurrentPredicate();
+            IcebergTableHandle pruned = prunedBy(source, keys.transformKeys(IcebergColumnHandle.class::cast));
+            return KeyRanges.skipPages(tables.createPageSource(transaction, session, connectorSplit, pruned, credentials, columns, DynamicFilter.EMPTY, memoryContext), columns, keys);
         }
         if (!(connectorSplit instanceof FileScanSplit split)) {
             return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);

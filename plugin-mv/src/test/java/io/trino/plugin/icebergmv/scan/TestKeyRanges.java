@@ -4,10 +4,12 @@ import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import org.junit.jupiter.api.Test;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.LongStream;
 
+import static io.trino.block.BlockAssertions.createLongsBlock;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -33,6 +35,17 @@ final class TestKeyRanges
             assertThat(simple.contains(domain)).isTrue();
             assertThat(simple.getValues().getRanges().getRangeCount()).isLessThanOrEqualTo(maxRanges);
         }
+    }
+
+    @Test
+    void testPageIsSkippedOnlyIfItsRangeHasNoKey()
+    {
+        Domain keys = keys(LongStream.of(10, 20), false);
+        assertThat(KeyRanges.mayOverlap(keys, createLongsBlock(12, 10))).isTrue();
+        assertThat(KeyRanges.mayOverlap(keys, createLongsBlock(20, 15))).isTrue();
+        assertThat(KeyRanges.mayOverlap(keys, createLongsBlock(19L, null, 11L))).isFalse();
+        assertThat(KeyRanges.mayOverlap(keys, createLongsBlock(List.of()))).isFalse();
+        assertThat(KeyRanges.mayOverlap(keys(LongStream.of(10), true), createLongsBlock(19L, null))).isTrue();
     }
 
     private static Domain keys(LongStream keys, boolean nullAllowed)
