@@ -16,6 +16,7 @@ final class TestLimits
     void testTwelveTablesChangeAtOnce()
     {
         Lake lake = Lake.incremental();
+        lake.spareStages();
         IntStream.range(0, 12).forEach(table -> lake.run("CREATE TABLE t%s AS SELECT * FROM (VALUES 1, 2, 3) t(k)".formatted(table)));
         Lake.View view = lake.createView("SELECT k, count(*) AS n FROM t0 %s GROUP BY k".formatted(
                 IntStream.range(1, 12).mapToObj("JOIN t%s USING (k)"::formatted).collect(joining(" "))));

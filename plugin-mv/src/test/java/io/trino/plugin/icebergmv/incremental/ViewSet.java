@@ -27,7 +27,7 @@ final class ViewSet
 
     ViewSet(String... setup)
     {
-        lake.setSystemProperty("task_concurrency", "2");
+        lake.spareStages();
         lake.run(setup);
     }
 

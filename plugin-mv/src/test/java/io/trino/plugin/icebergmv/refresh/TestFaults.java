@@ -153,7 +153,8 @@ final class TestFaults
         lake.assertRows("SELECT * FROM stock.${schema}.totals", "a, 1", "b, 20");
         // The history could not be written either, so the failure waits in memory for the next commit
         assertThat(RefreshHistory.of(lake.table("totals").operations().current()).refreshes()).hasSize(1);
-        lake.assertRows("SELECT reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'", "ICEBERG_WRITER_CLOSE_ERROR");
+        // The code depends on the file's format
+        assertThat((String) lake.value("SELECT reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'")).endsWith("_WRITER_CLOSE_ERROR");
 
         assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
         assertThat(RefreshHistory.of(lake.table("totals").operations().current()).refreshes()).map(RefreshRecord::state).containsExactly(SUCCEEDED, FAILED, SUCCEEDED);

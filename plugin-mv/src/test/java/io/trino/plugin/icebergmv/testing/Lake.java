@@ -140,6 +140,17 @@ public final class Lake
         session = Session.builder(session).setSystemProperty(property, value).build();
     }
 
+    /**
+     * Has Trino plan few stages: on tables this small, the time goes to planning and to starting tasks.
+     */
+    public void spareStages()
+    {
+        setSystemProperty("join_distribution_type", "BROADCAST");
+        setSystemProperty("scale_writers", "false");
+        setSystemProperty("redistribute_writes", "false");
+        setSystemProperty("task_concurrency", "2");
+    }
+
     public void setTimeZone(String zone)
     {
         session = Session.builder(session).setTimeZoneKey(TimeZoneKey.getTimeZoneKey(zone)).build();

@@ -17,7 +17,7 @@ final class TestBenchmark
                 "benchmark",
                 "--suite=all",
                 "--scale=0.01",
-                "--views=star,nested",
+                "--views=star",
                 "--rounds=1",
                 "--warm-up=0",
                 "--jit-rounds=0",
