@@ -70,6 +70,12 @@ final class CompiledMaintenance
     }
 
     @Override
+    public boolean keepsExtremes()
+    {
+        return strategy instanceof GroupMerge merge && merge.state().accumulators().stream().anyMatch(accumulator -> accumulator.kind() == Accumulator.Kind.EXTREME);
+    }
+
+    @Override
     public boolean followsClock()
     {
         return strategy.query().descendants().stream().flatMap(node -> node.scalars().stream()).anyMatch(Scalar::readsClock);

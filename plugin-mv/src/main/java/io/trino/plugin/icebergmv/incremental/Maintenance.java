@@ -45,6 +45,11 @@ public interface Maintenance
     boolean hidesRows();
 
     /**
+     * Whether a group is recomputed from the sources when it loses the row with its least or greatest value.
+     */
+    boolean keepsExtremes();
+
+    /**
      * Whether the rows move with the clock, so that they can change while no source does.
      */
     boolean followsClock();

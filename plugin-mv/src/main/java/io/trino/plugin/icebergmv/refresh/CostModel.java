@@ -63,6 +63,17 @@ final class CostModel
     }
 
     /**
+     * The chance that some group has lost its least or greatest value. Finding the next can take a pass over all the sources.
+     */
+    static double chanceOfLostExtreme(PinnedInputs inputs, Backlog.Rows backlog)
+    {
+        double removedShare = backlog.changes().entrySet().stream()
+                .mapToDouble(source -> (double) source.getValue().change().removedRows() / Math.max(1, inputs.currentRows(source.getKey())))
+                .sum();
+        return Math.min(1, removedShare * backlog.state().rowCount());
+    }
+
+    /**
      * The share of the sources that lies in recomputed groups, however small the change is.
      */
     private static double recomputedShare(Maintenance.Update update, Backlog.Rows backlog)

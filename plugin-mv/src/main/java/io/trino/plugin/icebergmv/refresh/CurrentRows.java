@@ -60,11 +60,13 @@ public record CurrentRows(String sql, String sqlWithState, long work, long baseW
             String storedRows = increment.inputs().rowsOf(List.of(stored));
             rows = increment.update().technique() == Technique.APPEND_ONLY ? sql.alongside(rows, storedRows) : sql.carrying(rows, storedRows);
         }
+        long baseWork = CostModel.fullWork(session, catalog, view, query).read();
+        long recomputing = increment.rules().keepsExtremes() ? (long) (baseWork * CostModel.chanceOfLostExtreme(increment.inputs(), backlog)) : 0;
         return Optional.of(new CurrentRows(
                 RefreshSql.visible(rows, Lists.transform(view.definition().columns(), ViewDefinition.Column::name)),
                 RefreshSql.visible(rows, StateRows.names(sql.width())),
-                PLANNING_WORK + increment.work().read() + stored.rowCount(),
-                CostModel.fullWork(session, catalog, view, query).read()));
+                PLANNING_WORK + increment.work().read() + stored.rowCount() + recomputing,
+                baseWork));
     }
 
     public boolean isCheaper()

@@ -203,6 +203,14 @@ final class TestRefreshPlanning
         lake.assertSameRows("SELECT x.total, y.total FROM mv x JOIN mv y USING (shop)", "SELECT total, total FROM (%s)".formatted(TOTALS));
         assertThat(lake.rowsRead("TABLE mv")).isLessThan(100);
         assertThat(lake.freshness("mv")).isEqualTo("STALE");
+
+        // Some group has probably lost its greatest value, and recomputing it would read the table besides the change
+        lake.run(
+                "CREATE MATERIALIZED VIEW most GRACE PERIOD INTERVAL '0' SECOND AS SELECT amount, max(shop) AS shop FROM sales GROUP BY amount",
+                "REFRESH MATERIALIZED VIEW most",
+                "DELETE FROM sales WHERE shop = '6' AND amount < 20");
+        assertThat((String) lake.value("EXPLAIN TABLE most")).doesNotContain("sales change");
+        assertThat((String) lake.value("EXPLAIN TABLE mv")).contains("sales change");
     }
 
     @Test
