@@ -235,6 +235,14 @@ final class TestMatching
     }
 
     @Test
+    void testDistinctMattersToSeveralExtremes()
+    {
+        fixture.view("SELECT kind, max(shop, 3) AS shops FROM sales GROUP BY kind")
+                .answers("SELECT kind, max(shop, 3) FROM sales GROUP BY kind")
+                .rejects("MISSING_AGGREGATE", "SELECT kind, max(DISTINCT shop, 3) FROM sales GROUP BY kind");
+    }
+
+    @Test
     void testPartialRange()
     {
         fixture.view("SELECT kind, count(*) AS n, sum(qty) AS total, max(price) AS top FROM sales WHERE day < DATE '2026-04-01' GROUP BY kind")

@@ -43,7 +43,8 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
         ResolvedFunction function = aggregation.getResolvedFunction();
         List<Expression> arguments = aggregation.getArguments().stream().map(argument -> simplify(planning, input.resolve(argument))).toList();
         Optional<Expression> filter = aggregation.getFilter().map(input::resolve);
-        boolean distinct = aggregation.isDistinct() && !IGNORING_DUPLICATES.contains(builtinName(function));
+        // With a second argument, min and max give that many values, repeated ones included
+        boolean distinct = aggregation.isDistinct() && !(IGNORING_DUPLICATES.contains(builtinName(function)) && aggregation.getArguments().size() == 1);
         List<SortKey> ordering = aggregation.getOrderingScheme().map(input::resolve).orElse(List.of());
         if (builtinName(function).equals("count") && !distinct) {
             return builtin(planning, "count", arguments, filter);
