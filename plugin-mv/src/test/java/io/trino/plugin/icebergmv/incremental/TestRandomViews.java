@@ -10,12 +10,15 @@ import org.junit.jupiter.api.Test;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import static java.lang.Math.floorMod;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -31,12 +34,20 @@ final class TestRandomViews
     // In a long run, more views share each change, and more refreshes share the cost of creating a view
     private static final int VIEWS = Integer.getInteger("mv.differential.views", REFRESHES > 1000 ? 40 : 12);
     private static final int ROUNDS = Integer.getInteger("mv.differential.rounds", REFRESHES > 1000 ? 20 : 4);
+    // The other rounds run each query as one task
+    private static final int ROUNDS_PER_STAGED_ROUND = Integer.getInteger("mv.differential.staged-every", REFRESHES > 1000 ? 11 : 1);
     private static final int VIEWS_PER_COMPARISON = 3;
 
     private final Multiset<String> techniques = HashMultiset.create();
     private final List<String> failures = Collections.synchronizedList(new ArrayList<>());
 
-    private record View(String name, String query) {}
+    private record View(String name, String query)
+    {
+        boolean readsAny(Set<String> tables)
+        {
+            return tables.stream().anyMatch(query::contains);
+        }
+    }
 
     @Test
     void testViewsEqualTheirQueries()
@@ -53,13 +64,8 @@ final class TestRandomViews
     {
         RandomSql random = new RandomSql(seed);
         Lake lake = Lake.incremental();
-        // A server's defaults for every fourth seed. On tables this small, the others spare much planning and many tasks.
-        boolean usual = seed % 4 == 1;
-        lake.setSystemProperty("task_concurrency", usual ? "2" : "1");
-        lake.setSystemProperty("join_reordering_strategy", usual ? "AUTOMATIC" : "ELIMINATE_CROSS_JOINS");
-        lake.setSystemProperty("join_distribution_type", usual ? "AUTOMATIC" : (seed % 8 == 3 ? "PARTITIONED" : "BROADCAST"));
-        lake.setSystemProperty("scale_writers", String.valueOf(usual));
-        lake.setSystemProperty("redistribute_writes", String.valueOf(usual));
+        lake.setSystemProperty("task_concurrency", "2");
+        lake.setSystemProperty("join_distribution_type", List.of("PARTITIONED", "AUTOMATIC", "BROADCAST").get(floorMod(seed, 3)));
         List<String> log = new ArrayList<>();
         Consumer<String> run = sql -> {
             log.add(sql);
@@ -70,7 +76,7 @@ final class TestRandomViews
             run.accept(random.insert(table, 6));
         }
         List<View> views = new ArrayList<>(IntStream.range(0, VIEWS).mapToObj(i -> new View("v" + i, random.query())).toList());
-        dropFailing(views, seed, log, view -> lake.run(
+        dropFailing(views, seed, log, view -> lake.inOneTask().run(
                 "CREATE MATERIALIZED VIEW %s WHEN STALE FAIL AS %s".formatted(view.name(), view.query()),
                 "REFRESH MATERIALIZED VIEW " + view.name()));
 
@@ -79,23 +85,33 @@ final class TestRandomViews
             lake.setViewsSmall(small);
             log.add("-- refresh, as %s views".formatted(small ? "small" : "large"));
             // The rules take other ways for a change that only adds, only removes, or leaves some tables alone
+            Set<String> changed = new HashSet<>();
             for (int changes = round % 3 == 0 ? 2 + random.nextInt(5) : 1; changes > 0; changes--) {
                 String table = RandomSql.TABLES.get(random.nextInt(RandomSql.TABLES.size()));
                 run.accept(random.change(table, (long) lake.value("SELECT count(*) FROM " + table)));
+                changed.add(table);
             }
-            dropFailing(views, seed, log, view -> lake.run("REFRESH MATERIALIZED VIEW " + view.name()));
-            List<View> suspects = new ArrayList<>(Lists.partition(views, VIEWS_PER_COMPARISON).parallelStream()
-                    .filter(group -> catchThrowable(() -> compare(lake, group)) != null)
-                    .flatMap(List::stream)
-                    .toList());
-            views.removeAll(suspects);
-            dropFailing(suspects, seed, log, view -> compare(lake, List.of(view)));
-            views.addAll(suspects);
+            List<View> due = new ArrayList<>(views.stream().filter(view -> view.readsAny(changed)).toList());
+            views.removeAll(due);
+            refreshAndCompare((seed + round) % ROUNDS_PER_STAGED_ROUND == 0 ? lake : lake.inOneTask(), due, seed, log);
+            views.addAll(due);
 
             Map<String, String> last = ViewSet.lastTechniques(lake);
-            views.forEach(view -> techniques.add(last.get(view.name())));
+            due.forEach(view -> techniques.add(last.get(view.name())));
         }
         lake.run("DROP SCHEMA ${schema} CASCADE");
+    }
+
+    private void refreshAndCompare(Lake lake, List<View> views, long seed, List<String> log)
+    {
+        dropFailing(views, seed, log, view -> lake.run("REFRESH MATERIALIZED VIEW " + view.name()));
+        List<View> suspects = new ArrayList<>(Lists.partition(views, VIEWS_PER_COMPARISON).parallelStream()
+                .filter(group -> catchThrowable(() -> compare(lake, group)) != null)
+                .flatMap(List::stream)
+                .toList());
+        views.removeAll(suspects);
+        dropFailing(suspects, seed, log, view -> compare(lake, List.of(view)));
+        views.addAll(suspects);
     }
 
     private void dropFailing(List<View> views, long seed, List<String> log, Consumer<View> action)

@@ -14,6 +14,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
+import io.trino.sql.planner.PlanOptimizers;
 import io.trino.testing.MaterializedResult;
 import io.trino.testing.QueryRunner;
 import io.trino.testing.QueryRunner.MaterializedResultWithPlan;
@@ -80,6 +81,22 @@ public final class Lake
     public Lake on(QueryRunner cluster)
     {
         return new Lake(cluster, session);
+    }
+
+    /**
+     * The same schema, in a session that runs each query and refresh as one task, which is much quicker on tiny tables. Only for the shared server.
+     */
+    public Lake inOneTask()
+    {
+        Lake lake = new Lake(server, Session.builder(session).setClientTags(Set.of(OneTaskOptimizers.TAG)).build());
+        lake.setSystemProperty("task_concurrency", "1");
+        lake.setSystemProperty("task_max_writer_count", "1");
+        lake.setSystemProperty("task_min_writer_count", "1");
+        lake.setSystemProperty("join_reordering_strategy", "ELIMINATE_CROSS_JOINS");
+        lake.setSystemProperty("join_distribution_type", "BROADCAST");
+        lake.setSystemProperty("prefer_partial_aggregation", "false");
+        lake.setSystemProperty("enable_stats_calculator", "false");
+        return lake;
     }
 
     public QueryRunner server()
@@ -250,7 +267,10 @@ public final class Lake
     private static QueryRunner start()
     {
         try {
-            QueryRunner runner = LakeQueryRunner.builder().addLakeProperty("iceberg.allowed-extra-properties", "*").build();
+            QueryRunner runner = LakeQueryRunner.builder()
+                    .addLakeProperty("iceberg.allowed-extra-properties", "*")
+                    .setAdditionalModule(binder -> binder.bind(PlanOptimizers.class).to(OneTaskOptimizers.class))
+                    .build();
             runner.installPlugin(new IcebergPlugin());
             runner.createCatalog("stock", "iceberg", LakeQueryRunner.embeddedCatalog(LakeQueryRunner.warehouse(runner)));
             return runner;

@@ -1,0 +1,108 @@
+package io.trino.plugin.icebergmv.testing;
+
+import com.google.inject.Inject;
+import io.trino.cost.CostCalculator;
+import io.trino.cost.CostCalculator.EstimatedExchanges;
+import io.trino.cost.CostComparator;
+import io.trino.cost.ScalarStatsCalculator;
+import io.trino.cost.StatsCalculator;
+import io.trino.cost.TaskCountEstimator;
+import io.trino.execution.TaskManagerConfig;
+import io.trino.split.PageSourceManager;
+import io.trino.split.SplitManager;
+import io.trino.sql.PlannerContext;
+import io.trino.sql.planner.NodePartitioningManager;
+import io.trino.sql.planner.PlanNodeIdAllocator;
+import io.trino.sql.planner.PlanOptimizers;
+import io.trino.sql.planner.RuleStatsRecorder;
+import io.trino.sql.planner.optimizations.PlanOptimizer;
+import io.trino.sql.planner.plan.AggregationNode;
+import io.trino.sql.planner.plan.ExchangeNode;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.TableFinishNode;
+import io.trino.sql.planner.plan.TableScanNode;
+import io.trino.sql.planner.plan.ValuesNode;
+
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.sql.planner.plan.AggregationNode.Step.FINAL;
+import static io.trino.sql.planner.plan.ExchangeNode.Scope.LOCAL;
+import static io.trino.sql.planner.plan.ExchangeNode.Scope.REMOTE;
+import static io.trino.sql.planner.plan.ExchangeNode.gatheringExchange;
+import static io.trino.sql.planner.plan.ExchangeNode.replicatedExchange;
+
+/**
+ * Runs the queries of a session with {@link #TAG} by Trino's plan for a single node, on a server that has only one.
+ * On tiny tables, most of a query's time goes to starting its stages.
+ */
+final class OneTaskOptimizers
+        extends PlanOptimizers
+{
+    static final String TAG = "one task";
+
+    private final List<PlanOptimizer> singleNode;
+
+    @Inject
+    OneTaskOptimizers(
+            PlannerContext context,
+            TaskManagerConfig config,
+            SplitManager splits,
+            PageSourceManager pages,
+            StatsCalculator stats,
+            ScalarStatsCalculator scalarStats,
+            CostCalculator costs,
+            @EstimatedExchanges CostCalculator costsWithExchanges,
+            CostComparator comparator,
+            TaskCountEstimator tasks,
+            NodePartitioningManager nodes,
+            RuleStatsRecorder rules)
+    {
+        super(context, config, splits, pages, stats, scalarStats, costs, costsWithExchanges, comparator, tasks, nodes, rules);
+        singleNode = new PlanOptimizers(context, config, true, splits, pages, stats, scalarStats, costs, costsWithExchanges, comparator, tasks, nodes, rules).getPlanOptimizers();
+    }
+
+    @Override
+    public List<PlanOptimizer> getPlanOptimizers()
+    {
+        return List.of((plan, context) -> {
+            boolean tagged = context.session().getClientTags().contains(TAG);
+            PlanNode optimized = plan;
+            for (PlanOptimizer optimizer : tagged ? singleNode : super.getPlanOptimizers()) {
+                optimized = optimizer.optimize(optimized, context);
+            }
+            return tagged ? stage(optimized, context.idAllocator()) : optimized;
+        });
+    }
+
+    /**
+     * Trino schedules a stage by its scans, so what insists on a node of its own must stand apart from them.
+     */
+    private static PlanNode stage(PlanNode root, PlanNodeIdAllocator ids)
+    {
+        return cut(root, ids, scans(root) ? node -> replicatedExchange(ids.getNextId(), REMOTE, node) : node -> node);
+    }
+
+    private static PlanNode cut(PlanNode node, PlanNodeIdAllocator ids, UnaryOperator<PlanNode> apart)
+    {
+        if (endsStage(node)) {
+            ExchangeNode source = gatheringExchange(ids.getNextId(), REMOTE, stage(getOnlyElement(node.getSources()), ids));
+            return apart.apply(node.replaceChildren(List.of(gatheringExchange(ids.getNextId(), LOCAL, source))));
+        }
+        if (node instanceof ValuesNode values && values.getRowCount() > 0) {
+            return apart.apply(node);
+        }
+        return node.replaceChildren(node.getSources().stream().map(source -> cut(source, ids, apart)).toList());
+    }
+
+    private static boolean scans(PlanNode node)
+    {
+        return node instanceof TableScanNode || (!endsStage(node) && node.getSources().stream().anyMatch(OneTaskOptimizers::scans));
+    }
+
+    private static boolean endsStage(PlanNode node)
+    {
+        return node instanceof TableFinishNode || (node instanceof AggregationNode aggregation && aggregation.getStep() == FINAL && aggregation.hasEmptyGroupingSet());
+    }
+}
