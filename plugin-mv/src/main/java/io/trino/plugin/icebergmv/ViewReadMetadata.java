@@ -158,7 +158,7 @@ final class ViewReadMetadata
                         ? CurrentRows.of(session, catalog, scans, view).filter(CurrentRows::isCheaper)
                         : Optional.empty();
                 if (current.isPresent()) {
-                    return new StoredQuery(current.get().sql(), Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner());
+                    return current.get().query();
                 }
             }
             catch (RuntimeException e) {

@@ -62,7 +62,8 @@ final class QueryFamily
             "count(*)", "sum(s.qty)", "count(s.qty)", "sum(s.price)", "count(s.price)", "avg(s.price)", "min(s.price)", "max(s.weight)", "sum(s.weight)", "avg(s.qty)", "count(s.shop)");
     private static final List<String> OTHER_AGGREGATES = List.of(
             "count(DISTINCT s.qty)", "sum(s.shop)", "max(s.kind)", "count(s.kind)", "count(DISTINCT s.kind)", "sum(s.qty) FILTER (WHERE s.kind = 'a')",
-            "sum(CASE WHEN s.shop > 1 THEN s.price ELSE 0 END)", "count_if(s.kind > 'a')", "avg(s.weight)", "sum(2)", "sum(s.price * s.shop)", "count(IF(s.kind = 'b', s.qty))");
+            "sum(CASE WHEN s.shop > 1 THEN s.price ELSE 0 END)", "count_if(s.kind > 'a')", "avg(s.weight)", "sum(2)", "sum(s.price * s.shop)", "count(IF(s.kind = 'b', s.qty))",
+            "max(s.qty, 2)", "max(DISTINCT s.qty, 2)", "min(s.shop, 2)");
     private static final List<String> MEASURES = List.of("s.qty", "s.price", "s.weight", "s.id");
 
     private final Random random;
@@ -89,7 +90,8 @@ final class QueryFamily
         if (chance(25)) {
             return select(keys, MEASURES) + from;
         }
-        List<String> aggregates = some(STORED_AGGREGATES, 8, 11);
+        List<String> aggregates = new ArrayList<>(some(STORED_AGGREGATES, 8, 11));
+        aggregates.addAll(chance(15) ? some(OTHER_AGGREGATES, 3, 6) : List.of());
         return chance(5) ? select(List.of(), aggregates) + from : select(keys, aggregates) + from + " GROUP BY " + join(", ", keys) + (chance(8) ? " HAVING count(*) > 1" : "");
     }
 

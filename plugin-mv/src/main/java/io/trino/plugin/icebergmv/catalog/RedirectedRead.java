@@ -34,7 +34,7 @@ public record RedirectedRead(ConnectorSession session, ViewCatalog catalog, Sche
         }
         // As a table it has hidden columns, and "$partition" would get round a mask
         Set<String> columns = view.getColumns().stream().map(column -> column.getName().toLowerCase(ENGLISH)).collect(toImmutableSet());
-        if (!catalog.services().engine().readsUnrestricted(session, Optional.empty(), catalog.qualified(name), columns)) {
+        if (!catalog.mayRead(session, catalog.qualified(name), columns)) {
             throw refusal("without the right to all of it, with no row filter or mask");
         }
         if (!isFreshEnough.getAsBoolean()) {

@@ -7,21 +7,27 @@ import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Limit;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Pruning;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalars;
+import io.trino.plugin.icebergmv.algebra.Values;
 import io.trino.plugin.icebergmv.algebra.Window;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.isNotNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
@@ -118,14 +124,25 @@ final class GroupLayout
     }
 
     /**
-     * Whether a group that is both stored and presented must be written again.
+     * The keys and accumulators that these stored columns, and whether a group is visible, follow from.
      */
-    Scalar differs(List<Column> stored, List<Scalar> presented)
+    Set<Column> stateBehind(IntPredicate isWanted)
+    {
+        Presented presented = present(new Values(stateColumns(), ImmutableList.of()), TRUE);
+        List<Scalar> wanted = IntStream.range(0, presented.values().size()).filter(isWanted).mapToObj(presented.values()::get).toList();
+        Project rows = Project.computing(presented.rows(), Relation.concat(wanted, ImmutableList.of(presented.visible())));
+        return columnsOf(Pruning.prune(rows, rows.columns()).descendants().stream().flatMap(node -> node.scalars().stream()).toList());
+    }
+
+    /**
+     * Whether a group that is both stored and presented must be written again.
+     *
+     * @param merged the accumulators to compare. A touched group with none is always replaced
+     */
+    Scalar differs(List<Accumulator> merged, List<Column> stored, List<Scalar> presented)
     {
         List<Scalar> differences = new ArrayList<>();
-        // A touched group with opaque state is always replaced
-        state.accumulators().stream()
-                .filter(accumulator -> accumulator.kind() != Accumulator.Kind.OPAQUE)
+        merged.stream()
                 .map(accumulator -> position(accumulator.column()))
                 .forEach(i -> differences.add(not(Equality.notDistinct(stored.get(i), presented.get(i)))));
         if (ranksGroups) {

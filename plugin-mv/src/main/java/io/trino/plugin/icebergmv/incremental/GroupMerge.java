@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
@@ -23,11 +24,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
@@ -36,6 +39,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
 import static io.trino.plugin.icebergmv.algebra.Scalars.isNotNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
+import static io.trino.plugin.icebergmv.algebra.Scalars.nullOf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
@@ -50,6 +54,7 @@ import static java.util.Objects.requireNonNull;
 record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLayout groups, boolean merges)
         implements Strategy
 {
+    private static final String FLOAT_ADVICE = "A sum or average of floating-point numbers is recomputed for each group that loses a row. Cast the values to decimal to avoid that";
     private static final Column EXISTS = new Column(BOOLEAN);
     private static final Column LOST = new Column(BOOLEAN);
 
@@ -105,25 +110,30 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
     public Plan update(Derivation derivation)
     {
         Stored stored = layout().read(derivation.inputs());
-        Relation rows = merges ? merge(derivation, stored) : replaceTouched(derivation, stored);
-        boolean subtractsFloats = rows instanceof UnionAll && state.accumulators().stream().anyMatch(accumulator -> accumulator.kind() == Accumulator.Kind.FLOAT_SUM);
-        Presented presented = groups.present(rows, EXISTS);
         boolean restates = derivation.inputs().storesFewRows();
+        List<Accumulator> wanted = merges ? state.accumulatorsFor(groups.stateBehind(derivation.inputs()::needsColumn)) : ImmutableList.of();
+        Relation rows = merges ? merge(derivation, stored, wanted, restates) : replaceTouched(derivation, stored);
+        Set<Accumulator.Kind> atRisk = rows instanceof UnionAll ? wanted.stream().map(Accumulator::kind).collect(toImmutableSet()) : ImmutableSet.of();
+        Presented presented = groups.present(rows, EXISTS);
+        Scalar differs = groups.differs(wanted, stored.values(), presented.values());
         return new Plan(
-                restates ? restate(presented, stored) : patch(presented, stored),
+                restates ? restate(presented, stored, differs) : patch(presented, stored, differs),
                 restates,
                 technique(),
-                Optional.of("A sum or average of floating-point numbers is recomputed for each group that loses a row. Cast the values to decimal to avoid that").filter(_ -> subtractsFloats));
+                atRisk.contains(Accumulator.Kind.EXTREME),
+                Optional.of(FLOAT_ADVICE).filter(_ -> atRisk.contains(Accumulator.Kind.FLOAT_SUM)));
     }
 
     /**
-     * The touched groups, or all if they are few or ranked, with their new state beside their stored row.
+     * The touched groups, or all if they are restated or ranked, with their new state beside their stored row.
+     *
+     * @param wanted the other accumulators come out as NULL
      */
-    private Relation merge(Derivation derivation, Stored stored)
+    private Relation merge(Derivation derivation, Stored stored, List<Accumulator> wanted, boolean restates)
     {
-        GroupChanges changes = new GroupChanges(aggregate, derivation, state.accumulators().stream().anyMatch(Accumulator::canBeLost));
+        GroupChanges changes = new GroupChanges(aggregate, derivation, wanted.stream().anyMatch(Accumulator::canBeLost));
         Map<Accumulator, Merged> merged = new LinkedHashMap<>();
-        state.accumulators().forEach(accumulator -> merged.put(accumulator, accumulator.merge(changes, other -> storedValue(stored, other.column()))));
+        wanted.forEach(accumulator -> merged.put(accumulator, accumulator.merge(changes, other -> storedValue(stored, other.column()))));
         Function<Accumulator, Scalar> value = accumulator -> requireNonNull(merged.get(accumulator)).value();
 
         List<Scalar> spoiled = new ArrayList<>(merged.values().stream().map(Merged::lost).toList());
@@ -139,11 +149,12 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         Scalar lost = and(hasRows, or(spoiled));
 
         Map<Column, Scalar> next = new LinkedHashMap<>();
+        state.accumulators().forEach(accumulator -> next.put(accumulator.column(), nullOf(accumulator.column().type())));
         merged.forEach((accumulator, result) -> next.put(accumulator.column(), result.value()));
         next.put(EXISTS, and(aggregate.keys().isEmpty() ? TRUE : hasRows, not(lost)));
         next.put(LOST, lost);
         // Where all groups are needed, one aggregation does for the join too, and waits for no dynamic filter
-        Relation joined = groups.ranksGroups() || derivation.inputs().storesFewRows()
+        Relation joined = groups.ranksGroups() || restates
                 ? changes.buildWith(stored.rows(), storedKeys(stored))
                 : KeyJoin.left(changes.build(), aggregate.keys(), stored.rows(), storedKeys(stored), stored.rowId(), TRUE);
         Relation pairs = pair(joined, aggregate.keys(), stored, next);
@@ -191,17 +202,17 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         return UnionAll.of(ImmutableList.of(pairs, fresh), Relation.concat(Relation.concat(groups.stateColumns(), stored.rows().columns()), ImmutableList.of(EXISTS)));
     }
 
-    private Relation restate(Presented presented, Stored stored)
+    private Relation restate(Presented presented, Stored stored, Scalar differs)
     {
-        Scalar isNew = or(isNull(stored.visible()), groups.differs(stored.values(), presented.values()));
+        Scalar isNew = or(isNull(stored.visible()), differs);
         return layout().restate(Filter.of(presented.rows(), EXISTS), presented.values(), isNew, presented.visible(), stored.visible());
     }
 
-    private Relation patch(Presented presented, Stored stored)
+    private Relation patch(Presented presented, Stored stored, Scalar difference)
     {
         Column differs = new Column(BOOLEAN);
         Column deleting = new Column(BOOLEAN);
-        Relation compared = Project.adding(presented.rows(), ImmutableMap.of(differs, groups.differs(stored.values(), presented.values())));
+        Relation compared = Project.adding(presented.rows(), ImmutableMap.of(differs, difference));
         Scalar isStored = isNotNull(stored.rowId());
         Relation writes = Filter.of(
                 Unnest.of(compared, deleting, "ARRAY[true, false]"),

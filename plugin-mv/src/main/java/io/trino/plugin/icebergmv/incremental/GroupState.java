@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
@@ -82,6 +83,16 @@ final class GroupState
     List<Accumulator> accumulators()
     {
         return ImmutableList.copyOf(accumulators.values());
+    }
+
+    /**
+     * Those among the columns, and those that tell whether a group exists and which key it has.
+     */
+    List<Accumulator> accumulatorsFor(Set<Column> columns)
+    {
+        return accumulators().stream()
+                .filter(accumulator -> columns.contains(accumulator.column()) || accumulator.kind() == Kind.BOUND || accumulator.equals(rows()))
+                .toList();
     }
 
     /**

@@ -49,6 +49,11 @@ public interface Inputs
     boolean storesFewRows();
 
     /**
+     * Whether this one of the stored columns must come out right. A query that reads the view may need only some.
+     */
+    boolean needsColumn(int position);
+
+    /**
      * The value that the clock had in the last refresh.
      */
     ZonedDateTime previousClock();

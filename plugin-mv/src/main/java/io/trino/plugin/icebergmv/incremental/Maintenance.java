@@ -45,11 +45,6 @@ public interface Maintenance
     boolean hidesRows();
 
     /**
-     * Whether a group is recomputed from the sources when it loses the row with its least or greatest value.
-     */
-    boolean keepsExtremes();
-
-    /**
      * Whether the rows move with the clock, so that they can change while no source does.
      */
     boolean followsClock();
@@ -76,8 +71,9 @@ public interface Maintenance
 
     /**
      * @param restates whether the query yields every row that the view will have, and no deletes
+     * @param losesExtremes whether it recomputes a group from the sources if that has lost the row with its least or greatest value
      * @param scans how often the query reads each relation of its inputs, for estimating its cost
      * @param advice what makes this update dearer than it need be
      */
-    record Update(String sql, boolean restates, Technique technique, Map<String, Integer> scans, Optional<String> advice) {}
+    record Update(String sql, boolean restates, Technique technique, boolean losesExtremes, Map<String, Integer> scans, Optional<String> advice) {}
 }

@@ -11,13 +11,13 @@ sealed interface Strategy
         permits GroupMerge, RowMerge, SliceRecompute
 {
     /**
-     * @param restates as in {@link Maintenance.Update}
+     * The flags are those of {@link Maintenance.Update}.
      */
-    record Plan(Relation writes, boolean restates, Technique technique, Optional<String> advice)
+    record Plan(Relation writes, boolean restates, Technique technique, boolean losesExtremes, Optional<String> advice)
     {
         Plan(Relation writes, Technique technique)
         {
-            this(writes, false, technique, Optional.empty());
+            this(writes, false, technique, false, Optional.empty());
         }
     }
 

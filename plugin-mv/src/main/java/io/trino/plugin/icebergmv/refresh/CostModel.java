@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.connector.ConnectorSession;
 
+import java.util.List;
 import java.util.Map.Entry;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -40,11 +41,19 @@ final class CostModel
 
     static Work fullWork(ConnectorSession session, ViewCatalog catalog, MaterializedView view, InspectedQuery query)
     {
-        long read = query.sources().stream()
+        return new Work(readingWork(session, catalog, query.sources()), WORK_PER_WRITTEN_ROW * view.state().map(RefreshState::rowCount).orElse(0L));
+    }
+
+    /**
+     * Of reading these sources whole, as they are now.
+     */
+    static long readingWork(ConnectorSession session, ViewCatalog catalog, List<SourceState> sources)
+    {
+        return sources.stream()
                 .filter(SourceState::hasSnapshots)
-                .mapToLong(source -> WORK_PER_SCAN + SnapshotLineage.recordCount(catalog.table(session, source.tableName()).orElseThrow().operations().current(), source.snapshotId()))
+                .flatMap(source -> catalog.lookup(session).table(source.tableName()).stream())
+                .mapToLong(table -> WORK_PER_SCAN + SnapshotLineage.recordCount(table, SnapshotLineage.currentSnapshotId(table)))
                 .sum();
-        return new Work(read, WORK_PER_WRITTEN_ROW * view.state().map(RefreshState::rowCount).orElse(0L));
     }
 
     static Work incrementalWork(Maintenance.Update update, PinnedInputs inputs, Backlog.Rows backlog)
@@ -53,7 +62,7 @@ final class CostModel
                 .mapToDouble(source -> (double) source.getValue().change().rows() / Math.max(1, inputs.currentRows(source.getKey())))
                 .max()
                 .orElse(0);
-        double prunedShare = Math.min(1, MIN_PRUNED_SHARE + PRUNED_SHARE_PER_CHANGED_SHARE * changedShare + recomputedShare(update, backlog));
+        double prunedShare = Math.min(1, MIN_PRUNED_SHARE + PRUNED_SHARE_PER_CHANGED_SHARE * changedShare + recomputedShare(update, inputs, backlog));
         double read = 0;
         for (Entry<String, Integer> scan : update.scans().entrySet()) {
             PinnedInputs.Size size = inputs.sizeOf(scan.getKey());
@@ -65,7 +74,7 @@ final class CostModel
     /**
      * The chance that some group has lost its least or greatest value. Finding the next can take a pass over all the sources.
      */
-    static double chanceOfLostExtreme(PinnedInputs inputs, Backlog.Rows backlog)
+    private static double chanceOfLostExtreme(PinnedInputs inputs, Backlog.Rows backlog)
     {
         double removedShare = backlog.changes().entrySet().stream()
                 .mapToDouble(source -> (double) source.getValue().change().removedRows() / Math.max(1, inputs.currentRows(source.getKey())))
@@ -76,13 +85,14 @@ final class CostModel
     /**
      * The share of the sources that lies in recomputed groups, however small the change is.
      */
-    private static double recomputedShare(Maintenance.Update update, Backlog.Rows backlog)
+    private static double recomputedShare(Maintenance.Update update, PinnedInputs inputs, Backlog.Rows backlog)
     {
         if (update.advice().isPresent()) {
             return 1;
         }
         long changedRows = backlog.changes().values().stream().mapToLong(source -> source.change().rows()).sum();
-        return update.technique() == Technique.GENERIC_AGGREGATE ? (double) changedRows / Math.max(1, backlog.state().rowCount()) : 0;
+        double touched = update.technique() == Technique.GENERIC_AGGREGATE ? (double) changedRows / Math.max(1, backlog.state().rowCount()) : 0;
+        return touched + (update.losesExtremes() ? chanceOfLostExtreme(inputs, backlog) : 0);
     }
 
     /**

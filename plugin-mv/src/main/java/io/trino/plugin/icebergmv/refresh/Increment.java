@@ -36,7 +36,7 @@ public sealed interface Increment
     record Refused(Reason reason)
             implements Increment {}
 
-    static Increment of(ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view, InspectedQuery query, Backlog.Rows backlog)
+    static Increment of(ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view, InspectedQuery query, Backlog.Rows backlog, Purpose purpose)
     {
         TypeManager typeManager = catalog.services().typeManager();
         List<Type> declared = view.definition().columnTypes(typeManager);
@@ -52,7 +52,7 @@ public sealed interface Increment
         List<StoredRows> stored = List.of(
                 StoredRows.read(table, view.refreshedSnapshotId(), RowLayout.visible(table.schema(), declared, rules.stateTypes(), typeManager), true),
                 StoredRows.read(table, backlog.state().hiddenSnapshotId(), RowLayout.hidden(table.schema(), declared, rules.stateTypes(), typeManager), false));
-        PinnedInputs inputs = new PinnedInputs(session, catalog, scans, view, query, backlog.changes(), stored);
+        PinnedInputs inputs = new PinnedInputs(session, catalog, scans, view, query, backlog.changes(), stored, purpose);
         return switch (rules.update(inputs)) {
             case Outcome.Blocked(Obstacle tooComplex) -> new Refused(Reason.of(tooComplex));
             case Outcome.Possible(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -37,6 +38,9 @@ import static java.util.stream.Collectors.joining;
 final class PinnedInputs
         implements Inputs
 {
+    // A query reads all of the stored rows either way, and writes none
+    private static final int READ_ROWS_PER_WRITTEN_ROW = 100;
+
     private final ConnectorSession session;
     private final ViewCatalog catalog;
     private final PinnedScans scans;
@@ -44,10 +48,19 @@ final class PinnedInputs
     private final Map<CatalogSchemaTableName, SourceState> sources;
     private final Map<CatalogSchemaTableName, SourceChange> changes;
     private final List<StoredRows> stored;
+    private final Purpose purpose;
     private final Map<Object, String> relations = new HashMap<>();
     private final Map<String, Size> sizes = new HashMap<>();
 
-    PinnedInputs(ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view, InspectedQuery query, Map<CatalogSchemaTableName, SourceChange> changes, List<StoredRows> stored)
+    PinnedInputs(
+            ConnectorSession session,
+            ViewCatalog catalog,
+            PinnedScans scans,
+            MaterializedView view,
+            InspectedQuery query,
+            Map<CatalogSchemaTableName, SourceChange> changes,
+            List<StoredRows> stored,
+            Purpose purpose)
     {
         this.session = session;
         this.catalog = catalog;
@@ -56,6 +69,7 @@ final class PinnedInputs
         this.sources = Maps.uniqueIndex(query.sources(), SourceState::qualifiedName);
         this.changes = changes;
         this.stored = stored;
+        this.purpose = purpose;
     }
 
     @Override
@@ -87,8 +101,18 @@ final class PinnedInputs
     @Override
     public boolean storesFewRows()
     {
-        // However few the rows are, each partition would get a new file
-        return view.table().spec().isUnpartitioned() && storedRows() < RefreshSessionProperties.smallViewRows(session);
+        long few = RefreshSessionProperties.smallViewRows(session);
+        return switch (purpose) {
+            // However few the rows are, each partition would get a new file
+            case Purpose.Refresh _ -> view.table().spec().isUnpartitioned() && storedRows() < few;
+            case Purpose.Query _ -> storedRows() / READ_ROWS_PER_WRITTEN_ROW < few;
+        };
+    }
+
+    @Override
+    public boolean needsColumn(int position)
+    {
+        return !(purpose instanceof Purpose.Query(Set<Integer> columns)) || columns.contains(position);
     }
 
     @Override

@@ -86,7 +86,7 @@ final class RefreshCommit
     private void checkStillAsPlanned(MaterializedView now)
     {
         MaterializedView planned = plan.view();
-        if (!now.definition().versionId().equals(planned.definition().versionId())) {
+        if (!now.hasDefinitionOf(planned)) {
             throw conflict("a concurrent statement replaced it");
         }
         if (!now.refreshedSnapshotId().equals(planned.refreshedSnapshotId())) {

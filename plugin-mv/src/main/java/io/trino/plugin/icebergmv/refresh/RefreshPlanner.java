@@ -76,7 +76,7 @@ final class RefreshPlanner
             case Backlog.Rows backlog when backlog.changes().isEmpty() && query.uncertainty().isEmpty() && backlog.state().uncertainty().isEmpty() -> keep(backlog.state());
             case Backlog.Rows _ when policy == RefreshPolicy.FULL -> recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"), Optional.empty());
             case Backlog.Rows _ when !isIncrementalRefreshEnabled(session) -> recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"), Optional.empty());
-            case Backlog.Rows backlog -> switch (Increment.of(session, catalog, scans, view, query, backlog)) {
+            case Backlog.Rows backlog -> switch (Increment.of(session, catalog, scans, view, query, backlog, Purpose.REFRESH)) {
                 case Increment.Refused(Reason reason) -> recompute(policy, reason, Optional.empty());
                 case Increment.Ready increment -> cheapest(policy, backlog, increment);
             };
@@ -130,7 +130,7 @@ final class RefreshPlanner
         RefreshSql sql = new RefreshSql(definition, declared.size() + stateTypes.size());
         Optional<Maintenance> withState = rules.filter(found -> !stateTypes.isEmpty() || found.hidesRows());
         String rows = withState
-                .map(found -> found.recompute(new PinnedInputs(session, catalog, scans, view, query, Map.of(), List.of())))
+                .map(found -> found.recompute(new PinnedInputs(session, catalog, scans, view, query, Map.of(), List.of(), Purpose.REFRESH)))
                 .orElseGet(() -> sql.everything(query.analyzed(), OutputColumns.positions(view.name(), definition, query, typeManager)));
 
         return new RefreshPlan(

@@ -128,12 +128,13 @@ record RefreshSql(ViewDefinition definition, int width)
     }
 
     /**
-     * The rows that readers would see once these were written, under the given names.
+     * Some columns of the rows that readers would see once these were written. The declared ones have their names.
      */
-    static String visible(String rows, List<String> names)
+    String visible(String rows, List<Integer> columns)
     {
+        IntFunction<String> item = index -> "c" + index + (index < definition.columns().size() ? " AS " + identifier(definition.columns().get(index).name()) : "");
         return "SELECT %s FROM (%s) WHERE action IN (%s, %s)".formatted(
-                IntStream.range(0, names.size()).mapToObj(index -> "c%s AS %s".formatted(index, identifier(names.get(index)))).collect(joining(", ")),
+                columns.isEmpty() ? "action" : columns.stream().map(item::apply).collect(joining(", ")),
                 rows,
                 action(INSERT),
                 action(CARRY));

@@ -10,9 +10,10 @@ import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.connector.CatalogSchemaTableName;
 
 import java.time.ZonedDateTime;
-import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+
+import static java.util.stream.Collectors.joining;
 
 /**
  * A view's groups with the sums and counts that are stored beside their declared columns.
@@ -34,18 +35,13 @@ public record StateRows(MaterializedView view, Maintenance rules)
         return Optional.empty();
     }
 
-    static List<String> names(int width)
-    {
-        return IntStream.range(0, width).mapToObj(index -> "c" + index).toList();
-    }
-
     /**
      * The query on the base tables that gives these rows.
      */
     public String definition()
     {
         int width = view.definition().columns().size() + rules.stateTypes().size();
-        return "SELECT %s FROM (%s)".formatted(String.join(", ", names(width)), rules.recompute(new BaseTables()));
+        return "SELECT %s FROM (%s)".formatted(IntStream.range(0, width).mapToObj(index -> "c" + index).collect(joining(", ")), rules.recompute(new BaseTables()));
     }
 
     private static final class BaseTables
@@ -73,6 +69,12 @@ public record StateRows(MaterializedView view, Maintenance rules)
         public boolean storesFewRows()
         {
             return false;
+        }
+
+        @Override
+        public boolean needsColumn(int position)
+        {
+            return true;
         }
 
         @Override

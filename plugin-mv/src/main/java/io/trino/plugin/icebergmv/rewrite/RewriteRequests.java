@@ -36,7 +36,7 @@ import static java.util.Objects.requireNonNull;
  */
 public final class RewriteRequests
 {
-    private static final String PROTOCOL = "iceberg_mv.rewrite.2";
+    private static final String PROTOCOL = "iceberg_mv.rewrite.3";
 
     private final Candidates candidates;
     private final ViewCatalog catalog;
@@ -96,7 +96,7 @@ public final class RewriteRequests
     {
         StoredQuery own = offer.view().definition().query();
         Optional<Map<String, Object>> withState = StateRows.of(offer.view(), offer.inspect())
-                .map(rows -> describe(new StoredQuery(rows.definition(), own.catalog(), own.schema(), own.path(), own.owner()), rows.rules().stateTypes()));
+                .map(rows -> describe(own.withSql(rows.definition()), rows.rules().stateTypes()));
         request.reply(Map.of("definitions", Stream.concat(Stream.of(describe(own, List.of())), withState.stream()).toList()));
     }
 
@@ -108,10 +108,8 @@ public final class RewriteRequests
             request.reply(Map.of("cost", offer.state().rowCount()));
             return Optional.of(stateTypes.isEmpty() ? scans.viewRows(offer.session(), offer.view()) : scans.viewRowsWithState(offer.session(), offer.view(), stateTypes));
         }
-        CurrentRows rows = offer.catchUp(scans);
-        StoredQuery own = offer.view().definition().query();
-        String sql = stateTypes.isEmpty() ? rows.sql() : rows.sqlWithState();
-        request.reply(describe(new StoredQuery(sql, Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()), stateTypes));
+        CurrentRows rows = offer.catchUp(scans, request.get("columns"));
+        request.reply(describe(rows.query(), stateTypes));
         request.reply(Map.of("cost", whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work()));
         return Optional.empty();
     }

@@ -90,7 +90,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     /**
      * @throws Refusal if the stored rows cannot be combined with the change since, or should not be
      */
-    CurrentRows catchUp(PinnedScans scans)
+    CurrentRows catchUp(PinnedScans scans, List<Integer> columns)
     {
         WhenStale policy = whenStale(session);
         // Either of the last two could fail the query
@@ -106,7 +106,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         if (!state.sources().stream().filter(SourceState::hasSnapshots).allMatch(this::isOpenToUser)) {
             throw STALE.because("A source has changed, and the change holds rows or columns that you may not read. Refresh the view");
         }
-        CurrentRows rows = CurrentRows.of(session, catalog, scans, view)
+        CurrentRows rows = CurrentRows.of(session, catalog, scans, view, columns)
                 .orElseThrow(() -> STALE.because("A source has changed, and the view cannot be brought up to date incrementally. Refresh it"));
         if (policy == WhenStale.IF_CHEAPER && !rows.isCheaper()) {
             throw baseTablesCheaper();
@@ -120,7 +120,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
                 .map(inner -> inner.usable().definition().columns().stream().map(column -> column.name().toLowerCase(ENGLISH)))
                 .orElseGet(() -> source.fields().stream().map(SourceState.Field::name))
                 .collect(toImmutableSet());
-        return catalog.services().engine().readsUnrestricted(session, Optional.empty(), source.qualifiedName(), columns);
+        return catalog.mayRead(session, source.qualifiedName(), columns);
     }
 
     private static Refusal baseTablesCheaper()

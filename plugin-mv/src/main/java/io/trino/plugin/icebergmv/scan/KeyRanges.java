@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.scan;
 
-import com.google.common.collect.Maps;
 import io.trino.plugin.hive.TransformConnectorPageSource;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.ColumnHandle;
@@ -22,6 +21,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.Comparators.greatest;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static java.util.Comparator.comparingDouble;
 
 /**
@@ -49,9 +49,11 @@ final class KeyRanges
      */
     static ConnectorPageSource skipPages(ConnectorPageSource source, List<ColumnHandle> columns, TupleDomain<ColumnHandle> keys)
     {
-        Map<ColumnHandle, Domain> domains = Map.copyOf(Maps.filterEntries(keys.getDomains().orElse(Map.of()), key -> columns.contains(key.getKey()) && hasDistances(key.getValue())));
-        return domains.isEmpty() ? source : TransformConnectorPageSource.create(source, page -> {
-            if (!domains.entrySet().stream().allMatch(key -> mayOverlap(key.getValue(), page.getBlock(columns.indexOf(key.getKey()))))) {
+        Map<Integer, Domain> byChannel = keys.getDomains().orElse(Map.of()).entrySet().stream()
+                .filter(key -> columns.contains(key.getKey()) && hasDistances(key.getValue()))
+                .collect(toImmutableMap(key -> columns.indexOf(key.getKey()), Map.Entry::getValue));
+        return byChannel.isEmpty() ? source : TransformConnectorPageSource.create(source, page -> {
+            if (!byChannel.entrySet().stream().allMatch(key -> mayOverlap(key.getValue(), page.getBlock(key.getKey())))) {
                 page.selectPositions(new int[0], 0, 0);
             }
             return page;

@@ -12,9 +12,12 @@ import io.trino.split.PageSourceManager;
 import io.trino.split.SplitManager;
 import io.trino.sql.PlannerContext;
 import io.trino.sql.planner.NodePartitioningManager;
+import io.trino.sql.planner.Partitioning;
+import io.trino.sql.planner.PartitioningScheme;
 import io.trino.sql.planner.PlanNodeIdAllocator;
 import io.trino.sql.planner.PlanOptimizers;
 import io.trino.sql.planner.RuleStatsRecorder;
+import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.optimizations.PlanOptimizer;
 import io.trino.sql.planner.plan.AggregationNode;
 import io.trino.sql.planner.plan.ExchangeNode;
@@ -24,12 +27,15 @@ import io.trino.sql.planner.plan.TableScanNode;
 import io.trino.sql.planner.plan.ValuesNode;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.sql.planner.SystemPartitioningHandle.SINGLE_DISTRIBUTION;
 import static io.trino.sql.planner.plan.AggregationNode.Step.FINAL;
 import static io.trino.sql.planner.plan.ExchangeNode.Scope.LOCAL;
 import static io.trino.sql.planner.plan.ExchangeNode.Scope.REMOTE;
+import static io.trino.sql.planner.plan.ExchangeNode.Type.GATHER;
 import static io.trino.sql.planner.plan.ExchangeNode.gatheringExchange;
 import static io.trino.sql.planner.plan.ExchangeNode.replicatedExchange;
 
@@ -81,7 +87,21 @@ final class OneTaskOptimizers
      */
     private static PlanNode stage(PlanNode root, PlanNodeIdAllocator ids)
     {
-        return cut(root, ids, scans(root) ? node -> replicatedExchange(ids.getNextId(), REMOTE, node) : node -> node);
+        return cut(root, ids, scans(root) ? node -> broadcast(node, ids) : node -> node);
+    }
+
+    // Trino refuses a stage that starts with a broadcast, so no rows come before it
+    private static PlanNode broadcast(PlanNode node, PlanNodeIdAllocator ids)
+    {
+        List<Symbol> columns = node.getOutputSymbols();
+        return new ExchangeNode(
+                ids.getNextId(),
+                GATHER,
+                LOCAL,
+                new PartitioningScheme(Partitioning.create(SINGLE_DISTRIBUTION, List.of()), columns),
+                List.of(new ValuesNode(ids.getNextId(), columns, List.of()), replicatedExchange(ids.getNextId(), REMOTE, node)),
+                List.of(columns, columns),
+                Optional.empty());
     }
 
     private static PlanNode cut(PlanNode node, PlanNodeIdAllocator ids, UnaryOperator<PlanNode> apart)

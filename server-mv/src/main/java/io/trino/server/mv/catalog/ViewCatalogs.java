@@ -42,7 +42,7 @@ import static java.util.Objects.requireNonNull;
  */
 public record ViewCatalogs(Metadata metadata, Session session)
 {
-    private static final String PROTOCOL = "iceberg_mv.rewrite.2";
+    private static final String PROTOCOL = "iceberg_mv.rewrite.3";
     private static final String CONNECTOR_NAME = "iceberg_mv";
 
     /**
@@ -96,11 +96,12 @@ public record ViewCatalogs(Metadata metadata, Session session)
     }
 
     /**
+     * @param columns the positions of those that a view that is behind must bring up to date
      * @throws Rejection unless the rows can be had for the data that the scans read
      */
-    public ViewRows open(Candidate view, ViewForm form, List<BaseScan> scans)
+    public ViewRows open(Candidate view, ViewForm form, List<BaseScan> scans, List<Integer> columns)
     {
-        Reply reply = ask(view.name(), "open", Map.of("version", view.version(), "stateTypes", form.stateTypes(), "scans", handles(scans)));
+        Reply reply = ask(view.name(), "open", Map.of("version", view.version(), "stateTypes", form.stateTypes(), "scans", handles(scans), "columns", columns));
         long cost = reply.<Long>get("cost");
         return reply.table()
                 .<ViewRows>map(table -> stored(table, cost))

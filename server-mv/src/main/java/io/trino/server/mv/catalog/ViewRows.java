@@ -10,6 +10,7 @@ import io.trino.sql.planner.NodeAndMappings;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.TableScanNode;
 
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,12 +29,16 @@ public sealed interface ViewRows
     record Stored(TableHandle table, List<ColumnHandle> columns, List<Type> types, long cost)
             implements ViewRows
     {
-        public NodeAndMappings scan(Planning planning)
+        /**
+         * The scan has every column, since a view over this one may know of any. Its fields are those at the positions.
+         */
+        public NodeAndMappings scan(Planning planning, Collection<Integer> positions)
         {
             List<Symbol> symbols = types.stream().map(type -> planning.symbols().newSymbol("stored", type)).toList();
             Map<Symbol, ColumnHandle> assignments = new HashMap<>();
             Streams.forEachPair(symbols.stream(), columns.stream(), assignments::put);
-            return new NodeAndMappings(new TableScanNode(planning.nextId(), table, symbols, assignments, TupleDomain.all(), Optional.empty(), false, Optional.empty()), symbols);
+            TableScanNode scan = new TableScanNode(planning.nextId(), table, symbols, assignments, TupleDomain.all(), Optional.empty(), false, Optional.empty());
+            return new NodeAndMappings(scan, positions.stream().map(symbols::get).toList());
         }
     }
 

@@ -13,7 +13,6 @@ import io.trino.server.mv.shape.Leaf;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
-import io.trino.sql.planner.Symbol;
 
 import java.util.HashMap;
 import java.util.List;
@@ -101,12 +100,11 @@ final class Costs
         }
         Facts facts = new Facts(planning, match.filters());
         Map<ColumnHandle, Domain> domains = new HashMap<>();
-        for (int index = 0; index < match.columns().size(); index++) {
-            Symbol column = match.columns().get(index);
-            if (column.type().equals(stored.types().get(index))) {
-                domains.put(stored.columns().get(index), facts.valuesOf(column.toSymbolReference()));
+        match.columns().forEach((position, column) -> {
+            if (column.type().equals(stored.types().get(position))) {
+                domains.put(stored.columns().get(position), facts.valuesOf(column.toSymbolReference()));
             }
-        }
+        });
         return Math.min(stored.cost(), catalogs.rows(view.name(), stored.table(), TupleDomain.withColumnDomains(domains), stored.cost()).orElse(stored.cost()));
     }
 

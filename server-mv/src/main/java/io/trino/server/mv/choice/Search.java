@@ -63,7 +63,7 @@ public final class Search
         }
     }
 
-    private record Opening(Candidate view, ViewForm form, List<BaseScan> scans) {}
+    private record Opening(Candidate view, ViewForm form, List<BaseScan> scans, List<Integer> columns) {}
 
     private record Option(Candidate view, ViewForm form, Match match) {}
 
@@ -150,8 +150,8 @@ public final class Search
     private Optional<ViewRows> open(Option option)
     {
         return opened.computeIfAbsent(
-                new Opening(option.view(), option.form(), scansOf(option.match())),
-                opening -> verdicts.attempt(opening.view(), () -> catalogs.open(opening.view(), opening.form(), opening.scans())));
+                new Opening(option.view(), option.form(), scansOf(option.match()), List.copyOf(option.match().columns().keySet())),
+                opening -> verdicts.attempt(opening.view(), () -> catalogs.open(opening.view(), opening.form(), opening.scans(), opening.columns())));
     }
 
     private PlanNode apply(PlanNode plan, Choice choice)
@@ -159,7 +159,7 @@ public final class Search
         Match match = choice.option().match();
         Candidate view = choice.option().view();
         NodeAndMappings source = switch (choice.rows()) {
-            case ViewRows.Stored stored -> stored.scan(planning);
+            case ViewRows.Stored stored -> stored.scan(planning, match.columns().keySet());
             case ViewRows.CaughtUp caughtUp -> planner.plan(planning, caughtUp.query());
         };
         PlanNode rows = match.rows(planning, source);

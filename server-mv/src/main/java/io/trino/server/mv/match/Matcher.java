@@ -80,10 +80,11 @@ public final class Matcher
     {
         List<Match> matches = new ArrayList<>();
         List<Rejection> rejections = new ArrayList<>();
+        List<OptionalSide> sides = OptionalSide.findAll(planning, site);
         for (Pattern pattern : shape.patternsFor(site)) {
             Pattern inner = pattern.withInnerJoins(Correspondences.keys(site.block()).elementSet());
             matches.addAll(Correspondences.tryEach(inner.rows(), site, rejections::add, pairs -> new Matcher(planning, site, shape, inner, pairs).match()));
-            for (OptionalSide side : OptionalSide.findAll(planning, site)) {
+            for (OptionalSide side : sides) {
                 Site alone = side.asSite();
                 matches.addAll(Correspondences.tryEach(pattern.rows(), alone, rejections::add, pairs -> side.match(shape, pattern, pairs, alone.facts().get())));
             }
@@ -101,7 +102,7 @@ public final class Matcher
         Set<Symbol> known = symbols(ImmutableList.copyOf(concat(view.rows().predicates(), view.rows().outputs().values())));
         for (Expression predicate : site.block().predicates()) {
             Set<Symbol> read = symbols(List.of(predicate));
-            if (!read.isEmpty() && read.stream().allMatch(symbol -> Columns.isColumn(symbol) && leaves.contains(Columns.leafOf(symbol)) && !known.contains(symbol))) {
+            if (!read.isEmpty() && read.stream().allMatch(symbol -> Columns.isColumnOf(leaves, symbol) && !known.contains(symbol))) {
                 throw Reasons.missingColumns(List.copyOf(read), view.groups().isPresent());
             }
         }
@@ -140,11 +141,7 @@ public final class Matcher
 
     private Match toMatch(PlanBlock rows, SetMultimap<Expression, String> awaitedLeaves, Optional<Rollup> rollup)
     {
-        Set<Symbol> read = symbols(ImmutableList.copyOf(concat(
-                rows.predicates(),
-                rows.outputs().values(),
-                rows.ordering().stream().map(PlanBlock.SortKey::value).toList(),
-                rows.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).toList())));
+        Set<Symbol> read = rows.symbolsRead();
         Optional<Remainder> remainder = gap.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
         // Inside an expression, the query may guard a value with CASE or TRY where the view does not
         boolean wantsWholeView = site.demand().everyRow()
@@ -153,7 +150,7 @@ public final class Matcher
                 && joined.isEmpty()
                 && rows.outputs().values().stream().allMatch(Reference.class::isInstance)
                 && view.groups().map(groups -> site.grouping().filter(grouping -> hasOneRowPerGroup(grouping, groups)).isPresent()).orElse(true);
-        return new Match(site, List.copyOf(stored.values()), covered, rows.predicates(), remainder, wantsWholeView, source -> {
+        return new Match(site, Match.columnsAmong(stored.values(), read), covered, rows.predicates(), remainder, wantsWholeView, source -> {
             PlanNode plan = Plans.build(planning, source, rows, awaitedLeaves);
             return rollup.map(groups -> groups.build(plan)).orElse(plan);
         });

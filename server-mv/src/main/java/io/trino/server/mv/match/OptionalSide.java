@@ -3,6 +3,7 @@ package io.trino.server.mv.match;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Sets;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
@@ -103,7 +104,7 @@ record OptionalSide(Planning planning, Site site, Leaf join, PlanBlock matched)
         SetMultimap<Expression, String> awaitedLeaves = site.awaitedLeaves(planning, site.block().predicates(), keys.predicates());
         Rollup rollup = new Rollup(planning, grouping, input, partials, false);
         PlanBlock rows = rollup.withInputs(keys);
-        return new Match(site, List.copyOf(stored.values()), matched.leaves(), condition, Optional.empty(), false, source -> {
+        return new Match(site, Match.columnsAmong(stored.values(), Sets.union(rows.symbolsRead(), symbols(condition))), matched.leaves(), condition, Optional.empty(), false, source -> {
             List<Leaf> leaves = rows.leaves().stream().map(leaf -> leaf.id().equals(join.id()) ? Plans.leftJoinTo(planning, leaf, source, condition) : leaf).toList();
             return rollup.build(Plans.build(planning, new ValuesNode(planning.nextId(), 1), new PlanBlock(leaves, rows.predicates(), rows.outputs(), List.of()), awaitedLeaves));
         });

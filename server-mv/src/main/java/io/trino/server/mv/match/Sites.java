@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Normalizer;
 import io.trino.server.mv.shape.PlanBlock;
@@ -40,7 +41,6 @@ import static io.trino.sql.ir.IrUtils.extractConjuncts;
 public final class Sites
 {
     private static final Set<String> IGNORING_ORDER = Set.of("count", "sum", "avg", "min", "max");
-    private static final Set<String> IGNORING_DUPLICATES = Set.of("min", "max");
 
     private final Planning planning;
     private final Normalizer normalizer;
@@ -117,13 +117,7 @@ public final class Sites
         add(node, grouping.input(), Optional.of(grouping), input.withOrder(false), demand);
         // The site above already takes a view's groups for these rows
         add(grouping.input(), grouping.input(), input.withDuplicates(true));
-        descend(grouping.input(), input.withDuplicates(!calls.stream().allMatch(Sites::ignoresDuplicates)));
-    }
-
-    // With a second argument, min and max give that many values, repeated ones included
-    private static boolean ignoresDuplicates(AggregationNode.Aggregation call)
-    {
-        return call.isDistinct() || (IGNORING_DUPLICATES.contains(builtinName(call.getResolvedFunction())) && call.getArguments().size() == 1);
+        descend(grouping.input(), input.withDuplicates(!calls.stream().allMatch(call -> call.isDistinct() || AggregateCall.ignoresDuplicates(builtinName(call.getResolvedFunction()), call.getArguments()))));
     }
 
     // Where only the first rows of a sorted node are read, more of its first rows will do

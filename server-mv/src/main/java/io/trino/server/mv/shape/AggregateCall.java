@@ -43,8 +43,7 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
         ResolvedFunction function = aggregation.getResolvedFunction();
         List<Expression> arguments = aggregation.getArguments().stream().map(argument -> simplify(planning, input.resolve(argument))).toList();
         Optional<Expression> filter = aggregation.getFilter().map(input::resolve);
-        // With a second argument, min and max give that many values, repeated ones included
-        boolean distinct = aggregation.isDistinct() && !(IGNORING_DUPLICATES.contains(builtinName(function)) && aggregation.getArguments().size() == 1);
+        boolean distinct = aggregation.isDistinct() && !ignoresDuplicates(builtinName(function), arguments);
         List<SortKey> ordering = aggregation.getOrderingScheme().map(input::resolve).orElse(List.of());
         if (builtinName(function).equals("count") && !distinct) {
             return builtin(planning, "count", arguments, filter);
@@ -56,6 +55,12 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
     {
         List<Expression> operands = name.equals("count") ? arguments.stream().flatMap(argument -> counted(argument).stream()).toList() : arguments;
         return new AggregateCall(name, planning.function(name, operands), operands, false, filter, List.of());
+    }
+
+    // With a second argument, min and max give that many values, repeated ones included
+    public static boolean ignoresDuplicates(String name, List<Expression> arguments)
+    {
+        return IGNORING_DUPLICATES.contains(name) && arguments.size() == 1;
     }
 
     // A count asks only whether its argument is NULL
@@ -78,7 +83,7 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
      */
     public boolean isIdempotent()
     {
-        return IGNORING_DUPLICATES.contains(name) && arguments.size() == 1 && ordering.isEmpty();
+        return ignoresDuplicates(name, arguments) && ordering.isEmpty();
     }
 
     /**

@@ -12,6 +12,7 @@ import io.trino.sql.planner.Symbol;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -68,6 +69,18 @@ public record PlanBlock(List<Leaf> leaves, List<Expression> predicates, Map<Symb
     List<SortKey> resolve(OrderingScheme scheme)
     {
         return scheme.orderBy().stream().map(symbol -> new SortKey(resolve(symbol), scheme.ordering(symbol))).collect(toImmutableList());
+    }
+
+    /**
+     * What its own expressions read, and those that it passes to its leaves.
+     */
+    public Set<Symbol> symbolsRead()
+    {
+        return Expressions.symbols(ImmutableList.copyOf(concat(
+                predicates,
+                outputs.values(),
+                ordering.stream().map(SortKey::value).toList(),
+                leaves.stream().flatMap(leaf -> leaf.arguments().values().stream()).toList())));
     }
 
     PlanBlock times(PlanBlock other)
