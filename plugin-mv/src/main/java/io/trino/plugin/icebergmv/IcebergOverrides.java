@@ -31,6 +31,7 @@ import io.trino.plugin.icebergmv.catalog.ForeignEntries;
 import io.trino.plugin.icebergmv.changes.PromptExecutor;
 import io.trino.plugin.icebergmv.refresh.RefreshPageSinks;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
+import io.trino.plugin.icebergmv.scan.ZoneSkipping;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
 import io.trino.spi.connector.ConnectorPageSourceProviderFactory;
@@ -69,7 +70,8 @@ final class IcebergOverrides
     @ForClassLoaderSafe
     static ConnectorPageSourceProviderFactory pageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, TypeManager typeManager)
     {
-        return () -> new FileScanPageSources(factory, fileSystemFactory, typeManager);
+        ZoneSkipping zones = new ZoneSkipping(typeManager);
+        return () -> new FileScanPageSources(factory, fileSystemFactory, zones, typeManager);
     }
 
     // One for each scan

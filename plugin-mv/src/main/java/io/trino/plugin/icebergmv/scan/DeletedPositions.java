@@ -14,7 +14,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.FileContent;
-import org.roaringbitmap.longlong.Roaring64Bitmap;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 import java.io.IOException;
 import java.util.List;
@@ -32,15 +32,15 @@ import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
  */
 record DeletedPositions(ConnectorSession session, TrinoFileSystem fileSystem, IcebergPageSourceProvider provider, SplitReader reader, String dataFile, TypeManager typeManager)
 {
-    Roaring64Bitmap by(long snapshotId, List<DeleteFile> deletes)
+    Roaring64NavigableMap by(long snapshotId, List<DeleteFile> deletes)
     {
         try {
             if (deletes.stream().anyMatch(delete -> delete.content() == FileContent.EQUALITY_DELETES)) {
-                Roaring64Bitmap positions = surviving(snapshotId, List.of());
+                Roaring64NavigableMap positions = surviving(snapshotId, List.of());
                 positions.andNot(surviving(snapshotId, deletes));
                 return positions;
             }
-            Roaring64Bitmap positions = new Roaring64Bitmap();
+            Roaring64NavigableMap positions = new Roaring64NavigableMap();
             listed(deletes).ifPresent(vector -> vector.forEachDeletedRow(positions::addLong));
             return positions;
         }
@@ -68,10 +68,10 @@ record DeletedPositions(ConnectorSession session, TrinoFileSystem fileSystem, Ic
                 typeManager);
     }
 
-    private Roaring64Bitmap surviving(long snapshotId, List<DeleteFile> deletes)
+    private Roaring64NavigableMap surviving(long snapshotId, List<DeleteFile> deletes)
             throws IOException
     {
-        Roaring64Bitmap positions = new Roaring64Bitmap();
+        Roaring64NavigableMap positions = new Roaring64NavigableMap();
         try (ConnectorPageSource source = reader.read(snapshotId, deletes, List.of(getColumnHandle(ROW_POSITION, typeManager)))) {
             while (!source.isFinished()) {
                 SourcePage page = source.getNextSourcePage();

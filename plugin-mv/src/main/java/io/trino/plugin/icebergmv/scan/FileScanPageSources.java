@@ -7,6 +7,7 @@ import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
 import io.trino.plugin.iceberg.IcebergPageSourceProvider;
 import io.trino.plugin.iceberg.IcebergPageSourceProviderFactory;
+import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
@@ -30,7 +31,7 @@ import io.trino.spi.connector.MemoryContext;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.TypeManager;
-import org.roaringbitmap.longlong.Roaring64Bitmap;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -56,15 +57,17 @@ public final class FileScanPageSources
 {
     private final IcebergPageSourceProviderFactory factory;
     private final IcebergFileSystemFactory fileSystemFactory;
+    private final ZoneSkipping zones;
     private final TypeManager typeManager;
     private final IcebergPageSourceProvider tables;
     // A provider accumulates the equality deletes of all its splits, which is right within one snapshot only
     private final Map<Long, IcebergPageSourceProvider> providersBySnapshot = new ConcurrentHashMap<>();
 
-    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, TypeManager typeManager)
+    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, ZoneSkipping zones, TypeManager typeManager)
     {
         this.factory = factory;
         this.fileSystemFactory = fileSystemFactory;
+        this.zones = zones;
         this.typeManager = typeManager;
         this.tables = factory.createPageSourceProvider();
     }
@@ -81,16 +84,16 @@ public final class FileScanPageSources
             MemoryContext memoryContext)
     {
         if (table instanceof IcebergTableHandle source && Handles.isPruned(source)) {
-            TupleDomain<ColumnHandle> keys = dynamicFilter.getCurrentPredicate();
-            IcebergTableHandle pruned = prunedBy(source, keys.transformKeys(IcebergColumnHandle.class::cast));
-            return KeyRanges.skipPages(tables.createPageSource(transaction, session, connectorSplit, pruned, credentials, columns, DynamicFilter.EMPTY, memoryContext), columns, keys);
+            TupleDomain<IcebergColumnHandle> keys = dynamicFilter.getCurrentPredicate().transformKeys(IcebergColumnHandle.class::cast);
+            ZoneSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
+            return zones.read(reader, (IcebergSplit) connectorSplit, prunedBy(source, keys), columns, keys);
         }
         if (!(connectorSplit instanceof FileScanSplit split)) {
             return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);
         }
         IcebergTableHandle filtered = prunedBy(((FileScanHandle) table).table(), Handles.toFields(dynamicFilter.getCurrentPredicate(), typeManager.getTypeOperators()));
         SplitReader reader = (snapshotId, deletes, fields) ->
-                provider(snapshotId).createPageSource(transaction, session, split.withDeletes(deletes), filtered, credentials, ImmutableList.copyOf(fields), DynamicFilter.EMPTY, memoryContext);
+                provider(snapshotId).createPageSource(transaction, session, Handles.withDeletes(split.split(), deletes), filtered, credentials, ImmutableList.copyOf(fields), DynamicFilter.EMPTY, memoryContext);
 
         List<IcebergColumnHandle> fields = columns.stream()
                 .flatMap(column -> column instanceof FileColumn stored ? Stream.concat(Stream.of(stored.field()), stored.zoneField().stream()) : Stream.empty())
@@ -103,15 +106,15 @@ public final class FileScanPageSources
 
         TrinoFileSystem fileSystem = fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow());
         DeletedPositions deleted = new DeletedPositions(session, fileSystem, tables, reader, split.split().path(), typeManager);
-        Roaring64Bitmap before = deleted.by(split.before().get().snapshotId(), split.before().get().deletes());
-        Roaring64Bitmap changed = deleted.by(split.snapshotId(), split.split().deletes());
+        Roaring64NavigableMap before = deleted.by(split.before().get().snapshotId(), split.before().get().deletes());
+        Roaring64NavigableMap changed = deleted.by(split.snapshotId(), split.split().deletes());
         changed.xor(before);
         if (changed.isEmpty()) {
             return new EmptyPageSource();
         }
         int positionChannel = fields.size();
         fields.add(getColumnHandle(ROW_POSITION, typeManager));
-        ConnectorPageSource rows = new SelectedPositionsPageSource(reader.read(split.snapshotId(), List.of(), fields), positionChannel, changed);
+        ConnectorPageSource rows = new SelectedPositionsPageSource(reader.read(split.snapshotId(), List.of(), fields), positionChannel, () -> changed);
         return decode(rows, fields, columns, page -> {
             Block positions = page.getBlock(positionChannel);
             BlockBuilder signs = BIGINT.createFixedSizeBlockBuilder(page.getPositionCount());

@@ -36,25 +36,5 @@ public record FileScanSplit(IcebergSplit split, long snapshotId, int sign, Optio
         return split.getRetainedSizeInBytes() + before.map(earlier -> estimatedSizeOf(earlier.deletes(), DeleteFile::retainedSizeInBytes)).orElse(0L);
     }
 
-    IcebergSplit withDeletes(List<DeleteFile> deletes)
-    {
-        return new IcebergSplit(
-                split.path(),
-                split.start(),
-                split.length(),
-                split.fileSize(),
-                split.fileRecordCount(),
-                split.fileFormat(),
-                split.specId(),
-                split.partitionValues(),
-                deletes,
-                split.splitWeight(),
-                split.fileStatisticsDomain(),
-                split.affinityKey(),
-                split.dataSequenceNumber(),
-                split.fileFirstRowId(),
-                split.parquetFileDecryptionData());
-    }
-
     public record EarlierDeletes(long snapshotId, List<DeleteFile> deletes) {}
 }

@@ -51,8 +51,6 @@ final class FileScanSplitSource
 {
     private static final long SPLIT_BYTES = TableProperties.SPLIT_SIZE_DEFAULT;
     private static final double MIN_SPLIT_WEIGHT = 0.05;
-    // Iceberg prunes nothing by a longer list of values
-    private static final int MAX_RANGES = 200;
 
     private final FileScan scan;
     private final TupleDomain<IcebergColumnHandle> predicate;
@@ -76,7 +74,7 @@ final class FileScanSplitSource
     {
         if (splits == null) {
             TupleDomain<IcebergColumnHandle> known = predicate.intersect(Handles.toFields(dynamicFilter.currentPredicate(), typeManager.getTypeOperators()));
-            InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(scan.fileSchema(), toIcebergExpression(KeyRanges.simplify(known, MAX_RANGES)));
+            InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(scan.fileSchema(), toIcebergExpression(KeyRanges.simplify(known, KeyRanges.MAX_RANGES_FOR_FILES)));
             splits = scan.files().get().stream()
                     .filter(change -> bounds.eval(change.live().file()))
                     .flatMap(this::split)

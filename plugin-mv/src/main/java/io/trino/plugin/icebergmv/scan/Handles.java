@@ -3,7 +3,9 @@ package io.trino.plugin.icebergmv.scan;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.iceberg.delete.DeleteFile;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.ColumnHandle;
@@ -19,6 +21,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -29,7 +32,7 @@ import java.util.function.BiFunction;
 import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIcebergExpression;
 
 /**
- * Makes and changes the handles of Trino's Iceberg connector.
+ * Makes and changes the handles and splits of Trino's Iceberg connector.
  */
 public final class Handles
 {
@@ -94,6 +97,26 @@ public final class Handles
     static IcebergTableHandle withPredicate(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> predicate)
     {
         return copy(table, table.getEnforcedPredicate(), predicate, table.getStorageProperties());
+    }
+
+    static IcebergSplit withDeletes(IcebergSplit split, List<DeleteFile> deletes)
+    {
+        return new IcebergSplit(
+                split.path(),
+                split.start(),
+                split.length(),
+                split.fileSize(),
+                split.fileRecordCount(),
+                split.fileFormat(),
+                split.specId(),
+                split.partitionValues(),
+                deletes,
+                split.splitWeight(),
+                split.fileStatisticsDomain(),
+                split.affinityKey(),
+                split.dataSequenceNumber(),
+                split.fileFirstRowId(),
+                split.parquetFileDecryptionData());
     }
 
     static IcebergTableHandle withDomains(IcebergTableHandle table, BiFunction<ColumnHandle, Domain, Domain> change)

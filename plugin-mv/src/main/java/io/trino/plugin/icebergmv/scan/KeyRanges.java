@@ -1,11 +1,9 @@
 package io.trino.plugin.icebergmv.scan;
 
-import io.trino.plugin.hive.TransformConnectorPageSource;
 import io.trino.spi.block.Block;
-import io.trino.spi.connector.ColumnHandle;
-import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
+import io.trino.spi.predicate.SortedRangeSet;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.predicate.ValueSet;
 import io.trino.spi.type.BigintType;
@@ -17,11 +15,9 @@ import io.trino.spi.type.Type;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.Comparators.greatest;
-import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static java.util.Comparator.comparingDouble;
 
 /**
@@ -29,6 +25,9 @@ import static java.util.Comparator.comparingDouble;
  */
 final class KeyRanges
 {
+    // Iceberg prunes no file by a longer list of values
+    static final int MAX_RANGES_FOR_FILES = 200;
+
     private KeyRanges() {}
 
     /**
@@ -38,48 +37,16 @@ final class KeyRanges
      */
     static <T> TupleDomain<T> simplify(TupleDomain<T> predicate, int maxRanges)
     {
-        return predicate.transformDomains((_, domain) -> hasDistances(domain) && domain.getValues().getRanges().getRangeCount() > maxRanges
-                ? withWidestGaps(domain, maxRanges - 1)
-                : domain.simplify(maxRanges));
+        return predicate.transformDomains((_, domain) -> simplify(domain, maxRanges));
     }
 
-    /**
-     * Empties each page whose range of keys holds none that is wanted, before its other columns are decoded.
-     * Trino's own filter gives up on a split whose first pages match.
-     */
-    static ConnectorPageSource skipPages(ConnectorPageSource source, List<ColumnHandle> columns, TupleDomain<ColumnHandle> keys)
+    static Domain simplify(Domain domain, int maxRanges)
     {
-        Map<Integer, Domain> byChannel = keys.getDomains().orElse(Map.of()).entrySet().stream()
-                .filter(key -> columns.contains(key.getKey()) && hasDistances(key.getValue()))
-                .collect(toImmutableMap(key -> columns.indexOf(key.getKey()), Map.Entry::getValue));
-        return byChannel.isEmpty() ? source : TransformConnectorPageSource.create(source, page -> {
-            if (!byChannel.entrySet().stream().allMatch(key -> mayOverlap(key.getValue(), page.getBlock(key.getKey())))) {
-                page.selectPositions(new int[0], 0, 0);
-            }
-            return page;
-        });
-    }
-
-    static boolean mayOverlap(Domain domain, Block values)
-    {
-        Type type = domain.getType();
-        long least = Long.MAX_VALUE;
-        long greatest = Long.MIN_VALUE;
-        for (int position = 0; position < values.getPositionCount(); position++) {
-            if (!values.isNull(position)) {
-                long value = type.getLong(values, position);
-                least = Math.min(least, value);
-                greatest = Math.max(greatest, value);
-            }
-            else if (domain.isNullAllowed()) {
-                return true;
-            }
-        }
-        return least <= greatest && domain.getValues().overlaps(ValueSet.ofRanges(Range.range(type, least, true, greatest, true)));
+        return hasDistances(domain) && domain.getValues().getRanges().getRangeCount() > maxRanges ? withWidestGaps(domain, maxRanges - 1) : domain.simplify(maxRanges);
     }
 
     // Whether values are longs that sort as the values do
-    private static boolean hasDistances(Domain domain)
+    static boolean hasDistances(Domain domain)
     {
         return switch (domain.getType()) {
             case BigintType _, IntegerType _, DateType _, DecimalType _, TimestampType _ -> domain.getType().getJavaType() == long.class;
@@ -87,18 +54,27 @@ final class KeyRanges
         };
     }
 
+    // Reads the bounds in place: making an object of each of many thousand ranges would take longer than some scans
     private static Domain withWidestGaps(Domain domain, int gapCount)
     {
-        List<Range> ranges = domain.getValues().getRanges().getOrderedRanges();
-        List<Integer> starts = IntStream.range(1, ranges.size()).boxed()
-                .collect(greatest(gapCount, comparingDouble(index -> (double) (long) ranges.get(index).getLowBoundedValue() - (long) ranges.get(index - 1).getHighBoundedValue())));
+        Type type = domain.getType();
+        // The low and the high bound of each range in turn, and NULL for none
+        Block bounds = ((SortedRangeSet) domain.getValues()).getSortedRanges();
+        List<Integer> starts = IntStream.range(1, bounds.getPositionCount() / 2).mapToObj(range -> 2 * range)
+                .collect(greatest(gapCount, comparingDouble(low -> (double) type.getLong(bounds, low) - type.getLong(bounds, low - 1))));
         List<Range> merged = new ArrayList<>();
         int first = 0;
         for (int start : starts.stream().sorted().toList()) {
-            merged.add(ranges.get(first).span(ranges.get(start - 1)));
+            merged.add(span(type, bounds, first, start - 1));
             first = start;
         }
-        merged.add(ranges.get(first).span(ranges.getLast()));
-        return Domain.create(ValueSet.copyOfRanges(domain.getType(), merged), domain.isNullAllowed());
+        merged.add(span(type, bounds, first, bounds.getPositionCount() - 1));
+        return Domain.create(ValueSet.copyOfRanges(type, merged), domain.isNullAllowed());
+    }
+
+    private static Range span(Type type, Block bounds, int low, int high)
+    {
+        Range from = bounds.isNull(low) ? Range.all(type) : Range.greaterThanOrEqual(type, type.getLong(bounds, low));
+        return bounds.isNull(high) ? from : from.intersect(Range.lessThanOrEqual(type, type.getLong(bounds, high))).orElseThrow();
     }
 }

@@ -57,23 +57,26 @@ public final class ScanSplits
 
     public ConnectorSplitSource ofSnapshot(IcebergTableHandle handle, Function<IcebergTableHandle, ConnectorSplitSource> splitter)
     {
-        Set<Integer> keptAsText = handle.getPartitionSpecJsons().values().stream()
+        List<JsonNode> partitionFields = handle.getPartitionSpecJsons().values().stream()
                 .flatMap(json -> JsonUtil.<Stream<JsonNode>>parse(json, spec -> spec.get("fields").valueStream()))
-                .filter(field -> !field.get("transform").asText().startsWith("bucket"))
-                .map(field -> field.get("source-id").asInt())
-                .collect(toImmutableSet());
+                .toList();
+        Set<Integer> partitioning = sourceIds(partitionFields.stream());
+        Set<Integer> keptAsText = sourceIds(partitionFields.stream().filter(field -> !field.get("transform").asText().startsWith("bucket")));
         if (keptAsText.isEmpty() && !Handles.isPruned(handle)) {
             return splitter.apply(handle);
         }
         BiFunction<ColumnHandle, Domain, Domain> safe = (column, domain) ->
                 domain.getType() instanceof VarcharType && keptAsText.contains(((IcebergColumnHandle) column).getId()) ? withoutLists(domain) : domain;
+        BiFunction<ColumnHandle, Domain, Domain> pruning = (column, keys) -> Handles.isPruned(handle) && !partitioning.contains(((IcebergColumnHandle) column).getId())
+                ? KeyRanges.simplify(keys, KeyRanges.MAX_RANGES_FOR_FILES)
+                : safe.apply(column, keys);
         ConnectorSplitSource splits = splitter.apply(Handles.withDomains(handle, safe));
         return new ConnectorSplitSource()
         {
             @Override
             public CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
             {
-                return splits.getNextBatch(maxSize, new DynamicFilterSnapshot(dynamicFilter.currentPredicate().transformDomains(safe), dynamicFilter.isComplete()));
+                return splits.getNextBatch(maxSize, new DynamicFilterSnapshot(dynamicFilter.currentPredicate().transformDomains(pruning), dynamicFilter.isComplete()));
             }
 
             @Override
@@ -106,6 +109,11 @@ public final class ScanSplits
                 splits.close();
             }
         };
+    }
+
+    private static Set<Integer> sourceIds(Stream<JsonNode> partitionFields)
+    {
+        return partitionFields.map(field -> field.get("source-id").asInt()).collect(toImmutableSet());
     }
 
     /**

@@ -5,11 +5,13 @@ import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.metrics.Metrics;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.longlong.PeekableLongIterator;
-import org.roaringbitmap.longlong.Roaring64Bitmap;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 import java.io.IOException;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
+import static com.google.common.base.Suppliers.memoize;
 import static io.trino.spi.type.BigintType.BIGINT;
 
 /**
@@ -20,50 +22,47 @@ final class SelectedPositionsPageSource
 {
     private final ConnectorPageSource source;
     private final int positionChannel;
-    private final PeekableLongIterator wanted;
+    private final Supplier<Roaring64NavigableMap> wanted;
+    private boolean pastLast;
 
-    SelectedPositionsPageSource(ConnectorPageSource source, int positionChannel, Roaring64Bitmap positions)
+    /**
+     * @param wanted asked only if the source has a row
+     */
+    SelectedPositionsPageSource(ConnectorPageSource source, int positionChannel, Supplier<Roaring64NavigableMap> wanted)
     {
         this.source = source;
         this.positionChannel = positionChannel;
-        this.wanted = positions.getLongIterator();
+        this.wanted = memoize(wanted::get);
     }
 
     @Override
     public @Nullable SourcePage getNextSourcePage()
     {
         SourcePage page = source.getNextSourcePage();
-        if (page == null) {
+        if (page == null || page.getPositionCount() == 0) {
             return null;
         }
+        Roaring64NavigableMap selection = wanted.get();
         Block positions = page.getBlock(positionChannel);
-        int count = page.getPositionCount();
-        if (count == 0 || !wanted.hasNext() || wanted.peekNext() > BIGINT.getLong(positions, count - 1)) {
+        long first = BIGINT.getLong(positions, 0);
+        long last = BIGINT.getLong(positions, page.getPositionCount() - 1);
+        long wantedThroughLast = selection.rankLong(last);
+        long wantedInPage = wantedThroughLast - (first == 0 ? 0 : selection.rankLong(first - 1));
+        pastLast = wantedThroughLast == selection.getLongCardinality();
+        if (wantedInPage == 0) {
             return null;
         }
-        int[] selected = new int[count];
-        int size = 0;
-        for (int index = 0; index < count; index++) {
-            long position = BIGINT.getLong(positions, index);
-            while (wanted.hasNext() && wanted.peekNext() < position) {
-                wanted.next();
-            }
-            if (wanted.hasNext() && wanted.peekNext() == position) {
-                wanted.next();
-                selected[size++] = index;
-            }
+        if (wantedInPage <= last - first) {
+            int[] selected = IntStream.range(0, page.getPositionCount()).filter(index -> selection.contains(BIGINT.getLong(positions, index))).toArray();
+            page.selectPositions(selected, 0, selected.length);
         }
-        if (size == 0) {
-            return null;
-        }
-        page.selectPositions(selected, 0, size);
         return page;
     }
 
     @Override
     public boolean isFinished()
     {
-        return !wanted.hasNext() || source.isFinished();
+        return pastLast || source.isFinished();
     }
 
     @Override

@@ -137,6 +137,26 @@ final class TestSourceChanges
     }
 
     @Test
+    void testOnlyTheStretchesWithTheKeysAreRead()
+    {
+        lake.run("CREATE TABLE ledger AS SELECT 1000 * high + low AS id FROM UNNEST(sequence(0, 99)) h (high), UNNEST(sequence(0, 999)) l (low) ORDER BY 1 LIMIT 100000");
+        long whole = lake.table("ledger").currentSnapshot().snapshotId();
+        lake.run("DELETE FROM ledger WHERE id < 20000 OR id = 50001", "CREATE TABLE picks AS SELECT BIGINT '0' AS pick");
+        View view = lake.createView("SELECT id FROM ledger JOIN picks ON id = pick");
+        lake.setSystemProperty("enable_dynamic_row_filtering", "false");
+
+        lake.run("INSERT INTO picks VALUES 10000, 50000, 50001, 99999");
+        assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW mv")).isLessThan(20_000);
+        lake.assertRows("TABLE mv", "50000", "99999");
+
+        // What was learnt of the file must hold for the rows that were deleted at the time
+        lake.run("ALTER TABLE ledger EXECUTE rollback_to_snapshot(%s)".formatted(whole));
+        view.refresh(ROW_BASED);
+        lake.run("INSERT INTO picks VALUES 5000");
+        view.refresh(APPEND_ONLY);
+    }
+
+    @Test
     void testBranchesCountOnlyOnceTheyReachMain()
     {
         createLedger("");

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.scan;
 
+import io.trino.spi.Page;
+import io.trino.spi.connector.FixedPageSource;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import org.junit.jupiter.api.Test;
@@ -38,14 +40,17 @@ final class TestKeyRanges
     }
 
     @Test
-    void testPageIsSkippedOnlyIfItsRangeHasNoKey()
+    void testZoneIsSkippedOnlyIfItsRangeHasNoKey()
     {
-        Domain keys = keys(LongStream.of(10, 20), false);
-        assertThat(KeyRanges.mayOverlap(keys, createLongsBlock(12, 10))).isTrue();
-        assertThat(KeyRanges.mayOverlap(keys, createLongsBlock(20, 15))).isTrue();
-        assertThat(KeyRanges.mayOverlap(keys, createLongsBlock(19L, null, 11L))).isFalse();
-        assertThat(KeyRanges.mayOverlap(keys, createLongsBlock(List.of()))).isFalse();
-        assertThat(KeyRanges.mayOverlap(keys(LongStream.of(10), true), createLongsBlock(19L, null))).isTrue();
+        KeyZones zones = KeyZones.read(
+                new FixedPageSource(List.of(
+                        new Page(createLongsBlock(12, 10), createLongsBlock(0, 1)),
+                        new Page(createLongsBlock(19L, null, 11L), createLongsBlock(2, 3, 4)),
+                        new Page(createLongsBlock(null, (Long) null), createLongsBlock(5, 6)),
+                        new Page(createLongsBlock(20, 15), createLongsBlock(7, 8)))),
+                BIGINT);
+        assertThat(zones.positionsFor(keys(LongStream.of(10, 20), false)).toArray()).containsExactly(0, 1, 7, 8);
+        assertThat(zones.positionsFor(keys(LongStream.of(30), true)).toArray()).containsExactly(2, 3, 4, 5, 6);
     }
 
     private static Domain keys(LongStream keys, boolean nullAllowed)

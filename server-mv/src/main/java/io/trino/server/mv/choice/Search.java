@@ -96,6 +96,9 @@ public final class Search
     // Loading a view costs a call to the catalog, so only those that could still win are loaded
     private Optional<Choice> choose(PlanNode plan)
     {
+        if (!normalizer.hasOpenScan(plan)) {
+            return Optional.empty();
+        }
         Set<Long> limits = shortlist.views().values().stream().flatMap(forms -> forms.getFirst().shape().limit().stream()).collect(toImmutableSet());
         List<Site> sites = Sites.find(planning, normalizer, plan, limits);
         List<Option> ranked = sites.stream()

@@ -98,6 +98,14 @@ public final class Normalizer
         return sealed.contains(node.getId());
     }
 
+    /**
+     * Whether a view could still stand in for one of the node's scans.
+     */
+    public boolean hasOpenScan(PlanNode node)
+    {
+        return !isSealed(node) && (scans.containsKey(node.getId()) || node.getSources().stream().anyMatch(this::hasOpenScan));
+    }
+
     public PlanBlock normalize(PlanNode node)
     {
         PlanBlock block = blocks.get(node);

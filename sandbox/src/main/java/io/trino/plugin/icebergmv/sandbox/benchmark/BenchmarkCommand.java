@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -127,9 +128,11 @@ public final class BenchmarkCommand
         Report silent = new Report(nowhere, nowhere);
         try (Sources sources = new Sources(server, Scale.TINY, silent)) {
             Workload workload = new Workload(sources, tinyViews.stream().limit(3).toList(), List.of(Change.A), new Race(0, jitRounds), refreshes);
-            new RefreshSuites(silent).policy(workload);
+            if (!suites.stream().allMatch(Set.of(Suite.REWRITE, Suite.METADATA)::contains)) {
+                new RefreshSuites(silent).policy(workload);
+            }
             if (isChosen(Suite.REWRITE)) {
-                RewriteSuite.run(workload, silent);
+                RewriteSuite.warmCompiler(sources, jitRounds);
             }
         }
     }
@@ -165,7 +168,7 @@ public final class BenchmarkCommand
                     suite.load();
                     glue.data().save(saved);
                 }
-                suite.measure(new Race(warmUp, rounds));
+                suite.measure(new Race(warmUp, rounds), jitRounds);
             }
         }
     }

@@ -19,6 +19,7 @@ import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.STOCK;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
 import static java.lang.Math.ceilDiv;
+import static java.util.Collections.nCopies;
 
 /**
  * Planning and freshness with many views, in a Glue that takes 20 ms a call.
@@ -27,6 +28,7 @@ final class MetadataSuite
 {
     private static final Duration GLUE_LATENCY = Duration.ofMillis(20);
     private static final int VIEWS_PER_TABLE = 5;
+    private static final int PLANS_PER_JIT_ROUND = 50;
     private static final int LOADERS = 4;
     private static final List<Kind> SIDES = List.of(STOCK, AUTO);
 
@@ -60,10 +62,13 @@ final class MetadataSuite
         }
     }
 
-    void measure(Race race)
+    void measure(Race race, int jitRounds)
     {
-        glue.setLatency(GLUE_LATENCY);
         try (SqlClient client = server.connect()) {
+            report.progress("Warming up");
+            nCopies(jitRounds * PLANS_PER_JIT_ROUND, SIDES).forEach(sides -> sides.forEach(side -> plan(client, side)));
+
+            glue.setLatency(GLUE_LATENCY);
             report.progress("Listing freshness");
             Results<String, Kind> freshness = race.run(List.of("freshness"), SIDES, (_, side) -> counted(() -> countFreshViews(client, side)));
 
@@ -72,8 +77,7 @@ final class MetadataSuite
             Fingerprint.checkEqual("the views used by a query that one answers", client.viewsUsed(control), List.of("v0"));
 
             report.progress("Planning");
-            Results<String, Kind> planning = race.times(30).run(List.of("planning"), SIDES, (_, side) ->
-                    counted(() -> client.run("EXPLAIN SELECT kind, max(id) FROM %s.sources.t0 WHERE amount > 10 GROUP BY kind".formatted(side.catalog()))));
+            Results<String, Kind> planning = race.times(30).run(List.of("planning"), SIDES, (_, side) -> counted(() -> plan(client, side)));
 
             report.table(
                     "%,d views, with %s ms added to each Glue call".formatted(views, GLUE_LATENCY.toMillis()),
@@ -87,6 +91,11 @@ final class MetadataSuite
                     "%+.1f ms, %+d Glue calls".formatted((ours.seconds() - stock.seconds()) * 1000, ours.glueCalls() - stock.glueCalls()),
                     "at most 5 ms, and no call");
         }
+    }
+
+    private static QueryResult plan(SqlClient client, Kind side)
+    {
+        return client.run("EXPLAIN SELECT kind, max(id) FROM %s.sources.t0 WHERE amount > 10 GROUP BY kind".formatted(side.catalog()));
     }
 
     private QueryResult countFreshViews(SqlClient client, Kind side)

@@ -14,6 +14,7 @@ import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.geometricMean;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Views.STAR_JOIN;
+import static java.util.Collections.nCopies;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -23,7 +24,7 @@ import static java.util.Objects.requireNonNull;
 final class RewriteSuite
 {
     // A query on a fresh view takes so little time that a few rounds would measure only noise
-    private static final int SHORT_ROUNDS = 3;
+    private static final int SHORT_ROUNDS = 5;
     private static final String REVENUE = "sum(l_extendedprice * (1 - l_discount))";
 
     private static final List<View> VIEWS = List.of(
@@ -62,16 +63,24 @@ final class RewriteSuite
 
     private RewriteSuite() {}
 
+    /**
+     * Runs the rewritten queries often enough for the JIT compiler, since nearly all of their time is planning and scheduling.
+     */
+    static void warmCompiler(Sources sources, int rounds)
+    {
+        try (Contender owner = ownerOfStaleViews(sources); SqlClient client = sources.connect("lake")) {
+            client.run("SET SESSION lake.query_rewrite_when_stale = 'ALWAYS'");
+            nCopies(rounds, QUERIES.values()).forEach(round -> round.forEach(client::run));
+            VIEWS.forEach(owner::refresh);
+            nCopies(rounds * 2 * SHORT_ROUNDS, QUERIES.values()).forEach(round -> round.forEach(client::run));
+        }
+    }
+
     static void run(Workload workload, Report report)
     {
         Sources sources = workload.sources();
-        sources.reset();
-        try (Contender owner = new Contender(AUTO, sources); SqlClient rewriting = sources.connect("lake")) {
-            report.progress("Building the dashboard's views at scale " + sources.scale());
-            VIEWS.forEach(owner::create);
-            VIEWS.forEach(owner::refresh);
-            Change.A.apply(sources, 0, () -> {});
-
+        report.progress("Building the dashboard's views at scale " + sources.scale());
+        try (Contender owner = ownerOfStaleViews(sources); SqlClient rewriting = sources.connect("lake")) {
             SqlClient direct = owner.client();
             SameAnswers answers = new SameAnswers();
             Results<String, SqlClient> stale = measure(workload.race(), List.of(direct, rewriting), answers, report);
@@ -82,6 +91,16 @@ final class RewriteSuite
             publish(report, title + "views fresh", name -> stale.of(name, direct), name -> fresh.of(name, rewriting), "100× at scale 10");
             publish(report, title + "after change a with no refresh", name -> stale.of(name, direct), name -> stale.of(name, rewriting), "10× at scale 10");
         }
+    }
+
+    private static Contender ownerOfStaleViews(Sources sources)
+    {
+        sources.reset();
+        Contender owner = new Contender(AUTO, sources);
+        VIEWS.forEach(owner::create);
+        VIEWS.forEach(owner::refresh);
+        Change.A.apply(sources, 0, () -> {});
+        return owner;
     }
 
     private static Results<String, SqlClient> measure(Race race, List<SqlClient> sides, SameAnswers answers, Report report)

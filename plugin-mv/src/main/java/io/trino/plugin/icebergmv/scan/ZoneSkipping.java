@@ -1,0 +1,100 @@
+package io.trino.plugin.icebergmv.scan;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Maps;
+import io.trino.plugin.hive.TransformConnectorPageSource;
+import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.iceberg.IcebergSplit;
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorPageSource;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.TypeManager;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
+import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
+import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
+
+/**
+ * Reads only those stretches of a source's split that can hold a change's keys. A data file never changes,
+ * so a node decodes its key column once, and remembers the {@link KeyZones} for later refreshes and queries.
+ */
+public final class ZoneSkipping
+{
+    // About 30 MB, for four billion rows
+    private static final long MAX_ZONES = 500_000;
+
+    private final IcebergColumnHandle position;
+    private final Cache<SplitColumn, KeyZones> known = CacheBuilder.newBuilder()
+            .maximumWeight(MAX_ZONES)
+            // An entry's key takes the room of a few zones
+            .<SplitColumn, KeyZones>weigher((_, zones) -> zones.zones().size() + 10)
+            .build();
+
+    private record SplitColumn(String table, Optional<String> nameMapping, String path, long fileSize, long start, long length, IcebergColumnHandle column) {}
+
+    interface Reader
+    {
+        ConnectorPageSource read(IcebergSplit split, IcebergTableHandle table, List<ColumnHandle> columns);
+    }
+
+    public ZoneSkipping(TypeManager typeManager)
+    {
+        this.position = getColumnHandle(ROW_POSITION, typeManager);
+    }
+
+    /**
+     * At least the rows that have the keys.
+     */
+    ConnectorPageSource read(Reader reader, IcebergSplit split, IcebergTableHandle table, List<ColumnHandle> columns, TupleDomain<IcebergColumnHandle> keys)
+    {
+        Map<IcebergColumnHandle, Domain> domains = Maps.filterValues(keys.getDomains().orElse(Map.of()), KeyRanges::hasDistances);
+        if (domains.isEmpty()) {
+            return reader.read(split, table, columns);
+        }
+        ConnectorPageSource rows = new SelectedPositionsPageSource(
+                reader.read(split, table, ImmutableList.<ColumnHandle>builder().addAll(columns).add(position).build()),
+                columns.size(),
+                () -> domains.entrySet().stream()
+                        .map(key -> zones(reader, split, table, key.getKey()).positionsFor(key.getValue()))
+                        .reduce(ZoneSkipping::intersection)
+                        .orElseThrow());
+        TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
+        IntStream.range(0, columns.size()).forEach(output::column);
+        return output.build(rows);
+    }
+
+    // They must cover the rows that this query's deletes and filters leave out, too
+    private KeyZones zones(Reader reader, IcebergSplit split, IcebergTableHandle table, IcebergColumnHandle column)
+    {
+        SplitColumn key = new SplitColumn(table.getTableLocation(), table.getNameMappingJson(), split.path(), split.fileSize(), split.start(), split.length(), column);
+        KeyZones zones = known.getIfPresent(key);
+        if (zones == null) {
+            try (ConnectorPageSource rows = reader.read(Handles.withDeletes(split, List.of()), Handles.withPredicate(table, TupleDomain.all()), List.of(column, position))) {
+                zones = KeyZones.read(rows, column.getType());
+            }
+            catch (IOException e) {
+                throw new TrinoException(ICEBERG_CANNOT_OPEN_SPLIT, "Cannot read " + split.path(), e);
+            }
+            known.put(key, zones);
+        }
+        return zones;
+    }
+
+    private static Roaring64NavigableMap intersection(Roaring64NavigableMap first, Roaring64NavigableMap second)
+    {
+        first.and(second);
+        return first;
+    }
+}
