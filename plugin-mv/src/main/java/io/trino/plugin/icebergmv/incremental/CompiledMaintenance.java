@@ -104,7 +104,7 @@ final class CompiledMaintenance
             Map<String, Integer> scans = plan.writes().descendants().stream()
                     .flatMap(node -> node instanceof Read read ? Stream.of(read.sql()) : Stream.empty())
                     .collect(toImmutableMap(sql -> sql, _ -> 1, Integer::sum));
-            return new Update(strategy.layout().print(plan.writes()), plan.restates(), plan.technique(), plan.losesExtremes(), scans, plan.advice());
+            return new Update(strategy.layout().print(plan.writes()), plan.restates(), plan.technique(), plan.recomputed(), scans, plan.advice());
         });
     }
 
@@ -129,9 +129,9 @@ final class CompiledMaintenance
         }
         // Reading most of the query at both moments costs more than reading all of it once
         if (2 * derivation.scansReadWhole() >= scans().count()) {
-            return new Plan(layout.replace(layout.read(derivation.inputs()), strategy.recompute(derivation)), false, technique(), false, Optional.of(NO_KEY));
+            return new Plan(layout.replace(layout.read(derivation.inputs()), strategy.recompute(derivation)), false, technique(), plan.recomputed(), Optional.of(NO_KEY));
         }
-        return new Plan(plan.writes(), plan.restates(), technique(), plan.losesExtremes(), Optional.of(NO_KEY));
+        return new Plan(plan.writes(), plan.restates(), technique(), plan.recomputed(), Optional.of(NO_KEY));
     }
 
     private Stream<Scan> scans()

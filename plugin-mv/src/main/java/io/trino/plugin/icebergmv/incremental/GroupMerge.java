@@ -114,13 +114,14 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         List<Accumulator> wanted = merges ? state.accumulatorsFor(groups.stateBehind(derivation.inputs()::needsColumn)) : ImmutableList.of();
         Relation rows = merges ? merge(derivation, stored, wanted, restates) : replaceTouched(derivation, stored);
         Set<Accumulator.Kind> atRisk = rows instanceof UnionAll ? wanted.stream().map(Accumulator::kind).collect(toImmutableSet()) : ImmutableSet.of();
+        Recomputed recomputedByMerge = atRisk.contains(Accumulator.Kind.EXTREME) ? Recomputed.GROUPS_WITH_LOST_EXTREMES : Recomputed.NO_GROUPS;
         Presented presented = groups.present(rows, EXISTS);
         Scalar differs = groups.differs(wanted, stored.values(), presented.values());
         return new Plan(
                 restates ? restate(presented, stored, differs) : patch(presented, stored, differs),
                 restates,
                 technique(),
-                atRisk.contains(Accumulator.Kind.EXTREME),
+                merges ? recomputedByMerge : Recomputed.TOUCHED_GROUPS,
                 Optional.of(FLOAT_ADVICE).filter(_ -> atRisk.contains(Accumulator.Kind.FLOAT_SUM)));
     }
 

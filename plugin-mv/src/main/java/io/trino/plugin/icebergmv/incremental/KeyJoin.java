@@ -103,8 +103,16 @@ final class KeyJoin
 
         this.few = Project.adding(rows, added);
         this.decoy = isDecoy;
-        // Lacking statistics, Trino would hold the many rows in memory if their table is small. It does not judge the size of an UNNEST.
-        this.many = filtering.isEmpty() ? many : Unnest.of(many, new Column(BOOLEAN), "ARRAY[true]");
+        this.many = filtering.isEmpty() ? many : streamed(many);
+    }
+
+    /**
+     * The same rows, for a join with few others. Lacking statistics of those, Trino would hold these in memory if their table is small.
+     * It does not judge the size of an UNNEST.
+     */
+    static Relation streamed(Relation many)
+    {
+        return Unnest.of(many, new Column(BOOLEAN), "ARRAY[true]");
     }
 
     /**

@@ -46,7 +46,7 @@ record KeyedLeftJoin(LeftJoin node, List<Equal> keys)
         Delta absent = present.negate().through(absences -> Project.addingNulls(absences, node.right().columns()));
         List<Scalar> matches = IntStream.range(0, keys.size()).mapToObj(i -> new Equal(keys.get(i).left(), keyColumns.get(i))).collect(toImmutableList());
         Delta fromRight = Delta.union(ImmutableList.of(rows, absent), columns).through(changes -> Project.keeping(
-                new InnerJoin(ImmutableList.of(derivation.at(node.left(), Moment.CURRENT), changes), matches),
+                new InnerJoin(ImmutableList.of(KeyJoin.streamed(derivation.at(node.left(), Moment.CURRENT)), changes), matches),
                 Delta.withWeight(node.columns())));
 
         return derivation.delta(node.left())

@@ -71,9 +71,8 @@ public interface Maintenance
 
     /**
      * @param restates whether the query yields every row that the view will have, and no deletes
-     * @param losesExtremes whether it recomputes a group from the sources if that has lost the row with its least or greatest value
      * @param scans how often the query reads each relation of its inputs, for estimating its cost
      * @param advice what makes this update dearer than it need be
      */
-    record Update(String sql, boolean restates, Technique technique, boolean losesExtremes, Map<String, Integer> scans, Optional<String> advice) {}
+    record Update(String sql, boolean restates, Technique technique, Recomputed recomputed, Map<String, Integer> scans, Optional<String> advice) {}
 }

@@ -11,13 +11,13 @@ sealed interface Strategy
         permits GroupMerge, RowMerge, SliceRecompute
 {
     /**
-     * The flags are those of {@link Maintenance.Update}.
+     * @param restates as in {@link Maintenance.Update}
      */
-    record Plan(Relation writes, boolean restates, Technique technique, boolean losesExtremes, Optional<String> advice)
+    record Plan(Relation writes, boolean restates, Technique technique, Recomputed recomputed, Optional<String> advice)
     {
         Plan(Relation writes, Technique technique)
         {
-            this(writes, false, technique, false, Optional.empty());
+            this(writes, false, technique, technique == Technique.GENERIC_AGGREGATE ? Recomputed.TOUCHED_GROUPS : Recomputed.NO_GROUPS, Optional.empty());
         }
     }
 

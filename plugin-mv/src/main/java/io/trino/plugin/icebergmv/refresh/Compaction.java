@@ -20,6 +20,7 @@ import static java.util.stream.Collectors.groupingBy;
 record Compaction(StoredRows rewritten, StoredRows redeleted)
 {
     private static final long TINY_FILE_BYTES = 1 << 20;
+    private static final long TINY_FILE_ROWS = 20_000;
     private static final long SMALL_FILE_BYTES = 32 << 20;
     private static final int MAX_SMALL_FILES = 4;
     private static final int MAX_DELETE_FILES = 3;
@@ -34,7 +35,7 @@ record Compaction(StoredRows rewritten, StoredRows redeleted)
                 .forEach(partition -> chosen.addAll(toMerge(partition)));
         for (LiveFile live : stored.files()) {
             // Format 1 has no delete files
-            if ((formatVersion == 1 && deletesRows) || (live.file().fileSizeInBytes() > TINY_FILE_BYTES && live.deletedRows() > live.file().recordCount() * MAX_DELETED_SHARE)) {
+            if ((formatVersion == 1 && deletesRows) || (!isTiny(live) && live.deletedRows() > live.file().recordCount() * MAX_DELETED_SHARE)) {
                 chosen.add(live);
             }
         }
@@ -54,7 +55,7 @@ record Compaction(StoredRows rewritten, StoredRows redeleted)
         int count = 0;
         int files = 0;
         for (LiveFile live : small) {
-            if (live.file().fileSizeInBytes() > Math.max(TINY_FILE_BYTES, 2 * bytes)) {
+            if (!isTiny(live) && live.file().fileSizeInBytes() > 2 * bytes) {
                 break;
             }
             bytes += live.file().fileSizeInBytes();
@@ -62,5 +63,11 @@ record Compaction(StoredRows rewritten, StoredRows redeleted)
             count++;
         }
         return files > MAX_SMALL_FILES ? small.subList(0, count) : List.of();
+    }
+
+    // Writing it again costs next to nothing
+    private static boolean isTiny(LiveFile live)
+    {
+        return live.file().fileSizeInBytes() <= TINY_FILE_BYTES && live.file().recordCount() <= TINY_FILE_ROWS;
     }
 }

@@ -31,6 +31,8 @@ final class CostModel
     private static final double MIN_PRUNED_SHARE = 0.05;
     private static final double PRUNED_SHARE_PER_CHANGED_SHARE = 4;
 
+    // Looking for the rows of a few groups decodes all rows, and joins and aggregates few
+    private static final double SEARCH_SHARE = 0.5;
     private static final long FIXED_MILLIS = 100;
     private static final double DEFAULT_MILLIS_PER_WORK = 1.0 / 3000;
     private static final int REFRESHES_REMEMBERED = 3;
@@ -72,7 +74,7 @@ final class CostModel
     }
 
     /**
-     * The chance that some group has lost its least or greatest value. Finding the next can take a pass over all the sources.
+     * The chance that some group has lost its least or greatest value.
      */
     private static double chanceOfLostExtreme(PinnedInputs inputs, Backlog.Rows backlog)
     {
@@ -91,8 +93,11 @@ final class CostModel
             return 1;
         }
         long changedRows = backlog.changes().values().stream().mapToLong(source -> source.change().rows()).sum();
-        double touched = update.technique() == Technique.GENERIC_AGGREGATE ? (double) changedRows / Math.max(1, backlog.state().rowCount()) : 0;
-        return touched + (update.losesExtremes() ? chanceOfLostExtreme(inputs, backlog) : 0);
+        return switch (update.recomputed()) {
+            case NO_GROUPS -> 0;
+            case GROUPS_WITH_LOST_EXTREMES -> SEARCH_SHARE * chanceOfLostExtreme(inputs, backlog);
+            case TOUCHED_GROUPS -> (double) changedRows / Math.max(1, backlog.state().rowCount());
+        };
     }
 
     /**
