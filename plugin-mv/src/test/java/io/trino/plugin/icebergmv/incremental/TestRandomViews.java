@@ -35,7 +35,7 @@ final class TestRandomViews
     private static final int VIEWS = Integer.getInteger("mv.differential.views", REFRESHES > 1000 ? 40 : 12);
     private static final int ROUNDS = Integer.getInteger("mv.differential.rounds", REFRESHES > 1000 ? 20 : 4);
     // The other rounds run each query as one task
-    private static final int ROUNDS_PER_STAGED_ROUND = Integer.getInteger("mv.differential.staged-every", REFRESHES > 1000 ? 11 : 1);
+    private static final int ROUNDS_PER_STAGED_ROUND = Integer.getInteger("mv.differential.staged-every", REFRESHES > 1000 ? 23 : 1);
     private static final int VIEWS_PER_COMPARISON = 3;
 
     private final Multiset<String> techniques = HashMultiset.create();

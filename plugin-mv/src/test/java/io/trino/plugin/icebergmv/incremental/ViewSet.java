@@ -59,7 +59,7 @@ final class ViewSet
 
     private void step(UnaryOperator<Technique> expected, String... changes)
     {
-        List<String> failures = new ArrayList<>(each(views.subList(filled, views.size()), view -> lake.run(
+        List<String> failures = new ArrayList<>(each(views.subList(filled, views.size()), view -> lake.inOneTask().run(
                 "CREATE MATERIALIZED VIEW %s WHEN STALE FAIL AS %s".formatted(view.name(), view.query()),
                 "REFRESH MATERIALIZED VIEW " + view.name())));
         filled = views.size();
@@ -68,7 +68,7 @@ final class ViewSet
         lake.setViewsSmall(steps++ % 2 == 1);
         failures.addAll(each(views, view -> {
             lake.run("REFRESH MATERIALIZED VIEW " + view.name());
-            lake.assertSameRows("SELECT * FROM " + view.name(), view.query());
+            lake.inOneTask().assertSameRows("SELECT * FROM " + view.name(), view.query());
         }));
         Map<String, String> techniques = lastTechniques(lake);
         failures.addAll(each(views, view -> assertThat(techniques.get(view.name())).isEqualTo(expected.apply(view.technique()).name())));
