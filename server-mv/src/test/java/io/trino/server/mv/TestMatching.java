@@ -103,7 +103,7 @@ final class TestMatching
     @Test
     void testAverageFromHiddenState()
     {
-        fixture.view("SELECT shop, kind, avg(qty) AS qty, avg(price) AS price, avg(CAST(weight AS real)) AS weight, avg(CAST(id AS bigint)) AS id FROM sales GROUP BY 1, 2")
+        fixture.view("SELECT shop, kind, avg(qty) AS qty, avg(price) AS price, avg(CAST(weight AS real)) AS weight, avg(CAST(id AS bigint)) AS id, count(DISTINCT id) AS ids FROM sales GROUP BY 1, 2")
                 .answers("SELECT shop, avg(qty), avg(price), avg(CAST(weight AS real)), avg(CAST(id AS bigint)) FROM sales GROUP BY 1", "SELECT avg(price) FROM sales WHERE kind = 'x'")
                 .rejects("MISSING_AGGREGATE", "SELECT avg(weight) FROM sales");
     }

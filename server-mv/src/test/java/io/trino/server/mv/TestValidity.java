@@ -99,6 +99,26 @@ final class TestValidity
     }
 
     @Test
+    void testOnlyTheAggregatesThatAreReadCatchUp()
+    {
+        client.createView("mv", "SELECT kind, sum(qty) AS total, max(qty) AS most FROM sales GROUP BY kind");
+        client.run("DELETE FROM sales WHERE qty = 2");
+        Client eager = client.with("query_rewrite_when_stale", "ALWAYS");
+        eager.assertUsedAs("WITH_CHANGES", TOTAL);
+        eager.assertUsedAs("WITH_CHANGES", "SELECT max(qty) FROM sales WHERE kind = 'a'");
+        assertThat((String) eager.run("EXPLAIN " + TOTAL).getOnlyValue()).contains("change").doesNotContain("max(");
+    }
+
+    @Test
+    void testStaleGroupingSets()
+    {
+        String view = "SELECT kind, count(*) AS n, grouping(kind) AS level FROM sales GROUP BY ROLLUP (kind)";
+        client.createView("mv", view);
+        client.run("INSERT INTO sales VALUES ('c', 8, NULL)");
+        client.with("query_rewrite_when_stale", "ALWAYS").assertUsedAs("WITH_CHANGES", "SELECT n FROM (%s) WHERE level = 0".formatted(view));
+    }
+
+    @Test
     void testStaleViewOfALargeTableIsUsedUnasked()
     {
         client.run("INSERT INTO sales SELECT 'k' || CAST(n % 5 AS varchar), 1, NULL FROM TABLE(sequence(1, 500000)) t(n)");

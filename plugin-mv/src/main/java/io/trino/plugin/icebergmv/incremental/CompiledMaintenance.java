@@ -51,6 +51,18 @@ final class CompiledMaintenance
     }
 
     @Override
+    public Optional<Expense> expense()
+    {
+        return technique() == Technique.GENERIC_AGGREGATE ? Optional.of(Expense.of(strategy.query())) : Optional.empty();
+    }
+
+    @Override
+    public boolean mergesGroups()
+    {
+        return strategy instanceof GroupMerge groups && groups.merges();
+    }
+
+    @Override
     public List<Type> stateTypes()
     {
         List<Type> types = strategy.layout().types();

@@ -30,6 +30,16 @@ public interface Maintenance
     Technique technique();
 
     /**
+     * Present if that is {@link Technique#GENERIC_AGGREGATE}.
+     */
+    Optional<Expense> expense();
+
+    /**
+     * Whether the state holds a sum and a count behind each average.
+     */
+    boolean mergesGroups();
+
+    /**
      * The types of the columns stored beside the declared ones.
      */
     List<Type> stateTypes();

@@ -48,7 +48,7 @@ final class Restrictions
                 if (leaf instanceof Scalar.Clock clock && (!(node instanceof Filter) || clock.type() instanceof TimeType || clock.type() instanceof TimeWithTimeZoneType)) {
                     throw new ObstacleException(
                             CLOCK_FUNCTION,
-                            "The query reads the clock through %s, other than as a date or timestamp in WHERE".formatted(clock.sql()),
+                            "The query reads the clock through %s, other than as a date or timestamp in WHERE or HAVING".formatted(clock.sql()),
                             "Compute that value when reading the view");
                 }
                 return leaf;

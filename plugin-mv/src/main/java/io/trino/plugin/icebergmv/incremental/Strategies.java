@@ -1,17 +1,13 @@
 package io.trino.plugin.icebergmv.incremental;
 
-import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Equality;
-import io.trino.plugin.icebergmv.algebra.Filter;
-import io.trino.plugin.icebergmv.algebra.Limit;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Pruning;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -27,24 +23,15 @@ final class Strategies
     static Strategy choose(Project query)
     {
         Relation pruned = Pruning.prune(query, query.columns());
-        List<Relation> steps = new ArrayList<>();
-        Relation core = pruned;
-        while (core instanceof Project || core instanceof Filter || core instanceof Window || core instanceof Limit) {
-            steps.addFirst(core);
-            core = core.inputs().getFirst();
-        }
-        boolean hasWindow = steps.stream().anyMatch(Window.class::isInstance);
-        boolean spansGroups = steps.stream().anyMatch(step -> step instanceof Limit || (step instanceof Window window && window.partition().isEmpty()));
-        boolean readsClock = steps.stream().flatMap(step -> step.scalars().stream()).anyMatch(Scalar::readsClock);
-
-        if (core instanceof Aggregate aggregate && (spansGroups || !hasWindow) && !readsClock) {
-            Optional<Strategy> merge = GroupMerge.of(pruned, aggregate, ImmutableList.copyOf(steps));
+        Top top = Top.of(pruned);
+        if (top.core() instanceof Aggregate aggregate && (top.spansRows() || !top.hasWindow()) && !top.readsClock()) {
+            Optional<Strategy> merge = GroupMerge.of(pruned, aggregate, top.steps());
             if (merge.isPresent()) {
                 return merge.get();
             }
         }
-        if (hasWindow || core instanceof Aggregate) {
-            return SliceRecompute.of(query, Rule.of(query.input()).sliceKeys(), hasWindow ? Technique.WINDOW_FUNCTION : Technique.GENERIC_AGGREGATE);
+        if (top.hasWindow() || top.core() instanceof Aggregate) {
+            return SliceRecompute.of(query, Rule.of(query.input()).sliceKeys(), top.hasWindow() ? Technique.WINDOW_FUNCTION : Technique.GENERIC_AGGREGATE);
         }
         if (RowMerge.suits(pruned)) {
             return new RowMerge(pruned, new Layout(pruned.columns()), nestedTechnique(pruned));

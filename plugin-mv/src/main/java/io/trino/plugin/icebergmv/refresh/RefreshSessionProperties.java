@@ -22,7 +22,7 @@ public final class RefreshSessionProperties
     {
         return List.of(
                 enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
-                longProperty(SMALL_VIEW_ROWS, "An incremental refresh writes an aggregate view with fewer rows as one new file, and no delete files", 5000L, false));
+                longProperty(SMALL_VIEW_ROWS, "An incremental refresh writes an aggregate view with fewer rows as one new file. A query merges a stale view of a hundred times that in one pass", 5000L, false));
     }
 
     public static Optional<RefreshPolicy> refreshPolicy(ConnectorSession session)

@@ -4,7 +4,6 @@ import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
-import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -26,7 +25,7 @@ public record StateRows(MaterializedView view, Maintenance rules)
     public static Optional<StateRows> of(MaterializedView view, InspectedQuery query)
     {
         if (query.maintenance() instanceof Outcome.Possible(Maintenance rules)
-                && rules.technique() == Technique.GROUP_AGGREGATE
+                && rules.mergesGroups()
                 && !rules.stateTypes().isEmpty()
                 && !rules.hidesRows()
                 && view.intactState().flatMap(RefreshState::stateLayout).equals(Optional.of(rules.stateLayout()))) {

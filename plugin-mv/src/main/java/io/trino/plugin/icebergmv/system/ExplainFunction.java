@@ -100,7 +100,7 @@ public final class ExplainFunction
         return switch (query.maintenance()) {
             case Outcome.Blocked(Obstacle obstacle) ->
                     new Explanation(Technique.FULL_RECOMPUTE, Optional.of(obstacle.code().name()), obstacle.message(), Optional.of(obstacle.fix()));
-            case Outcome.Possible(Maintenance rules) -> Insights.ofTechnique(rules.technique())
+            case Outcome.Possible(Maintenance rules) -> Insights.ofTechnique(rules)
                     .map(advice -> new Explanation(rules.technique(), Optional.of(advice.code()), advice.message(), Optional.of(advice.fix())))
                     .orElseGet(() -> new Explanation(rules.technique(), Optional.empty(), "A refresh reads what changed in the sources, and what that joins with", Optional.empty()));
         };

@@ -54,19 +54,15 @@ final class Insights
         this.view = view;
     }
 
-    static Optional<Reason> ofTechnique(Technique technique)
+    static Optional<Reason> ofTechnique(Maintenance rules)
     {
-        return switch (technique) {
-            case GENERIC_AGGREGATE -> Optional.of(new Reason(
-                    "RECOMPUTES_GROUPS",
-                    "The query's aggregates cannot be merged, so a refresh recomputes each group that a change touches",
-                    "Keep groups small, or use only sum, count, avg, min and max, without DISTINCT, in the outermost query"));
-            case WINDOW_FUNCTION -> Optional.of(new Reason(
+        if (rules.technique() == Technique.WINDOW_FUNCTION) {
+            return Optional.of(new Reason(
                     "RECOMPUTES_PARTITIONS",
                     "A refresh recomputes each window partition that a change touches",
                     "Keep window partitions small, and sort or partition the source by their key"));
-            default -> Optional.empty();
-        };
+        }
+        return rules.expense().map(expense -> new Reason("RECOMPUTES_GROUPS", expense.cause() + ". So a refresh reads the sources for each group that a change touches", expense.fix()));
     }
 
     List<Reason> find()
@@ -94,7 +90,7 @@ final class Insights
         if (view.definition().settings().refreshPolicy() != RefreshPolicy.FULL) {
             Increment.obstacle(report.session(), catalog, view, query, rules).ifPresent(this::add);
         }
-        ofTechnique(rules.technique()).ifPresent(this::add);
+        ofTechnique(rules).ifPresent(this::add);
         if (Backlog.of(report.session(), catalog, view, query) instanceof Backlog.Break(Reason reason) && !UNREPORTED_BREAKS.contains(reason.code())) {
             add(new Reason(reason.code(), "The next refresh will be full: " + reason.message(), reason.fix()));
         }

@@ -8,6 +8,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -96,6 +97,11 @@ final class TestRefreshPlanning
         String call = "SELECT incremental, technique, code FROM TABLE(system.explain_mv(query => '%s', schema_name => '${schema}'))";
         lake.assertRows(call.formatted(TOTALS + ";\r\n"), "true, GROUP_AGGREGATE, null");
         lake.assertRows(call.formatted("SELECT shop, array_agg(amount) AS amounts FROM sales GROUP BY shop"), "true, GENERIC_AGGREGATE, RECOMPUTES_GROUPS");
+        Map.of("SELECT shop, count(*) AS n, array_agg(amount) AS amounts FROM sales GROUP BY shop", "value of array_agg as",
+                "SELECT count(DISTINCT shop) AS shops FROM sales", "has DISTINCT",
+                "SELECT shop FROM sales GROUP BY shop HAVING count(*) > year(current_date)", "reads the clock",
+                "SELECT shop FROM sales INTERSECT ALL SELECT shop FROM sales", "INTERSECT")
+                .forEach((query, cause) -> assertThat((String) lake.value("SELECT message FROM TABLE(system.explain_mv(query => '%s', schema_name => '${schema}'))".formatted(query))).contains(cause));
         lake.assertRows(call.formatted("SELECT n_name FROM tpch.tiny.nation"), "false, FULL_RECOMPUTE, FOREIGN_SOURCE");
         lake.assertFails(call.formatted("SELECT absent FROM sales")).hasMessageContaining("Column 'absent' cannot be resolved");
     }

@@ -2,6 +2,7 @@ package io.trino.server.mv.catalog;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -24,10 +25,13 @@ import io.trino.sql.planner.plan.ValuesNode;
 import io.trino.sql.planner.plan.WindowNode;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -50,6 +54,7 @@ public final class ViewErrors
 
     private final List<Input> inputs = new ArrayList<>();
     private final List<Step> steps = new ArrayList<>();
+    private final Set<Symbol> groupIds = new HashSet<>();
     private boolean makesRows;
 
     private record Input(CatalogSchemaTableName table, Map<Symbol, String> numbers) {}
@@ -114,7 +119,9 @@ public final class ViewErrors
                 Map<Symbol, String> numbers = Maps.filterKeys(scan.columnNames(planning), symbol -> node.getOutputSymbols().contains(symbol) && Magnitudes.isExactNumber(symbol.type()));
                 inputs.add(new Input(scan.table(), ImmutableMap.copyOf(numbers)));
             }
-            case ProjectNode project -> project.getAssignments().assignments().forEach((symbol, value) -> define.accept(symbol, magnitudeOf(planning, value)));
+            case ProjectNode project -> project.getAssignments().assignments().forEach((symbol, value) ->
+                    define.accept(symbol, isGroupingOperation(value) ? _ -> Double.MAX_VALUE : magnitudeOf(planning, value)));
+            case GroupIdNode sets -> groupIds.add(sets.getGroupIdSymbol());
             case AggregationNode aggregation -> aggregation.getAggregations().forEach((symbol, call) ->
                     define.accept(symbol, magnitudes -> magnitudes.of(call.getResolvedFunction(), call.getArguments())));
             case WindowNode window -> window.getWindowFunctions().forEach((symbol, call) ->
@@ -126,6 +133,12 @@ public final class ViewErrors
             case PatternRecognitionNode _ -> check.accept(_ -> Magnitudes.FAILS);
             default -> extractExpressionsNonRecursive(node).forEach(expression -> check.accept(magnitudeOf(planning, expression)));
         }
+    }
+
+    // Trino looks up grouping() in an array by the id of the grouping set, which nothing else can name
+    private boolean isGroupingOperation(Expression value)
+    {
+        return !Collections.disjoint(groupIds, Expressions.symbols(List.of(value)));
     }
 
     private static ToDoubleFunction<Magnitudes> magnitudeOf(Planning planning, Expression expression)

@@ -26,6 +26,7 @@ import java.util.Set;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.match.Rejection.Code.MISSING_COLUMN;
 import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
 import static java.util.Objects.requireNonNull;
 
@@ -117,6 +118,9 @@ public final class Matcher
                 site.block().predicates().stream().filter(predicate -> !viewFacts.implies(predicate) && gap.filter(rest -> rest.enforces(predicate)).isEmpty()).toList(),
                 site.grouping().<Map<Symbol, Expression>>map(grouping -> Maps.toMap(grouping.keys().values(), site.block()::resolve)).orElse(site.block().outputs()),
                 site.block().ordering());
+        if (wanted.ordering().stream().anyMatch(key -> translator.translate(key.value()).isEmpty())) {
+            throw MISSING_COLUMN.because("The query's rows are sorted by a value that the view does not store. Add each value in ORDER BY to the view's SELECT");
+        }
         PlanBlock compensation = wanted.map(expression -> Reasons.translate(translator, expression, view.groups().isPresent()));
         PlanBlock rows = compensation.withPredicates(ImmutableList.copyOf(concat(unpadded.filters(), compensation.predicates())));
 

@@ -1,0 +1,45 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Call;
+import io.trino.plugin.icebergmv.algebra.Relation;
+
+import java.util.List;
+import java.util.Map;
+
+import static java.lang.String.join;
+
+/**
+ * What in a query makes a refresh go back to the sources for the groups that a change touches.
+ */
+public record Expense(String cause, String fix)
+{
+    static Expense of(Relation query)
+    {
+        Top top = Top.of(query);
+        if (!(top.core() instanceof Aggregate aggregate)) {
+            return new Expense(
+                    "An aggregate, INTERSECT or EXCEPT lies under a join, a union or a subquery, where it has no stored state",
+                    "Keep its groups small, or move it into a materialized view of its own");
+        }
+        if (top.readsClock()) {
+            return new Expense("A condition on the groups reads the clock", "Apply that condition when reading the view");
+        }
+        List<String> unmerged = aggregate.calls().entrySet().stream()
+                .filter(call -> GroupState.mergeable(new Aggregate(aggregate.input(), aggregate.keys(), Map.of(call.getKey(), call.getValue()))).isEmpty())
+                .map(call -> call.getValue().function())
+                .distinct()
+                .toList();
+        if (!unmerged.isEmpty()) {
+            return new Expense(
+                    "A change cannot be merged into the value of %s as the query uses it".formatted(join(", ", unmerged)),
+                    "Keep groups small, or use only count, min, max, and sum and avg of numbers");
+        }
+        if (aggregate.calls().values().stream().anyMatch(Call::distinct)) {
+            return new Expense("An aggregate has DISTINCT, whose values are not stored", "Sort the source by the distinct column, or group by it and aggregate when reading the view");
+        }
+        return new Expense(
+                "The aggregate reads or stores values that cannot be compared exactly, such as sums of floating-point numbers or rows that sort alike",
+                "Keep groups small, or use decimals and orders with no ties under the aggregate");
+    }
+}

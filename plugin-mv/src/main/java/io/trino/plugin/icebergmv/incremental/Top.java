@@ -1,0 +1,49 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.Limit;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Window;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The operators at the top of a query.
+ *
+ * @param steps the projections, filters, windows and limits above the core, from it upward
+ */
+record Top(Relation core, List<Relation> steps)
+{
+    static Top of(Relation query)
+    {
+        List<Relation> steps = new ArrayList<>();
+        Relation core = query;
+        while (core instanceof Project || core instanceof Filter || core instanceof Window || core instanceof Limit) {
+            steps.addFirst(core);
+            core = core.inputs().getFirst();
+        }
+        return new Top(core, ImmutableList.copyOf(steps));
+    }
+
+    boolean hasWindow()
+    {
+        return steps.stream().anyMatch(Window.class::isInstance);
+    }
+
+    /**
+     * Whether a step compares each of the core's rows with all the others.
+     */
+    boolean spansRows()
+    {
+        return steps.stream().anyMatch(step -> step instanceof Limit || (step instanceof Window window && window.partition().isEmpty()));
+    }
+
+    boolean readsClock()
+    {
+        return steps.stream().flatMap(step -> step.scalars().stream()).anyMatch(Scalar::readsClock);
+    }
+}
