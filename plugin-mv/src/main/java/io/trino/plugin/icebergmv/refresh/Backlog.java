@@ -2,13 +2,11 @@ package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.BaseTable;
 
@@ -53,8 +51,10 @@ public sealed interface Backlog
 
     record SourceChange(OptionalLong previousSnapshotId, TableChange change) {}
 
-    static Backlog of(ConnectorSession session, ViewCatalog catalog, MaterializedView view, InspectedQuery query)
+    static Backlog of(InspectedView inspected)
     {
+        MaterializedView view = inspected.view();
+        InspectedQuery query = inspected.query();
         Optional<Reason> reason = breakInView(view, query);
         if (reason.isPresent()) {
             return new Break(reason.get());
@@ -75,7 +75,7 @@ public sealed interface Backlog
 
         ImmutableMap.Builder<CatalogSchemaTableName, SourceChange> changes = ImmutableMap.builder();
         for (SourceState source : Iterables.filter(tracked, SourceState::hasSnapshots)) {
-            BaseTable table = catalog.table(session, source.tableName()).orElseThrow();
+            BaseTable table = inspected.table(source.tableName());
             OptionalLong previous = requireNonNull(earlier.get(source.qualifiedName())).snapshotId();
             Optional<TableChange> change = TableChange.between(table, previous, source.snapshotId());
             if (change.isEmpty()) {

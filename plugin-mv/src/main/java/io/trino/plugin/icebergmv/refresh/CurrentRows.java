@@ -51,9 +51,9 @@ public record CurrentRows(StoredQuery query, long work, long baseWork)
         if (view.intactState().flatMap(RefreshState::stateLayout).isEmpty()) {
             return Optional.empty();
         }
-        InspectedQuery query = InspectedQuery.of(session, catalog, view.definition().query());
-        if (!(Backlog.of(session, catalog, view, query) instanceof Backlog.Rows backlog) ||
-                !(Increment.of(session, catalog, scans, view, query, backlog, new Purpose.Query(Set.copyOf(columns))) instanceof Increment.Ready increment)) {
+        InspectedView inspected = InspectedView.of(session, catalog, view);
+        if (!(Backlog.of(inspected) instanceof Backlog.Rows backlog) ||
+                !(Increment.of(inspected, scans, backlog, new Purpose.Query(Set.copyOf(columns))) instanceof Increment.Ready increment)) {
             return Optional.empty();
         }
         StoredRows stored = increment.stored().getFirst();
@@ -67,7 +67,7 @@ public record CurrentRows(StoredQuery query, long work, long baseWork)
         return Optional.of(new CurrentRows(
                 new StoredQuery(sql.visible(rows, columns), Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()),
                 PLANNING_WORK + increment.work().read() + stored.rowCount(),
-                CostModel.readingWork(session, catalog, query.sources())));
+                CostModel.readingWork(session, catalog, inspected.query().sources())));
     }
 
     public boolean isCheaper()

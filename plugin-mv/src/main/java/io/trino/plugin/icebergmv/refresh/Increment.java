@@ -7,20 +7,19 @@ import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RowLayout;
-import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.BaseTable;
 
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 import static io.trino.plugin.icebergmv.refresh.ReasonCode.COLUMNS_DIFFER;
 import static io.trino.plugin.icebergmv.refresh.ReasonCode.STATE_MISSING;
-import static java.util.Locale.ENGLISH;
+import static java.util.stream.Collectors.toCollection;
 
 /**
  * The rules' query for a view's backlog. A refresh stores its result, and a read of a stale view applies it on the fly.
@@ -36,23 +35,25 @@ public sealed interface Increment
     record Refused(Reason reason)
             implements Increment {}
 
-    static Increment of(ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view, InspectedQuery query, Backlog.Rows backlog, Purpose purpose)
+    static Increment of(InspectedView inspected, PinnedScans scans, Backlog.Rows backlog, Purpose purpose)
     {
-        TypeManager typeManager = catalog.services().typeManager();
-        List<Type> declared = view.definition().columnTypes(typeManager);
+        InspectedQuery query = inspected.query();
         if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules))) {
             return new Refused(Reason.of(query.obstacle().orElseThrow()));
         }
-        Optional<Reason> obstacle = obstacle(session, catalog, view, query, rules);
+        Optional<Reason> obstacle = obstacle(inspected, rules);
         if (obstacle.isPresent()) {
             return new Refused(obstacle.get());
         }
 
-        BaseTable table = catalog.table(session, view.name()).orElseThrow();
+        MaterializedView view = inspected.view();
+        BaseTable table = inspected.table(view.name());
+        List<Type> declared = inspected.declaredTypes();
+        TypeManager typeManager = inspected.typeManager();
         List<StoredRows> stored = List.of(
                 StoredRows.read(table, view.refreshedSnapshotId(), RowLayout.visible(table.schema(), declared, rules.stateTypes(), typeManager), true),
                 StoredRows.read(table, backlog.state().hiddenSnapshotId(), RowLayout.hidden(table.schema(), declared, rules.stateTypes(), typeManager), false));
-        PinnedInputs inputs = new PinnedInputs(session, catalog, scans, view, query, backlog.changes(), stored, purpose);
+        PinnedInputs inputs = new PinnedInputs(inspected.session(), inspected.catalog(), scans, view, query, backlog.changes(), stored, purpose);
         return switch (rules.update(inputs)) {
             case Outcome.Blocked(Obstacle tooComplex) -> new Refused(Reason.of(tooComplex));
             case Outcome.Possible(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));
@@ -62,17 +63,19 @@ public sealed interface Increment
     /**
      * What keeps this view from using rules that its query has.
      */
-    static Optional<Reason> obstacle(ConnectorSession session, ViewCatalog catalog, MaterializedView view, InspectedQuery query, Maintenance rules)
+    static Optional<Reason> obstacle(InspectedView inspected, Maintenance rules)
     {
-        if (!OutputColumns.areDeclared(view.definition(), query, catalog.services().typeManager())) {
+        MaterializedView view = inspected.view();
+        ViewCatalog catalog = inspected.catalog();
+        if (!OutputColumns.areDeclared(inspected)) {
             return Optional.of(COLUMNS_DIFFER.because("The query's columns are no longer the ones that the view declares"));
         }
         if (view.state().filter(state -> !state.stateLayout().equals(Optional.of(rules.stateLayout()))).isPresent()) {
             return Optional.of(STATE_MISSING.because("The last refresh did not store the state that an incremental one needs"));
         }
-        Set<String> columns = IntStream.range(0, view.definition().columns().size() + rules.stateTypes().size()).mapToObj(index -> "c" + index).collect(Collectors.toSet());
-        view.definition().columns().forEach(column -> columns.add(column.name().toLowerCase(ENGLISH)));
-        if (!catalog.services().engine().readsUnrestricted(session, Optional.of(view.definition().owner()), catalog.qualified(view.name()), columns)) {
+        Set<String> columns = IntStream.range(0, view.definition().columns().size() + rules.stateTypes().size()).mapToObj(index -> "c" + index).collect(toCollection(HashSet::new));
+        columns.addAll(view.definition().columnNames());
+        if (!catalog.services().engine().readsUnrestricted(inspected.session(), Optional.of(view.definition().owner()), catalog.qualified(view.name()), columns)) {
             return Optional.of(Reason.of(new Obstacle(
                     Obstacle.Code.ACCESS_POLICY,
                     "The owner cannot read all of the view's own rows",

@@ -1,15 +1,11 @@
 package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Lists;
-import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.DoubleType;
-import io.trino.spi.type.SmallintType;
 import io.trino.spi.type.Type;
-import io.trino.spi.type.TypeManager;
 import io.trino.spi.type.VarcharType;
 
 import java.util.List;
@@ -19,6 +15,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_VIEW;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.IntegerType.INTEGER;
 import static io.trino.spi.type.RealType.REAL;
+import static io.trino.spi.type.SmallintType.SMALLINT;
 import static io.trino.spi.type.TinyintType.TINYINT;
 import static java.util.Locale.ENGLISH;
 
@@ -27,25 +24,28 @@ import static java.util.Locale.ENGLISH;
  */
 final class OutputColumns
 {
-    private static final List<Type> INTEGERS = List.of(TINYINT, SmallintType.SMALLINT, INTEGER, BIGINT);
+    private static final List<Type> INTEGERS = List.of(TINYINT, SMALLINT, INTEGER, BIGINT);
 
     private OutputColumns() {}
 
-    static boolean areDeclared(ViewDefinition definition, InspectedQuery query, TypeManager typeManager)
+    static boolean areDeclared(InspectedView inspected)
     {
-        return query.columnTypes().equals(definition.columnTypes(typeManager)) && names(query).equals(Lists.transform(definition.columns(), column -> column.name().toLowerCase(ENGLISH)));
+        return inspected.query().columnTypes().equals(inspected.declaredTypes()) && names(inspected.query()).equals(inspected.view().definition().columnNames());
     }
 
     /**
      * For each declared column, the query's column that it takes.
      */
-    static List<Integer> positions(SchemaTableName view, ViewDefinition definition, InspectedQuery query, TypeManager typeManager)
+    static List<Integer> positions(InspectedView inspected)
     {
+        SchemaTableName view = inspected.view().name();
+        InspectedQuery query = inspected.query();
         List<String> names = names(query);
-        List<Type> declaredTypes = definition.columnTypes(typeManager);
+        List<String> declaredNames = inspected.view().definition().columnNames();
+        List<Type> declaredTypes = inspected.declaredTypes();
         ImmutableList.Builder<Integer> positions = ImmutableList.builder();
         for (int index = 0; index < declaredTypes.size(); index++) {
-            String name = definition.columns().get(index).name().toLowerCase(ENGLISH);
+            String name = declaredNames.get(index);
             int position = names.indexOf(name);
             if (position < 0 || position != names.lastIndexOf(name)) {
                 throw mismatch(view, "its query no longer gives exactly one column named " + name);

@@ -1,16 +1,16 @@
 package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.collect.Iterables;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.connector.ConnectorSession;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -42,8 +42,9 @@ record PartitionOverwrite(String condition, StoredRows replaced)
     private static final Map<String, ChronoUnit> TIME_UNITS = Map.of("year", ChronoUnit.YEARS, "month", ChronoUnit.MONTHS, "day", ChronoUnit.DAYS, "hour", ChronoUnit.HOURS);
     private static final LocalDateTime EPOCH = LocalDateTime.ofEpochSecond(0, 0, ZoneOffset.UTC);
 
-    static Optional<PartitionOverwrite> of(ConnectorSession session, ViewCatalog catalog, MaterializedView view, Increment.Ready increment, Backlog.Rows backlog)
+    static Optional<PartitionOverwrite> of(InspectedView inspected, Increment.Ready increment, Backlog.Rows backlog)
     {
+        MaterializedView view = inspected.view();
         StoredRows stored = increment.stored().getFirst();
         PartitionSpec spec = view.table().spec();
         // Hidden rows are not partitioned
@@ -55,10 +56,10 @@ record PartitionOverwrite(String condition, StoredRows replaced)
             PartitionField field = spec.fields().get(position);
             NestedField column = view.table().schema().findField(field.sourceId());
             int index = view.table().schema().columns().indexOf(column);
-            if (index < 0 || !canName(field, column.type()) || !stored.layout().columns().get(index).codec(catalog.services().typeManager().getTypeOperators()).encoder().keepsBlocks()) {
+            if (index < 0 || !canName(field, column.type()) || !stored.layout().columns().get(index).codec(inspected.typeManager().getTypeOperators()).encoder().keepsBlocks()) {
                 continue;
             }
-            Optional<Set<Optional<Object>>> touched = touched(session, catalog, backlog, increment.rules().sourcesPartitionedBy(index), field, column.type());
+            Optional<Set<Optional<Object>>> touched = touched(inspected, backlog, increment.rules().sourcesPartitionedBy(index), field, column.type());
             if (touched.isPresent() && touched.get().size() <= MAX_PARTITIONS) {
                 int found = position;
                 return Optional.of(new PartitionOverwrite(
@@ -70,16 +71,15 @@ record PartitionOverwrite(String condition, StoredRows replaced)
     }
 
     private static Optional<Set<Optional<Object>>> touched(
-            ConnectorSession session,
-            ViewCatalog catalog,
+            InspectedView inspected,
             Backlog.Rows backlog,
             Map<CatalogSchemaTableName, String> sourceColumns,
             PartitionField viewField,
-            org.apache.iceberg.types.Type type)
+            Type type)
     {
         Set<Optional<Object>> values = new LinkedHashSet<>();
         for (Entry<CatalogSchemaTableName, Backlog.SourceChange> source : backlog.changes().entrySet()) {
-            BaseTable table = catalog.table(session, source.getKey().getSchemaTableName()).orElseThrow();
+            BaseTable table = inspected.table(source.getKey().getSchemaTableName());
             NestedField column = sourceColumns.containsKey(source.getKey()) ? table.schema().asStruct().caseInsensitiveField(sourceColumns.get(source.getKey())) : null;
             if (column == null || !column.type().equals(type)) {
                 return Optional.empty();
@@ -100,7 +100,7 @@ record PartitionOverwrite(String condition, StoredRows replaced)
     }
 
     @SuppressWarnings("unchecked")
-    private static Function<Object, Object> bind(Transform<?, ?> transform, org.apache.iceberg.types.Type type)
+    private static Function<Object, Object> bind(Transform<?, ?> transform, Type type)
     {
         return ((Transform<Object, Object>) transform).bind(type);
     }
@@ -110,7 +110,7 @@ record PartitionOverwrite(String condition, StoredRows replaced)
         return Optional.ofNullable(file.partition().get(position, Object.class)).map(value -> value instanceof CharSequence text ? text.toString() : value);
     }
 
-    private static boolean canName(PartitionField field, org.apache.iceberg.types.Type type)
+    private static boolean canName(PartitionField field, Type type)
     {
         return switch (type.typeId()) {
             case BOOLEAN, INTEGER, LONG, STRING -> field.transform().isIdentity();
@@ -120,15 +120,15 @@ record PartitionOverwrite(String condition, StoredRows replaced)
         };
     }
 
-    private static String condition(String column, PartitionField field, org.apache.iceberg.types.Type type, Optional<Object> partition)
+    private static String condition(String column, PartitionField field, Type type, Optional<Object> partition)
     {
         if (partition.isEmpty()) {
             return column + " IS NULL";
         }
         if (partition.get() instanceof String text) {
-            return "%s = '%s'".formatted(column, text.replace("'", "''"));
+            return column + " = " + Sql.literal(text);
         }
-        if (type.typeId() != org.apache.iceberg.types.Type.TypeID.DATE && field.transform().isIdentity()) {
+        if (type.typeId() != Type.TypeID.DATE && field.transform().isIdentity()) {
             return "%s = %s".formatted(column, partition.get());
         }
         ChronoUnit unit = TIME_UNITS.getOrDefault(field.transform().toString(), ChronoUnit.DAYS);
@@ -136,7 +136,7 @@ record PartitionOverwrite(String condition, StoredRows replaced)
         return "(%s >= %s AND %s < %s)".formatted(column, literal(start, type), column, literal(start.plus(1, unit), type));
     }
 
-    private static String literal(LocalDateTime time, org.apache.iceberg.types.Type type)
+    private static String literal(LocalDateTime time, Type type)
     {
         if (type instanceof Types.TimestampType timestamp) {
             return "TIMESTAMP '%s %s%s'".formatted(time.toLocalDate(), time.toLocalTime(), timestamp.shouldAdjustToUTC() ? " UTC" : "");

@@ -2,7 +2,6 @@ package io.trino.plugin.icebergmv.refresh;
 
 import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.plugin.icebergmv.algebra.Outcome;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.refresh.RefreshPlan.FilePatch;
@@ -40,8 +39,8 @@ import static io.trino.plugin.icebergmv.refresh.ReasonCode.POLICY_FULL;
  */
 final class RefreshPlanner
 {
+    private final InspectedView inspected;
     private final ConnectorSession session;
-    private final ViewCatalog catalog;
     private final PinnedScans scans;
     private final MaterializedView view;
     private final RefreshRecord started;
@@ -51,16 +50,16 @@ final class RefreshPlanner
     private final RefreshHistory history;
     private final Estimate fullEstimate;
 
-    RefreshPlanner(ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view, RefreshRecord started)
+    RefreshPlanner(InspectedView inspected, PinnedScans scans, RefreshRecord started)
     {
-        this.session = session;
-        this.catalog = catalog;
+        this.inspected = inspected;
+        this.session = inspected.session();
         this.scans = scans;
-        this.view = view;
+        this.view = inspected.view();
         this.started = started;
-        this.typeManager = catalog.services().typeManager();
-        this.query = InspectedQuery.of(session, catalog, view.definition().query());
-        this.fullWork = CostModel.fullWork(session, catalog, view, query);
+        this.typeManager = inspected.typeManager();
+        this.query = inspected.query();
+        this.fullWork = CostModel.fullWork(session, inspected.catalog(), view, query);
         this.history = view.history();
         this.fullEstimate = CostModel.fullEstimate(fullWork, history);
     }
@@ -71,12 +70,12 @@ final class RefreshPlanner
         if (policy == RefreshPolicy.FULL && sessionPolicy.isPresent() && view.state().isPresent()) {
             return recompute(policy, POLICY_FULL.because("The session's refresh_policy is FULL"), Optional.empty());
         }
-        return switch (Backlog.of(session, catalog, view, query)) {
+        return switch (Backlog.of(inspected)) {
             case Backlog.Break(Reason reason) -> recompute(policy, reason, Optional.empty());
             case Backlog.Rows backlog when backlog.changes().isEmpty() && query.uncertainty().isEmpty() && backlog.state().uncertainty().isEmpty() -> keep(backlog.state());
             case Backlog.Rows _ when policy == RefreshPolicy.FULL -> recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"), Optional.empty());
             case Backlog.Rows _ when !isIncrementalRefreshEnabled(session) -> recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"), Optional.empty());
-            case Backlog.Rows backlog -> switch (Increment.of(session, catalog, scans, view, query, backlog, Purpose.REFRESH)) {
+            case Backlog.Rows backlog -> switch (Increment.of(inspected, scans, backlog, Purpose.REFRESH)) {
                 case Increment.Refused(Reason reason) -> recompute(policy, reason, Optional.empty());
                 case Increment.Ready increment -> cheapest(policy, backlog, increment);
             };
@@ -88,7 +87,7 @@ final class RefreshPlanner
         long storedRows = increment.stored().getFirst().rowCount();
         Optional<PartitionOverwrite> overwrite = increment.update().technique() == Technique.APPEND_ONLY
                 ? Optional.empty()
-                : PartitionOverwrite.of(session, catalog, view, increment, backlog);
+                : PartitionOverwrite.of(inspected, increment, backlog);
         Optional<CostModel.Work> overwriteWork = overwrite
                 .map(partitions -> CostModel.overwriteWork(fullWork, (double) partitions.replaced().rowCount() / Math.max(1, storedRows), query, backlog))
                 .filter(work -> work.total() < increment.work().total());
@@ -106,7 +105,7 @@ final class RefreshPlanner
 
     private RefreshPlan keep(RefreshState previous)
     {
-        RowLayout layout = RowLayout.visible(view.table().schema(), view.definition().columnTypes(typeManager), List.of(), typeManager);
+        RowLayout layout = RowLayout.visible(view.table().schema(), inspected.declaredTypes(), List.of(), typeManager);
         RefreshSql sql = new RefreshSql(view.definition(), layout.columns().size());
         RefreshRecord record = started.planned(Technique.NO_OP, Optional.empty(), Optional.of("No source has changed"), Optional.empty(), Optional.empty());
         return new RefreshPlan(view, record, sql.nothing(), true, Optional.empty(), view.table(), layout, Optional.empty(), state(previous.stateLayout()), new RefreshPlan.KeepAll());
@@ -120,18 +119,18 @@ final class RefreshPlanner
         ViewDefinition definition = view.definition();
         Optional<TableLayout> newLayout = newLayout();
         TableMetadata table = newLayout.map(layout -> layout.replace(view.table())).orElse(view.table());
-        List<Type> declared = definition.columnTypes(typeManager);
+        List<Type> declared = inspected.declaredTypes();
 
         // A view that is always recomputed has no use for state
         Optional<Maintenance> rules = query.maintenance() instanceof Outcome.Possible(Maintenance possible) &&
                 definition.settings().refreshPolicy() != RefreshPolicy.FULL &&
-                OutputColumns.areDeclared(definition, query, typeManager) ? Optional.of(possible) : Optional.empty();
+                OutputColumns.areDeclared(inspected) ? Optional.of(possible) : Optional.empty();
         List<Type> stateTypes = rules.map(Maintenance::stateTypes).orElse(List.of());
         RefreshSql sql = new RefreshSql(definition, declared.size() + stateTypes.size());
         Optional<Maintenance> withState = rules.filter(found -> !stateTypes.isEmpty() || found.hidesRows());
         String rows = withState
-                .map(found -> found.recompute(new PinnedInputs(session, catalog, scans, view, query, Map.of(), List.of(), Purpose.REFRESH)))
-                .orElseGet(() -> sql.everything(query.analyzed(), OutputColumns.positions(view.name(), definition, query, typeManager)));
+                .map(found -> found.recompute(new PinnedInputs(session, inspected.catalog(), scans, view, query, Map.of(), List.of(), Purpose.REFRESH)))
+                .orElseGet(() -> sql.everything(query.analyzed(), OutputColumns.positions(inspected)));
 
         return new RefreshPlan(
                 view,

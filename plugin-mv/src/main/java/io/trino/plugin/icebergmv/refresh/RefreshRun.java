@@ -67,7 +67,7 @@ final class RefreshRun
                 .orElseGet(() -> RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, startMillis));
         try {
             Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
-            plan = Optional.of(new RefreshPlanner(session, catalog, scans, view, record).plan(policy));
+            plan = Optional.of(new RefreshPlanner(InspectedView.of(session, catalog, view), scans, record).plan(policy));
             record = plan.get().record();
         }
         catch (RuntimeException e) {

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.rewrite;
 
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Lists;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
@@ -19,16 +21,13 @@ import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.iceberg.IcebergSessionProperties.isQueryPartitionFilterRequired;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.OTHER_SNAPSHOT;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.PARTITION_FILTER_REQUIRED;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.STALE;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.UNTRACKED;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
-import static java.util.Locale.ENGLISH;
 
 /**
  * Compares a view with the data that a query's scans read. Both were loaded in the query's transaction,
@@ -116,11 +115,10 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
 
     private boolean isOpenToUser(SourceState source)
     {
-        Set<String> columns = catalog.find(session, source.tableName())
-                .map(inner -> inner.usable().definition().columns().stream().map(column -> column.name().toLowerCase(ENGLISH)))
-                .orElseGet(() -> source.fields().stream().map(SourceState.Field::name))
-                .collect(toImmutableSet());
-        return catalog.mayRead(session, source.qualifiedName(), columns);
+        List<String> columns = catalog.find(session, source.tableName())
+                .map(inner -> inner.usable().definition().columnNames())
+                .orElseGet(() -> Lists.transform(source.fields(), SourceState.Field::name));
+        return catalog.mayRead(session, source.qualifiedName(), ImmutableSet.copyOf(columns));
     }
 
     private static Refusal baseTablesCheaper()

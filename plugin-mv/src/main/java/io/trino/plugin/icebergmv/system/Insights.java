@@ -2,12 +2,12 @@ package io.trino.plugin.icebergmv.system;
 
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Outcome;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.refresh.Backlog;
 import io.trino.plugin.icebergmv.refresh.Increment;
 import io.trino.plugin.icebergmv.refresh.InspectedQuery;
+import io.trino.plugin.icebergmv.refresh.InspectedView;
 import io.trino.plugin.icebergmv.refresh.Reason;
 import io.trino.plugin.icebergmv.refresh.ReasonCode;
 import io.trino.plugin.icebergmv.schedule.Schedule;
@@ -71,7 +71,7 @@ final class Insights
             add(ReasonCode.POLICY_FULL.because("The view's refresh_policy is FULL"));
         }
         try {
-            checkQuery(InspectedQuery.of(report.session(), report.survey().catalog(), view.definition().query()));
+            checkQuery(InspectedView.of(report.session(), report.survey().catalog(), view));
         }
         catch (TrinoException e) {
             add(new Reason("INVALID_QUERY", "The view's query does not run as its owner: " + e.getMessage(), "Restore what it reads and the owner's rights, or replace the view"));
@@ -80,18 +80,18 @@ final class Insights
         return ImmutableList.copyOf(findings.values());
     }
 
-    private void checkQuery(InspectedQuery query)
+    private void checkQuery(InspectedView inspected)
     {
-        ViewCatalog catalog = report.survey().catalog();
+        InspectedQuery query = inspected.query();
         if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules))) {
             add(Reason.of(query.obstacle().orElseThrow()));
             return;
         }
         if (view.definition().settings().refreshPolicy() != RefreshPolicy.FULL) {
-            Increment.obstacle(report.session(), catalog, view, query, rules).ifPresent(this::add);
+            Increment.obstacle(inspected, rules).ifPresent(this::add);
         }
         ofTechnique(rules).ifPresent(this::add);
-        if (Backlog.of(report.session(), catalog, view, query) instanceof Backlog.Break(Reason reason) && !UNREPORTED_BREAKS.contains(reason.code())) {
+        if (Backlog.of(inspected) instanceof Backlog.Break(Reason reason) && !UNREPORTED_BREAKS.contains(reason.code())) {
             add(new Reason(reason.code(), "The next refresh will be full: " + reason.message(), reason.fix()));
         }
         query.analyzed().sessionValues().keySet().forEach(setting -> add(new Reason(

@@ -23,6 +23,7 @@ import java.util.UUID;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.airlift.json.JsonCodec.jsonCodec;
+import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -101,6 +102,14 @@ public record ViewDefinition(
                 schema,
                 path.stream().map(element -> new CatalogSchemaName(element.catalog(), element.schema())).collect(toImmutableList()),
                 Optional.of(owner));
+    }
+
+    /**
+     * In lower case, as Trino resolves them.
+     */
+    public List<String> columnNames()
+    {
+        return columns.stream().map(column -> column.name().toLowerCase(ENGLISH)).collect(toImmutableList());
     }
 
     public List<Type> columnTypes(TypeManager typeManager)
