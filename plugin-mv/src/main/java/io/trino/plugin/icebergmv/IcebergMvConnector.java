@@ -10,6 +10,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.foreign.ForeignViews;
 import io.trino.plugin.icebergmv.foreign.TrinoViewRefreshes;
+import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.FileScanMetadata;
@@ -96,12 +97,13 @@ final class IcebergMvConnector
             throw new TrinoException(ICEBERG_CATALOG_ERROR, "Cannot reach the catalog", e);
         }
         ViewListingMetadata listings = new ViewListingMetadata(transaction);
+        RefreshMetadata refreshes = new RefreshMetadata(transaction.refreshes(), transaction.catalog(), transaction.tables());
         ConnectorMetadata metadata = MetadataRouter.route(
                 Map.of(
                         FileScanHandle.class, new FileScanMetadata(transaction.scans(), transaction.tables(), transaction.catalog().services().typeManager().getTypeOperators()),
                         // The defaults are all that it needs
                         ExplainFunction.Explanation.class, new ConnectorMetadata() {},
-                        RefreshTarget.class, transaction.refreshes()),
+                        RefreshTarget.class, refreshes),
                 List.of(
                         new ViewReadMetadata(transaction, listings),
                         new RefreshDelegationMetadata(transaction, requestedRefreshes),
@@ -111,7 +113,7 @@ final class IcebergMvConnector
                         new ViewMetadataTables(transaction, metadataFactories),
                         new ScanStatistics(transaction.catalog(), transaction.tables()),
                         listings,
-                        sketchFunction.metadata(transaction.tables(), transaction.refreshes())),
+                        sketchFunction.metadata(transaction.tables(), refreshes)),
                 transaction.tables());
         ConnectorMetadata withAwsViews = MetadataRouter.route(Map.of(), foreignViews.metadataAround(metadata, transaction.catalog()), metadata);
         return new ClassLoaderSafeConnectorMetadata(withAwsViews, getClass().getClassLoader());

@@ -9,7 +9,7 @@ import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.icebergmv.catalog.CatalogServices;
 import io.trino.plugin.icebergmv.catalog.OpenReads;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
+import io.trino.plugin.icebergmv.refresh.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.RefreshServices;
 import io.trino.plugin.icebergmv.rewrite.Candidates;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
@@ -50,7 +50,7 @@ final class OpenTransactions
             IcebergMetadata tables = metadataFactories.create(identity, trinoCatalog);
             ViewCatalog catalog = new ViewCatalog(catalogServices, trinoCatalog);
             PinnedScans scans = new PinnedScans(catalog, tables, openReads);
-            return new ViewTransaction(tables, catalog, scans, new RefreshMetadata(refreshServices, catalog, scans, tables), new RewriteRequests(rewriteCandidates, catalog, scans));
+            return new ViewTransaction(tables, catalog, scans, new RefreshRuns(refreshServices, catalog, scans), new RewriteRequests(rewriteCandidates, catalog, scans));
         };
     }
 

@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv;
 
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
+import io.trino.plugin.icebergmv.refresh.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.RefreshTickets;
 import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
 import io.trino.plugin.icebergmv.view.ViewEntry;
@@ -22,7 +22,7 @@ final class RefreshDelegationMetadata
         implements ConnectorMetadata
 {
     private final ViewCatalog catalog;
-    private final RefreshMetadata refreshes;
+    private final RefreshRuns refreshes;
     private final RequestedRefreshes requests;
 
     RefreshDelegationMetadata(ViewTransaction transaction, RequestedRefreshes requests)

@@ -91,9 +91,9 @@ final class SketchFunction
             @Override
             public TableStatisticsMetadata getStatisticsCollectionMetadataForWrite(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
             {
-                return qualified(refreshes.isRefreshing(session)
-                        ? tables.getStatisticsCollectionMetadataForWrite(session, refreshes.countedColumns(session), true)
-                        : tables.getStatisticsCollectionMetadataForWrite(session, table, replace));
+                return qualified(refreshes.countedColumns(session)
+                        .map(counted -> tables.getStatisticsCollectionMetadataForWrite(session, counted, true))
+                        .orElseGet(() -> tables.getStatisticsCollectionMetadataForWrite(session, table, replace)));
             }
 
             @Override

@@ -7,7 +7,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
-import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
+import io.trino.plugin.icebergmv.refresh.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
@@ -16,7 +16,6 @@ import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
-import io.trino.spi.connector.ConnectorMaterializedViewDefinition.WhenStaleBehavior;
 import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
@@ -25,8 +24,6 @@ import io.trino.spi.connector.MaterializedViewFreshness;
 import io.trino.spi.connector.SchemaTableName;
 import org.jspecify.annotations.Nullable;
 
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Optional;
 
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD;
@@ -44,7 +41,7 @@ final class ViewReadMetadata
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
     private final PinnedScans scans;
-    private final RefreshMetadata refreshes;
+    private final RefreshRuns refreshes;
     private final RewriteRequests rewrites;
     private final ViewListingMetadata listings;
 
@@ -119,7 +116,7 @@ final class ViewReadMetadata
         if (caller == Caller.REFRESH) {
             return new MaterializedViewFreshness(STALE, Optional.empty());
         }
-        if (considerGracePeriod && entry.get() instanceof MaterializedView view && wasRefreshedWithinGracePeriod(session, view)) {
+        if (considerGracePeriod && entry.get() instanceof MaterializedView view && new GracePeriod(session, catalog, view).coversLastRefresh()) {
             return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
         }
         return toConnectorFreshness(catalog.freshness(session, entry.get()));
@@ -132,17 +129,8 @@ final class ViewReadMetadata
 
     private ConnectorTableHandle redirectedRows(ConnectorSession session, MaterializedView view, Optional<ConnectorTableVersion> version)
     {
-        new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), () -> isFreshEnough(session, view));
+        new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), new GracePeriod(session, catalog, view)::allowsStoredRows);
         return scans.viewRows(session, view);
-    }
-
-    private boolean isFreshEnough(ConnectorSession session, MaterializedView view)
-    {
-        if (wasRefreshedWithinGracePeriod(session, view)) {
-            return true;
-        }
-        Freshness freshness = catalog.freshness(session, view);
-        return freshness.status() == Freshness.Status.FRESH || freshness.lastFreshTime().filter(time -> isWithinGracePeriod(session, view, time)).isPresent();
     }
 
     /**
@@ -152,7 +140,7 @@ final class ViewReadMetadata
     {
         ViewDefinition definition = view.definition();
         StoredQuery own = definition.query();
-        if (caller == Caller.READ && !refreshes.isRefreshing(session) && isPastGracePeriod(session, view)) {
+        if (caller == Caller.READ && !refreshes.isRefreshing(session) && new GracePeriod(session, catalog, view).callsForInlining()) {
             try {
                 Optional<CurrentRows> current = CurrentRows.couldBeCheaper(session, catalog, view)
                         ? CurrentRows.of(session, catalog, scans, view).filter(CurrentRows::isCheaper)
@@ -171,23 +159,6 @@ final class ViewReadMetadata
         }
         String kept = definition.settings().droppingConditions().stream().collect(joining(") AND (", "(", ")"));
         return own.withSql("SELECT * FROM (\n%s\n) WHERE %s".formatted(own.sql(), kept));
-    }
-
-    private boolean isPastGracePeriod(ConnectorSession session, MaterializedView view)
-    {
-        return view.definition().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE &&
-                !wasRefreshedWithinGracePeriod(session, view) &&
-                catalog.freshness(session, view).lastFreshTime().filter(time -> !isWithinGracePeriod(session, view, time)).isPresent();
-    }
-
-    private static boolean wasRefreshedWithinGracePeriod(ConnectorSession session, MaterializedView view)
-    {
-        return view.intactState().filter(state -> isWithinGracePeriod(session, view, state.startTime())).isPresent();
-    }
-
-    private static boolean isWithinGracePeriod(ConnectorSession session, MaterializedView view, Instant time)
-    {
-        return view.definition().gracePeriod().map(period -> !period.isZero() && Duration.between(time, session.getStart()).compareTo(period) <= 0).orElse(true);
     }
 
     private boolean isScheduled(SchemaTableName name)

@@ -2,7 +2,7 @@ package io.trino.plugin.icebergmv;
 
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.refresh.RefreshMetadata;
+import io.trino.plugin.icebergmv.refresh.RefreshRuns;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 
@@ -11,4 +11,4 @@ import io.trino.plugin.icebergmv.scan.PinnedScans;
  *
  * @param tables Trino's own Iceberg metadata, to which a view is a plain table
  */
-record ViewTransaction(IcebergMetadata tables, ViewCatalog catalog, PinnedScans scans, RefreshMetadata refreshes, RewriteRequests rewrites) {}
+record ViewTransaction(IcebergMetadata tables, ViewCatalog catalog, PinnedScans scans, RefreshRuns refreshes, RewriteRequests rewrites) {}

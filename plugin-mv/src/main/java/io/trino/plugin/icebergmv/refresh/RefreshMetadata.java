@@ -8,11 +8,8 @@ import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.scan.Handles;
-import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.FileColumn;
-import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.spi.RefreshType;
-import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
@@ -41,103 +38,50 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Verify.verify;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.iceberg.ColumnIdentity.primitiveColumnIdentity;
-import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
 /**
- * Answers the engine's questions about a {@link RefreshTarget}, and follows the transaction's refresh from start to end.
+ * Answers the engine's questions about a {@link RefreshTarget}.
  */
 public final class RefreshMetadata
         implements ConnectorMetadata
 {
-    private final RefreshServices services;
+    private final RefreshRuns runs;
     private final ViewCatalog catalog;
-    private final PinnedScans scans;
     private final IcebergMetadata tables;
     private final TypeManager typeManager;
-    private final Map<String, RefreshRun> runs = new ConcurrentHashMap<>();
-    // A query that is cancelled ends while its analysis goes on
-    private final Set<String> endedQueries = ConcurrentHashMap.newKeySet();
 
-    public RefreshMetadata(RefreshServices services, ViewCatalog catalog, PinnedScans scans, IcebergMetadata tables)
+    public RefreshMetadata(RefreshRuns runs, ViewCatalog catalog, IcebergMetadata tables)
     {
-        this.services = services;
+        this.runs = runs;
         this.catalog = catalog;
-        this.scans = scans;
         this.tables = tables;
         this.typeManager = catalog.services().typeManager();
     }
 
     /**
-     * To be called before the view is loaded.
+     * The columns whose distinct values the query should count, if it is a refresh.
      */
-    public void awaitTurn(ConnectorSession session, SchemaTableName view)
+    public Optional<ConnectorTableMetadata> countedColumns(ConnectorSession session)
     {
-        boolean isScheduled = services.tickets().request(session, view).filter(request -> request.requester().isEmpty()).isPresent();
-        services.turns().await(session.getQueryId(), view, isScheduled, () -> endedQueries.contains(session.getQueryId()));
-    }
-
-    /**
-     * The query that the engine should run in place of the view's own.
-     */
-    public String prepare(ConnectorSession session, MaterializedView view)
-    {
-        RefreshRun run = new RefreshRun(services, session, catalog, scans, view);
-        runs.put(session.getQueryId(), run);
-        return run.plan().map(RefreshPlan::sql).orElse(view.definition().sql());
-    }
-
-    public void start(ConnectorSession session)
-    {
-        RefreshRun run = run(session);
-        if (endedQueries.contains(session.getQueryId())) {
-            run.end(session);
+        if (!runs.isRefreshing(session)) {
+            return Optional.empty();
         }
-        run.start(session);
-    }
-
-    public void end(ConnectorSession session)
-    {
-        endedQueries.add(session.getQueryId());
-        try {
-            Optional.ofNullable(runs.remove(session.getQueryId())).ifPresent(run -> run.end(session));
-        }
-        finally {
-            services.turns().end(session.getQueryId());
-        }
-    }
-
-    public boolean isRefreshing(ConnectorSession session)
-    {
-        return runs.containsKey(session.getQueryId());
-    }
-
-    public boolean usesTokens(ConnectorSession session)
-    {
-        return isRefreshing(session) && run(session).plan().filter(RefreshPlan::usesTokens).isPresent();
-    }
-
-    /**
-     * The columns whose distinct values this refresh should count.
-     */
-    public ConnectorTableMetadata countedColumns(ConnectorSession session)
-    {
-        RefreshPlan plan = plan(session);
+        RefreshPlan plan = runs.plan(session);
         List<ColumnMetadata> columns = plan.visible().columns().stream()
                 // S3 Tables takes no statistics files
                 .filter(_ -> !Locations.isS3Tables(plan.table().location()))
                 .filter(column -> plan.effect() instanceof RefreshPlan.ReplaceAll && column.form() == FileColumn.Form.FOR_READERS && targetType(column).equals(column.field().getType()))
                 .map(column -> new ColumnMetadata(column.name(), targetType(column)))
                 .collect(toImmutableList());
-        return new ConnectorTableMetadata(plan.view().name(), columns);
+        return Optional.of(new ConnectorTableMetadata(plan.view().name(), columns));
     }
 
     @Override
@@ -157,7 +101,7 @@ public final class RefreshMetadata
     @Override
     public Map<String, ColumnHandle> getColumnHandles(ConnectorSession session, ConnectorTableHandle table)
     {
-        RefreshPlan plan = plan(session);
+        RefreshPlan plan = runs.plan(session);
         Map<String, Type> types = new LinkedHashMap<>();
         plan.visible().columns().forEach(column -> types.put(column.name(), targetType(column)));
         types.put("_iceberg_mv_action", TINYINT);
@@ -178,7 +122,7 @@ public final class RefreshMetadata
     @Override
     public Optional<ConnectorTableLayout> getInsertLayout(ConnectorSession session, ConnectorTableHandle table)
     {
-        RefreshPlan plan = plan(session);
+        RefreshPlan plan = runs.plan(session);
         Set<Integer> partitionedBy = RefreshWriteHandle.partitionColumns(plan.table(), typeManager).stream()
                 .map(column -> column.getBaseColumnIdentity().getId())
                 .collect(toImmutableSet());
@@ -210,7 +154,7 @@ public final class RefreshMetadata
             RetryMode retryMode,
             RefreshType refreshType)
     {
-        RefreshPlan plan = plan(session);
+        RefreshPlan plan = runs.plan(session);
         verify(!plan.usesTokens() || (!hasForeignSources && sources.stream().allMatch(Handles::isPinned)), "The refresh of %s reads a table that its plan did not pin", plan.view().name());
         return RefreshWriteHandle.of(plan, typeManager);
     }
@@ -227,7 +171,7 @@ public final class RefreshMetadata
             boolean hasTableFunctions,
             boolean hasNonDeterministicFunctions)
     {
-        run(session).commit(session, fragments, statistics);
+        runs.run(session).commit(session, fragments, statistics);
         return Optional.empty();
     }
 
@@ -241,19 +185,5 @@ public final class RefreshMetadata
             default -> false;
         };
         return castsFreely ? column.field().getType() : column.type();
-    }
-
-    private RefreshRun run(ConnectorSession session)
-    {
-        RefreshRun run = runs.get(session.getQueryId());
-        if (run == null) {
-            throw new TrinoException(GENERIC_INTERNAL_ERROR, "The statement was not recognized as a refresh, or has ended");
-        }
-        return run;
-    }
-
-    private RefreshPlan plan(ConnectorSession session)
-    {
-        return run(session).plan().orElseThrow();
     }
 }

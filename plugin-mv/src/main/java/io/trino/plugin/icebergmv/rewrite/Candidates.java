@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.ACCESS_POLICY;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.DISABLED;
@@ -80,20 +79,6 @@ public final class Candidates
         return state;
     }
 
-    /**
-     * The same for two refreshes if the view's query meant the same in both.
-     */
-    static String version(RefreshState state)
-    {
-        return List.of(state.viewVersionId(), meaning(state.sources(), state.routines()), state.stateLayout()).toString();
-    }
-
-    static String meaning(List<SourceState> sources, Map<String, String> routines)
-    {
-        return sources.stream().map(source -> List.of(source.qualifiedName(), source.kind(), source.uuid(), source.versionId(), source.fields()).toString()).sorted().toList()
-                + new TreeMap<>(routines).toString();
-    }
-
     private Map<String, Object> describe(ConnectorSession session, KnownView view, Set<SchemaTableName> tables)
     {
         Map<String, Object> description = new HashMap<>(Map.of("name", view.name(), "id", view.uuid(), "version", "", "rows", 0L));
@@ -102,7 +87,7 @@ public final class Candidates
             if (!ViewIndex.scannedSources(state).map(SourceState::tableName).allMatch(tables::contains)) {
                 throw EXTRA_TABLE.because("The view reads a table that the query does not. Iceberg enforces no keys, so joining it may have dropped or repeated rows");
             }
-            description.putAll(Map.of("version", version(state), "rows", state.rowCount()));
+            description.putAll(Map.of("version", QueryMeaning.version(state), "rows", state.rowCount()));
         }
         catch (Refusal refusal) {
             description.putAll(refusal.toReply());

@@ -86,7 +86,7 @@ public final class RewriteRequests
     {
         MaterializedView view = catalog.find(session, name).orElseThrow(() -> NOT_REFRESHED.because("The view was dropped or renamed")).usable();
         RefreshState state = candidates.usableState(session, name, view.definition(), view.intactState());
-        if (!Candidates.version(state).equals(request.get("version"))) {
+        if (!QueryMeaning.version(state).equals(request.get("version"))) {
             throw ViewOffer.sourcesRedefined();
         }
         return new ViewOffer(session, catalog, view, state);

@@ -41,7 +41,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     InspectedQuery inspect()
     {
         InspectedQuery query = InspectedQuery.of(session, catalog, view.definition().query());
-        if (!Candidates.meaning(query.sources(), query.analyzed().routines()).equals(Candidates.meaning(state.sources(), state.routines()))) {
+        if (!QueryMeaning.isUnchanged(state, query)) {
             throw sourcesRedefined();
         }
         return query;

@@ -2,7 +2,6 @@ package io.trino.plugin.icebergmv.schedule;
 
 import com.google.inject.Binder;
 import com.google.inject.Module;
-import io.trino.plugin.icebergmv.refresh.RefreshStats;
 import io.trino.spi.procedure.Procedure;
 
 import java.util.stream.Stream;
@@ -23,7 +22,6 @@ public final class ScheduleModule
         Stream.of(RefreshClient.class, RequestedRefreshes.class, Timetable.class, Scheduler.class, ViewPoller.class, ViewStats.class)
                 .forEach(type -> binder.bind(type).in(SINGLETON));
         newSetBinder(binder, Procedure.class).addBinding().toProvider(RefreshProcedure.class).in(SINGLETON);
-        newExporter(binder).export(RefreshStats.class).withGeneratedName();
         newExporter(binder).export(ViewStats.class).withGeneratedName();
     }
 }

@@ -1,0 +1,48 @@
+package io.trino.plugin.icebergmv;
+
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition.WhenStaleBehavior;
+import io.trino.spi.connector.ConnectorSession;
+
+import java.time.Duration;
+import java.time.Instant;
+
+/**
+ * Judges a view's staleness as the engine does when a query names the view.
+ */
+record GracePeriod(ConnectorSession session, ViewCatalog catalog, MaterializedView view)
+{
+    /**
+     * If so, the stored rows are read whatever the sources have done since.
+     */
+    boolean coversLastRefresh()
+    {
+        return view.intactState().filter(state -> covers(state.startTime())).isPresent();
+    }
+
+    boolean allowsStoredRows()
+    {
+        if (coversLastRefresh()) {
+            return true;
+        }
+        Freshness freshness = catalog.freshness(session, view);
+        return freshness.status() == Freshness.Status.FRESH || freshness.lastFreshTime().filter(this::covers).isPresent();
+    }
+
+    /**
+     * Whether the view has stored rows, and the engine will run a query in their place because they are too old.
+     */
+    boolean callsForInlining()
+    {
+        return view.definition().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE &&
+                !coversLastRefresh() &&
+                catalog.freshness(session, view).lastFreshTime().filter(time -> !covers(time)).isPresent();
+    }
+
+    private boolean covers(Instant time)
+    {
+        return view.definition().gracePeriod().map(period -> !period.isZero() && Duration.between(time, session.getStart()).compareTo(period) <= 0).orElse(true);
+    }
+}

@@ -1,0 +1,36 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.inject.Binder;
+import com.google.inject.Module;
+import io.trino.plugin.iceberg.CatalogType;
+
+import java.util.stream.Stream;
+
+import static com.google.inject.Scopes.SINGLETON;
+import static io.airlift.configuration.ConfigBinder.configBinder;
+
+public record ViewCatalogModule(CatalogType catalogType)
+        implements Module
+{
+    @Override
+    public void configure(Binder binder)
+    {
+        if (catalogType == CatalogType.GLUE) {
+            Stream.of(GlueTables.class, GlueRenames.class, MetadataFiles.class).forEach(type -> binder.bind(type).in(SINGLETON));
+            binder.bind(ViewStore.class).to(GlueViewStore.class).in(SINGLETON);
+        }
+        else {
+            binder.bind(ViewStore.class).to(CatalogViewStore.class).in(SINGLETON);
+        }
+        binder.bind(BackgroundSession.class).in(SINGLETON);
+        binder.bind(CatalogServices.class).in(SINGLETON);
+        binder.bind(OpenReads.class).in(SINGLETON);
+        binder.bind(PendingHistory.class).in(SINGLETON);
+        binder.bind(ViewCommitter.class).in(SINGLETON);
+        binder.bind(ViewDirectory.class).in(SINGLETON);
+        binder.bind(ViewLifecycle.class).in(SINGLETON);
+        binder.bind(ViewSurveys.class).in(SINGLETON);
+        binder.bind(CatalogAliases.class).in(SINGLETON);
+        configBinder(binder).bindConfig(CatalogAliasesConfig.class);
+    }
+}

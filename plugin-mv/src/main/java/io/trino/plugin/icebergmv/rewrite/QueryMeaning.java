@@ -1,0 +1,36 @@
+package io.trino.plugin.icebergmv.rewrite;
+
+import io.trino.plugin.icebergmv.refresh.InspectedQuery;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceState;
+
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * All that decides what a view's query means, which leaves out the rows of its sources.
+ */
+final class QueryMeaning
+{
+    private QueryMeaning() {}
+
+    /**
+     * The same for two refreshes if the view's query meant the same in both.
+     */
+    static String version(RefreshState state)
+    {
+        return List.of(state.viewVersionId(), describe(state.sources(), state.routines()), state.stateLayout()).toString();
+    }
+
+    static boolean isUnchanged(RefreshState state, InspectedQuery query)
+    {
+        return describe(state.sources(), state.routines()).equals(describe(query.sources(), query.analyzed().routines()));
+    }
+
+    private static String describe(List<SourceState> sources, Map<String, String> routines)
+    {
+        return sources.stream().map(source -> List.of(source.qualifiedName(), source.kind(), source.uuid(), source.versionId(), source.fields()).toString()).sorted().toList()
+                + new TreeMap<>(routines).toString();
+    }
+}
