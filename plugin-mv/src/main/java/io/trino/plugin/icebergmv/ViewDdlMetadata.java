@@ -28,16 +28,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-import static io.trino.plugin.iceberg.IcebergTableProperties.PARTITIONING_PROPERTY;
-import static io.trino.plugin.iceberg.IcebergTableProperties.SORTED_BY_PROPERTY;
-import static io.trino.plugin.iceberg.IcebergTableProperties.getPartitioning;
-import static io.trino.plugin.iceberg.IcebergTableProperties.getSortOrder;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 /**
- * The statements that make, change and drop views. A view that Trino's own connector made is left to it.
+ * The statements that make, change and drop views. A view that Trino's own connector made is left to it, unless it is replaced.
  */
 final class ViewDdlMetadata
         implements ConnectorMetadata
@@ -150,14 +146,14 @@ final class ViewDdlMetadata
         }
         altered.pendingLayout().ifPresent(layout -> TableLayout.of(altered, layout, catalog.services().typeManager()));
 
-        Set<String> inDefinition = altered.pendingLayout().isPresent() ? Sets.union(ViewProperties.OWN, Set.of(PARTITIONING_PROPERTY, SORTED_BY_PROPERTY)) : ViewProperties.OWN;
+        Set<String> inDefinition = Sets.union(ViewProperties.OWN, altered.pendingLayout().map(layout -> layout.toTableProperties().keySet()).orElse(Set.of()));
         Map<String, Optional<Object>> tableChanges = Maps.filterKeys(changes, key -> !inDefinition.contains(key));
         if (!tableChanges.isEmpty()) {
             tables.setTableProperties(session, tables.getTableHandle(session, name, Optional.empty(), Optional.empty()), tableChanges);
         }
         // This also restores what the commit above took from the Glue entry
         committer.commit(session, view, staged -> {
-            if (!staged.view().definition().versionId().equals(altered.versionId())) {
+            if (!staged.view().hasDefinitionOf(view)) {
                 throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was replaced by a concurrent statement".formatted(name));
             }
             staged.setDefinition(alter(staged.view().definition(), changes));
@@ -174,8 +170,7 @@ final class ViewDdlMetadata
         ViewDefinition stored = entry.get().usable().definition();
         Map<String, Object> properties = new HashMap<>(IcebergUtil.getIcebergTableProperties(catalog.table(session, name).orElseThrow()));
         stored.pendingLayout().ifPresent(layout -> {
-            properties.put(PARTITIONING_PROPERTY, layout.partitioning());
-            properties.put(SORTED_BY_PROPERTY, layout.sortedBy());
+            properties.putAll(layout.toTableProperties());
             properties.values().removeIf(List.of()::equals);
         });
         properties.putAll(ViewProperties.fromSettings(stored.settings()));
@@ -201,9 +196,9 @@ final class ViewDdlMetadata
     private ViewDefinition alter(ViewDefinition definition, Map<String, Optional<Object>> changes)
     {
         Map<String, Object> values = new HashMap<>(ViewProperties.fromSettings(definition.settings()));
-        definition.pendingLayout().ifPresent(layout -> values.putAll(Map.of(PARTITIONING_PROPERTY, layout.partitioning(), SORTED_BY_PROPERTY, layout.sortedBy())));
+        definition.pendingLayout().ifPresent(layout -> values.putAll(layout.toTableProperties()));
         changes.forEach((key, value) -> values.compute(key, (_, _) -> value.orElse(null)));
         return definition.withSettings(viewProperties.toSettings(values))
-                .withPendingLayout(definition.pendingLayout().map(_ -> new ViewDefinition.Layout(getPartitioning(values), getSortOrder(values))));
+                .withPendingLayout(definition.pendingLayout().map(_ -> ViewDefinition.Layout.of(values)));
     }
 }

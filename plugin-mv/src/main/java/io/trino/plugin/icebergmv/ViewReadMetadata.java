@@ -106,7 +106,7 @@ final class ViewReadMetadata
         Caller caller = Caller.current();
         Optional<Freshness> listed = caller == Caller.OTHER ? listings.freshness(session, name) : Optional.empty();
         if (listed.isPresent()) {
-            return toConnectorFreshness(listed.get());
+            return listed.get().toConnectorFreshness();
         }
         Optional<ViewEntry> entry = catalog.find(session, name);
         if (entry.isEmpty()) {
@@ -119,7 +119,7 @@ final class ViewReadMetadata
         if (considerGracePeriod && entry.get() instanceof MaterializedView view && new GracePeriod(session, catalog, view).coversLastRefresh()) {
             return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
         }
-        return toConnectorFreshness(catalog.freshness(session, entry.get()));
+        return catalog.freshness(session, entry.get()).toConnectorFreshness();
     }
 
     private boolean readsByToken(ConnectorSession session)
@@ -164,10 +164,5 @@ final class ViewReadMetadata
     private boolean isScheduled(SchemaTableName name)
     {
         return catalog.services().directory().find(name).filter(view -> view.definition().settings().isScheduled()).isPresent();
-    }
-
-    private static MaterializedViewFreshness toConnectorFreshness(Freshness freshness)
-    {
-        return new MaterializedViewFreshness(MaterializedViewFreshness.Freshness.valueOf(freshness.status().name()), freshness.lastFreshTime());
     }
 }

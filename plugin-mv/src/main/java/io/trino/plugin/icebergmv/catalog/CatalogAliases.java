@@ -57,7 +57,7 @@ public final class CatalogAliases
                 // The alias reads a materialized view as a table, with other types and with no regard to its freshness
                 .filter(table -> !StoredFormat.isView(table) && catalog.services().foreignEntries().awsView(source.tableName()).isEmpty())
                 .filter(other::isOf)
-                .map(_ -> new SourceState(source.kind(), source.catalog(), source.schema(), source.table(), source.uuid(), other.snapshotId(), source.versionId(), source.schemaId(), source.fields())));
+                .map(_ -> source.withSnapshotId(other.snapshotId())));
     }
 
     // Another plugin has its own copy of the handle's class

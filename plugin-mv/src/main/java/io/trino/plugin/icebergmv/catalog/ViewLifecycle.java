@@ -36,8 +36,6 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_FILESYSTEM_ERROR;
-import static io.trino.plugin.iceberg.IcebergTableProperties.getPartitioning;
-import static io.trino.plugin.iceberg.IcebergTableProperties.getSortOrder;
 import static io.trino.plugin.iceberg.IcebergTableProperties.getTableLocation;
 import static io.trino.plugin.iceberg.IcebergUtil.createTableProperties;
 import static org.apache.iceberg.TableProperties.FORMAT_VERSION;
@@ -82,7 +80,7 @@ public final class ViewLifecycle
         if (!catalog.trinoCatalog().namespaceExists(session, name.getSchemaName())) {
             throw new SchemaNotFoundException(name.getSchemaName());
         }
-        TableLayout layout = TableLayout.of(definition, layout(tableProperties), typeManager);
+        TableLayout layout = TableLayout.of(definition, ViewDefinition.Layout.of(tableProperties), typeManager);
         Optional<String> location = getTableLocation(tableProperties).or(() -> Optional.ofNullable(catalog.trinoCatalog().defaultTableLocation(session, name)));
         Map<String, String> properties = icebergProperties(name, definition, layout, tableProperties);
         Transaction transaction = store.newCreateTransaction(session, name, layout, location, properties);
@@ -116,8 +114,8 @@ public final class ViewLifecycle
 
     Consumer<StagedTable> replacement(ConnectorSession session, SchemaTableName name, ViewDefinition definition, Map<String, Object> tableProperties)
     {
-        ViewDefinition pending = definition.withPendingLayout(Optional.of(layout(tableProperties)));
-        TableLayout layout = TableLayout.of(definition, layout(tableProperties), typeManager);
+        ViewDefinition pending = definition.withPendingLayout(Optional.of(ViewDefinition.Layout.of(tableProperties)));
+        TableLayout layout = TableLayout.of(definition, ViewDefinition.Layout.of(tableProperties), typeManager);
         Map<String, String> requested = icebergProperties(name, pending, layout, tableProperties);
         return staged -> {
             TableMetadata table = staged.current();
@@ -155,11 +153,6 @@ public final class ViewLifecycle
             }
         }
         directory.remove(view.name());
-    }
-
-    private static ViewDefinition.Layout layout(Map<String, Object> tableProperties)
-    {
-        return new ViewDefinition.Layout(getPartitioning(tableProperties), getSortOrder(tableProperties));
     }
 
     private Map<String, String> icebergProperties(SchemaTableName name, ViewDefinition definition, TableLayout layout, Map<String, Object> tableProperties)

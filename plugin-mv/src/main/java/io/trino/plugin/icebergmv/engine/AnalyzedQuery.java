@@ -30,9 +30,8 @@ public record AnalyzedQuery(
         Optional<Obstacle> volatility,
         Outcome<Relation> plan)
 {
-    /**
-     * The key in {@code sessionValues} of the locale's language tag.
-     */
+    // The keys of sessionValues
+    public static final String TIME_ZONE = "time zone";
     public static final String LANGUAGE = "language";
 
     public record Column(Optional<String> name, Type type) {}
@@ -42,7 +41,19 @@ public record AnalyzedQuery(
      * @param restricted whether a row filter or a column mask was applied to it
      * @param versioned whether any reference to it names a version, a time or a branch
      */
-    public record Source(CatalogSchemaTableName name, Kind kind, Set<String> columns, boolean restricted, boolean versioned) {}
+    public record Source(CatalogSchemaTableName name, Kind kind, Set<String> columns, boolean restricted, boolean versioned)
+    {
+        public Optional<Obstacle> restriction()
+        {
+            if (!restricted) {
+                return Optional.empty();
+            }
+            return Optional.of(new Obstacle(
+                    Obstacle.Code.ACCESS_POLICY,
+                    "A row filter or a column mask applies to %s, and can change at any time".formatted(name),
+                    "Let a user to whom no filter or mask applies own the view"));
+        }
+    }
 
     public enum Kind
     {

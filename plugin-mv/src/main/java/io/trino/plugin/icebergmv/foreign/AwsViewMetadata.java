@@ -12,7 +12,6 @@ import io.trino.plugin.icebergmv.catalog.RedirectedRead;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.refresh.RefreshSessionProperties;
-import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
@@ -114,8 +113,7 @@ final class AwsViewMetadata
             return new MaterializedViewFreshness(MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
         }
         try {
-            Freshness freshness = view.get().freshness();
-            return new MaterializedViewFreshness(MaterializedViewFreshness.Freshness.valueOf(freshness.status().name()), freshness.lastFreshTime());
+            return view.get().freshness().toConnectorFreshness();
         }
         catch (TrinoException e) {
             log.debug(e, "Cannot tell the freshness of %s", name);

@@ -102,7 +102,7 @@ public sealed interface Backlog
         if (view.intactState().isEmpty()) {
             return Optional.of(VIEW_CHANGED_OUTSIDE.because("Something other than a refresh changed the view's table"));
         }
-        if (!state.expectations().equals(view.definition().settings().expectations())) {
+        if (!state.hasExpectationsOf(view.definition())) {
             return Optional.of(EXPECTATIONS_CHANGED.because("The view's expectations changed, so every row is checked again"));
         }
         if (!state.routines().equals(query.analyzed().routines())) {

@@ -35,7 +35,7 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
     {
         AnalyzedQuery analyzed = catalog.services().engine().analyze(session, query);
         List<SourceState> sources = analyzed.sources().stream().map(source -> stateOf(session, catalog, source)).collect(toImmutableList());
-        Optional<Obstacle> opaqueSource = Streams.zip(analyzed.sources().stream(), sources.stream(), (source, state) -> obstacleIn(catalog, source, state))
+        Optional<Obstacle> opaqueSource = Streams.zip(analyzed.sources().stream(), sources.stream(), (source, state) -> source.restriction().or(() -> whyUntracked(catalog, source, state)))
                 .flatMap(Optional::stream)
                 .findFirst();
 
@@ -109,14 +109,8 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
         return state.flatMap(found -> catalog.contains(name) ? Optional.of(found) : aliases.confirm(session, catalog, found)).orElseGet(() -> SourceState.untracked(name));
     }
 
-    private static Optional<Obstacle> obstacleIn(ViewCatalog catalog, AnalyzedQuery.Source source, SourceState state)
+    private static Optional<Obstacle> whyUntracked(ViewCatalog catalog, AnalyzedQuery.Source source, SourceState state)
     {
-        if (source.restricted()) {
-            return Optional.of(new Obstacle(
-                    Code.ACCESS_POLICY,
-                    "A row filter or a column mask applies to %s, and can change at any time".formatted(source.name()),
-                    "Give the view an owner who sees all of its sources"));
-        }
         if (state.kind() != SourceState.Kind.UNTRACKED) {
             return Optional.empty();
         }

@@ -58,7 +58,7 @@ public final class RefreshLog
     void ended(ConnectorSession session, RefreshRecord record)
     {
         running.remove(session.getQueryId());
-        if (record.state() == RefreshRecord.State.SUCCEEDED) {
+        if (record.hasSucceeded()) {
             stats.succeeded(record);
         }
         else {

@@ -214,7 +214,7 @@ final class RefreshPlanner
         if (definition.pendingLayout().isPresent()) {
             return Optional.of(TableLayout.of(definition, definition.pendingLayout().get(), typeManager));
         }
-        if (TableLayout.of(definition, new ViewDefinition.Layout(List.of(), List.of()), typeManager).hasColumnsOf(view.table().schema())) {
+        if (TableLayout.of(definition, ViewDefinition.Layout.NONE, typeManager).hasColumnsOf(view.table().schema())) {
             return Optional.empty();
         }
         return Optional.of(TableLayout.of(definition, new ViewDefinition.Layout(toPartitionFields(view.table().spec()), List.of()), typeManager));

@@ -196,7 +196,7 @@ final class RefreshRun
 
     private static boolean hasSucceeded(Optional<RefreshRecord> recorded)
     {
-        return recorded.filter(refresh -> refresh.state() == RefreshRecord.State.SUCCEEDED).isPresent();
+        return recorded.filter(RefreshRecord::hasSucceeded).isPresent();
     }
 
     private void checkExpectations(List<Expectation> expectations)

@@ -26,7 +26,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -125,7 +124,7 @@ public final class Upkeep
                         directory.views().values().stream()
                                 .flatMap(dependent -> dependent.state().stream())
                                 .flatMap(state -> state.sources().stream())
-                                .filter(source -> source.uuid().equals(Optional.of(table.uuid())))
+                                .filter(source -> source.hasUuidOf(table))
                                 .flatMap(source -> source.snapshotId().stream().boxed()))
                 .collect(toImmutableSet());
         return snapshots.subList(0, Math.max(lastOld, surplus)).stream()

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.rewrite;
 
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
+import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
@@ -67,10 +68,10 @@ public final class Candidates
         if (state.uncertainty().isPresent()) {
             throw UNTRACKED.because("The view's rows can be out of date while no tracked source changes. mv_freshness has the cause");
         }
-        if (definition.settings().dropsRows() || !state.expectations().equals(definition.settings().expectations())) {
+        if (definition.settings().dropsRows() || !state.hasExpectationsOf(definition)) {
             throw DROPS_ROWS.because("The view's expectations drop rows, or have changed since its last refresh");
         }
-        Map<String, String> settings = Map.of("time zone", session.getTimeZoneKey().getId(), "language", session.getLocale().toLanguageTag());
+        Map<String, String> settings = Map.of(AnalyzedQuery.TIME_ZONE, session.getTimeZoneKey().getId(), AnalyzedQuery.LANGUAGE, session.getLocale().toLanguageTag());
         state.sessionValues().forEach((setting, value) -> {
             if (!value.equals(settings.get(setting))) {
                 throw SESSION_DEPENDENT.because("The view's rows depend on the session's %s, and it was refreshed in %s".formatted(setting, value));

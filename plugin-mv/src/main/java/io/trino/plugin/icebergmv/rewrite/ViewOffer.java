@@ -20,7 +20,6 @@ import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
-import java.util.Optional;
 
 import static io.trino.plugin.iceberg.IcebergSessionProperties.isQueryPartitionFilterRequired;
 import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.OTHER_SNAPSHOT;
@@ -73,7 +72,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
             TableMetadata table = catalog.table(session, scan.getSchemaTableName()).orElseThrow().operations().current();
             SourceState source = state.sources().stream()
                     .filter(candidate -> candidate.hasSnapshots() && candidate.tableName().equals(scan.getSchemaTableName()))
-                    .filter(candidate -> candidate.uuid().equals(Optional.ofNullable(table.uuid())))
+                    .filter(candidate -> candidate.hasUuidOf(table))
                     .filter(candidate -> candidate.changedColumn(SchemaParser.fromJson(scan.getTableSchemaJson())).isEmpty())
                     .findFirst()
                     .orElseThrow(ViewOffer::sourcesRedefined);

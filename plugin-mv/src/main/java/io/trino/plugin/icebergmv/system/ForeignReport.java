@@ -114,7 +114,7 @@ record ForeignReport(ConnectorSession session, ViewSurvey survey, ForeignView vi
         boolean changed = !SnapshotLineage.haveSameRows(metadata, source.snapshotId(), current);
         row.put("changed", changed);
         if (mayCount(source.name())) {
-            Optional<TableChange> pending = changed ? TableChange.between(table.get(), source.snapshotId(), current) : Optional.of(TableChange.NONE);
+            Optional<TableChange> pending = TableChange.between(table.get(), source.snapshotId(), current);
             row.put("refreshed_snapshot_id", source.snapshotId());
             row.put("current_snapshot_id", current);
             row.put("pending_added_rows", pending.map(TableChange::addedRows));

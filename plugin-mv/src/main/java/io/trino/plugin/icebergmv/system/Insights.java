@@ -133,7 +133,7 @@ final class Insights
                     "Athena cannot read Iceberg format version " + view.table().formatVersion(),
                     "Drop the view and create it with format_version = " + ATHENA_FORMAT_VERSION));
         }
-        Schema schema = TableLayout.of(view.definition(), new ViewDefinition.Layout(List.of(), List.of()), report.survey().catalog().services().typeManager()).schema();
+        Schema schema = TableLayout.of(view.definition(), ViewDefinition.Layout.NONE, report.survey().catalog().services().typeManager()).schema();
         for (NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
             if (NOT_IN_ATHENA.contains(field.type().typeId())) {
                 add(new Reason(

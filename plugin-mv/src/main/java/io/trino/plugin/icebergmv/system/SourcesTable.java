@@ -72,7 +72,7 @@ final class SourcesTable
             Optional<TableMetadata> table = report.survey().table(source.tableName());
             OptionalLong current = table.map(found -> rowsSnapshotId(source.tableName(), found)).orElse(OptionalLong.empty());
             Optional<TableChange> pending = table
-                    .filter(found -> source.uuid().equals(Optional.ofNullable(found.uuid())))
+                    .filter(source::hasUuidOf)
                     .flatMap(found -> SnapshotLineage.haveSameRows(found, source.snapshotId(), current)
                             ? Optional.of(TableChange.NONE)
                             : change(report, source, source.snapshotId(), current));

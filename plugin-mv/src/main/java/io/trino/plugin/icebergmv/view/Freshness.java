@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.google.common.collect.Comparators;
+import io.trino.spi.connector.MaterializedViewFreshness;
 
 import java.time.Duration;
 import java.time.Instant;
@@ -58,6 +59,11 @@ public record Freshness(Status status, Optional<String> reason, Optional<Instant
     {
         Freshness worse = other.status().compareTo(status) > 0 ? other : this;
         return new Freshness(worse.status(), worse.reason(), Stream.concat(lastFreshTime.stream(), other.lastFreshTime().stream()).min(Comparator.naturalOrder()));
+    }
+
+    public MaterializedViewFreshness toConnectorFreshness()
+    {
+        return new MaterializedViewFreshness(MaterializedViewFreshness.Freshness.valueOf(status.name()), lastFreshTime);
     }
 
     /**

@@ -89,7 +89,7 @@ public final class FreshnessCheck
         }
         RefreshState state = view.state().orElseThrow();
         Freshness freshness = state.uncertainty().map(reason -> Freshness.unknown(reason, state.startTime())).orElse(Freshness.FRESH);
-        if (!state.expectations().equals(view.definition().settings().expectations())) {
+        if (!state.hasExpectationsOf(view.definition())) {
             freshness = freshness.and(Freshness.stale("The view's expectations changed", state.startTime()));
         }
         for (Entry<String, String> routine : state.routines().entrySet()) {
@@ -110,7 +110,7 @@ public final class FreshnessCheck
             return stale(state, source, "no longer exists");
         }
         TableMetadata table = found.get();
-        if (!source.uuid().equals(Optional.ofNullable(table.uuid()))) {
+        if (!source.hasUuidOf(table)) {
             return stale(state, source, "is another table than the last refresh read");
         }
         if (!source.hasSchemaOf(table)) {

@@ -52,7 +52,7 @@ public record RefreshHistory(@JsonProperty("format-version") int formatVersion, 
         kept.removeIf(past -> past.queryId().equals(refresh.queryId()));
         kept.add(refresh);
         while (kept.size() > MAX_SIZE) {
-            boolean isOnlySuccess = kept.getFirst().state() == RefreshRecord.State.SUCCEEDED && kept.stream().skip(1).noneMatch(past -> past.state() == RefreshRecord.State.SUCCEEDED);
+            boolean isOnlySuccess = kept.getFirst().hasSucceeded() && kept.stream().skip(1).noneMatch(RefreshRecord::hasSucceeded);
             kept.remove(isOnlySuccess ? 1 : 0);
         }
         return new RefreshHistory(StoredFormat.VERSION, kept);
@@ -70,7 +70,7 @@ public record RefreshHistory(@JsonProperty("format-version") int formatVersion, 
 
     public Optional<RefreshRecord> lastSuccess()
     {
-        return refreshes.reversed().stream().filter(refresh -> refresh.state() == RefreshRecord.State.SUCCEEDED).findFirst();
+        return refreshes.reversed().stream().filter(RefreshRecord::hasSucceeded).findFirst();
     }
 
     public String toJson()

@@ -47,6 +47,11 @@ public record RefreshRecord(
         return new RefreshRecord(queryId, user, trigger, State.RUNNING, Optional.empty(), Optional.empty(), Optional.empty(), startMillis, none, none, none, Optional.empty(), Optional.empty(), Map.of());
     }
 
+    public boolean hasSucceeded()
+    {
+        return state == State.SUCCEEDED;
+    }
+
     public RefreshRecord planned(Technique chosen, Optional<String> code, Optional<String> message, Optional<Estimate> full, Optional<Estimate> incremental)
     {
         return new RefreshRecord(queryId, user, trigger, state, Optional.of(chosen), code, message, startMillis, endMillis, rowsInserted, rowsDeleted, full, incremental, violations);

@@ -69,6 +69,14 @@ public record RefreshState(
         return Instant.ofEpochMilli(startMillis).plusNanos(startNanosOfMilli);
     }
 
+    /**
+     * Whether the rows were checked against the expectations that the view has now.
+     */
+    public boolean hasExpectationsOf(ViewDefinition definition)
+    {
+        return expectations.equals(definition.settings().expectations());
+    }
+
     public RefreshState withRows(boolean newHasZones, long newRowCount, OptionalLong newHiddenSnapshotId)
     {
         return new RefreshState(

@@ -128,6 +128,19 @@ public record SourceState(
         return kind == Kind.TABLE || kind == Kind.STORED_VIEW;
     }
 
+    public SourceState withSnapshotId(OptionalLong newSnapshotId)
+    {
+        return new SourceState(kind, catalog, schema, table, uuid, newSnapshotId, versionId, schemaId, fields);
+    }
+
+    /**
+     * False for another table that has taken the name.
+     */
+    public boolean hasUuidOf(TableMetadata now)
+    {
+        return uuid.equals(Optional.ofNullable(now.uuid()));
+    }
+
     public boolean hasSchemaOf(TableMetadata now)
     {
         return schemaId.equals(OptionalInt.of(now.currentSchemaId()));

@@ -16,6 +16,7 @@ import io.trino.spi.type.TypeManager;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.UUID;
@@ -23,6 +24,10 @@ import java.util.UUID;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.airlift.json.JsonCodec.jsonCodec;
+import static io.trino.plugin.iceberg.IcebergTableProperties.PARTITIONING_PROPERTY;
+import static io.trino.plugin.iceberg.IcebergTableProperties.SORTED_BY_PROPERTY;
+import static io.trino.plugin.iceberg.IcebergTableProperties.getPartitioning;
+import static io.trino.plugin.iceberg.IcebergTableProperties.getSortOrder;
 import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNull;
 
@@ -181,5 +186,18 @@ public record ViewDefinition(
 
     public record PathElement(@JsonProperty("catalog") String catalog, @JsonProperty("schema") String schema) {}
 
-    public record Layout(@JsonProperty("partitioning") List<String> partitioning, @JsonProperty("sorted-by") List<String> sortedBy) {}
+    public record Layout(@JsonProperty("partitioning") List<String> partitioning, @JsonProperty("sorted-by") List<String> sortedBy)
+    {
+        public static final Layout NONE = new Layout(List.of(), List.of());
+
+        public static Layout of(Map<String, Object> tableProperties)
+        {
+            return new Layout(getPartitioning(tableProperties), getSortOrder(tableProperties));
+        }
+
+        public Map<String, Object> toTableProperties()
+        {
+            return Map.of(PARTITIONING_PROPERTY, partitioning, SORTED_BY_PROPERTY, sortedBy);
+        }
+    }
 }

@@ -29,10 +29,7 @@ final class Eligibility
     static Optional<Obstacle> ofSource(Source source)
     {
         if (source.restricted()) {
-            return Optional.of(new Obstacle(
-                    ACCESS_POLICY,
-                    "A row filter or a column mask applies to " + source.name(),
-                    "Let a user to whom no filter or mask applies own the view"));
+            return source.restriction();
         }
         if (source.versioned()) {
             return Optional.of(new Obstacle(VERSIONED_SOURCE, "The query names a version of " + source.name(), "Read the table as it is now, or copy that version to a table of its own"));

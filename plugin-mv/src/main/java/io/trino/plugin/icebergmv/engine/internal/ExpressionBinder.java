@@ -23,10 +23,6 @@ import io.trino.sql.ExpressionFormatter;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.tree.BetweenPredicate;
 import io.trino.sql.tree.ComparisonPredicate;
-import io.trino.sql.tree.CurrentCatalog;
-import io.trino.sql.tree.CurrentPath;
-import io.trino.sql.tree.CurrentSchema;
-import io.trino.sql.tree.CurrentUser;
 import io.trino.sql.tree.ExistsPredicate;
 import io.trino.sql.tree.Expression;
 import io.trino.sql.tree.FunctionCall;
@@ -173,7 +169,7 @@ final class ExpressionBinder
         if (Volatility.isClock(analysis, expression)) {
             return Optional.of(new Scalar.Clock(ExpressionFormatter.formatExpression(expression), analysis.getType(expression)));
         }
-        if (expression instanceof CurrentCatalog || expression instanceof CurrentSchema || expression instanceof CurrentPath || expression instanceof CurrentUser) {
+        if (Volatility.readsSession(expression)) {
             StoredQuery defaults = bindings.defaults().orElseThrow(() -> Bindings.unsupported(expression + " in a logical view"));
             return Optional.of(new Fragment(ImmutableList.of(NameQualifier.defaultNameSql(expression, defaults).orElse("current_user")), ImmutableList.of(), VARCHAR, Kind.SAFE));
         }

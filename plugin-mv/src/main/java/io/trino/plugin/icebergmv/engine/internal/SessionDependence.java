@@ -52,7 +52,7 @@ final class SessionDependence
     {
         ImmutableMap.Builder<String, String> values = ImmutableMap.builder();
         if (timeZone) {
-            values.put("time zone", session.getTimeZoneKey().getId());
+            values.put(AnalyzedQuery.TIME_ZONE, session.getTimeZoneKey().getId());
         }
         if (language) {
             values.put(AnalyzedQuery.LANGUAGE, session.getLocale().toLanguageTag());

@@ -87,7 +87,7 @@ final class Volatility
                 .map(CatalogSchemaFunctionName::functionName);
     }
 
-    private static boolean readsSession(Expression expression)
+    static boolean readsSession(Expression expression)
     {
         return expression instanceof CurrentUser || expression instanceof CurrentCatalog || expression instanceof CurrentSchema || expression instanceof CurrentPath;
     }
