@@ -64,7 +64,7 @@ final class TablesOnly
         }
     }
 
-    static TrinoException notATable(SchemaTableName name)
+    private static TrinoException notATable(SchemaTableName name)
     {
         return new TrinoException(NOT_SUPPORTED, "%s is a materialized view, not a table".formatted(name));
     }

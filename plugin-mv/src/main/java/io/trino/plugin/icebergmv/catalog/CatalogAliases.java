@@ -51,7 +51,7 @@ public final class CatalogAliases
 
     private static Optional<SourceState> confirmTable(ConnectorSession session, ViewCatalog catalog, SourceState source)
     {
-        Optional<Identity> theirs = catalog.services().engine().tableHandle(session, source.qualifiedName()).flatMap(CatalogAliases::identify);
+        Optional<AliasedTable> theirs = catalog.services().engine().tableHandle(session, source.qualifiedName()).flatMap(CatalogAliases::identify);
         return theirs.flatMap(other -> catalog.table(session, source.tableName())
                 .map(table -> table.operations().current())
                 // The alias reads a materialized view as a table, with other types and with no regard to its freshness
@@ -61,14 +61,14 @@ public final class CatalogAliases
     }
 
     // Another plugin has its own copy of the handle's class
-    private static Optional<Identity> identify(ConnectorTableHandle handle)
+    private static Optional<AliasedTable> identify(ConnectorTableHandle handle)
     {
         Class<?> type = handle.getClass();
         if (!type.getName().equals(IcebergTableHandle.class.getName())) {
             return Optional.empty();
         }
         try {
-            return Optional.of(new Identity(
+            return Optional.of(new AliasedTable(
                     (String) type.getMethod("getTableLocation").invoke(handle),
                     (String) type.getMethod("getTableSchemaJson").invoke(handle),
                     (OptionalLong) type.getMethod("getSnapshotId").invoke(handle)));
@@ -78,7 +78,7 @@ public final class CatalogAliases
         }
     }
 
-    private record Identity(String location, String schemaJson, OptionalLong snapshotId)
+    private record AliasedTable(String location, String schemaJson, OptionalLong snapshotId)
     {
         // A commit can come between the two catalogs' loads. Snapshot ids are random, so having the snapshot is proof enough
         boolean isOf(TableMetadata table)

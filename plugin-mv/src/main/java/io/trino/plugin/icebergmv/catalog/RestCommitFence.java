@@ -1,11 +1,11 @@
 package io.trino.plugin.icebergmv.catalog;
 
-import io.trino.plugin.icebergmv.view.StoredFormat;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.Objects;
 
+import static io.trino.plugin.icebergmv.view.StoredFormat.FENCE_SUMMARY_KEY;
 import static org.apache.iceberg.SnapshotRef.MAIN_BRANCH;
 
 /**
@@ -14,8 +14,6 @@ import static org.apache.iceberg.SnapshotRef.MAIN_BRANCH;
  */
 final class RestCommitFence
 {
-    private static final String MARK = StoredFormat.PROPERTY_PREFIX + "fence";
-
     private RestCommitFence() {}
 
     static void add(StagedTable staged, TableMetadata base)
@@ -25,9 +23,9 @@ final class RestCommitFence
         }
         // It takes the place of the last one: the expiry of any in a chain would hide that main still has the refreshed rows
         Snapshot current = base.currentSnapshot();
-        if (current != null && current.summary().containsKey(MARK) && current.parentId() != null && base.snapshot(current.parentId()) != null) {
+        if (current != null && current.summary().containsKey(FENCE_SUMMARY_KEY) && current.parentId() != null && base.snapshot(current.parentId()) != null) {
             staged.update(table -> TableMetadata.buildFrom(table).setBranchSnapshot(current.parentId(), MAIN_BRANCH).build());
         }
-        staged.table().newFastAppend().set(MARK, "true").commit();
+        staged.table().newFastAppend().set(FENCE_SUMMARY_KEY, "true").commit();
     }
 }

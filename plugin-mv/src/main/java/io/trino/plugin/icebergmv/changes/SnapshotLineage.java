@@ -88,7 +88,7 @@ public final class SnapshotLineage
     /**
      * Whether a commit is a compaction, or touched no file.
      */
-    static boolean keepsRows(Snapshot commit)
+    private static boolean keepsRows(Snapshot commit)
     {
         Map<String, String> summary = summary(commit);
         if (commit.parentId() == null) {

@@ -21,7 +21,7 @@ public final class RefreshModule
         binder.bind(RefreshTurns.class).in(SINGLETON);
         binder.bind(RefreshServices.class).in(SINGLETON);
         binder.bind(Upkeep.class).in(SINGLETON);
-        binder.bind(ViewStatistics.class).in(SINGLETON);
+        binder.bind(DistinctCounts.class).in(SINGLETON);
         jsonCodecBinder(binder).bindJsonCodec(WriteResult.class);
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RefreshSessionProperties.class).in(SINGLETON);
         newExporter(binder).export(RefreshStats.class).withGeneratedName();

@@ -189,7 +189,7 @@ final class RefreshRun
         long rowsBefore = staged.view().intactState().map(RefreshState::rowCount)
                 .orElseGet(() -> SnapshotLineage.recordCount(staged.current(), SnapshotLineage.currentSnapshotId(staged.current())));
         long rowsAfter = commit.stage();
-        services.statistics().stage(session, plan.orElseThrow(), statistics, staged);
+        services.distinctCounts().stage(session, plan.orElseThrow(), statistics, staged);
         staged.addToHistory(record.succeeded(written.insertedRows(), rowsBefore + written.insertedRows() - rowsAfter, violations));
         return commit.unusedFiles();
     }

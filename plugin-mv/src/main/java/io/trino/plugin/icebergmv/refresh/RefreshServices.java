@@ -11,7 +11,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 public record RefreshServices(
         ViewCommitter committer,
         DeletionVectorWriter deletionVectorWriter,
-        ViewStatistics statistics,
+        DistinctCounts distinctCounts,
         Upkeep upkeep,
         RefreshLog log,
         RefreshTickets tickets,

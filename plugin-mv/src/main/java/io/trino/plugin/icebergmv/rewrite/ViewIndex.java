@@ -29,12 +29,12 @@ final class ViewIndex
     private static final Splitter WORDS = Splitter.on(CharMatcher.forPredicate(character -> !Character.isLetterOrDigit(character) && character != '_')).omitEmptyStrings();
 
     private final ViewDirectory directory;
-    private volatile Snapshot snapshot = new Snapshot(-1, ImmutableListMultimap.of(), ImmutableListMultimap.of());
+    private volatile Index index = new Index(-1, ImmutableListMultimap.of(), ImmutableListMultimap.of());
 
     /**
      * @param unrefreshed no sources are on record for these, so they go by the words of their query; they are found only to be reported
      */
-    private record Snapshot(long version, ListMultimap<SchemaTableName, KnownView> refreshed, ListMultimap<String, KnownView> unrefreshed) {}
+    private record Index(long version, ListMultimap<SchemaTableName, KnownView> refreshed, ListMultimap<String, KnownView> unrefreshed) {}
 
     @Inject
     ViewIndex(ViewDirectory directory)
@@ -44,7 +44,7 @@ final class ViewIndex
 
     List<KnownView> readersOf(Set<SchemaTableName> tables)
     {
-        Snapshot current = current();
+        Index current = current();
         Map<SchemaTableName, KnownView> readers = new TreeMap<>(comparing(SchemaTableName::getSchemaName).thenComparing(SchemaTableName::getTableName));
         for (SchemaTableName table : tables) {
             Stream.concat(current.refreshed().get(table).stream(), current.unrefreshed().get(table.getTableName()).stream().filter(view -> namesSchema(view, table)))
@@ -58,9 +58,9 @@ final class ViewIndex
         return state.sources().stream().filter(source -> source.hasSnapshots() || source.kind() == SourceState.Kind.UNTRACKED);
     }
 
-    private Snapshot current()
+    private Index current()
     {
-        Snapshot known = snapshot;
+        Index known = index;
         long version = directory.version();
         if (known.version() == version) {
             return known;
@@ -72,8 +72,8 @@ final class ViewIndex
                     state -> scannedSources(state).forEach(source -> refreshed.put(source.tableName(), view)),
                     () -> words(view).forEach(word -> unrefreshed.put(word, view)));
         }
-        Snapshot rebuilt = new Snapshot(version, refreshed.build(), unrefreshed.build());
-        snapshot = rebuilt;
+        Index rebuilt = new Index(version, refreshed.build(), unrefreshed.build());
+        index = rebuilt;
         return rebuilt;
     }
 

@@ -21,6 +21,7 @@ public final class StoredFormat
     public static final String HISTORY_PROPERTY = PROPERTY_PREFIX + "history";
     public static final String STATE_SUMMARY_KEY = "refresh-state";
     public static final String HIDDEN_SUMMARY_KEY = PROPERTY_PREFIX + "hidden";
+    public static final String FENCE_SUMMARY_KEY = PROPERTY_PREFIX + "fence";
 
     /**
      * Marks the snapshot of the last refresh. Other engines' compaction drops the state columns from main, and their expiry spares a tag.
@@ -44,7 +45,7 @@ public final class StoredFormat
     {
         int version = parse(HEADER_CODEC, json).formatVersion();
         if (version > VERSION) {
-            throw new NewerFormatException(version);
+            throw new IllegalArgumentException("is in format %s, and this plugin reads up to %s: upgrade the plugin".formatted(version, VERSION));
         }
         return parse(codec, json);
     }
@@ -66,13 +67,4 @@ public final class StoredFormat
     }
 
     public record Header(@JsonProperty("format-version") int formatVersion) {}
-
-    static final class NewerFormatException
-            extends IllegalArgumentException
-    {
-        NewerFormatException(int version)
-        {
-            super("is in format %s, and this plugin reads up to %s: upgrade the plugin".formatted(version, VERSION));
-        }
-    }
 }

@@ -10,4 +10,4 @@ import java.util.List;
  *
  * @param stateTypes of the hidden columns that it gives after the declared ones
  */
-public record ViewForm(ViewShape shape, List<Type> stateTypes, ViewErrors errors) {}
+public record ViewForm(ViewShape shape, List<Type> stateTypes, PossibleErrors errors) {}

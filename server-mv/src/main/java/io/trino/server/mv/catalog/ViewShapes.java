@@ -85,6 +85,6 @@ public final class ViewShapes
         return new ViewForm(
                 new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields()),
                 definition.stateTypes(),
-                own.map(ViewForm::errors).orElseGet(() -> new ViewErrors(planning, root, scans)));
+                own.map(ViewForm::errors).orElseGet(() -> new PossibleErrors(planning, root, scans)));
     }
 }

@@ -100,7 +100,7 @@ public final class Equivalences
 
     private static boolean readsOnlyColumns(Expression expression)
     {
-        Set<Symbol> symbols = symbols(List.of(expression));
+        Set<Symbol> symbols = symbols(expression);
         return !symbols.isEmpty() && symbols.stream().allMatch(Columns::isColumn);
     }
 

@@ -79,6 +79,11 @@ public final class Expressions
         return expressions.stream().flatMap(expression -> extractAll(expression).stream()).collect(toImmutableSet());
     }
 
+    public static Set<Symbol> symbols(Expression expression)
+    {
+        return symbols(List.of(expression));
+    }
+
     public static List<Expression> references(Collection<Symbol> symbols)
     {
         return symbols.stream().map(Symbol::toSymbolReference).collect(toImmutableList());

@@ -67,7 +67,7 @@ public final class Simplifier
     // Trino's evaluator runs after captured symbols were made arguments, and would read them as NULL here
     private static boolean hasClosure(Expression expression)
     {
-        return preOrder(expression).anyMatch(part -> part instanceof Lambda && !symbols(List.of(part)).isEmpty());
+        return preOrder(expression).anyMatch(part -> part instanceof Lambda && !symbols(part).isEmpty());
     }
 
     private static final class Desugaring

@@ -100,6 +100,6 @@ public final class Translator
 
     private static List<Symbol> columnsOf(Expression expression)
     {
-        return symbols(List.of(expression)).stream().filter(Columns::isColumn).toList();
+        return symbols(expression).stream().filter(Columns::isColumn).toList();
     }
 }

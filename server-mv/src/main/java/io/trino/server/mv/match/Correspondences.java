@@ -128,7 +128,7 @@ final class Correspondences
     {
         Facts facts = site.facts().get();
         for (Expression predicate : view.predicates()) {
-            Set<String> leaves = symbols(List.of(predicate)).stream().map(Columns::leafOf).collect(toImmutableSet());
+            Set<String> leaves = symbols(predicate).stream().map(Columns::leafOf).collect(toImmutableSet());
             if (leaves.contains(last.id()) && pairs.keySet().containsAll(leaves)) {
                 Expression required = soFar.toQuery(predicate);
                 if (!facts.implies(required) && facts.asColumnRange(required).isEmpty()) {

@@ -67,7 +67,7 @@ record Gap(Planning planning, Pattern view, List<Leaf> covered, List<Expression>
         Set<String> leaves = covered.stream().map(Leaf::id).collect(toImmutableSet());
         List<Expression> implied = view.rows().predicates().stream().filter(predicate -> !stricter.contains(predicate)).toList();
         List<Expression> local = site.block().predicates().stream()
-                .filter(predicate -> symbols(List.of(predicate)).stream().allMatch(symbol -> Columns.isColumnOf(leaves, symbol)))
+                .filter(predicate -> symbols(predicate).stream().allMatch(symbol -> Columns.isColumnOf(leaves, symbol)))
                 .filter(predicate -> site.awaitedBy(planning, predicate).stream().allMatch(leaf -> leaves.contains(leaf.id())))
                 .toList();
         return Optional.of(new Gap(planning, view, covered, implied, new Facts(planning, view.rows().predicates()), ImmutableList.copyOf(concat(local, implied, List.of(outside)))));

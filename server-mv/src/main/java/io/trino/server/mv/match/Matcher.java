@@ -102,7 +102,7 @@ public final class Matcher
         Set<String> leaves = covered.stream().map(Leaf::id).collect(toImmutableSet());
         Set<Symbol> known = symbols(ImmutableList.copyOf(concat(view.rows().predicates(), view.rows().outputs().values())));
         for (Expression predicate : site.block().predicates()) {
-            Set<Symbol> read = symbols(List.of(predicate));
+            Set<Symbol> read = symbols(predicate);
             if (!read.isEmpty() && read.stream().allMatch(symbol -> Columns.isColumnOf(leaves, symbol) && !known.contains(symbol))) {
                 throw Reasons.missingColumns(List.copyOf(read), view.groups().isPresent());
             }

@@ -57,7 +57,7 @@ record OptionalSide(Planning planning, Site site, Leaf join, PlanBlock matched)
      */
     Site asSite()
     {
-        PlanBlock rows = matched.withPredicates(matched.predicates().stream().filter(predicate -> symbols(List.of(predicate)).stream().allMatch(Columns::isColumn)).toList());
+        PlanBlock rows = matched.withPredicates(matched.predicates().stream().filter(predicate -> symbols(predicate).stream().allMatch(Columns::isColumn)).toList());
         return new Site(join.node(), rows, Optional.empty(), site.demand(), Suppliers.memoize(() -> new Facts(planning, rows.predicates())), site.scopes());
     }
 

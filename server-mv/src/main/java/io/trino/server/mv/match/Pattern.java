@@ -59,7 +59,7 @@ record Pattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddings)
             return Optional.empty();
         }
         Set<Symbol> looseKeys = Maps.filterValues(groups.keys(), GroupKeys::isLoose).keySet();
-        Predicate<Expression> readsOnlyKeys = expression -> groups.keys().keySet().containsAll(symbols(List.of(expression))) && GroupKeys.isEqualInGroup(expression, looseKeys);
+        Predicate<Expression> readsOnlyKeys = expression -> groups.keys().keySet().containsAll(symbols(expression)) && GroupKeys.isEqualInGroup(expression, looseKeys);
         List<Expression> having = view.predicates().stream().filter(readsOnlyKeys.negate()).toList();
         Set<Symbol> tested = symbols(having);
         if (!groups.aggregates().keySet().containsAll(tested) || (groups.keys().isEmpty() && !view.predicates().isEmpty())) {

@@ -86,7 +86,7 @@ final class Plans
     {
         Deque<Leaf> leaves = new ArrayDeque<>(block.leaves().stream().sorted(comparing(Plans::extendsRows)).toList());
         Predicate<Expression> isReady = predicate -> leaves.stream().noneMatch(leaf ->
-                awaitedLeaves.containsEntry(predicate, leaf.id()) || !Collections.disjoint(symbols(List.of(predicate)), outputsOf(leaf).keySet()));
+                awaitedLeaves.containsEntry(predicate, leaf.id()) || !Collections.disjoint(symbols(predicate), outputsOf(leaf).keySet()));
         // A predicate that prunes a table's files guards the others wherever it was written, and a view has other files
         List<Expression> pending = new ArrayList<>(block.predicates());
         pending.sort(comparing(predicate -> mayFail(planning.plannerContext(), predicate)));

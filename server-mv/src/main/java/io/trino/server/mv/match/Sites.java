@@ -112,7 +112,7 @@ public final class Sites
     {
         AggregationNode node = grouping.node();
         Collection<AggregationNode.Aggregation> calls = node.getAggregations().values();
-        Demand input = demand.keeping(filter -> grouping.sets().isEmpty() && !node.hasEmptyGroupingSet() && node.getGroupingKeys().containsAll(symbols(List.of(filter))))
+        Demand input = demand.keeping(filter -> grouping.sets().isEmpty() && !node.hasEmptyGroupingSet() && node.getGroupingKeys().containsAll(symbols(filter)))
                 .withOrder(!calls.stream().allMatch(call -> IGNORING_ORDER.contains(builtinName(call.getResolvedFunction()))));
         add(node, grouping.input(), Optional.of(grouping), input.withOrder(false), demand);
         // The site above already takes a view's groups for these rows

@@ -34,7 +34,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Normalizes the operators that add columns, and maybe rows, to each row of an input.
  */
-public final class Joins
+final class Joins
 {
     private final Planning planning;
     private final Leaves leaves;
@@ -47,7 +47,7 @@ public final class Joins
         this.blocks = blocks;
     }
 
-    public static Expression condition(Planning planning, JoinNode join)
+    private Expression condition(JoinNode join)
     {
         return combineConjuncts(Stream.concat(join.getCriteria().stream().map(clause -> clause.toExpression(planning.metadata())), join.getFilter().stream()).toList());
     }
@@ -69,7 +69,7 @@ public final class Joins
         PlanBlock left = blocks.apply(join.getLeft());
         PlanBlock right = blocks.apply(join.getRight());
         return switch (join.getType()) {
-            case INNER -> on(left.times(right), condition(planning, join));
+            case INNER -> on(left.times(right), condition(join));
             case LEFT -> leftJoin(join, left, right);
             case RIGHT -> leftJoin(join.flipChildren(), right, left);
             case FULL -> fullJoin(join, left, right);
@@ -83,7 +83,7 @@ public final class Joins
 
     private PlanBlock leftJoin(JoinNode join, PlanBlock left, PlanBlock right)
     {
-        PlanBlock matched = on(right, condition(planning, join));
+        PlanBlock matched = on(right, condition(join));
         Leaf leaf = leaves.operator(join, "left join", List.of(matched), List.of(), matched.outputs());
         return extend(left, leaf.with(outerJoin(leaf, matched, List.of(right))));
     }
@@ -91,8 +91,8 @@ public final class Joins
     private PlanBlock fullJoin(JoinNode join, PlanBlock left, PlanBlock right)
     {
         PlanBlock both = left.times(right);
-        List<Expression> condition = conjuncts(planning, both.resolve(condition(planning, join)));
-        List<PlanBlock> sides = Stream.of(left, right).sorted(comparing(side -> Identity.keyOf(planning, side))).toList();
+        List<Expression> condition = conjuncts(planning, both.resolve(condition(join)));
+        List<PlanBlock> sides = Stream.of(left, right).sorted(comparing(side -> Fingerprint.keyOf(planning, side))).toList();
         Map<Symbol, Expression> columns = new LinkedHashMap<>();
         for (int side = 0; side < sides.size(); side++) {
             String tag = "side " + side;

@@ -64,12 +64,12 @@ final class Leaves
     Leaf operator(PlanNode node, String name, List<PlanBlock> inputs, Collection<Expression> traits, Map<Symbol, Expression> columns)
     {
         String id = nextId();
-        Identity identity = new Identity(planning, name, inputs, traits, columns.values());
+        Fingerprint fingerprint = new Fingerprint(planning, name, inputs, traits, columns.values());
         return new Leaf(
                 id,
-                identity.key(),
-                Maps.toMap(identity.parameters(), Symbol::toSymbolReference),
-                Maps.transformValues(columns, meaning -> column(id, identity.meaning(meaning), meaning.type())),
+                fingerprint.key(),
+                Maps.toMap(fingerprint.parameters(), Symbol::toSymbolReference),
+                Maps.transformValues(columns, meaning -> column(id, fingerprint.meaning(meaning), meaning.type())),
                 inputs.stream().flatMap(input -> input.leaves().stream()).flatMap(leaf -> leaf.scans().stream()).toList(),
                 node,
                 new Leaf.Whole());
@@ -90,7 +90,7 @@ final class Leaves
         List<Expression> above = new ArrayList<>();
         for (Expression predicate : input.predicates()) {
             Optional.of(predicate)
-                    .filter(_ -> !Equivalences.isEquivalence(predicate) && symbols(List.of(predicate)).stream().allMatch(Columns::isColumn))
+                    .filter(_ -> !Equivalences.isEquivalence(predicate) && symbols(predicate).stream().allMatch(Columns::isColumn))
                     .flatMap(translator::translate)
                     .ifPresentOrElse(above::add, () -> below.add(predicate));
         }

@@ -86,7 +86,7 @@ final class Operators
         List<PlanBlock> branches = branches(node).stream().flatMap(branch -> node instanceof UnionNode ? flatten(branch) : Stream.of(branch)).toList();
         if (!(node instanceof ExceptNode)) {
             Map<PlanBlock, String> keys = new IdentityHashMap<>();
-            branches = branches.stream().sorted(comparing(branch -> keys.computeIfAbsent(branch, _ -> Identity.keyOf(planning, branch)))).toList();
+            branches = branches.stream().sorted(comparing(branch -> keys.computeIfAbsent(branch, _ -> Fingerprint.keyOf(planning, branch)))).toList();
         }
         List<PlanBlock> inputs = branches;
         Map<Symbol, Expression> columns = Maps.toMap(node.getOutputSymbols(), symbol -> term("branches", symbol.type(), inputs.stream().map(input -> input.resolve(symbol)).toList()));

@@ -3,13 +3,13 @@ package io.trino.plugin.icebergmv.engine.internal;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Limits;
 import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalars;
 import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.algebra.SizeLimits;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.algebra.Values;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
@@ -69,11 +69,11 @@ final class RelationBinder
         try {
             Bound bound = new RelationBinder(bindings).bind(query);
             Relation relation = Project.computing(bound.relation(), bindings.visibleFields(query, bound));
-            Limits.check(relation);
+            SizeLimits.check(relation);
             return relation;
         }
         catch (StackOverflowError _) {
-            throw Limits.tooComplex("The query is nested too deeply");
+            throw SizeLimits.tooComplex("The query is nested too deeply");
         }
     }
 
@@ -103,7 +103,7 @@ final class RelationBinder
         };
         if (node instanceof QueryBody) {
             // A WITH query is bound again for each use, which can double the work at each level
-            Limits.checkOperators(++operators / 2);
+            SizeLimits.checkOperators(++operators / 2);
         }
         bindings.define(node, bound.fields());
         return bound;

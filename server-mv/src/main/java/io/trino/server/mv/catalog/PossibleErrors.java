@@ -47,7 +47,7 @@ import static java.util.Objects.requireNonNull;
  * What could fail when a view's query runs on rows that no refresh has seen: the change since, or a range that the view
  * leaves out. It holds nothing that is valid in one query only.
  */
-public final class ViewErrors
+public final class PossibleErrors
 {
     // The product of its tables' sizes says little of a join, and none that is worth storing has more rows than this
     private static final double MAX_ROWS = 1e12;
@@ -64,7 +64,7 @@ public final class ViewErrors
      */
     private record Step(Optional<Symbol> symbol, ToDoubleFunction<Magnitudes> value, boolean forResult) {}
 
-    ViewErrors(Planning planning, PlanNode plan, List<BaseScan> scans)
+    PossibleErrors(Planning planning, PlanNode plan, List<BaseScan> scans)
     {
         visit(planning, plan, Maps.uniqueIndex(scans, scan -> scan.node().getId()), true);
     }

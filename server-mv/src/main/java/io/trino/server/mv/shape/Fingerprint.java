@@ -37,7 +37,7 @@ import static java.util.Objects.requireNonNull;
  * Describes an operator over blocks in a way that does not depend on aliases, nor on the order of joins and predicates.
  * Equal descriptions prove equal rows. Where a symmetry leaves a choice of names, the choice can only lose a match.
  */
-final class Identity
+final class Fingerprint
 {
     private final Planning planning;
     private final String operator;
@@ -53,7 +53,7 @@ final class Identity
      * @param traits the set of all else that decides the rows
      * @param columns what the operator outputs
      */
-    Identity(Planning planning, String operator, List<PlanBlock> inputs, Collection<Expression> traits, Collection<Expression> columns)
+    Fingerprint(Planning planning, String operator, List<PlanBlock> inputs, Collection<Expression> traits, Collection<Expression> columns)
     {
         this.planning = planning;
         this.operator = operator;
@@ -76,7 +76,7 @@ final class Identity
 
     static String keyOf(Planning planning, PlanBlock block)
     {
-        return new Identity(planning, "block", List.of(block), List.of(), List.of()).key();
+        return new Fingerprint(planning, "block", List.of(block), List.of(), List.of()).key();
     }
 
     String key()

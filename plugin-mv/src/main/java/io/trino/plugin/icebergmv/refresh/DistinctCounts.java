@@ -22,12 +22,12 @@ import static io.trino.plugin.iceberg.TableStatisticsWriter.StatsUpdateMode.REPL
 /**
  * A view's counts of distinct values. A full refresh takes them, and an incremental one keeps them: a sketch cannot forget a row.
  */
-public final class ViewStatistics
+public final class DistinctCounts
 {
     private final TableStatisticsWriter writer;
 
     @Inject
-    public ViewStatistics(TableStatisticsWriter writer)
+    public DistinctCounts(TableStatisticsWriter writer)
     {
         this.writer = writer;
     }

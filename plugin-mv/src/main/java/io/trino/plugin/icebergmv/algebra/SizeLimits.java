@@ -10,12 +10,12 @@ import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TOO_COMPLEX;
 /**
  * The largest query that is maintained incrementally, with its views and WITH queries expanded.
  */
-public final class Limits
+public final class SizeLimits
 {
     public static final int MAX_OPERATORS = 1000;
     public static final int MAX_DEPTH = 150;
 
-    private Limits() {}
+    private SizeLimits() {}
 
     public static void check(Relation query)
     {
@@ -36,7 +36,7 @@ public final class Limits
         }
     }
 
-    public static void checkDepth(int depth)
+    private static void checkDepth(int depth)
     {
         if (depth > MAX_DEPTH) {
             throw tooComplex("The query nests operators more than %s deep".formatted(MAX_DEPTH));
