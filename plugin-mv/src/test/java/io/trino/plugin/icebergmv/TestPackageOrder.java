@@ -36,10 +36,10 @@ final class TestPackageOrder
 
     // In a real server the plugin's class loader cannot see the engine, though in a test server it can
     @Test
-    void testOnlyTheEnginePackagesUseTrinoMain()
+    void testOnlyEngineInternalUsesTrinoMain()
     {
         noClasses().that().resideInAPackage(ROOT + "..")
-                .and().resideOutsideOfPackages(ROOT + ".algebra..", ROOT + ".incremental..", ROOT + ".engine..")
+                .and().resideOutsideOfPackage(ROOT + ".engine.internal..")
                 .should().dependOnClassesThat().resideInAnyPackage("io.trino", "io.trino.sql..", "io.trino.metadata..", "io.trino.security..", "io.trino.execution..", "io.trino.operator..", "io.trino.type..")
                 .check(plugin);
     }

@@ -15,7 +15,6 @@ import io.trino.plugin.icebergmv.incremental.Rule.Origin;
 import io.trino.plugin.icebergmv.incremental.Strategy.Plan;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.type.Type;
-import io.trino.sql.tree.Update;
 
 import java.util.List;
 import java.util.Map;

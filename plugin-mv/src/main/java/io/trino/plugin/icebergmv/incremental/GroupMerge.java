@@ -17,7 +17,6 @@ import io.trino.plugin.icebergmv.incremental.Accumulator.Merged;
 import io.trino.plugin.icebergmv.incremental.GroupLayout.Presented;
 import io.trino.plugin.icebergmv.incremental.Layout.Stored;
 import io.trino.spi.type.Type;
-import io.trino.sql.planner.Plan;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

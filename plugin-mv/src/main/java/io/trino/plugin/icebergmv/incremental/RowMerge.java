@@ -12,7 +12,6 @@ import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.spi.type.UuidType;
-import io.trino.sql.planner.Plan;
 
 import java.util.List;
 

@@ -5,7 +5,6 @@ import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Pruning;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
-import io.trino.sql.planner.Plan;
 
 import java.util.ArrayList;
 import java.util.List;
