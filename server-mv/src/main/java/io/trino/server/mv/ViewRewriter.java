@@ -8,7 +8,7 @@ import io.trino.metadata.CatalogManager;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewCatalogs;
-import io.trino.server.mv.catalog.ViewShapes;
+import io.trino.server.mv.catalog.ViewForms;
 import io.trino.server.mv.choice.Search;
 import io.trino.server.mv.choice.Shortlist;
 import io.trino.server.mv.choice.Verdicts;
@@ -40,18 +40,18 @@ public final class ViewRewriter
     private final PlannerContext plannerContext;
     private final CatalogManager catalogManager;
     private final SqlPlanner planner;
-    private final ViewShapes shapes;
+    private final ViewForms forms;
     private final RewriteLog log;
     private final Ticker ticker;
     private final Duration timeLimit;
 
     @Inject
-    public ViewRewriter(PlannerContext plannerContext, CatalogManager catalogManager, SqlPlanner planner, ViewShapes shapes, RewriteLog log, @ForRewrite Ticker ticker, ExtensionConfig config)
+    public ViewRewriter(PlannerContext plannerContext, CatalogManager catalogManager, SqlPlanner planner, ViewForms forms, RewriteLog log, @ForRewrite Ticker ticker, ExtensionConfig config)
     {
         this.plannerContext = plannerContext;
         this.catalogManager = catalogManager;
         this.planner = planner;
-        this.shapes = shapes;
+        this.forms = forms;
         this.log = log;
         this.ticker = ticker;
         this.timeLimit = config.getTimeLimit();
@@ -94,7 +94,7 @@ public final class ViewRewriter
             return Optional.empty();
         }
         ViewCatalogs catalogs = new ViewCatalogs(planning.metadata(), planning.session());
-        Shortlist shortlist = new Shortlist(planning, catalogs, shapes, verdicts);
+        Shortlist shortlist = new Shortlist(planning, catalogs, forms, verdicts);
         List<Candidate> candidates = shortlist.addScans(BaseScan.findAll(planning, plan, this::isReplaceable));
         if (candidates.isEmpty() || Statements.isShowStats()) {
             return Optional.empty();

@@ -5,6 +5,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -17,6 +18,16 @@ public record Aggregate(Relation input, List<Column> keys, Map<Column, Call> cal
     public static Aggregate distinct(Relation input, Collection<Column> keys)
     {
         return new Aggregate(input, ImmutableSet.copyOf(keys).asList(), ImmutableMap.of());
+    }
+
+    /**
+     * Groups rows that are the same in these columns, and not merely equal.
+     */
+    public static Aggregate byIdentity(Relation rows, List<Column> columns, Map<Column, Call> calls)
+    {
+        Map<Column, Scalar> residues = new LinkedHashMap<>();
+        columns.forEach(column -> Equality.residue(column).ifPresent(residue -> residues.put(new Column(residue.type()), residue)));
+        return new Aggregate(Project.adding(rows, residues), Relation.concat(columns, residues.keySet()), calls);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
@@ -123,7 +124,7 @@ record Delta(Relation rows, boolean adds, boolean removes, boolean hasGhosts)
      */
     Relation totals(Column total)
     {
-        Relation groups = Grouping.byIdentity(rows, columns(), ImmutableMap.of(total, Call.of("sum", WEIGHT)));
+        Relation groups = Aggregate.byIdentity(rows, columns(), ImmutableMap.of(total, Call.of("sum", WEIGHT)));
         return Filter.of(groups, sql(BOOLEAN, "(? <> 0)", total));
     }
 }

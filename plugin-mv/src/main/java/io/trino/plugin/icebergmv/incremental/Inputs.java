@@ -28,6 +28,14 @@ public interface Inputs
     String VISIBLE = "$visible";
 
     /**
+     * The name of a stored column in {@link #stored}, and in the queries that the rules make.
+     */
+    static String column(int position)
+    {
+        return "c" + position;
+    }
+
+    /**
      * The table as it is now.
      */
     String current(CatalogSchemaTableName table);

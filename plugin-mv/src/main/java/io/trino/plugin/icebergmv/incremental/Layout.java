@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
@@ -53,7 +54,7 @@ final class Layout
 
     static Scalar action(RowAction action)
     {
-        return sql(TINYINT, "TINYINT '" + action.ordinal() + "'");
+        return sql(TINYINT, action.sql());
     }
 
     List<Type> types()
@@ -68,7 +69,7 @@ final class Layout
         Column visible = new Column(BOOLEAN);
         ImmutableMap.Builder<Column, String> names = ImmutableMap.builder();
         for (int i = 0; i < read.size(); i++) {
-            names.put(read.get(i), "c" + i);
+            names.put(read.get(i), Inputs.column(i));
         }
         return new Stored(new Read(inputs.stored(), names.put(readId, Inputs.ROW_ID).put(visible, Inputs.VISIBLE).buildOrThrow()), read, readId, visible);
     }
@@ -113,7 +114,7 @@ final class Layout
         Column ids = new Column(new ArrayType(ROW_ID_TYPE));
         Column surplus = new Column(BIGINT);
         Column insertion = new Column(TINYINT);
-        Relation groups = Grouping.byIdentity(all, values, ImmutableMap.of(
+        Relation groups = Aggregate.byIdentity(all, values, ImmutableMap.of(
                 ids, Call.of("array_agg", rowId).where(isNotNull(rowId)),
                 surplus, Call.of("sum", sql(INTEGER, "IF(? IS NULL, 1, -1)", rowId)),
                 insertion, Call.of("min", action).where(isNull(rowId))));
@@ -129,7 +130,7 @@ final class Layout
 
     String print(Relation writes)
     {
-        List<String> names = IntStream.range(0, values.size()).mapToObj(i -> "c" + i).collect(toImmutableList());
+        List<String> names = IntStream.range(0, values.size()).mapToObj(Inputs::column).collect(toImmutableList());
         return SqlPrinter.print(writes, columns(), Relation.concat(names, ImmutableList.of("action", "row_id")));
     }
 

@@ -14,5 +14,10 @@ public enum RowAction
     /**
      * Write a visible row that is not new, because its file is being replaced.
      */
-    CARRY,
+    CARRY;
+
+    public String sql()
+    {
+        return "TINYINT '%s'".formatted(ordinal());
+    }
 }

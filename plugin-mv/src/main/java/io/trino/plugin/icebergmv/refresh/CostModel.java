@@ -4,7 +4,6 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
-import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
@@ -41,9 +40,10 @@ final class CostModel
 
     private CostModel() {}
 
-    static Work fullWork(ConnectorSession session, ViewCatalog catalog, MaterializedView view, InspectedQuery query)
+    static Work fullWork(InspectedView inspected)
     {
-        return new Work(readingWork(session, catalog, query.sources()), WORK_PER_WRITTEN_ROW * view.state().map(RefreshState::rowCount).orElse(0L));
+        long rows = inspected.view().state().map(RefreshState::rowCount).orElse(0L);
+        return new Work(readingWork(inspected.session(), inspected.catalog(), inspected.query().sources()), WORK_PER_WRITTEN_ROW * rows);
     }
 
     /**
@@ -132,7 +132,7 @@ final class CostModel
     private static OptionalDouble pace(long work, RefreshHistory history, boolean full)
     {
         return history.refreshes().reversed().stream()
-                .filter(past -> past.state() == RefreshRecord.State.SUCCEEDED && !past.technique().equals(Optional.of(Technique.NO_OP)))
+                .filter(past -> past.hasSucceeded() && !past.technique().equals(Optional.of(Technique.NO_OP)))
                 .filter(past -> past.technique().equals(Optional.of(Technique.FULL_RECOMPUTE)) == full)
                 .flatMapToDouble(past -> (full ? past.fullEstimate() : past.incrementalEstimate()).stream()
                         .filter(estimate -> estimate.work() > 0 && (full || (estimate.work() * COMPARABLE_FACTOR >= work && estimate.work() <= work * COMPARABLE_FACTOR)))

@@ -67,7 +67,7 @@ public record CurrentRows(StoredQuery query, long work, long baseWork)
         return Optional.of(new CurrentRows(
                 new StoredQuery(sql.visible(rows, columns), Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()),
                 PLANNING_WORK + increment.work().read() + stored.rowCount(),
-                CostModel.readingWork(session, catalog, inspected.query().sources())));
+                CostModel.fullWork(inspected).read()));
     }
 
     public boolean isCheaper()

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -53,7 +54,7 @@ public sealed interface Increment
         List<StoredRows> stored = List.of(
                 StoredRows.read(table, view.refreshedSnapshotId(), RowLayout.visible(table.schema(), declared, rules.stateTypes(), typeManager), true),
                 StoredRows.read(table, backlog.state().hiddenSnapshotId(), RowLayout.hidden(table.schema(), declared, rules.stateTypes(), typeManager), false));
-        PinnedInputs inputs = new PinnedInputs(inspected.session(), inspected.catalog(), scans, view, query, backlog.changes(), stored, purpose);
+        PinnedInputs inputs = new PinnedInputs(inspected, scans, backlog.changes(), stored, purpose);
         return switch (rules.update(inputs)) {
             case Outcome.Blocked(Obstacle tooComplex) -> new Refused(Reason.of(tooComplex));
             case Outcome.Possible(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));
@@ -73,7 +74,7 @@ public sealed interface Increment
         if (view.state().filter(state -> !state.stateLayout().equals(Optional.of(rules.stateLayout()))).isPresent()) {
             return Optional.of(STATE_MISSING.because("The last refresh did not store the state that an incremental one needs"));
         }
-        Set<String> columns = IntStream.range(0, view.definition().columns().size() + rules.stateTypes().size()).mapToObj(index -> "c" + index).collect(toCollection(HashSet::new));
+        Set<String> columns = IntStream.range(0, view.definition().columns().size() + rules.stateTypes().size()).mapToObj(Inputs::column).collect(toCollection(HashSet::new));
         columns.addAll(view.definition().columnNames());
         if (!catalog.services().engine().readsUnrestricted(inspected.session(), Optional.of(view.definition().owner()), catalog.qualified(view.name()), columns)) {
             return Optional.of(Reason.of(new Obstacle(

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.collect.Iterables;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.changes.FileChange;
+import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import org.apache.iceberg.BaseTable;
@@ -48,7 +49,7 @@ record PartitionOverwrite(String condition, StoredRows replaced)
         StoredRows stored = increment.stored().getFirst();
         PartitionSpec spec = view.table().spec();
         // Hidden rows are not partitioned
-        if (increment.rules().hidesRows() || increment.rules().followsClock() || view.definition().settings().dropsRows() ||
+        if (backlog.changes().isEmpty() || increment.rules().hidesRows() || increment.rules().followsClock() || view.definition().settings().dropsRows() ||
                 stored.files().stream().anyMatch(live -> live.file().specId() != spec.specId())) {
             return Optional.empty();
         }
@@ -63,7 +64,7 @@ record PartitionOverwrite(String condition, StoredRows replaced)
             if (touched.isPresent() && touched.get().size() <= MAX_PARTITIONS) {
                 int found = position;
                 return Optional.of(new PartitionOverwrite(
-                        touched.get().stream().map(value -> condition("c" + index, field, column.type(), value)).collect(joining(" OR ")),
+                        touched.get().stream().map(value -> condition(Inputs.column(index), field, column.type(), value)).collect(joining(" OR ")),
                         stored.filter(live -> touched.get().contains(valueAt(live.file(), found)))));
             }
         }

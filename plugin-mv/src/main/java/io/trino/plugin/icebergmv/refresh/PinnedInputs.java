@@ -52,21 +52,13 @@ final class PinnedInputs
     private final Map<Object, String> relations = new HashMap<>();
     private final Map<String, Size> sizes = new HashMap<>();
 
-    PinnedInputs(
-            ConnectorSession session,
-            ViewCatalog catalog,
-            PinnedScans scans,
-            MaterializedView view,
-            InspectedQuery query,
-            Map<CatalogSchemaTableName, SourceChange> changes,
-            List<StoredRows> stored,
-            Purpose purpose)
+    PinnedInputs(InspectedView inspected, PinnedScans scans, Map<CatalogSchemaTableName, SourceChange> changes, List<StoredRows> stored, Purpose purpose)
     {
-        this.session = session;
-        this.catalog = catalog;
+        this.session = inspected.session();
+        this.catalog = inspected.catalog();
         this.scans = scans;
-        this.view = view;
-        this.sources = Maps.uniqueIndex(query.sources(), SourceState::qualifiedName);
+        this.view = inspected.view();
+        this.sources = Maps.uniqueIndex(inspected.query().sources(), SourceState::qualifiedName);
         this.changes = changes;
         this.stored = stored;
         this.purpose = purpose;

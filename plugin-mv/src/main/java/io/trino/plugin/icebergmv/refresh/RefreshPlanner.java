@@ -59,7 +59,7 @@ final class RefreshPlanner
         this.started = started;
         this.typeManager = inspected.typeManager();
         this.query = inspected.query();
-        this.fullWork = CostModel.fullWork(session, inspected.catalog(), view, query);
+        this.fullWork = CostModel.fullWork(inspected);
         this.history = view.history();
         this.fullEstimate = CostModel.fullEstimate(fullWork, history);
     }
@@ -129,7 +129,7 @@ final class RefreshPlanner
         RefreshSql sql = new RefreshSql(definition, declared.size() + stateTypes.size());
         Optional<Maintenance> withState = rules.filter(found -> !stateTypes.isEmpty() || found.hidesRows());
         String rows = withState
-                .map(found -> found.recompute(new PinnedInputs(session, inspected.catalog(), scans, view, query, Map.of(), List.of(), Purpose.REFRESH)))
+                .map(found -> found.recompute(new PinnedInputs(inspected, scans, Map.of(), List.of(), Purpose.REFRESH)))
                 .orElseGet(() -> sql.everything(query.analyzed(), OutputColumns.positions(inspected)));
 
         return new RefreshPlan(

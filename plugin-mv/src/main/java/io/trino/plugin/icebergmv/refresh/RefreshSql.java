@@ -3,7 +3,6 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.incremental.Inputs;
-import io.trino.plugin.icebergmv.incremental.RowAction;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
 
@@ -34,7 +33,7 @@ record RefreshSql(ViewDefinition definition, int width)
 
     String nothing()
     {
-        return "SELECT %s, %s, %s%s WHERE false".formatted(each(_ -> "NULL"), action(INSERT), NO_ROW_ID, violations(_ -> "false"));
+        return "SELECT %s, %s, %s%s WHERE false".formatted(each(_ -> "NULL"), INSERT.sql(), NO_ROW_ID, violations(_ -> "false"));
     }
 
     /**
@@ -44,7 +43,7 @@ record RefreshSql(ViewDefinition definition, int width)
     {
         return "SELECT %s, %s AS action, %s AS row_id FROM (\n%s\n) AS q (%s)".formatted(
                 IntStream.range(0, width).mapToObj(index -> "q%s AS c%s".formatted(positions.get(index), index)).collect(joining(", ")),
-                action(INSERT),
+                INSERT.sql(),
                 NO_ROW_ID,
                 query.qualifiedSql(),
                 IntStream.range(0, query.columns().size()).mapToObj(index -> "q" + index).collect(joining(", ")));
@@ -69,10 +68,10 @@ record RefreshSql(ViewDefinition definition, int width)
                 .filter(candidate -> definition.columns().stream().noneMatch(column -> column.name().startsWith(candidate)))
                 .findFirst()
                 .orElseThrow();
-        List<String> ours = Streams.concat(IntStream.range(0, width).mapToObj(index -> "c" + index), Stream.of("action", "row_id")).collect(toImmutableList());
+        List<String> ours = Streams.concat(IntStream.range(0, width).mapToObj(Inputs::column), Stream.of("action", "row_id")).collect(toImmutableList());
         String violations = "SELECT %s%s FROM (SELECT %s, %s FROM (%s))".formatted(
                 ours.stream().map(name -> identifier(prefix + name) + " AS " + name).collect(joining(", ")),
-                violations(index -> "IF(%s = %s, NOT coalesce(%s, false), false) AS v%s".formatted(identifier(prefix + "action"), action(INSERT), expectations.get(index).condition(), index)),
+                violations(index -> "IF(%s = %s, NOT coalesce(%s, false), false) AS v%s".formatted(identifier(prefix + "action"), INSERT.sql(), expectations.get(index).condition(), index)),
                 ours.stream().map(name -> name + " AS " + identifier(prefix + name)).collect(joining(", ")),
                 IntStream.range(0, definition.columns().size()).mapToObj(index -> "c%s AS %s".formatted(index, identifier(definition.columns().get(index).name()))).collect(joining(", ")),
                 rows);
@@ -80,7 +79,7 @@ record RefreshSql(ViewDefinition definition, int width)
                 .filter(index -> expectations.get(index).action() == Expectation.Action.DROP_ROW)
                 .mapToObj(index -> " OR v" + index)
                 .collect(joining("", "false", ""));
-        return "SELECT %s, IF(%s, %s, action) AS action, row_id%s FROM (%s)".formatted(each(identity()), dropped, action(INSERT_HIDDEN), violations(index -> "v" + index), violations);
+        return "SELECT %s, IF(%s, %s, action) AS action, row_id%s FROM (%s)".formatted(each(identity()), dropped, INSERT_HIDDEN.sql(), violations(index -> "v" + index), violations);
     }
 
     /**
@@ -93,8 +92,8 @@ record RefreshSql(ViewDefinition definition, int width)
                 each(column -> "IF(%s, u.%s, s.%s) AS %s".formatted(isUpdate, column, column, column)),
                 isUpdate,
                 identifier(Inputs.VISIBLE),
-                action(CARRY),
-                action(INSERT_HIDDEN),
+                CARRY.sql(),
+                INSERT_HIDDEN.sql(),
                 violations(index -> "coalesce(u.v%s, false) AS v%s".formatted(index, index)),
                 storedRows,
                 update,
@@ -112,8 +111,8 @@ record RefreshSql(ViewDefinition definition, int width)
                 update,
                 each(identity()),
                 identifier(Inputs.VISIBLE),
-                action(CARRY),
-                action(INSERT_HIDDEN),
+                CARRY.sql(),
+                INSERT_HIDDEN.sql(),
                 NO_ROW_ID,
                 violations(_ -> "false"),
                 storedRows);
@@ -124,7 +123,7 @@ record RefreshSql(ViewDefinition definition, int width)
      */
     String redeleting(String update, String deletedRows)
     {
-        return "SELECT * FROM (%s) UNION ALL SELECT %s, %s, %s%s FROM %s".formatted(update, each(_ -> "NULL"), action(DELETE), ROW_ID, violations(_ -> "false"), deletedRows);
+        return "SELECT * FROM (%s) UNION ALL SELECT %s, %s, %s%s FROM %s".formatted(update, each(_ -> "NULL"), DELETE.sql(), ROW_ID, violations(_ -> "false"), deletedRows);
     }
 
     /**
@@ -132,26 +131,21 @@ record RefreshSql(ViewDefinition definition, int width)
      */
     String visible(String rows, List<Integer> columns)
     {
-        IntFunction<String> item = index -> "c" + index + (index < definition.columns().size() ? " AS " + identifier(definition.columns().get(index).name()) : "");
+        IntFunction<String> item = index -> Inputs.column(index) + (index < definition.columns().size() ? " AS " + identifier(definition.columns().get(index).name()) : "");
         return "SELECT %s FROM (%s) WHERE action IN (%s, %s)".formatted(
                 columns.isEmpty() ? "action" : columns.stream().map(item::apply).collect(joining(", ")),
                 rows,
-                action(INSERT),
-                action(CARRY));
+                INSERT.sql(),
+                CARRY.sql());
     }
 
     private String each(Function<String, String> expression)
     {
-        return IntStream.range(0, width).mapToObj(index -> expression.apply("c" + index)).collect(joining(", "));
+        return IntStream.range(0, width).mapToObj(index -> expression.apply(Inputs.column(index))).collect(joining(", "));
     }
 
     private String violations(IntFunction<String> expression)
     {
         return IntStream.range(0, definition.settings().expectations().size()).mapToObj(index -> ", " + expression.apply(index)).collect(joining());
-    }
-
-    private static String action(RowAction action)
-    {
-        return "TINYINT '%s'".formatted(action.ordinal());
     }
 }

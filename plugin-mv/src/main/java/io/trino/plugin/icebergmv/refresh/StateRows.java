@@ -40,7 +40,7 @@ public record StateRows(MaterializedView view, Maintenance rules)
     public String definition()
     {
         int width = view.definition().columns().size() + rules.stateTypes().size();
-        return "SELECT %s FROM (%s)".formatted(IntStream.range(0, width).mapToObj(index -> "c" + index).collect(joining(", ")), rules.recompute(new BaseTables()));
+        return "SELECT %s FROM (%s)".formatted(IntStream.range(0, width).mapToObj(Inputs::column).collect(joining(", ")), rules.recompute(new BaseTables()));
     }
 
     private static final class BaseTables

@@ -28,6 +28,7 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,7 +65,8 @@ public final class PinnedScans
     private final TypeManager typeManager;
     private final Map<Long, Pin> pins = new ConcurrentHashMap<>();
     private final Map<Long, FileScan> fileScans = new ConcurrentHashMap<>();
-    private final Set<Long> openSnapshotIds = ConcurrentHashMap.newKeySet();
+    private final Set<Long> openSnapshotIds = new HashSet<>();
+    private boolean closed;
 
     public PinnedScans(ViewCatalog catalog, IcebergMetadata tables, OpenReads openReads)
     {
@@ -141,7 +143,7 @@ public final class PinnedScans
         keepOpen(view.refreshedSnapshotId());
         Map<String, ColumnHandle> columns = new LinkedHashMap<>();
         for (FileColumn column : layout.columns()) {
-            String name = "c" + columns.size();
+            String name = Inputs.column(columns.size());
             columns.put(name, new FileColumn(name, column.type(), column.form(), column.field(), column.zoneField()));
         }
         IcebergColumnHandle rowId = (IcebergColumnHandle) tables.getMergeRowIdColumnHandle(session, Handles.of(view.name(), view.table(), OptionalLong.empty(), layout.fileSchema()));
@@ -161,8 +163,9 @@ public final class PinnedScans
         return pins.values().stream().anyMatch(pin -> pin.name().equals(name));
     }
 
-    public void close()
+    public synchronized void close()
     {
+        closed = true;
         openSnapshotIds.forEach(openReads::close);
         openSnapshotIds.clear();
     }
@@ -215,9 +218,10 @@ public final class PinnedScans
         return catalog.table(session, name).orElseThrow(() -> new TableNotFoundException(name));
     }
 
-    private void keepOpen(OptionalLong snapshotId)
+    // A cancelled query's analysis goes on after its transaction has ended
+    private synchronized void keepOpen(OptionalLong snapshotId)
     {
-        snapshotId.stream().filter(openSnapshotIds::add).forEach(openReads::open);
+        snapshotId.stream().filter(id -> !closed && openSnapshotIds.add(id)).forEach(openReads::open);
     }
 
     private static Map<String, ColumnHandle> byName(RowLayout layout)

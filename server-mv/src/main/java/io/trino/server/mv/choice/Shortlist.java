@@ -3,7 +3,7 @@ package io.trino.server.mv.choice;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.catalog.ViewForm;
-import io.trino.server.mv.catalog.ViewShapes;
+import io.trino.server.mv.catalog.ViewForms;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.BaseScan;
 
@@ -24,17 +24,17 @@ public final class Shortlist
 {
     private final Planning planning;
     private final ViewCatalogs catalogs;
-    private final ViewShapes shapes;
+    private final ViewForms forms;
     private final Verdicts verdicts;
     private final List<BaseScan> scans = new ArrayList<>();
     private final Map<Candidate, List<ViewForm>> views = new LinkedHashMap<>();
     private final Map<BaseScan, OptionalLong> rows = new HashMap<>();
 
-    public Shortlist(Planning planning, ViewCatalogs catalogs, ViewShapes shapes, Verdicts verdicts)
+    public Shortlist(Planning planning, ViewCatalogs catalogs, ViewForms forms, Verdicts verdicts)
     {
         this.planning = planning;
         this.catalogs = catalogs;
-        this.shapes = shapes;
+        this.forms = forms;
         this.verdicts = verdicts;
     }
 
@@ -57,7 +57,7 @@ public final class Shortlist
     {
         for (Candidate view : candidates) {
             if (view.rejection().isEmpty()) {
-                verdicts.attempt(view, () -> shapes.of(planning, catalogs, view)).ifPresent(forms -> views.put(view, forms));
+                verdicts.attempt(view, () -> forms.of(planning, catalogs, view)).ifPresent(found -> views.put(view, found));
             }
         }
         return candidates.stream().anyMatch(views::containsKey);

@@ -35,19 +35,19 @@ import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
 /**
  * Plans each version of a view's query once.
  */
-public final class ViewShapes
+public final class ViewForms
 {
     private static final int MAX_VIEWS = 10_000;
     private static final Set<String> SESSION_FUNCTIONS = Set.of(CURRENT_USER_FUNCTION_NAME, CURRENT_CATALOG_FUNCTION_NAME, CURRENT_SCHEMA_FUNCTION_NAME, CURRENT_PATH_FUNCTION_NAME);
 
     private final SqlPlanner planner;
-    private final Cache<Key, List<ViewForm>> shapes = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).build();
+    private final Cache<Key, List<ViewForm>> known = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).build();
 
     // Constants are folded in the session's zone and language
     private record Key(CatalogSchemaTableName name, String version, TimeZoneKey zone, Locale locale) {}
 
     @Inject
-    public ViewShapes(SqlPlanner planner)
+    public ViewForms(SqlPlanner planner)
     {
         this.planner = planner;
     }
@@ -58,12 +58,12 @@ public final class ViewShapes
     public List<ViewForm> of(Planning query, ViewCatalogs catalogs, Candidate view)
     {
         Key key = new Key(view.name(), view.version(), query.session().getTimeZoneKey(), query.session().getLocale());
-        List<ViewForm> forms = shapes.getIfPresent(key);
+        List<ViewForm> forms = known.getIfPresent(key);
         if (forms == null) {
             List<ViewCatalogs.Definition> definitions = catalogs.definitions(view);
             ViewForm own = plan(query, catalogs, definitions.getFirst(), Optional.empty());
             forms = Stream.concat(Stream.of(own), definitions.stream().skip(1).map(definition -> plan(query, catalogs, definition, Optional.of(own)))).toList();
-            shapes.put(key, forms);
+            known.put(key, forms);
         }
         return forms;
     }
