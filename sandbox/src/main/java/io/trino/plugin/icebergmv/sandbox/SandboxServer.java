@@ -17,6 +17,7 @@ import java.net.URLConnection;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -54,15 +55,31 @@ public final class SandboxServer
     static SandboxServer start(Build build, ServerSettings settings, Redirect log)
             throws IOException, InterruptedException
     {
+        return start(build, settings, log, Optional.empty());
+    }
+
+    /**
+     * Starts a worker for this coordinator, on the same warehouse. A worker has the plugin, and never the extension.
+     */
+    public SandboxServer startWorker(Build build, ServerSettings settings)
+            throws IOException, InterruptedException
+    {
+        ServerSettings plain = new ServerSettings(settings.port(), settings.data(), settings.overlays(), false);
+        return start(build, plain, Redirect.to(settings.logFile().toFile()), Optional.of(this));
+    }
+
+    private static SandboxServer start(Build build, ServerSettings settings, Redirect log, Optional<SandboxServer> coordinator)
+            throws IOException, InterruptedException
+    {
         int port = freePort(settings.port());
         DataDirectory data = new DataDirectory(settings.data());
         try {
             data.prepare(build, settings.overlays());
-            ProcessBuilder builder = new ProcessBuilder(command(build, settings, port))
+            ProcessBuilder builder = new ProcessBuilder(command(build, settings, port, coordinator))
                     .directory(data.workingDirectory().toFile())
                     .redirectErrorStream(true)
                     .redirectOutput(log);
-            builder.environment().put("SANDBOX_WAREHOUSE", data.warehouse().toString());
+            builder.environment().put("SANDBOX_WAREHOUSE", coordinator.map(SandboxServer::warehouse).orElse(data.warehouse()).toString());
             builder.environment().putIfAbsent("AWS_EC2_METADATA_DISABLED", "true");
             // Trino colours its log by this alone, even in a file
             builder.environment().put("TERM", "dumb");
@@ -85,6 +102,11 @@ public final class SandboxServer
     public URI uri()
     {
         return URI.create("http://%s:%s".formatted(LOOPBACK, port));
+    }
+
+    public Path warehouse()
+    {
+        return data.warehouse();
     }
 
     public SqlClient connect()
@@ -134,7 +156,7 @@ public final class SandboxServer
         return new ServerSocket(port, 1, InetAddress.ofLiteral(LOOPBACK));
     }
 
-    private static List<String> command(Build build, ServerSettings settings, int port)
+    private static List<String> command(Build build, ServerSettings settings, int port, Optional<SandboxServer> coordinator)
             throws IOException
     {
         ImmutableList.Builder<Path> classPath = ImmutableList.builder();
@@ -153,10 +175,9 @@ public final class SandboxServer
                 "-Dnode.bind-ip=" + LOOPBACK,
                 "-Dnode.internal-address=" + LOOPBACK,
                 "-Dnode.external-address=" + LOOPBACK,
-                "-Dhttp-server.http.port=" + port,
-                "-cp",
-                Joiner.on(File.pathSeparator).join(classPath.build()),
-                "io.trino.plugin.icebergmv.sandbox.ServerMain");
+                "-Dhttp-server.http.port=" + port);
+        coordinator.ifPresent(server -> command.add("-Dcoordinator=false", "-Ddiscovery.uri=" + server.uri()));
+        command.add("-cp", Joiner.on(File.pathSeparator).join(classPath.build()), "io.trino.plugin.icebergmv.sandbox.ServerMain");
         if (settings.extension()) {
             command.add(EXTENSION_MAIN_CLASS);
         }

@@ -19,11 +19,11 @@ final class AgingSuite
 {
     private AgingSuite() {}
 
-    static void run(Workload workload, Report report)
+    static void run(Workload workload, int rounds, Report report)
     {
         workload.sources().reset();
         try (Contender aged = new Contender(INCREMENTAL, workload.sources()); Contender fresh = new Contender(FULL, workload.sources())) {
-            Map<View, Measurement> refreshes = age(workload, report, aged);
+            Map<View, Measurement> refreshes = age(workload, rounds, report, aged);
             Map<View, String> columns = new HashMap<>();
             for (View view : workload.views()) {
                 fresh.create(view);
@@ -45,20 +45,20 @@ final class AgingSuite
                 rows.add(List.of(view.name(), before.time(), after.time(), ratio(after.timesSlowerThan(before)), total.time(), total.describeNotes()));
             }
             report.table(
-                    "Reading every column after %s refreshes of change a, scale %s".formatted(workload.refreshesBeforeRead(), workload.sources().scale()),
+                    "Reading every column after %s refreshes of change a, scale %s".formatted(rounds, workload.sources().scale()),
                     List.of("View", "Newly built", "Aged", "Aged / new (target 1.2×)", "All refreshes", "Techniques"),
                     rows);
         }
     }
 
-    private static Map<View, Measurement> age(Workload workload, Report report, Contender contender)
+    private static Map<View, Measurement> age(Workload workload, int rounds, Report report, Contender contender)
     {
         workload.views().forEach(contender::create);
         workload.views().forEach(contender::refresh);
         Map<View, Measurement> totals = new HashMap<>();
-        for (int round = 0; round < workload.refreshesBeforeRead(); round++) {
+        for (int round = 0; round < rounds; round++) {
             if (round % 10 == 0) {
-                report.progress("Refresh %s of %s".formatted(round + 1, workload.refreshesBeforeRead()));
+                report.progress("Refresh %s of %s".formatted(round + 1, rounds));
             }
             Change.A.apply(workload.sources(), round, () -> {});
             workload.views().forEach(view -> totals.merge(view, contender.refresh(view), Measurement::plus));

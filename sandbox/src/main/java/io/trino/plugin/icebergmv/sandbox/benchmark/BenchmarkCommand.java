@@ -3,28 +3,22 @@ package io.trino.plugin.icebergmv.sandbox.benchmark;
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.sandbox.Build;
 import io.trino.plugin.icebergmv.sandbox.Commands;
-import io.trino.plugin.icebergmv.sandbox.SandboxException;
 import io.trino.plugin.icebergmv.sandbox.SandboxServer;
 import io.trino.plugin.icebergmv.sandbox.ServerSettings;
-import io.trino.plugin.icebergmv.sandbox.SqlClient;
+import io.trino.plugin.icebergmv.sandbox.benchmark.Options.Suite;
 import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
+import io.trino.plugin.icebergmv.testing.aws.S3StandIn;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
+import picocli.CommandLine.Mixin;
 
 import java.io.IOException;
-import java.io.OutputStream;
-import java.io.PrintStream;
-import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.Consumer;
 
 @Command(
         name = "bin/benchmark",
@@ -34,52 +28,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 public final class BenchmarkCommand
         implements Callable<Integer>
 {
-    enum Suite
-    {
-        REFRESH, POLICY, FIRST, AGING, OVERHEAD, PLAIN, REWRITE, METADATA, ALL
-    }
+    private static final Duration S3_LATENCY = Duration.ofMillis(20);
 
     private final Build build = Build.current();
     private final Report report;
 
-    @Option(names = "--suite", split = ",", paramLabel = "NAME", description = "refresh, policy, first, aging, overhead, plain, rewrite, metadata or all (default: refresh,rewrite)")
-    private List<Suite> suites = List.of(Suite.REFRESH, Suite.REWRITE);
-
-    @Option(names = "--scale", split = ",", paramLabel = "N", converter = ScaleConverter.class, description = "TPC-H scale factors (default: 1)")
-    private List<Scale> scales = List.of(new Scale(BigDecimal.ONE));
-
-    @Option(names = "--views", split = ",", paramLabel = "NAME", description = "rollup, star, wide, filtered_join, left_join, min_max, count_distinct, top_three, nested, q1 to q22, or the groups named, tpch and all (default: named)")
-    private List<String> views = List.of("named");
-
-    @Option(names = "--changes", split = ",", paramLabel = "NAME", description = "a, b, c, d1, d10, d50, e or fixed (default: a)")
-    private List<Change> changes = List.of(Change.A);
-
-    @Option(names = "--rounds", paramLabel = "N", description = "Measured rounds (default: 3)")
-    private int rounds = 3;
-
-    @Option(names = "--warm-up", paramLabel = "N", description = "Unmeasured rounds before them (default: 1)")
-    private int warmUp = 1;
-
-    @Option(names = "--jit-rounds", paramLabel = "N", description = "Unmeasured rounds at scale 0.01, once, for the JIT compiler (default: 10)")
-    private int jitRounds = 10;
-
-    @Option(names = "--refreshes", paramLabel = "N", description = "Refreshes in the aging suite (default: 100)")
-    private int refreshes = 100;
-
-    @Option(names = "--view-count", paramLabel = "N", description = "Views in the metadata suite (default: 1000)")
-    private int viewCount = 1000;
-
-    @Option(names = "--port", paramLabel = "N", description = "The server's port (default: any free one)")
-    private int port;
-
-    @Option(names = "--data", paramLabel = "DIR", description = "Where loaded data is kept (default: .sandbox/benchmark)")
-    private Path data = build.checkout().resolve(".sandbox", "benchmark");
-
-    @Option(names = "--etc", paramLabel = "DIR", description = "Configuration files to lay over the defaults")
-    private Optional<Path> etc = Optional.empty();
-
-    @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help")
-    boolean help;
+    @Mixin
+    private final Options options = new Options();
 
     BenchmarkCommand(Report report)
     {
@@ -95,88 +50,143 @@ public final class BenchmarkCommand
     public Integer call()
             throws IOException, InterruptedException
     {
-        if (rounds < 1 || refreshes < 1 || viewCount < 1 || warmUp < 0 || jitRounds < 0) {
-            throw new SandboxException("--rounds, --refreshes and --view-count must be positive, and --warm-up and --jit-rounds not negative");
-        }
-        List<View> tinyViews = Views.select(views, Scale.TINY);
+        options.validate();
         report.figures().printf(
-                "Medians of %s rounds after %s of warm-up. %s cores (%s), Java %s, local files.%n",
-                rounds, warmUp, Runtime.getRuntime().availableProcessors(), System.getProperty("os.arch"), Runtime.version());
-        if (suites.stream().anyMatch(suite -> suite != Suite.METADATA)) {
-            try (SandboxServer server = start(data, Catalogs.embedded(build, data))) {
-                try (SqlClient client = server.connect()) {
-                    Contender.dropLeftovers(client);
-                }
-                warmCompiler(server, tinyViews);
-                runOnTables(server);
-            }
+                "Medians of %s rounds after %s of warm-up, under policy %s. %s cores (%s), Java %s, local files unless stated.%n",
+                options.rounds, options.warmUp, options.policy, Runtime.getRuntime().availableProcessors(), System.getProperty("os.arch"), Runtime.version());
+        Path data = options.data.orElse(build.checkout().resolve(".sandbox", "benchmark"));
+        if (hasTpchSuite() || !options.scenarios(Scale.TINY).isEmpty()) {
+            runOnLocalFiles(data);
         }
-        if (isChosen(Suite.METADATA)) {
-            runOnGlue(data.resolve("glue-%s-views".formatted(viewCount)));
+        if (options.hasAny(Suite.METADATA, Suite.S3)) {
+            runOnAws(data.resolve("glue-" + options.viewCount));
+        }
+        if (options.hasAny(Suite.CLUSTER)) {
+            runOnCluster(data.resolve("cluster"));
         }
         return 0;
     }
 
-    // Rounds at a large scale are too few to compile the planner, which a server in use has long had
-    private void warmCompiler(SandboxServer server, List<View> tinyViews)
+    private boolean hasTpchSuite()
     {
-        if (jitRounds == 0) {
-            return;
-        }
-        report.progress("Warming up");
-        PrintStream nowhere = new PrintStream(OutputStream.nullOutputStream(), false, UTF_8);
-        Report silent = new Report(nowhere, nowhere);
-        try (Sources sources = new Sources(server, Scale.TINY, silent)) {
-            Workload workload = new Workload(sources, tinyViews.stream().limit(3).toList(), List.of(Change.A), new Race(0, jitRounds), refreshes);
-            if (!suites.stream().allMatch(Set.of(Suite.REWRITE, Suite.METADATA)::contains)) {
-                new RefreshSuites(silent).policy(workload);
-            }
-            if (isChosen(Suite.REWRITE)) {
-                RewriteSuite.warmCompiler(sources, jitRounds);
+        return options.hasAny(Suite.REFRESH, Suite.POLICY, Suite.FIRST, Suite.AGING, Suite.OVERHEAD, Suite.PLAIN, Suite.REWRITE, Suite.CHART);
+    }
+
+    private void runOnLocalFiles(Path directory)
+            throws IOException, InterruptedException
+    {
+        try (SandboxServer server = start(settings(options.port, directory, List.of(Overlays.embedded(build, directory))))) {
+            Site site = new Site(server);
+            Contender.dropLeftovers(server);
+            warmCompiler(site, workload -> {
+                if (options.hasAny(Suite.REFRESH, Suite.POLICY, Suite.FIRST, Suite.AGING, Suite.OVERHEAD, Suite.PLAIN, Suite.CHART) || !options.scenarios(Scale.TINY).isEmpty()) {
+                    new RefreshSuites(options.policy, Report.SILENT).policy(workload, Change.A);
+                }
+                ifChosen(Suite.REWRITE, () -> RewriteSuite.warmCompiler(workload.sources(), options.jitRounds));
+            });
+            RefreshSuites refreshSuites = new RefreshSuites(options.policy, report);
+            for (Scale scale : options.scales) {
+                if (hasTpchSuite()) {
+                    runOnTpch(site, scale, refreshSuites);
+                }
+                for (Scenario scenario : options.scenarios(scale)) {
+                    try (Sources sources = new Sources(site, scenario.dataset(), report)) {
+                        refreshSuites.untuned(scenario.title(), new Workload(sources, scenario.views(), options.race()), scenario.change());
+                    }
+                }
             }
         }
     }
 
-    private void runOnTables(SandboxServer server)
+    private void runOnTpch(Site site, Scale scale, RefreshSuites refreshSuites)
     {
-        RefreshSuites refreshSuites = new RefreshSuites(report);
-        for (Scale scale : scales) {
-            try (Sources sources = new Sources(server, scale, report)) {
-                Workload workload = new Workload(sources, Views.select(views, scale), changes, new Race(warmUp, rounds), refreshes);
-                ifChosen(Suite.REFRESH, () -> refreshSuites.refresh(workload));
-                ifChosen(Suite.POLICY, () -> refreshSuites.policy(workload));
-                ifChosen(Suite.FIRST, () -> refreshSuites.first(workload));
-                ifChosen(Suite.AGING, () -> AgingSuite.run(workload, report));
-                ifChosen(Suite.OVERHEAD, () -> OverheadSuites.fixedCost(workload, report));
-                ifChosen(Suite.PLAIN, () -> OverheadSuites.plainQueries(workload, report));
-                ifChosen(Suite.REWRITE, () -> RewriteSuite.run(workload, report));
-            }
+        try (Sources sources = new Sources(site, Dataset.tpch(scale), report)) {
+            Workload workload = new Workload(sources, options.tpchViews(scale, Views.NAMED), options.race());
+            ifChosen(Suite.REFRESH, () -> changes().forEach(change -> refreshSuites.refresh(workload, change)));
+            ifChosen(Suite.POLICY, () -> changes().forEach(change -> refreshSuites.policy(workload, change)));
+            ifChosen(Suite.FIRST, () -> refreshSuites.first(workload));
+            ifChosen(Suite.AGING, () -> AgingSuite.run(workload, options.refreshes, report));
+            ifChosen(Suite.OVERHEAD, () -> OverheadSuites.fixedCost(workload, report));
+            ifChosen(Suite.PLAIN, () -> OverheadSuites.plainQueries(workload, report));
+            ifChosen(Suite.REWRITE, () -> RewriteSuite.run(workload, report));
+            ifChosen(Suite.CHART, () -> ChartSuite.run(new Workload(sources, options.tpchViews(scale, Views.FEW), options.race()), options.changes, report));
         }
     }
 
-    private void runOnGlue(Path directory)
+    private void runOnAws(Path directory)
             throws IOException, InterruptedException
     {
         Path saved = directory.resolve("glue.json");
-        try (GlueStandIn glue = new GlueStandIn()) {
-            if (Files.exists(saved)) {
+        try (GlueStandIn glue = new GlueStandIn(); S3StandIn s3 = new S3StandIn()) {
+            if (options.hasAny(Suite.METADATA) && Files.exists(saved)) {
                 glue.data().load(saved);
             }
-            try (SandboxServer server = start(directory, Catalogs.onGlue(glue.endpoint(), directory))) {
-                MetadataSuite suite = new MetadataSuite(server, glue, viewCount, report);
-                if (!Files.exists(saved)) {
-                    suite.load();
-                    glue.data().save(saved);
+            try (SandboxServer server = start(settings(options.port, directory, List.of(Overlays.onAws(glue, s3, directory))))) {
+                if (options.hasAny(Suite.METADATA)) {
+                    MetadataSuite suite = new MetadataSuite(server, glue, options.viewCount, report);
+                    if (!Files.exists(saved)) {
+                        suite.load();
+                        glue.data().save(saved);
+                    }
+                    suite.measure(options.race(), options.jitRounds);
+                    glue.setLatency(Duration.ZERO);
                 }
-                suite.measure(new Race(warmUp, rounds), jitRounds);
+                if (options.hasAny(Suite.S3)) {
+                    refreshAt(new Site(server, Optional.of(s3)), "S3 with %s ms a request".formatted(S3_LATENCY.toMillis()), () -> s3.setLatency(S3_LATENCY));
+                }
             }
         }
     }
 
-    private SandboxServer start(Path directory, Path catalogs)
+    private void runOnCluster(Path directory)
             throws IOException, InterruptedException
     {
-        ServerSettings settings = new ServerSettings(port, directory, ImmutableList.<Path>builder().add(catalogs).addAll(etc.stream().toList()).build(), true);
+        List<Path> overlays = List.of(Overlays.embedded(build, directory), Overlays.twoWorkers(build, directory));
+        try (SandboxServer coordinator = start(settings(options.port, directory, overlays));
+                SandboxServer _ = coordinator.startWorker(build, settings(0, directory.resolve("worker-1"), overlays));
+                SandboxServer _ = coordinator.startWorker(build, settings(0, directory.resolve("worker-2"), overlays))) {
+            Contender.dropLeftovers(coordinator);
+            refreshAt(new Site(coordinator), "Two workers", () -> {});
+        }
+    }
+
+    private void refreshAt(Site site, String title, Runnable afterWarmUp)
+    {
+        warmCompiler(site, workload -> new RefreshSuites(options.policy, Report.SILENT).policy(workload, Change.A));
+        afterWarmUp.run();
+        for (Scale scale : options.scales) {
+            try (Sources sources = new Sources(site, Dataset.tpch(scale), report)) {
+                Workload workload = new Workload(sources, options.tpchViews(scale, Views.FEW), options.race());
+                changes().forEach(change -> new RefreshSuites(options.policy, report).untuned(title, workload, change));
+            }
+        }
+    }
+
+    // Rounds at a large scale are too few to compile the planner, which a server in use has long had
+    private void warmCompiler(Site site, Consumer<Workload> work)
+    {
+        if (options.jitRounds == 0) {
+            return;
+        }
+        report.progress("Warming up");
+        try (Sources sources = new Sources(site, Dataset.tpch(Scale.TINY), Report.SILENT)) {
+            work.accept(new Workload(sources, options.tpchViews(Scale.TINY, Views.NAMED).stream().limit(3).toList(), new Race(0, options.jitRounds, 1)));
+        }
+    }
+
+    private List<Change> changes()
+    {
+        return options.changes.isEmpty() ? List.of(Change.A) : options.changes;
+    }
+
+    private ServerSettings settings(int port, Path directory, List<Path> overlays)
+    {
+        return new ServerSettings(port, directory, ImmutableList.<Path>builder().addAll(overlays).addAll(options.etc.stream().toList()).build(), true);
+    }
+
+    private SandboxServer start(ServerSettings settings)
+            throws IOException, InterruptedException
+    {
         SandboxServer server = SandboxServer.start(build, settings);
         report.progress("Trino is at %s, and its log is %s".formatted(server.uri(), settings.logFile()));
         return server;
@@ -184,28 +194,8 @@ public final class BenchmarkCommand
 
     private void ifChosen(Suite suite, Runnable run)
     {
-        if (isChosen(suite)) {
+        if (options.hasAny(suite)) {
             run.run();
-        }
-    }
-
-    private boolean isChosen(Suite suite)
-    {
-        return suites.contains(suite) || suites.contains(Suite.ALL);
-    }
-
-    static final class ScaleConverter
-            implements ITypeConverter<Scale>
-    {
-        @Override
-        public Scale convert(String text)
-        {
-            try {
-                return new Scale(new BigDecimal(text));
-            }
-            catch (IllegalArgumentException _) {
-                throw new TypeConversionException("'%s' is not a positive multiple of 0.01".formatted(text));
-            }
         }
     }
 }

@@ -1,17 +1,23 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
 import io.trino.plugin.icebergmv.sandbox.SqlClient;
+import io.trino.plugin.icebergmv.sandbox.benchmark.Turnover.Facts;
+
+import java.util.List;
+import java.util.Set;
 
 import static java.lang.Math.ceilDiv;
 
 /**
- * What happens to the sources between two refreshes.
+ * The changes to the TPC-H tables.
  */
 enum Change
+        implements Mutation
 {
     A("0.1% new orders, and the oldest 0.1% deleted"),
     B("0.1% of orders and of line items updated at random"),
     C("0.1% of customers moved to another nation"),
+    D001("0.01% new orders, and the oldest 0.01% deleted"),
     D1("1% new orders, and the oldest 1% deleted"),
     D10("10% new orders, and the oldest 10% deleted"),
     D50("50% new orders, and the oldest 50% deleted"),
@@ -29,15 +35,20 @@ enum Change
         this.description = description;
     }
 
-    String description()
+    @Override
+    public String description()
     {
         return description;
     }
 
-    /**
-     * @param refreshViews brings the views up to date, for a change that needs an unmeasured one before it
-     */
-    void apply(Sources sources, int round, Runnable refreshViews)
+    @Override
+    public Set<String> tablesLosingRows()
+    {
+        return this == C ? Set.of("customer") : Set.of("orders", "lineitem");
+    }
+
+    @Override
+    public void apply(Sources sources, int round, Runnable refreshViews)
     {
         SqlClient client = sources.client();
         long orders = sources.scale().orders();
@@ -48,6 +59,7 @@ enum Change
                 client.run("UPDATE lineitem SET l_quantity = l_quantity + 1, l_extendedprice = l_extendedprice + 1 WHERE " + oneInAThousand("l_orderkey * 8 + l_linenumber", round));
             }
             case C -> client.run("UPDATE customer SET c_nationkey = (c_nationkey + 1) % 25 WHERE c_custkey % 1000 = " + (round + 1));
+            case D001 -> turnOver(sources, orders / 10_000);
             case D1 -> turnOver(sources, orders / 100);
             case D10 -> turnOver(sources, orders / 10);
             case D50 -> turnOver(sources, orders / 2);
@@ -61,27 +73,27 @@ enum Change
         }
     }
 
-    /**
-     * The new orders are altered copies of those next in age to the deleted ones, so that they do not cancel in any view.
-     */
-    static void turnOver(Sources sources, long orders)
+    // The copies are altered, so that they do not cancel in any view
+    private static void turnOver(Sources sources, long orders)
     {
-        SqlClient client = sources.client();
-        long span = ceilDiv(orders, ORDERS_PER_BLOCK) * KEYS_PER_BLOCK;
-        long lastDeleted = client.run("SELECT min(o_orderkey) - 1 FROM orders").onlyNumber() + span;
-        long keyShift = sources.scale().orders() / ORDERS_PER_BLOCK * KEYS_PER_BLOCK - span;
-        String templates = "BETWEEN %s AND %s".formatted(lastDeleted + 1, lastDeleted + span);
-        client.run("""
-                   INSERT INTO orders
-                   SELECT o_orderkey + %s, (o_custkey + 2) %% %s + 1, o_orderstatus, o_totalprice + 1, o_orderdate, o_orderpriority, o_clerk, o_shippriority, o_comment
-                   FROM orders WHERE o_orderkey %s""".formatted(keyShift, sources.scale().customers(), templates));
-        client.run("""
-                   INSERT INTO lineitem
-                   SELECT l_orderkey + %s, l_partkey, l_suppkey, l_linenumber, l_quantity, l_extendedprice + 1, l_discount, l_tax, l_returnflag,
-                          l_linestatus, l_shipdate, l_commitdate, l_receiptdate, l_shipinstruct, l_shipmode, l_comment
-                   FROM lineitem WHERE l_orderkey %s""".formatted(keyShift, templates));
-        client.run("DELETE FROM lineitem WHERE l_orderkey <= " + lastDeleted);
-        client.run("DELETE FROM orders WHERE o_orderkey <= " + lastDeleted);
+        List<Facts> family = List.of(
+                new Facts(
+                        "orders",
+                        "o_orderkey",
+                        "${key}, (o_custkey + 2) %% %s + 1, o_orderstatus, o_totalprice + 1, o_orderdate, o_orderpriority, o_clerk, o_shippriority, o_comment"
+                                .formatted(sources.scale().customers())),
+                new Facts(
+                        "lineitem",
+                        "l_orderkey",
+                        """
+                        ${key}, l_partkey, l_suppkey, l_linenumber, l_quantity, l_extendedprice + 1, l_discount, l_tax, l_returnflag,
+                        l_linestatus, l_shipdate, l_commitdate, l_receiptdate, l_shipinstruct, l_shipmode, l_comment"""));
+        Turnover.replaceOldest(sources.client(), family, keysOf(orders), keysOf(sources.scale().orders()));
+    }
+
+    private static long keysOf(long orders)
+    {
+        return ceilDiv(orders, ORDERS_PER_BLOCK) * KEYS_PER_BLOCK;
     }
 
     private static String oneInAThousand(String key, int round)

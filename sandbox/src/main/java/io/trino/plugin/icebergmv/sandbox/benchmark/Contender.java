@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
 import io.trino.plugin.icebergmv.sandbox.QueryResult;
+import io.trino.plugin.icebergmv.sandbox.SandboxServer;
 import io.trino.plugin.icebergmv.sandbox.SqlClient;
 
 import java.util.List;
@@ -38,16 +39,18 @@ final class Contender
         this.sources = sources;
         client = sources.connect(kind.catalog());
         client.run("SET SESSION lake.query_rewrite = false");
-        client.run("CREATE SCHEMA " + kind.schema());
+        client.run(sources.site().createSchema(kind.schema()));
     }
 
     /**
      * Removes the views that an interrupted run left.
      */
-    static void dropLeftovers(SqlClient client)
+    static void dropLeftovers(SandboxServer server)
     {
-        for (Kind kind : Kind.values()) {
-            dropSchema(client, kind);
+        try (SqlClient client = server.connect()) {
+            for (Kind kind : Kind.values()) {
+                dropSchema(client, kind);
+            }
         }
     }
 
@@ -73,8 +76,9 @@ final class Contender
     {
         Measurement total = Measurement.NOTHING;
         for (View link : view.chain()) {
+            long requestsBefore = sources.site().requestsSoFar();
             QueryResult result = client.run("REFRESH MATERIALIZED VIEW " + name(link));
-            total = total.plus(Measurement.of(result));
+            total = total.plus(Measurement.of(result).withCalls(sources.site().requestsSoFar() - requestsBefore));
             if (kind != Kind.STOCK) {
                 total = total.noting(List.of(client.technique(result, kind.schema(), link.name())));
             }

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
+import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.sandbox.QueryResult;
 import io.trino.plugin.icebergmv.sandbox.SandboxException;
 import io.trino.plugin.icebergmv.sandbox.SqlClient;
@@ -13,12 +14,16 @@ import static java.util.stream.Collectors.joining;
  */
 record Fingerprint(List<String> columns, String countAndChecksum)
 {
+    // Trino refuses a call with more than 127
+    private static final int ARGUMENTS_PER_CALL = 100;
+
     static Fingerprint of(SqlClient client, String query)
     {
         List<String> columns = client.run("SELECT * FROM (%s) LIMIT 0".formatted(query)).columns();
         // The hash of a ROW is linear in its fields, so its checksum would miss values that moved between rows
-        String row = columns.stream().map("coalesce(CAST(\"%s\" AS varchar), 'NULL')"::formatted).collect(joining(", "));
-        QueryResult result = client.run("SELECT format('%%s rows with checksum %%s', count(*), to_hex(checksum(concat_ws('|', %s)))) FROM (%s)".formatted(row, query));
+        List<String> texts = Lists.transform(columns, "coalesce(CAST(\"%s\" AS varchar), 'NULL')"::formatted);
+        String row = Lists.partition(texts, ARGUMENTS_PER_CALL).stream().map(part -> "concat_ws('|', %s)".formatted(String.join(", ", part))).collect(joining(" || '|' || "));
+        QueryResult result = client.run("SELECT format('%%s rows with checksum %%s', count(*), to_hex(checksum(%s))) FROM (%s)".formatted(row, query));
         return new Fingerprint(columns, result.onlyValue());
     }
 

@@ -14,9 +14,10 @@ import static java.util.Comparator.naturalOrder;
 /**
  * One run of some work, or the median of several.
  *
+ * @param calls to Glue or to S3, where they are counted
  * @param notes how the work was done: the refresh techniques, or the views used
  */
-record Measurement(double seconds, long rowsRead, long glueCalls, Set<String> notes)
+record Measurement(double seconds, long rowsRead, long calls, Set<String> notes)
 {
     static final Measurement NOTHING = new Measurement(0, 0, 0, Set.of());
 
@@ -30,23 +31,23 @@ record Measurement(double seconds, long rowsRead, long glueCalls, Set<String> no
         return new Measurement(
                 medianOf(runs, Measurement::seconds),
                 (long) medianOf(runs, Measurement::rowsRead),
-                (long) medianOf(runs, Measurement::glueCalls),
+                (long) medianOf(runs, Measurement::calls),
                 runs.stream().flatMap(run -> run.notes().stream()).collect(toImmutableSortedSet(naturalOrder())));
     }
 
     Measurement plus(Measurement other)
     {
-        return new Measurement(seconds + other.seconds, rowsRead + other.rowsRead, glueCalls + other.glueCalls, notes).noting(other.notes);
+        return new Measurement(seconds + other.seconds, rowsRead + other.rowsRead, calls + other.calls, notes).noting(other.notes);
     }
 
     Measurement noting(Iterable<String> more)
     {
-        return new Measurement(seconds, rowsRead, glueCalls, ImmutableSortedSet.<String>naturalOrder().addAll(notes).addAll(more).build());
+        return new Measurement(seconds, rowsRead, calls, ImmutableSortedSet.<String>naturalOrder().addAll(notes).addAll(more).build());
     }
 
-    Measurement withGlueCalls(long calls)
+    Measurement withCalls(long count)
     {
-        return new Measurement(seconds, rowsRead, calls, notes);
+        return new Measurement(seconds, rowsRead, count, notes);
     }
 
     double timesSlowerThan(Measurement other)
@@ -62,6 +63,11 @@ record Measurement(double seconds, long rowsRead, long glueCalls, Set<String> no
     String rows()
     {
         return "%,d".formatted(rowsRead);
+    }
+
+    String describeCalls()
+    {
+        return "%,d".formatted(calls);
     }
 
     String describeNotes()

@@ -52,9 +52,9 @@ final class MetadataSuite
         inParallel(ceilDiv(views, VIEWS_PER_TABLE), table ->
                 run("CREATE TABLE iceberg.sources.t%s AS SELECT n AS id, n %% 5 AS kind, n %% 7 AS shop, n * 3 AS amount FROM UNNEST(sequence(1, 100)) t(n)".formatted(table)));
         for (Kind side : SIDES) {
-            run("CREATE SCHEMA %s.%s".formatted(side.catalog(), side.schema()));
+            run("CREATE SCHEMA %s.%s".formatted(side.catalog(), schema(side)));
             inParallel(views, view -> {
-                String name = "%s.%s.v%s".formatted(side.catalog(), side.schema(), view);
+                String name = "%s.%s.v%s".formatted(side.catalog(), schema(side), view);
                 run("CREATE MATERIALIZED VIEW %s AS SELECT shop, sum(amount) AS amount FROM %s.sources.t%s WHERE kind = %s GROUP BY shop"
                         .formatted(name, side.catalog(), view / VIEWS_PER_TABLE, view % VIEWS_PER_TABLE));
                 run("REFRESH MATERIALIZED VIEW " + name);
@@ -88,9 +88,15 @@ final class MetadataSuite
             Measurement ours = planning.of("planning", AUTO);
             report.figure(
                     "Planning a query that no view answers",
-                    "%+.1f ms, %+d Glue calls".formatted((ours.seconds() - stock.seconds()) * 1000, ours.glueCalls() - stock.glueCalls()),
+                    "%+.1f ms, %+d Glue calls".formatted((ours.seconds() - stock.seconds()) * 1000, ours.calls() - stock.calls()),
                     "at most 5 ms, and no call");
         }
+    }
+
+    // Not those of a Contender, which the S3 suite makes in the same server
+    private static String schema(Kind side)
+    {
+        return side.catalog() + "_views";
     }
 
     private static QueryResult plan(SqlClient client, Kind side)
@@ -101,7 +107,7 @@ final class MetadataSuite
     private QueryResult countFreshViews(SqlClient client, Kind side)
     {
         String table = side == STOCK ? "system.metadata.materialized_views WHERE catalog_name = 'iceberg' AND" : "lake.system.mv_freshness WHERE";
-        QueryResult result = client.run("SELECT count_if(freshness = 'FRESH') FROM %s schema_name = '%s'".formatted(table, side.schema()));
+        QueryResult result = client.run("SELECT count_if(freshness = 'FRESH') FROM %s schema_name = '%s'".formatted(table, schema(side)));
         Fingerprint.checkEqual("the count of fresh views in " + side.catalog(), result.onlyNumber(), (long) views);
         return result;
     }
@@ -110,14 +116,14 @@ final class MetadataSuite
     {
         List<QueryResult> results = new ArrayList<>();
         int calls = glue.callsDuring(() -> results.add(query.get())).size();
-        return Measurement.of(results.getFirst()).withGlueCalls(calls);
+        return Measurement.of(results.getFirst()).withCalls(calls);
     }
 
     private static List<String> row(String work, Results<String, Kind> results)
     {
         Measurement stock = results.of(work, STOCK);
         Measurement ours = results.of(work, AUTO);
-        return List.of(work, stock.time(), ours.time(), "%,d".formatted(stock.glueCalls()), "%,d".formatted(ours.glueCalls()));
+        return List.of(work, stock.time(), ours.time(), stock.describeCalls(), ours.describeCalls());
     }
 
     private void run(String sql)

@@ -8,17 +8,20 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.IntConsumer;
 
+import static java.lang.Math.min;
+
 /**
  * Runs each piece of work on each side, round after round. The sides take turns to go first.
  */
-record Race(int warmUpRounds, int measuredRounds)
+record Race(int warmUpRounds, int measuredRounds, int maxRepeats)
 {
     /**
      * For work so short that a few rounds would measure only noise.
      */
     Race times(int factor)
     {
-        return new Race(warmUpRounds * factor, measuredRounds * factor);
+        int repeats = min(factor, maxRepeats);
+        return new Race(warmUpRounds * repeats, measuredRounds * repeats, maxRepeats);
     }
 
     boolean isLast(int round)

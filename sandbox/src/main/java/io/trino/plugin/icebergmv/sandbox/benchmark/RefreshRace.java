@@ -21,7 +21,7 @@ final class RefreshRace
     private final List<Kind> kinds;
     private final Map<Kind, Contender> contenders = new EnumMap<>(Kind.class);
 
-    RefreshRace(Workload workload, Report report, List<Kind> kinds)
+    private RefreshRace(Workload workload, Report report, List<Kind> kinds)
     {
         this.workload = workload;
         this.report = report;
@@ -30,24 +30,38 @@ final class RefreshRace
         kinds.forEach(kind -> contenders.put(kind, new Contender(kind, workload.sources())));
     }
 
-    Results<View, Kind> after(Change change)
+    static Results<View, Kind> after(Mutation change, Workload workload, List<Kind> kinds, Report report)
     {
-        report.progress("Building views at scale " + workload.sources().scale());
+        try (RefreshRace race = new RefreshRace(workload, report, kinds)) {
+            return race.runAfter(change);
+        }
+    }
+
+    static Results<View, Kind> first(Workload workload, List<Kind> kinds, Report report)
+    {
+        try (RefreshRace race = new RefreshRace(workload, report, kinds)) {
+            return race.runFirst();
+        }
+    }
+
+    private Results<View, Kind> runAfter(Mutation change)
+    {
+        report.progress("Building views on " + workload.sources().dataset().schema());
         contenders.values().forEach(contender -> workload.views().forEach(contender::create));
-        // Stock's first refresh is like any other, so a round of warm-up can stand for it
-        refreshAll(workload.race().warmUpRounds() == 0);
+        refreshOurs();
+        workload.views().stream().filter(view -> stockNeedsFirstRefresh(view, change)).forEach(contender(STOCK)::refresh);
         return workload.race().run(
                 workload.views(),
                 kinds,
                 round -> {
-                    report.progress("Round %s after change %s".formatted(round + 1, change));
-                    change.apply(workload.sources(), round, () -> refreshAll(true));
+                    report.progress("Round %s after %s".formatted(round + 1, change.description()));
+                    change.apply(workload.sources(), round, this::refreshOurs);
                 },
                 (view, kind) -> contender(kind).refresh(view),
                 this::check);
     }
 
-    Results<View, Kind> first()
+    private Results<View, Kind> runFirst()
     {
         return workload.race().run(
                 workload.views(),
@@ -69,19 +83,25 @@ final class RefreshRace
         contenders.values().forEach(Contender::close);
     }
 
-    private void refreshAll(boolean withStock)
+    private void refreshOurs()
     {
-        kinds.stream().filter(kind -> withStock || kind != STOCK).forEach(kind -> workload.views().forEach(contender(kind)::refresh));
+        kinds.stream().filter(kind -> kind != STOCK).forEach(kind -> workload.views().forEach(contender(kind)::refresh));
+    }
+
+    // A round of warm-up stands for it. And where stock is to recompute anyway, its first refresh is like any other
+    private boolean stockNeedsFirstRefresh(View view, Mutation change)
+    {
+        return workload.race().warmUpRounds() == 0 && !workload.sources().readsAny(view.chain().getFirst(), change.tablesLosingRows());
     }
 
     // Stock's refresh has just run the defining query, so its rows spare running that again, but for once
     private void check(int round)
     {
         for (View view : workload.views()) {
-            Fingerprint expected = contender(STOCK).storedRows(view);
-            kinds.stream().filter(kind -> kind != STOCK).forEach(kind -> contender(kind).check(view, expected));
-            if (workload.race().isLast(round)) {
-                contender(STOCK).checkAgainstDefinition(view);
+            Fingerprint stock = contender(STOCK).storedRows(view);
+            kinds.stream().filter(kind -> kind != STOCK).forEach(kind -> contender(kind).check(view, stock));
+            if (workload.race().isLast(round) && workload.sources().isFirstCheckOf(view)) {
+                Fingerprint.checkEqual("view %s under %s".formatted(view.name(), STOCK), stock, Fingerprint.of(workload.sources().client(), view.queryOnTables()));
             }
         }
     }

@@ -26,79 +26,82 @@ import static java.util.Locale.ENGLISH;
  */
 final class RefreshSuites
 {
+    private final Kind policy;
     private final Report report;
     private final NavigableMap<Scale, Results<View, Kind>> fixedChangeByScale = new TreeMap<>();
 
-    RefreshSuites(Report report)
+    RefreshSuites(Kind policy, Report report)
     {
+        this.policy = policy;
         this.report = report;
     }
 
-    void refresh(Workload workload)
+    void refresh(Workload workload, Change change)
     {
-        for (Change change : workload.changes()) {
-            Results<View, Kind> results = race(workload, change, List.of(STOCK, AUTO));
-            Map<View, Double> speedups = printSpeedups(title("Refresh", workload, change), workload, results);
-            if (change == Change.A) {
-                printMean(Maps.filterKeys(speedups, Views.NAMED::contains), "named", "20× at scale 10, and star 30×");
-                printMean(Maps.filterKeys(speedups, view -> !Views.NAMED.contains(view)), "TPC-H", "5× at scale 10");
-            }
-            if (change == Change.FIXED) {
-                fixedChangeByScale.put(workload.sources().scale(), results);
-                printGrowth(workload);
-            }
+        Results<View, Kind> results = RefreshRace.after(change, workload, List.of(STOCK, policy), report);
+        Map<View, Double> speedups = printSpeedups(title("Refresh", workload, change), workload, results);
+        if (change == Change.A) {
+            printMean(Maps.filterKeys(speedups, Views.NAMED::contains), "named", "20× at scale 10, and star 30×");
+            printMean(Maps.filterKeys(speedups, view -> !Views.NAMED.contains(view)), "TPC-H", "5× at scale 10");
+        }
+        if (change == Change.FIXED) {
+            fixedChangeByScale.put(workload.sources().scale(), results);
+            printGrowth(workload);
         }
     }
 
     void first(Workload workload)
     {
-        try (RefreshRace race = new RefreshRace(workload, report, List.of(STOCK, AUTO))) {
-            Map<View, Double> speedups = printSpeedups("First refresh, scale " + workload.sources().scale(), workload, race.first());
-            report.figure("Slowest against stock", ratio(1 / Collections.min(speedups.values())), "at most 1.15×");
-        }
+        printSlowest(printSpeedups("First refresh, scale " + workload.sources().scale(), workload, RefreshRace.first(workload, List.of(STOCK, policy), report)));
     }
 
-    void policy(Workload workload)
+    void untuned(String name, Workload workload, Mutation change)
     {
-        for (Change change : workload.changes()) {
-            Results<View, Kind> results = race(workload, change, List.of(STOCK, AUTO, INCREMENTAL, FULL));
-            List<List<String>> rows = new ArrayList<>();
-            for (View view : workload.views()) {
-                Measurement stock = results.of(view, STOCK);
-                Measurement auto = results.of(view, AUTO);
-                Measurement incremental = results.of(view, INCREMENTAL);
-                Measurement full = results.of(view, FULL);
-                rows.add(List.of(
-                        view.name(), stock.time(), auto.time(), incremental.time(), full.time(),
-                        ratio(max(auto.timesSlowerThan(incremental), auto.timesSlowerThan(full))), ratio(auto.timesSlowerThan(stock)), ratio(full.timesSlowerThan(stock)),
-                        auto.describeNotes()));
-            }
-            report.table(
-                    title("Policies", workload, change),
-                    List.of("View", "Stock", "AUTO", "INCREMENTAL", "FULL", "AUTO / better (target 1.2×)", "AUTO / stock (1.15×)", "FULL / stock (1.15×)", "AUTO chose"),
-                    rows);
-        }
+        String title = "%s, scale %s: %s".formatted(name, workload.sources().scale(), change.description());
+        printSlowest(printSpeedups(title, workload, RefreshRace.after(change, workload, List.of(STOCK, policy), report)));
     }
 
-    private Results<View, Kind> race(Workload workload, Change change, List<Kind> kinds)
+    void policy(Workload workload, Change change)
     {
-        try (RefreshRace race = new RefreshRace(workload, report, kinds)) {
-            return race.after(change);
+        Results<View, Kind> results = RefreshRace.after(change, workload, List.of(STOCK, AUTO, INCREMENTAL, FULL), report);
+        List<List<String>> rows = new ArrayList<>();
+        for (View view : workload.views()) {
+            Measurement stock = results.of(view, STOCK);
+            Measurement auto = results.of(view, AUTO);
+            Measurement incremental = results.of(view, INCREMENTAL);
+            Measurement full = results.of(view, FULL);
+            rows.add(List.of(
+                    view.name(), stock.time(), auto.time(), incremental.time(), full.time(),
+                    ratio(max(auto.timesSlowerThan(incremental), auto.timesSlowerThan(full))), ratio(auto.timesSlowerThan(stock)), ratio(full.timesSlowerThan(stock)),
+                    auto.describeNotes()));
         }
+        report.table(
+                title("Policies", workload, change),
+                List.of("View", "Stock", "AUTO", "INCREMENTAL", "FULL", "AUTO / better (target 1.2×)", "AUTO / stock (1.15×)", "FULL / stock (1.15×)", "AUTO chose"),
+                rows);
     }
 
     private Map<View, Double> printSpeedups(String title, Workload workload, Results<View, Kind> results)
     {
+        List<String> header = List.of("View", "Stock", "iceberg_mv", "Speed-up", "Rows read, stock", "Rows read, iceberg_mv", "Technique", "Requests, stock", "Requests, iceberg_mv");
+        int columns = workload.sources().site().s3().isPresent() ? header.size() : header.indexOf("Requests, stock");
         Map<View, Double> speedups = new LinkedHashMap<>();
         List<List<String>> rows = new ArrayList<>();
         for (View view : workload.views()) {
             Measurement stock = results.of(view, STOCK);
-            Measurement ours = results.of(view, AUTO);
-            speedups.put(view, stock.timesSlowerThan(ours));
-            rows.add(List.of(view.name(), stock.time(), ours.time(), ratio(stock.timesSlowerThan(ours)), stock.rows(), ours.rows(), ours.describeNotes()));
+            Measurement ours = results.of(view, policy);
+            double speedup = stock.timesSlowerThan(ours);
+            speedups.put(view, speedup);
+            rows.add(List.of(view.name(), stock.time(), ours.time(), ratio(speedup), stock.rows(), ours.rows(), ours.describeNotes(), stock.describeCalls(), ours.describeCalls())
+                    .subList(0, columns));
         }
-        report.table(title, List.of("View", "Stock", "iceberg_mv", "Speed-up", "Rows read, stock", "Rows read, iceberg_mv", "Technique"), rows);
+        report.table(title, header.subList(0, columns), rows);
         return speedups;
+    }
+
+    private void printSlowest(Map<View, Double> speedups)
+    {
+        report.figure("Slowest against stock", ratio(1 / Collections.min(speedups.values())), "at most 1.15×");
     }
 
     private void printMean(Map<View, Double> speedups, String family, String target)
@@ -117,7 +120,7 @@ final class RefreshSuites
         }
         workload.views().stream().filter(Views.NAMED::contains).forEach(view -> report.figure(
                 "Time of %s at scale %s against scale %s".formatted(view.name(), largest.getKey(), smallest.getKey()),
-                ratio(largest.getValue().of(view, AUTO).timesSlowerThan(smallest.getValue().of(view, AUTO))),
+                ratio(largest.getValue().of(view, policy).timesSlowerThan(smallest.getValue().of(view, policy))),
                 "at most 2× from scale 1 to 10, for rollup and star"));
     }
 

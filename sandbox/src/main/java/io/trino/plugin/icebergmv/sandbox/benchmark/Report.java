@@ -2,15 +2,21 @@ package io.trino.plugin.icebergmv.sandbox.benchmark;
 
 import io.trino.plugin.icebergmv.sandbox.TextTable;
 
+import java.io.OutputStream;
 import java.io.PrintStream;
 import java.util.Collection;
 import java.util.List;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Figures as Markdown on one stream, and progress on another.
  */
 record Report(PrintStream figures, PrintStream progress)
 {
+    private static final PrintStream NOWHERE = new PrintStream(OutputStream.nullOutputStream(), false, UTF_8);
+    static final Report SILENT = new Report(NOWHERE, NOWHERE);
+
     void progress(String message)
     {
         progress.println("... " + message);

@@ -3,7 +3,7 @@ package io.trino.plugin.icebergmv.sandbox.benchmark;
 import java.math.BigDecimal;
 
 /**
- * A TPC-H scale factor.
+ * A scale factor, as in TPC-H and TPC-DS.
  */
 record Scale(BigDecimal factor)
         implements Comparable<Scale>
@@ -18,9 +18,9 @@ record Scale(BigDecimal factor)
         }
     }
 
-    String schema()
+    String schemaOf(String generatorCatalog)
     {
-        return "tpch_sf" + toString().replace('.', '_');
+        return "%s.\"sf%s\"".formatted(generatorCatalog, this);
     }
 
     long orders()
@@ -45,7 +45,7 @@ record Scale(BigDecimal factor)
         return factor.toPlainString();
     }
 
-    private long times(long rows)
+    long times(long rows)
     {
         return factor.multiply(BigDecimal.valueOf(rows)).longValueExact();
     }

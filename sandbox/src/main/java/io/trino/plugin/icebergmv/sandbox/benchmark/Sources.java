@@ -1,42 +1,56 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
-import io.trino.plugin.icebergmv.sandbox.SandboxServer;
 import io.trino.plugin.icebergmv.sandbox.SqlClient;
 
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+
+import static java.util.stream.Collectors.joining;
 
 /**
- * The TPC-H tables of one scale, which both connectors read. They are loaded once, and rolled back between suites.
+ * The tables of one data set, which both connectors read. They are loaded once, and rolled back between suites.
  */
 final class Sources
         implements AutoCloseable
 {
-    private static final List<String> TABLES = List.of("lineitem", "orders", "partsupp", "part", "customer", "supplier", "nation", "region");
-
-    private final SandboxServer server;
-    private final Scale scale;
+    private final Site site;
+    private final Dataset dataset;
     private final SqlClient client;
+    private final Set<View> checkedViews = new HashSet<>();
 
-    Sources(SandboxServer server, Scale scale, Report report)
+    Sources(Site site, Dataset dataset, Report report)
     {
-        this.server = server;
-        this.scale = scale;
-        client = server.connect();
-        client.run("CREATE SCHEMA IF NOT EXISTS iceberg." + scale.schema());
-        client.run("USE iceberg." + scale.schema());
-        if (!client.run("SHOW TABLES").firstColumn().contains("loaded")) {
-            report.progress("Loading TPC-H at scale " + scale);
+        this.site = site;
+        this.dataset = dataset;
+        client = site.server().connect();
+        List<String> present = client.run("SELECT table_name FROM iceberg.information_schema.tables WHERE table_schema = '%s'".formatted(dataset.schema())).firstColumn();
+        if (present.contains("loaded") && present.containsAll(dataset.tableNames())) {
+            client.run("USE iceberg." + dataset.schema());
+        }
+        else {
+            report.progress("Loading " + dataset.schema());
             load();
         }
     }
 
+    Site site()
+    {
+        return site;
+    }
+
+    Dataset dataset()
+    {
+        return dataset;
+    }
+
     Scale scale()
     {
-        return scale;
+        return dataset.scale();
     }
 
     /**
-     * A session on Trino's own connector, which makes all changes and gives the expected results.
+     * A session on Trino's own connector, which makes the changes and gives the expected results.
      */
     SqlClient client()
     {
@@ -45,20 +59,32 @@ final class Sources
 
     SqlClient connect(String catalog)
     {
-        SqlClient session = server.connect();
-        session.run("USE %s.%s".formatted(catalog, scale.schema()));
+        SqlClient session = site.server().connect();
+        session.run("USE %s.%s".formatted(catalog, dataset.schema()));
         return session;
+    }
+
+    boolean readsAny(View view, Set<String> tables)
+    {
+        String inputs = client.run("EXPLAIN (TYPE IO) " + view.queryOnTables()).onlyValue();
+        return tables.stream().map("\"table\" : \"%s\""::formatted).anyMatch(inputs::contains);
+    }
+
+    /**
+     * True once for each view.
+     */
+    boolean isFirstCheckOf(View view)
+    {
+        return checkedViews.add(view);
     }
 
     void reset()
     {
-        for (String table : TABLES) {
-            long snapshot = client.run("SELECT snapshot_id FROM loaded WHERE name = '%s'".formatted(table)).onlyNumber();
-            if (currentSnapshot(table) != snapshot) {
-                client.run("ALTER TABLE %s EXECUTE rollback_to_snapshot(%s)".formatted(table, snapshot));
-                client.run("ALTER TABLE %s EXECUTE expire_snapshots(retention_threshold => '0s')".formatted(table));
-            }
-        }
+        String changed = "SELECT name, loaded.snapshot_id FROM loaded JOIN (%s) latest USING (name) WHERE loaded.snapshot_id <> latest.snapshot_id";
+        client.run(changed.formatted(currentSnapshots())).rows().forEach(row -> {
+            client.run("ALTER TABLE %s EXECUTE rollback_to_snapshot(%s)".formatted(row.getFirst(), row.getLast()));
+            client.run("ALTER TABLE %s EXECUTE expire_snapshots(retention_threshold => '0s')".formatted(row.getFirst()));
+        });
     }
 
     @Override
@@ -69,16 +95,18 @@ final class Sources
 
     private void load()
     {
-        for (String table : TABLES) {
-            client.run("DROP TABLE IF EXISTS " + table);
-            client.run("CREATE TABLE %s AS SELECT * FROM tpch.\"sf%s\".%s".formatted(table, scale, table));
-        }
-        List<String> rows = TABLES.stream().map(table -> "('%s', %s)".formatted(table, currentSnapshot(table))).toList();
-        client.run("CREATE TABLE loaded (name, snapshot_id) AS VALUES " + String.join(", ", rows));
+        String schema = "iceberg." + dataset.schema();
+        client.run("DROP SCHEMA IF EXISTS %s CASCADE".formatted(schema));
+        client.run(site.createSchema(schema));
+        client.run("USE " + schema);
+        dataset.tables().forEach(table -> table.statements().forEach(client::run));
+        client.run("CREATE TABLE loaded AS " + currentSnapshots());
     }
 
-    private long currentSnapshot(String table)
+    private String currentSnapshots()
     {
-        return client.run("SELECT snapshot_id FROM \"%s$refs\" WHERE name = 'main'".formatted(table)).onlyNumber();
+        return dataset.tableNames().stream()
+                .map("SELECT '%1$s' AS name, snapshot_id FROM \"%1$s$refs\" WHERE name = 'main'"::formatted)
+                .collect(joining(" UNION ALL "));
     }
 }

@@ -1,7 +1,6 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
 import com.google.common.io.Resources;
-import io.trino.plugin.icebergmv.sandbox.SandboxException;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -88,6 +87,11 @@ final class Views
 
     static final List<View> NAMED = List.of(ROLLUP, STAR, WIDE, FILTERED_JOIN, LEFT_JOIN, MIN_MAX, COUNT_DISTINCT, TOP_THREE, NESTED);
 
+    /**
+     * A small aggregate, an aggregate of a join and a join, for the suites that repeat each view often or slowly.
+     */
+    static final List<View> FEW = List.of(ROLLUP, STAR, FILTERED_JOIN);
+
     private Views() {}
 
     static List<View> select(List<String> names, Scale scale)
@@ -98,18 +102,10 @@ final class Views
                     case "all" -> all.stream();
                     case "named" -> NAMED.stream();
                     case "tpch" -> tpch(scale).stream();
-                    default -> Stream.of(find(all, name));
+                    default -> all.stream().filter(view -> view.name().equalsIgnoreCase(name));
                 })
                 .distinct()
                 .toList();
-    }
-
-    private static View find(List<View> views, String name)
-    {
-        return views.stream()
-                .filter(view -> view.name().equalsIgnoreCase(name))
-                .findFirst()
-                .orElseThrow(() -> new SandboxException("No view '%s'. Choose from all, named, tpch, %s".formatted(name, views.stream().map(View::name).toList())));
     }
 
     private static List<View> tpch(Scale scale)

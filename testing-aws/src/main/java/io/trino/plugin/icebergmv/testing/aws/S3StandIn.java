@@ -25,11 +25,13 @@ import java.util.NavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import static com.google.common.base.Strings.nullToEmpty;
+import static com.google.common.util.concurrent.Uninterruptibles.sleepUninterruptibly;
 import static io.trino.plugin.icebergmv.testing.aws.GlueStandIn.ACCESS_KEY;
 import static io.trino.plugin.icebergmv.testing.aws.GlueStandIn.REGION;
 import static io.trino.plugin.icebergmv.testing.aws.GlueStandIn.SECRET_KEY;
@@ -73,7 +75,9 @@ public final class S3StandIn
     private final List<Predicate<Request>> denials = new CopyOnWriteArrayList<>();
     private final List<Predicate<Request>> failures = new CopyOnWriteArrayList<>();
     private final ExecutorService executor = newCachedThreadPool(Thread.ofPlatform().name("s3-stand-in-", 0).daemon().factory());
+    private final AtomicLong requestCount = new AtomicLong();
     private final HttpServer server;
+    private volatile Duration latency = Duration.ZERO;
 
     public S3StandIn()
     {
@@ -101,6 +105,19 @@ public final class S3StandIn
                 "s3.region", REGION,
                 "s3.aws-access-key", ACCESS_KEY,
                 "s3.aws-secret-key", SECRET_KEY);
+    }
+
+    public void setLatency(Duration latency)
+    {
+        this.latency = latency;
+    }
+
+    /**
+     * A request that deletes many objects counts once.
+     */
+    public long requestCount()
+    {
+        return requestCount.get();
     }
 
     public void deny(Predicate<Request> denied)
@@ -155,6 +172,8 @@ public final class S3StandIn
     {
         try (exchange) {
             byte[] body = exchange.getRequestBody().readAllBytes();
+            requestCount.incrementAndGet();
+            sleepUninterruptibly(latency);
             String path = exchange.getRequestURI().getPath().substring(1);
             String bucket = path.split("/")[0] + "/";
             Map<String, String> query = query(exchange);
