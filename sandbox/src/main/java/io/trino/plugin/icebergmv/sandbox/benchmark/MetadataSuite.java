@@ -28,7 +28,7 @@ final class MetadataSuite
 {
     private static final Duration GLUE_LATENCY = Duration.ofMillis(20);
     private static final int VIEWS_PER_TABLE = 5;
-    private static final int PLANS_PER_JIT_ROUND = 50;
+    private static final int PLANS_PER_JIT_ROUND = 150;
     private static final int LOADERS = 4;
     private static final List<Kind> SIDES = List.of(STOCK, AUTO);
 
@@ -77,7 +77,7 @@ final class MetadataSuite
             Fingerprint.checkEqual("the views used by a query that one answers", client.viewsUsed(control), List.of("v0"));
 
             report.progress("Planning");
-            Results<String, Kind> planning = race.times(30).run(List.of("planning"), SIDES, (_, side) -> counted(() -> plan(client, side)));
+            Results<String, Kind> planning = race.times(60).run(List.of("planning"), SIDES, (_, side) -> counted(() -> plan(client, side)));
 
             report.table(
                     "%,d views, with %s ms added to each Glue call".formatted(views, GLUE_LATENCY.toMillis()),
