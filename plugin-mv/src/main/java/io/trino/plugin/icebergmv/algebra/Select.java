@@ -27,6 +27,7 @@ final class Select
     private final List<String> conditions = new ArrayList<>();
     private String from;
     private boolean joined;
+    private boolean hasSubquery;
     private Optional<String> ending = Optional.empty();
 
     Select(String from, Map<Column, String> values)
@@ -76,6 +77,17 @@ final class Select
     {
         values.put(column, sql);
         computed.add(column);
+    }
+
+    void computeSubquery(Column column, String sql)
+    {
+        compute(column, sql);
+        hasSubquery = true;
+    }
+
+    boolean hasSubquery()
+    {
+        return hasSubquery;
     }
 
     void copy(Column column, Column source, String sql)

@@ -114,7 +114,10 @@ public final class SqlPrinter
 
     private Select filter(Filter filter, Map<Column, String> outer)
     {
-        Select select = offering(filter.input(), filter.conjuncts(), outer);
+        Select input = offering(filter.input(), filter.conjuncts(), outer);
+        // WHERE comes before the subqueries of its SELECT, and Trino cannot lift a correlated condition out from under one
+        boolean isCorrelated = !filter.input().columns().containsAll(columnsOf(filter.conjuncts()));
+        Select select = isCorrelated && input.hasSubquery() ? nest(input, filter.input()) : input;
         ScalarPrinter printer = new ScalarPrinter(select.values(), outer);
         filter.conjuncts().forEach(conjunct -> select.where(printer.print(conjunct)));
         return select;
@@ -174,7 +177,7 @@ public final class SqlPrinter
         String query = "(" + select(subquery.query(), scopeBelow(select, outer)).toSql(subquery.selected(), SqlPrinter::columnName) + ")";
         String value = "(" + subquery.operand().map(printer::print).orElse("") + " " + subquery.operator() + " " + query + ")";
         // A scalar subquery of several columns is a row, whose fields have the user's names
-        select.compute(subquery.result(), subquery.isScalar() && subquery.selected().size() > 1 ? "CAST(" + value + " AS " + subquery.result().type().getDisplayName() + ")" : value);
+        select.computeSubquery(subquery.result(), subquery.isScalar() && subquery.selected().size() > 1 ? "CAST(" + value + " AS " + subquery.result().type().getDisplayName() + ")" : value);
         return select;
     }
 

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.incremental;
 
+import io.trino.plugin.icebergmv.testing.Lake;
 import org.junit.jupiter.api.Test;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.GENERIC_AGGREGATE;
@@ -85,6 +86,16 @@ final class TestOperatorRules
                         "SELECT region, (SELECT count(*) FROM sales s WHERE s.shop = h.shop) AS n FROM shops h",
                         "SELECT id FROM sales s WHERE amount >= (SELECT avg(amount * 1e0) FROM sales o WHERE o.shop = s.shop)",
                         "SELECT id, amount - (SELECT min(amount) FROM sales) AS above FROM sales"));
+    }
+
+    @Test
+    void testCorrelatedSubqueryOverAnother()
+    {
+        Lake lake = Lake.incremental();
+        lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 2), (2, 3)) t(k, n)");
+        Lake.View view = lake.createView("SELECT k, (SELECT max(m) FROM (SELECT k, (SELECT max(n) FROM t c WHERE c.k = b.n) AS m FROM t b) b WHERE b.k = a.k) AS m FROM t a");
+        lake.run("INSERT INTO t VALUES (3, 1)");
+        view.refresh(GENERIC_AGGREGATE);
     }
 
     @Test
