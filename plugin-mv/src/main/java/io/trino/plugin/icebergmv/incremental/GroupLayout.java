@@ -43,6 +43,7 @@ final class GroupLayout
     private final List<Relation> steps;
     private final GroupState state;
     private final boolean ranksGroups;
+    private final List<Column> partitionKeys;
     private final Map<Column, Integer> positions = new LinkedHashMap<>();
     private final List<Column> undeclared = new ArrayList<>();
     private final Layout layout;
@@ -60,6 +61,10 @@ final class GroupLayout
         this.ranksGroups = steps.stream().anyMatch(step -> step instanceof Window || step instanceof Limit);
 
         Presentation presentation = new Presentation(aggregate, TRUE, state.results(), steps);
+        this.partitionKeys = aggregate.keys().stream()
+                .filter(key -> steps.stream().noneMatch(step -> step instanceof Limit
+                        || (step instanceof Window window && window.partition().stream().map(presentation::original).noneMatch(key::equals))))
+                .collect(toImmutableList());
         List<Column> originals = declared.stream().map(presentation::original).collect(toImmutableList());
         for (Column column : Relation.concat(aggregate.keys(), state.accumulators().stream().map(Accumulator::column).toList())) {
             if (originals.contains(column)) {
@@ -84,6 +89,14 @@ final class GroupLayout
     boolean ranksGroups()
     {
         return ranksGroups;
+    }
+
+    /**
+     * The keys in which a group is like all those that its row depends on.
+     */
+    List<Column> partitionKeys()
+    {
+        return partitionKeys;
     }
 
     boolean hidesRows()
@@ -128,6 +141,9 @@ final class GroupLayout
      */
     Set<Column> stateBehind(IntPredicate isWanted)
     {
+        if (IntStream.range(0, layout.types().size()).allMatch(isWanted)) {
+            return positions.keySet();
+        }
         Presented presented = present(new Values(stateColumns(), ImmutableList.of()), TRUE);
         List<Scalar> wanted = IntStream.range(0, presented.values().size()).filter(isWanted).mapToObj(presented.values()::get).toList();
         Project rows = Project.computing(presented.rows(), Relation.concat(wanted, ImmutableList.of(presented.visible())));

@@ -2,7 +2,6 @@ package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.ImmutableSet;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
@@ -49,8 +48,10 @@ import static java.util.Objects.requireNonNull;
 /**
  * Stores a row for each group of the query's top aggregate, visible or not, and merges the change into its state.
  * A group whose state the change spoils is recomputed.
+ *
+ * @param ungrouped whether its counts are of the rows under the aggregates that {@link Ungrouping} took out
  */
-record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLayout groups, boolean merges)
+record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout groups, boolean merges, boolean ungrouped)
         implements Strategy
 {
     private static final String FLOAT_ADVICE = "A sum or average of floating-point numbers is recomputed for each group that loses a row. Cast the values to decimal to avoid that";
@@ -58,19 +59,36 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
     private static final Column LOST = new Column(BOOLEAN);
 
     /**
-     * @param steps the operators above the aggregate, from it upward
+     * @param rows the groups with their new state beside their stored row
+     * @param compared the accumulators that tell whether a group has changed
      */
-    static Optional<Strategy> of(Relation query, Aggregate aggregate, List<Relation> steps)
+    private record NewGroups(Relation rows, List<Accumulator> compared, Recomputed recomputed, Optional<String> advice) {}
+
+    /**
+     * @param aggregate the top's core
+     */
+    static Optional<Strategy> of(Top top, Aggregate aggregate)
+    {
+        return Ungrouping.below(aggregate).flatMap(flat -> of(top.over(flat), flat, true)).or(() -> of(top, aggregate, false));
+    }
+
+    private static Optional<Strategy> of(Top top, Aggregate aggregate, boolean ungrouped)
     {
         Stability input = Stability.of(aggregate.input());
         Optional<GroupState> mergeable = input.rowsRepeat() && input.areExact(aggregate.scalars()) ? GroupState.mergeable(aggregate) : Optional.empty();
         GroupState state = mergeable.orElseGet(() -> GroupState.opaque(aggregate));
-        GroupLayout groups = new GroupLayout(aggregate, state, steps);
+        GroupLayout groups = new GroupLayout(aggregate, state, top.steps());
         // State that cannot be merged into is worth storing only to rank the groups that did not change
-        boolean recomputable = groups.ranksGroups() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
+        boolean recomputable = top.spansRows() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
         // Visible and hidden rows are read as a union, which Trino cannot join unless each column is comparable
         boolean storable = groups.layout().types().stream().allMatch(Type::isComparable);
-        return storable && (mergeable.isPresent() || recomputable) ? Optional.of(new GroupMerge(query, aggregate, state, groups, mergeable.isPresent())) : Optional.empty();
+        return storable && (mergeable.isPresent() || recomputable) ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouped)) : Optional.empty();
+    }
+
+    @Override
+    public Relation query()
+    {
+        return top.query();
     }
 
     @Override
@@ -82,13 +100,16 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
     @Override
     public Technique technique()
     {
+        if (top.hasOnlyPartitionedWindows()) {
+            return Technique.WINDOW_FUNCTION;
+        }
         return merges && state.accumulators().stream().noneMatch(accumulator -> accumulator.call().distinct()) ? Technique.GROUP_AGGREGATE : Technique.GENERIC_AGGREGATE;
     }
 
     @Override
     public String describeState()
     {
-        return "groups by " + aggregate.keys().stream().map(groups::position).toList()
+        return (ungrouped ? "ungrouped rows in groups by " : "groups by ") + aggregate.keys().stream().map(groups::position).toList()
                 + " with " + state.accumulators().stream().map(accumulator -> accumulator.kind() + " in " + groups.position(accumulator.column())).toList();
     }
 
@@ -110,27 +131,18 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
     {
         Stored stored = layout().read(derivation.inputs());
         boolean restates = derivation.inputs().storesFewRows();
-        List<Accumulator> wanted = merges ? state.accumulatorsFor(groups.stateBehind(derivation.inputs()::needsColumn)) : ImmutableList.of();
-        Relation rows = merges ? merge(derivation, stored, wanted, restates) : replaceTouched(derivation, stored);
-        Set<Accumulator.Kind> atRisk = rows instanceof UnionAll ? wanted.stream().map(Accumulator::kind).collect(toImmutableSet()) : ImmutableSet.of();
-        Recomputed recomputedByMerge = atRisk.contains(Accumulator.Kind.EXTREME) ? Recomputed.GROUPS_WITH_LOST_EXTREMES : Recomputed.NO_GROUPS;
-        Presented presented = groups.present(rows, EXISTS);
-        Scalar differs = groups.differs(wanted, stored.values(), presented.values());
-        return new Plan(
-                restates ? restate(presented, stored, differs) : patch(presented, stored, differs),
-                restates,
-                technique(),
-                merges ? recomputedByMerge : Recomputed.TOUCHED_GROUPS,
-                Optional.of(FLOAT_ADVICE).filter(_ -> atRisk.contains(Accumulator.Kind.FLOAT_SUM)));
+        NewGroups next = merges ? merge(derivation, stored, restates) : replaceTouched(derivation, stored);
+        Presented presented = groups.present(next.rows(), EXISTS);
+        Scalar differs = groups.differs(next.compared(), stored.values(), presented.values());
+        return new Plan(restates ? restate(presented, stored, differs) : patch(presented, stored, differs), restates, technique(), next.recomputed(), next.advice());
     }
 
     /**
-     * The touched groups, or all if they are restated or ranked, with their new state beside their stored row.
-     *
-     * @param wanted the other accumulators come out as NULL
+     * The touched groups and those that they are ranked with, or all if they are restated. State that no wanted column needs comes out as NULL.
      */
-    private Relation merge(Derivation derivation, Stored stored, List<Accumulator> wanted, boolean restates)
+    private NewGroups merge(Derivation derivation, Stored stored, boolean restates)
     {
+        List<Accumulator> wanted = state.accumulatorsFor(groups.stateBehind(derivation.inputs()::needsColumn));
         GroupChanges changes = new GroupChanges(aggregate, derivation, wanted.stream().anyMatch(Accumulator::canBeLost));
         Map<Accumulator, Merged> merged = new LinkedHashMap<>();
         wanted.forEach(accumulator -> merged.put(accumulator, accumulator.merge(changes, other -> storedValue(stored, other.column()))));
@@ -155,24 +167,46 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         next.put(LOST, lost);
         // Where all groups are needed, one aggregation does for the join too, and waits for no dynamic filter
         Relation joined = groups.ranksGroups() || restates
-                ? changes.buildWith(stored.rows(), storedKeys(stored))
+                ? changes.buildWith(restates ? stored.rows() : rankedWithChange(derivation, stored), storedKeys(stored))
                 : KeyJoin.left(changes.build(), aggregate.keys(), stored.rows(), storedKeys(stored), stored.rowId(), TRUE);
         Relation pairs = pair(joined, aggregate.keys(), stored, next);
         if (lost.equals(FALSE)) {
-            return pairs;
+            return new NewGroups(pairs, wanted, Recomputed.NO_GROUPS, Optional.empty());
         }
+        Set<Accumulator.Kind> kinds = wanted.stream().map(Accumulator::kind).collect(toImmutableSet());
+        return new NewGroups(
+                withRecomputed(pairs, lostGroups(derivation, pairs), stored),
+                wanted,
+                kinds.contains(Accumulator.Kind.EXTREME) ? Recomputed.GROUPS_WITH_LOST_EXTREMES : Recomputed.NO_GROUPS,
+                Optional.of(FLOAT_ADVICE).filter(_ -> kinds.contains(Accumulator.Kind.FLOAT_SUM)));
+    }
 
+    /**
+     * At least the stored groups that share a window's partition with a changed one.
+     */
+    private Relation rankedWithChange(Derivation derivation, Stored stored)
+    {
+        List<Column> keys = groups.partitionKeys();
+        if (keys.isEmpty() || derivation.isFrugal() || !derivation.inputs().storesManyRows()) {
+            return stored.rows();
+        }
+        Slice.Source changed = new Slice.Source(derivation.delta(aggregate.input()).orElseThrow().rows(), keys);
+        return Slice.of(keys, ImmutableList.of(changed), false).withKeys(keys.stream().map(key -> storedValue(stored, key)).toList()).above(stored.rows());
+    }
+
+    private Relation lostGroups(Derivation derivation, Relation pairs)
+    {
         Relation input = derivation.at(aggregate.input(), Moment.CURRENT);
         if (aggregate.keys().isEmpty()) {
             // Grouped by the flag, so that there is no row while nothing is lost
             Project flag = Project.computing(Filter.of(pairs, LOST), ImmutableList.of(LOST));
-            return withRecomputed(pairs, accumulate(new InnerJoin(ImmutableList.of(input, flag), ImmutableList.of()), flag.columns()), stored);
+            return accumulate(new InnerJoin(ImmutableList.of(input, flag), ImmutableList.of()), flag.columns());
         }
         Slice slice = new Slice(ImmutableList.copyOf(aggregate.keys()), Project.computing(Filter.of(pairs, LOST), aggregate.keys()), derivation.isFrugal());
-        return withRecomputed(pairs, accumulate(slice.of(input), aggregate.keys()), stored);
+        return accumulate(slice.of(input), aggregate.keys());
     }
 
-    private Relation replaceTouched(Derivation derivation, Stored stored)
+    private NewGroups replaceTouched(Derivation derivation, Stored stored)
     {
         Slice slice = derivation.touchedSlice(aggregate, aggregate.input(), aggregate.keys());
         Column touched = new Column(BOOLEAN);
@@ -182,7 +216,8 @@ record GroupMerge(Relation query, Aggregate aggregate, GroupState state, GroupLa
         List<Column> touchedKeys = slice.values().columns();
         Relation joined = KeyJoin.full(Project.adding(slice.values(), ImmutableMap.of(touched, TRUE)), touchedKeys, stored.rows(), storedKeys(stored));
         Relation pairs = pair(joined, touchedKeys, stored, next);
-        return withRecomputed(pairs, accumulate(slice.of(derivation.at(aggregate.input(), Moment.CURRENT)), aggregate.keys()), stored);
+        Relation recomputed = accumulate(slice.of(derivation.at(aggregate.input(), Moment.CURRENT)), aggregate.keys());
+        return new NewGroups(withRecomputed(pairs, recomputed, stored), ImmutableList.of(), Recomputed.TOUCHED_GROUPS, Optional.empty());
     }
 
     private Relation pair(Relation joined, List<Column> changedKeys, Stored stored, Map<Column, Scalar> next)

@@ -1,9 +1,15 @@
 package io.trino.plugin.icebergmv.incremental;
 
 import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.type.RowType;
+import io.trino.spi.type.Type;
 
 import java.time.ZonedDateTime;
 import java.util.Optional;
+
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.IntegerType.INTEGER;
+import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
  * What a refresh query may read. Each relation is SQL that can follow {@code FROM} and take an alias.
@@ -20,7 +26,7 @@ public interface Inputs
      * and its last can be NULL, so do not compare it whole.
      */
     String ROW_ID = "$row_id";
-    String ROW_ID_TYPE = "ROW(varchar, bigint, integer, varchar, bigint)";
+    Type ROW_ID_TYPE = RowType.anonymousRow(VARCHAR, BIGINT, INTEGER, VARCHAR, BIGINT);
 
     /**
      * The {@code boolean} column that tells a stored row that readers see from one that is only state.
@@ -57,6 +63,11 @@ public interface Inputs
     boolean storesFewRows();
 
     /**
+     * Whether it is quicker to look some of the view's rows up than to group all of them.
+     */
+    boolean storesManyRows();
+
+    /**
      * Whether this one of the stored columns must come out right. A query that reads the view may need only some.
      */
     boolean needsColumn(int position);
@@ -70,7 +81,7 @@ public interface Inputs
      * @param previous the table as the last refresh read it
      * @param signedRows the table's columns and {@link #SIGN}. A rewritten file gives its rows with both signs.
      * @param addedRows at least the number of added rows, and zero only if there is none; likewise {@code removedRows}
-     * @param currentRows about how many rows the table has now
+     * @param dropsFiles whether any file went, and so may have been rewritten
      */
-    record Change(String previous, String signedRows, long addedRows, long removedRows, long currentRows) {}
+    record Change(String previous, String signedRows, long addedRows, long removedRows, boolean dropsFiles) {}
 }

@@ -15,7 +15,6 @@ import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.algebra.Values;
 import io.trino.spi.type.ArrayType;
-import io.trino.spi.type.RowType;
 import io.trino.spi.type.Type;
 
 import java.util.List;
@@ -28,19 +27,17 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.nullOf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.plugin.icebergmv.incremental.Inputs.ROW_ID_TYPE;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.IntegerType.INTEGER;
 import static io.trino.spi.type.TinyintType.TINYINT;
-import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
  * The columns of a view's stored rows, declared ones first, and the rows that a refresh query yields for them.
  */
 final class Layout
 {
-    private static final Type ROW_ID_TYPE = RowType.anonymousRow(VARCHAR, BIGINT, INTEGER, VARCHAR, BIGINT);
-
     private final List<Column> values;
     private final Column action = new Column(TINYINT);
     private final Column rowId = new Column(ROW_ID_TYPE);

@@ -40,7 +40,8 @@ record LeafRule(Relation node)
     {
         Delta delta = delta(derivation);
         // A rewritten file would otherwise touch the keys of all its rows
-        return delta.canCancel() && !derivation.isFrugal() ? delta.totals(new Column(BIGINT)) : delta.rows();
+        boolean mayRewrite = derivation.change(((Scan) node).table()).orElseThrow().dropsFiles();
+        return mayRewrite && delta.canCancel() && !derivation.isFrugal() ? delta.totals(new Column(BIGINT)) : delta.rows();
     }
 
     @Override

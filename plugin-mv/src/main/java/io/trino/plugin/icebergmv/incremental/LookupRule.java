@@ -7,12 +7,14 @@ import io.trino.plugin.icebergmv.algebra.Correlated;
 import io.trino.plugin.icebergmv.algebra.Correlation;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.InnerJoin;
 import io.trino.plugin.icebergmv.algebra.LeftJoin;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalar.Equal;
 import io.trino.plugin.icebergmv.algebra.Scalars;
+import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.algebra.Subquery;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Values;
@@ -22,10 +24,12 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 
 /**
@@ -147,7 +151,31 @@ record LookupRule(Relation node)
         if (keys.isEmpty()) {
             return derivation.whole(node);
         }
-        return Slice.of(keys, Relation.concat(derivation.touchedValues(left(), keys).stream().toList(), rightValues(derivation, keys)), derivation.isFrugal());
+        Slice touched = Slice.of(keys, Relation.concat(derivation.touchedValues(left(), keys).stream().toList(), rightValues(derivation, keys)), derivation.isFrugal());
+        if (derivation.isFrugal() || !touched.readsOnly(left().columns())) {
+            return touched;
+        }
+        // The right is read for every key of the slice, and a filter on the left may let few of them through
+        return filteredTable(left(), columnsOf(keys))
+                .filter(table -> !derivation.hasChanged(table))
+                .map(table -> Slice.of(keys, ImmutableList.of(new Slice.Source(touched.of(derivation.at(table, Moment.CURRENT)), keys)), false))
+                .orElse(touched);
+    }
+
+    /**
+     * The input of an inner join that these columns come from, if it is a table under a filter that cannot fail.
+     */
+    private static Optional<Relation> filteredTable(Relation rows, Set<Column> columns)
+    {
+        return switch (rows) {
+            case InnerJoin join -> join.inputs().stream()
+                    .filter(input -> input.columns().containsAll(columns))
+                    .filter(input -> input instanceof Filter filter && filter.input() instanceof Scan && !and(filter.conjuncts()).canFail())
+                    .findFirst();
+            case Project project when columns.stream().allMatch(project::passes) -> filteredTable(project.input(), columns);
+            case Filter filter -> filteredTable(filter.input(), columns);
+            default -> Optional.empty();
+        };
     }
 
     /**

@@ -24,11 +24,9 @@ final class Strategies
     {
         Relation pruned = Pruning.prune(query, query.columns());
         Top top = Top.of(pruned);
-        if (top.core() instanceof Aggregate aggregate && (top.spansRows() || !top.hasWindow()) && !top.readsClock()) {
-            Optional<Strategy> merge = GroupMerge.of(pruned, aggregate, top.steps());
-            if (merge.isPresent()) {
-                return merge.get();
-            }
+        Optional<Strategy> merge = top.core() instanceof Aggregate aggregate && !top.readsClock() ? GroupMerge.of(top, aggregate) : Optional.empty();
+        if (merge.isPresent()) {
+            return merge.get();
         }
         if (top.hasWindow() || top.core() instanceof Aggregate) {
             return SliceRecompute.of(query, Rule.of(query.input()).sliceKeys(), top.hasWindow() ? Technique.WINDOW_FUNCTION : Technique.GENERIC_AGGREGATE);

@@ -29,6 +29,23 @@ record Top(Relation core, List<Relation> steps)
         return new Top(core, ImmutableList.copyOf(steps));
     }
 
+    /**
+     * The same steps above another core, which has the same columns.
+     */
+    Top over(Relation other)
+    {
+        Relation rows = other;
+        for (Relation step : steps) {
+            rows = step.withInputs(ImmutableList.of(rows));
+        }
+        return of(rows);
+    }
+
+    Relation query()
+    {
+        return steps.isEmpty() ? core : steps.getLast();
+    }
+
     boolean hasWindow()
     {
         return steps.stream().anyMatch(Window.class::isInstance);
@@ -40,6 +57,11 @@ record Top(Relation core, List<Relation> steps)
     boolean spansRows()
     {
         return steps.stream().anyMatch(step -> step instanceof Limit || (step instanceof Window window && window.partition().isEmpty()));
+    }
+
+    boolean hasOnlyPartitionedWindows()
+    {
+        return hasWindow() && !spansRows();
     }
 
     boolean readsClock()

@@ -29,6 +29,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import static io.trino.plugin.icebergmv.refresh.RefreshSessionProperties.smallViewRows;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -38,7 +39,6 @@ import static java.util.stream.Collectors.joining;
 final class PinnedInputs
         implements Inputs
 {
-    // A query reads all of the stored rows either way, and writes none
     private static final int READ_ROWS_PER_WRITTEN_ROW = 100;
 
     private final ConnectorSession session;
@@ -80,7 +80,7 @@ final class PinnedInputs
                     relation(table, new Size(change.rows(), true), () -> scans.change(session, table.getSchemaTableName(), change)),
                     change.mayAddRows() ? Math.max(1, change.addedRows()) : 0,
                     change.mayRemoveRows() ? Math.max(1, change.removedRows()) : 0,
-                    currentRows(table));
+                    change.files().stream().anyMatch(FileChange.Removed.class::isInstance));
         });
     }
 
@@ -93,12 +93,18 @@ final class PinnedInputs
     @Override
     public boolean storesFewRows()
     {
-        long few = RefreshSessionProperties.smallViewRows(session);
         return switch (purpose) {
             // However few the rows are, each partition would get a new file
-            case Purpose.Refresh _ -> view.table().spec().isUnpartitioned() && storedRows() < few;
-            case Purpose.Query _ -> storedRows() / READ_ROWS_PER_WRITTEN_ROW < few;
+            case Purpose.Refresh _ -> view.table().spec().isUnpartitioned() && storedRows() < smallViewRows(session);
+            // A query reads all of the stored rows either way, and writes none
+            case Purpose.Query _ -> !storesManyRows();
         };
+    }
+
+    @Override
+    public boolean storesManyRows()
+    {
+        return storedRows() / READ_ROWS_PER_WRITTEN_ROW >= smallViewRows(session);
     }
 
     @Override
@@ -158,6 +164,7 @@ final class PinnedInputs
 
     private String snapshot(CatalogSchemaTableName table, OptionalLong snapshotId)
     {
+        // Only a full refresh has no stored rows, and no change to prune by
         PinnedScans.Extent extent = stored.isEmpty() ? PinnedScans.Extent.WHOLE : PinnedScans.Extent.PRUNED;
         return relation(List.of(table, snapshotId), new Size(currentRows(table), false), () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId, extent));
     }

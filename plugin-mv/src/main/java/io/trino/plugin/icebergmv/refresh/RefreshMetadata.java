@@ -105,7 +105,7 @@ public final class RefreshMetadata
         Map<String, Type> types = new LinkedHashMap<>();
         plan.visible().columns().forEach(column -> types.put(column.name(), targetType(column)));
         types.put("_iceberg_mv_action", TINYINT);
-        types.put("_iceberg_mv_row_id", typeManager.fromSqlType(Inputs.ROW_ID_TYPE));
+        types.put("_iceberg_mv_row_id", Inputs.ROW_ID_TYPE);
         IntStream.range(0, plan.view().definition().settings().expectations().size()).forEach(index -> types.put("_iceberg_mv_violation_" + index, BOOLEAN));
 
         Map<String, ColumnHandle> columns = new LinkedHashMap<>();

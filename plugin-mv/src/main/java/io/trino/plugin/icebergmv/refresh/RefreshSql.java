@@ -28,7 +28,7 @@ import static java.util.stream.Collectors.joining;
  */
 record RefreshSql(ViewDefinition definition, int width)
 {
-    private static final String NO_ROW_ID = "CAST(NULL AS %s)".formatted(Inputs.ROW_ID_TYPE);
+    private static final String NO_ROW_ID = "CAST(NULL AS %s)".formatted(Inputs.ROW_ID_TYPE.getDisplayName());
     private static final String ROW_ID = identifier(Inputs.ROW_ID);
 
     String nothing()
@@ -42,7 +42,7 @@ record RefreshSql(ViewDefinition definition, int width)
     String everything(AnalyzedQuery query, List<Integer> positions)
     {
         return "SELECT %s, %s AS action, %s AS row_id FROM (\n%s\n) AS q (%s)".formatted(
-                IntStream.range(0, width).mapToObj(index -> "q%s AS c%s".formatted(positions.get(index), index)).collect(joining(", ")),
+                IntStream.range(0, width).mapToObj(index -> "q%s AS %s".formatted(positions.get(index), Inputs.column(index))).collect(joining(", ")),
                 INSERT.sql(),
                 NO_ROW_ID,
                 query.qualifiedSql(),
@@ -73,7 +73,7 @@ record RefreshSql(ViewDefinition definition, int width)
                 ours.stream().map(name -> identifier(prefix + name) + " AS " + name).collect(joining(", ")),
                 violations(index -> "IF(%s = %s, NOT coalesce(%s, false), false) AS v%s".formatted(identifier(prefix + "action"), INSERT.sql(), expectations.get(index).condition(), index)),
                 ours.stream().map(name -> name + " AS " + identifier(prefix + name)).collect(joining(", ")),
-                IntStream.range(0, definition.columns().size()).mapToObj(index -> "c%s AS %s".formatted(index, identifier(definition.columns().get(index).name()))).collect(joining(", ")),
+                IntStream.range(0, definition.columns().size()).mapToObj(index -> Inputs.column(index) + " AS " + identifier(definition.columns().get(index).name())).collect(joining(", ")),
                 rows);
         String dropped = IntStream.range(0, expectations.size())
                 .filter(index -> expectations.get(index).action() == Expectation.Action.DROP_ROW)

@@ -71,6 +71,12 @@ public record StateRows(MaterializedView view, Maintenance rules)
         }
 
         @Override
+        public boolean storesManyRows()
+        {
+            return false;
+        }
+
+        @Override
         public boolean needsColumn(int position)
         {
             return true;

@@ -23,7 +23,7 @@ import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIceberg
 import static io.trino.plugin.iceberg.ExpressionConverter.toIcebergExpression;
 import static io.trino.plugin.iceberg.IcebergMetadataColumn.isMetadataColumnId;
 import static io.trino.plugin.iceberg.IcebergSplitManager.ICEBERG_DOMAIN_COMPACTION_THRESHOLD;
-import static io.trino.plugin.icebergmv.scan.ScanSplits.withoutLists;
+import static io.trino.plugin.icebergmv.scan.FileFilters.withoutLists;
 
 final class ScanSizes
 {

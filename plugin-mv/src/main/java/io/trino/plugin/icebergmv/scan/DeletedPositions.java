@@ -1,5 +1,8 @@
 package io.trino.plugin.icebergmv.scan;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.filesystem.TrinoInput;
@@ -20,7 +23,10 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Predicate;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
@@ -28,21 +34,59 @@ import static io.trino.spi.type.BigintType.BIGINT;
 import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 
 /**
- * Tells which rows of one split a set of delete files removes.
+ * Tells which rows of a data file two sets of delete files differ in.
  */
 record DeletedPositions(ConnectorSession session, TrinoFileSystem fileSystem, IcebergPageSourceProvider provider, SplitReader reader, String dataFile, TypeManager typeManager)
 {
-    Roaring64NavigableMap by(long snapshotId, List<DeleteFile> deletes)
+    /**
+     * @param deletedBefore holds those of the changed rows that came back
+     */
+    record Difference(Roaring64NavigableMap changed, Roaring64NavigableMap deletedBefore) {}
+
+    static boolean areAllListed(List<DeleteFile> deletes)
+    {
+        return deletes.stream().noneMatch(delete -> delete.content() == FileContent.EQUALITY_DELETES);
+    }
+
+    /**
+     * Of the whole file if {@link #areAllListed}, and else of the reader's split.
+     */
+    Difference between(FileScanSplit.EarlierDeletes before, long snapshotId, List<DeleteFile> after)
+    {
+        List<DeleteFile> both = ImmutableList.copyOf(Iterables.concat(before.deletes(), after));
+        // Files that list positions add up, so those of both sets matter only where the others differ
+        Set<String> shared = areAllListed(both) && both.stream().noneMatch(DeleteFile::isDeletionVector) ? Sets.intersection(paths(before.deletes()), paths(after)) : Set.of();
+        Predicate<DeleteFile> isShared = delete -> shared.contains(delete.path());
+        Roaring64NavigableMap deletedBefore = by(before.snapshotId(), before.deletes().stream().filter(isShared.negate()).toList());
+        Roaring64NavigableMap changed = by(snapshotId, after.stream().filter(isShared.negate()).toList());
+        changed.xor(deletedBefore);
+        if (!changed.isEmpty()) {
+            changed.andNot(positionsIn(fromFiles(after.stream().filter(isShared).toList(), OptionalLong.of(changed.first()), OptionalLong.of(changed.last()))));
+        }
+        return new Difference(changed, deletedBefore);
+    }
+
+    private static Set<String> paths(List<DeleteFile> deletes)
+    {
+        return deletes.stream().map(DeleteFile::path).collect(toImmutableSet());
+    }
+
+    private static Roaring64NavigableMap positionsIn(Optional<DeletionVector> vector)
+    {
+        Roaring64NavigableMap positions = new Roaring64NavigableMap();
+        vector.ifPresent(deleted -> deleted.forEachDeletedRow(positions::addLong));
+        return positions;
+    }
+
+    private Roaring64NavigableMap by(long snapshotId, List<DeleteFile> deletes)
     {
         try {
-            if (deletes.stream().anyMatch(delete -> delete.content() == FileContent.EQUALITY_DELETES)) {
+            if (!areAllListed(deletes)) {
                 Roaring64NavigableMap positions = surviving(snapshotId, List.of());
                 positions.andNot(surviving(snapshotId, deletes));
                 return positions;
             }
-            Roaring64NavigableMap positions = new Roaring64NavigableMap();
-            listed(deletes).ifPresent(vector -> vector.forEachDeletedRow(positions::addLong));
-            return positions;
+            return positionsIn(listed(deletes));
         }
         catch (IOException e) {
             throw new TrinoException(ICEBERG_CANNOT_OPEN_SPLIT, "Cannot read the deletes of " + dataFile, e);
@@ -59,11 +103,16 @@ record DeletedPositions(ConnectorSession session, TrinoFileSystem fileSystem, Ic
                 return DeletionVector.builder().deserialize(input.readFully(vector.get().contentOffset().orElseThrow(), vector.get().contentSizeInBytes().orElseThrow())).build();
             }
         }
+        return fromFiles(deletes, OptionalLong.empty(), OptionalLong.empty());
+    }
+
+    private Optional<DeletionVector> fromFiles(List<DeleteFile> deletes, OptionalLong first, OptionalLong last)
+    {
         return PositionDeleteReader.readPositionDeletes(
                 dataFile,
                 deletes,
-                OptionalLong.empty(),
-                OptionalLong.empty(),
+                first,
+                last,
                 (delete, columns, predicate) -> provider.openDeleteFile(session, fileSystem, delete, columns, predicate, newSimpleAggregatedMemoryContext()),
                 typeManager);
     }

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.scan;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.ImmutableList;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.plugin.hive.TransformConnectorPageSource;
@@ -11,6 +13,7 @@ import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
+import io.trino.plugin.icebergmv.scan.DeletedPositions.Difference;
 import io.trino.plugin.icebergmv.view.BlockConverter;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.ValueCodec;
@@ -39,6 +42,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -55,6 +59,8 @@ import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 public final class FileScanPageSources
         implements ConnectorPageSourceProvider
 {
+    private static final int FILES_REMEMBERED = 16;
+
     private final IcebergPageSourceProviderFactory factory;
     private final IcebergFileSystemFactory fileSystemFactory;
     private final ZoneSkipping zones;
@@ -62,6 +68,12 @@ public final class FileScanPageSources
     private final IcebergPageSourceProvider tables;
     // A provider accumulates the equality deletes of all its splits, which is right within one snapshot only
     private final Map<Long, IcebergPageSourceProvider> providersBySnapshot = new ConcurrentHashMap<>();
+    // The splits of a file come one after another
+    private final Cache<FileBetween, Difference> differences = CacheBuilder.newBuilder().maximumSize(FILES_REMEMBERED).build();
+    // By identity: a complete dynamic filter gives every split the same object
+    private final Cache<TupleDomain<ColumnHandle>, TupleDomain<IcebergColumnHandle>> simplifiedKeys = CacheBuilder.newBuilder().weakKeys().maximumSize(1).build();
+
+    private record FileBetween(String path, long earlierSnapshotId, long snapshotId) {}
 
     public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, ZoneSkipping zones, TypeManager typeManager)
     {
@@ -83,15 +95,16 @@ public final class FileScanPageSources
             DynamicFilter dynamicFilter,
             MemoryContext memoryContext)
     {
+        TupleDomain<ColumnHandle> known = dynamicFilter.getCurrentPredicate();
         if (table instanceof IcebergTableHandle source && Handles.isPruned(source)) {
-            TupleDomain<IcebergColumnHandle> keys = dynamicFilter.getCurrentPredicate().transformKeys(IcebergColumnHandle.class::cast);
+            TupleDomain<IcebergColumnHandle> keys = known.transformKeys(IcebergColumnHandle.class::cast);
             ZoneSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
-            return zones.read(reader, (IcebergSplit) connectorSplit, prunedBy(source, keys), columns, keys);
+            return zones.read(reader, (IcebergSplit) connectorSplit, prunedBy(source, known, keys), columns, keys);
         }
         if (!(connectorSplit instanceof FileScanSplit split)) {
             return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);
         }
-        IcebergTableHandle filtered = prunedBy(((FileScanHandle) table).table(), Handles.toFields(dynamicFilter.getCurrentPredicate(), typeManager.getTypeOperators()));
+        IcebergTableHandle filtered = prunedBy(((FileScanHandle) table).table(), known, Handles.toFields(known, typeManager.getTypeOperators()));
         SplitReader reader = (snapshotId, deletes, fields) ->
                 provider(snapshotId).createPageSource(transaction, session, Handles.withDeletes(split.split(), deletes), filtered, credentials, ImmutableList.copyOf(fields), DynamicFilter.EMPTY, memoryContext);
 
@@ -106,9 +119,10 @@ public final class FileScanPageSources
 
         TrinoFileSystem fileSystem = fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow());
         DeletedPositions deleted = new DeletedPositions(session, fileSystem, tables, reader, split.split().path(), typeManager);
-        Roaring64NavigableMap before = deleted.by(split.before().get().snapshotId(), split.before().get().deletes());
-        Roaring64NavigableMap changed = deleted.by(split.snapshotId(), split.split().deletes());
-        changed.xor(before);
+        Difference difference = difference(deleted, split);
+        // Counting in a bitmap writes to it, so each split has a copy
+        Roaring64NavigableMap changed = new Roaring64NavigableMap();
+        changed.or(difference.changed());
         if (changed.isEmpty()) {
             return new EmptyPageSource();
         }
@@ -119,7 +133,7 @@ public final class FileScanPageSources
             Block positions = page.getBlock(positionChannel);
             BlockBuilder signs = BIGINT.createFixedSizeBlockBuilder(page.getPositionCount());
             for (int index = 0; index < page.getPositionCount(); index++) {
-                BIGINT.writeLong(signs, before.contains(BIGINT.getLong(positions, index)) ? 1 : -1);
+                BIGINT.writeLong(signs, difference.deletedBefore().contains(BIGINT.getLong(positions, index)) ? 1 : -1);
             }
             return signs.build();
         });
@@ -131,9 +145,20 @@ public final class FileScanPageSources
         return tables.getMemoryUsage() + providersBySnapshot.values().stream().mapToLong(IcebergPageSourceProvider::getMemoryUsage).sum();
     }
 
-    private static IcebergTableHandle prunedBy(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> keys)
+    private Difference difference(DeletedPositions deleted, FileScanSplit split)
     {
-        return Handles.withPredicate(table, KeyRanges.simplify(table.getUnenforcedPredicate().intersect(keys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+        FileScanSplit.EarlierDeletes before = split.before().orElseThrow();
+        Supplier<Difference> read = () -> deleted.between(before, split.snapshotId(), split.split().deletes());
+        if (!DeletedPositions.areAllListed(before.deletes()) || !DeletedPositions.areAllListed(split.split().deletes())) {
+            return read.get();
+        }
+        return differences.asMap().computeIfAbsent(new FileBetween(split.split().path(), before.snapshotId(), split.snapshotId()), _ -> read.get());
+    }
+
+    private IcebergTableHandle prunedBy(IcebergTableHandle table, TupleDomain<ColumnHandle> dynamicFilter, TupleDomain<IcebergColumnHandle> keys)
+    {
+        TupleDomain<IcebergColumnHandle> fewKeys = simplifiedKeys.asMap().computeIfAbsent(dynamicFilter, _ -> KeyRanges.simplify(keys, ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+        return Handles.withPredicate(table, KeyRanges.simplify(table.getUnenforcedPredicate().intersect(fewKeys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
     }
 
     private IcebergPageSourceProvider provider(long snapshotId)

@@ -147,7 +147,7 @@ public final class PinnedScans
             columns.put(name, new FileColumn(name, column.type(), column.form(), column.field(), column.zoneField()));
         }
         IcebergColumnHandle rowId = (IcebergColumnHandle) tables.getMergeRowIdColumnHandle(session, Handles.of(view.name(), view.table(), OptionalLong.empty(), layout.fileSchema()));
-        columns.put(Inputs.ROW_ID, new FileColumn(Inputs.ROW_ID, typeManager.fromSqlType(Inputs.ROW_ID_TYPE), FileColumn.Form.PLAIN, rowId, Optional.empty()));
+        columns.put(Inputs.ROW_ID, new FileColumn(Inputs.ROW_ID, Inputs.ROW_ID_TYPE, FileColumn.Form.PLAIN, rowId, Optional.empty()));
         return pin(session, view.name(), register(view.name(), "stored rows", new FileScan(table(session, view.name()), layout.fileSchema(), columns, () -> files, rows)));
     }
 

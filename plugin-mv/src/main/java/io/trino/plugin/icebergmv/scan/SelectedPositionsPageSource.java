@@ -3,11 +3,8 @@ package io.trino.plugin.icebergmv.scan;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.SourcePage;
-import io.trino.spi.metrics.Metrics;
-import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
-import java.io.IOException;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -15,12 +12,11 @@ import static com.google.common.base.Suppliers.memoize;
 import static io.trino.spi.type.BigintType.BIGINT;
 
 /**
- * The rows of a file at given positions. Pages are lazy, so one with none of them is never decoded, and reading ends after the last.
+ * The rows of a file at given positions. Reading ends after the last.
  */
 final class SelectedPositionsPageSource
-        implements ConnectorPageSource
+        extends NarrowedPageSource
 {
-    private final ConnectorPageSource source;
     private final int positionChannel;
     private final Supplier<Roaring64NavigableMap> wanted;
     private boolean pastLast;
@@ -30,18 +26,14 @@ final class SelectedPositionsPageSource
      */
     SelectedPositionsPageSource(ConnectorPageSource source, int positionChannel, Supplier<Roaring64NavigableMap> wanted)
     {
-        this.source = source;
+        super(source);
         this.positionChannel = positionChannel;
         this.wanted = memoize(wanted::get);
     }
 
     @Override
-    public @Nullable SourcePage getNextSourcePage()
+    boolean narrow(SourcePage page)
     {
-        SourcePage page = source.getNextSourcePage();
-        if (page == null || page.getPositionCount() == 0) {
-            return null;
-        }
         Roaring64NavigableMap selection = wanted.get();
         Block positions = page.getBlock(positionChannel);
         long first = BIGINT.getLong(positions, 0);
@@ -50,43 +42,18 @@ final class SelectedPositionsPageSource
         long wantedInPage = wantedThroughLast - (first == 0 ? 0 : selection.rankLong(first - 1));
         pastLast = wantedThroughLast == selection.getLongCardinality();
         if (wantedInPage == 0) {
-            return null;
+            return false;
         }
         if (wantedInPage <= last - first) {
             int[] selected = IntStream.range(0, page.getPositionCount()).filter(index -> selection.contains(BIGINT.getLong(positions, index))).toArray();
             page.selectPositions(selected, 0, selected.length);
         }
-        return page;
+        return true;
     }
 
     @Override
     public boolean isFinished()
     {
-        return pastLast || source.isFinished();
-    }
-
-    @Override
-    public long getCompletedBytes()
-    {
-        return source.getCompletedBytes();
-    }
-
-    @Override
-    public long getReadTimeNanos()
-    {
-        return source.getReadTimeNanos();
-    }
-
-    @Override
-    public Metrics getMetrics()
-    {
-        return source.getMetrics();
-    }
-
-    @Override
-    public void close()
-            throws IOException
-    {
-        source.close();
+        return pastLast || super.isFinished();
     }
 }

@@ -70,6 +70,11 @@ public final class ZoneSkipping
                         .map(key -> zones(reader, split, table, key.getKey()).positionsFor(key.getValue()))
                         .reduce(ZoneSkipping::intersection)
                         .orElseThrow());
+        for (Map.Entry<IcebergColumnHandle, Domain> key : domains.entrySet()) {
+            if (key.getValue().getValues().isDiscreteSet() && columns.contains(key.getKey())) {
+                rows = new SelectedKeysPageSource(rows, columns.indexOf(key.getKey()), key.getValue());
+            }
+        }
         TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
         IntStream.range(0, columns.size()).forEach(output::column);
         return output.build(rows);

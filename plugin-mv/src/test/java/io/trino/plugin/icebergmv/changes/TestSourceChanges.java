@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.changes;
 
 import com.google.common.collect.Iterables;
+import io.trino.execution.QueryStats;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
 import org.apache.iceberg.BaseTable;
@@ -137,6 +138,25 @@ final class TestSourceChanges
     }
 
     @Test
+    void testRowThatIsDeletedTwiceGoesOnce()
+    {
+        lake.run("CREATE TABLE ledger AS SELECT n AS id, 'a' AS part, n AS amount FROM UNNEST(sequence(1, 5)) t (n)");
+        long whole = lake.table("ledger").currentSnapshot().snapshotId();
+        lake.run("DELETE FROM ledger WHERE id IN (2, 3)");
+        BaseTable ledger = lake.table("ledger");
+        DeleteFile overlapping = getOnlyElement(ledger.currentSnapshot().addedDeleteFiles(ledger.io()));
+        lake.run("ALTER TABLE ledger EXECUTE rollback_to_snapshot(%s)".formatted(whole), "DELETE FROM ledger WHERE id = 2");
+        View view = lake.createView(QUERY);
+
+        lake.table("ledger").newRowDelta().addDeletes(overlapping).commit();
+        view.refresh(ROW_BASED);
+        view.assertHistory("rows_inserted, rows_deleted", "0, 1");
+        lake.table("ledger").newRowDelta().removeDeletes(overlapping).commit();
+        view.refresh(ROW_BASED);
+        view.assertHistory("rows_inserted, rows_deleted", "1, 0");
+    }
+
+    @Test
     void testOnlyTheStretchesWithTheKeysAreRead()
     {
         lake.run("CREATE TABLE ledger AS SELECT 1000 * high + low AS id FROM UNNEST(sequence(0, 99)) h (high), UNNEST(sequence(0, 999)) l (low) ORDER BY 1 LIMIT 100000");
@@ -146,7 +166,9 @@ final class TestSourceChanges
         lake.setSystemProperty("enable_dynamic_row_filtering", "false");
 
         lake.run("INSERT INTO picks VALUES 10000, 50000, 50001, 99999");
-        assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW mv")).isLessThan(20_000);
+        QueryStats refresh = lake.stats("REFRESH MATERIALIZED VIEW mv");
+        assertThat(refresh.getPhysicalInputPositions()).isBetween(1000L, 20_000L);
+        assertThat(refresh.getProcessedInputPositions()).isLessThan(100);
         lake.assertRows("TABLE mv", "50000", "99999");
 
         // What was learnt of the file must hold for the rows that were deleted at the time

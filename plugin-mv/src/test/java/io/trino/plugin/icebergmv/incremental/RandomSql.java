@@ -71,11 +71,12 @@ final class RandomSql
         String x = "r" + aliases++;
         String y = "r" + aliases++;
         String from = input(depth - 1) + " " + x;
-        return switch (random.nextInt(16)) {
+        return switch (random.nextInt(17)) {
             case 0 -> "SELECT * FROM %s WHERE %s".formatted(from, predicate(x));
             case 1 -> "SELECT %s AS k, %s AS s, %s AS n, d, f + 0.5e0 AS f, a FROM %s".formatted(pick("k % 2", "coalesce(k, 0)", "k"), pick("upper(s)", "s", "'c'"), pick("n + k", "n", "n * 2"), from);
             case 2, 3, 4, 5 -> "SELECT %s FROM %s %s JOIN %s %s ON %s".formatted(mix(x, y), from, pick("", "", "", "LEFT", "LEFT", "RIGHT", "FULL"), input(depth - 1), y, condition(x, y));
             case 6, 7, 8 -> aggregate(from, top);
+            case 16 -> regrouped(from);
             case 9 -> "SELECT * FROM %s %s SELECT * FROM %s".formatted(from, pick("UNION ALL", "UNION ALL", "UNION"), input(depth - 1));
             case 10 -> "SELECT %1$s FROM %2$s %3$s SELECT %1$s FROM %4$s".formatted(
                     "k, s, BIGINT '1' AS n, 1.5 AS d, 1e0 AS f, " + pick("ARRAY[k] AS a", "a"), from, pick("INTERSECT", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL"), input(depth - 1));
@@ -102,6 +103,13 @@ final class RandomSql
                 pick("", "", "", " HAVING count(*) > 1", " HAVING sum(f) > 1", " HAVING min(n) < 2"),
                 COLUMNS);
         return query + pick("", "", "", "", "", " ORDER BY " + ORDER + " LIMIT 2");
+    }
+
+    private String regrouped(String from)
+    {
+        String inner = "SELECT k, s, %s AS n, sum(d) AS d FROM %s GROUP BY k, s".formatted(pick("count(*)", "count(n)", "sum(n) FILTER (WHERE f > 0)", "max(n)"), from);
+        return "SELECT k, %s AS s, %s AS n, CAST(sum(d) AS decimal(12, 2)) AS d, 1e0 AS f, ARRAY[1] AS a FROM (%s) GROUP BY k".formatted(
+                pick("min(s)", "'x'"), pick("sum(n)", "sum(n)", "max(n)", "rank() OVER (PARTITION BY k % 2 ORDER BY sum(n))"), inner);
     }
 
     private String subquery(String x, String from, String y, String inner)

@@ -79,6 +79,7 @@ final class TestOperatorRules
                         "SELECT id FROM sales s WHERE NOT EXISTS (SELECT 1 FROM sales o WHERE o.shop = s.shop AND o.id < s.id)",
                         "SELECT id FROM sales WHERE shop IN (SELECT shop FROM shops)",
                         "SELECT id, shop NOT IN (SELECT shop FROM shops) AS missing FROM sales",
+                        "SELECT id FROM sales s, shops h WHERE s.shop = h.shop AND region = 'north' AND EXISTS (SELECT 1 FROM sales o WHERE o.shop = h.shop AND amount = 5)",
                         "SELECT id FROM sales s WHERE amount >= ALL (SELECT amount FROM sales WHERE shop = 'b')",
                         "SELECT region, (SELECT id FROM sales s WHERE s.shop = h.shop ORDER BY id LIMIT 1) AS first FROM shops h")
                 .add(
@@ -152,7 +153,24 @@ final class TestOperatorRules
                 "SELECT amount FROM (SELECT *, row_number() OVER (PARTITION BY shop ORDER BY amount DESC) AS n FROM sales) WHERE n = 1",
                 "SELECT count(*) OVER (PARTITION BY shop) AS a, count(*) OVER (PARTITION BY amount) AS b FROM sales",
                 "SELECT region, id FROM shops h LEFT JOIN (SELECT *, row_number() OVER (PARTITION BY shop ORDER BY id DESC) AS n FROM sales) s ON h.shop = s.shop AND n = 1",
-                "SELECT region, shop, rank() OVER (PARTITION BY region ORDER BY sum(amount)) AS r FROM sales JOIN shops USING (shop) GROUP BY region, shop"));
+                "SELECT region, shop, rank() OVER (PARTITION BY region ORDER BY sum(amount)) AS r FROM sales JOIN shops USING (shop) GROUP BY region, shop",
+                "SELECT * FROM (SELECT shop, amount, sum(sum(id)) OVER (PARTITION BY shop) AS s, max(id) AS hi FROM sales GROUP BY shop, amount) WHERE s > 6",
+                "SELECT shop, count(*) OVER (PARTITION BY shop) AS a, count(*) OVER (PARTITION BY amount) AS b FROM sales GROUP BY shop, amount",
+                "SELECT shop, rank() OVER (PARTITION BY shop ORDER BY max_by(id, id)) AS r FROM sales GROUP BY shop, amount"));
+    }
+
+    @Test
+    void testAggregatesOfAggregates()
+    {
+        String groups = "(SELECT shop, amount, count(*) AS n, count(tags) FILTER (WHERE id > 1) AS tagged, sum(id) AS ids, max(id) AS hi FROM sales GROUP BY shop, amount)";
+        change(shop().add(
+                GROUP_AGGREGATE,
+                "SELECT upper(shop) AS s, sum(n) AS n, sum(tagged) AS t, sum(ids) FILTER (WHERE amount > 5) AS ids, max(hi) AS hi, min(amount) AS lo FROM %s GROUP BY 1".formatted(groups),
+                "SELECT shop, sum(n) AS n FROM (SELECT shop, n FROM %s WHERE amount > 5 UNION ALL SELECT shop, 2 FROM shops) GROUP BY shop".formatted(groups),
+                // The inner groups matter to these
+                "SELECT sum(amount) AS s FROM " + groups,
+                "SELECT min(hi) AS lo FROM " + groups,
+                "SELECT sum(n) AS n FROM %s WHERE ids > 3".formatted(groups)));
     }
 
     @Test

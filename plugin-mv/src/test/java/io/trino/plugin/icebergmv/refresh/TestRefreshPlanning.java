@@ -44,6 +44,21 @@ final class TestRefreshPlanning
     }
 
     @Test
+    void testGroupsUnderWindowsAndSumsAreMergedIntoAndNotRecomputed()
+    {
+        lake.set("refresh_policy", "INCREMENTAL");
+        lake.setViewsSmall(false);
+        lake.run("INSERT INTO sales SELECT 'a', n % 3 FROM UNNEST(sequence(1, 5000)) t (n)");
+        List<View> views = List.of(
+                lake.createView("shares", "", "SELECT shop, amount, 100 * count(*) / sum(count(*)) OVER (PARTITION BY shop) AS share FROM sales GROUP BY shop, amount"),
+                lake.createView("sums", "", "SELECT shop, sum(n) AS n FROM (SELECT shop, count(*) AS n FROM sales GROUP BY shop, amount) GROUP BY shop"));
+        lake.run("INSERT INTO sales VALUES ('a', 1)");
+        assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW shares")).isLessThan(20);
+        assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW sums")).isLessThan(20);
+        views.forEach(view -> view.refresh(NO_OP));
+    }
+
+    @Test
     void testFullPolicy()
     {
         View view = lake.createView("mv", "refresh_policy = 'FULL'", TOTALS);

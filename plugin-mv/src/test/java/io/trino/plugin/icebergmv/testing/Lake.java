@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.testing;
 import com.google.inject.Injector;
 import com.google.inject.Key;
 import io.trino.Session;
+import io.trino.execution.QueryStats;
 import io.trino.plugin.base.session.SessionPropertiesProvider;
 import io.trino.plugin.iceberg.IcebergConnector;
 import io.trino.plugin.iceberg.IcebergPlugin;
@@ -214,8 +215,13 @@ public final class Lake
 
     public long rowsRead(String sql)
     {
+        return stats(sql).getProcessedInputPositions();
+    }
+
+    public QueryStats stats(String sql)
+    {
         MaterializedResultWithPlan result = server.executeWithPlan(session, sql);
-        return server.getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats().getProcessedInputPositions();
+        return server.getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats();
     }
 
     /**

@@ -10,6 +10,8 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -23,6 +25,7 @@ import java.util.stream.Stream;
  * best:    over totals
  * entries: every row of sales, partitioned, with a delete file
  * </pre>
+ * {@code stored-format-1-regrouped.zip} has two views whose state is laid out otherwise today.
  */
 final class TestStoredFormat
 {
@@ -50,6 +53,28 @@ final class TestStoredFormat
                 "totals, 3, 1",
                 "best, 3, 1",
                 "entries, 3, 1");
+    }
+
+    @Test
+    void testEarlierStateIsReplacedByOneFullRefresh()
+            throws Exception
+    {
+        unpack("stored-format-1-regrouped.zip");
+        Map<String, String> views = Map.of(
+                "shares", "SELECT shop, item, sum(sum(amount)) OVER (PARTITION BY shop) FROM format_1_regrouped.sales GROUP BY shop, item",
+                "sums", "SELECT shop, sum(amount) FROM format_1_regrouped.sales GROUP BY shop");
+        views.forEach((view, query) -> lake.assertSameRows("TABLE format_1_regrouped." + view, query));
+        for (String change : List.of("DELETE FROM %s WHERE amount < 3", "INSERT INTO %s VALUES ('a', 'y', 9)")) {
+            lake.run(change.formatted("format_1_regrouped.sales"));
+            views.forEach((view, query) -> {
+                lake.run("REFRESH MATERIALIZED VIEW format_1_regrouped." + view);
+                lake.assertSameRows("TABLE format_1_regrouped." + view, query);
+            });
+        }
+        lake.assertRows(
+                "SELECT view_name, array_agg(coalesce(reason_code, technique) ORDER BY start_time) FROM system.mv_refresh_history WHERE schema_name = 'format_1_regrouped' GROUP BY 1",
+                "shares, [FIRST_REFRESH, STATE_MISSING, WINDOW_FUNCTION]",
+                "sums, [FIRST_REFRESH, STATE_MISSING, GROUP_AGGREGATE]");
     }
 
     private void assertViewsEqualTheirQueries()

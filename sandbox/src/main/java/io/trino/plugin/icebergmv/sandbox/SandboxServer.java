@@ -7,6 +7,7 @@ import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
+import static com.google.common.collect.MoreCollectors.onlyElement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
@@ -104,6 +106,20 @@ public final class SandboxServer
         return URI.create("http://%s:%s".formatted(LOOPBACK, port));
     }
 
+    /**
+     * The value of the line of {@code /metrics} that has this name.
+     */
+    public long metric(String name)
+    {
+        try {
+            String line = get("/metrics").lines().filter(candidate -> candidate.startsWith(name)).collect(onlyElement());
+            return (long) Double.parseDouble(line.substring(line.lastIndexOf(' ')));
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     public Path warehouse()
     {
         return data.warehouse();
@@ -187,14 +203,21 @@ public final class SandboxServer
     private boolean isReady()
     {
         try {
-            URLConnection connection = uri().resolve("/v1/info").toURL().openConnection(Proxy.NO_PROXY);
-            connection.setReadTimeout(1000);
-            try (InputStream response = connection.getInputStream()) {
-                return new String(response.readAllBytes(), UTF_8).contains("\"starting\":false");
-            }
+            return get("/v1/info").contains("\"starting\":false");
         }
         catch (IOException _) {
             return false;
+        }
+    }
+
+    private String get(String path)
+            throws IOException
+    {
+        URLConnection connection = uri().resolve(path).toURL().openConnection(Proxy.NO_PROXY);
+        connection.setRequestProperty("X-Trino-User", "admin");
+        connection.setReadTimeout(10_000);
+        try (InputStream response = connection.getInputStream()) {
+            return new String(response.readAllBytes(), UTF_8);
         }
     }
 

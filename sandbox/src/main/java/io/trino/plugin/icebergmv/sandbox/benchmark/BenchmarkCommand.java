@@ -16,7 +16,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
@@ -69,17 +68,22 @@ public final class BenchmarkCommand
 
     private boolean hasTpchSuite()
     {
-        return options.hasAny(Suite.REFRESH, Suite.POLICY, Suite.FIRST, Suite.AGING, Suite.OVERHEAD, Suite.PLAIN, Suite.REWRITE, Suite.CHART);
+        return hasTpchSuiteBesideRewrite() || options.hasAny(Suite.REWRITE);
+    }
+
+    private boolean hasTpchSuiteBesideRewrite()
+    {
+        return options.hasAny(Suite.REFRESH, Suite.POLICY, Suite.FIRST, Suite.AGING, Suite.OVERHEAD, Suite.PLAIN, Suite.CHART);
     }
 
     private void runOnLocalFiles(Path directory)
             throws IOException, InterruptedException
     {
         try (SandboxServer server = start(settings(options.port, directory, List.of(Overlays.embedded(build, directory))))) {
-            Site site = new Site(server);
+            Site site = Site.local(server);
             Contender.dropLeftovers(server);
             warmCompiler(site, workload -> {
-                if (options.hasAny(Suite.REFRESH, Suite.POLICY, Suite.FIRST, Suite.AGING, Suite.OVERHEAD, Suite.PLAIN, Suite.CHART) || !options.scenarios(Scale.TINY).isEmpty()) {
+                if (hasTpchSuiteBesideRewrite() || !options.scenarios(Scale.TINY).isEmpty()) {
                     new RefreshSuites(options.policy, Report.SILENT).policy(workload, Change.A);
                 }
                 ifChosen(Suite.REWRITE, () -> RewriteSuite.warmCompiler(workload.sources(), options.jitRounds));
@@ -101,7 +105,7 @@ public final class BenchmarkCommand
     private void runOnTpch(Site site, Scale scale, RefreshSuites refreshSuites)
     {
         try (Sources sources = new Sources(site, Dataset.tpch(scale), report)) {
-            Workload workload = new Workload(sources, options.tpchViews(scale, Views.NAMED), options.race());
+            Workload workload = new Workload(sources, options.tpchViews(scale, Views.named(scale)), options.race());
             ifChosen(Suite.REFRESH, () -> changes().forEach(change -> refreshSuites.refresh(workload, change)));
             ifChosen(Suite.POLICY, () -> changes().forEach(change -> refreshSuites.policy(workload, change)));
             ifChosen(Suite.FIRST, () -> refreshSuites.first(workload));
@@ -132,7 +136,7 @@ public final class BenchmarkCommand
                     glue.setLatency(Duration.ZERO);
                 }
                 if (options.hasAny(Suite.S3)) {
-                    refreshAt(new Site(server, Optional.of(s3)), "S3 with %s ms a request".formatted(S3_LATENCY.toMillis()), () -> s3.setLatency(S3_LATENCY));
+                    refreshAt(Site.onS3(server, s3), "S3 with %s ms a request".formatted(S3_LATENCY.toMillis()), () -> s3.setLatency(S3_LATENCY));
                 }
             }
         }
@@ -146,7 +150,7 @@ public final class BenchmarkCommand
                 SandboxServer _ = coordinator.startWorker(build, settings(0, directory.resolve("worker-1"), overlays));
                 SandboxServer _ = coordinator.startWorker(build, settings(0, directory.resolve("worker-2"), overlays))) {
             Contender.dropLeftovers(coordinator);
-            refreshAt(new Site(coordinator), "Two workers", () -> {});
+            refreshAt(Site.cluster(coordinator), "Two workers", () -> {});
         }
     }
 

@@ -76,9 +76,9 @@ final class Contender
     {
         Measurement total = Measurement.NOTHING;
         for (View link : view.chain()) {
-            long requestsBefore = sources.site().requestsSoFar();
+            long countBefore = sources.site().countSoFar();
             QueryResult result = client.run("REFRESH MATERIALIZED VIEW " + name(link));
-            total = total.plus(Measurement.of(result).withCalls(sources.site().requestsSoFar() - requestsBefore));
+            total = total.plus(Measurement.of(result).withCount(sources.site().countSoFar() - countBefore));
             if (kind != Kind.STOCK) {
                 total = total.noting(List.of(client.technique(result, kind.schema(), link.name())));
             }

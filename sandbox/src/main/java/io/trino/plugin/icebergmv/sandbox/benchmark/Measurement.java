@@ -14,10 +14,10 @@ import static java.util.Comparator.naturalOrder;
 /**
  * One run of some work, or the median of several.
  *
- * @param calls to Glue or to S3, where they are counted
+ * @param count of what a suite meters, such as calls to Glue or to S3
  * @param notes how the work was done: the refresh techniques, or the views used
  */
-record Measurement(double seconds, long rowsRead, long calls, Set<String> notes)
+record Measurement(double seconds, long rowsRead, long count, Set<String> notes)
 {
     static final Measurement NOTHING = new Measurement(0, 0, 0, Set.of());
 
@@ -31,23 +31,23 @@ record Measurement(double seconds, long rowsRead, long calls, Set<String> notes)
         return new Measurement(
                 medianOf(runs, Measurement::seconds),
                 (long) medianOf(runs, Measurement::rowsRead),
-                (long) medianOf(runs, Measurement::calls),
+                (long) medianOf(runs, Measurement::count),
                 runs.stream().flatMap(run -> run.notes().stream()).collect(toImmutableSortedSet(naturalOrder())));
     }
 
     Measurement plus(Measurement other)
     {
-        return new Measurement(seconds + other.seconds, rowsRead + other.rowsRead, calls + other.calls, notes).noting(other.notes);
+        return new Measurement(seconds + other.seconds, rowsRead + other.rowsRead, count + other.count, notes).noting(other.notes);
     }
 
     Measurement noting(Iterable<String> more)
     {
-        return new Measurement(seconds, rowsRead, calls, ImmutableSortedSet.<String>naturalOrder().addAll(notes).addAll(more).build());
+        return new Measurement(seconds, rowsRead, count, ImmutableSortedSet.<String>naturalOrder().addAll(notes).addAll(more).build());
     }
 
-    Measurement withCalls(long count)
+    Measurement withCount(long counted)
     {
-        return new Measurement(seconds, rowsRead, count, notes);
+        return new Measurement(seconds, rowsRead, counted, notes);
     }
 
     double timesSlowerThan(Measurement other)
@@ -65,9 +65,9 @@ record Measurement(double seconds, long rowsRead, long calls, Set<String> notes)
         return "%,d".formatted(rowsRead);
     }
 
-    String describeCalls()
+    String describeCount()
     {
-        return "%,d".formatted(calls);
+        return "%,d".formatted(count);
     }
 
     String describeNotes()

@@ -77,7 +77,7 @@ final class MetadataSuite
             Fingerprint.checkEqual("the views used by a query that one answers", client.viewsUsed(control), List.of("v0"));
 
             report.progress("Planning");
-            Results<String, Kind> planning = race.times(60).run(List.of("planning"), SIDES, (_, side) -> counted(() -> plan(client, side)));
+            Results<String, Kind> planning = race.times(30).run(List.of("planning"), SIDES, (_, side) -> counted(() -> plan(client, side)));
 
             report.table(
                     "%,d views, with %s ms added to each Glue call".formatted(views, GLUE_LATENCY.toMillis()),
@@ -88,7 +88,7 @@ final class MetadataSuite
             Measurement ours = planning.of("planning", AUTO);
             report.figure(
                     "Planning a query that no view answers",
-                    "%+.1f ms, %+d Glue calls".formatted((ours.seconds() - stock.seconds()) * 1000, ours.calls() - stock.calls()),
+                    "%+.1f ms, %+d Glue calls".formatted((ours.seconds() - stock.seconds()) * 1000, ours.count() - stock.count()),
                     "at most 5 ms, and no call");
         }
     }
@@ -116,14 +116,14 @@ final class MetadataSuite
     {
         List<QueryResult> results = new ArrayList<>();
         int calls = glue.callsDuring(() -> results.add(query.get())).size();
-        return Measurement.of(results.getFirst()).withCalls(calls);
+        return Measurement.of(results.getFirst()).withCount(calls);
     }
 
     private static List<String> row(String work, Results<String, Kind> results)
     {
         Measurement stock = results.of(work, STOCK);
         Measurement ours = results.of(work, AUTO);
-        return List.of(work, stock.time(), ours.time(), stock.describeCalls(), ours.describeCalls());
+        return List.of(work, stock.time(), ours.time(), stock.describeCount(), ours.describeCount());
     }
 
     private void run(String sql)

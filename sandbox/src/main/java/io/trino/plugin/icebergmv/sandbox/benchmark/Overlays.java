@@ -51,6 +51,7 @@ final class Overlays
                           -Dquery-manager.required-workers=2
                           """;
         Files.writeString(overlay.resolve("jvm.config"), Files.readString(build.defaultEtc().resolve("jvm.config")) + settings);
+        Files.writeString(overlay.resolve("config.properties"), "metrics.jmx-object-names=java.lang:type=Threading");
         return overlay;
     }
 

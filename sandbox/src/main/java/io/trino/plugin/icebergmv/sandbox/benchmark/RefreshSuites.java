@@ -83,8 +83,8 @@ final class RefreshSuites
 
     private Map<View, Double> printSpeedups(String title, Workload workload, Results<View, Kind> results)
     {
-        List<String> header = List.of("View", "Stock", "iceberg_mv", "Speed-up", "Rows read, stock", "Rows read, iceberg_mv", "Technique", "Requests, stock", "Requests, iceberg_mv");
-        int columns = workload.sources().site().s3().isPresent() ? header.size() : header.indexOf("Requests, stock");
+        List<String> header = new ArrayList<>(List.of("View", "Stock", "iceberg_mv", "Speed-up", "Rows read, stock", "Rows read, iceberg_mv", "Technique"));
+        workload.sources().site().meter().ifPresent(meter -> header.addAll(List.of(meter.unit() + ", stock", meter.unit() + ", iceberg_mv")));
         Map<View, Double> speedups = new LinkedHashMap<>();
         List<List<String>> rows = new ArrayList<>();
         for (View view : workload.views()) {
@@ -92,10 +92,10 @@ final class RefreshSuites
             Measurement ours = results.of(view, policy);
             double speedup = stock.timesSlowerThan(ours);
             speedups.put(view, speedup);
-            rows.add(List.of(view.name(), stock.time(), ours.time(), ratio(speedup), stock.rows(), ours.rows(), ours.describeNotes(), stock.describeCalls(), ours.describeCalls())
-                    .subList(0, columns));
+            rows.add(List.of(view.name(), stock.time(), ours.time(), ratio(speedup), stock.rows(), ours.rows(), ours.describeNotes(), stock.describeCount(), ours.describeCount())
+                    .subList(0, header.size()));
         }
-        report.table(title, header.subList(0, columns), rows);
+        report.table(title, header, rows);
         return speedups;
     }
 
@@ -118,7 +118,7 @@ final class RefreshSuites
         if (fixedChangeByScale.size() == 1) {
             return;
         }
-        workload.views().stream().filter(Views.NAMED::contains).forEach(view -> report.figure(
+        workload.views().stream().filter(Views.named(largest.getKey())::contains).forEach(view -> report.figure(
                 "Time of %s at scale %s against scale %s".formatted(view.name(), largest.getKey(), smallest.getKey()),
                 ratio(largest.getValue().of(view, policy).timesSlowerThan(smallest.getValue().of(view, policy))),
                 "at most 2× from scale 1 to 10, for rollup and star"));

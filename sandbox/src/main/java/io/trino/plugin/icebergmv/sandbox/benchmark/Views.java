@@ -92,15 +92,23 @@ final class Views
      */
     static final List<View> FEW = List.of(ROLLUP, STAR, FILTERED_JOIN);
 
+    // Above it, wide has tens of millions of groups
+    private static final Scale LARGEST_FOR_WIDE = new Scale(BigDecimal.valueOf(3));
+
     private Views() {}
+
+    static List<View> named(Scale scale)
+    {
+        return NAMED.stream().filter(view -> !view.equals(WIDE) || scale.compareTo(LARGEST_FOR_WIDE) <= 0).toList();
+    }
 
     static List<View> select(List<String> names, Scale scale)
     {
         List<View> all = Stream.concat(NAMED.stream(), tpch(scale).stream()).toList();
         return names.stream()
                 .flatMap(name -> switch (name.toLowerCase(ENGLISH)) {
-                    case "all" -> all.stream();
-                    case "named" -> NAMED.stream();
+                    case "all" -> Stream.concat(named(scale).stream(), tpch(scale).stream());
+                    case "named" -> named(scale).stream();
                     case "tpch" -> tpch(scale).stream();
                     default -> all.stream().filter(view -> view.name().equalsIgnoreCase(name));
                 })

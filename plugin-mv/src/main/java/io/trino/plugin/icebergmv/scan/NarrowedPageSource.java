@@ -1,0 +1,67 @@
+package io.trino.plugin.icebergmv.scan;
+
+import io.trino.spi.connector.ConnectorPageSource;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.metrics.Metrics;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+
+/**
+ * Some of another source's rows. Pages are lazy, so one that is left out whole is never decoded.
+ */
+abstract class NarrowedPageSource
+        implements ConnectorPageSource
+{
+    private final ConnectorPageSource source;
+
+    NarrowedPageSource(ConnectorPageSource source)
+    {
+        this.source = source;
+    }
+
+    /**
+     * Selects the wanted rows of a page that has some rows.
+     *
+     * @return whether any is wanted
+     */
+    abstract boolean narrow(SourcePage page);
+
+    @Override
+    public final @Nullable SourcePage getNextSourcePage()
+    {
+        SourcePage page = source.getNextSourcePage();
+        return page != null && page.getPositionCount() > 0 && narrow(page) ? page : null;
+    }
+
+    @Override
+    public boolean isFinished()
+    {
+        return source.isFinished();
+    }
+
+    @Override
+    public long getCompletedBytes()
+    {
+        return source.getCompletedBytes();
+    }
+
+    @Override
+    public long getReadTimeNanos()
+    {
+        return source.getReadTimeNanos();
+    }
+
+    @Override
+    public Metrics getMetrics()
+    {
+        return source.getMetrics();
+    }
+
+    @Override
+    public void close()
+            throws IOException
+    {
+        source.close();
+    }
+}
