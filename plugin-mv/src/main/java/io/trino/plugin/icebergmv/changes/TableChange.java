@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.changes;
 import com.google.common.collect.ImmutableList;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Snapshot;
@@ -13,10 +14,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 /**
  * What differs between two snapshots. The counts come from manifests: a rewritten row counts as removed and as added,
@@ -83,6 +86,16 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
     public boolean mayRemoveRows()
     {
         return !files.stream().allMatch(FileChange.Added.class::isInstance);
+    }
+
+    /**
+     * Whether a file went, or one commit both added rows and deleted some, as an update does.
+     */
+    public boolean rewritesRows()
+    {
+        Set<Long> additions = files.stream().filter(FileChange.Added.class::isInstance).map(added -> added.live().file().dataSequenceNumber()).collect(toSet());
+        return files.stream().anyMatch(change -> change instanceof FileChange.Removed ||
+                (change instanceof FileChange.Redeleted && change.live().deletes().stream().map(DeleteFile::dataSequenceNumber).anyMatch(additions::contains)));
     }
 
     public long rows()

@@ -31,6 +31,11 @@ final class Functions
         return type.equals(BIGINT) || SMALL_INTEGERS.contains(type);
     }
 
+    static boolean sumsExactly(Type type)
+    {
+        return isInteger(type) || type instanceof DecimalType;
+    }
+
     static Level level(Call call, Stability input)
     {
         if (!input.rowsRepeat() || !input.areStable(call.scalars())) {
@@ -45,7 +50,7 @@ final class Functions
         Scalar argument = call.arguments().getFirst();
         return switch (call.function()) {
             case "min", "max" -> input.representative(argument);
-            case "sum" -> isInteger(argument.type()) || argument.type() instanceof DecimalType ? Level.EXACT : Level.UNSTABLE;
+            case "sum" -> sumsExactly(argument.type()) ? Level.EXACT : Level.UNSTABLE;
             // Trino adds integers up as doubles, which only the small ones survive
             case "avg" -> SMALL_INTEGERS.contains(argument.type()) || argument.type() instanceof DecimalType ? Level.EXACT : Level.UNSTABLE;
             case "array_agg", "listagg" -> SortKey.values(call.order()).contains(argument) ? input.representative(argument) : Level.UNSTABLE;

@@ -69,7 +69,11 @@ record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout gr
      */
     static Optional<Strategy> of(Top top, Aggregate aggregate)
     {
-        return Ungrouping.below(aggregate).flatMap(flat -> of(top.over(flat), flat, true)).or(() -> of(top, aggregate, false));
+        if (!Presentation.suits(top.steps())) {
+            return Optional.empty();
+        }
+        Aggregate narrowed = KeyFilters.repeatedBelow(top, aggregate);
+        return Ungrouping.below(narrowed).flatMap(flat -> of(top.over(flat), flat, true)).or(() -> of(top.over(narrowed), narrowed, false));
     }
 
     private static Optional<Strategy> of(Top top, Aggregate aggregate, boolean ungrouped)

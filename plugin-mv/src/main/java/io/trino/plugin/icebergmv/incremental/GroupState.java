@@ -143,7 +143,7 @@ final class GroupState
     private Optional<Accumulator> sum(Call call, Scalar summed, Type result)
     {
         Type type = summed.type();
-        boolean exact = Functions.isInteger(type) || type instanceof DecimalType;
+        boolean exact = Functions.sumsExactly(type);
         if (!exact && (call.distinct() || !result.equals(type) || !(type.equals(DOUBLE) || type.equals(REAL)))) {
             return Optional.empty();
         }

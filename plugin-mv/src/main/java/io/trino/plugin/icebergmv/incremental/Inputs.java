@@ -81,7 +81,7 @@ public interface Inputs
      * @param previous the table as the last refresh read it
      * @param signedRows the table's columns and {@link #SIGN}. A rewritten file gives its rows with both signs.
      * @param addedRows at least the number of added rows, and zero only if there is none; likewise {@code removedRows}
-     * @param dropsFiles whether any file went, and so may have been rewritten
+     * @param rewritesRows whether rows may have been written again, with the columns that the query reads unchanged
      */
-    record Change(String previous, String signedRows, long addedRows, long removedRows, boolean dropsFiles) {}
+    record Change(String previous, String signedRows, long addedRows, long removedRows, boolean rewritesRows) {}
 }

@@ -39,8 +39,8 @@ record LeafRule(Relation node)
     public Relation touched(Derivation derivation, Set<Column> columns)
     {
         Delta delta = delta(derivation);
-        // A rewritten file would otherwise touch the keys of all its rows
-        boolean mayRewrite = derivation.change(((Scan) node).table()).orElseThrow().dropsFiles();
+        // A rewritten row would otherwise touch its key
+        boolean mayRewrite = derivation.change(((Scan) node).table()).orElseThrow().rewritesRows();
         return mayRewrite && delta.canCancel() && !derivation.isFrugal() ? delta.totals(new Column(BIGINT)) : delta.rows();
     }
 

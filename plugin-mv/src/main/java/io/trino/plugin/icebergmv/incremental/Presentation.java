@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
@@ -31,7 +32,7 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
 
 /**
  * Applies the operators above an aggregate to its groups without dropping any: a group that they would drop is marked as not visible.
- * No expression is evaluated for such a group, so none can fail for it.
+ * No expression is evaluated for such a group, and window functions get NULL from it, so that it makes nothing fail.
  */
 final class Presentation
 {
@@ -49,6 +50,26 @@ final class Presentation
         this.visible = exists;
         define(results);
         steps.forEach(this::apply);
+    }
+
+    /**
+     * False if a window takes an offset from each group: that of a group which is not visible would fail it.
+     */
+    static boolean suits(List<Relation> steps)
+    {
+        return steps.stream()
+                .flatMap(step -> step instanceof Window window ? window.calls().values().stream() : Stream.empty())
+                .allMatch(over -> columnsOf(offsets(over)).isEmpty());
+    }
+
+    private static List<Scalar> offsets(Window.Over over)
+    {
+        List<Scalar> arguments = over.call().arguments();
+        return Relation.concat(over.frame().stream().toList(), switch (over.call().function()) {
+            case "ntile" -> arguments;
+            case "lag", "lead", "nth_value" -> arguments.stream().skip(1).limit(1).toList();
+            default -> ImmutableList.of();
+        });
     }
 
     /**
@@ -122,7 +143,18 @@ final class Presentation
     private void window(List<Column> partition, Map<Column, Window.Over> calls)
     {
         evaluate(columnsOf(new Window(rows, partition, calls).scalars()));
-        rows = new Window(rows, Relation.concat(visible.columns(), partition), calls);
+        rows = new Window(rows, Relation.concat(visible.columns(), partition), ImmutableMap.copyOf(Maps.transformValues(calls, this::ofVisibleGroups)));
+    }
+
+    private Window.Over ofVisibleGroups(Window.Over over)
+    {
+        Call call = over.call();
+        // With DISTINCT, Trino wants each sort key to be an argument
+        if (!call.order().isEmpty()) {
+            return over;
+        }
+        List<Scalar> arguments = call.arguments().stream().map(argument -> argument instanceof Column ? onlyIf(visible, argument) : argument).collect(toImmutableList());
+        return new Window.Over(new Call(call.function(), arguments, call.distinct(), call.filter(), call.order()), over.ignoreNulls(), over.order(), over.frame(), over.countsRows());
     }
 
     private void limit(Limit limit)

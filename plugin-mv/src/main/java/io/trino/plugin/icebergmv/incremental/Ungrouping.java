@@ -13,7 +13,6 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalars;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
-import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
 
 import java.util.Collection;
@@ -126,7 +125,7 @@ final class Ungrouping
         }
         Type type = call.arguments().getFirst().type();
         return switch (call.function()) {
-            case "sum" -> Optional.of(Kept.SUM).filter(_ -> Functions.isInteger(type) || type instanceof DecimalType);
+            case "sum" -> Optional.of(Kept.SUM).filter(_ -> Functions.sumsExactly(type));
             case "min" -> Optional.of(Kept.MIN);
             case "max" -> Optional.of(Kept.MAX);
             default -> Optional.empty();

@@ -80,7 +80,7 @@ final class PinnedInputs
                     relation(table, new Size(change.rows(), true), () -> scans.change(session, table.getSchemaTableName(), change)),
                     change.mayAddRows() ? Math.max(1, change.addedRows()) : 0,
                     change.mayRemoveRows() ? Math.max(1, change.removedRows()) : 0,
-                    change.files().stream().anyMatch(FileChange.Removed.class::isInstance));
+                    change.rewritesRows());
         });
     }
 

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.scan;
 
+import com.google.common.base.Suppliers;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.ImmutableList;
@@ -40,6 +41,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -68,12 +70,12 @@ public final class FileScanPageSources
     private final IcebergPageSourceProvider tables;
     // A provider accumulates the equality deletes of all its splits, which is right within one snapshot only
     private final Map<Long, IcebergPageSourceProvider> providersBySnapshot = new ConcurrentHashMap<>();
-    // The splits of a file come one after another
-    private final Cache<FileBetween, Difference> differences = CacheBuilder.newBuilder().maximumSize(FILES_REMEMBERED).build();
+    // The splits of a file come one after another. Suppliers, since the cache is locked while it computes a value
+    private final Cache<FileBetween, Supplier<Difference>> differences = CacheBuilder.newBuilder().maximumSize(FILES_REMEMBERED).build();
     // By identity: a complete dynamic filter gives every split the same object
     private final Cache<TupleDomain<ColumnHandle>, TupleDomain<IcebergColumnHandle>> simplifiedKeys = CacheBuilder.newBuilder().weakKeys().maximumSize(1).build();
 
-    private record FileBetween(String path, long earlierSnapshotId, long snapshotId) {}
+    private record FileBetween(String path, OptionalLong sequenceNumber, long earlierSnapshotId, long snapshotId) {}
 
     public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, ZoneSkipping zones, TypeManager typeManager)
     {
@@ -152,7 +154,8 @@ public final class FileScanPageSources
         if (!DeletedPositions.areAllListed(before.deletes()) || !DeletedPositions.areAllListed(split.split().deletes())) {
             return read.get();
         }
-        return differences.asMap().computeIfAbsent(new FileBetween(split.split().path(), before.snapshotId(), split.snapshotId()), _ -> read.get());
+        FileBetween file = new FileBetween(split.split().path(), split.split().dataSequenceNumber(), before.snapshotId(), split.snapshotId());
+        return differences.asMap().computeIfAbsent(file, _ -> Suppliers.memoize(read::get)).get();
     }
 
     private IcebergTableHandle prunedBy(IcebergTableHandle table, TupleDomain<ColumnHandle> dynamicFilter, TupleDomain<IcebergColumnHandle> keys)

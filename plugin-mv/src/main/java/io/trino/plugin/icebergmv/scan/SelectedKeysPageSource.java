@@ -23,7 +23,6 @@ final class SelectedKeysPageSource
     private final int channel;
     private final Type type;
     private final boolean wantsNull;
-    // By a key's low bits, which are all that differ among dense keys
     private final BitSet wanted = new BitSet();
     private final int mask;
     private long rowsSeen;
@@ -40,7 +39,7 @@ final class SelectedKeysPageSource
         Block bounds = ((SortedRangeSet) keys.getValues()).getSortedRanges();
         this.mask = (int) Long.highestOneBit(Math.min(MAX_BITS, (long) bounds.getPositionCount() * BITS_PER_KEY)) - 1;
         for (int low = 0; low < bounds.getPositionCount(); low += 2) {
-            wanted.set((int) type.getLong(bounds, low) & mask);
+            wanted.set(bit(type.getLong(bounds, low)));
         }
     }
 
@@ -52,7 +51,7 @@ final class SelectedKeysPageSource
         rowsSeen += selected.length;
         int count = 0;
         for (int index = 0; index < selected.length; index++) {
-            if (keys.isNull(index) ? wantsNull : wanted.get((int) type.getLong(keys, index) & mask)) {
+            if (keys.isNull(index) ? wantsNull : wanted.get(bit(type.getLong(keys, index)))) {
                 selected[count++] = index;
             }
         }
@@ -60,6 +59,12 @@ final class SelectedKeysPageSource
             page.selectPositions(selected, 0, count);
         }
         return count > 0;
+    }
+
+    // Dense keys differ only in their low bits, and the timestamps of whole days only in higher ones
+    private int bit(long key)
+    {
+        return (int) (key ^ (key >>> 16)) & mask;
     }
 
     @Override

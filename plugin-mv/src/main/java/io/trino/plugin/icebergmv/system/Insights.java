@@ -56,7 +56,7 @@ final class Insights
 
     static Optional<Reason> ofTechnique(Maintenance rules)
     {
-        if (rules.technique() == Technique.WINDOW_FUNCTION) {
+        if (rules.technique() == Technique.WINDOW_FUNCTION && !rules.mergesGroups()) {
             return Optional.of(new Reason(
                     "RECOMPUTES_PARTITIONS",
                     "A refresh recomputes each window partition that a change touches",

@@ -160,6 +160,29 @@ final class TestOperatorRules
     }
 
     @Test
+    void testGroupsThatTheQueryDropsFailNothing()
+    {
+        String failsForB = "sum(1 / (amount - 30))";
+        change(shop()
+                .add(
+                        GROUP_AGGREGATE,
+                        "SELECT * FROM (SELECT shop AS s, %s AS q FROM sales GROUP BY shop) WHERE s = 'a'".formatted(failsForB),
+                        "SELECT shop, %s AS q FROM sales GROUP BY shop HAVING reverse(shop) = 'a'".formatted(failsForB),
+                        "SELECT shop, count(*) AS n FROM sales GROUP BY ROLLUP (shop) HAVING shop IS NULL",
+                        "SELECT * FROM (SELECT shop, count(*) AS n FROM sales GROUP BY shop ORDER BY shop LIMIT 2) WHERE shop <> 'a'")
+                .add(
+                        WINDOW_FUNCTION,
+                        "SELECT * FROM (SELECT shop, id, rank() OVER (PARTITION BY shop ORDER BY %s) AS r FROM sales GROUP BY shop, id) WHERE shop = 'a' AND id > 1".formatted(failsForB),
+                        "SELECT shop, id, nth_value(id, count(*)) OVER (PARTITION BY shop ORDER BY id) AS v FROM sales GROUP BY shop, id",
+                        "SELECT shop, id, lag(id, id - 1) OVER (PARTITION BY shop ORDER BY id) AS v FROM sales GROUP BY shop, id HAVING sum(amount) > 10",
+                        "SELECT shop, id, sum(id) OVER (PARTITION BY shop ORDER BY id ROWS id - 1 PRECEDING) AS v FROM sales GROUP BY shop, id HAVING sum(amount) > 10",
+                        "SELECT shop, id, ntile(count(*)) OVER (ORDER BY id, shop) AS v FROM sales GROUP BY shop, id",
+                        """
+                        SELECT shop, id, sum(max(IF(amount = 30, 9000000000000000000, id))) OVER (PARTITION BY shop) AS v
+                        FROM sales GROUP BY shop, id HAVING max(IF(amount = 30, 9000000000000000000, id)) < 100"""));
+    }
+
+    @Test
     void testAggregatesOfAggregates()
     {
         String groups = "(SELECT shop, amount, count(*) AS n, count(tags) FILTER (WHERE id > 1) AS tagged, sum(id) AS ids, max(id) AS hi FROM sales GROUP BY shop, amount)";

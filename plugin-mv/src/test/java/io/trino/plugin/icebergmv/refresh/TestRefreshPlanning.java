@@ -59,6 +59,17 @@ final class TestRefreshPlanning
     }
 
     @Test
+    void testUpdateOfAnUnreadColumnRecomputesNoGroup()
+    {
+        lake.set("refresh_policy", "INCREMENTAL");
+        lake.run("CREATE TABLE notes AS SELECT n AS id, n % 3 AS kind, 'old' AS note FROM UNNEST(sequence(1, 5000)) t (n)");
+        View view = lake.createView("SELECT kind, max_by(id, id) AS latest FROM notes GROUP BY kind");
+        lake.run("UPDATE notes SET note = 'new' WHERE id < 10");
+        assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW mv")).isLessThan(200);
+        view.refresh(NO_OP);
+    }
+
+    @Test
     void testFullPolicy()
     {
         View view = lake.createView("mv", "refresh_policy = 'FULL'", TOTALS);
