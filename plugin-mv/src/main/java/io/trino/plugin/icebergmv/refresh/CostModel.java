@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Recomputed;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
@@ -11,6 +12,7 @@ import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.connector.ConnectorSession;
 
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map.Entry;
 import java.util.Optional;
@@ -34,7 +36,11 @@ final class CostModel
     private static final double SEARCH_SHARE = 0.5;
     private static final long FIXED_MILLIS = 100;
     private static final double DEFAULT_MILLIS_PER_WORK = 1.0 / 3000;
+    // A row that no changed row joins is decoded and dropped, however dear the query's operators are
+    private static final double MAX_MILLIS_PER_SIFTED_ROW = 1.0 / 10_000;
     private static final int REFRESHES_REMEMBERED = 3;
+    // A way's first run compiles its code and reads key bounds. Without this allowance, one cold run would rule it out for good
+    private static final double WARM_SHARE_OF_FIRST_RUN = 0.8;
     // A much smaller refresh is mostly fixed cost, and says little about the pace of a large one
     private static final int COMPARABLE_FACTOR = 4;
 
@@ -43,7 +49,7 @@ final class CostModel
     static Work fullWork(InspectedView inspected)
     {
         long rows = inspected.view().state().map(RefreshState::rowCount).orElse(0L);
-        return new Work(readingWork(inspected.session(), inspected.catalog(), inspected.query().sources()), WORK_PER_WRITTEN_ROW * rows);
+        return new Work(readingWork(inspected.session(), inspected.catalog(), inspected.query().sources()), 0, WORK_PER_WRITTEN_ROW * rows);
     }
 
     /**
@@ -66,11 +72,24 @@ final class CostModel
                 .orElse(0);
         double prunedShare = Math.min(1, MIN_PRUNED_SHARE + PRUNED_SHARE_PER_CHANGED_SHARE * changedShare + recomputedShare(update, inputs, backlog));
         double read = 0;
+        double pruned = 0;
         for (Entry<String, Integer> scan : update.scans().entrySet()) {
             PinnedInputs.Size size = inputs.sizeOf(scan.getKey());
-            read += scan.getValue() * (WORK_PER_SCAN + size.rows() * (size.isChange() ? WORK_PER_CHANGED_ROW : prunedShare));
+            read += scan.getValue() * (WORK_PER_SCAN + (size.isChange() ? size.rows() * WORK_PER_CHANGED_ROW : 0));
+            pruned += size.isChange() ? 0 : scan.getValue() * size.rows() * prunedShare;
         }
-        return new Work((long) read, (long) (WORK_PER_WRITTEN_ROW * backlog.state().rowCount() * Math.min(1, changedShare)));
+        // Each changed row can fall in another group or partition, whose stored row is deleted and written again
+        double writtenShare = switch (update.technique()) {
+            case GROUP_AGGREGATE, GENERIC_AGGREGATE, WINDOW_FUNCTION -> 2 * Math.min(1, Math.max(changedShare, changesPerStoredRow(backlog)));
+            default -> Math.min(1, changedShare);
+        };
+        boolean onlySifts = update.recomputed() == Recomputed.NO_GROUPS && update.advice().isEmpty();
+        return new Work((long) (read + pruned), onlySifts ? (long) pruned : 0, (long) (WORK_PER_WRITTEN_ROW * backlog.state().rowCount() * writtenShare));
+    }
+
+    private static double changesPerStoredRow(Backlog.Rows backlog)
+    {
+        return backlog.changes().values().stream().mapToDouble(source -> source.change().rows()).sum() / Math.max(1, backlog.state().rowCount());
     }
 
     /**
@@ -92,11 +111,10 @@ final class CostModel
         if (update.advice().isPresent()) {
             return 1;
         }
-        long changedRows = backlog.changes().values().stream().mapToLong(source -> source.change().rows()).sum();
         return switch (update.recomputed()) {
             case NO_GROUPS -> 0;
             case GROUPS_WITH_LOST_EXTREMES -> SEARCH_SHARE * chanceOfLostExtreme(inputs, backlog);
-            case TOUCHED_GROUPS -> (double) changedRows / Math.max(1, backlog.state().rowCount());
+            case TOUCHED_GROUPS -> changesPerStoredRow(backlog);
         };
     }
 
@@ -107,7 +125,7 @@ final class CostModel
     {
         long fixed = query.sources().stream().filter(SourceState::hasSnapshots).count() * WORK_PER_SCAN;
         long added = backlog.changes().values().stream().mapToLong(source -> source.change().addedRows()).sum();
-        return new Work(fixed + added + (long) ((full.read() - fixed) * share), (long) (full.written() * share));
+        return new Work(fixed + added + (long) ((full.read() - fixed) * share), 0, (long) (full.written() * share));
     }
 
     static Estimate fullEstimate(Work work, RefreshHistory history)
@@ -118,7 +136,8 @@ final class CostModel
     static Estimate incrementalEstimate(Work work, Estimate full, RefreshHistory history)
     {
         double fullPace = (double) (full.millis() - FIXED_MILLIS) / Math.max(1, full.work());
-        return estimate(work.total(), pace(work.total(), history, false).orElse(fullPace));
+        double saved = work.sifted() * Math.max(0, fullPace - MAX_MILLIS_PER_SIFTED_ROW);
+        return estimate(work.total(), pace(work.total(), history, false).orElse(fullPace - saved / Math.max(1, work.total())));
     }
 
     private static Estimate estimate(long work, double millisPerWork)
@@ -131,14 +150,15 @@ final class CostModel
      */
     private static OptionalDouble pace(long work, RefreshHistory history, boolean full)
     {
-        return history.refreshes().reversed().stream()
+        DoubleSummaryStatistics paces = history.refreshes().reversed().stream()
                 .filter(past -> past.hasSucceeded() && !past.technique().equals(Optional.of(Technique.NO_OP)))
                 .filter(past -> past.technique().equals(Optional.of(Technique.FULL_RECOMPUTE)) == full)
                 .flatMapToDouble(past -> (full ? past.fullEstimate() : past.incrementalEstimate()).stream()
                         .filter(estimate -> estimate.work() > 0 && (full || (estimate.work() * COMPARABLE_FACTOR >= work && estimate.work() <= work * COMPARABLE_FACTOR)))
                         .mapToDouble(estimate -> (double) Math.max(FIXED_MILLIS / 10, past.endMillis().orElseThrow() - past.startMillis() - FIXED_MILLIS) / workDone(past, estimate)))
                 .limit(REFRESHES_REMEMBERED)
-                .min();
+                .summaryStatistics();
+        return paces.getCount() == 0 ? OptionalDouble.empty() : OptionalDouble.of(paces.getMin() * (paces.getCount() == 1 ? WARM_SHARE_OF_FIRST_RUN : 1));
     }
 
     // A first refresh cannot know how many rows it will write
@@ -148,7 +168,10 @@ final class CostModel
         return estimate.work() + (first ? WORK_PER_WRITTEN_ROW * past.rowsInserted().orElse(0) : 0);
     }
 
-    record Work(long read, long written)
+    /**
+     * @param sifted the part of {@code read} that is only searched for a change's keys
+     */
+    record Work(long read, long sifted, long written)
     {
         long total()
         {
