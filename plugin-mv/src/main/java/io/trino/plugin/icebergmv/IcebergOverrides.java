@@ -31,6 +31,7 @@ import io.trino.plugin.icebergmv.catalog.ForeignEntries;
 import io.trino.plugin.icebergmv.changes.PromptExecutor;
 import io.trino.plugin.icebergmv.refresh.RefreshPageSinks;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
+import io.trino.plugin.icebergmv.scan.KnownDeletes;
 import io.trino.plugin.icebergmv.scan.ZoneSkipping;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
@@ -71,7 +72,8 @@ final class IcebergOverrides
     static ConnectorPageSourceProviderFactory pageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, TypeManager typeManager)
     {
         ZoneSkipping zones = new ZoneSkipping(typeManager);
-        return () -> new FileScanPageSources(factory, fileSystemFactory, zones, typeManager);
+        KnownDeletes deletes = new KnownDeletes();
+        return () -> new FileScanPageSources(factory, fileSystemFactory, zones, deletes, typeManager);
     }
 
     // One for each scan

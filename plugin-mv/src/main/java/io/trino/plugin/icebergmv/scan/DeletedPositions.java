@@ -3,31 +3,20 @@ package io.trino.plugin.icebergmv.scan;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
-import io.trino.filesystem.Location;
-import io.trino.filesystem.TrinoFileSystem;
-import io.trino.filesystem.TrinoInput;
-import io.trino.plugin.iceberg.IcebergPageSourceProvider;
 import io.trino.plugin.iceberg.delete.DeleteFile;
-import io.trino.plugin.iceberg.delete.DeletionVector;
-import io.trino.plugin.iceberg.delete.PositionDeleteReader;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources.SplitReader;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorPageSource;
-import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SourcePage;
-import io.trino.spi.type.TypeManager;
-import org.apache.iceberg.FileContent;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -36,32 +25,27 @@ import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 /**
  * Tells which rows of a data file two sets of delete files differ in.
  */
-record DeletedPositions(ConnectorSession session, TrinoFileSystem fileSystem, IcebergPageSourceProvider provider, SplitReader reader, String dataFile, TypeManager typeManager)
+record DeletedPositions(ListedDeletes listed, SplitReader reader)
 {
     /**
      * @param deletedBefore holds those of the changed rows that came back
      */
     record Difference(Roaring64NavigableMap changed, Roaring64NavigableMap deletedBefore) {}
 
-    static boolean areAllListed(List<DeleteFile> deletes)
-    {
-        return deletes.stream().noneMatch(delete -> delete.content() == FileContent.EQUALITY_DELETES);
-    }
-
     /**
-     * Of the whole file if {@link #areAllListed}, and else of the reader's split.
+     * Of the whole file if {@link ListedDeletes#areAll}, and else of the reader's split.
      */
     Difference between(FileScanSplit.EarlierDeletes before, long snapshotId, List<DeleteFile> after)
     {
         List<DeleteFile> both = ImmutableList.copyOf(Iterables.concat(before.deletes(), after));
         // Files that list positions add up, so those of both sets matter only where the others differ
-        Set<String> shared = areAllListed(both) && both.stream().noneMatch(DeleteFile::isDeletionVector) ? Sets.intersection(paths(before.deletes()), paths(after)) : Set.of();
+        Set<String> shared = ListedDeletes.areAll(both) && both.stream().noneMatch(DeleteFile::isDeletionVector) ? Sets.intersection(paths(before.deletes()), paths(after)) : Set.of();
         Predicate<DeleteFile> isShared = delete -> shared.contains(delete.path());
         Roaring64NavigableMap deletedBefore = by(before.snapshotId(), before.deletes().stream().filter(isShared.negate()).toList());
         Roaring64NavigableMap changed = by(snapshotId, after.stream().filter(isShared.negate()).toList());
         changed.xor(deletedBefore);
         if (!changed.isEmpty()) {
-            changed.andNot(positionsIn(fromFiles(after.stream().filter(isShared).toList(), OptionalLong.of(changed.first()), OptionalLong.of(changed.last()))));
+            changed.andNot(listed.inFiles(after.stream().filter(isShared).toList(), OptionalLong.of(changed.first()), OptionalLong.of(changed.last())));
         }
         return new Difference(changed, deletedBefore);
     }
@@ -71,63 +55,29 @@ record DeletedPositions(ConnectorSession session, TrinoFileSystem fileSystem, Ic
         return deletes.stream().map(DeleteFile::path).collect(toImmutableSet());
     }
 
-    private static Roaring64NavigableMap positionsIn(Optional<DeletionVector> vector)
+    private Roaring64NavigableMap by(long snapshotId, List<DeleteFile> deletes)
     {
-        Roaring64NavigableMap positions = new Roaring64NavigableMap();
-        vector.ifPresent(deleted -> deleted.forEachDeletedRow(positions::addLong));
+        if (ListedDeletes.areAll(deletes)) {
+            return listed.positions(deletes);
+        }
+        Roaring64NavigableMap positions = surviving(snapshotId, List.of());
+        positions.andNot(surviving(snapshotId, deletes));
         return positions;
     }
 
-    private Roaring64NavigableMap by(long snapshotId, List<DeleteFile> deletes)
-    {
-        try {
-            if (!areAllListed(deletes)) {
-                Roaring64NavigableMap positions = surviving(snapshotId, List.of());
-                positions.andNot(surviving(snapshotId, deletes));
-                return positions;
-            }
-            return positionsIn(listed(deletes));
-        }
-        catch (IOException e) {
-            throw new TrinoException(ICEBERG_CANNOT_OPEN_SPLIT, "Cannot read the deletes of " + dataFile, e);
-        }
-    }
-
-    private Optional<DeletionVector> listed(List<DeleteFile> deletes)
-            throws IOException
-    {
-        // A deletion vector includes all earlier position deletes
-        Optional<DeleteFile> vector = deletes.stream().filter(DeleteFile::isDeletionVector).findFirst();
-        if (vector.isPresent()) {
-            try (TrinoInput input = fileSystem.newInputFile(Location.of(vector.get().path()), vector.get().fileSizeInBytes()).newInput()) {
-                return DeletionVector.builder().deserialize(input.readFully(vector.get().contentOffset().orElseThrow(), vector.get().contentSizeInBytes().orElseThrow())).build();
-            }
-        }
-        return fromFiles(deletes, OptionalLong.empty(), OptionalLong.empty());
-    }
-
-    private Optional<DeletionVector> fromFiles(List<DeleteFile> deletes, OptionalLong first, OptionalLong last)
-    {
-        return PositionDeleteReader.readPositionDeletes(
-                dataFile,
-                deletes,
-                first,
-                last,
-                (delete, columns, predicate) -> provider.openDeleteFile(session, fileSystem, delete, columns, predicate, newSimpleAggregatedMemoryContext()),
-                typeManager);
-    }
-
     private Roaring64NavigableMap surviving(long snapshotId, List<DeleteFile> deletes)
-            throws IOException
     {
         Roaring64NavigableMap positions = new Roaring64NavigableMap();
-        try (ConnectorPageSource source = reader.read(snapshotId, deletes, List.of(getColumnHandle(ROW_POSITION, typeManager)))) {
+        try (ConnectorPageSource source = reader.read(snapshotId, deletes, List.of(getColumnHandle(ROW_POSITION, listed.typeManager())))) {
             while (!source.isFinished()) {
                 SourcePage page = source.getNextSourcePage();
                 for (int index = 0; page != null && index < page.getPositionCount(); index++) {
                     positions.addLong(BIGINT.getLong(page.getBlock(0), index));
                 }
             }
+        }
+        catch (IOException e) {
+            throw new TrinoException(ICEBERG_CANNOT_OPEN_SPLIT, "Cannot read the deletes of " + listed.dataFile(), e);
         }
         return positions;
     }

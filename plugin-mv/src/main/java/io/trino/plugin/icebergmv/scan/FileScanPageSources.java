@@ -4,7 +4,6 @@ import com.google.common.base.Suppliers;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.ImmutableList;
-import io.trino.filesystem.TrinoFileSystem;
 import io.trino.plugin.hive.TransformConnectorPageSource;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
@@ -66,6 +65,7 @@ public final class FileScanPageSources
     private final IcebergPageSourceProviderFactory factory;
     private final IcebergFileSystemFactory fileSystemFactory;
     private final ZoneSkipping zones;
+    private final KnownDeletes knownDeletes;
     private final TypeManager typeManager;
     private final IcebergPageSourceProvider tables;
     // A provider accumulates the equality deletes of all its splits, which is right within one snapshot only
@@ -77,11 +77,12 @@ public final class FileScanPageSources
 
     private record FileBetween(String path, OptionalLong sequenceNumber, long earlierSnapshotId, long snapshotId) {}
 
-    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, ZoneSkipping zones, TypeManager typeManager)
+    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, ZoneSkipping zones, KnownDeletes knownDeletes, TypeManager typeManager)
     {
         this.factory = factory;
         this.fileSystemFactory = fileSystemFactory;
         this.zones = zones;
+        this.knownDeletes = knownDeletes;
         this.typeManager = typeManager;
         this.tables = factory.createPageSourceProvider();
     }
@@ -99,9 +100,16 @@ public final class FileScanPageSources
     {
         TupleDomain<ColumnHandle> known = dynamicFilter.getCurrentPredicate();
         if (table instanceof IcebergTableHandle source && Handles.isPruned(source)) {
+            IcebergSplit whole = (IcebergSplit) connectorSplit;
             TupleDomain<IcebergColumnHandle> keys = known.transformKeys(IcebergColumnHandle.class::cast);
             ZoneSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
-            return zones.read(reader, (IcebergSplit) connectorSplit, prunedBy(source, known, keys), columns, keys);
+            return listedDeletes(session, credentials, whole).liveRows(whole.deletes(), columns, (deletes, fields) ->
+                    zones.read(reader, Handles.withDeletes(whole, deletes), prunedBy(source, known, keys), fields, keys));
+        }
+        if (table instanceof IcebergTableHandle view && Handles.isOfView(view)) {
+            IcebergSplit whole = (IcebergSplit) connectorSplit;
+            return listedDeletes(session, credentials, whole).liveRows(whole.deletes(), columns, (deletes, fields) ->
+                    tables.createPageSource(transaction, session, Handles.withDeletes(whole, deletes), view, credentials, fields, dynamicFilter, memoryContext));
         }
         if (!(connectorSplit instanceof FileScanSplit split)) {
             return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);
@@ -114,14 +122,14 @@ public final class FileScanPageSources
                 .flatMap(column -> column instanceof FileColumn stored ? Stream.concat(Stream.of(stored.field()), stored.zoneField().stream()) : Stream.empty())
                 .distinct()
                 .collect(Collectors.toCollection(ArrayList::new));
+        ListedDeletes listed = listedDeletes(session, credentials, split.split());
         if (split.before().isEmpty()) {
             Block sign = writeNativeValue(BIGINT, (long) split.sign());
-            return decode(reader.read(split.snapshotId(), split.split().deletes(), fields), fields, columns, page -> RunLengthEncodedBlock.create(sign, page.getPositionCount()));
+            ConnectorPageSource rows = listed.liveRows(split.split().deletes(), ImmutableList.copyOf(fields), (deletes, read) -> reader.read(split.snapshotId(), deletes, read));
+            return decode(rows, fields, columns, page -> RunLengthEncodedBlock.create(sign, page.getPositionCount()));
         }
 
-        TrinoFileSystem fileSystem = fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow());
-        DeletedPositions deleted = new DeletedPositions(session, fileSystem, tables, reader, split.split().path(), typeManager);
-        Difference difference = difference(deleted, split);
+        Difference difference = difference(new DeletedPositions(listed, reader), split);
         // Counting in a bitmap writes to it, so each split has a copy
         Roaring64NavigableMap changed = new Roaring64NavigableMap();
         changed.or(difference.changed());
@@ -147,11 +155,16 @@ public final class FileScanPageSources
         return tables.getMemoryUsage() + providersBySnapshot.values().stream().mapToLong(IcebergPageSourceProvider::getMemoryUsage).sum();
     }
 
+    private ListedDeletes listedDeletes(ConnectorSession session, Optional<ConnectorTableCredentials> credentials, IcebergSplit split)
+    {
+        return new ListedDeletes(session, fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow()), tables, knownDeletes, split.path(), typeManager);
+    }
+
     private Difference difference(DeletedPositions deleted, FileScanSplit split)
     {
         FileScanSplit.EarlierDeletes before = split.before().orElseThrow();
         Supplier<Difference> read = () -> deleted.between(before, split.snapshotId(), split.split().deletes());
-        if (!DeletedPositions.areAllListed(before.deletes()) || !DeletedPositions.areAllListed(split.split().deletes())) {
+        if (!ListedDeletes.areAll(before.deletes()) || !ListedDeletes.areAll(split.split().deletes())) {
             return read.get();
         }
         FileBetween file = new FileBetween(split.split().path(), split.split().dataSequenceNumber(), before.snapshotId(), split.snapshotId());
@@ -209,6 +222,6 @@ public final class FileScanPageSources
 
     interface SplitReader
     {
-        ConnectorPageSource read(long snapshotId, List<DeleteFile> deletes, List<IcebergColumnHandle> fields);
+        ConnectorPageSource read(long snapshotId, List<DeleteFile> deletes, List<? extends ColumnHandle> fields);
     }
 }

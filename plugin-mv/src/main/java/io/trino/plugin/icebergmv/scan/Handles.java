@@ -37,6 +37,7 @@ import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIceberg
 public final class Handles
 {
     private static final String PINNED_PROPERTY = StoredFormat.PROPERTY_PREFIX + "pinned";
+    private static final String VIEW_PROPERTY = StoredFormat.PROPERTY_PREFIX + "view";
 
     private Handles() {}
 
@@ -74,6 +75,19 @@ public final class Handles
     public static Map<String, String> storageProperties(TableMetadata table)
     {
         return ImmutableMap.copyOf(Maps.filterKeys(table.properties(), key -> !key.startsWith(StoredFormat.PROPERTY_PREFIX)));
+    }
+
+    /**
+     * Trino's own handle on a view's table, with a mark in place of the view's records.
+     */
+    static IcebergTableHandle ofView(IcebergTableHandle handle, TableMetadata table)
+    {
+        return copy(handle, handle.getEnforcedPredicate(), handle.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(storageProperties(table)).put(VIEW_PROPERTY, "true").buildOrThrow());
+    }
+
+    static boolean isOfView(IcebergTableHandle table)
+    {
+        return table.getStorageProperties().containsKey(VIEW_PROPERTY);
     }
 
     /**

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.scan;
 
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.OpenReads;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
@@ -87,7 +88,7 @@ public final class PinnedScans
         keepOpen(snapshotId);
         RowLayout layout = declaredLayout(view);
         if (!state.hasZones() && layout.columns().stream().allMatch(column -> column.type().equals(column.field().getType()))) {
-            return tables.getTableHandle(session, view.name(), Optional.empty(), Optional.empty());
+            return Handles.ofView((IcebergTableHandle) tables.getTableHandle(session, view.name(), Optional.empty(), Optional.empty()), view.table());
         }
         return allFiles(session, view.name(), snapshotId, layout, state.rowCount());
     }

@@ -1,29 +1,37 @@
 package io.trino.plugin.icebergmv.scan;
 
 import io.trino.spi.block.Block;
+import io.trino.spi.block.DictionaryBlock;
+import io.trino.spi.block.IntArrayBlock;
+import io.trino.spi.block.LongArrayBlock;
+import io.trino.spi.block.ValueBlock;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.SortedRangeSet;
-import io.trino.spi.type.Type;
 
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 
 /**
- * At least the rows that have one of a list of keys. Trino filters rows by such a list too,
+ * The rows that have one of a list of keys, or at least those if the list is long. Trino filters rows by such a list too,
  * but forgets the result if the scan has a further condition that it cannot evaluate by columns.
  */
 final class SelectedKeysPageSource
         extends NarrowedPageSource
 {
     private static final int BITS_PER_KEY = 128;
+    private static final int MIN_BITS = 1 << 17;
     private static final int MAX_BITS = 1 << 23;
+    // With few keys, most pages have none, and one stray row would have all their columns decoded
+    private static final int MAX_CONFIRMED_KEYS = 4096;
 
     private final int channel;
-    private final Type type;
     private final boolean wantsNull;
-    private final BitSet wanted = new BitSet();
+    private final long[] wanted;
+    private final BitSet likely = new BitSet();
     private final int mask;
     private long rowsSeen;
 
@@ -34,24 +42,26 @@ final class SelectedKeysPageSource
     {
         super(source);
         this.channel = channel;
-        this.type = keys.getType();
         this.wantsNull = keys.isNullAllowed();
         Block bounds = ((SortedRangeSet) keys.getValues()).getSortedRanges();
-        this.mask = (int) Long.highestOneBit(Math.min(MAX_BITS, (long) bounds.getPositionCount() * BITS_PER_KEY)) - 1;
-        for (int low = 0; low < bounds.getPositionCount(); low += 2) {
-            wanted.set(bit(type.getLong(bounds, low)));
-        }
+        this.wanted = IntStream.range(0, bounds.getPositionCount() / 2).mapToLong(range -> keys.getType().getLong(bounds, 2 * range)).toArray();
+        this.mask = Integer.highestOneBit(Math.clamp((long) wanted.length * BITS_PER_KEY, MIN_BITS, MAX_BITS)) - 1;
+        Arrays.stream(wanted).forEach(key -> likely.set(bit(key)));
     }
 
     @Override
     boolean narrow(SourcePage page)
     {
         Block keys = page.getBlock(channel);
+        ValueBlock values = keys.getUnderlyingValueBlock();
+        boolean mayHaveNull = values.mayHaveNull();
         int[] selected = new int[page.getPositionCount()];
         rowsSeen += selected.length;
         int count = 0;
+        // The tests of class let the compiler inline what a call through Block or Type would dispatch for each row
         for (int index = 0; index < selected.length; index++) {
-            if (keys.isNull(index) ? wantsNull : wanted.get(bit(type.getLong(keys, index)))) {
+            int position = keys instanceof DictionaryBlock dictionary ? dictionary.getId(index) : (keys instanceof ValueBlock ? index : 0);
+            if (mayHaveNull && values.isNull(position) ? wantsNull : isWanted(values instanceof IntArrayBlock ints ? ints.getInt(position) : ((LongArrayBlock) values).getLong(position))) {
                 selected[count++] = index;
             }
         }
@@ -59,6 +69,11 @@ final class SelectedKeysPageSource
             page.selectPositions(selected, 0, count);
         }
         return count > 0;
+    }
+
+    private boolean isWanted(long key)
+    {
+        return likely.get(bit(key)) && (wanted.length > MAX_CONFIRMED_KEYS || Arrays.binarySearch(wanted, key) >= 0);
     }
 
     // Dense keys differ only in their low bits, and the timestamps of whole days only in higher ones

@@ -9,6 +9,8 @@ import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.DictionaryBlock;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.predicate.Domain;
@@ -63,9 +65,10 @@ public final class ZoneSkipping
         if (domains.isEmpty()) {
             return reader.read(split, table, columns);
         }
+        List<ColumnHandle> read = columns.contains(position) ? columns : ImmutableList.<ColumnHandle>builder().addAll(columns).add(position).build();
         ConnectorPageSource rows = new SelectedPositionsPageSource(
-                reader.read(split, table, ImmutableList.<ColumnHandle>builder().addAll(columns).add(position).build()),
-                columns.size(),
+                reader.read(split, table, read),
+                read.indexOf(position),
                 () -> domains.entrySet().stream()
                         .map(key -> zones(reader, split, table, key.getKey()).positionsFor(key.getValue()))
                         .reduce(ZoneSkipping::intersection)
@@ -76,8 +79,16 @@ public final class ZoneSkipping
             }
         }
         TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
-        IntStream.range(0, columns.size()).forEach(output::column);
+        IntStream.range(0, columns.size()).forEach(channel -> output.transform(channel, ZoneSkipping::compact));
         return output.build(rows);
+    }
+
+    // Selected rows are a dictionary of their whole page, and Trino evaluates an expression on each entry of a dictionary
+    private static Block compact(Block block)
+    {
+        return block instanceof DictionaryBlock selected && selected.getPositionCount() < selected.getDictionary().getPositionCount() / 2
+                ? selected.getDictionary().copyPositions(selected.getRawIds(), selected.getRawIdsOffset(), selected.getPositionCount())
+                : block;
     }
 
     // They must cover the rows that this query's deletes and filters leave out, too

@@ -17,6 +17,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.util.List;
+
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
@@ -176,6 +178,26 @@ final class TestSourceChanges
         view.refresh(ROW_BASED);
         lake.run("INSERT INTO picks VALUES 5000");
         view.refresh(APPEND_ONLY);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PARQUET, 2", "ORC, 3"})
+    void testDeletesInEveryPageOfSourceAndView(String format, int version)
+    {
+        String properties = "format = '%s', format_version = %s".formatted(format, version);
+        lake.run(
+                "CREATE TABLE ledger WITH (%s) AS SELECT 1000 * high + low AS id, low FROM UNNEST(sequence(0, 99)) h (high), UNNEST(sequence(0, 999)) l (low)".formatted(properties),
+                "CREATE TABLE picks AS SELECT BIGINT '0' AS pick");
+        String sums = "SELECT count(*), sum(id) FROM ";
+        View picked = lake.createView("picked", "", "SELECT id FROM ledger JOIN picks ON low = pick");
+        lake.run("CREATE MATERIALIZED VIEW mv WITH (%s) AS SELECT id FROM ledger".formatted(properties), "REFRESH MATERIALIZED VIEW mv");
+        for (String gone : List.of("id % 97 = 0 OR id = 99999", "id BETWEEN 16000 AND 17000")) {
+            lake.run("DELETE FROM ledger WHERE " + gone, "INSERT INTO picks SELECT max(pick) + 1 FROM picks", "REFRESH MATERIALIZED VIEW mv");
+            picked.refresh(ROW_BASED);
+            lake.assertRows("SELECT count_if(content = 1) > 0 FROM \"mv$files\"", "true");
+            lake.assertSameRows(sums + "mv", sums + "ledger");
+            lake.assertSameRows("SELECT count(*) FROM mv", "SELECT count(*) FROM ledger");
+        }
     }
 
     @Test

@@ -1,0 +1,94 @@
+package io.trino.plugin.icebergmv.scan;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.filesystem.Location;
+import io.trino.filesystem.TrinoFileSystem;
+import io.trino.filesystem.TrinoInput;
+import io.trino.plugin.hive.TransformConnectorPageSource;
+import io.trino.plugin.iceberg.IcebergPageSourceProvider;
+import io.trino.plugin.iceberg.delete.DeleteFile;
+import io.trino.plugin.iceberg.delete.DeletionVector;
+import io.trino.plugin.iceberg.delete.PositionDeleteReader;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorPageSource;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.FileContent;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
+import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
+import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
+
+/**
+ * Reads and applies the deletes that list positions in a data file: position delete files and deletion vectors.
+ */
+record ListedDeletes(ConnectorSession session, TrinoFileSystem fileSystem, IcebergPageSourceProvider provider, KnownDeletes known, String dataFile, TypeManager typeManager)
+{
+    static boolean areAll(List<DeleteFile> deletes)
+    {
+        return deletes.stream().noneMatch(delete -> delete.content() == FileContent.EQUALITY_DELETES);
+    }
+
+    /**
+     * @param reader of these columns of the rows that these deletes leave
+     */
+    ConnectorPageSource liveRows(List<DeleteFile> deletes, List<ColumnHandle> columns, BiFunction<List<DeleteFile>, List<ColumnHandle>, ConnectorPageSource> reader)
+    {
+        if (deletes.isEmpty() || !areAll(deletes)) {
+            return reader.apply(deletes, columns);
+        }
+        ConnectorPageSource rows = reader.apply(List.of(), ImmutableList.<ColumnHandle>builder().addAll(columns).add(getColumnHandle(ROW_POSITION, typeManager)).build());
+        TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
+        IntStream.range(0, columns.size()).forEach(output::column);
+        return output.build(new LiveRowsPageSource(rows, columns.size(), () -> known.positions(dataFile, deletes, () -> positions(deletes))));
+    }
+
+    Roaring64NavigableMap positions(List<DeleteFile> deletes)
+    {
+        // A deletion vector includes all earlier position deletes
+        return deletes.stream().filter(DeleteFile::isDeletionVector).findFirst()
+                .map(vector -> positionsIn(read(vector)))
+                .orElseGet(() -> inFiles(deletes, OptionalLong.empty(), OptionalLong.empty()));
+    }
+
+    /**
+     * At least those between the bounds.
+     */
+    Roaring64NavigableMap inFiles(List<DeleteFile> positionDeletes, OptionalLong first, OptionalLong last)
+    {
+        return positionsIn(PositionDeleteReader.readPositionDeletes(
+                dataFile,
+                positionDeletes,
+                first,
+                last,
+                (delete, columns, predicate) -> provider.openDeleteFile(session, fileSystem, delete, columns, predicate, newSimpleAggregatedMemoryContext()),
+                typeManager));
+    }
+
+    private Optional<DeletionVector> read(DeleteFile vector)
+    {
+        try (TrinoInput input = fileSystem.newInputFile(Location.of(vector.path()), vector.fileSizeInBytes()).newInput()) {
+            return DeletionVector.builder().deserialize(input.readFully(vector.contentOffset().orElseThrow(), vector.contentSizeInBytes().orElseThrow())).build();
+        }
+        catch (IOException e) {
+            throw new TrinoException(ICEBERG_CANNOT_OPEN_SPLIT, "Cannot read the deletes of " + dataFile, e);
+        }
+    }
+
+    private static Roaring64NavigableMap positionsIn(Optional<DeletionVector> vector)
+    {
+        Roaring64NavigableMap positions = new Roaring64NavigableMap();
+        vector.ifPresent(deleted -> deleted.forEachDeletedRow(positions::addLong));
+        return positions;
+    }
+}
