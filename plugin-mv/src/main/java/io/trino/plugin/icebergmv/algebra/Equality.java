@@ -25,6 +25,9 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
  */
 public final class Equality
 {
+    private static final String HASH = "\"$operator$hash_code\"(?)";
+    private static final int MAX_HASHED_APART = 8;
+
     private Equality() {}
 
     /**
@@ -70,7 +73,12 @@ public final class Equality
      */
     public static Scalar hash(List<? extends Scalar> values)
     {
-        return sql(BIGINT, "\"$operator$hash_code\"(?)", Scalars.row(values));
+        // Building a row costs more than hashing its fields, but many fields would nest too deep
+        List<? extends Scalar> parts = values.size() > MAX_HASHED_APART ? ImmutableList.of(Scalars.row(values)) : values;
+        return parts.stream()
+                .map(part -> sql(BIGINT, "coalesce(" + HASH + ", 1)", part))
+                .reduce((earlier, next) -> sql(BIGINT, "bitwise_xor(" + HASH + ", ?)", earlier, next))
+                .orElseThrow();
     }
 
     private static Optional<Scalar> residue(Scalar value, int depth)

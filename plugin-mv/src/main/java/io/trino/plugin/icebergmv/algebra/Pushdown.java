@@ -7,9 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
@@ -77,32 +75,11 @@ public final class Pushdown
     }
 
     /**
-     * The rows for which the subquery is true, as a join with its distinct keys, if it is an EXISTS or IN that depends on nothing but equal keys.
+     * The rows for which the subquery is true, as a join, if it is a {@link KeyLookup}.
      */
     public static Optional<Relation> semiJoin(Subquery subquery)
     {
-        List<Scalar> conjuncts = new ArrayList<>();
-        if (subquery.operator().equals(Subquery.IN) && subquery.selected().size() == 1 && subquery.operand().orElseThrow().type().equals(subquery.selected().getFirst().type())) {
-            conjuncts.add(new Equal(subquery.operand().orElseThrow(), subquery.selected().getFirst()));
-        }
-        else if (!subquery.operator().equals(Subquery.EXISTS)) {
-            return Optional.empty();
-        }
-        Relation source = Pruning.prune(subquery.query(), subquery.selected());
-        if (source instanceof Filter filter && isCorrelated(filter)) {
-            conjuncts.addAll(filter.conjuncts());
-            source = filter.input();
-        }
-
-        List<Equal> keys = Equal.between(conjuncts, subquery.input().columns(), source.columns());
-        if (keys.isEmpty() || keys.size() < conjuncts.size() || !new Correlation().isClosed(source) || source.descendants().stream().anyMatch(Limit.class::isInstance)) {
-            return Optional.empty();
-        }
-        Project values = Project.computing(source, keys.stream().map(Equal::right).collect(toImmutableList()));
-        List<Scalar> matches = IntStream.range(0, keys.size())
-                .mapToObj(i -> new Equal(keys.get(i).left(), values.columns().get(i)))
-                .collect(toImmutableList());
-        return Optional.of(innerJoin(subquery.input(), Aggregate.distinct(values, values.columns()), matches));
+        return KeyLookup.of(subquery).map(lookup -> innerJoin(subquery.input(), lookup.distinctKeys(), lookup.matches()));
     }
 
     private static Relation filter(Relation input, Scalar conjunct)
@@ -156,7 +133,7 @@ public final class Pushdown
         return Optional.of(relation.withInputs(ImmutableList.copyOf(inputs)));
     }
 
-    private static boolean isCorrelated(Filter filter)
+    static boolean isCorrelated(Filter filter)
     {
         return !reads(and(filter.conjuncts()), filter);
     }

@@ -53,19 +53,19 @@ final class GroupLayout
      */
     record Presented(Relation rows, List<Scalar> values, Scalar visible) {}
 
-    GroupLayout(Aggregate aggregate, GroupState state, List<Relation> steps)
+    GroupLayout(Aggregate aggregate, GroupState state, Top top)
     {
-        this.declared = steps.getLast().columns();
-        this.steps = steps;
+        this.declared = top.query().columns();
+        this.steps = top.steps();
         this.state = state;
         this.ranksGroups = steps.stream().anyMatch(step -> step instanceof Window || step instanceof Limit);
 
-        Presentation presentation = new Presentation(aggregate, TRUE, state.results(), steps);
+        Map<Column, Column> copies = top.originals();
         this.partitionKeys = aggregate.keys().stream()
                 .filter(key -> steps.stream().noneMatch(step -> step instanceof Limit
-                        || (step instanceof Window window && window.partition().stream().map(presentation::original).noneMatch(key::equals))))
+                        || (step instanceof Window window && window.partition().stream().map(column -> column.replace(copies)).noneMatch(key::equals))))
                 .collect(toImmutableList());
-        List<Column> originals = declared.stream().map(presentation::original).collect(toImmutableList());
+        List<Scalar> originals = declared.stream().map(column -> column.replace(copies).replace(state.results())).collect(toImmutableList());
         for (Column column : Relation.concat(aggregate.keys(), state.accumulators().stream().map(Accumulator::column).toList())) {
             if (originals.contains(column)) {
                 positions.put(column, originals.indexOf(column));

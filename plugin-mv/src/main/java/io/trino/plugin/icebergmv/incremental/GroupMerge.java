@@ -81,7 +81,7 @@ record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout gr
         Stability input = Stability.of(aggregate.input());
         Optional<GroupState> mergeable = input.rowsRepeat() && input.areExact(aggregate.scalars()) ? GroupState.mergeable(aggregate) : Optional.empty();
         GroupState state = mergeable.orElseGet(() -> GroupState.opaque(aggregate));
-        GroupLayout groups = new GroupLayout(aggregate, state, top.steps());
+        GroupLayout groups = new GroupLayout(aggregate, state, top);
         // State that cannot be merged into is worth storing only to rank the groups that did not change
         boolean recomputable = top.spansRows() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
         // Visible and hidden rows are read as a union, which Trino cannot join unless each column is comparable

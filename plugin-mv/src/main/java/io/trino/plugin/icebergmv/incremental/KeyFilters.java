@@ -11,7 +11,6 @@ import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,13 +25,14 @@ import static java.util.stream.Collectors.toCollection;
 final class KeyFilters
 {
     private final Set<Column> keys;
-    private final Map<Column, Column> originals = new HashMap<>();
+    private final Map<Column, Column> originals;
     private final List<Scalar> repeated = new ArrayList<>();
     // A condition that stays above may be what keeps a later one from failing
     private boolean anyStays;
 
-    private KeyFilters(Aggregate aggregate)
+    private KeyFilters(Top top, Aggregate aggregate)
     {
+        this.originals = top.originals();
         this.keys = aggregate.keys().stream().filter(key -> Equality.isExact(key.type())).collect(toCollection(HashSet::new));
     }
 
@@ -41,7 +41,7 @@ final class KeyFilters
      */
     static Aggregate repeatedBelow(Top top, Aggregate aggregate)
     {
-        KeyFilters filters = new KeyFilters(aggregate);
+        KeyFilters filters = new KeyFilters(top, aggregate);
         top.steps().forEach(filters::visit);
         return new Aggregate(Filter.of(aggregate.input(), ImmutableList.copyOf(filters.repeated)), aggregate.keys(), aggregate.calls());
     }
@@ -49,13 +49,9 @@ final class KeyFilters
     private void visit(Relation step)
     {
         switch (step) {
-            case Project project -> project.assignments().forEach((column, value) -> {
-                if (value instanceof Column source) {
-                    originals.put(column, original(source));
-                }
-            });
+            case Project _ -> {}
             case Filter filter -> filter.conjuncts().forEach(conjunct -> repeat(conjunct.replace(originals)));
-            case Window window -> keys.retainAll(window.partition().stream().map(this::original).toList());
+            case Window window -> keys.retainAll(window.partition().stream().map(column -> column.replace(originals)).toList());
             default -> keys.clear();
         }
     }
@@ -68,10 +64,5 @@ final class KeyFilters
         else {
             anyStays = true;
         }
-    }
-
-    private Column original(Column column)
-    {
-        return originals.getOrDefault(column, column);
     }
 }

@@ -60,7 +60,9 @@ record LookupRule(Relation node)
     public Delta delta(Derivation derivation)
     {
         if (derivation.hasChanged(right())) {
-            return KeyedLeftJoin.of(node).map(join -> join.delta(derivation)).orElseGet(() -> derivation.difference(node, touchedSlice(derivation)));
+            return KeyedLeftJoin.of(node).map(join -> join.delta(derivation))
+                    .or(() -> KeyedExists.of(node).flatMap(exists -> exists.delta(derivation)))
+                    .orElseGet(() -> derivation.difference(node, touchedSlice(derivation)));
         }
         Delta left = derivation.delta(left()).orElseThrow();
         return (canFail() ? left.withoutGhosts() : left).through(rows -> extend(derivation, rows));

@@ -37,7 +37,6 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
 final class Presentation
 {
     private final Map<Column, Scalar> pending = new HashMap<>();
-    private final Map<Column, Column> copies = new HashMap<>();
     private Relation rows;
     private Scalar visible;
 
@@ -48,7 +47,7 @@ final class Presentation
     {
         this.rows = groups;
         this.visible = exists;
-        define(results);
+        pending.putAll(results);
         steps.forEach(this::apply);
     }
 
@@ -72,21 +71,13 @@ final class Presentation
         });
     }
 
-    /**
-     * The column that this one is a plain copy of, or itself.
-     */
-    Column original(Column column)
-    {
-        return copies.getOrDefault(column, column);
-    }
-
     Scalar visible()
     {
         return visible;
     }
 
     /**
-     * The groups, with at least the originals of these columns.
+     * The groups, with at least these columns.
      */
     Relation rows(Collection<Column> columns)
     {
@@ -97,22 +88,12 @@ final class Presentation
     private void apply(Relation step)
     {
         switch (step) {
-            case Project project -> define(Maps.filterKeys(project.assignments(), column -> !project.passes(column)));
+            case Project project -> pending.putAll(Maps.filterKeys(project.assignments(), column -> !project.passes(column)));
             case Filter filter -> hideUnless(and(filter.conjuncts()));
             case Window window -> window(window.partition(), window.calls());
             case Limit limit -> limit(limit);
             default -> throw new IllegalArgumentException("Not a step above an aggregate: " + step.getClass().getSimpleName());
         }
-    }
-
-    private void define(Map<Column, Scalar> values)
-    {
-        values.forEach((column, value) -> {
-            pending.put(column, value);
-            if (value instanceof Column source) {
-                copies.put(column, original(source));
-            }
-        });
     }
 
     private void evaluate(Collection<Column> columns)

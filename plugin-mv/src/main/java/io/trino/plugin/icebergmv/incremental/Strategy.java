@@ -17,7 +17,7 @@ sealed interface Strategy
     {
         Plan(Relation writes, Technique technique)
         {
-            this(writes, false, technique, technique == Technique.GENERIC_AGGREGATE ? Recomputed.TOUCHED_GROUPS : Recomputed.NO_GROUPS, Optional.empty());
+            this(writes, false, technique, technique == Technique.GENERIC_AGGREGATE || technique == Technique.WINDOW_FUNCTION ? Recomputed.TOUCHED_GROUPS : Recomputed.NO_GROUPS, Optional.empty());
         }
     }
 

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Limit;
 import io.trino.plugin.icebergmv.algebra.Project;
@@ -9,7 +10,9 @@ import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The operators at the top of a query.
@@ -44,6 +47,24 @@ record Top(Relation core, List<Relation> steps)
     Relation query()
     {
         return steps.isEmpty() ? core : steps.getLast();
+    }
+
+    /**
+     * For each column of the steps that is a plain copy, the column that was first copied.
+     */
+    Map<Column, Column> originals()
+    {
+        Map<Column, Column> originals = new HashMap<>();
+        for (Relation step : steps) {
+            if (step instanceof Project project) {
+                project.assignments().forEach((column, value) -> {
+                    if (value instanceof Column source) {
+                        originals.put(column, originals.getOrDefault(source, source));
+                    }
+                });
+            }
+        }
+        return originals;
     }
 
     boolean hasWindow()

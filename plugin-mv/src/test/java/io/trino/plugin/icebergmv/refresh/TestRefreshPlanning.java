@@ -59,6 +59,17 @@ final class TestRefreshPlanning
     }
 
     @Test
+    void testNotExistsReadsItsKeysAtOneMoment()
+    {
+        lake.set("refresh_policy", "INCREMENTAL");
+        lake.run("INSERT INTO sales SELECT 'a', n FROM UNNEST(sequence(1, 5000)) t (n)", "CREATE TABLE shops AS SELECT * FROM (VALUES VARCHAR 'a', 'b', 'c') t (shop)");
+        View view = lake.createView("SELECT shop FROM shops h WHERE NOT EXISTS (SELECT 1 FROM sales s WHERE s.shop = h.shop)");
+        lake.run("INSERT INTO sales VALUES ('a', 1), ('c', 1)", "DELETE FROM sales WHERE shop = 'b'");
+        assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW mv")).isBetween(5000L, 5100L);
+        view.refresh(NO_OP);
+    }
+
+    @Test
     void testUpdateOfAnUnreadColumnRecomputesNoGroup()
     {
         lake.set("refresh_policy", "INCREMENTAL");
