@@ -81,6 +81,14 @@ public final class Equality
                 .orElseThrow();
     }
 
+    /**
+     * The same for one value. Views store it, so a change to it needs a new state layout.
+     */
+    public static Scalar storedHash(Scalar value)
+    {
+        return sql(BIGINT, HASH, Scalars.row(ImmutableList.of(value)));
+    }
+
     private static Optional<Scalar> residue(Scalar value, int depth)
     {
         return switch (value.type()) {

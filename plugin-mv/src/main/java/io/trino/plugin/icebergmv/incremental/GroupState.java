@@ -6,7 +6,6 @@ import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Scalar;
-import io.trino.plugin.icebergmv.algebra.Scalars;
 import io.trino.plugin.icebergmv.incremental.Accumulator.Kind;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
@@ -64,7 +63,7 @@ final class GroupState
             state.results.put(call.getKey(), result.get());
         }
         for (Column key : aggregate.keys()) {
-            Equality.residue(key).map(residue -> Equality.hash(ImmutableList.of(Scalars.row(ImmutableList.of(residue))))).ifPresent(hash -> state.spreads.add(new KeySpread(
+            Equality.residue(key).map(Equality::storedHash).ifPresent(hash -> state.spreads.add(new KeySpread(
                     state.add(Kind.BOUND, Call.of("min", hash), BIGINT, Optional.empty()),
                     state.add(Kind.BOUND, Call.of("max", hash), BIGINT, Optional.empty()))));
         }

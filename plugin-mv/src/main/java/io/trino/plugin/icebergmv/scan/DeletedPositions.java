@@ -33,13 +33,13 @@ record DeletedPositions(ListedDeletes listed, SplitReader reader)
     record Difference(Roaring64NavigableMap changed, Roaring64NavigableMap deletedBefore) {}
 
     /**
-     * Of the whole file if {@link ListedDeletes#areAll}, and else of the reader's split.
+     * Of the whole file if {@link ListedDeletes#areAllListed}, and else of the reader's split.
      */
     Difference between(FileScanSplit.EarlierDeletes before, long snapshotId, List<DeleteFile> after)
     {
         List<DeleteFile> both = ImmutableList.copyOf(Iterables.concat(before.deletes(), after));
         // Files that list positions add up, so those of both sets matter only where the others differ
-        Set<String> shared = ListedDeletes.areAll(both) && both.stream().noneMatch(DeleteFile::isDeletionVector) ? Sets.intersection(paths(before.deletes()), paths(after)) : Set.of();
+        Set<String> shared = ListedDeletes.areAllListed(both) && both.stream().noneMatch(DeleteFile::isDeletionVector) ? Sets.intersection(paths(before.deletes()), paths(after)) : Set.of();
         Predicate<DeleteFile> isShared = delete -> shared.contains(delete.path());
         Roaring64NavigableMap deletedBefore = by(before.snapshotId(), before.deletes().stream().filter(isShared.negate()).toList());
         Roaring64NavigableMap changed = by(snapshotId, after.stream().filter(isShared.negate()).toList());
@@ -57,7 +57,7 @@ record DeletedPositions(ListedDeletes listed, SplitReader reader)
 
     private Roaring64NavigableMap by(long snapshotId, List<DeleteFile> deletes)
     {
-        if (ListedDeletes.areAll(deletes)) {
+        if (ListedDeletes.areAllListed(deletes)) {
             return listed.positions(deletes);
         }
         Roaring64NavigableMap positions = surviving(snapshotId, List.of());

@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.ImmutableList;
+import io.trino.filesystem.TrinoFileSystem;
 import io.trino.plugin.hive.TransformConnectorPageSource;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
@@ -157,14 +158,15 @@ public final class FileScanPageSources
 
     private ListedDeletes listedDeletes(ConnectorSession session, Optional<ConnectorTableCredentials> credentials, IcebergSplit split)
     {
-        return new ListedDeletes(session, fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow()), tables, knownDeletes, split.path(), typeManager);
+        Supplier<TrinoFileSystem> fileSystem = Suppliers.memoize(() -> fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow()));
+        return new ListedDeletes(session, fileSystem, tables, knownDeletes, split.path(), typeManager);
     }
 
     private Difference difference(DeletedPositions deleted, FileScanSplit split)
     {
         FileScanSplit.EarlierDeletes before = split.before().orElseThrow();
         Supplier<Difference> read = () -> deleted.between(before, split.snapshotId(), split.split().deletes());
-        if (!ListedDeletes.areAll(before.deletes()) || !ListedDeletes.areAll(split.split().deletes())) {
+        if (!ListedDeletes.areAllListed(before.deletes()) || !ListedDeletes.areAllListed(split.split().deletes())) {
             return read.get();
         }
         FileBetween file = new FileBetween(split.split().path(), split.split().dataSequenceNumber(), before.snapshotId(), split.snapshotId());

@@ -23,6 +23,8 @@ public final class KnownDeletes
     private static final int BYTES_PER_PATH = 300;
 
     private final Cache<FileWithDeletes, Roaring64NavigableMap> known = CacheBuilder.newBuilder()
+            // Each segment would get only a share of the room
+            .concurrencyLevel(1)
             .maximumWeight(MAX_BYTES)
             .<FileWithDeletes, Roaring64NavigableMap>weigher((file, positions) -> Ints.saturatedCast(positions.getLongSizeInBytes() + (file.deletes().size() + 1L) * BYTES_PER_PATH))
             .build();
@@ -34,6 +36,7 @@ public final class KnownDeletes
     LongIterator positions(String dataFile, List<DeleteFile> deletes, Supplier<Roaring64NavigableMap> read)
     {
         FileWithDeletes key = new FileWithDeletes(dataFile, deletes.stream().map(delete -> new Delete(delete.path(), delete.fileSizeInBytes(), delete.contentOffset())).collect(toImmutableSet()));
+        // No split waits for another's read, which would fail it if that one's query is cancelled
         Roaring64NavigableMap positions = known.getIfPresent(key);
         if (positions == null) {
             positions = read.get();

@@ -1,10 +1,8 @@
 package io.trino.plugin.icebergmv.scan;
 
-import com.google.common.collect.ImmutableList;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.filesystem.TrinoInput;
-import io.trino.plugin.hive.TransformConnectorPageSource;
 import io.trino.plugin.iceberg.IcebergPageSourceProvider;
 import io.trino.plugin.iceberg.delete.DeleteFile;
 import io.trino.plugin.iceberg.delete.DeletionVector;
@@ -22,19 +20,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BiFunction;
-import java.util.stream.IntStream;
+import java.util.function.Supplier;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
+import static java.util.function.UnaryOperator.identity;
 import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 
 /**
  * Reads and applies the deletes that list positions in a data file: position delete files and deletion vectors.
  */
-record ListedDeletes(ConnectorSession session, TrinoFileSystem fileSystem, IcebergPageSourceProvider provider, KnownDeletes known, String dataFile, TypeManager typeManager)
+record ListedDeletes(ConnectorSession session, Supplier<TrinoFileSystem> fileSystem, IcebergPageSourceProvider provider, KnownDeletes known, String dataFile, TypeManager typeManager)
 {
-    static boolean areAll(List<DeleteFile> deletes)
+    static boolean areAllListed(List<DeleteFile> deletes)
     {
         return deletes.stream().noneMatch(delete -> delete.content() == FileContent.EQUALITY_DELETES);
     }
@@ -44,13 +43,12 @@ record ListedDeletes(ConnectorSession session, TrinoFileSystem fileSystem, Icebe
      */
     ConnectorPageSource liveRows(List<DeleteFile> deletes, List<ColumnHandle> columns, BiFunction<List<DeleteFile>, List<ColumnHandle>, ConnectorPageSource> reader)
     {
-        if (deletes.isEmpty() || !areAll(deletes)) {
+        if (deletes.isEmpty() || !areAllListed(deletes)) {
             return reader.apply(deletes, columns);
         }
-        ConnectorPageSource rows = reader.apply(List.of(), ImmutableList.<ColumnHandle>builder().addAll(columns).add(getColumnHandle(ROW_POSITION, typeManager)).build());
-        TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
-        IntStream.range(0, columns.size()).forEach(output::column);
-        return output.build(new LiveRowsPageSource(rows, columns.size(), () -> known.positions(dataFile, deletes, () -> positions(deletes))));
+        RowPositions positions = new RowPositions(columns, getColumnHandle(ROW_POSITION, typeManager));
+        ConnectorPageSource rows = reader.apply(List.of(), positions.columnsToRead());
+        return positions.wantedOf(new LiveRowsPageSource(rows, positions.channel(), () -> known.positions(dataFile, deletes, () -> positions(deletes))), identity());
     }
 
     Roaring64NavigableMap positions(List<DeleteFile> deletes)
@@ -71,13 +69,13 @@ record ListedDeletes(ConnectorSession session, TrinoFileSystem fileSystem, Icebe
                 positionDeletes,
                 first,
                 last,
-                (delete, columns, predicate) -> provider.openDeleteFile(session, fileSystem, delete, columns, predicate, newSimpleAggregatedMemoryContext()),
+                (delete, columns, predicate) -> provider.openDeleteFile(session, fileSystem.get(), delete, columns, predicate, newSimpleAggregatedMemoryContext()),
                 typeManager));
     }
 
     private Optional<DeletionVector> read(DeleteFile vector)
     {
-        try (TrinoInput input = fileSystem.newInputFile(Location.of(vector.path()), vector.fileSizeInBytes()).newInput()) {
+        try (TrinoInput input = fileSystem.get().newInputFile(Location.of(vector.path()), vector.fileSizeInBytes()).newInput()) {
             return DeletionVector.builder().deserialize(input.readFully(vector.contentOffset().orElseThrow(), vector.contentSizeInBytes().orElseThrow())).build();
         }
         catch (IOException e) {

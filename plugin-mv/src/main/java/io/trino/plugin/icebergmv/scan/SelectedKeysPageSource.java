@@ -4,6 +4,7 @@ import io.trino.spi.block.Block;
 import io.trino.spi.block.DictionaryBlock;
 import io.trino.spi.block.IntArrayBlock;
 import io.trino.spi.block.LongArrayBlock;
+import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.block.ValueBlock;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.SourcePage;
@@ -58,10 +59,9 @@ final class SelectedKeysPageSource
         int[] selected = new int[page.getPositionCount()];
         rowsSeen += selected.length;
         int count = 0;
-        // The tests of class let the compiler inline what a call through Block or Type would dispatch for each row
         for (int index = 0; index < selected.length; index++) {
-            int position = keys instanceof DictionaryBlock dictionary ? dictionary.getId(index) : (keys instanceof ValueBlock ? index : 0);
-            if (mayHaveNull && values.isNull(position) ? wantsNull : isWanted(values instanceof IntArrayBlock ints ? ints.getInt(position) : ((LongArrayBlock) values).getLong(position))) {
+            int position = positionInValues(keys, index);
+            if (mayHaveNull && values.isNull(position) ? wantsNull : isWanted(keyAt(values, position))) {
                 selected[count++] = index;
             }
         }
@@ -69,6 +69,21 @@ final class SelectedKeysPageSource
             page.selectPositions(selected, 0, count);
         }
         return count > 0;
+    }
+
+    // Tests of class let the compiler inline what a call through Block or Type would dispatch for each row
+    private static int positionInValues(Block keys, int index)
+    {
+        if (keys instanceof DictionaryBlock dictionary) {
+            return dictionary.getId(index);
+        }
+        return keys instanceof RunLengthEncodedBlock ? 0 : index;
+    }
+
+    // Each type that has distances is held in one of these two
+    private static long keyAt(ValueBlock values, int position)
+    {
+        return values instanceof IntArrayBlock ints ? ints.getInt(position) : ((LongArrayBlock) values).getLong(position);
     }
 
     private boolean isWanted(long key)

@@ -2,9 +2,7 @@ package io.trino.plugin.icebergmv.scan;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Maps;
-import io.trino.plugin.hive.TransformConnectorPageSource;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableHandle;
@@ -22,7 +20,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
@@ -65,10 +62,10 @@ public final class ZoneSkipping
         if (domains.isEmpty()) {
             return reader.read(split, table, columns);
         }
-        List<ColumnHandle> read = columns.contains(position) ? columns : ImmutableList.<ColumnHandle>builder().addAll(columns).add(position).build();
+        RowPositions positions = new RowPositions(columns, position);
         ConnectorPageSource rows = new SelectedPositionsPageSource(
-                reader.read(split, table, read),
-                read.indexOf(position),
+                reader.read(split, table, positions.columnsToRead()),
+                positions.channel(),
                 () -> domains.entrySet().stream()
                         .map(key -> zones(reader, split, table, key.getKey()).positionsFor(key.getValue()))
                         .reduce(ZoneSkipping::intersection)
@@ -78,9 +75,7 @@ public final class ZoneSkipping
                 rows = new SelectedKeysPageSource(rows, columns.indexOf(key.getKey()), key.getValue());
             }
         }
-        TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
-        IntStream.range(0, columns.size()).forEach(channel -> output.transform(channel, ZoneSkipping::compact));
-        return output.build(rows);
+        return positions.wantedOf(rows, ZoneSkipping::compact);
     }
 
     // Selected rows are a dictionary of their whole page, and Trino evaluates an expression on each entry of a dictionary

@@ -79,6 +79,7 @@ final class TestOperatorRules
                         "SELECT id FROM sales s WHERE NOT EXISTS (SELECT 1 FROM sales o WHERE o.shop = s.shop AND o.id < s.id)",
                         "SELECT region FROM shops h WHERE NOT EXISTS (SELECT * FROM sales s WHERE s.shop = h.shop AND amount > 5)",
                         "SELECT id, EXISTS (SELECT 1 FROM sales o WHERE o.shop = s.shop AND o.id = s.id + 1) AS followed FROM sales s",
+                        "SELECT id, IF(EXISTS (SELECT 1 FROM sales o WHERE o.id = s.id AND o.amount = 5), 0, 100 / (amount - 5)) AS guarded FROM sales s",
                         "SELECT id FROM sales WHERE shop IN (SELECT shop FROM shops)",
                         "SELECT id, shop NOT IN (SELECT shop FROM shops) AS missing FROM sales",
                         "SELECT id FROM sales s, shops h WHERE s.shop = h.shop AND region = 'north' AND EXISTS (SELECT 1 FROM sales o WHERE o.shop = h.shop AND amount = 5)",
