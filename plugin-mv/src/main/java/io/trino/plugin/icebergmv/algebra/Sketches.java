@@ -9,6 +9,8 @@ import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
+import static io.trino.spi.type.HyperLogLogType.HYPER_LOG_LOG;
+import static io.trino.spi.type.P4HyperLogLogType.P4_HYPER_LOG_LOG;
 import static io.trino.spi.type.VarbinaryType.VARBINARY;
 import static java.util.Locale.ENGLISH;
 
@@ -28,9 +30,17 @@ public final class Sketches
 
     static Project asBytesThrough(UnionAll union)
     {
-        List<Scalar> encoded = union.columns().stream().map(column -> isSketch(column.type()) ? cast(column, VARBINARY) : column).collect(toImmutableList());
+        List<Scalar> encoded = union.columns().stream().map(column -> isSketch(column.type()) ? convert(column, VARBINARY) : column).collect(toImmutableList());
         List<Column> carried = Column.like(encoded);
         Relation bytes = new UnionAll(union.inputs().stream().map(input -> Project.of(input, carried, encoded)).collect(toImmutableList()), carried);
-        return Project.of(bytes, union.columns(), IntStream.range(0, carried.size()).mapToObj(i -> cast(carried.get(i), union.columns().get(i).type())).toList());
+        // Trino would push the casts back down into the union
+        return Project.of(Unnest.fence(bytes), union.columns(), IntStream.range(0, carried.size()).mapToObj(i -> convert(carried.get(i), union.columns().get(i).type())).toList());
+    }
+
+    // A P4HyperLogLog has no cast to or from bytes
+    private static Scalar convert(Scalar value, Type type)
+    {
+        boolean isP4 = value.type().equals(P4_HYPER_LOG_LOG) || type.equals(P4_HYPER_LOG_LOG);
+        return cast(isP4 ? cast(value, HYPER_LOG_LOG) : value, type);
     }
 }

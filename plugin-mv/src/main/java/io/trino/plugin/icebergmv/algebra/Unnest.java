@@ -7,6 +7,7 @@ import java.util.List;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
 
 /**
  * @param elements the columns that the collections give, and last their position if {@code withOrdinality}
@@ -20,6 +21,14 @@ public record Unnest(Relation input, List<Scalar> collections, List<Column> elem
     public static Unnest of(Relation input, Column element, String template, Scalar... arguments)
     {
         return new Unnest(input, ImmutableList.of(sql(new ArrayType(element.type()), template, arguments)), ImmutableList.of(element), false, false);
+    }
+
+    /**
+     * The same rows, behind a node that Trino neither pushes expressions through nor judges the size of.
+     */
+    public static Unnest fence(Relation input)
+    {
+        return of(input, new Column(BOOLEAN), "ARRAY[true]");
     }
 
     /**

@@ -84,7 +84,7 @@ record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout gr
         GroupLayout groups = new GroupLayout(aggregate, state, top);
         // State that cannot be merged into is worth storing only to rank the groups that did not change
         boolean recomputable = top.spansRows() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
-        // Visible and hidden rows are read as a union, which Trino cannot join unless each column is comparable
+        // Nothing would tell whether a group with a sketch has changed
         boolean storable = groups.layout().types().stream().allMatch(Type::isComparable);
         return storable && (mergeable.isPresent() || recomputable) ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouped)) : Optional.empty();
     }

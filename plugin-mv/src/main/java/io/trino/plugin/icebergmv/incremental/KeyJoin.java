@@ -108,11 +108,10 @@ final class KeyJoin
 
     /**
      * The same rows, for a join with few others. Lacking statistics of those, Trino would hold these in memory if their table is small.
-     * It does not judge the size of an UNNEST.
      */
     static Relation streamed(Relation many)
     {
-        return Unnest.of(many, new Column(BOOLEAN), "ARRAY[true]");
+        return Unnest.fence(many);
     }
 
     /**

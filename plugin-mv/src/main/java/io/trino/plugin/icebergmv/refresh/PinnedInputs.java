@@ -3,7 +3,13 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Read;
+import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.algebra.SqlPrinter;
+import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.changes.LiveFile;
@@ -21,6 +27,7 @@ import io.trino.spi.type.TimeZoneKey;
 
 import java.time.ZonedDateTime;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,9 +36,11 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.refresh.RefreshSessionProperties.smallViewRows;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 /**
  * Gives the refresh rules their relations as tokens, and remembers how large each is.
@@ -125,12 +134,17 @@ final class PinnedInputs
      */
     String rowsOf(List<StoredRows> parts)
     {
-        return Streams.concat(Stream.of(parts.getFirst()), parts.stream().skip(1).filter(part -> !part.files().isEmpty()))
-                .map(part -> "SELECT *, %s AS %s FROM %s".formatted(
-                        part.visible(),
-                        Sql.identifier(VISIBLE),
-                        scans.storedRows(session, view, part.layout(), Lists.transform(part.files(), FileChange.Added::new), part.rowCount())))
-                .collect(joining(" UNION ALL ", "(", ")"));
+        Map<Column, String> names = new LinkedHashMap<>();
+        parts.getFirst().layout().columns().forEach(column -> names.put(new Column(column.type()), Inputs.column(names.size())));
+        names.put(new Column(ROW_ID_TYPE), ROW_ID);
+        Column visible = new Column(BOOLEAN);
+        List<Relation> reads = Streams.concat(Stream.of(parts.getFirst()), parts.stream().skip(1).filter(part -> !part.files().isEmpty()))
+                .map(part -> Project.adding(
+                        new Read(scans.storedRows(session, view, part.layout(), Lists.transform(part.files(), FileChange.Added::new), part.rowCount()), names),
+                        Map.of(visible, part.visible() ? TRUE : FALSE)))
+                .toList();
+        List<Column> columns = reads.getFirst().columns();
+        return "(" + SqlPrinter.print(UnionAll.of(reads, columns), columns, Lists.transform(columns, column -> Sql.identifier(names.getOrDefault(column, VISIBLE)))) + ")";
     }
 
     /**

@@ -111,10 +111,16 @@ final class TestExactValues
     {
         Lake lake = Lake.incremental();
         lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 3)) t(g, x)");
-        lake.run("CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS SELECT g, approx_set(x) AS s FROM t GROUP BY g", "REFRESH MATERIALIZED VIEW mv");
+        lake.run("CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS SELECT g, approx_set(x) AS s, CAST(approx_set(x) AS P4HyperLogLog) AS dense FROM t GROUP BY g", "REFRESH MATERIALIZED VIEW mv");
         lake.run("DELETE FROM t WHERE x = 1", "INSERT INTO t VALUES (2, 4)", "REFRESH MATERIALIZED VIEW mv");
         assertThat(ViewSet.lastTechniques(lake)).containsEntry("mv", GENERIC_AGGREGATE.name());
         lake.assertRows("SELECT g, cardinality(s) FROM mv", "1, 1", "2, 2");
+
+        // A dropped row is stored apart, and read in a union with the others
+        lake.run("ALTER MATERIALIZED VIEW mv SET PROPERTIES expectations = ARRAY['cardinality(s) > 1 ON VIOLATION DROP ROW']", "REFRESH MATERIALIZED VIEW mv");
+        lake.run("DELETE FROM t WHERE x = 4", "INSERT INTO t VALUES (1, 5), (1, 6)", "REFRESH MATERIALIZED VIEW mv");
+        assertThat(ViewSet.lastTechniques(lake)).containsEntry("mv", GENERIC_AGGREGATE.name());
+        lake.assertRows("SELECT g, cardinality(s), cardinality(dense) FROM mv", "1, 3, 3");
     }
 
     @Test
