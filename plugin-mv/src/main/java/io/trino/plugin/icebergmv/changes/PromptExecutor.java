@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.changes;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Uninterruptibles;
 import org.apache.iceberg.util.ThreadPools;
 
@@ -14,17 +15,18 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
  * Runs one job's tasks on a pool, and waits a moment for each. Iceberg sleeps 10 ms whenever it finds a task unfinished,
- * which is several times what a cached manifest takes. Once tasks prove slow they are left to run side by side.
+ * which is several times what a cached manifest takes. While tasks prove slow they are left to run side by side.
  */
 public final class PromptExecutor
         extends AbstractExecutorService
 {
     private static final long WAIT_MILLIS = 4;
     private static final int MAX_SLOW_TASKS = 2;
-    private static final int MAX_AWAITED_TASKS = 64;
+    // Above the data and delete manifests that a table collects before Iceberg merges them, a hundred of each
+    private static final int MAX_AWAITED_TASKS = 256;
 
     private final Executor pool;
-    private final AtomicInteger slowTasks = new AtomicInteger();
+    private final AtomicInteger slowTasksInARow = new AtomicInteger();
     private final AtomicInteger awaitedTasks = new AtomicInteger();
 
     public PromptExecutor(Executor pool)
@@ -40,21 +42,22 @@ public final class PromptExecutor
     @Override
     public void execute(Runnable task)
     {
-        if (slowTasks.get() >= MAX_SLOW_TASKS || awaitedTasks.incrementAndGet() > MAX_AWAITED_TASKS) {
-            pool.execute(task);
-            return;
-        }
         CountDownLatch done = new CountDownLatch(1);
+        boolean awaited = slowTasksInARow.get() < MAX_SLOW_TASKS && awaitedTasks.incrementAndGet() <= MAX_AWAITED_TASKS;
         pool.execute(() -> {
+            Stopwatch watch = Stopwatch.createStarted();
             try {
                 task.run();
             }
             finally {
+                if (watch.elapsed(MILLISECONDS) < WAIT_MILLIS) {
+                    slowTasksInARow.set(0);
+                }
                 done.countDown();
             }
         });
-        if (!Uninterruptibles.awaitUninterruptibly(done, WAIT_MILLIS, MILLISECONDS)) {
-            slowTasks.incrementAndGet();
+        if (awaited && !Uninterruptibles.awaitUninterruptibly(done, WAIT_MILLIS, MILLISECONDS)) {
+            slowTasksInARow.incrementAndGet();
         }
     }
 

@@ -1,8 +1,5 @@
 package io.trino.plugin.icebergmv.scan;
 
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Sets;
 import io.trino.plugin.iceberg.delete.DeleteFile;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources.SplitReader;
 import io.trino.spi.TrinoException;
@@ -12,11 +9,7 @@ import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.OptionalLong;
-import java.util.Set;
-import java.util.function.Predicate;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -37,22 +30,12 @@ record DeletedPositions(ListedDeletes listed, SplitReader reader)
      */
     Difference between(FileScanSplit.EarlierDeletes before, long snapshotId, List<DeleteFile> after)
     {
-        List<DeleteFile> both = ImmutableList.copyOf(Iterables.concat(before.deletes(), after));
-        // Files that list positions add up, so those of both sets matter only where the others differ
-        Set<String> shared = ListedDeletes.areAllListed(both) && both.stream().noneMatch(DeleteFile::isDeletionVector) ? Sets.intersection(paths(before.deletes()), paths(after)) : Set.of();
-        Predicate<DeleteFile> isShared = delete -> shared.contains(delete.path());
-        Roaring64NavigableMap deletedBefore = by(before.snapshotId(), before.deletes().stream().filter(isShared.negate()).toList());
-        Roaring64NavigableMap changed = by(snapshotId, after.stream().filter(isShared.negate()).toList());
+        // The earlier ones first, so that only the new delete files are left to read
+        Roaring64NavigableMap deletedBefore = by(before.snapshotId(), before.deletes());
+        Roaring64NavigableMap changed = new Roaring64NavigableMap();
+        changed.or(by(snapshotId, after));
         changed.xor(deletedBefore);
-        if (!changed.isEmpty()) {
-            changed.andNot(listed.inFiles(after.stream().filter(isShared).toList(), OptionalLong.of(changed.first()), OptionalLong.of(changed.last())));
-        }
         return new Difference(changed, deletedBefore);
-    }
-
-    private static Set<String> paths(List<DeleteFile> deletes)
-    {
-        return deletes.stream().map(DeleteFile::path).collect(toImmutableSet());
     }
 
     private Roaring64NavigableMap by(long snapshotId, List<DeleteFile> deletes)

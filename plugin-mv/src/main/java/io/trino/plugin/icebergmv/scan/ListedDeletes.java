@@ -48,29 +48,32 @@ record ListedDeletes(ConnectorSession session, Supplier<TrinoFileSystem> fileSys
         }
         RowPositions positions = new RowPositions(columns, getColumnHandle(ROW_POSITION, typeManager));
         ConnectorPageSource rows = reader.apply(List.of(), positions.columnsToRead());
-        return positions.wantedOf(new LiveRowsPageSource(rows, positions.channel(), () -> known.positions(dataFile, deletes, () -> positions(deletes))), identity());
-    }
-
-    Roaring64NavigableMap positions(List<DeleteFile> deletes)
-    {
-        // A deletion vector includes all earlier position deletes
-        return deletes.stream().filter(DeleteFile::isDeletionVector).findFirst()
-                .map(vector -> positionsIn(read(vector)))
-                .orElseGet(() -> inFiles(deletes, OptionalLong.empty(), OptionalLong.empty()));
+        return positions.wantedOf(new LiveRowsPageSource(rows, positions.channel(), () -> positions(deletes).getLongIterator()), identity());
     }
 
     /**
-     * At least those between the bounds.
+     * Shared, as {@link KnownDeletes#positions} is.
      */
-    Roaring64NavigableMap inFiles(List<DeleteFile> positionDeletes, OptionalLong first, OptionalLong last)
+    Roaring64NavigableMap positions(List<DeleteFile> deletes)
     {
-        return positionsIn(PositionDeleteReader.readPositionDeletes(
+        if (deletes.isEmpty()) {
+            return new Roaring64NavigableMap();
+        }
+        // A deletion vector includes all earlier position deletes
+        return deletes.stream().filter(DeleteFile::isDeletionVector).findFirst()
+                .map(vector -> known.positions(dataFile, List.of(vector), _ -> positionsIn(read(vector))))
+                .orElseGet(() -> known.positions(dataFile, deletes, files -> positionsIn(read(files))));
+    }
+
+    private Optional<DeletionVector> read(List<DeleteFile> positionDeletes)
+    {
+        return PositionDeleteReader.readPositionDeletes(
                 dataFile,
                 positionDeletes,
-                first,
-                last,
+                OptionalLong.empty(),
+                OptionalLong.empty(),
                 (delete, columns, predicate) -> provider.openDeleteFile(session, fileSystem.get(), delete, columns, predicate, newSimpleAggregatedMemoryContext()),
-                typeManager));
+                typeManager);
     }
 
     private Optional<DeletionVector> read(DeleteFile vector)
