@@ -82,7 +82,7 @@ public final class Equality
     }
 
     /**
-     * The same for one value. Views store it, so a change to it needs a new state layout.
+     * The hash of a row with this one field. Views store it, so a change to it needs a new state layout.
      */
     public static Scalar storedHash(Scalar value)
     {

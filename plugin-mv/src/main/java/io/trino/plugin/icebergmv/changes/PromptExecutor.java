@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.changes;
 
-import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Uninterruptibles;
 import org.apache.iceberg.util.ThreadPools;
 
@@ -21,13 +20,15 @@ public final class PromptExecutor
         extends AbstractExecutorService
 {
     private static final long WAIT_MILLIS = 4;
-    private static final int MAX_SLOW_TASKS = 2;
+    private static final int FIRST_SLOW_TASKS = 2;
+    // The newest manifests come first, and may be the only ones that are not cached
+    private static final int TASKS_PER_FURTHER_SLOW_TASK = 16;
     // Above the data and delete manifests that a table collects before Iceberg merges them, a hundred of each
     private static final int MAX_AWAITED_TASKS = 256;
 
     private final Executor pool;
-    private final AtomicInteger slowTasksInARow = new AtomicInteger();
-    private final AtomicInteger awaitedTasks = new AtomicInteger();
+    private final AtomicInteger slowTasks = new AtomicInteger();
+    private final AtomicInteger tasks = new AtomicInteger();
 
     public PromptExecutor(Executor pool)
     {
@@ -42,22 +43,22 @@ public final class PromptExecutor
     @Override
     public void execute(Runnable task)
     {
+        int count = tasks.incrementAndGet();
+        if (count > MAX_AWAITED_TASKS || slowTasks.get() >= FIRST_SLOW_TASKS + count / TASKS_PER_FURTHER_SLOW_TASK) {
+            pool.execute(task);
+            return;
+        }
         CountDownLatch done = new CountDownLatch(1);
-        boolean awaited = slowTasksInARow.get() < MAX_SLOW_TASKS && awaitedTasks.incrementAndGet() <= MAX_AWAITED_TASKS;
         pool.execute(() -> {
-            Stopwatch watch = Stopwatch.createStarted();
             try {
                 task.run();
             }
             finally {
-                if (watch.elapsed(MILLISECONDS) < WAIT_MILLIS) {
-                    slowTasksInARow.set(0);
-                }
                 done.countDown();
             }
         });
-        if (awaited && !Uninterruptibles.awaitUninterruptibly(done, WAIT_MILLIS, MILLISECONDS)) {
-            slowTasksInARow.incrementAndGet();
+        if (!Uninterruptibles.awaitUninterruptibly(done, WAIT_MILLIS, MILLISECONDS)) {
+            slowTasks.incrementAndGet();
         }
     }
 

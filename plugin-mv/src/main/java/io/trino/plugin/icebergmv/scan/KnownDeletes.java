@@ -47,7 +47,7 @@ public final class KnownDeletes
      * The result is shared, so it must not be changed, or counted: that writes to it.
      *
      * @param deletes whose positions add up
-     * @param read gives the positions in some of them
+     * @param read gives a new bitmap of the positions in some of them
      */
     Roaring64NavigableMap positions(String dataFile, List<DeleteFile> deletes, Function<List<DeleteFile>, Roaring64NavigableMap> read)
     {
