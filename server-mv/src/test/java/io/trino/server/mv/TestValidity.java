@@ -52,6 +52,22 @@ final class TestValidity
     }
 
     @Test
+    void testColumnsUnderAStarArePairedAsTheRefreshPairedThem()
+    {
+        client.run("CREATE TABLE kinds AS SELECT 'a' AS name, 'north' AS region");
+        client.createView("mv", "SELECT s.*, k.region FROM sales s JOIN kinds k ON kind = name");
+        client.run("ALTER TABLE sales ADD COLUMN note varchar");
+        client.run("UPDATE sales SET note = 'gift'");
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        client.assertRejected("MISSING_COLUMN", "SELECT note FROM sales JOIN kinds ON kind = name");
+        client.assertUses("SELECT qty, region FROM sales JOIN kinds ON kind = name", "mv");
+
+        client.run("CREATE OR REPLACE TABLE sales AS SELECT at, note, qty, kind FROM sales");
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        client.assertUses("SELECT kind, qty, at, region FROM sales JOIN kinds ON kind = name", "mv");
+    }
+
+    @Test
     void testOnlyListedSchemas()
             throws IOException
     {

@@ -22,7 +22,7 @@ import static java.util.Locale.ENGLISH;
 /**
  * Fits a query's columns to the ones that its view declares, which a change to a source can pull apart.
  */
-final class OutputColumns
+public final class OutputColumns
 {
     private static final List<Type> INTEGERS = List.of(TINYINT, SMALLINT, INTEGER, BIGINT);
 
@@ -36,7 +36,7 @@ final class OutputColumns
     /**
      * For each declared column, the query's column that it takes.
      */
-    static List<Integer> positions(InspectedView inspected)
+    public static List<Integer> positions(InspectedView inspected)
     {
         SchemaTableName view = inspected.view().name();
         InspectedQuery query = inspected.query();

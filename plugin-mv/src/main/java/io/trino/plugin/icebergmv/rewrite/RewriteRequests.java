@@ -5,6 +5,9 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
+import io.trino.plugin.icebergmv.refresh.InspectedQuery;
+import io.trino.plugin.icebergmv.refresh.InspectedView;
+import io.trino.plugin.icebergmv.refresh.OutputColumns;
 import io.trino.plugin.icebergmv.refresh.StateRows;
 import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
 import io.trino.plugin.icebergmv.scan.Handles;
@@ -22,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
@@ -36,7 +40,7 @@ import static java.util.Objects.requireNonNull;
  */
 public final class RewriteRequests
 {
-    private static final String PROTOCOL = "iceberg_mv.rewrite.3";
+    private static final String PROTOCOL = "iceberg_mv.rewrite.4";
 
     private final Candidates candidates;
     private final ViewCatalog catalog;
@@ -95,9 +99,13 @@ public final class RewriteRequests
     private void definitions(Request request, ViewOffer offer)
     {
         StoredQuery own = offer.view().definition().query();
-        Optional<Map<String, Object>> withState = StateRows.of(offer.view(), offer.inspect())
-                .map(rows -> describe(own.withSql(rows.definition()), rows.rules().stateTypes()));
-        request.reply(Map.of("definitions", Stream.concat(Stream.of(describe(own, List.of())), withState.stream()).toList()));
+        InspectedQuery query = offer.inspect();
+        List<Integer> positions = OutputColumns.positions(new InspectedView(offer.session(), catalog, offer.view(), query));
+        Optional<Map<String, Object>> withState = StateRows.of(offer.view(), query).map(rows -> describe(
+                own.withSql(rows.definition()),
+                rows.rules().stateTypes(),
+                IntStream.range(0, positions.size() + rows.rules().stateTypes().size()).boxed().toList()));
+        request.reply(Map.of("definitions", Stream.concat(Stream.of(describe(own, List.of(), positions)), withState.stream()).toList()));
     }
 
     private Optional<ConnectorTableHandle> open(Request request, ViewOffer offer)
@@ -109,14 +117,14 @@ public final class RewriteRequests
             return Optional.of(stateTypes.isEmpty() ? scans.viewRows(offer.session(), offer.view()) : scans.viewRowsWithState(offer.session(), offer.view(), stateTypes));
         }
         CurrentRows rows = offer.catchUp(scans, request.get("columns"));
-        request.reply(describe(rows.query(), stateTypes));
+        request.reply(describe(rows.query(), stateTypes, request.get("columns")));
         request.reply(Map.of("cost", whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work()));
         return Optional.empty();
     }
 
-    private static Map<String, Object> describe(StoredQuery query, List<Type> stateTypes)
+    private static Map<String, Object> describe(StoredQuery query, List<Type> stateTypes, List<Integer> positions)
     {
-        return Map.of("sql", query.sql(), "catalog", query.catalog(), "schema", query.schema(), "path", query.path(), "stateTypes", stateTypes);
+        return Map.of("positions", positions, "sql", query.sql(), "catalog", query.catalog(), "schema", query.schema(), "path", query.path(), "stateTypes", stateTypes);
     }
 
     private record Request(Map<?, ?> values)

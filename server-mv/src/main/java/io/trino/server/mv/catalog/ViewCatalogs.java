@@ -42,13 +42,14 @@ import static java.util.Objects.requireNonNull;
  */
 public record ViewCatalogs(Metadata metadata, Session session)
 {
-    private static final String PROTOCOL = "iceberg_mv.rewrite.3";
+    private static final String PROTOCOL = "iceberg_mv.rewrite.4";
     private static final String CONNECTOR_NAME = "iceberg_mv";
 
     /**
      * @param stateTypes of the hidden columns that the query gives after the declared ones
+     * @param positions for each stored column, the query's column that it holds
      */
-    record Definition(ViewQuery query, List<Type> stateTypes) {}
+    record Definition(ViewQuery query, List<Type> stateTypes, List<Integer> positions) {}
 
     public static boolean holdsViews(CatalogManager catalogs, CatalogName name)
     {
@@ -91,7 +92,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
     List<Definition> definitions(Candidate view)
     {
         return ask(view.name(), "definitions", Map.of("version", view.version())).replies("definitions").stream()
-                .map(reply -> new Definition(reply.query(), reply.get("stateTypes")))
+                .map(reply -> new Definition(reply.query(), reply.get("stateTypes"), reply.get("positions")))
                 .toList();
     }
 

@@ -13,6 +13,7 @@ import io.trino.spi.type.TimeZoneKey;
 import io.trino.sql.ir.IrUtils;
 import io.trino.sql.planner.NodeAndMappings;
 import io.trino.sql.planner.PlanNodeIdAllocator;
+import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.SymbolAllocator;
 import io.trino.sql.planner.plan.Assignments;
 import io.trino.sql.planner.plan.PlanNode;
@@ -81,9 +82,10 @@ public final class ViewForms
         if (!scans.stream().allMatch(scan -> catalogs.totalRows(scan).isPresent())) {
             throw DIFFERENT_SHAPE.because("The view reads a materialized view whose rows cannot be read as they are stored");
         }
+        List<Symbol> stored = definition.positions().stream().map(plan.getFields()::get).toList();
         PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
         return new ViewForm(
-                new ViewShape(new Normalizer(planning, "view", scans).normalize(root), plan.getFields()),
+                new ViewShape(new Normalizer(planning, "view", scans).normalize(root), stored),
                 definition.stateTypes(),
                 own.map(ViewForm::errors).orElseGet(() -> new PossibleErrors(planning, root, scans)));
     }
