@@ -10,6 +10,7 @@ import io.trino.execution.ExecutionFailureInfo;
 import io.trino.execution.QueryStateMachine;
 import io.trino.metadata.AnalyzePropertyManager;
 import io.trino.metadata.Metadata;
+import io.trino.metadata.SessionPropertyManager;
 import io.trino.metadata.TableFunctionRegistry;
 import io.trino.metadata.TableProceduresPropertyManager;
 import io.trino.metadata.TableProceduresRegistry;
@@ -65,17 +66,32 @@ record EngineServices(PlannerContext planner, AccessControl accessControl, Group
         return planner.getMetadata();
     }
 
-    /**
-     * Trino's public methods withhold it until the query is done, and so until its client may have been answered.
-     */
-    Optional<ExecutionFailureInfo> failure(QueryId queryId)
+    TransactionManager transactions()
+    {
+        return read(((TracingMetadata) metadata()).getDelegate(), "transactionManager", TransactionManager.class);
+    }
+
+    SessionPropertyManager sessionProperties()
+    {
+        return read(dispatcher(), "sessionPropertyManager", SessionPropertyManager.class);
+    }
+
+    DispatchManager dispatcher()
     {
         Set<SystemTable> systemTables = read(((TracingMetadata) metadata()).getDelegate(), "catalogManager", ConnectorServicesProvider.class)
                 .getConnectorServices(GlobalSystemConnector.CATALOG_HANDLE)
                 .getSystemTables();
         QuerySystemTable queries = systemTables.stream().filter(QuerySystemTable.class::isInstance).map(QuerySystemTable.class::cast).findFirst().orElseThrow();
         Optional<?> dispatchManager = read(queries, "dispatchManager", Optional.class);
-        DispatchManager dispatcher = (DispatchManager) dispatchManager.orElseThrow();
+        return (DispatchManager) dispatchManager.orElseThrow();
+    }
+
+    /**
+     * Trino's public methods withhold it until the query is done, and so until its client may have been answered.
+     */
+    Optional<ExecutionFailureInfo> failure(QueryId queryId)
+    {
+        DispatchManager dispatcher = dispatcher();
         // Analysis starts just before the query is registered
         if (!dispatcher.isQueryRegistered(queryId)) {
             return Optional.empty();
