@@ -10,6 +10,7 @@
 
     <modules>
         <module>testing-aws</module>
+        <module>mv-common</module>
         <module>plugin-mv</module>
         <module>server-mv</module>
         <module>sandbox</module>

@@ -36,6 +36,12 @@
         </dependency>
 
         <dependency>
+            <groupId>io.trino.plugin.icebergmv</groupId>
+            <artifactId>mv-common</artifactId>
+            <version>${project.version}</version>
+        </dependency>
+
+        <dependency>
             <groupId>software.amazon.awssdk</groupId>
             <artifactId>lakeformation</artifactId>
             <exclusions>

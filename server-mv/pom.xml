@@ -13,6 +13,12 @@
 
     <dependencies>
         <dependency>
+            <groupId>io.trino.plugin.icebergmv</groupId>
+            <artifactId>mv-common</artifactId>
+            <version>${project.version}</version>
+        </dependency>
+
+        <dependency>
             <groupId>io.trino</groupId>
             <artifactId>trino-main</artifactId>
             <scope>provided</scope>
@@ -90,6 +96,28 @@
     <build>
         <plugins>
             <plugin>
+                <!-- The extension is installed as one jar -->
+                <groupId>org.apache.maven.plugins</groupId>
+                <artifactId>maven-shade-plugin</artifactId>
+                <version>3.6.1</version>
+                <executions>
+                    <execution>
+                        <goals>
+                            <goal>shade</goal>
+                        </goals>
+                        <configuration>
+                            <createDependencyReducedPom>false</createDependencyReducedPom>
+                            <artifactSet>
+                                <includes>
+                                    <include>io.trino.plugin.icebergmv:mv-common</include>
+                                </includes>
+                            </artifactSet>
+                        </configuration>
+                    </execution>
+                </executions>
+            </plugin>
+
+            <plugin>
                 <groupId>org.apache.maven.plugins</groupId>
                 <artifactId>maven-dependency-plugin</artifactId>
                 <executions>
@@ -100,6 +128,7 @@
                         </goals>
                         <configuration>
                             <includeScope>compile</includeScope>
+                            <excludeGroupIds>${project.groupId}</excludeGroupIds>
                             <outputFile>${project.build.directory}/trino.classpath</outputFile>
                         </configuration>
                     </execution>

@@ -13,6 +13,7 @@ import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationConfig;
 import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationModule;
 import io.trino.plugin.icebergmv.engine.Engine;
 import io.trino.plugin.icebergmv.engine.EngineLoader;
+import io.trino.plugin.icebergmv.engine.FunctionsConfig;
 import io.trino.plugin.icebergmv.foreign.ForeignViews;
 import io.trino.plugin.icebergmv.foreign.ForeignViewsModule;
 import io.trino.plugin.icebergmv.refresh.RefreshModule;
@@ -46,7 +47,7 @@ final class IcebergMvModule
         install(buildConfigObject(LakeFormationConfig.class).isEnabled() ? new LakeFormationModule(fileSystem, catalog) : ConfigurationAwareModule.combine(fileSystem, catalog));
         binder.bind(ClassLoader.class).toInstance(getClass().getClassLoader());
         binder.bind(FunctionBundleFactory.class).toInstance(context.getFunctionBundleFactory());
-        binder.bind(Engine.class).toInstance(EngineLoader.load(context));
+        binder.bind(Engine.class).toInstance(EngineLoader.load(context, buildConfigObject(FunctionsConfig.class)));
 
         install(new ViewCatalogModule(icebergConfig.getCatalogType()));
         install(new RefreshModule());

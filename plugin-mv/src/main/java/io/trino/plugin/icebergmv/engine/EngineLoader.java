@@ -4,6 +4,7 @@ import io.trino.spi.connector.ConnectorContext;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Set;
 
 /**
  * A plugin's class loader cannot see Trino's analyzer. This one defines the classes of {@code engine.internal} under the
@@ -22,14 +23,14 @@ public final class EngineLoader
         super("iceberg-mv-engine", engine);
     }
 
-    public static Engine load(ConnectorContext context)
+    public static Engine load(ConnectorContext context, FunctionsConfig config)
     {
         try {
             return new EngineLoader(ConnectorContext.class.getClassLoader())
                     .loadClass(INTERNAL_PACKAGE + "TrinoEngine")
                     .asSubclass(Engine.class)
-                    .getConstructor(ConnectorContext.class)
-                    .newInstance(context);
+                    .getConstructor(ConnectorContext.class, Set.class)
+                    .newInstance(context, config.getPureFunctions());
         }
         catch (ReflectiveOperationException e) {
             throw new IllegalStateException("Cannot reach Trino's analyzer: the plugin was built for another version of Trino", e);

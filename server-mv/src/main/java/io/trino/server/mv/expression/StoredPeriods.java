@@ -2,6 +2,7 @@ package io.trino.server.mv.expression;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
+import io.trino.plugin.icebergmv.common.semantics.Grain;
 import io.trino.spi.type.TimestampType;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;

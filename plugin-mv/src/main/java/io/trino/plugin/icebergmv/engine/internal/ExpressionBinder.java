@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.algebra.Scalar.Fragment.Kind;
 import io.trino.plugin.icebergmv.algebra.SortKey;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.algebra.Subquery;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.spi.type.FunctionType;
 import io.trino.spi.type.RowType;
@@ -243,7 +244,7 @@ final class ExpressionBinder
 
     private static Scalar comparison(List<String> text, List<Scalar> operands)
     {
-        return new Fragment(text, operands, BOOLEAN, operands.stream().map(Scalar::type).anyMatch(Fallibility::hasParts) ? Kind.FALLIBLE : Kind.COMPARISON);
+        return new Fragment(text, operands, BOOLEAN, operands.stream().map(Scalar::type).anyMatch(TypeTraits::hasParts) ? Kind.FALLIBLE : Kind.COMPARISON);
     }
 
     private Scalar coerced(Expression expression)

@@ -2,11 +2,11 @@ package io.trino.plugin.icebergmv.engine.internal;
 
 import com.google.common.collect.ImmutableSet;
 import io.trino.metadata.ResolvedFunction;
+import io.trino.plugin.icebergmv.common.semantics.CastTraits;
+import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.spi.function.FunctionKind;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Decimals;
-import io.trino.spi.type.TimestampType;
-import io.trino.spi.type.TimestampWithTimeZoneType;
 import io.trino.spi.type.Type;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.tree.ArithmeticBinaryExpression;
@@ -65,12 +65,8 @@ import io.trino.sql.tree.WhenClause;
 import java.util.EnumSet;
 import java.util.Set;
 
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.DateType.DATE;
-import static io.trino.spi.type.DoubleType.DOUBLE;
-import static io.trino.spi.type.IntegerType.INTEGER;
-import static io.trino.spi.type.RealType.REAL;
-import static io.trino.spi.type.VarcharType.VARCHAR;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.hasParts;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 
 /**
  * Knows the kinds of expression that may be printed again as they stand, and which of them can raise an error.
@@ -86,7 +82,6 @@ final class Fallibility
     private static final Set<Class<?>> MAY_FAIL = ImmutableSet.of(
             ArithmeticUnaryExpression.class, AtLocal.class, AtTimeZone.class, Format.class, JsonArray.class, JsonExists.class, JsonObject.class, JsonQuery.class,
             JsonValue.class, MethodCall.class, OverlapsPredicate.class, Overlay.class, StaticMethodCall.class, SubscriptExpression.class);
-    private static final Set<String> TOTAL_FUNCTIONS = ImmutableSet.of("concat", "length", "lower", "substr", "substring", "upper");
 
     private Fallibility() {}
 
@@ -101,7 +96,7 @@ final class Fallibility
             case Expression expression when analysis.getJsonSimplifiedAccessor(expression).isPresent() -> throw Bindings.unsupported("The JSON accessor " + node);
             case Literal _ -> false;
             case ArithmeticBinaryExpression arithmetic -> canFail(arithmetic.getOperator(), analysis.getType(arithmetic));
-            case Cast cast -> !cast.isSafe() && !(cast.getExpression() instanceof Literal) && canFail(analysis.getType(cast.getExpression()), analysis.getType(cast));
+            case Cast cast -> !cast.isSafe() && !(cast.getExpression() instanceof Literal) && CastTraits.canFail(analysis.getType(cast.getExpression()), analysis.getType(cast));
             case FunctionCall call -> canFail(analysis, call);
             case LikePredicate like -> !(like.getPattern() instanceof Literal);
             case ComparisonPredicate comparison -> hasParts(analysis.getType(comparison.getRight()));
@@ -116,11 +111,6 @@ final class Fallibility
         };
     }
 
-    static boolean hasParts(Type type)
-    {
-        return !type.getTypeParameters().isEmpty();
-    }
-
     static boolean divides(Operator operator)
     {
         return !EnumSet.of(Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY).contains(operator);
@@ -132,17 +122,7 @@ final class Fallibility
             // Below the greatest precision, the result's type has room for any operands
             return decimal.getPrecision() == Decimals.MAX_PRECISION || divides(operator);
         }
-        return !result.equals(DOUBLE) && !result.equals(REAL);
-    }
-
-    private static boolean canFail(Type from, Type to)
-    {
-        boolean fromTimestamp = from instanceof TimestampType || from instanceof TimestampWithTimeZoneType;
-        boolean fromInteger = from.equals(BIGINT) || from.equals(INTEGER);
-        return !(from.equals(to)
-                || (fromTimestamp && to.equals(DATE))
-                || (fromInteger && (to.equals(BIGINT) || to.equals(VARCHAR)))
-                || ((fromInteger || from instanceof DecimalType) && to.equals(DOUBLE)));
+        return !isFloat(result);
     }
 
     private static boolean canFail(Analysis analysis, FunctionCall call)
@@ -151,7 +131,6 @@ final class Fallibility
         if (function.functionKind() != FunctionKind.SCALAR || call.getWindow().isPresent()) {
             throw Bindings.unsupported("The call %s in this place".formatted(call));
         }
-        String name = Volatility.builtinName(analysis, call).orElse("");
-        return !(function.neverFails() || TOTAL_FUNCTIONS.contains(name) || (name.equals("date_trunc") && call.argumentValues().getFirst() instanceof Literal));
+        return !function.neverFails() && Dependencies.invocation(analysis, call).map(FunctionTraits::canFail).orElse(true);
     }
 }

@@ -60,9 +60,11 @@ public final class TrinoEngine
 {
     // Catalogs load while the server is still starting
     private final Supplier<EngineServices> services;
+    private final Set<String> pureFunctions;
 
-    public TrinoEngine(ConnectorContext context)
+    public TrinoEngine(ConnectorContext context, Set<String> pureFunctions)
     {
+        this.pureFunctions = Set.copyOf(pureFunctions);
         this.services = Suppliers.memoize(() -> EngineServices.reach(context));
     }
 
@@ -80,7 +82,7 @@ public final class TrinoEngine
         }
     }
 
-    private static AnalyzedQuery analyze(EngineServices services, Session session, StoredQuery written)
+    private AnalyzedQuery analyze(EngineServices services, Session session, StoredQuery written)
     {
         if (!(services.parser().createStatement(written.sql()) instanceof Query parsed) || !parsed.getSessionProperties().isEmpty()) {
             throw new TrinoException(NOT_SUPPORTED, "A materialized view must be defined by a query, without WITH SESSION");
@@ -97,7 +99,8 @@ public final class TrinoEngine
         Routines routines = new Routines(services, session);
         routines.collect(analysis);
         inline.functions().forEach(function -> routines.collectBody(function, written.path()));
-        Volatility volatility = new Volatility(analysis, nodes, routines.bodies());
+        Dependencies dependencies = new Dependencies(analysis, nodes, routines.bodies(), pureFunctions);
+        Volatility volatility = new Volatility(analysis, nodes, dependencies);
         Outcome<Relation> plan = volatility.beyondPlainClock()
                 .or(() -> sources.stream().flatMap(source -> Eligibility.ofSource(source).stream()).findFirst())
                 .or(() -> Eligibility.ofFunctions(services.accessControl(), session, analysis, sources, routines.bodies()))
@@ -111,7 +114,7 @@ public final class TrinoEngine
                 new NameQualifier(analysis, stored).qualify(query),
                 sources,
                 routines.digests(),
-                new SessionDependence(analysis, nodes, routines.bodies()).values(session),
+                dependencies.sessionValues(session),
                 volatility.any(),
                 plan);
     }

@@ -1,13 +1,10 @@
 package io.trino.plugin.icebergmv.engine.internal;
 
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
 import io.trino.connector.system.GlobalSystemConnector;
-import io.trino.metadata.ResolvedFunction;
 import io.trino.plugin.icebergmv.algebra.Obstacle;
-import io.trino.spi.function.CatalogSchemaFunctionName;
+import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.sql.analyzer.Analysis;
-import io.trino.sql.tree.AtTimeZone;
 import io.trino.sql.tree.CurrentCatalog;
 import io.trino.sql.tree.CurrentDate;
 import io.trino.sql.tree.CurrentPath;
@@ -20,7 +17,6 @@ import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.LocalTime;
 import io.trino.sql.tree.LocalTimestamp;
 import io.trino.sql.tree.Node;
-import io.trino.sql.tree.NodeRef;
 import io.trino.sql.tree.SampledRelation;
 import io.trino.sql.tree.TableFunctionInvocation;
 
@@ -29,11 +25,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.CLOCK_FUNCTION;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.NON_DETERMINISTIC_FUNCTION;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TABLE_FUNCTION;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TABLE_SAMPLE;
+import static io.trino.plugin.icebergmv.common.semantics.Dependency.CLOCK;
 
 /**
  * Finds why a query's rows can differ while no source changes.
@@ -41,19 +37,16 @@ import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TABLE_SAMPLE;
 final class Volatility
 {
     private static final Set<String> PURE_TABLE_FUNCTIONS = ImmutableSet.of("sequence", "exclude_columns");
-    private static final Set<String> CLOCK_FUNCTIONS = ImmutableSet.of("now", "current_date");
     private static final String CLOCK_FIX = "Use the clock only in WHERE, in the view's own query, or compute this value when reading the view";
 
     private final List<Obstacle> untracked = new ArrayList<>();
     private final List<Obstacle> plainClock = new ArrayList<>();
 
-    Volatility(Analysis analysis, List<Node> nodes, List<Analysis> routineBodies)
+    Volatility(Analysis analysis, List<Node> nodes, Dependencies dependencies)
     {
         nodes.forEach(node -> inspectRelation(analysis, node));
-        inspectExpressions(analysis, nodes, plainClock);
-        routineBodies.forEach(body -> inspectExpressions(body, ImmutableList.of(), untracked));
-        if (routineBodies.stream().flatMap(body -> body.getTypes().keySet().stream()).anyMatch(expression -> readsSession(expression.getNode()))) {
-            untracked.add(new Obstacle(NON_DETERMINISTIC_FUNCTION, "A routine reads the session's user, catalog, schema or path", "Pass the value to the routine as an argument"));
+        for (Dependencies.Use use : dependencies.uses()) {
+            obstacle(use).ifPresent((use.dependency() == CLOCK && !use.inRoutine() ? plainClock : untracked)::add);
         }
     }
 
@@ -74,17 +67,9 @@ final class Volatility
     {
         return switch (node) {
             case CurrentDate _, CurrentTime _, CurrentTimestamp _, LocalTime _, LocalTimestamp _ -> true;
-            case FunctionCall call -> builtinName(analysis, call).filter(CLOCK_FUNCTIONS::contains).isPresent();
+            case FunctionCall call -> Dependencies.invocation(analysis, call).filter(global -> FunctionTraits.dependencies(global).contains(CLOCK)).isPresent();
             default -> false;
         };
-    }
-
-    static Optional<String> builtinName(Analysis analysis, Node call)
-    {
-        return analysis.getResolvedFunction(call)
-                .map(ResolvedFunction::name)
-                .filter(name -> isBuiltinFunctionName(name))
-                .map(CatalogSchemaFunctionName::functionName);
     }
 
     static boolean readsSession(Expression expression)
@@ -108,28 +93,24 @@ final class Volatility
                 && PURE_TABLE_FUNCTIONS.contains(function.getName().getSuffix());
     }
 
-    private void inspectExpressions(Analysis analysis, List<Node> nodes, List<Obstacle> clock)
+    private static Optional<Obstacle> obstacle(Dependencies.Use use)
     {
-        for (NodeRef<Expression> reference : analysis.getTypes().keySet()) {
-            Expression expression = reference.getNode();
-            if (isClock(analysis, expression)) {
-                clock.add(new Obstacle(CLOCK_FUNCTION, "The query reads the clock through " + expression, CLOCK_FIX));
-            }
-            if (expression instanceof AtTimeZone at && TypeCast.isTimeOfDay(analysis.getType(at))) {
-                untracked.add(new Obstacle(CLOCK_FUNCTION, "A time of day AT TIME ZONE depends on today's date", "Convert a timestamp instead"));
-            }
-            analysis.getResolvedFunction(expression)
-                    .filter(function -> !function.deterministic() || builtinName(analysis, expression).equals(Optional.of("current_groups")))
-                    .ifPresent(function -> untracked.add(new Obstacle(
-                            NON_DETERMINISTIC_FUNCTION,
-                            "The query calls %s(), which is not deterministic".formatted(function.name().functionName()),
-                            "Store the value in a source table, or compute it when reading the view")));
-        }
-        TypeCast.findAll(analysis, nodes).stream()
-                .filter(TypeCast::readsClock)
-                .forEach(cast -> untracked.add(new Obstacle(
-                        CLOCK_FUNCTION,
-                        "A cast from %s to %s depends on today's date".formatted(cast.from(), cast.to()),
-                        "Convert a timestamp instead")));
+        return switch (use.dependency()) {
+            case CLOCK -> Optional.of(new Obstacle(CLOCK_FUNCTION, "The query reads the clock through " + use.subject(), CLOCK_FIX));
+            case TODAY -> Optional.of(new Obstacle(CLOCK_FUNCTION, "The query depends on today's date through " + use.subject(), "Convert a timestamp instead"));
+            case CHANCE -> Optional.of(new Obstacle(
+                    NON_DETERMINISTIC_FUNCTION,
+                    "The query calls %s, which is not deterministic".formatted(use.subject()),
+                    "Store the value in a source table, or compute it when reading the view"));
+            case CALLER -> Optional.of(new Obstacle(
+                    NON_DETERMINISTIC_FUNCTION,
+                    "%s reads %s, which can differ between sessions".formatted(use.inRoutine() ? "A routine" : "The query", use.subject()),
+                    use.inRoutine() ? "Pass the value to the routine as an argument" : "Compute it when reading the view"));
+            case ANYTHING -> Optional.of(new Obstacle(
+                    NON_DETERMINISTIC_FUNCTION,
+                    "The query uses %s, which comes from another plugin and may read the clock or the session".formatted(use.subject()),
+                    "If its result depends on its arguments alone, name it in the catalog's mv.pure-functions"));
+            case TIME_ZONE, LANGUAGE -> Optional.empty();
+        };
     }
 }

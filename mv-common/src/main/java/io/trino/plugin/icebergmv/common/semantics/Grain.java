@@ -1,4 +1,4 @@
-package io.trino.server.mv.expression;
+package io.trino.plugin.icebergmv.common.semantics;
 
 import java.time.DayOfWeek;
 import java.time.LocalDateTime;
@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /**
  * A unit of {@code date_trunc}, from fine to coarse.
  */
-enum Grain
+public enum Grain
 {
     SECOND(ChronoUnit.SECONDS),
     MINUTE(ChronoUnit.MINUTES),
@@ -30,7 +30,7 @@ enum Grain
         this.unit = unit;
     }
 
-    static Optional<Grain> named(String name)
+    public static Optional<Grain> named(String name)
     {
         return Stream.of(values()).filter(grain -> grain.name().equalsIgnoreCase(name)).findFirst();
     }
@@ -38,12 +38,12 @@ enum Grain
     /**
      * Whether each period of this grain lies within one period of the other. A week can span two months.
      */
-    boolean divides(Grain other)
+    public boolean divides(Grain other)
     {
         return this == other || (compareTo(other) < 0 && this != WEEK);
     }
 
-    LocalDateTime floor(LocalDateTime time)
+    public LocalDateTime floor(LocalDateTime time)
     {
         return switch (this) {
             case SECOND, MINUTE, HOUR, DAY -> time.truncatedTo(unit);
@@ -54,7 +54,7 @@ enum Grain
         };
     }
 
-    boolean startsAt(LocalDateTime time)
+    public boolean startsAt(LocalDateTime time)
     {
         return floor(time).equals(time);
     }
@@ -62,7 +62,7 @@ enum Grain
     /**
      * The first start of a period after the time.
      */
-    LocalDateTime next(LocalDateTime time)
+    public LocalDateTime next(LocalDateTime time)
     {
         return floor(time).plus(1, unit);
     }
