@@ -89,15 +89,7 @@ public final class Lake
      */
     public Lake inOneTask()
     {
-        Lake lake = new Lake(server, Session.builder(session).setClientTags(Set.of(OneTaskOptimizers.TAG)).build());
-        lake.setSystemProperty("task_concurrency", "1");
-        lake.setSystemProperty("task_max_writer_count", "1");
-        lake.setSystemProperty("task_min_writer_count", "1");
-        lake.setSystemProperty("join_reordering_strategy", "ELIMINATE_CROSS_JOINS");
-        lake.setSystemProperty("join_distribution_type", "BROADCAST");
-        lake.setSystemProperty("prefer_partial_aggregation", "false");
-        lake.setSystemProperty("enable_stats_calculator", "false");
-        return lake;
+        return new Lake(server, OneTaskOptimizers.inOneTask(session));
     }
 
     public QueryRunner server()

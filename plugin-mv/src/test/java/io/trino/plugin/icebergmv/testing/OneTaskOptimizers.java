@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.testing;
 
 import com.google.inject.Inject;
+import io.trino.Session;
 import io.trino.cost.CostCalculator;
 import io.trino.cost.CostCalculator.EstimatedExchanges;
 import io.trino.cost.CostComparator;
@@ -28,6 +29,7 @@ import io.trino.sql.planner.plan.ValuesNode;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
@@ -40,15 +42,16 @@ import static io.trino.sql.planner.plan.ExchangeNode.gatheringExchange;
 import static io.trino.sql.planner.plan.ExchangeNode.replicatedExchange;
 
 /**
- * Runs the queries of a session with {@link #TAG} by Trino's plan for a single node, on a server that has only one.
+ * Runs the queries of a session from {@link #inOneTask} by Trino's plan for a single node, on a server that has only one.
  * On tiny tables, most of a query's time goes to starting its stages.
  */
-final class OneTaskOptimizers
+public final class OneTaskOptimizers
         extends PlanOptimizers
 {
-    static final String TAG = "one task";
+    private static final String TAG = "one task";
 
     private final List<PlanOptimizer> singleNode;
+    private volatile PlanOptimizer first = (plan, _) -> plan;
 
     @Inject
     OneTaskOptimizers(
@@ -69,12 +72,31 @@ final class OneTaskOptimizers
         singleNode = new PlanOptimizers(context, config, true, splits, pages, stats, scalarStats, costs, costsWithExchanges, comparator, tasks, nodes, rules).getPlanOptimizers();
     }
 
+    public void runFirst(PlanOptimizer optimizer)
+    {
+        first = optimizer;
+    }
+
+    public static Session inOneTask(Session session)
+    {
+        return Session.builder(session)
+                .setClientTags(Set.of(TAG))
+                .setSystemProperty("task_concurrency", "1")
+                .setSystemProperty("task_max_writer_count", "1")
+                .setSystemProperty("task_min_writer_count", "1")
+                .setSystemProperty("join_reordering_strategy", "ELIMINATE_CROSS_JOINS")
+                .setSystemProperty("join_distribution_type", "BROADCAST")
+                .setSystemProperty("prefer_partial_aggregation", "false")
+                .setSystemProperty("enable_stats_calculator", "false")
+                .build();
+    }
+
     @Override
     public List<PlanOptimizer> getPlanOptimizers()
     {
         return List.of((plan, context) -> {
             boolean tagged = context.session().getClientTags().contains(TAG);
-            PlanNode optimized = plan;
+            PlanNode optimized = first.optimize(plan, context);
             for (PlanOptimizer optimizer : tagged ? singleNode : super.getPlanOptimizers()) {
                 optimized = optimizer.optimize(optimized, context);
             }
