@@ -16,6 +16,8 @@ import static io.trino.server.mv.random.Report.REFRESHES;
  */
 final class RefreshChecks
 {
+    private static final String FRESHNESS = "SELECT view_name, freshness FROM system.mv_freshness WHERE schema_name = '%s'";
+
     private final Dice dice;
     private final Script script;
     private final Trial trial;
@@ -68,13 +70,24 @@ final class RefreshChecks
         refresh(view, settings);
     }
 
+    void checkFreshViews()
+            throws StatementFailure
+    {
+        Map<String, String> freshness = byView(FRESHNESS);
+        for (View view : trial.views()) {
+            if (freshness.get(view.name()).equals("FRESH")) {
+                checkBeforeRefresh(view, "FRESH");
+            }
+        }
+    }
+
     /**
      * @return the views that can be refreshed
      */
     List<View> checkAllBeforeRefresh()
             throws StatementFailure
     {
-        Map<String, String> freshness = byView("SELECT view_name, freshness FROM system.mv_freshness WHERE schema_name = '%s'");
+        Map<String, String> freshness = byView(FRESHNESS);
         List<View> valid = new ArrayList<>();
         for (View view : trial.views()) {
             if (trial.has(view) && checkBeforeRefresh(view, freshness.get(view.name()))) {

@@ -31,8 +31,15 @@ record Scenario(long seed, Server server, Report report)
             for (int attempt = 0; attempt < 10 * VIEWS && trial.views().size() < VIEWS; attempt++) {
                 refreshes.create(new ViewQueries(dice, sources).next(), homeZone);
             }
-            sources.change();
+            sources.changeTables();
+            sources.changeLogicalView();
             trial.oracle().forgetAnswers();
+            if (!dice.oneIn(6)) {
+                // The new rows would make a view stale that the other changes have wrongly left fresh
+                refreshes.checkFreshViews();
+                sources.changeRows();
+                trial.oracle().forgetAnswers();
+            }
 
             List<View> valid = refreshes.checkAllBeforeRefresh();
             rewrites.askOf(valid, 3);

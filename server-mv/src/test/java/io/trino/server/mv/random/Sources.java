@@ -53,15 +53,26 @@ final class Sources
         return new Source(name, name, columns);
     }
 
-    void change()
+    /**
+     * Mostly of their schemas.
+     */
+    void changeTables()
             throws StatementFailure
     {
         for (int count = 1 + dice.below(2); count > 0; count--) {
             change(dice.oneIn(5) ? DIMENSION : FACTS, !dice.oneIn(3));
         }
-        if (!dice.oneIn(5)) {
-            change(FACTS, false);
-        }
+    }
+
+    void changeRows()
+            throws StatementFailure
+    {
+        change(FACTS, false);
+    }
+
+    void changeLogicalView()
+            throws StatementFailure
+    {
         if (dice.oneIn(6) || !reload(LOGICAL_VIEW)) {
             defineLogicalView();
         }
@@ -72,7 +83,8 @@ final class Sources
     {
         TableChanges changes = tables.get(table);
         Result content = contents.get(table);
-        for (String sql : schema ? changes.ofSchema(content) : changes.ofRows(content, source(table))) {
+        List<String> statements = schema ? changes.ofSchema(content) : changes.ofRows(content, source(table));
+        for (String sql : statements) {
             try {
                 script.changeSource(sql);
                 report.count("source changes", schema ? "of a schema" : "of rows");
@@ -83,9 +95,10 @@ final class Sources
                 break;
             }
         }
-        // Trino can leave a table unreadable, as by a rollback to files of another schema
-        if (!reload(table)) {
-            report.count("source changes", "left unreadable");
+        // Trino can leave a table unreadable by a rollback, and its compaction can alter values, which no snapshot tells
+        boolean compacted = statements.stream().anyMatch(sql -> sql.endsWith("EXECUTE optimize"));
+        if (!reload(table) || (compacted && !contents.get(table).text(Cell::exact).equals(content.text(Cell::exact)))) {
+            report.count("source changes", "damaged the table");
             script.changeSource("DROP TABLE " + table);
             create(table);
         }

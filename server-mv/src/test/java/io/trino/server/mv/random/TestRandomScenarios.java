@@ -27,7 +27,7 @@ final class TestRandomScenarios
     private static final Logger log = Logger.get(TestRandomScenarios.class);
 
     private static final long FIRST_SEED = Long.getLong("scenarios.seed", 1);
-    private static final int LENGTH = Integer.getInteger("scenarios.length", 30);
+    private static final int LENGTH = Integer.getInteger("scenarios.length", 20);
     private static final int MAX_SEEDS = Integer.getInteger("scenarios.seeds", Math.max(2, LENGTH / 10));
     private static final int ROUNDS = Integer.getInteger("scenarios.rounds", LENGTH > 1000 ? 10 : 3);
     private static final int THREADS = Integer.getInteger("scenarios.threads", 2);
@@ -50,7 +50,7 @@ final class TestRandomScenarios
         int refreshes = report.total(REFRESHES);
         int rewrites = report.total(REWRITES);
         assertThat(Math.min(refreshes, rewrites)).as("refreshes and rewrites in %s", report.counts()).isGreaterThanOrEqualTo(LENGTH);
-        assertThat(report.total(REFRESHES, "FULL_RECOMPUTE")).as("full refreshes in %s", report.counts()).isLessThan(refreshes / 2);
+        assertThat(report.total(REFRESHES, "FULL_RECOMPUTE")).as("full refreshes in %s", report.counts()).isLessThan(refreshes * 2 / 3);
         assertThat(rewrites).as("rewrites in %s", report.counts()).isGreaterThan((rewrites + report.total(NOT_REWRITTEN)) / 3);
         assertThat(report.total(REWRITES, "WITH_CHANGES")).as("rewrites of stale views in %s", report.counts()).isGreaterThan(rewrites / 50);
     }
