@@ -7,13 +7,13 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
+import io.trino.plugin.icebergmv.refresh.ExpectationSql;
 import io.trino.plugin.icebergmv.refresh.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
-import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
 import io.trino.spi.connector.ConnectorMetadata;
@@ -28,7 +28,6 @@ import java.util.Optional;
 
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD;
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.STALE;
-import static java.util.stream.Collectors.joining;
 
 /**
  * Resolves a view's name for the analyzer: to its stored rows, to a query in their place, or to the target of a refresh.
@@ -63,7 +62,9 @@ final class ViewReadMetadata
         }
         Optional<ViewEntry> entry = catalog.find(session, name);
         if (entry.isEmpty()) {
-            return catalog.isUnused(name) ? Optional.empty() : tables.getMaterializedView(session, name);
+            Optional<ConnectorMaterializedViewDefinition> foreign = catalog.isUnused(name) ? Optional.empty() : tables.getMaterializedView(session, name);
+            foreign.ifPresent(_ -> catalog.versionedReads().check(session, name, Caller.current()));
+            return foreign;
         }
         Caller caller = Caller.current();
         if (caller == Caller.OTHER || (caller == Caller.REFRESH && !(entry.get() instanceof MaterializedView owned && owned.isOwnedBy(session)))) {
@@ -73,6 +74,10 @@ final class ViewReadMetadata
             return Optional.empty();
         }
         MaterializedView view = entry.get().usable();
+        // A refresh has inspected all that it reads
+        if (!refreshes.isRefreshing(session)) {
+            catalog.versionedReads().check(session, name, caller);
+        }
         StoredQuery query = caller == Caller.REFRESH ? view.definition().query().withSql(refreshes.prepare(session, view)) : inlined(session, view, caller);
         return Optional.of(view.definition().toConnectorDefinition(catalog.qualified(name), query));
     }
@@ -119,7 +124,11 @@ final class ViewReadMetadata
         if (considerGracePeriod && entry.get() instanceof MaterializedView view && new GracePeriod(session, catalog, view).coversLastRefresh()) {
             return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
         }
-        return catalog.freshness(session, entry.get()).toConnectorFreshness();
+        Freshness freshness = catalog.freshness(session, entry.get());
+        if (freshness.status() != Freshness.Status.FRESH && entry.get() instanceof MaterializedView view) {
+            catalog.versionedReads().include(session, view.definition().query());
+        }
+        return freshness.toConnectorFreshness();
     }
 
     private boolean readsByToken(ConnectorSession session)
@@ -138,8 +147,6 @@ final class ViewReadMetadata
      */
     private StoredQuery inlined(ConnectorSession session, MaterializedView view, Caller caller)
     {
-        ViewDefinition definition = view.definition();
-        StoredQuery own = definition.query();
         if (caller == Caller.READ && !refreshes.isRefreshing(session) && new GracePeriod(session, catalog, view).callsForInlining()) {
             try {
                 Optional<CurrentRows> current = CurrentRows.couldBeCheaper(session, catalog, view)
@@ -154,11 +161,8 @@ final class ViewReadMetadata
                 log.debug(e, "Cannot combine the stored rows of %s with its sources' changes", view.name());
             }
         }
-        if (!definition.settings().dropsRows()) {
-            return own;
-        }
-        String kept = definition.settings().droppingConditions().stream().collect(joining(") AND (", "(", ")"));
-        return own.withSql("SELECT * FROM (\n%s\n) WHERE %s".formatted(own.sql(), kept));
+        StoredQuery own = catalog.services().engine().withOwnSessionNames(view.definition().query());
+        return own.withSql(ExpectationSql.enforced(view.name(), view.definition().settings().expectations(), own.sql()));
     }
 
     private boolean isScheduled(SchemaTableName name)

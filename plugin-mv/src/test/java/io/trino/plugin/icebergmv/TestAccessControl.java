@@ -186,7 +186,7 @@ final class TestAccessControl
         }
         user.assertRows("SELECT 1 FROM \"totals$all_entries\" WHERE snapshot_id = " + hidden);
         for (String name : List.of("totals FOR VERSION AS OF " + hidden, "totals FOR VERSION AS OF '" + StoredFormat.HIDDEN_BRANCH + "'")) {
-            user.assertRows("SELECT shop FROM " + name, "a", "b");
+            user.assertFails("SELECT shop FROM " + name).hasMessageContaining("cannot be read at a version");
             Session pinned = Session.builder(user.session()).setSchema(PinnedScans.SCHEMA).build();
             assertThatThrownBy(() -> admin.server().execute(pinned, "SELECT shop FROM %s.%s".formatted(admin.schema(), name))).hasMessageContaining("does not exist");
         }

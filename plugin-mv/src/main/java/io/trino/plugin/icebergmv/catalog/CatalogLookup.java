@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
+import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceLookup;
@@ -29,12 +30,14 @@ class CatalogLookup
 {
     private final ViewCatalog catalog;
     private final ConnectorSession session;
+    private final MeaningCheck meaning;
     private final Map<SchemaTableName, Optional<ConnectorViewDefinition>> logicalViews = new ConcurrentHashMap<>();
 
     CatalogLookup(ViewCatalog catalog, ConnectorSession session)
     {
         this.catalog = catalog;
         this.session = session;
+        this.meaning = new MeaningCheck(session, catalog.services(), this);
     }
 
     @Override
@@ -55,13 +58,19 @@ class CatalogLookup
         return logicalViews.computeIfAbsent(name, _ -> catalog.trinoCatalog().getView(session, name));
     }
 
-    // Outside a query there is no analyzer to ask, so this and the checks below are left to the next refresh
     @Override
     public boolean isRoutineUnchanged(String routine, String digest)
     {
-        return session instanceof BackgroundSession || catalog.services().engine().routineDigest(session, routine).equals(Optional.of(digest));
+        return meaning.isRoutineUnchanged(routine, digest);
     }
 
+    @Override
+    public Freshness ofMeaning(MaterializedView view, RefreshState state)
+    {
+        return meaning.of(view, state);
+    }
+
+    // In the background, this and the check below would load each table again for each view, so they are left to the next refresh
     @Override
     public boolean readsSameColumns(MaterializedView view, RefreshState state)
     {

@@ -41,6 +41,7 @@ public final class ViewCatalog
     private final CatalogServices services;
     private final TrinoCatalog catalog;
     private final long directoryVersion;
+    private final VersionedReads versionedReads;
     private final Map<SchemaTableName, ViewEntry> views = new ConcurrentHashMap<>();
     private final Set<SchemaTableName> unusedNames = ConcurrentHashMap.newKeySet();
 
@@ -49,6 +50,7 @@ public final class ViewCatalog
         this.services = services;
         this.catalog = catalog;
         this.directoryVersion = services.directory().version();
+        this.versionedReads = new VersionedReads(services);
     }
 
     public CatalogServices services()
@@ -59,6 +61,11 @@ public final class ViewCatalog
     public TrinoCatalog trinoCatalog()
     {
         return catalog;
+    }
+
+    public VersionedReads versionedReads()
+    {
+        return versionedReads;
     }
 
     public CatalogSchemaTableName qualified(SchemaTableName name)

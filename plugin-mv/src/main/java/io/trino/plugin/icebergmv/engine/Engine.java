@@ -41,9 +41,16 @@ public interface Engine
     String formatExpression(String expression);
 
     /**
-     * The present digest of a routine that {@link AnalyzedQuery#routines()} named, or empty if it is gone.
+     * Like {@link #analyze}, it also takes a session that belongs to no query.
      */
-    Optional<String> routineDigest(ConnectorSession session, String routine);
+    MeaningScreen meaningScreen(ConnectorSession session);
+
+    VersionedNames versionedNames();
+
+    /**
+     * The query with {@code current_user}, {@code current_schema} and their like as a refresh takes them, where the engine would take the reader's.
+     */
+    StoredQuery withOwnSessionNames(StoredQuery query);
 
     /**
      * The tables and views that a query's own text names, whether or not they exist.

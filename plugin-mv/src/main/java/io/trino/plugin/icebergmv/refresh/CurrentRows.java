@@ -58,7 +58,7 @@ public record CurrentRows(StoredQuery query, long work, long baseWork)
         }
         StoredRows stored = increment.stored().getFirst();
         RefreshSql sql = new RefreshSql(view.definition(), stored.layout().columns().size());
-        String rows = sql.checked(increment.update().sql());
+        String rows = sql.checkedForReading(view.name(), increment.update().sql());
         if (!increment.update().restates()) {
             String storedRows = increment.inputs().rowsOf(List.of(stored));
             rows = increment.update().technique() == Technique.APPEND_ONLY ? sql.alongside(rows, storedRows) : sql.carrying(rows, storedRows);

@@ -71,6 +71,9 @@ final class RefreshPlanner
             return recompute(policy, POLICY_FULL.because("The session's refresh_policy is FULL"), Optional.empty());
         }
         return switch (Backlog.of(inspected)) {
+            // A new filter can read further columns, which is not the cause to give
+            case Backlog.Break _ when query.isRestricted() && view.intactState().filter(state -> !state.restricted()).isPresent() ->
+                    recompute(policy, Reason.of(query.obstacle().orElseThrow()), Optional.empty());
             case Backlog.Break(Reason reason) -> recompute(policy, reason, Optional.empty());
             case Backlog.Rows backlog when backlog.changes().isEmpty() && query.uncertainty().isEmpty() && backlog.state().uncertainty().isEmpty() -> keep(backlog.state());
             case Backlog.Rows _ when policy == RefreshPolicy.FULL -> recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"), Optional.empty());

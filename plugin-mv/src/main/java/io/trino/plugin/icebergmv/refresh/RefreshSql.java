@@ -5,6 +5,7 @@ import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.spi.connector.SchemaTableName;
 
 import java.util.List;
 import java.util.function.Function;
@@ -80,6 +81,18 @@ record RefreshSql(ViewDefinition definition, int width)
                 .mapToObj(index -> " OR v" + index)
                 .collect(joining("", "false", ""));
         return "SELECT %s, IF(%s, %s, action) AS action, row_id%s FROM (%s)".formatted(each(identity()), dropped, INSERT_HIDDEN.sql(), violations(index -> "v" + index), violations);
+    }
+
+    /**
+     * As {@link #checked}, for rows that reach no commit, and so must fail the query themselves.
+     */
+    String checkedForReading(SchemaTableName view, String rows)
+    {
+        List<Expectation> expectations = definition.settings().expectations();
+        if (expectations.stream().noneMatch(expectation -> expectation.action() == Expectation.Action.FAIL)) {
+            return checked(rows);
+        }
+        return ExpectationSql.enforced(view, expectations, checked(rows), index -> expectations.get(index).action() == Expectation.Action.FAIL ? "v" + index : "false");
     }
 
     /**

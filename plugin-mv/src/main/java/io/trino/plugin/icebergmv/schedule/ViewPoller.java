@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.spi.Node;
+import io.trino.spi.TrinoException;
 import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
 
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 
 import static io.airlift.concurrent.Threads.daemonThreadsNamed;
+import static io.trino.spi.StandardErrorCode.SERVER_STARTING_UP;
 import static java.util.concurrent.Executors.newSingleThreadScheduledExecutor;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -76,7 +78,9 @@ public final class ViewPoller
         }
         catch (Throwable e) {
             if (!executor.isShutdown()) {
-                log.warn("Cannot list the materialized views, and will try again in %s s: %s", retryDelay.toSeconds(), e);
+                if (!(e instanceof TrinoException known && known.getErrorCode().equals(SERVER_STARTING_UP.toErrorCode()))) {
+                    log.warn("Cannot list the materialized views, and will try again in %s s: %s", retryDelay.toSeconds(), e);
+                }
                 repeat(retryDelay, Comparators.min(interval, retryDelay.multipliedBy(2)));
             }
         }

@@ -61,6 +61,11 @@ public record Freshness(Status status, Optional<String> reason, Optional<Instant
         return new Freshness(worse.status(), worse.reason(), Stream.concat(lastFreshTime.stream(), other.lastFreshTime().stream()).min(Comparator.naturalOrder()));
     }
 
+    Freshness notBefore(Instant time)
+    {
+        return new Freshness(status, reason, lastFreshTime.map(since -> Comparators.max(since, time)));
+    }
+
     public MaterializedViewFreshness toConnectorFreshness()
     {
         return new MaterializedViewFreshness(MaterializedViewFreshness.Freshness.valueOf(status.name()), lastFreshTime);

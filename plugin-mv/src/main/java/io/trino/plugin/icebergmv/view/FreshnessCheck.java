@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.view;
 
 import com.google.common.collect.Comparators;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.TableMetadata;
 
@@ -13,13 +14,19 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 
+import static io.trino.spi.StandardErrorCode.SERVER_STARTING_UP;
+import static java.util.Objects.requireNonNull;
+
 /**
  * Compares views' refresh states with their sources. It reads table metadata only, and remembers each view's answer.
  */
 public final class FreshnessCheck
 {
+    // Before any refresh, so that a view's own refresh time stands in for it
+    private static final Instant TIME_UNKNOWN = Instant.EPOCH;
+
     private final SourceLookup lookup;
-    private final Map<SchemaTableName, Freshness> known = new HashMap<>();
+    private final Map<Version, Freshness> known = new HashMap<>();
 
     public FreshnessCheck(SourceLookup lookup)
     {
@@ -28,17 +35,21 @@ public final class FreshnessCheck
 
     public Freshness of(ViewEntry entry)
     {
-        Freshness freshness = known.get(entry.name());
-        if (freshness == null) {
-            // Renames can close a circle of views
-            known.put(entry.name(), Freshness.unreadable("The view reads itself"));
-            freshness = switch (entry) {
-                case DamagedView damaged -> Freshness.unreadable(damaged.message());
-                case MaterializedView view -> check(view);
-            };
-            known.put(entry.name(), freshness);
-        }
-        return freshness;
+        return switch (entry) {
+            case DamagedView damaged -> Freshness.unreadable(damaged.message());
+            case MaterializedView view -> view.intactState()
+                    .map(state -> withUpstream(view, state).notBefore(state.startTime()))
+                    .orElseGet(() -> apartFromUpstream(view));
+        };
+    }
+
+    /**
+     * Whether the view's query means what it did at its refresh, whatever the rows and columns of its tables are now.
+     */
+    public boolean meansTheSame(MaterializedView view, RefreshState state)
+    {
+        return state.sources().stream().filter(source -> !source.hasSnapshots()).allMatch(source -> ofSource(view, state, source).status() == Freshness.Status.FRESH) &&
+                ofRoutines(state).and(ofMeaning(view, state)).status() == Freshness.Status.FRESH;
     }
 
     /**
@@ -61,17 +72,25 @@ public final class FreshnessCheck
         });
     }
 
-    private Freshness check(MaterializedView view)
+    /**
+     * The time can lie before the refresh, if that read a stale view. A view over this one counts from that time.
+     */
+    private Freshness withUpstream(MaterializedView view, RefreshState state)
     {
-        Freshness freshness = apartFromUpstream(view);
-        if (freshness.status() == Freshness.Status.STALE && freshness.lastFreshTime().isEmpty()) {
-            return freshness;
+        Version version = new Version(view.name(), state);
+        Freshness freshness = known.get(version);
+        if (freshness == null) {
+            // Renames can close a circle of views
+            known.put(version, Freshness.unreadable("The view reads itself"));
+            freshness = apartFromUpstream(view, state);
+            for (SourceState source : state.sources()) {
+                if (source.kind() == SourceState.Kind.STORED_VIEW || source.kind() == SourceState.Kind.INLINED_VIEW) {
+                    freshness = freshness.and(staleOnFailure(state, "Source " + source.tableName(), () -> inherited(state, source)));
+                }
+            }
+            known.put(version, freshness);
         }
-        RefreshState state = view.state().orElseThrow();
-        return state.sources().stream()
-                .filter(source -> source.kind() == SourceState.Kind.STORED_VIEW || source.kind() == SourceState.Kind.INLINED_VIEW)
-                .map(source -> staleOnFailure(state, "Source " + source.tableName(), () -> inherited(state, source)))
-                .reduce(freshness, Freshness::and);
+        return freshness;
     }
 
     /**
@@ -87,20 +106,39 @@ public final class FreshnessCheck
         if (view.intactState().isEmpty()) {
             return Freshness.unreadable("Something other than a refresh changed the view's table");
         }
-        RefreshState state = view.state().orElseThrow();
+        return apartFromUpstream(view, view.state().orElseThrow());
+    }
+
+    private Freshness apartFromUpstream(MaterializedView view, RefreshState state)
+    {
         Freshness freshness = state.uncertainty().map(reason -> Freshness.unknown(reason, state.startTime())).orElse(Freshness.FRESH);
         if (!state.hasExpectationsOf(view.definition())) {
             freshness = freshness.and(Freshness.stale("The view's expectations changed", state.startTime()));
         }
+        freshness = freshness.and(ofRoutines(state));
+        for (SourceState source : state.sources()) {
+            freshness = freshness.and(ofSource(view, state, source));
+        }
+        // Nothing can be worse, and a query whose sources were redefined would be analyzed for nothing
+        boolean isWorst = freshness.status() == Freshness.Status.STALE && freshness.lastFreshTime().equals(Optional.of(state.startTime()));
+        return isWorst ? freshness : freshness.and(ofMeaning(view, state));
+    }
+
+    private Freshness ofRoutines(RefreshState state)
+    {
+        Freshness freshness = Freshness.FRESH;
         for (Entry<String, String> routine : state.routines().entrySet()) {
             freshness = freshness.and(staleOnFailure(state, "Routine " + routine.getKey(), () -> lookup.isRoutineUnchanged(routine.getKey(), routine.getValue())
                     ? Freshness.FRESH
                     : Freshness.stale("Routine %s was redefined or dropped".formatted(routine.getKey()), state.startTime())));
         }
-        for (SourceState source : state.sources()) {
-            freshness = freshness.and(ofSource(view, state, source));
-        }
         return freshness;
+    }
+
+    // A view of unknown freshness is recomputed whatever this would find
+    private Freshness ofMeaning(MaterializedView view, RefreshState state)
+    {
+        return state.uncertainty().isPresent() ? Freshness.FRESH : staleOnFailure(state, "The owner's query", () -> lookup.ofMeaning(view, state));
     }
 
     private Freshness checkTable(MaterializedView view, RefreshState state, SourceState source)
@@ -135,13 +173,39 @@ public final class FreshnessCheck
 
     private Freshness inherited(RefreshState state, SourceState source)
     {
-        Freshness freshness = lookup.view(source.tableName()).map(this::of).orElse(Freshness.FRESH);
+        Optional<ViewEntry> entry = lookup.view(source.tableName());
+        Freshness freshness = source.kind() == SourceState.Kind.STORED_VIEW
+                ? ofRowsRead(entry, source)
+                : entry.map(this::of).orElse(Freshness.FRESH).notBefore(state.startTime());
         Instant since = freshness.lastFreshTime().orElse(state.startTime());
         return switch (freshness.status()) {
             case FRESH -> freshness;
-            case UNKNOWN -> Freshness.unknown("Source %s is a view of unknown freshness".formatted(source.tableName()), Comparators.max(since, state.startTime()));
-            case STALE -> Freshness.stale("Source %s is a stale view".formatted(source.tableName()), Comparators.max(since, state.startTime()));
+            case UNKNOWN -> Freshness.unknown("Source %s is a view of unknown freshness".formatted(source.tableName()), since);
+            case STALE -> Freshness.stale("Source %s is a stale view".formatted(source.tableName()), since);
         };
+    }
+
+    /**
+     * Judges the rows that were read from a view by the refresh that stored them: they were out of date before the next one replaced them.
+     */
+    private Freshness ofRowsRead(Optional<ViewEntry> entry, SourceState source)
+    {
+        if (!(entry.orElse(null) instanceof MaterializedView view) || view.intactState().isEmpty() || !source.versionId().equals(Optional.of(SourceState.versionOf(view)))) {
+            return Freshness.stale("It has no such rows", TIME_UNKNOWN);
+        }
+        Optional<RefreshState> refresh = SnapshotLineage.haveSameRows(view.table(), source.snapshotId(), view.refreshedSnapshotId())
+                ? view.state()
+                : lastRefreshWithRowsOf(view.table(), source.snapshotId());
+        return refresh.map(state -> withUpstream(view, state)).orElseGet(() -> Freshness.stale("Their snapshot has expired", TIME_UNKNOWN));
+    }
+
+    private static Optional<RefreshState> lastRefreshWithRowsOf(TableMetadata table, OptionalLong snapshotId)
+    {
+        return table.snapshots().reversed().stream()
+                .filter(snapshot -> snapshot.summary() != null && snapshot.summary().containsKey(StoredFormat.STATE_SUMMARY_KEY))
+                .filter(snapshot -> SnapshotLineage.haveSameRows(table, snapshotId, OptionalLong.of(snapshot.snapshotId())))
+                .findFirst()
+                .map(snapshot -> RefreshState.fromJson(requireNonNull(snapshot.summary().get(StoredFormat.STATE_SUMMARY_KEY))));
     }
 
     private static Freshness checkRows(RefreshState state, SourceState source, TableMetadata table, OptionalLong snapshotId)
@@ -160,6 +224,10 @@ public final class FreshnessCheck
             return check.get();
         }
         catch (RuntimeException e) {
+            // Access rules and other catalogs are not loaded yet, which says nothing about the view
+            if (e instanceof TrinoException known && known.getErrorCode().equals(SERVER_STARTING_UP.toErrorCode())) {
+                throw e;
+            }
             return Freshness.stale("%s cannot be read: %s".formatted(subject, e.getMessage()), state.startTime());
         }
     }
@@ -168,4 +236,6 @@ public final class FreshnessCheck
     {
         return Freshness.stale("Source %s %s".formatted(source.tableName(), what), state.startTime());
     }
+
+    private record Version(SchemaTableName view, RefreshState state) {}
 }

@@ -26,6 +26,13 @@ public interface SourceLookup
     boolean isRoutineUnchanged(String routine, String digest);
 
     /**
+     * What access rules and the routines on its paths now make of a query whose sources were all tracked and unrestricted.
+     *
+     * @throws RuntimeException if the owner can no longer run it
+     */
+    Freshness ofMeaning(MaterializedView view, RefreshState state);
+
+    /**
      * Whether the query reads the columns that it read at its last refresh. A new column can join a {@code *}, or capture a name.
      */
     boolean readsSameColumns(MaterializedView view, RefreshState state);

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.plugin.icebergmv.testing.RoutineStore;
 import io.trino.spi.StandardErrorCode;
 import org.junit.jupiter.api.Test;
 
@@ -106,7 +107,7 @@ final class TestAnalysis
     @Test
     void testStoredRoutines()
     {
-        Lake.addCatalog("routines", new RoutineStore());
+        Lake.addCatalog("routines", new RoutineStore("routine_store"));
         Lake lake = Lake.incremental();
         lake.run(
                 TABLE,

@@ -15,6 +15,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
+import io.trino.sql.SqlPath;
 import io.trino.sql.planner.PlanOptimizers;
 import io.trino.testing.MaterializedResult;
 import io.trino.testing.QueryRunner;
@@ -24,6 +25,7 @@ import org.assertj.core.api.AbstractThrowableAssert;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -74,6 +76,14 @@ public final class Lake
     public Lake as(String user)
     {
         return new Lake(server, Session.builder(session).setIdentity(Identity.ofUser(user)).setOriginalIdentity(Identity.ofUser(user)).build());
+    }
+
+    /**
+     * The same schema, with a SQL path.
+     */
+    public Lake withPath(String path)
+    {
+        return new Lake(server, Session.builder(session).setPath(SqlPath.buildPath(path, Optional.empty())).build());
     }
 
     /**

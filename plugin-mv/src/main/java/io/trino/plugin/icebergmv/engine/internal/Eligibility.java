@@ -10,12 +10,15 @@ import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
 import io.trino.security.AccessControl;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.tree.CurrentUser;
+import io.trino.sql.tree.Node;
+import io.trino.sql.tree.Table;
 
 import java.util.List;
 import java.util.Optional;
 
 import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.ACCESS_POLICY;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.NON_DETERMINISTIC_FUNCTION;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.STALE_SOURCE_VIEW;
 import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.VERSIONED_SOURCE;
 
@@ -36,6 +39,22 @@ final class Eligibility
         }
         if (source.kind() == Kind.INLINED_VIEW) {
             return Optional.of(new Obstacle(STALE_SOURCE_VIEW, "Materialized view %s is stale, so its query runs in its place".formatted(source.name()), "Refresh that view first"));
+        }
+        return Optional.empty();
+    }
+
+    /**
+     * In a logical view, {@code current_schema} and its like are those of whichever session runs the statement.
+     */
+    static Optional<Obstacle> ofViews(Analysis analysis, List<Node> nodes)
+    {
+        for (Node node : nodes) {
+            if (node instanceof Table view && Nodes.isExpandedView(analysis, view) && Nodes.within(analysis.getNamedQuery(view)).stream().anyMatch(NameQualifier::isSessionName)) {
+                return Optional.of(new Obstacle(
+                        NON_DETERMINISTIC_FUNCTION,
+                        "View %s reads the session's user, catalog, schema or path".formatted(analysis.getRelationName(view)),
+                        "Write the value into that view"));
+            }
         }
         return Optional.empty();
     }

@@ -12,6 +12,8 @@ import io.trino.sql.analyzer.Analysis.TableFunctionInvocationAnalysis;
 import io.trino.sql.tree.CurrentCatalog;
 import io.trino.sql.tree.CurrentPath;
 import io.trino.sql.tree.CurrentSchema;
+import io.trino.sql.tree.CurrentUser;
+import io.trino.sql.tree.Expression;
 import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.Node;
 import io.trino.sql.tree.QualifiedName;
@@ -23,9 +25,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;
+import static java.util.regex.Pattern.CASE_INSENSITIVE;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -33,6 +38,8 @@ import static java.util.stream.Collectors.joining;
  */
 final class NameQualifier
 {
+    private static final Pattern MAY_READ_SESSION = Pattern.compile("current_(?:user|catalog|schema|path)", CASE_INSENSITIVE);
+
     private final Analysis analysis;
     private final StoredQuery stored;
     private final TextEdits edits;
@@ -51,11 +58,30 @@ final class NameQualifier
     }
 
     /**
-     * The value of {@code current_catalog}, {@code current_schema} or {@code current_path}, if the node is one of them.
+     * The text with only the edits of {@link #defaultNameSql}, which need no analysis.
+     */
+    static String withSessionNames(StoredQuery stored, Supplier<Node> parsed)
+    {
+        if (!MAY_READ_SESSION.matcher(stored.sql()).find()) {
+            return stored.sql();
+        }
+        TextEdits edits = new TextEdits(stored.sql());
+        Nodes.within(parsed.get()).forEach(node -> defaultNameSql(node, stored).ifPresent(sql -> edits.replaceKeyword(node, sql)));
+        return edits.apply();
+    }
+
+    static boolean isSessionName(Node node)
+    {
+        return node instanceof Expression expression && Volatility.readsSession(expression);
+    }
+
+    /**
+     * The value of {@code current_catalog}, {@code current_schema}, {@code current_path} or an owner's {@code current_user}, if the node is one of them.
      */
     static Optional<String> defaultNameSql(Node node, StoredQuery stored)
     {
         return switch (node) {
+            case CurrentUser _ -> stored.owner().map(_ -> varchar(stored.owner()));
             case CurrentCatalog _ -> Optional.of(varchar(stored.catalog()));
             case CurrentSchema _ -> Optional.of(varchar(stored.schema()));
             case CurrentPath _ -> Optional.of(varchar(Optional.of(stored.path().stream().map(CatalogSchemaName::toString).collect(joining(", ")))));

@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.util.Locale.ENGLISH;
@@ -28,6 +29,11 @@ final class NamedRelations
 
     static Set<CatalogSchemaTableName> of(Node statement, StoredQuery stored)
     {
+        return of(statement, stored, _ -> true);
+    }
+
+    static Set<CatalogSchemaTableName> of(Node statement, StoredQuery stored, Predicate<Table> filter)
+    {
         List<Node> nodes = Nodes.within(statement);
         Set<Node> withQueryNames = Sets.newIdentityHashSet();
         for (Node node : nodes) {
@@ -37,7 +43,7 @@ final class NamedRelations
         }
         ImmutableSet.Builder<CatalogSchemaTableName> names = ImmutableSet.builder();
         for (Node node : nodes) {
-            if (node instanceof Table table && !withQueryNames.contains(table)) {
+            if (node instanceof Table table && !withQueryNames.contains(table) && filter.test(table)) {
                 List<String> parts = table.getName().getParts().reversed();
                 Optional<String> schema = parts.size() > 1 ? Optional.of(parts.get(1)) : stored.schema();
                 Optional<String> catalog = parts.size() > 2 ? Optional.of(parts.get(2)) : stored.catalog();

@@ -17,7 +17,6 @@ import io.trino.spi.type.Type;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.TypeDescriptorTranslator;
 import io.trino.sql.routine.SqlRoutineAnalyzer;
-import io.trino.sql.tree.DereferenceExpression;
 import io.trino.sql.tree.FunctionSpecification;
 
 import java.util.ArrayList;
@@ -33,7 +32,6 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.metadata.LanguageFunctionManager.isInlineFunction;
 import static io.trino.metadata.LanguageFunctionManager.isTrinoSqlLanguageFunction;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -83,16 +81,6 @@ final class Routines
         return ImmutableList.copyOf(bodies);
     }
 
-    Optional<String> digest(String routine)
-    {
-        List<String> parts = requireNonNull(DereferenceExpression.getQualifiedName((DereferenceExpression) services.parser().createExpression(routine))).getParts();
-        if (!services.metadata().catalogExists(session, parts.getFirst())) {
-            return Optional.empty();
-        }
-        Collection<LanguageFunction> overloads = services.metadata().getLanguageFunctions(session, new QualifiedObjectName(parts.get(0), parts.get(1), parts.get(2)));
-        return overloads.isEmpty() ? Optional.empty() : Optional.of(digest(overloads));
-    }
-
     private void collect(BoundSignature signature)
     {
         CatalogSchemaFunctionName name = signature.getName();
@@ -115,7 +103,7 @@ final class Routines
     }
 
     // Covers every overload, since a new one can take over a call
-    private static String digest(Collection<LanguageFunction> overloads)
+    static String digest(Collection<LanguageFunction> overloads)
     {
         String text = overloads.stream().map(overload -> overload.sql() + "\0" + overload.path() + "\0" + overload.owner()).sorted().collect(joining("\0"));
         return Hashing.sha256().hashString(text, UTF_8).toString();

@@ -7,6 +7,7 @@ import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Kind;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
+import io.trino.plugin.icebergmv.engine.VersionedNames;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.Field;
@@ -61,6 +62,9 @@ final class Sources
             }
             if (node instanceof Table table && Nodes.isCatalogObject(analysis, table)) {
                 Source source = source(table, readByName.contains(NodeRef.of(node)), identifiers);
+                if (source.versioned() && (source.kind() == Kind.STORED_VIEW || source.kind() == Kind.INLINED_VIEW)) {
+                    throw VersionedNames.refusal(source.name());
+                }
                 sources.merge(source.name(), source, Sources::merge);
             }
         }

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.engine.internal;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.trino.FullConnectorSession;
 import io.trino.Session;
 import io.trino.execution.warnings.WarningCollector;
@@ -17,9 +18,9 @@ import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Column;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
 import io.trino.plugin.icebergmv.engine.Engine;
+import io.trino.plugin.icebergmv.engine.MeaningScreen;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
-import io.trino.security.AccessControl;
-import io.trino.security.SecurityContext;
+import io.trino.plugin.icebergmv.engine.VersionedNames;
 import io.trino.spi.TrinoException;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -71,8 +72,8 @@ public final class TrinoEngine
     @Override
     public AnalyzedQuery analyze(ConnectorSession connectorSession, StoredQuery stored)
     {
-        try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
-            return analyze(services.get(), ownerSession(engineSession(connectorSession), stored), stored);
+        try {
+            return Sessions.call(services.get(), connectorSession, session -> analyze(services.get(), ownerSession(session, stored), stored));
         }
         catch (ParsingException e) {
             throw new TrinoException(SYNTAX_ERROR, e.getMessage(), e);
@@ -115,7 +116,7 @@ public final class TrinoEngine
                 sources,
                 routines.digests(),
                 dependencies.sessionValues(session),
-                volatility.any(),
+                volatility.any().or(() -> Eligibility.ofViews(analysis, nodes)),
                 plan);
     }
 
@@ -124,19 +125,11 @@ public final class TrinoEngine
     {
         try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
             Session session = ownerSession(engineSession(connectorSession), new StoredQuery("", Optional.empty(), Optional.empty(), ImmutableList.of(), owner));
-            SecurityContext context = session.toSecurityContext();
-            AccessControl accessControl = services.get().accessControl();
             QualifiedObjectName name = objectName(table);
-            accessControl.checkCanSelectFromColumns(context, name, Optional.empty(), columns);
-            if (!session.getUser().equals(connectorSession.getUser())) {
-                accessControl.checkCanCreateViewWithSelectFromColumns(context, name, Optional.empty(), columns);
-            }
             Map<String, Type> types = columns.isEmpty() ? ImmutableMap.of() : columnTypes(session, name);
             // A mask goes by name, so it also covers a column that only old files still have
-            List<ColumnSchema> read = columns.stream()
-                    .map(column -> ColumnSchema.builder().setName(column).setType(types.getOrDefault(column, VARCHAR)).build())
-                    .collect(toImmutableList());
-            return accessControl.getRowFilters(context, name).isEmpty() && accessControl.getColumnMasks(context, name, read).isEmpty();
+            Map<String, Type> read = Maps.toMap(columns, column -> types.getOrDefault(column, VARCHAR));
+            return new Reader(connectorSession.getUser(), false).entering(owner).readsUnrestricted(services.get().accessControl(), session.toSecurityContext(), name, read);
         }
         catch (AccessDeniedException _) {
             return false;
@@ -163,11 +156,21 @@ public final class TrinoEngine
     }
 
     @Override
-    public Optional<String> routineDigest(ConnectorSession session, String routine)
+    public MeaningScreen meaningScreen(ConnectorSession session)
     {
-        try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
-            return new Routines(services.get(), engineSession(session)).digest(routine);
-        }
+        return new TextScreen(services.get(), session);
+    }
+
+    @Override
+    public VersionedNames versionedNames()
+    {
+        return new StatementVersions(services.get());
+    }
+
+    @Override
+    public StoredQuery withOwnSessionNames(StoredQuery query)
+    {
+        return query.withSql(NameQualifier.withSessionNames(query, () -> services.get().parser().createStatement(query.sql())));
     }
 
     @Override
@@ -198,11 +201,15 @@ public final class TrinoEngine
     @Override
     public Optional<StoredQuery> viewQuery(ConnectorSession session, CatalogSchemaTableName name)
     {
-        return services.get().metadata().getView(engineSession(session), objectName(name))
-                .map(view -> new StoredQuery(view.getOriginalSql(), view.getCatalog(), view.getSchema(), view.getPath(), view.getRunAsIdentity().map(Identity::getUser)));
+        return services.get().metadata().getView(engineSession(session), objectName(name)).map(TrinoEngine::storedQuery);
     }
 
-    private static QualifiedObjectName objectName(CatalogSchemaTableName name)
+    static StoredQuery storedQuery(ViewDefinition view)
+    {
+        return new StoredQuery(view.getOriginalSql(), view.getCatalog(), view.getSchema(), view.getPath(), view.getRunAsIdentity().map(Identity::getUser));
+    }
+
+    static QualifiedObjectName objectName(CatalogSchemaTableName name)
     {
         return new QualifiedObjectName(name.getCatalogName(), name.getSchemaTableName().getSchemaName(), name.getSchemaTableName().getTableName());
     }
@@ -222,10 +229,7 @@ public final class TrinoEngine
 
     private Session ownerSession(Session session, StoredQuery query)
     {
-        Identity identity = query.owner()
-                .filter(owner -> !owner.equals(session.getUser()))
-                .map(owner -> Identity.forUser(owner).withGroups(services.get().groups().getGroups(owner)).build())
-                .orElse(session.getIdentity());
+        Identity identity = Sessions.identityOf(services.get(), session, query.owner().orElse(session.getUser()));
         return session.createViewSession(query.catalog(), query.schema(), identity, query.path());
     }
 

@@ -1,4 +1,4 @@
-package io.trino.plugin.icebergmv.engine;
+package io.trino.plugin.icebergmv.testing;
 
 import io.trino.spi.Plugin;
 import io.trino.spi.connector.Connector;
@@ -15,15 +15,20 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 
 /**
  * A connector that holds SQL routines, and nothing else.
  */
-final class RoutineStore
+public final class RoutineStore
         implements Plugin, ConnectorFactory, Connector, ConnectorMetadata
 {
-    private final Map<SchemaFunctionName, LanguageFunction> routines = new ConcurrentHashMap<>();
+    private final String connectorName;
+    private final Map<SchemaFunctionName, Map<String, LanguageFunction>> routines = new ConcurrentHashMap<>();
+
+    public RoutineStore(String connectorName)
+    {
+        this.connectorName = connectorName;
+    }
 
     private enum Transaction
             implements ConnectorTransactionHandle
@@ -40,7 +45,7 @@ final class RoutineStore
     @Override
     public String getName()
     {
-        return "routine_store";
+        return connectorName;
     }
 
     @Override
@@ -64,13 +69,13 @@ final class RoutineStore
     @Override
     public Collection<LanguageFunction> getLanguageFunctions(ConnectorSession session, SchemaFunctionName name)
     {
-        return Stream.ofNullable(routines.get(name)).toList();
+        return List.copyOf(routines.getOrDefault(name, Map.of()).values());
     }
 
     @Override
     public void createLanguageFunction(ConnectorSession session, SchemaFunctionName name, LanguageFunction function, boolean replace)
     {
-        routines.put(name, function);
+        routines.computeIfAbsent(name, _ -> new ConcurrentHashMap<>()).put(function.signatureToken(), function);
     }
 
     @Override

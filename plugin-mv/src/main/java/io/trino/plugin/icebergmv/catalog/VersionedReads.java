@@ -1,0 +1,49 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import io.trino.plugin.icebergmv.engine.Caller;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.engine.VersionedNames;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Refuses a version of a materialized view, for which the engine would give the present rows.
+ */
+public final class VersionedReads
+{
+    private final CatalogServices services;
+    private final Map<String, VersionedNames> byQuery = new ConcurrentHashMap<>();
+
+    VersionedReads(CatalogServices services)
+    {
+        this.services = services;
+    }
+
+    /**
+     * For a view that the analyzer has just asked for. This connector's own inspections see a version in the syntax tree.
+     */
+    public void check(ConnectorSession session, SchemaTableName view, Caller caller)
+    {
+        CatalogSchemaTableName name = new CatalogSchemaTableName(services.catalogName().toString(), view);
+        if (caller == Caller.READ && namesOf(session).contains(session, name)) {
+            throw VersionedNames.refusal(name);
+        }
+    }
+
+    /**
+     * For a materialized view's query that may run in its place.
+     */
+    public void include(ConnectorSession session, StoredQuery query)
+    {
+        namesOf(session).include(query);
+    }
+
+    private VersionedNames namesOf(ConnectorSession session)
+    {
+        return byQuery.computeIfAbsent(session.getQueryId(), _ -> services.engine().versionedNames());
+    }
+}
