@@ -1,7 +1,9 @@
 package io.trino.server.mv;
 
+import io.trino.metadata.QualifiedObjectName;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
 import io.trino.server.mv.Client.Answer;
+import io.trino.spi.security.ViewExpression;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -37,6 +39,17 @@ final class TestValidity
     {
         client = Client.inNewSchema("validity_" + SCHEMAS.incrementAndGet());
         client.run("CREATE TABLE sales AS SELECT * FROM (VALUES ('a', 1, TIMESTAMP '2026-01-01 20:00:00'), ('b', 2, NULL)) t(kind, qty, at)");
+    }
+
+    @Test
+    void testFilterNewlyPutOnTheOwner()
+    {
+        client.createView("mv", BY_KIND);
+        Client other = client.as("other");
+        other.assertUses(TOTAL, "mv");
+        QualifiedObjectName sales = new QualifiedObjectName("lake", client.session().getSchema().orElseThrow(), "sales");
+        runner().getAccessControl().rowFilter(sales, "admin", ViewExpression.builder().expression("kind = 'a'").build());
+        other.assertRejected("STALE", TOTAL);
     }
 
     @Test

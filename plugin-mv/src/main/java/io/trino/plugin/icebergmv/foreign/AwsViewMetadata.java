@@ -74,7 +74,10 @@ final class AwsViewMetadata
     @Override
     public Optional<ConnectorMaterializedViewDefinition> getMaterializedView(ConnectorSession session, SchemaTableName name)
     {
-        return others.getMaterializedView(session, name).or(() -> find(session, name).map(AwsView::definition));
+        return others.getMaterializedView(session, name).or(() -> find(session, name).map(view -> {
+            catalog.versionedReads().check(session, name, Caller.current());
+            return view.definition();
+        }));
     }
 
     @Override

@@ -10,7 +10,6 @@ import io.trino.plugin.icebergmv.refresh.InspectedQuery;
 import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
 import io.trino.plugin.icebergmv.view.Expectation;
-import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
@@ -59,10 +58,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         if (!state.sources().stream().map(SourceState::qualifiedName).allMatch(catalog::contains)) {
             throw UNTRACKED.because("The view names a source through another catalog. Name it through this one");
         }
-        FreshnessCheck check = new FreshnessCheck(catalog.lookup(session));
-        boolean sameDefinitions = state.routines().entrySet().stream().allMatch(routine -> catalog.lookup(session).isRoutineUnchanged(routine.getKey(), routine.getValue()))
-                && state.sources().stream().filter(source -> !source.hasSnapshots()).allMatch(source -> check.ofSource(view, state, source).status() == Freshness.Status.FRESH);
-        if (!sameDefinitions) {
+        if (!new FreshnessCheck(catalog.lookup(session)).meansTheSame(view, state)) {
             throw sourcesRedefined();
         }
 
