@@ -13,9 +13,9 @@ import io.trino.sql.planner.plan.TableWriterNode;
 import io.trino.sql.planner.plan.TableWriterNode.RefreshMaterializedViewReference;
 import io.trino.sql.rewrite.ShowStatsRewrite;
 
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NON_DETERMINISTIC;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SAMPLED;
 import static io.trino.server.mv.expression.Expressions.builtinName;
-import static io.trino.server.mv.match.Rejection.Code.NON_DETERMINISTIC;
-import static io.trino.server.mv.match.Rejection.Code.SAMPLED;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
 import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
 

@@ -2,9 +2,12 @@ package io.trino.server.mv;
 
 import com.google.common.base.Ticker;
 import com.google.inject.Inject;
+import io.airlift.log.Logger;
 import io.airlift.units.Duration;
 import io.trino.connector.CatalogHandle;
 import io.trino.metadata.CatalogManager;
+import io.trino.plugin.icebergmv.common.protocol.Protocol;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewCatalogs;
@@ -14,7 +17,6 @@ import io.trino.server.mv.choice.Shortlist;
 import io.trino.server.mv.choice.Verdicts;
 import io.trino.server.mv.expression.Deadline;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.match.Rejection;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.spi.TrinoException;
@@ -25,9 +27,10 @@ import io.trino.sql.planner.plan.TableScanNode;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 
-import static io.trino.server.mv.match.Rejection.Code.TIME_LIMIT;
-import static io.trino.server.mv.match.Rejection.Code.UNSUPPORTED_SUBQUERY;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.TIME_LIMIT;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.UNSUPPORTED_SUBQUERY;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.sql.planner.sanity.PlanSanityChecker.DISTRIBUTED_PLAN_SANITY_CHECKER;
 
@@ -44,6 +47,7 @@ public final class ViewRewriter
     private final RewriteLog log;
     private final Ticker ticker;
     private final Duration timeLimit;
+    private final AtomicBoolean mismatchLogged = new AtomicBoolean();
 
     @Inject
     public ViewRewriter(PlannerContext plannerContext, CatalogManager catalogManager, SqlPlanner planner, ViewForms forms, RewriteLog log, @ForRewrite Ticker ticker, ExtensionConfig config)
@@ -77,6 +81,14 @@ public final class ViewRewriter
         }
         catch (Deadline.ExpiredException _) {
             verdicts.abandon(TIME_LIMIT.because("Looking for views took longer than mv.rewrite.time-limit, which is " + timeLimit));
+        }
+        catch (TrinoException e) {
+            if (!Protocol.isMismatch(e)) {
+                verdicts.abandon(Verdicts.fault(e));
+            }
+            else if (mismatchLogged.compareAndSet(false, true)) {
+                Logger.get(ViewRewriter.class).error("No query is answered from a materialized view. %s", Protocol.MISMATCH);
+            }
         }
         catch (RuntimeException | StackOverflowError | LinkageError e) {
             verdicts.abandon(Verdicts.fault(e));

@@ -18,16 +18,15 @@ import java.util.Map.Entry;
 import java.util.Optional;
 import java.util.OptionalDouble;
 
+import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_CHANGED_ROW;
+import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_SCAN;
+import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_WRITTEN_ROW;
+
 /**
  * Estimates a refresh as work, counted in rows read, and turns work into time at the pace of the view's own past refreshes.
  */
 final class CostModel
 {
-    private static final long WORK_PER_WRITTEN_ROW = 4;
-    // It is picked out of its file, and carries a sign through every operator
-    private static final long WORK_PER_CHANGED_ROW = 2;
-    // Planning and scheduling one more scan, with the joins and exchanges that come with it
-    private static final long WORK_PER_SCAN = 30_000;
     // Even a pruned scan reads the keys of some row groups, and a changed row touches many more than its own
     private static final double MIN_PRUNED_SHARE = 0.05;
     private static final double PRUNED_SHARE_PER_CHANGED_SHARE = 4;
@@ -49,7 +48,7 @@ final class CostModel
     static Work fullWork(InspectedView inspected)
     {
         long rows = inspected.view().state().map(RefreshState::rowCount).orElse(0L);
-        return new Work(readingWork(inspected.session(), inspected.catalog(), inspected.query().sources()), 0, WORK_PER_WRITTEN_ROW * rows);
+        return new Work(readingWork(inspected.session(), inspected.catalog(), inspected.query().sources()), 0, PER_WRITTEN_ROW * rows);
     }
 
     /**
@@ -60,7 +59,7 @@ final class CostModel
         return sources.stream()
                 .filter(SourceState::hasSnapshots)
                 .flatMap(source -> catalog.lookup(session).table(source.tableName()).stream())
-                .mapToLong(table -> WORK_PER_SCAN + SnapshotLineage.recordCount(table, SnapshotLineage.currentSnapshotId(table)))
+                .mapToLong(table -> PER_SCAN + SnapshotLineage.recordCount(table, SnapshotLineage.currentSnapshotId(table)))
                 .sum();
     }
 
@@ -75,7 +74,7 @@ final class CostModel
         double pruned = 0;
         for (Entry<String, Integer> scan : update.scans().entrySet()) {
             PinnedInputs.Size size = inputs.sizeOf(scan.getKey());
-            read += scan.getValue() * (WORK_PER_SCAN + (size.isChange() ? size.rows() * WORK_PER_CHANGED_ROW : 0));
+            read += scan.getValue() * (PER_SCAN + (size.isChange() ? size.rows() * PER_CHANGED_ROW : 0));
             pruned += size.isChange() ? 0 : scan.getValue() * size.rows() * prunedShare;
         }
         // Each changed row can fall in another group or partition, whose stored row is deleted and written again
@@ -84,7 +83,7 @@ final class CostModel
             default -> Math.min(1, changedShare);
         };
         boolean onlySifts = update.recomputed() == Recomputed.NO_GROUPS && update.advice().isEmpty();
-        return new Work((long) (read + pruned), onlySifts ? (long) pruned : 0, (long) (WORK_PER_WRITTEN_ROW * backlog.state().rowCount() * writtenShare));
+        return new Work((long) (read + pruned), onlySifts ? (long) pruned : 0, (long) (PER_WRITTEN_ROW * backlog.state().rowCount() * writtenShare));
     }
 
     private static double changesPerStoredRow(Backlog.Rows backlog)
@@ -123,7 +122,7 @@ final class CostModel
      */
     static Work overwriteWork(Work full, double share, InspectedQuery query, Backlog.Rows backlog)
     {
-        long fixed = query.sources().stream().filter(SourceState::hasSnapshots).count() * WORK_PER_SCAN;
+        long fixed = query.sources().stream().filter(SourceState::hasSnapshots).count() * PER_SCAN;
         long added = backlog.changes().values().stream().mapToLong(source -> source.change().addedRows()).sum();
         return new Work(fixed + added + (long) ((full.read() - fixed) * share), 0, (long) (full.written() * share));
     }
@@ -165,7 +164,7 @@ final class CostModel
     private static long workDone(RefreshRecord past, Estimate estimate)
     {
         boolean first = past.reasonCode().equals(Optional.of(ReasonCode.FIRST_REFRESH.name()));
-        return estimate.work() + (first ? WORK_PER_WRITTEN_ROW * past.rowsInserted().orElse(0) : 0);
+        return estimate.work() + (first ? PER_WRITTEN_ROW * past.rowsInserted().orElse(0) : 0);
     }
 
     /**

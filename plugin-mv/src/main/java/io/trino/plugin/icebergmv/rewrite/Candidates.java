@@ -2,6 +2,8 @@ package io.trino.plugin.icebergmv.rewrite;
 
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
+import io.trino.plugin.icebergmv.common.protocol.Reply;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
@@ -9,20 +11,19 @@ import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.ACCESS_POLICY;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.DISABLED;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.DROPS_ROWS;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.EXTRA_TABLE;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.NOT_REFRESHED;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.SCHEMA_EXCLUDED;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.SESSION_DEPENDENT;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.UNTRACKED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.ACCESS_POLICY;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DISABLED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DROPS_ROWS;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.EXTRA_TABLE;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_REFRESHED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SCHEMA_EXCLUDED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SESSION_DEPENDENT;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.UNTRACKED;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.isQueryRewrite;
 
 /**
@@ -43,7 +44,7 @@ public final class Candidates
     /**
      * @param queryTables all that the query reads, these tables included
      */
-    List<Map<String, Object>> list(ConnectorSession session, Set<SchemaTableName> tables, Set<SchemaTableName> queryTables)
+    List<Reply.Candidate> list(ConnectorSession session, Set<SchemaTableName> tables, Set<SchemaTableName> queryTables)
     {
         return isQueryRewrite(session) ? index.readersOf(tables).stream().map(view -> describe(session, view, queryTables)).toList() : List.of();
     }
@@ -51,7 +52,7 @@ public final class Candidates
     /**
      * The state of a view whose rows are all that its query gave at the last refresh, in any session like this one.
      *
-     * @throws Refusal otherwise
+     * @throws Rejection otherwise
      */
     RefreshState usableState(ConnectorSession session, SchemaTableName name, ViewDefinition definition, Optional<RefreshState> intactState)
     {
@@ -80,19 +81,17 @@ public final class Candidates
         return state;
     }
 
-    private Map<String, Object> describe(ConnectorSession session, KnownView view, Set<SchemaTableName> tables)
+    private Reply.Candidate describe(ConnectorSession session, KnownView view, Set<SchemaTableName> tables)
     {
-        Map<String, Object> description = new HashMap<>(Map.of("name", view.name(), "id", view.uuid(), "version", "", "rows", 0L));
         try {
             RefreshState state = usableState(session, view.name(), view.definition(), view.state());
             if (!ViewIndex.scannedSources(state).map(SourceState::tableName).allMatch(tables::contains)) {
                 throw EXTRA_TABLE.because("The view reads a table that the query does not. Iceberg enforces no keys, so joining it may have dropped or repeated rows");
             }
-            description.putAll(Map.of("version", QueryMeaning.version(state), "rows", state.rowCount()));
+            return new Reply.Candidate(view.name(), view.uuid(), QueryMeaning.version(state), state.rowCount(), Optional.empty());
         }
-        catch (Refusal refusal) {
-            description.putAll(refusal.toReply());
+        catch (Rejection rejection) {
+            return new Reply.Candidate(view.name(), view.uuid(), "", 0, Optional.of(Reply.Refused.of(rejection)));
         }
-        return description;
     }
 }

@@ -3,6 +3,10 @@ package io.trino.plugin.icebergmv.rewrite;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
+import io.trino.plugin.icebergmv.common.protocol.Protocol;
+import io.trino.plugin.icebergmv.common.protocol.Reply;
+import io.trino.plugin.icebergmv.common.protocol.Request;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
 import io.trino.plugin.icebergmv.refresh.InspectedQuery;
@@ -18,30 +22,25 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableVersion;
 import io.trino.spi.connector.SchemaTableName;
-import io.trino.spi.type.Type;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.NOT_REFRESHED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_REFRESHED;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
-import static java.util.Objects.requireNonNull;
 
 /**
- * The connector's side of its conversation with the coordinator extension. The two have different class loaders, so a
- * request is a map of JDK and SPI values. It arrives as the start version of {@code getTableHandle}, which SQL cannot supply.
+ * Answers the coordinator extension's requests.
  */
 public final class RewriteRequests
 {
-    private static final String PROTOCOL = "iceberg_mv.rewrite.4";
-
     private final Candidates candidates;
     private final ViewCatalog catalog;
     private final PinnedScans scans;
@@ -55,7 +54,7 @@ public final class RewriteRequests
 
     public static boolean isRequest(ConnectorTableVersion version)
     {
-        return version.getVersion() instanceof Map<?, ?> values && values.containsKey(PROTOCOL);
+        return Protocol.isRequest(version.getVersion());
     }
 
     /**
@@ -63,97 +62,86 @@ public final class RewriteRequests
      */
     public Optional<ConnectorTableHandle> answer(ConnectorSession session, SchemaTableName name, ConnectorTableVersion version)
     {
-        Request request = new Request((Map<?, ?>) version.getVersion());
-        try {
-            switch (request.<String>get(PROTOCOL)) {
-                case "views" -> request.reply(Map.of("views", catalog.services().directory().views().values().stream()
-                        .collect(toImmutableMap(KnownView::uuid, KnownView::name, (first, _) -> first))));
-                case "candidates" -> request.reply(Map.of("views", candidates.list(session, request.tables("scans"), request.tables("allScans"))));
-                case "rows" -> request.reply(Map.of("rows", request.scans("scans").stream()
-                        .mapToLong(scan -> ScanSizes.rows(session, catalog, scan, request.get("predicate"), request.<Long>get("limit")))
-                        .findFirst()));
-                case "definitions" -> definitions(request, offer(session, name, request));
-                case "open" -> {
-                    return open(request, offer(session, name, request));
-                }
-                default -> throw new IllegalArgumentException("Unknown request: " + request.get(PROTOCOL));
+        AtomicReference<ConnectorTableHandle> storedRows = new AtomicReference<>();
+        Protocol.answer(version.getVersion(), request -> {
+            try {
+                return reply(session, name, request, storedRows::set);
             }
-        }
-        catch (Refusal refusal) {
-            request.reply(refusal.toReply());
-        }
-        return Optional.empty();
+            catch (Rejection rejection) {
+                return Reply.Refused.of(rejection);
+            }
+        });
+        return Optional.ofNullable(storedRows.get());
+    }
+
+    private Reply reply(ConnectorSession session, SchemaTableName name, Request<?> request, Consumer<ConnectorTableHandle> storedRows)
+    {
+        return switch (request) {
+            case Request.ListViews _ -> new Reply.Views(catalog.services().directory().views().values().stream()
+                    .collect(toImmutableMap(KnownView::uuid, KnownView::name, (first, _) -> first)));
+            case Request.FindCandidates find -> new Reply.Candidates(candidates.list(session, tablesOf(find.scans()), tablesOf(find.allScans())));
+            case Request.CountRows count -> new Reply.RowCount(snapshotScans(List.of(count.scan())).stream()
+                    .mapToLong(scan -> ScanSizes.rows(session, catalog, scan, count.predicate(), count.limit()))
+                    .findFirst());
+            case Request.Define define -> definitions(offer(session, name, define.version()));
+            case Request.Open open -> open(offer(session, name, open.version()), open, storedRows);
+        };
     }
 
     // The directory only suggested the view, so all that it said is checked again
-    private ViewOffer offer(ConnectorSession session, SchemaTableName name, Request request)
+    private ViewOffer offer(ConnectorSession session, SchemaTableName name, String version)
     {
         MaterializedView view = catalog.find(session, name).orElseThrow(() -> NOT_REFRESHED.because("The view was dropped or renamed")).usable();
         RefreshState state = candidates.usableState(session, name, view.definition(), view.intactState());
-        if (!QueryMeaning.version(state).equals(request.get("version"))) {
+        if (!QueryMeaning.version(state).equals(version)) {
             throw ViewOffer.sourcesRedefined();
         }
         return new ViewOffer(session, catalog, view, state);
     }
 
-    private void definitions(Request request, ViewOffer offer)
+    private Reply.Definitions definitions(ViewOffer offer)
     {
         StoredQuery own = offer.view().definition().query();
         InspectedQuery query = offer.inspect();
         List<Integer> positions = OutputColumns.positions(new InspectedView(offer.session(), catalog, offer.view(), query));
-        Optional<Map<String, Object>> withState = StateRows.of(offer.view(), query).map(rows -> describe(
-                own.withSql(rows.definition()),
+        Optional<Reply.Definition> withState = StateRows.of(offer.view(), query).map(rows -> new Reply.Definition(
+                toReply(own.withSql(rows.definition())),
                 rows.rules().stateTypes(),
                 IntStream.range(0, positions.size() + rows.rules().stateTypes().size()).boxed().toList()));
-        request.reply(Map.of("definitions", Stream.concat(Stream.of(describe(own, List.of(), positions)), withState.stream()).toList()));
+        return new Reply.Definitions(Stream.concat(Stream.of(new Reply.Definition(toReply(own), List.of(), positions)), withState.stream()).toList());
     }
 
-    private Optional<ConnectorTableHandle> open(Request request, ViewOffer offer)
+    private Reply.Rows open(ViewOffer offer, Request.Open request, Consumer<ConnectorTableHandle> storedRows)
     {
-        // They came with the definition, and the version vouches that the stored state still has them
-        List<Type> stateTypes = request.get("stateTypes");
-        if (offer.isComputedFrom(request.scans("scans"))) {
-            request.reply(Map.of("cost", offer.state().rowCount()));
-            return Optional.of(stateTypes.isEmpty() ? scans.viewRows(offer.session(), offer.view()) : scans.viewRowsWithState(offer.session(), offer.view(), stateTypes));
+        if (offer.isComputedFrom(snapshotScans(request.scans()))) {
+            // The version vouches that the stored state still has these types
+            storedRows.accept(request.stateTypes().isEmpty()
+                    ? scans.viewRows(offer.session(), offer.view())
+                    : scans.viewRowsWithState(offer.session(), offer.view(), request.stateTypes()));
+            return new Reply.Rows(Optional.empty(), offer.state().rowCount());
         }
-        CurrentRows rows = offer.catchUp(scans, request.get("columns"));
-        request.reply(describe(rows.query(), stateTypes, request.get("columns")));
-        request.reply(Map.of("cost", whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work()));
-        return Optional.empty();
+        CurrentRows rows = offer.catchUp(scans, request.columns());
+        return new Reply.Rows(Optional.of(toReply(rows.query())), whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work());
     }
 
-    private static Map<String, Object> describe(StoredQuery query, List<Type> stateTypes, List<Integer> positions)
+    private static Reply.Query toReply(StoredQuery query)
     {
-        return Map.of("positions", positions, "sql", query.sql(), "catalog", query.catalog(), "schema", query.schema(), "path", query.path(), "stateTypes", stateTypes);
+        return new Reply.Query(query.sql(), query.catalog(), query.schema(), query.path());
     }
 
-    private record Request(Map<?, ?> values)
+    /**
+     * Those that read a snapshot of a table as a query named it. A token's scan has the table's name but other rows.
+     */
+    private static List<IcebergTableHandle> snapshotScans(List<ConnectorTableHandle> scans)
     {
-        @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-        <T> T get(String key)
-        {
-            return (T) requireNonNull(values.get(key), key);
-        }
+        return scans.stream()
+                .filter(handle -> handle instanceof IcebergTableHandle && !Handles.isPinned(handle))
+                .map(IcebergTableHandle.class::cast)
+                .toList();
+    }
 
-        void reply(Map<String, Object> reply)
-        {
-            this.<Consumer<Map<String, Object>>>get("reply").accept(reply);
-        }
-
-        /**
-         * Those that read a snapshot of a table as a query named it. A token's scan has the table's name but other rows.
-         */
-        List<IcebergTableHandle> scans(String key)
-        {
-            return this.<List<ConnectorTableHandle>>get(key).stream()
-                    .filter(handle -> handle instanceof IcebergTableHandle && !Handles.isPinned(handle))
-                    .map(IcebergTableHandle.class::cast)
-                    .toList();
-        }
-
-        Set<SchemaTableName> tables(String key)
-        {
-            return scans(key).stream().map(IcebergTableHandle::getSchemaTableName).collect(toImmutableSet());
-        }
+    private static Set<SchemaTableName> tablesOf(List<ConnectorTableHandle> scans)
+    {
+        return snapshotScans(scans).stream().map(IcebergTableHandle::getSchemaTableName).collect(toImmutableSet());
     }
 }

@@ -5,6 +5,7 @@ import com.google.common.collect.Lists;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
 import io.trino.plugin.icebergmv.refresh.InspectedQuery;
 import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
@@ -21,10 +22,10 @@ import org.apache.iceberg.TableMetadata;
 import java.util.List;
 
 import static io.trino.plugin.iceberg.IcebergSessionProperties.isQueryPartitionFilterRequired;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.OTHER_SNAPSHOT;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.PARTITION_FILTER_REQUIRED;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.STALE;
-import static io.trino.plugin.icebergmv.rewrite.Refusal.Code.UNTRACKED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.OTHER_SNAPSHOT;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.PARTITION_FILTER_REQUIRED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.UNTRACKED;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
 
 /**
@@ -34,7 +35,7 @@ import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenSta
 record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView view, RefreshState state)
 {
     /**
-     * @throws Refusal unless the view's query means today what it did at the last refresh
+     * @throws Rejection unless the view's query means today what it did at the last refresh
      */
     InspectedQuery inspect()
     {
@@ -42,13 +43,17 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         if (!QueryMeaning.isUnchanged(state, query)) {
             throw sourcesRedefined();
         }
+        // The last refresh may have known less of the query's functions, under another release or configuration
+        if (query.uncertainty().isPresent() || !state.sessionValues().keySet().containsAll(query.analyzed().sessionValues().keySet())) {
+            throw UNTRACKED.because("The view's rows depend on more than its last refresh recorded. Refresh it in full");
+        }
         return query;
     }
 
     /**
      * Whether the stored rows were computed from the very rows that the scans read.
      *
-     * @throws Refusal if they differ in more than rows, or if the scans are not all of the present
+     * @throws Rejection if they differ in more than rows, or if the scans are not all of the present
      */
     boolean isComputedFrom(List<IcebergTableHandle> scans)
     {
@@ -82,7 +87,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     }
 
     /**
-     * @throws Refusal if the stored rows cannot be combined with the change since, or should not be
+     * @throws Rejection if the stored rows cannot be combined with the change since, or should not be
      */
     CurrentRows catchUp(PinnedScans scans, List<Integer> columns)
     {
@@ -116,12 +121,12 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         return catalog.mayRead(session, source.qualifiedName(), ImmutableSet.copyOf(columns));
     }
 
-    private static Refusal baseTablesCheaper()
+    private static Rejection baseTablesCheaper()
     {
         return STALE.because("A source has changed, and combining the view with the change is estimated to cost more than the base tables. Refresh the view");
     }
 
-    static Refusal sourcesRedefined()
+    static Rejection sourcesRedefined()
     {
         return STALE.because("The view, or a table, column, view or routine that it reads, was replaced or altered since the last refresh. Refresh the view");
     }

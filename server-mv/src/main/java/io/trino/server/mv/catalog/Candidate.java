@@ -1,6 +1,6 @@
 package io.trino.server.mv.catalog;
 
-import io.trino.server.mv.match.Rejection;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.spi.connector.CatalogSchemaTableName;
 
 import java.util.Optional;

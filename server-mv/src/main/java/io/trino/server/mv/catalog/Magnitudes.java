@@ -1,6 +1,9 @@
 package io.trino.server.mv.catalog;
 
 import io.trino.metadata.ResolvedFunction;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
+import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.spi.function.OperatorType;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
@@ -18,12 +21,13 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.server.mv.catalog.SafeOperations.isSafe;
-import static io.trino.server.mv.catalog.SafeOperations.isSafeAggregate;
+import static io.trino.server.mv.expression.Expressions.aggregateTraits;
 import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.server.mv.expression.Expressions.invocation;
 import static io.trino.spi.function.OperatorType.ADD;
 import static io.trino.spi.function.OperatorType.DIVIDE;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
@@ -47,9 +51,6 @@ final class Magnitudes
 
     private static final double ROUNDING_MARGIN = 1 + 1e-9;
     private static final Map<Type, Double> INTEGER_LIMITS = Map.of(TINYINT, 0x1p7, SMALLINT, 0x1p15, INTEGER, 0x1p31, BIGINT, 0x1p63);
-    private static final Set<String> FITTING_AN_INTEGER = Set.of("length", "year", "quarter", "month", "week", "day", "day_of_week", "hour");
-    private static final Set<String> COUNTING = Set.of("count", "count_if", "row_number", "rank", "dense_rank");
-    private static final Set<String> PICKING = Set.of("min", "max", "any_value", "arbitrary", "first_value", "last_value", "lag", "lead");
 
     private final PlannerContext context;
     private final double rows;
@@ -62,11 +63,6 @@ final class Magnitudes
     {
         this.context = context;
         this.rows = rows;
-    }
-
-    static boolean isExactNumber(Type type)
-    {
-        return limit(type) > 0;
     }
 
     void define(Symbol symbol, double magnitude)
@@ -91,7 +87,7 @@ final class Magnitudes
             case Case _, Coalesce _ -> Collections.max(operands);
             case Cast _ when isArithmetic -> isSafe(context, expression) ? Math.ceil(operands.getFirst()) : fit(operands.getFirst(), type);
             case Call call when isArithmetic && !operands.isEmpty() -> arithmetic(call, operands);
-            case Call call when FITTING_AN_INTEGER.contains(builtinName(call)) -> limit(INTEGER);
+            case Call call when FunctionTraits.fitsAnInteger(invocation(call)) && isSafe(context, call) -> limit(INTEGER);
             default -> byType(expression);
         };
     }
@@ -101,26 +97,26 @@ final class Magnitudes
      */
     double of(ResolvedFunction function, List<? extends Expression> arguments)
     {
-        String name = builtinName(function);
+        AggregateTraits traits = aggregateTraits(function);
         Type type = function.signature().getReturnType();
         List<Double> operands = arguments.stream().map(this::of).toList();
         if (operands.contains(FAILS)) {
             return FAILS;
         }
-        if (COUNTING.contains(name)) {
+        if (traits.countsRows()) {
             return rows;
         }
-        if (PICKING.contains(name) && operands.size() == 1) {
+        if (traits.picksAValue()) {
             return operands.getFirst();
         }
-        if (name.equals("sum") && isExactNumber(type)) {
+        if (traits.split() == Split.SUM && isExactNumber(type)) {
             return fit(rows * operands.getFirst(), type);
         }
         // The refresh rules keep the sum behind an average
-        if (name.equals("avg") && type instanceof DecimalType decimal) {
+        if (traits.split() == Split.AVERAGE && type instanceof DecimalType decimal) {
             return fit(rows * operands.getFirst(), createDecimalType(MAX_PRECISION, decimal.getScale())) == FAILS ? FAILS : operands.getFirst();
         }
-        return isSafeAggregate(function) ? limit(type) : FAILS;
+        return traits.canFail() ? FAILS : limit(type);
     }
 
     private double arithmetic(Call call, List<Double> operands)

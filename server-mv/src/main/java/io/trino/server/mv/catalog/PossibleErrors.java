@@ -37,6 +37,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Simplifier.simplify;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressionsNonRecursive;
@@ -116,7 +117,7 @@ public final class PossibleErrors
         switch (node) {
             case TableScanNode _ -> {
                 BaseScan scan = requireNonNull(scans.get(node.getId()));
-                Map<Symbol, String> numbers = Maps.filterKeys(scan.columnNames(planning), symbol -> node.getOutputSymbols().contains(symbol) && Magnitudes.isExactNumber(symbol.type()));
+                Map<Symbol, String> numbers = Maps.filterKeys(scan.columnNames(planning), symbol -> node.getOutputSymbols().contains(symbol) && isExactNumber(symbol.type()));
                 inputs.add(new Input(scan.table(), ImmutableMap.copyOf(numbers)));
             }
             case ProjectNode project -> project.getAssignments().assignments().forEach((symbol, value) ->

@@ -7,6 +7,7 @@ import io.trino.cost.CostCalculator;
 import io.trino.cost.RuntimeInfoProvider;
 import io.trino.cost.StatsCalculator;
 import io.trino.execution.warnings.WarningCollector;
+import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.security.AllowAllAccessControl;
 import io.trino.server.mv.expression.Planning;
 import io.trino.spi.statistics.TableStatistics;
@@ -54,7 +55,7 @@ public final class SqlPlanner
     /**
      * Applies no access rule, row filter or mask: the plan says what stored rows mean, whoever reads them.
      */
-    public NodeAndMappings plan(Planning planning, ViewQuery query)
+    public NodeAndMappings plan(Planning planning, Reply.Query query)
     {
         Session session = planning.session().createViewSession(query.catalog(), query.schema(), planning.session().getIdentity(), query.path());
         Analysis analysis = analyzers.get()

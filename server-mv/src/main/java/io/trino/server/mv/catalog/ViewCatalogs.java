@@ -1,6 +1,5 @@
 package io.trino.server.mv.catalog;
 
-import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.trino.Session;
 import io.trino.metadata.CatalogManager;
@@ -9,7 +8,10 @@ import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.TableHandle;
 import io.trino.metadata.TableVersion;
-import io.trino.server.mv.match.Rejection;
+import io.trino.plugin.icebergmv.common.protocol.Protocol;
+import io.trino.plugin.icebergmv.common.protocol.Reply;
+import io.trino.plugin.icebergmv.common.protocol.Request;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -22,7 +24,6 @@ import io.trino.spi.expression.ConnectorExpression;
 import io.trino.spi.expression.Variable;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.statistics.ColumnStatistics;
-import io.trino.spi.type.Type;
 import io.trino.sql.planner.Symbol;
 
 import java.util.HashMap;
@@ -30,26 +31,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicReference;
 
 import static io.trino.spi.connector.PointerType.TARGET_ID;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static java.util.Objects.requireNonNull;
 
 /**
- * The extension's side of its conversation with the connector. The two have different class loaders, so a request
- * is a map of JDK and SPI values, sent as the start version of {@code getTableHandle}, which SQL cannot supply.
+ * Puts the extension's requests to the connector.
  */
 public record ViewCatalogs(Metadata metadata, Session session)
 {
-    private static final String PROTOCOL = "iceberg_mv.rewrite.4";
     private static final String CONNECTOR_NAME = "iceberg_mv";
-
-    /**
-     * @param stateTypes of the hidden columns that the query gives after the declared ones
-     * @param positions for each stored column, the query's column that it holds
-     */
-    record Definition(ViewQuery query, List<Type> stateTypes, List<Integer> positions) {}
 
     public static boolean holdsViews(CatalogManager catalogs, CatalogName name)
     {
@@ -63,7 +56,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
      */
     public Map<String, SchemaTableName> views(String catalog)
     {
-        return ask(new CatalogSchemaTableName(catalog, "any", "any"), "views", Map.of()).get("views");
+        return ask(new CatalogSchemaTableName(catalog, "any", "any"), new Request.ListViews()).reply().namesById();
     }
 
     /**
@@ -74,13 +67,13 @@ public record ViewCatalogs(Metadata metadata, Session session)
     public List<Candidate> candidates(List<BaseScan> scans, List<BaseScan> all)
     {
         CatalogSchemaTableName table = scans.getFirst().table();
-        return ask(table, "candidates", Map.of("scans", handles(scans), "allScans", handles(all))).replies("views").stream()
+        return ask(table, new Request.FindCandidates(handles(scans), handles(all))).reply().views().stream()
                 .map(view -> new Candidate(
-                        new CatalogSchemaTableName(table.getCatalogName(), view.<SchemaTableName>get("name")),
-                        view.get("id"),
-                        view.get("version"),
-                        view.<Long>get("rows"),
-                        view.rejection()))
+                        new CatalogSchemaTableName(table.getCatalogName(), view.name()),
+                        view.id(),
+                        view.version(),
+                        view.rows(),
+                        view.refusal().map(Reply.Refused::toRejection)))
                 .toList();
     }
 
@@ -89,11 +82,9 @@ public record ViewCatalogs(Metadata metadata, Session session)
      *
      * @throws Rejection if they no longer mean what they did when the rows were stored
      */
-    List<Definition> definitions(Candidate view)
+    List<Reply.Definition> definitions(Candidate view)
     {
-        return ask(view.name(), "definitions", Map.of("version", view.version())).replies("definitions").stream()
-                .map(reply -> new Definition(reply.query(), reply.get("stateTypes"), reply.get("positions")))
-                .toList();
+        return ask(view.name(), new Request.Define(view.version())).reply().definitions();
     }
 
     /**
@@ -102,11 +93,11 @@ public record ViewCatalogs(Metadata metadata, Session session)
      */
     public ViewRows open(Candidate view, ViewForm form, List<BaseScan> scans, List<Integer> columns)
     {
-        Reply reply = ask(view.name(), "open", Map.of("version", view.version(), "stateTypes", form.stateTypes(), "scans", handles(scans), "columns", columns));
-        long cost = reply.<Long>get("cost");
-        return reply.table()
-                .<ViewRows>map(table -> stored(table, cost))
-                .orElseGet(() -> new ViewRows.CaughtUp(reply.query(), cost));
+        Answer<Reply.Rows> answer = ask(view.name(), new Request.Open(view.version(), form.stateTypes(), handles(scans), columns));
+        long work = answer.reply().work();
+        return answer.reply().catchUp()
+                .<ViewRows>map(query -> new ViewRows.CaughtUp(query, work))
+                .orElseGet(() -> stored(answer.table().orElseThrow(), work));
     }
 
     /**
@@ -122,7 +113,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
      */
     public OptionalLong rows(CatalogSchemaTableName name, TableHandle table, TupleDomain<ColumnHandle> predicate, long limit)
     {
-        return ask(name, "rows", Map.of("scans", List.of(table.connectorHandle()), "predicate", predicate, "limit", limit)).get("rows");
+        return ask(name, new Request.CountRows(table.connectorHandle(), predicate, limit)).reply().rows();
     }
 
     /**
@@ -157,24 +148,13 @@ public record ViewCatalogs(Metadata metadata, Session session)
                 cost);
     }
 
-    private Reply ask(CatalogSchemaTableName name, String question, Map<String, Object> arguments)
+    private <R extends Reply> Answer<R> ask(CatalogSchemaTableName name, Request<R> request)
     {
-        Map<String, Object> values = new HashMap<>();
-        Map<String, Object> request = ImmutableMap.<String, Object>builder()
-                .putAll(arguments)
-                .put(PROTOCOL, question)
-                .put("reply", (Consumer<Map<String, Object>>) values::putAll)
-                .buildOrThrow();
-        Optional<TableHandle> table = metadata.getTableHandle(
-                session,
-                new QualifiedObjectName(name.getCatalogName(), name.getSchemaTableName().getSchemaName(), name.getSchemaTableName().getTableName()),
-                Optional.of(new TableVersion(TARGET_ID, BOOLEAN, request)),
-                Optional.empty());
-        Reply reply = new Reply(values, table);
-        reply.rejection().ifPresent(rejection -> {
-            throw rejection;
-        });
-        return reply;
+        QualifiedObjectName subject = new QualifiedObjectName(name.getCatalogName(), name.getSchemaTableName().getSchemaName(), name.getSchemaTableName().getTableName());
+        AtomicReference<TableHandle> table = new AtomicReference<>();
+        R reply = Protocol.ask(request, message -> metadata.getTableHandle(session, subject, Optional.of(new TableVersion(TARGET_ID, BOOLEAN, message)), Optional.empty())
+                .ifPresent(table::set));
+        return new Answer<>(reply, Optional.ofNullable(table.get()));
     }
 
     private static List<ConnectorTableHandle> handles(List<BaseScan> scans)
@@ -182,27 +162,5 @@ public record ViewCatalogs(Metadata metadata, Session session)
         return scans.stream().map(scan -> scan.node().getTable().connectorHandle()).toList();
     }
 
-    private record Reply(Map<String, Object> values, Optional<TableHandle> table)
-    {
-        @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-        <T> T get(String key)
-        {
-            return (T) requireNonNull(values.get(key), key);
-        }
-
-        List<Reply> replies(String key)
-        {
-            return this.<List<Map<String, Object>>>get(key).stream().map(item -> new Reply(item, Optional.empty())).toList();
-        }
-
-        Optional<Rejection> rejection()
-        {
-            return values.containsKey("code") ? Optional.of(Rejection.fromConnector(get("code"), get("reason"))) : Optional.empty();
-        }
-
-        ViewQuery query()
-        {
-            return new ViewQuery(get("sql"), get("catalog"), get("schema"), get("path"));
-        }
-    }
+    private record Answer<R>(R reply, Optional<TableHandle> table) {}
 }

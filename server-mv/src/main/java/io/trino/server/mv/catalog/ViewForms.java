@@ -3,6 +3,9 @@ package io.trino.server.mv.catalog;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.common.protocol.Reply;
+import io.trino.plugin.icebergmv.common.semantics.Dependency;
+import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.ViewShape;
@@ -10,6 +13,8 @@ import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Normalizer;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.type.TimeZoneKey;
+import io.trino.sql.ir.Call;
+import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IrUtils;
 import io.trino.sql.planner.NodeAndMappings;
 import io.trino.sql.planner.PlanNodeIdAllocator;
@@ -22,15 +27,10 @@ import io.trino.sql.planner.plan.ProjectNode;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
-import static io.trino.operator.scalar.SessionFunctions.CURRENT_CATALOG_FUNCTION_NAME;
-import static io.trino.operator.scalar.SessionFunctions.CURRENT_PATH_FUNCTION_NAME;
-import static io.trino.operator.scalar.SessionFunctions.CURRENT_SCHEMA_FUNCTION_NAME;
-import static io.trino.operator.scalar.SessionFunctions.CURRENT_USER_FUNCTION_NAME;
-import static io.trino.server.mv.match.Rejection.Code.DIFFERENT_SHAPE;
-import static io.trino.server.mv.match.Rejection.Code.SESSION_DEPENDENT;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DIFFERENT_SHAPE;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SESSION_DEPENDENT;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
 
 /**
@@ -39,7 +39,6 @@ import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
 public final class ViewForms
 {
     private static final int MAX_VIEWS = 10_000;
-    private static final Set<String> SESSION_FUNCTIONS = Set.of(CURRENT_USER_FUNCTION_NAME, CURRENT_CATALOG_FUNCTION_NAME, CURRENT_SCHEMA_FUNCTION_NAME, CURRENT_PATH_FUNCTION_NAME);
 
     private final SqlPlanner planner;
     private final Cache<Key, List<ViewForm>> known = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).build();
@@ -61,7 +60,7 @@ public final class ViewForms
         Key key = new Key(view.name(), view.version(), query.session().getTimeZoneKey(), query.session().getLocale());
         List<ViewForm> forms = known.getIfPresent(key);
         if (forms == null) {
-            List<ViewCatalogs.Definition> definitions = catalogs.definitions(view);
+            List<Reply.Definition> definitions = catalogs.definitions(view);
             ViewForm own = plan(query, catalogs, definitions.getFirst(), Optional.empty());
             forms = Stream.concat(Stream.of(own), definitions.stream().skip(1).map(definition -> plan(query, catalogs, definition, Optional.of(own)))).toList();
             known.put(key, forms);
@@ -70,12 +69,12 @@ public final class ViewForms
     }
 
     // What the refresh rules add to the view's own query cannot fail
-    private ViewForm plan(Planning query, ViewCatalogs catalogs, ViewCatalogs.Definition definition, Optional<ViewForm> own)
+    private ViewForm plan(Planning query, ViewCatalogs catalogs, Reply.Definition definition, Optional<ViewForm> own)
     {
         query.deadline().check();
         Planning planning = new Planning(query.plannerContext(), query.session(), new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), query.deadline());
         NodeAndMappings plan = planner.plan(planning, definition.query());
-        if (extractExpressions(plan.getNode()).stream().flatMap(IrUtils::preOrder).map(Expressions::builtinName).anyMatch(SESSION_FUNCTIONS::contains)) {
+        if (extractExpressions(plan.getNode()).stream().flatMap(IrUtils::preOrder).anyMatch(ViewForms::readsTheCaller)) {
             throw SESSION_DEPENDENT.because("The view's rows depend on the user, catalog, schema or path of the session that refreshed it");
         }
         List<BaseScan> scans = BaseScan.findAll(planning, plan.getNode(), _ -> true);
@@ -88,5 +87,10 @@ public final class ViewForms
                 new ViewShape(new Normalizer(planning, "view", scans).normalize(root), stored),
                 definition.stateTypes(),
                 own.map(ViewForm::errors).orElseGet(() -> new PossibleErrors(planning, root, scans)));
+    }
+
+    private static boolean readsTheCaller(Expression part)
+    {
+        return part instanceof Call call && FunctionTraits.dependencies(Expressions.invocation(call)).contains(Dependency.CALLER);
     }
 }

@@ -2,6 +2,7 @@ package io.trino.server.mv.catalog;
 
 import com.google.common.collect.Streams;
 import io.trino.metadata.TableHandle;
+import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.server.mv.expression.Planning;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.predicate.TupleDomain;
@@ -45,6 +46,6 @@ public sealed interface ViewRows
     /**
      * The stored rows combined with the change since.
      */
-    record CaughtUp(ViewQuery query, long cost)
+    record CaughtUp(Reply.Query query, long cost)
             implements ViewRows {}
 }

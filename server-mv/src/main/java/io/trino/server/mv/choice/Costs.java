@@ -1,6 +1,7 @@
 package io.trino.server.mv.choice;
 
 import com.google.common.collect.Maps;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.catalog.ViewRows;
@@ -19,21 +20,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-import static io.trino.server.mv.match.Rejection.Code.BASE_TABLES_CHEAPER;
+import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_BASE_ROW;
+import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_SCAN;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.BASE_TABLES_CHEAPER;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Estimates, in rows read, what a match saves. The counts come from Iceberg's metadata, so they need no ANALYZE.
+ * Estimates the work that a match saves. Every match reads its view, so that one scan is left out.
+ * The counts come from Iceberg's metadata, so they need no ANALYZE.
  */
 final class Costs
 {
     // Fewer rows than this cost nothing that could be measured
     private static final long FEW_ROWS = 100;
-    // What one more scan costs, whatever it reads
-    private static final long ROWS_PER_SCAN = 1_000;
-    // A base table's rows are still to be joined and grouped
-    private static final long BASE_ROW_WEIGHT = 2;
 
     private final Planning planning;
     private final ViewCatalogs catalogs;
@@ -71,7 +71,7 @@ final class Costs
         if (read > FEW_ROWS && isPrunedBelow(scansOf(match), sites, read, rows instanceof ViewRows.CaughtUp)) {
             throw BASE_TABLES_CHEAPER.because("The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
         }
-        return baseCost(match) - viewRows - (match.remainder().isPresent() ? BASE_ROW_WEIGHT * remainderRows + ROWS_PER_SCAN : 0);
+        return baseCost(match) - viewRows - (match.remainder().isPresent() ? PER_BASE_ROW * remainderRows + PER_SCAN : 0);
     }
 
     // Counting a filtered table reads its manifests, so those come last, and often need not be counted at all
@@ -81,7 +81,7 @@ final class Costs
         long baseRows = 0;
         for (BaseScan scan : scans.stream().sorted(comparing(table -> !requireNonNull(filters.get(table)).isAll())).toList()) {
             baseRows += prunedRows(scan, requireNonNull(filters.get(scan)), viewRows);
-            if (viewRows <= (caughtUp ? baseRows : FEW_ROWS + BASE_ROW_WEIGHT * scans.size() * baseRows)) {
+            if (viewRows <= (caughtUp ? baseRows : FEW_ROWS + PER_BASE_ROW * scans.size() * baseRows)) {
                 return false;
             }
         }
@@ -90,7 +90,7 @@ final class Costs
 
     private long baseCost(Match match)
     {
-        return scansOf(match).stream().mapToLong(scan -> BASE_ROW_WEIGHT * shortlist.totalRows(scan) + ROWS_PER_SCAN).sum();
+        return scansOf(match).stream().mapToLong(scan -> PER_BASE_ROW * shortlist.totalRows(scan) + PER_SCAN).sum();
     }
 
     private long viewRows(Candidate view, Match match, ViewRows rows)

@@ -27,10 +27,10 @@ import java.util.Optional;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_CHEAPEST;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.PARTIAL_RANGE_UNSAFE;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
 import static io.trino.server.mv.choice.Costs.scansOf;
-import static io.trino.server.mv.match.Rejection.Code.NOT_CHEAPEST;
-import static io.trino.server.mv.match.Rejection.Code.PARTIAL_RANGE_UNSAFE;
-import static io.trino.server.mv.match.Rejection.Code.STALE;
 import static java.util.Comparator.comparingInt;
 import static java.util.Comparator.comparingLong;
 

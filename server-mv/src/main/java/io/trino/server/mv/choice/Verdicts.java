@@ -3,9 +3,9 @@ package io.trino.server.mv.choice;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import io.airlift.log.Logger;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.expression.Deadline.ExpiredException;
-import io.trino.server.mv.match.Rejection;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.CatalogSchemaTableName;
 
@@ -16,8 +16,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-import static io.trino.server.mv.match.Rejection.Code.ERROR;
-import static io.trino.server.mv.match.Rejection.Code.NOT_CHEAPEST;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.ERROR;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_CHEAPEST;
 
 /**
  * What became of each candidate view of one query.
@@ -106,6 +106,6 @@ public final class Verdicts
     private Verdict rejected(Candidate view)
     {
         Rejection rejection = rejections.getOrDefault(view.name(), Rejection.differentShape());
-        return new Verdict(view.name(), view.id(), false, rejection.code(), rejection.reason());
+        return new Verdict(view.name(), view.id(), false, rejection.code().name(), rejection.reason());
     }
 }

@@ -1,11 +1,5 @@
 package io.trino.server.mv.expression;
 
-import io.trino.spi.type.CharType;
-import io.trino.spi.type.DecimalType;
-import io.trino.spi.type.TimeType;
-import io.trino.spi.type.TimestampType;
-import io.trino.spi.type.Type;
-import io.trino.spi.type.VarcharType;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IrExpressions.Comparison;
 import io.trino.sql.ir.Reference;
@@ -18,16 +12,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.expression.Printer.composeSet;
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.BooleanType.BOOLEAN;
-import static io.trino.spi.type.DateType.DATE;
-import static io.trino.spi.type.IntegerType.INTEGER;
-import static io.trino.spi.type.SmallintType.SMALLINT;
-import static io.trino.spi.type.TinyintType.TINYINT;
-import static io.trino.spi.type.UuidType.UUID;
-import static io.trino.spi.type.VarbinaryType.VARBINARY;
 import static io.trino.sql.ir.IrExpressions.matchComparison;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.partitioningBy;
@@ -37,8 +24,6 @@ import static java.util.stream.Collectors.partitioningBy;
  */
 public final class Equivalences
 {
-    private static final Set<Type> EXACT_TYPES = Set.of(BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT, DATE, UUID, VARBINARY);
-
     private final Map<String, String> parents = new HashMap<>();
     private final Printer printer;
 
@@ -62,22 +47,9 @@ public final class Equivalences
     {
         return matchComparison(predicate) instanceof Comparison.Equal(Expression left, Expression right)
                 && left.type().equals(right.type())
-                && equalMeansSame(left.type())
+                && equalMeansIdentical(left.type())
                 && readsOnlyColumns(left)
                 && readsOnlyColumns(right);
-    }
-
-    /**
-     * False where equal values can be told apart, as can 0.0 and -0.0, or one instant in two zones.
-     */
-    public static boolean equalMeansSame(Type type)
-    {
-        return EXACT_TYPES.contains(type)
-                || type instanceof DecimalType
-                || type instanceof VarcharType
-                || type instanceof CharType
-                || type instanceof TimeType
-                || type instanceof TimestampType;
     }
 
     /**

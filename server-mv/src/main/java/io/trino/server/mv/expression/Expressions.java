@@ -1,17 +1,25 @@
 package io.trino.server.mv.expression;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Maps;
+import io.airlift.slice.Slice;
 import io.trino.metadata.ResolvedFunction;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
+import io.trino.plugin.icebergmv.common.semantics.Invocation;
+import io.trino.spi.function.BoundSignature;
 import io.trino.spi.type.Type;
+import io.trino.spi.type.VarcharType;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.ExpressionRewriter;
 import io.trino.sql.ir.ExpressionTreeRewriter;
+import io.trino.sql.ir.Lambda;
 import io.trino.sql.ir.Reference;
 import io.trino.sql.ir.Row;
 import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.SymbolAllocator;
 
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -120,6 +128,43 @@ public final class Expressions
     public static String builtinName(Expression expression)
     {
         return expression instanceof Call call ? builtinName(call.function()) : "";
+    }
+
+    /**
+     * A function that is not built in has no name there, and so no known trait.
+     */
+    public static Invocation invocation(Call call)
+    {
+        BoundSignature signature = call.function().signature();
+        return new Invocation(builtinName(call), signature.getArgumentTypes(), signature.getReturnType(), position -> text(call.arguments().get(position)));
+    }
+
+    public static AggregateTraits aggregateTraits(ResolvedFunction function)
+    {
+        return new AggregateTraits(builtinName(function), function.signature().getArgumentTypes());
+    }
+
+    /**
+     * The value of a string constant.
+     */
+    static Optional<String> text(Expression expression)
+    {
+        return expression instanceof Constant(VarcharType _, Slice value) ? Optional.of(value.toStringUtf8()) : Optional.empty();
+    }
+
+    /**
+     * For an expression that another plan made. Its lambdas could otherwise capture symbols of this one that have their arguments' names.
+     */
+    public static Expression withNewLambdaArguments(Expression expression, SymbolAllocator symbols)
+    {
+        return replace(expression, part -> {
+            if (!(part instanceof Lambda(List<Symbol> arguments, Expression body))) {
+                return Optional.empty();
+            }
+            Map<Symbol, Symbol> renamed = Maps.toMap(arguments, argument -> symbols.newSymbol("$argument", argument.type()));
+            Expression newBody = substitute(withNewLambdaArguments(body, symbols), Maps.transformValues(renamed, Symbol::toSymbolReference));
+            return Optional.of(new Lambda(List.copyOf(renamed.values()), newBody));
+        });
     }
 
     // Substitution shares subtrees, so a few nested projections can stand for a tree too large to walk

@@ -5,7 +5,6 @@ import com.google.common.collect.ImmutableSet;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.TupleDomain;
-import io.trino.spi.type.Type;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
@@ -20,13 +19,10 @@ import java.util.Set;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.Iterables.getOnlyElement;
-import static io.trino.server.mv.expression.Equivalences.equalMeansSame;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isInteger;
 import static io.trino.server.mv.expression.Nulls.nonNullWhenTrue;
 import static io.trino.server.mv.expression.Nulls.testedForNotNull;
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.IntegerType.INTEGER;
-import static io.trino.spi.type.SmallintType.SMALLINT;
-import static io.trino.spi.type.TinyintType.TINYINT;
 import static io.trino.sql.ir.Logical.Operator.AND;
 
 /**
@@ -34,8 +30,6 @@ import static io.trino.sql.ir.Logical.Operator.AND;
  */
 public final class Facts
 {
-    private static final Set<Type> INTEGERS = Set.of(TINYINT, SMALLINT, INTEGER, BIGINT);
-
     private final Printer printer;
     private final Ranges ranges;
     private final List<Expression> equalities;
@@ -97,7 +91,7 @@ public final class Facts
                 if (printer.print(side).equals(text) && !(side instanceof Reference)) {
                     definitions.add(side);
                 }
-                else if (side instanceof Cast cast && INTEGERS.contains(cast.type()) && INTEGERS.contains(column.type()) && printer.print(cast.expression()).equals(text)) {
+                else if (side instanceof Cast cast && isInteger(cast.type()) && isInteger(column.type()) && printer.print(cast.expression()).equals(text)) {
                     definitions.add(new Cast(side, column.type()));
                 }
             }
@@ -113,7 +107,7 @@ public final class Facts
     public Optional<Expression> onlyValueOf(Expression value)
     {
         return Optional.of(valuesOf(value))
-                .filter(domain -> domain.isNullableSingleValue() && equalMeansSame(value.type()))
+                .filter(domain -> domain.isNullableSingleValue() && equalMeansIdentical(value.type()))
                 .map(domain -> new Constant(value.type(), domain.getNullableSingleValue()));
     }
 
@@ -158,7 +152,7 @@ public final class Facts
         }
         Domain outside = inner.subtract(outer);
         return !outside.isNullAllowed()
-                && equalMeansSame(outside.getType())
+                && equalMeansIdentical(outside.getType())
                 && outside.getType().isOrderable()
                 && outside.getValues().getRanges().getOrderedRanges().stream().allMatch(Facts::liesBetweenNeighbours);
     }

@@ -1,11 +1,7 @@
 package io.trino.server.mv.expression;
 
-import io.trino.metadata.GlobalFunctionCatalog;
-import io.trino.spi.function.CatalogSchemaFunctionName;
-import io.trino.spi.type.DecimalType;
-import io.trino.spi.type.TimeWithTimeZoneType;
-import io.trino.spi.type.TimestampWithTimeZoneType;
-import io.trino.spi.type.Type;
+import io.trino.plugin.icebergmv.common.semantics.CastTraits;
+import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Case;
 import io.trino.sql.ir.Cast;
@@ -18,19 +14,12 @@ import io.trino.sql.planner.Symbol;
 
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
-import static io.trino.spi.function.OperatorType.ADD;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
+import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.spi.function.OperatorType.DIVIDE;
-import static io.trino.spi.function.OperatorType.MULTIPLY;
-import static io.trino.spi.function.OperatorType.NEGATION;
-import static io.trino.spi.function.OperatorType.SUBTRACT;
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.DoubleType.DOUBLE;
-import static io.trino.spi.type.IntegerType.INTEGER;
-import static io.trino.spi.type.RealType.REAL;
 import static io.trino.sql.ir.IrExpressions.matchComparison;
 
 /**
@@ -39,11 +28,6 @@ import static io.trino.sql.ir.IrExpressions.matchComparison;
  */
 public final class GroupKeys
 {
-    private static final Set<CatalogSchemaFunctionName> BLIND_TO_SIGN_OF_ZERO = Stream.concat(
-                    Stream.of(ADD, SUBTRACT, MULTIPLY, NEGATION).map(GlobalFunctionCatalog::builtinFunctionName),
-                    Stream.of("abs", "floor", "ceil", "ceiling", "round", "truncate", "is_nan", "is_finite", "is_infinite").map(GlobalFunctionCatalog::builtinFunctionName))
-            .collect(toImmutableSet());
-
     private enum Spread
     {
         SAME,
@@ -58,7 +42,7 @@ public final class GroupKeys
      */
     public static boolean isLoose(Expression key)
     {
-        return isLoose(key.type()) && !Period.hasOneCalendar(key);
+        return !equalMeansIdentical(key.type()) && !Period.hasOneCalendar(key);
     }
 
     /**
@@ -67,6 +51,14 @@ public final class GroupKeys
     public static boolean isEqualInGroup(Expression expression, Set<Symbol> looseKeys)
     {
         return looseKeys.isEmpty() || spread(expression, looseKeys) != Spread.DIFFERENT;
+    }
+
+    /**
+     * Whether nothing can tell the expression's values on the rows of a group apart.
+     */
+    public static boolean isIdenticalInGroup(Expression expression, Set<Symbol> looseKeys)
+    {
+        return looseKeys.isEmpty() || spread(expression, looseKeys) == Spread.SAME;
     }
 
     private static Spread spread(Expression expression, Set<Symbol> looseKeys)
@@ -80,24 +72,19 @@ public final class GroupKeys
         }
         boolean keepsEquality = !operands.contains(Spread.DIFFERENT) && switch (expression) {
             case In _, IsNull _, Case _, Coalesce _ -> true;
-            case Cast cast -> isFloat(cast.expression().type()) && (isFloat(cast.type()) || cast.type().equals(BIGINT) || cast.type().equals(INTEGER) || cast.type() instanceof DecimalType);
-            case Call call -> matchComparison(call) != null || (isFloat(call.arguments().getFirst().type()) && (BLIND_TO_SIGN_OF_ZERO.contains(call.function().name())
-                    || (call.function().name().equals(builtinFunctionName(DIVIDE)) && operands.getLast() == Spread.SAME)));
+            case Cast cast -> CastTraits.keepsEquality(cast.expression().type(), cast.type());
+            case Call call -> matchComparison(call) != null || isBlindToSignOfZero(call, operands);
             default -> false;
         };
         if (!keepsEquality) {
             return Spread.DIFFERENT;
         }
-        return isLoose(expression.type()) ? Spread.EQUAL : Spread.SAME;
+        return equalMeansIdentical(expression.type()) ? Spread.SAME : Spread.EQUAL;
     }
 
-    private static boolean isLoose(Type type)
+    private static boolean isBlindToSignOfZero(Call call, List<Spread> operands)
     {
-        return isFloat(type) || type instanceof TimestampWithTimeZoneType || type instanceof TimeWithTimeZoneType || type.getTypeParameters().stream().anyMatch(GroupKeys::isLoose);
-    }
-
-    private static boolean isFloat(Type type)
-    {
-        return type.equals(DOUBLE) || type.equals(REAL);
+        boolean dividesByOneValue = call.function().name().equals(builtinFunctionName(DIVIDE)) && operands.getLast() == Spread.SAME;
+        return isFloat(call.arguments().getFirst().type()) && (dividesByOneValue || FunctionTraits.isBlindToSignOfZero(builtinName(call)));
     }
 }

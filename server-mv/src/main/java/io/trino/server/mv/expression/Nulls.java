@@ -2,7 +2,6 @@ package io.trino.server.mv.expression;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
-import io.trino.spi.type.StandardTypes;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Expression;
@@ -18,14 +17,12 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.hasOwnNull;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.sql.ir.Logical.Operator.AND;
 
 public final class Nulls
 {
-    // These types have a null value of their own, which a cast may give for NULL
-    private static final Set<String> SELF_DESCRIBING_TYPES = Set.of(StandardTypes.JSON, StandardTypes.VARIANT);
-
     private Nulls() {}
 
     /**
@@ -75,7 +72,7 @@ public final class Nulls
                     .filter(index -> !call.function().functionNullability().isArgumentNullable(index))
                     .mapToObj(call.arguments()::get)
                     .toList();
-            case Cast cast when !SELF_DESCRIBING_TYPES.contains(cast.type().getBaseName()) -> List.of(cast.expression());
+            case Cast cast when !hasOwnNull(cast.type()) -> List.of(cast.expression());
             case FieldReference field -> List.of(field.base());
             case In in -> List.of(in.value());
             default -> List.of();

@@ -1,8 +1,10 @@
 package io.trino.server.mv.expression;
 
 import com.google.common.collect.ImmutableList;
-import io.airlift.slice.Slice;
+import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
+import io.trino.plugin.icebergmv.common.semantics.ZonedTruncation;
+import io.trino.spi.TrinoException;
 import io.trino.spi.type.DateType;
 import io.trino.spi.type.TimestampType;
 import io.trino.spi.type.TimestampWithTimeZoneType;
@@ -10,10 +12,15 @@ import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 
 import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.server.mv.expression.Expressions.text;
+import static io.trino.spi.type.TimeZoneKey.getTimeZoneKey;
+import static io.trino.type.IntervalDayTimeType.INTERVAL_DAY_TIME;
+import static java.time.ZoneOffset.UTC;
 
 /**
  * The period, of one grain, in which a time lies.
@@ -61,48 +68,60 @@ record Period(Expression time, Grain grain)
     private static Optional<Period> truncation(Expression expression)
     {
         if (expression instanceof Cast(Expression time, DateType _, _)) {
-            return of(time, Optional.of(Grain.DAY));
+            return zoneOf(time).map(_ -> new Period(time, Grain.DAY));
         }
-        if (builtinName(expression).equals("date_trunc")) {
-            return of(expression.children().getLast(), text(expression.children().getFirst()).flatMap(Grain::named));
+        if (!builtinName(expression).equals("date_trunc")) {
+            return Optional.empty();
         }
-        return Optional.empty();
+        Expression time = expression.children().getLast();
+        return text(expression.children().getFirst())
+                .flatMap(Grain::named)
+                .filter(grain -> zoneOf(time).filter(zone -> ZonedTruncation.isRegular(zone, grain)).isPresent())
+                .map(grain -> new Period(time, grain));
     }
 
-    // Formatting is not among these: it rounds to milliseconds first, which can reach the next day
     private static Optional<Period> field(Expression expression)
     {
-        Optional<Grain> grain = switch (builtinName(expression)) {
-            case "year" -> Optional.of(Grain.YEAR);
-            case "quarter" -> Optional.of(Grain.QUARTER);
-            case "month", "last_day_of_month" -> Optional.of(Grain.MONTH);
-            case "week", "week_of_year", "year_of_week", "yow" -> Optional.of(Grain.WEEK);
-            case "day", "day_of_month", "day_of_week", "dow", "day_of_year", "doy" -> Optional.of(Grain.DAY);
-            case "hour" -> Optional.of(Grain.HOUR);
-            case "minute" -> Optional.of(Grain.MINUTE);
-            default -> Optional.empty();
-        };
-        return grain.isEmpty() ? Optional.empty() : of(expression.children().getFirst(), grain);
-    }
-
-    private static Optional<Period> of(Expression time, Optional<Grain> grain)
-    {
-        return grain.filter(_ -> hasOneCalendar(time)).map(value -> new Period(time, value));
+        return FunctionTraits.periodOfField(builtinName(expression))
+                .map(grain -> new Period(expression.children().getFirst(), grain))
+                .filter(period -> hasOneCalendar(period.time()));
     }
 
     // Where zones differ between rows, one stored instant stands for periods of several calendars
     static boolean hasOneCalendar(Expression time)
     {
-        return Times.hasFixedCalendar(time)
-                || time.type() instanceof TimestampType
-                || (time.type() instanceof TimestampWithTimeZoneType && switch (builtinName(time)) {
-                    case "at_timezone", "with_timezone" -> time.children().getLast() instanceof Constant;
-                    default -> truncation(time).isPresent();
-                });
+        return zoneOf(time).isPresent();
     }
 
-    private static Optional<String> text(Expression expression)
+    /**
+     * The zone that the time has on every row. UTC stands for any calendar whose clocks never change.
+     */
+    private static Optional<ZoneId> zoneOf(Expression time)
     {
-        return expression instanceof Constant(_, Slice value) ? Optional.of(value.toStringUtf8()) : Optional.empty();
+        if (Times.hasFixedCalendar(time) || time.type() instanceof TimestampType) {
+            return Optional.of(UTC);
+        }
+        if (!(time.type() instanceof TimestampWithTimeZoneType)) {
+            return Optional.empty();
+        }
+        return switch (builtinName(time)) {
+            case "at_timezone", "with_timezone" -> constantZone(time.children().getLast());
+            case "date_trunc" -> zoneOf(time.children().getLast());
+            default -> Optional.empty();
+        };
+    }
+
+    private static Optional<ZoneId> constantZone(Expression zone)
+    {
+        if (zone instanceof Constant && zone.type().equals(INTERVAL_DAY_TIME)) {
+            return Optional.of(UTC);
+        }
+        try {
+            return text(zone).filter(name -> !name.isEmpty()).map(name -> getTimeZoneKey(name).getZoneId());
+        }
+        catch (TrinoException _) {
+            // The query fails by itself if it has a row
+            return Optional.empty();
+        }
     }
 }

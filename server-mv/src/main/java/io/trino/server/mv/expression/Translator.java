@@ -67,6 +67,14 @@ public final class Translator
     }
 
     /**
+     * Whether a translated value is the very one that each row of a group has, so that any operator may be given it.
+     */
+    public boolean isIdentical(Expression translated)
+    {
+        return GroupKeys.isIdenticalInGroup(translated, looseKeys);
+    }
+
+    /**
      * The columns that keep the expression from being translated.
      */
     public List<Symbol> missingFor(Expression expression)

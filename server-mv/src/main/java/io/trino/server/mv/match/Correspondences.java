@@ -5,6 +5,7 @@ import com.google.common.collect.ImmutableMultiset;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Facts;
@@ -21,11 +22,11 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.differentShape;
 import static io.trino.server.mv.expression.Columns.column;
 import static io.trino.server.mv.expression.Columns.leafOf;
 import static io.trino.server.mv.expression.Columns.meaningOf;
 import static io.trino.server.mv.expression.Expressions.symbols;
-import static io.trino.server.mv.match.Rejection.differentShape;
 import static java.util.Objects.requireNonNull;
 
 /**

@@ -2,6 +2,7 @@ package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Facts.ColumnRange;
@@ -28,6 +29,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.Expressions.withNewLambdaArguments;
 import static io.trino.spi.type.TypeUtils.typeHasNaN;
 import static io.trino.sql.ir.Booleans.FALSE;
 import static io.trino.sql.ir.IrExpressions.not;
@@ -93,7 +95,7 @@ record Gap(Planning planning, Pattern view, List<Leaf> covered, List<Expression>
     {
         Translator translator = new Translator(planning, new Facts(planning, List.of()));
         covered.forEach(leaf -> Plans.offerOutputs(leaf, translator));
-        UnaryOperator<Expression> translation = expression -> translator.translate(expression)
+        UnaryOperator<Expression> translation = expression -> translator.translate(withNewLambdaArguments(expression, planning.symbols()))
                 .filter(Gap::isBuiltIn)
                 .orElseThrow(() -> Reasons.filterNotImplied(List.of(predicates.getLast())));
 

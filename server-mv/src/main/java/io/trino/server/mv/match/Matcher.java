@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
@@ -25,9 +26,9 @@ import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.Iterables.concat;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.MISSING_COLUMN;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.TOO_COARSE;
 import static io.trino.server.mv.expression.Expressions.symbols;
-import static io.trino.server.mv.match.Rejection.Code.MISSING_COLUMN;
-import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -121,7 +122,7 @@ public final class Matcher
         if (wanted.ordering().stream().anyMatch(key -> translator.translate(key.value()).isEmpty())) {
             throw MISSING_COLUMN.because("The query's rows are sorted by a value that the view does not store. Add each value in ORDER BY to the view's SELECT");
         }
-        PlanBlock compensation = wanted.map(expression -> Reasons.translate(translator, expression, view.groups().isPresent()));
+        PlanBlock compensation = Reasons.translate(translator, wanted, view.groups().isPresent());
         PlanBlock rows = compensation.withPredicates(ImmutableList.copyOf(concat(unpadded.filters(), compensation.predicates())));
 
         SetMultimap<Expression, String> awaitedLeaves = site.awaitedLeaves(planning, wanted.predicates(), compensation.predicates());

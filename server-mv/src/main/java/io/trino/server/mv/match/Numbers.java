@@ -1,7 +1,9 @@
 package io.trino.server.mv.match;
 
 import io.trino.metadata.ResolvedFunction;
+import io.trino.plugin.icebergmv.common.semantics.DecimalAverage;
 import io.trino.server.mv.expression.Planning;
+import io.trino.spi.function.OperatorType;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.TrinoNumber;
 import io.trino.spi.type.Type;
@@ -12,26 +14,16 @@ import io.trino.sql.ir.Expression;
 
 import java.math.BigDecimal;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
-import static io.trino.spi.function.OperatorType.ADD;
+import static io.trino.plugin.icebergmv.common.semantics.CastTraits.widens;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.asDecimal;
 import static io.trino.spi.function.OperatorType.DIVIDE;
 import static io.trino.spi.function.OperatorType.LESS_THAN;
-import static io.trino.spi.function.OperatorType.MODULO;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
-import static io.trino.spi.function.OperatorType.SUBTRACT;
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.DecimalType.createDecimalType;
-import static io.trino.spi.type.Decimals.MAX_PRECISION;
-import static io.trino.spi.type.DoubleType.DOUBLE;
-import static io.trino.spi.type.IntegerType.INTEGER;
 import static io.trino.spi.type.NumberType.NUMBER;
-import static io.trino.spi.type.RealType.REAL;
-import static io.trino.spi.type.SmallintType.SMALLINT;
-import static io.trino.spi.type.TinyintType.TINYINT;
 import static io.trino.sql.ir.IrExpressions.ifExpression;
 
 /**
@@ -39,28 +31,11 @@ import static io.trino.sql.ir.IrExpressions.ifExpression;
  */
 final class Numbers
 {
-    private static final Map<Type, DecimalType> INTEGERS = Map.of(
-            TINYINT, createDecimalType(3),
-            SMALLINT, createDecimalType(5),
-            INTEGER, createDecimalType(10),
-            BIGINT, createDecimalType(19));
-
     private Numbers() {}
 
     static Expression cast(Expression value, Type type)
     {
         return value.type().equals(type) ? value : new Cast(value, type);
-    }
-
-    /**
-     * The type in which Trino adds up values of this one.
-     */
-    static Type sumType(Type type)
-    {
-        if (type instanceof DecimalType decimal) {
-            return createDecimalType(MAX_PRECISION, decimal.getScale());
-        }
-        return type.equals(REAL) ? DOUBLE : type;
     }
 
     /**
@@ -86,41 +61,44 @@ final class Numbers
         return Optional.empty();
     }
 
-    /**
-     * Rounds half away from zero, once. Trino's division would round to a scale of its own first.
-     */
     static Expression decimalAverage(Planning planning, Expression sum, Expression count, DecimalType type)
     {
-        BigDecimal unit = BigDecimal.ONE.movePointLeft(type.getScale());
-        BigDecimal half = unit.multiply(new BigDecimal("0.5"));
-        Expression total = cast(sum, NUMBER);
-        Expression rows = cast(count, NUMBER);
-        Expression nudge = ifExpression(planning.operator(LESS_THAN, total, number(BigDecimal.ZERO)), number(half.negate()), number(half));
-        Expression dividend = planning.operator(ADD, total, planning.operator(MULTIPLY, rows, nudge));
-        Expression divisor = planning.operator(MULTIPLY, rows, number(unit));
-        Expression units = planning.operator(DIVIDE, planning.operator(SUBTRACT, dividend, planning.operator(MODULO, dividend, divisor)), divisor);
-        return cast(planning.operator(MULTIPLY, units, number(unit)), type);
+        return cast(DecimalAverage.of(new UnboundedArithmetic(planning, type.getScale()), cast(sum, NUMBER), cast(count, NUMBER), type.getScale()), type);
     }
 
-    private static Expression number(BigDecimal value)
+    /**
+     * On the type {@code number}, in which nothing overflows.
+     */
+    private record UnboundedArithmetic(Planning planning, int scale)
+            implements DecimalAverage.Arithmetic<Expression>
     {
-        return new Constant(NUMBER, TrinoNumber.from(value));
-    }
+        @Override
+        public Expression constant(BigDecimal value)
+        {
+            return new Constant(NUMBER, TrinoNumber.from(value));
+        }
 
-    private static boolean widens(Type from, Type to)
-    {
-        return (from.equals(REAL) && to.equals(DOUBLE)) || asDecimal(from)
-                .flatMap(narrow -> asDecimal(to).filter(wide -> wide.getScale() >= narrow.getScale() && digits(wide) >= digits(narrow)))
-                .isPresent();
-    }
+        @Override
+        public Expression apply(OperatorType operator, Expression left, Expression right)
+        {
+            if (operator != DIVIDE) {
+                return planning.operator(operator, left, right);
+            }
+            // A quotient has a scale of Trino's choosing, which is sure to hold only a whole number
+            Expression unit = constant(BigDecimal.ONE.movePointLeft(scale));
+            return apply(MULTIPLY, planning.operator(DIVIDE, left, apply(MULTIPLY, right, unit)), unit);
+        }
 
-    private static int digits(DecimalType type)
-    {
-        return type.getPrecision() - type.getScale();
-    }
+        @Override
+        public Expression call(String function, Expression argument)
+        {
+            return new Call(planning.function(function, List.of(argument)), List.of(argument));
+        }
 
-    private static Optional<DecimalType> asDecimal(Type type)
-    {
-        return type instanceof DecimalType decimal ? Optional.of(decimal) : Optional.ofNullable(INTEGERS.get(type));
+        @Override
+        public Expression zeroIfLess(Expression left, Expression right, Expression otherwise)
+        {
+            return ifExpression(planning.operator(LESS_THAN, left, right), constant(BigDecimal.ZERO), otherwise);
+        }
     }
 }

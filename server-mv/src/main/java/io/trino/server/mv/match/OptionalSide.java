@@ -4,6 +4,8 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
@@ -100,7 +102,7 @@ record OptionalSide(Planning planning, Site site, Leaf join, PlanBlock matched)
 
         Grouping grouping = site.grouping().orElseThrow();
         PlanBlock input = site.block().map(matched::resolve);
-        PlanBlock keys = input.withOutputs(Maps.toMap(grouping.keys().values(), input::resolve)).map(expression -> Reasons.translate(aboveJoin, expression, true));
+        PlanBlock keys = Reasons.translate(aboveJoin, input.withOutputs(Maps.toMap(grouping.keys().values(), input::resolve)), true);
         SetMultimap<Expression, String> awaitedLeaves = site.awaitedLeaves(planning, site.block().predicates(), keys.predicates());
         Rollup rollup = new Rollup(planning, grouping, input, partials, false);
         PlanBlock rows = rollup.withInputs(keys);
@@ -113,10 +115,10 @@ record OptionalSide(Planning planning, Site site, Leaf join, PlanBlock matched)
     // What the stored aggregate adds to the query's, on a matched row and on a padded one alike
     private static Optional<Expression> withPadding(AggregateCall call, Expression stored)
     {
-        if (call.name().equals("count") && call.arguments().isEmpty() && call.filter().isEmpty()) {
+        if (call.traits().split() == Split.COUNT && call.arguments().isEmpty() && call.filter().isEmpty()) {
             return Optional.of(new Coalesce(stored, new Constant(BIGINT, 1L)));
         }
-        return Optional.of(stored).filter(_ -> call.ignoresNulls() && isNullWhenPadded(call.arguments().getFirst()));
+        return Optional.of(stored).filter(_ -> call.traits().ignoresNulls() && isNullWhenPadded(call.arguments().getFirst()));
     }
 
     private static boolean isNullWhenPadded(Expression value)

@@ -1,11 +1,11 @@
 package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.shape.AggregateCall;
-import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Int128;
 import io.trino.spi.type.Type;
 import io.trino.sql.ir.Case;
@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.simplify;
 import static io.trino.server.mv.match.Numbers.cast;
@@ -57,7 +58,7 @@ final class Partials
     {
         aggregates.putIfAbsent(facts.printer().print(withoutNeedlessArgument(call).term()), value);
         // Trino sums reals as doubles and rounds once, so rounded parts do not add up to its result
-        if (call.name().equals("sum") && !call.distinct() && !call.type().equals(REAL)) {
+        if (call.traits().split() == Split.SUM && !call.distinct() && !call.type().equals(REAL)) {
             sums.putIfAbsent(sumKey(call.arguments().getFirst(), call.filter()), value);
         }
     }
@@ -76,6 +77,11 @@ final class Partials
     Optional<Expression> uniform(Expression value)
     {
         return groupMayBeEmpty ? Optional.empty() : translator.translate(value);
+    }
+
+    boolean isIdenticalInGroup(Expression value)
+    {
+        return uniform(value).filter(translator::isIdentical).isPresent();
     }
 
     Optional<Expression> count(List<Expression> arguments, Optional<Expression> filter)
@@ -138,7 +144,7 @@ final class Partials
     // A floating-point product is not rounded as the sum of copies is
     private Optional<Expression> times(Expression left, Expression right, Type type)
     {
-        if (!type.equals(BIGINT) && !(type instanceof DecimalType)) {
+        if (!isExactNumber(type) && !type.equals(NUMBER)) {
             return Optional.empty();
         }
         Type exact = type.equals(BIGINT) ? BIGINT : NUMBER;
@@ -180,7 +186,7 @@ final class Partials
 
     private AggregateCall withoutNeedlessArgument(AggregateCall call)
     {
-        boolean countsRows = call.name().equals("count") && !call.distinct() && call.arguments().stream().allMatch(facts::isNonNull);
+        boolean countsRows = call.traits().split() == Split.COUNT && !call.distinct() && call.arguments().stream().allMatch(facts::isNonNull);
         return countsRows ? AggregateCall.builtin(planning, "count", List.of(), call.filter()) : call;
     }
 }

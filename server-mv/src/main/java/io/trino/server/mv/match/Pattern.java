@@ -109,6 +109,6 @@ record Pattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddings)
         Map<Symbol, AggregateCall> aggregates = groups.map(Groups::aggregates).orElse(Map.of());
         return new Padding(
                 List.copyOf(Maps.filterValues(rows.outputs(), output -> holdsAny(nonNullWith(output), side)).keySet()),
-                ImmutableSet.copyOf(Maps.filterValues(aggregates, call -> call.ignoresNulls() && holdsAny(nonNullWith(call.arguments().getFirst()), side)).keySet()));
+                ImmutableSet.copyOf(Maps.filterValues(aggregates, call -> call.traits().ignoresNulls() && holdsAny(nonNullWith(call.arguments().getFirst()), side)).keySet()));
     }
 }

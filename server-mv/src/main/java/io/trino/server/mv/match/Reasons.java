@@ -1,19 +1,21 @@
 package io.trino.server.mv.match;
 
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.shape.AggregateCall;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
 
 import java.util.Collection;
 import java.util.List;
 
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.FILTER_NOT_IMPLIED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.MISSING_AGGREGATE;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.MISSING_COLUMN;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.TOO_COARSE;
 import static io.trino.server.mv.expression.Expressions.symbols;
-import static io.trino.server.mv.match.Rejection.Code.FILTER_NOT_IMPLIED;
-import static io.trino.server.mv.match.Rejection.Code.MISSING_AGGREGATE;
-import static io.trino.server.mv.match.Rejection.Code.MISSING_COLUMN;
-import static io.trino.server.mv.match.Rejection.Code.TOO_COARSE;
 
 /**
  * Words for the rejections that name columns, or that several places give.
@@ -38,6 +40,18 @@ final class Reasons
     static Expression translate(Translator translator, Expression expression, boolean grouped)
     {
         return translator.translate(expression).orElseThrow(() -> missingColumns(translator.missingFor(expression), grouped));
+    }
+
+    /**
+     * The same for a block. A joined leaf may do anything with its arguments, so a value that is only equal will not do for them.
+     */
+    static PlanBlock translate(Translator translator, PlanBlock block, boolean grouped)
+    {
+        PlanBlock translated = block.map(expression -> translate(translator, expression, grouped));
+        if (!translated.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).allMatch(translator::isIdentical)) {
+            throw MISSING_COLUMN.because("The query joins on a key of the view whose equal values can differ, as in their time zone. Group the view by what the join reads of it");
+        }
+        return translated;
     }
 
     static Rejection missingColumns(List<Symbol> columns, boolean grouped)

@@ -1,5 +1,7 @@
 package io.trino.server.mv.match;
 
+import io.trino.plugin.icebergmv.common.reason.Rejection;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Grouping;
@@ -20,26 +22,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
+import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.sumType;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.match.Numbers.cast;
 import static io.trino.server.mv.match.Numbers.decimalAverage;
-import static io.trino.server.mv.match.Numbers.sumType;
+import static io.trino.server.mv.match.Numbers.withoutWidening;
 import static io.trino.spi.function.OperatorType.DIVIDE;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DecimalType.createDecimalType;
 import static io.trino.spi.type.Decimals.MAX_PRECISION;
 import static io.trino.spi.type.DoubleType.DOUBLE;
+import static io.trino.spi.type.NumberType.NUMBER;
 import static io.trino.spi.type.RealType.REAL;
+import static io.trino.sql.ir.IrUtils.preOrder;
 
 /**
  * Computes the groups of a query from the finer groups of a view.
  */
 final class Rollup
 {
-    private static final Set<String> ZERO_FOR_NO_ROWS = Set.of("count", "count_if", "approx_distinct");
-    private static final Set<String> OVER_DISTINCT_VALUES = Set.of("approx_distinct", "approx_set");
     private static final Set<Type> AVERAGED_AS_DOUBLE = Set.of(BIGINT, REAL, DOUBLE);
 
     private final Planning planning;
@@ -89,14 +93,15 @@ final class Rollup
         }
         return partials.stored(call)
                 .map(value -> aggregate("any_value", value))
-                .map(value -> ZERO_FOR_NO_ROWS.contains(call.name()) ? orZero(value) : value);
+                .map(value -> call.traits().isZeroForNoRows() ? orZero(value) : value);
     }
 
     // If repeated values do not matter, a group's keys can stand for all of its rows
     private Optional<Expression> overKeys(AggregateCall call)
     {
         List<Expression> inputs = Stream.of(call.arguments().stream(), call.filter().stream(), call.ordering().stream().map(PlanBlock.SortKey::value)).flatMap(values -> values).toList();
-        if (!(call.distinct() || OVER_DISTINCT_VALUES.contains(call.name())) || !inputs.stream().allMatch(input -> partials.uniform(input).isPresent())) {
+        Predicate<Expression> isUniform = call.distinct() ? input -> partials.uniform(input).isPresent() : partials::isIdenticalInGroup;
+        if (!(call.distinct() || call.traits().ignoresIdenticalCopies()) || !inputs.stream().allMatch(isUniform)) {
             return Optional.empty();
         }
         return Optional.of(aggregate(call.map(input -> partials.uniform(input).orElseThrow())));
@@ -107,16 +112,14 @@ final class Rollup
         if (call.distinct() || !call.ordering().isEmpty()) {
             return Optional.empty();
         }
-        if (call.isIdempotent()) {
-            return partials.extreme(call, call.arguments().getFirst(), call.filter())
+        return switch (call.traits().split()) {
+            case COUNT -> partials.count(call.arguments(), call.filter()).map(partial -> orZero(aggregate("sum", partial)));
+            case COUNT_IF -> countIf(call).map(partial -> orZero(aggregate("sum", partial)));
+            case SUM -> sum(call).map(partial -> cast(aggregate("sum", partial), call.type()));
+            case AVERAGE -> sum(call).flatMap(sum -> partials.count(call.arguments(), call.filter()).flatMap(count -> average(call, sum, count)));
+            case MINIMUM, MAXIMUM, ITSELF -> partials.extreme(call, call.arguments().getFirst(), call.filter())
                     .map(partial -> aggregate(new AggregateCall(call.name(), call.function(), List.of(partial), false, Optional.empty(), List.of())));
-        }
-        return switch (call.name()) {
-            case "count" -> partials.count(call.arguments(), call.filter()).map(partial -> orZero(aggregate("sum", partial)));
-            case "count_if" -> countIf(call).map(partial -> orZero(aggregate("sum", partial)));
-            case "sum" -> sum(call).map(partial -> cast(aggregate("sum", partial), call.type()));
-            case "avg" -> sum(call).flatMap(sum -> partials.count(call.arguments(), call.filter()).flatMap(count -> average(call, sum, count)));
-            default -> Optional.empty();
+            case NONE -> Optional.empty();
         };
     }
 
@@ -129,9 +132,11 @@ final class Rollup
     private Optional<Expression> sum(AggregateCall call)
     {
         Expression argument = call.arguments().getFirst();
-        // The average of bigints does not overflow where their sum does
-        boolean widens = call.name().equals("avg") && argument.type().equals(BIGINT);
-        return partials.sum(argument, call.filter(), widens ? createDecimalType(MAX_PRECISION) : sumType(argument.type()));
+        // Groups add up in another order than rows, and can pass the range of bigint where the rows did not. Trino's sum of decimals cannot
+        boolean widens = argument.type().equals(BIGINT) && (call.traits().split() == Split.AVERAGE || withoutWidening(argument).type().equals(BIGINT));
+        return partials.sum(argument, call.filter(), widens ? createDecimalType(MAX_PRECISION) : sumType(argument.type()))
+                // A key times a count can pass even the widest decimal
+                .flatMap(partial -> preOrder(partial).anyMatch(part -> part.type().equals(NUMBER)) ? partials.sum(argument, call.filter(), NUMBER) : Optional.of(partial));
     }
 
     // Where the count is zero the sum is NULL, and so is the quotient

@@ -4,7 +4,6 @@ import com.google.common.base.Suppliers;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Normalizer;
 import io.trino.server.mv.shape.PlanBlock;
@@ -30,7 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 
 import static com.google.common.math.LongMath.saturatedAdd;
-import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.server.mv.expression.Expressions.aggregateTraits;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.expression.Simplifier.conjuncts;
 import static io.trino.sql.ir.IrUtils.extractConjuncts;
@@ -40,8 +39,6 @@ import static io.trino.sql.ir.IrUtils.extractConjuncts;
  */
 public final class Sites
 {
-    private static final Set<String> IGNORING_ORDER = Set.of("count", "sum", "avg", "min", "max");
-
     private final Planning planning;
     private final Normalizer normalizer;
     private final Set<Long> viewLimits;
@@ -113,11 +110,11 @@ public final class Sites
         AggregationNode node = grouping.node();
         Collection<AggregationNode.Aggregation> calls = node.getAggregations().values();
         Demand input = demand.keeping(filter -> grouping.sets().isEmpty() && !node.hasEmptyGroupingSet() && node.getGroupingKeys().containsAll(symbols(filter)))
-                .withOrder(!calls.stream().allMatch(call -> IGNORING_ORDER.contains(builtinName(call.getResolvedFunction()))));
+                .withOrder(!calls.stream().allMatch(call -> aggregateTraits(call.getResolvedFunction()).ignoresOrderButForRounding()));
         add(node, grouping.input(), Optional.of(grouping), input.withOrder(false), demand);
         // The site above already takes a view's groups for these rows
         add(grouping.input(), grouping.input(), input.withDuplicates(true));
-        descend(grouping.input(), input.withDuplicates(!calls.stream().allMatch(call -> call.isDistinct() || AggregateCall.ignoresDuplicates(builtinName(call.getResolvedFunction()), call.getArguments()))));
+        descend(grouping.input(), input.withDuplicates(!calls.stream().allMatch(call -> call.isDistinct() || aggregateTraits(call.getResolvedFunction()).isIdempotent())));
     }
 
     // Where only the first rows of a sorted node are read, more of its first rows will do

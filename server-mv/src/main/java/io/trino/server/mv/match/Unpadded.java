@@ -1,6 +1,8 @@
 package io.trino.server.mv.match;
 
 import com.google.common.collect.Maps;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.AggregateCall;
@@ -16,7 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
-import static io.trino.server.mv.match.Rejection.Code.OUTER_JOIN;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.OUTER_JOIN;
 import static io.trino.spi.function.OperatorType.LESS_THAN;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.sql.ir.IrExpressions.not;
@@ -51,7 +53,7 @@ record Unpadded(List<Expression> filters, Map<Symbol, AggregateCall> aggregates,
             }
         }
         if (!wholeGroups) {
-            Symbol matches = Maps.filterValues(aggregates, call -> call.name().equals("count") && call.filter().isEmpty() && viewFacts.isNonNull(call.arguments().getFirst()))
+            Symbol matches = Maps.filterValues(aggregates, call -> call.traits().split() == Split.COUNT && call.filter().isEmpty() && viewFacts.isNonNull(call.arguments().getFirst()))
                     .keySet().stream()
                     .findFirst()
                     .orElseThrow(() -> OUTER_JOIN.because("The query has an inner join, and the view's outer join does not show which rows found a match. Store the join column of its optional side, or its count"));

@@ -1,10 +1,10 @@
 package io.trino.server.mv.shape;
 
 import io.trino.metadata.ResolvedFunction;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.PlanBlock.SortKey;
-import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
@@ -13,37 +13,28 @@ import io.trino.sql.planner.plan.AggregationNode.Aggregation;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
+import static io.trino.server.mv.expression.Expressions.aggregateTraits;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Printer.functionName;
 import static io.trino.server.mv.expression.Simplifier.simplify;
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.DoubleType.DOUBLE;
-import static io.trino.spi.type.IntegerType.INTEGER;
-import static io.trino.spi.type.RealType.REAL;
-import static io.trino.spi.type.SmallintType.SMALLINT;
-import static io.trino.spi.type.TinyintType.TINYINT;
 
 /**
  * @param name the function's name as it is the same in every query
  */
 public record AggregateCall(String name, ResolvedFunction function, List<Expression> arguments, boolean distinct, Optional<Expression> filter, List<SortKey> ordering)
 {
-    private static final Set<String> IGNORING_DUPLICATES = Set.of(
-            "min", "max", "any_value", "arbitrary", "bool_and", "every", "bool_or", "bitwise_and_agg", "bitwise_or_agg");
-    private static final Set<String> ADDING_UP = Set.of("count", "count_if", "sum", "avg");
-    private static final Set<Type> PLAIN_NUMBERS = Set.of(TINYINT, SMALLINT, INTEGER, BIGINT, REAL, DOUBLE);
-
     public static AggregateCall of(Planning planning, Aggregation aggregation, PlanBlock input)
     {
         checkArgument(aggregation.getMask().isEmpty(), "An initial plan has no masks");
         ResolvedFunction function = aggregation.getResolvedFunction();
         List<Expression> arguments = aggregation.getArguments().stream().map(argument -> simplify(planning, input.resolve(argument))).toList();
         Optional<Expression> filter = aggregation.getFilter().map(input::resolve);
-        boolean distinct = aggregation.isDistinct() && !ignoresDuplicates(builtinName(function), arguments);
+        boolean distinct = aggregation.isDistinct() && !aggregateTraits(function).isIdempotent();
         List<SortKey> ordering = aggregation.getOrderingScheme().map(input::resolve).orElse(List.of());
         if (builtinName(function).equals("count") && !distinct) {
             return builtin(planning, "count", arguments, filter);
@@ -55,12 +46,6 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
     {
         List<Expression> operands = name.equals("count") ? arguments.stream().flatMap(argument -> counted(argument).stream()).toList() : arguments;
         return new AggregateCall(name, planning.function(name, operands), operands, false, filter, List.of());
-    }
-
-    // With a second argument, min and max give that many values, repeated ones included
-    public static boolean ignoresDuplicates(String name, List<Expression> arguments)
-    {
-        return IGNORING_DUPLICATES.contains(name) && arguments.size() == 1;
     }
 
     // A count asks only whether its argument is NULL
@@ -75,23 +60,12 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
 
     private static boolean isNumber(Type type)
     {
-        return PLAIN_NUMBERS.contains(type) || type instanceof DecimalType;
+        return isExactNumber(type) || isFloat(type);
     }
 
-    /**
-     * Whether the function gives the same for a value as for many copies of it, and for its own results as for their inputs.
-     */
-    public boolean isIdempotent()
+    public AggregateTraits traits()
     {
-        return ignoresDuplicates(name, arguments) && ordering.isEmpty();
-    }
-
-    /**
-     * Whether the function has one argument, and a row on which that is NULL makes no difference.
-     */
-    public boolean ignoresNulls()
-    {
-        return arguments.size() == 1 && (ADDING_UP.contains(name) || IGNORING_DUPLICATES.contains(name));
+        return aggregateTraits(function);
     }
 
     public Type type()

@@ -22,7 +22,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.trino.server.mv.expression.Equivalences.equalMeansSame;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.conjuncts;
@@ -57,7 +57,7 @@ final class Joins
      */
     static Expression withoutUsingCoalesce(PlanNode source, Expression value)
     {
-        if (source instanceof JoinNode join && join.getType() != JoinType.FULL && value instanceof Coalesce(List<Expression> operands) && equalMeansSame(value.type())
+        if (source instanceof JoinNode join && join.getType() != JoinType.FULL && value instanceof Coalesce(List<Expression> operands) && equalMeansIdentical(value.type())
                 && join.getCriteria().stream().anyMatch(clause -> operands.equals(references(List.of(clause.getLeft(), clause.getRight()))))) {
             return join.getType() == JoinType.RIGHT ? operands.getLast() : operands.getFirst();
         }

@@ -16,6 +16,7 @@ import static io.trino.plugin.icebergmv.common.semantics.Dependency.CLOCK;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.LANGUAGE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.TIME_ZONE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.TODAY;
+import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DateType.DATE;
 
 /**
@@ -113,9 +114,10 @@ public final class FunctionTraits
     /**
      * Whether an integer can hold the result, though its type is bigint.
      */
-    public static boolean fitsAnInteger(String name)
+    public static boolean fitsAnInteger(Invocation call)
     {
-        return name.equals("length") || periodOfField(name).isPresent();
+        boolean ofInterval = call.argumentTypes().stream().anyMatch(type -> type.getBaseName().startsWith("interval"));
+        return call.resultType().equals(BIGINT) && (call.name().equals("length") || (periodOfField(call.name()).isPresent() && !ofInterval));
     }
 
     private static Set<Dependency> settingsRead(Invocation call)

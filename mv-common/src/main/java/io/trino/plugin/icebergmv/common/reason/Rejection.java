@@ -1,25 +1,19 @@
-package io.trino.server.mv.match;
+package io.trino.plugin.icebergmv.common.reason;
 
 /**
- * Why a view is not used. A reason never holds a literal of the query.
+ * Why a view does not answer a query. A reason never holds a literal of the query.
  */
 public final class Rejection
         extends RuntimeException
 {
-    private final String code;
-    private final String reason;
-    // Of several reasons, the one from the attempt that got furthest is the most useful
-    private final int progress;
-
     /**
-     * In the order in which a match meets them.
+     * In the order in which an attempt meets them. The connector's own come last, since they hold for any match.
      */
     public enum Code
     {
         NON_DETERMINISTIC,
         SAMPLED,
         TIME_LIMIT,
-        SESSION_DEPENDENT,
         DIFFERENT_SHAPE,
         TOO_COARSE,
         FILTER_NOT_IMPLIED,
@@ -28,28 +22,35 @@ public final class Rejection
         MISSING_AGGREGATE,
         NOT_CHEAPEST,
         PARTIAL_RANGE_UNSAFE,
-        STALE,
         BASE_TABLES_CHEAPER,
         UNSUPPORTED_SUBQUERY,
-        ERROR;
+        ERROR,
+        DISABLED,
+        SCHEMA_EXCLUDED,
+        NOT_REFRESHED,
+        UNTRACKED,
+        ACCESS_POLICY,
+        DROPS_ROWS,
+        SESSION_DEPENDENT,
+        EXTRA_TABLE,
+        OTHER_SNAPSHOT,
+        STALE,
+        PARTITION_FILTER_REQUIRED;
 
         public Rejection because(String reason)
         {
-            return new Rejection(name(), reason, ordinal());
+            return new Rejection(this, reason);
         }
     }
 
-    private Rejection(String code, String reason, int progress)
+    private final Code code;
+    private final String reason;
+
+    private Rejection(Code code, String reason)
     {
         super(reason, null, false, false);
         this.code = code;
         this.reason = reason;
-        this.progress = progress;
-    }
-
-    public static Rejection fromConnector(String code, String reason)
-    {
-        return new Rejection(code, reason, Code.values().length);
     }
 
     public static Rejection differentShape()
@@ -57,12 +58,15 @@ public final class Rejection
         return Code.DIFFERENT_SHAPE.because("No part of the query has all of the view's tables and operators (joins, grouping, subqueries, windows, set operations, limits)");
     }
 
+    /**
+     * Of several reasons, the one from the attempt that got furthest is the most useful.
+     */
     public static Rejection furthest(Rejection first, Rejection second)
     {
-        return second.progress > first.progress ? second : first;
+        return second.code.compareTo(first.code) > 0 ? second : first;
     }
 
-    public String code()
+    public Code code()
     {
         return code;
     }

@@ -1,0 +1,48 @@
+package io.trino.plugin.icebergmv.common.protocol;
+
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.Type;
+
+import java.util.List;
+
+/**
+ * A question of the extension. Any can be answered with {@link Reply.Refused}.
+ *
+ * @param <R> the reply otherwise
+ */
+public sealed interface Request<R extends Reply>
+{
+    record ListViews()
+            implements Request<Reply.Views> {}
+
+    /**
+     * For the views that read a table of these scans.
+     *
+     * @param allScans of the query in the same catalog, these included
+     */
+    record FindCandidates(List<ConnectorTableHandle> scans, List<ConnectorTableHandle> allScans)
+            implements Request<Reply.Candidates> {}
+
+    /**
+     * For the rows in the files that a scan with this predicate reads, counted up to a limit.
+     */
+    record CountRows(ConnectorTableHandle scan, TupleDomain<ColumnHandle> predicate, long limit)
+            implements Request<Reply.RowCount> {}
+
+    /**
+     * For the queries whose rows a view stores.
+     */
+    record Define(String version)
+            implements Request<Reply.Definitions> {}
+
+    /**
+     * For what a view's query gives on the very data that the scans read.
+     *
+     * @param stateTypes as its definition gave them
+     * @param columns the positions of those that a view that is behind must bring up to date
+     */
+    record Open(String version, List<Type> stateTypes, List<ConnectorTableHandle> scans, List<Integer> columns)
+            implements Request<Reply.Rows> {}
+}

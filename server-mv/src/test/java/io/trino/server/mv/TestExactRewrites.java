@@ -1,0 +1,79 @@
+package io.trino.server.mv;
+
+import org.junit.jupiter.api.Test;
+
+/**
+ * A view is used only where its values are the very ones that the query would compute.
+ */
+final class TestExactRewrites
+{
+    @Test
+    void testEqualKeysThatDiffer()
+    {
+        Client client = Client.inNewSchema("exact_keys");
+        client.run("""
+                CREATE TABLE t WITH (format_version = 3) AS
+                SELECT TIMESTAMP '2024-01-01 12:00:00.000000 UTC' AS at, * FROM (VALUES
+                    ('Asia/Tokyo', CAST(1 AS variant), map(ARRAY['a', 'b'], ARRAY[1, 2]), 0e0),
+                    ('America/New_York', CAST(1.00 AS variant), map(ARRAY['b', 'a'], ARRAY[2, 1]), -0e0)) v(zone, doc, tags, zero)""");
+        client.run("CREATE TABLE shifts AS SELECT * FROM (VALUES ('am', 0, 11), ('pm', 12, 23)) v(shift, lo, hi)");
+        client.createView("mv", "WITH (format_version = 3)", "SELECT at_timezone(at, zone) AS local, doc, tags, zero, count(*) AS n FROM t GROUP BY 1, 2, 3, 4");
+
+        client.assertUses("SELECT count(DISTINCT doc), count(DISTINCT tags), count(*) FROM t WHERE zero = 0", "mv");
+        client.assertRejected("MISSING_COLUMN", "SELECT CAST(doc AS varchar), count(*) FROM t GROUP BY 1");
+        client.assertRejected("MISSING_COLUMN", "SELECT map_keys(tags)[1], count(*) FROM t GROUP BY 1");
+        client.assertRejected("MISSING_AGGREGATE", "SELECT approx_distinct(zero) FROM t");
+
+        String locals = "(SELECT at_timezone(at, zone) AS local, zero, tags FROM t)";
+        client.assertRejected("MISSING_COLUMN", "SELECT shift, count(*) FROM %s LEFT JOIN shifts ON hour(local) BETWEEN lo AND hi GROUP BY 1".formatted(locals));
+        client.assertRejected("MISSING_COLUMN", "SELECT count(*) FROM %s WHERE EXISTS (SELECT 1 FROM shifts WHERE 1 / zero > hi)".formatted(locals));
+        client.assertRejected("MISSING_COLUMN", "SELECT name, count(*) FROM %s, UNNEST(tags) WITH ORDINALITY u(name, value, place) WHERE place = 1 GROUP BY 1".formatted(locals));
+    }
+
+    @Test
+    void testLambdasKeepTheirMeaningOnTheRestOfARange()
+    {
+        Client client = Client.inNewSchema("exact_lambdas");
+        client.run("CREATE TABLE t AS SELECT id, ARRAY[1, 2, 3] AS a, 2 AS x FROM (VALUES 1, 2) v(id)");
+        client.createView("mv", """
+                SELECT id, filter(a, x -> x = t.x) AS kept, transform(a, id -> any_match(t.a, a -> a > id AND a > t.id)) AS larger
+                FROM t WHERE id = 1""");
+        client.assertUsedAs("PARTIAL_RANGE", "SELECT id, filter(a, e -> e = x), transform(a, e -> any_match(a, f -> f > e AND f > id)) FROM t");
+    }
+
+    @Test
+    void testClocksThatChangeWithinAPeriod()
+    {
+        Client client = Client.inNewSchema("exact_zones");
+        client.run("CREATE TABLE t AS SELECT TIMESTAMP '2024-09-28 14:05:00.000000 UTC' AS at");
+        client.createView("mv", """
+                SELECT date_trunc('hour', at AT TIME ZONE 'Pacific/Chatham') AS chatham, date_trunc('hour', at AT TIME ZONE 'America/New_York') AS new_york, count(*) AS n
+                FROM t GROUP BY 1, 2""");
+        client.assertUses("SELECT date_trunc('hour', at AT TIME ZONE 'Pacific/Chatham'), count(*) FROM t GROUP BY 1", "mv");
+        client.assertRejected("MISSING_COLUMN", "SELECT hour(at AT TIME ZONE 'Pacific/Chatham'), count(*) FROM t GROUP BY 1");
+        client.assertUses("SELECT hour(at AT TIME ZONE 'America/New_York'), date_trunc('month', at AT TIME ZONE 'America/New_York'), count(*) FROM t GROUP BY 1, 2", "mv");
+    }
+
+    @Test
+    void testGroupsOverflowOnlyIfTheRowsDo()
+    {
+        Client client = Client.inNewSchema("exact_sums");
+        client.run("""
+                CREATE TABLE t AS
+                SELECT place, sign, sign * 9000000000000000000 AS big, sign * DECIMAL '90000000000000000000000000000000000000' AS wide
+                FROM (VALUES (1, 1), (3, -1), (2, 1), (4, -1)) v(place, sign)""");
+        client.createView("mv", "SELECT big, wide, count(*) AS n FROM t GROUP BY 1, 2");
+        client.assertUses("SELECT sum(big), sum(wide), avg(wide) FROM t", "mv");
+        client.createView("mv", "SELECT place, sum(big) AS total FROM t GROUP BY 1");
+        client.assertUses("SELECT sum(big) FROM t", "mv");
+    }
+
+    @Test
+    void testAverageOfDecimalsWithManyZeros()
+    {
+        Client client = Client.inNewSchema("exact_average");
+        client.run("CREATE TABLE t AS SELECT n % 2 AS k, IF(n = 1, DECIMAL '0.0000001000', 0) AS x, IF(n = 1, -5.00, 0) AS y FROM UNNEST(sequence(1, 1000)) u(n)");
+        client.createView("mv", "SELECT k, sum(x) AS x, count(x) AS xs, sum(y) AS y, count(y) AS ys FROM t GROUP BY k");
+        client.assertUses("SELECT avg(x), avg(y) FROM t", "mv");
+    }
+}
