@@ -21,7 +21,8 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
- * The ways to compare values beyond SQL's {@code =}, which never matches NULL or NaN, and matches 0.0 with -0.0 and one instant in two time zones.
+ * The ways to compare values beyond SQL's {@code =}, which never matches NULL or NaN, and matches 0.0 with -0.0,
+ * one instant in two time zones, and maps whose entries come in different orders.
  */
 public final class Equality
 {
@@ -44,11 +45,11 @@ public final class Equality
      */
     public static boolean isExact(Type type)
     {
-        return residue(new Column(type)).isEmpty();
+        return isMatchable(type) && residue(new Column(type)).isEmpty();
     }
 
     /**
-     * What tells this value from a different one that is equal to it, if its type has such values.
+     * What tells this value from a different one that is equal to it, if its type has such values and is matchable.
      */
     public static Optional<Scalar> residue(Scalar value)
     {
@@ -98,10 +99,9 @@ public final class Equality
             case ArrayType array -> residue(variable("e", depth, array.getElementType()), depth + 1)
                     .map(element -> sql(new ArrayType(element.type()), "transform(?, ? -> ?)", value, variable("e", depth, array.getElementType()), element));
             case MapType map -> {
-                Scalar key = variable("k", depth, map.getKeyType());
-                Scalar entry = variable("v", depth, map.getValueType());
-                // Only ever compared, so its own type need not be known
-                yield residues(ImmutableList.of(key, entry), depth + 1).map(both -> sql(map, "transform_values(?, (?, ?) -> ?)", value, key, entry, both));
+                Scalar keys = sql(new ArrayType(map.getKeyType()), "map_keys(?)", value);
+                Scalar values = sql(new ArrayType(map.getValueType()), "map_values(?)", value);
+                yield Optional.of(Scalars.row(Relation.concat(ImmutableList.of(keys), residues(ImmutableList.of(keys, values), depth).stream().toList())));
             }
             case RowType _ -> residues(Scalars.fieldsOf(value), depth);
             default -> Optional.empty();

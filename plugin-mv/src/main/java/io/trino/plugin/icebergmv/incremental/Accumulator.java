@@ -9,6 +9,7 @@ import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Decimals;
 import io.trino.spi.type.Type;
 
+import java.math.BigDecimal;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -17,13 +18,17 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
 import static io.trino.plugin.icebergmv.algebra.Scalars.function;
+import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
 import static io.trino.plugin.icebergmv.algebra.Scalars.integer;
 import static io.trino.plugin.icebergmv.algebra.Scalars.isNotNull;
+import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
+import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.DecimalType.createDecimalType;
+import static io.trino.spi.type.NumberType.NUMBER;
 
 /**
  * One value of a group's stored state.
@@ -80,14 +85,7 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
                 Scalar gained = changes.add(call.arguments().isEmpty() ? counted : counted.where(isNotNull(changes.argument(call))), BIGINT);
                 yield new Merged(plus(old, gained), FALSE);
             }
-            case EXACT_SUM -> {
-                // Wide enough to negate any value, and to add up values that the group never held together
-                Scalar value = changes.argument(call);
-                Scalar wide = value.type() instanceof DecimalType ? value : cast(value, value.type().equals(BIGINT) ? createDecimalType(19) : BIGINT);
-                Scalar signed = sql(wide.type(), "CASE WHEN ? > 0 THEN ? WHEN ? < 0 THEN -(?) END", changes.weight(call), wide, changes.weight(call), wide);
-                Scalar gained = changes.add(Call.of("sum", signed).where(changes.filter(call)), sumType(wide.type()));
-                yield new Merged(onlyIf(hasValues(changes, stored), cast(plus(cast(old, gained.type()), gained), type)), FALSE);
-            }
+            case EXACT_SUM -> new Merged(onlyIf(hasValues(changes, stored), exactSum(changes, old)), FALSE);
             case FLOAT_SUM -> {
                 Scalar added = changes.add(changes.added(call), type);
                 Scalar hasValues = hasValues(changes, stored);
@@ -110,6 +108,27 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
     static Type sumType(Type type)
     {
         return type instanceof DecimalType decimal ? createDecimalType(Decimals.MAX_PRECISION, decimal.getScale()) : BIGINT;
+    }
+
+    /**
+     * Overflows only if the new sum does. The change itself can be greater than either sum.
+     */
+    private Scalar exactSum(GroupChanges changes, Scalar old)
+    {
+        // Wide enough to negate any value, and to add up values that the group never held together
+        Scalar value = changes.argument(call);
+        Scalar wide = value.type() instanceof DecimalType ? value : cast(value, value.type().equals(BIGINT) ? createDecimalType(19) : BIGINT);
+        Scalar signed = sql(wide.type(), "CASE WHEN ? > 0 THEN ? WHEN ? < 0 THEN -(?) END", changes.weight(call), wide, changes.weight(call), wide);
+        if (!Functions.isWideDecimal(wide.type())) {
+            Scalar gained = changes.add(Call.of("sum", signed).where(changes.filter(call)), sumType(wide.type()));
+            return cast(plus(cast(old, gained.type()), gained), column.type());
+        }
+        // No decimal is wider. A number is, but is slow, so it takes only the values that need it
+        BigDecimal limit = BigDecimal.ONE.scaleByPowerOfTen(Functions.NARROW_DIGITS - ((DecimalType) wide.type()).getScale());
+        Scalar isLarge = sql(BOOLEAN, "(abs(?) >= ?)", wide, sql(wide.type(), "CAST('%s' AS %s)".formatted(limit.toPlainString(), wide.type().getDisplayName())));
+        Scalar small = changes.add(Call.of("sum", onlyIf(not(isLarge), signed)).where(changes.filter(call)), column.type());
+        Scalar large = changes.add(Call.of("sum", onlyIf(isLarge, cast(signed, NUMBER))).where(changes.filter(call)), NUMBER);
+        return ifElse(isNull(large), plus(old, small), cast(plus(plus(cast(old, NUMBER), cast(small, NUMBER)), large), column.type()));
     }
 
     private Scalar hasValues(GroupChanges changes, Function<Accumulator, Scalar> stored)

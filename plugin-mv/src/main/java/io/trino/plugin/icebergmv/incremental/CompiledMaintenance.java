@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMultiset;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
+import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Project;
@@ -14,7 +15,9 @@ import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.incremental.Rule.Origin;
 import io.trino.plugin.icebergmv.incremental.Strategy.Plan;
 import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.type.MapType;
 import io.trino.spi.type.Type;
+import io.trino.spi.type.VariantType;
 
 import java.util.List;
 import java.util.Map;
@@ -71,7 +74,16 @@ final class CompiledMaintenance
     @Override
     public String stateLayout()
     {
-        return "%s: %s of %s".formatted(STATE_VERSION, strategy.describeState(), stateTypes());
+        boolean toldApart = strategy.query().descendants().stream().flatMap(node -> node.columns().stream()).map(Column::type).anyMatch(CompiledMaintenance::hasMapOrVariant);
+        return "%s: %s of %s%s".formatted(STATE_VERSION, strategy.describeState(), stateTypes(), toldApart ? ", with maps and variants told apart" : "");
+    }
+
+    /**
+     * Rows that were stored by rules which took such values for the same when they are equal may be wrong.
+     */
+    private static boolean hasMapOrVariant(Type type)
+    {
+        return type instanceof MapType || type instanceof VariantType || type.getTypeParameters().stream().anyMatch(CompiledMaintenance::hasMapOrVariant);
     }
 
     @Override

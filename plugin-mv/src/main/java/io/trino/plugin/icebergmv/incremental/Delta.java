@@ -7,19 +7,25 @@ import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Unnest;
+import io.trino.plugin.icebergmv.algebra.Window;
 
 import java.util.Collection;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_TYPE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.attempt;
 import static io.trino.plugin.icebergmv.algebra.Scalars.integer;
+import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
@@ -89,17 +95,48 @@ record Delta(Relation rows, boolean adds, boolean removes, boolean hasGhosts)
      */
     Delta guarding(Collection<? extends Scalar> expressions)
     {
-        return expressions.stream().anyMatch(Scalar::canFail) ? withoutGhosts() : this;
+        if (!hasGhosts || expressions.stream().noneMatch(Scalar::canFail)) {
+            return this;
+        }
+        return isMatchable() ? net() : withoutFailingGhosts(expressions);
     }
 
     Delta withoutGhosts()
     {
+        if (hasGhosts && !isMatchable()) {
+            throw new ObstacleException(
+                    UNSUPPORTED_TYPE,
+                    "Rows were both added and removed under a lookup that can fail, and have a column whose values cannot be told apart",
+                    "Convert variants and sketches to other types before the subquery or outer join");
+        }
         return hasGhosts ? net() : this;
+    }
+
+    /**
+     * For rows that cannot be cancelled one against another. No row that the relation had fails,
+     * so failing rows whose weights add up to zero are all ghosts.
+     */
+    private Delta withoutFailingGhosts(Collection<? extends Scalar> expressions)
+    {
+        Column fails = new Column(BOOLEAN);
+        Column total = new Column(BIGINT);
+        Scalar failure = or(expressions.stream().filter(Scalar::canFail).map(expression -> isNull(attempt(isNull(expression)))).toList());
+        List<Column> partition = Relation.concat(columns().stream().filter(column -> column.type().isOrderable()).toList(), ImmutableList.of(fails));
+        Relation totals = new Window(
+                Project.adding(rows, ImmutableMap.of(fails, failure)),
+                partition,
+                ImmutableMap.of(total, Window.Over.of(Call.of("sum", WEIGHT), ImmutableList.of())));
+        return new Delta(repeat(totals, sql(BIGINT, "IF(? AND ? = 0, 0, 1)", fails, total), WEIGHT), adds, removes, true);
+    }
+
+    private boolean isMatchable()
+    {
+        return columns().stream().map(Column::type).allMatch(Equality::isMatchable);
     }
 
     boolean canCancel()
     {
-        return adds && removes && columns().stream().map(Column::type).allMatch(Equality::isMatchable);
+        return adds && removes && isMatchable();
     }
 
     /**
@@ -111,12 +148,16 @@ record Delta(Relation rows, boolean adds, boolean removes, boolean hasGhosts)
             return this;
         }
         Column total = new Column(BIGINT);
+        return new Delta(repeat(totals(total), sql(BIGINT, "abs(?)", total), sql(BIGINT, "sign(?)", total)), true, true, false);
+    }
+
+    private Relation repeat(Relation counted, Scalar count, Scalar weight)
+    {
         Column copy = new Column(BIGINT);
-        Relation copies = Unnest.repeating(totals(total), sql(BIGINT, "abs(?)", total), copy);
         // Each value depends on the copy, or Trino would push later filters down to the rows that cancel
         Scalar exists = sql(BOOLEAN, "(? > 0)", copy);
-        List<Scalar> values = Relation.concat(columns().stream().map(column -> onlyIf(exists, column)).toList(), ImmutableList.of(sql(BIGINT, "sign(?)", total)));
-        return new Delta(Project.of(copies, withWeight(columns()), values), true, true, false);
+        List<Scalar> values = Relation.concat(columns().stream().map(column -> onlyIf(exists, column)).toList(), ImmutableList.of(weight));
+        return Project.of(Unnest.repeating(counted, count, copy), withWeight(columns()), values);
     }
 
     /**

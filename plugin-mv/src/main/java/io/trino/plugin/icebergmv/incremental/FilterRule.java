@@ -42,7 +42,7 @@ record FilterRule(Filter node)
     @Override
     public Delta delta(Derivation derivation)
     {
-        Optional<Delta> filtered = derivation.delta(node.input()).map(delta -> delta.guarding(node.conjuncts()).through(rows -> new Filter(rows, node.conjuncts())));
+        Optional<Delta> filtered = derivation.delta(node.input()).map(delta -> delta.guarding(ImmutableList.of(and(node.conjuncts()))).through(rows -> new Filter(rows, node.conjuncts())));
         if (!and(node.conjuncts()).readsClock()) {
             return filtered.orElseThrow();
         }
@@ -58,9 +58,11 @@ record FilterRule(Filter node)
     {
         // Any conjunct may be left out, and is when its columns would have to be recomputed
         boolean cheap = node.input().descendants().stream().allMatch(below -> below instanceof Scan || below instanceof Filter || below instanceof Project);
+        // Unless the wanted ones are computed too, and it may be what keeps them from failing
+        boolean guards = Failures.expressionCanFail(node.input()) && columns.stream().anyMatch(column -> origins(column).isEmpty());
         List<Scalar> stable = Stability.of(node.input()).stableAmong(node.conjuncts());
         List<Scalar> applied = stable.stream()
-                .filter(conjunct -> !conjunct.readsClock() && (cheap || columns.containsAll(conjunct.columns())))
+                .filter(conjunct -> !conjunct.readsClock() && (cheap || guards || columns.containsAll(conjunct.columns())))
                 .map(FilterRule::lenient)
                 .collect(toImmutableList());
 

@@ -20,6 +20,8 @@ import static io.trino.spi.type.TinyintType.TINYINT;
  */
 final class Functions
 {
+    static final int NARROW_DIGITS = 28;
+
     private static final Set<String> COUNTING = ImmutableSet.of("count", "count_if", "rank", "dense_rank", "percent_rank", "cume_dist");
     private static final Set<String> COMMUTATIVE = ImmutableSet.of("bool_and", "bool_or", "every", "bitwise_and_agg", "bitwise_or_agg", "bitwise_xor_agg");
     private static final Set<Type> SMALL_INTEGERS = ImmutableSet.of(TINYINT, SMALLINT, INTEGER);
@@ -34,6 +36,27 @@ final class Functions
     static boolean sumsExactly(Type type)
     {
         return isInteger(type) || type instanceof DecimalType;
+    }
+
+    /**
+     * Whether the function itself can raise an error, for fewer than some billions of rows.
+     */
+    static boolean canFail(Call call)
+    {
+        return switch (call.function()) {
+            case "sum" -> call.arguments().stream().map(Scalar::type).anyMatch(type -> type.equals(BIGINT) || isWideDecimal(type));
+            case "avg", "row_number" -> false;
+            case "min", "max" -> call.arguments().size() > 1 || !call.arguments().getFirst().type().getTypeParameters().isEmpty();
+            default -> !COUNTING.contains(call.function()) && !COMMUTATIVE.contains(call.function());
+        };
+    }
+
+    /**
+     * Whether a sum of ten billion such values can overflow.
+     */
+    static boolean isWideDecimal(Type type)
+    {
+        return type instanceof DecimalType decimal && decimal.getPrecision() > NARROW_DIGITS;
     }
 
     static Level level(Call call, Stability input)

@@ -27,11 +27,11 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
 import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
 import static io.trino.plugin.icebergmv.algebra.Scalars.isNotNull;
@@ -43,15 +43,14 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.DecimalType.createDecimalType;
 import static java.util.Objects.requireNonNull;
 
 /**
  * Stores a row for each group of the query's top aggregate, visible or not, and merges the change into its state.
  * A group whose state the change spoils is recomputed.
- *
- * @param ungrouped whether its counts are of the rows under the aggregates that {@link Ungrouping} took out
  */
-record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout groups, boolean merges, boolean ungrouped)
+record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout groups, boolean merges, Ungrouping.Effect ungrouping)
         implements Strategy
 {
     private static final String FLOAT_ADVICE = "A sum or average of floating-point numbers is recomputed for each group that loses a row. Cast the values to decimal to avoid that";
@@ -72,11 +71,12 @@ record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout gr
         if (!Presentation.suits(top.steps())) {
             return Optional.empty();
         }
-        Aggregate narrowed = KeyFilters.repeatedBelow(top, aggregate);
-        return Ungrouping.below(narrowed).flatMap(flat -> of(top.over(flat), flat, true)).or(() -> of(top.over(narrowed), narrowed, false));
+        return KeyFilters.repeatedBelow(top, aggregate).flatMap(narrowed -> Ungrouping.below(narrowed)
+                .flatMap(flat -> of(top.over(flat), flat, Ungrouping.effectOn(narrowed)))
+                .or(() -> of(top.over(narrowed), narrowed, Ungrouping.Effect.NONE)));
     }
 
-    private static Optional<Strategy> of(Top top, Aggregate aggregate, boolean ungrouped)
+    private static Optional<Strategy> of(Top top, Aggregate aggregate, Ungrouping.Effect ungrouping)
     {
         Stability input = Stability.of(aggregate.input());
         Optional<GroupState> mergeable = input.rowsRepeat() && input.areExact(aggregate.scalars()) ? GroupState.mergeable(aggregate) : Optional.empty();
@@ -86,7 +86,7 @@ record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout gr
         boolean recomputable = top.spansRows() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
         // Nothing would tell whether a group with a sketch has changed
         boolean storable = groups.layout().types().stream().allMatch(Type::isComparable);
-        return storable && (mergeable.isPresent() || recomputable) ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouped)) : Optional.empty();
+        return storable && (mergeable.isPresent() || recomputable) ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouping)) : Optional.empty();
     }
 
     @Override
@@ -113,7 +113,7 @@ record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout gr
     @Override
     public String describeState()
     {
-        return (ungrouped ? "ungrouped rows in groups by " : "groups by ") + aggregate.keys().stream().map(groups::position).toList()
+        return (ungrouping == Ungrouping.Effect.NONE ? "groups by " : "ungrouped rows in groups by ") + aggregate.keys().stream().map(groups::position).toList()
                 + " with " + state.accumulators().stream().map(accumulator -> accumulator.kind() + " in " + groups.position(accumulator.column())).toList();
     }
 
@@ -263,9 +263,24 @@ record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout gr
                 onlyIf(deleting, stored.rowId()));
     }
 
-    private Aggregate accumulate(Relation rows, List<Column> keys)
+    private Relation accumulate(Relation rows, List<Column> keys)
     {
-        return new Aggregate(rows, keys, state.accumulators().stream().collect(toImmutableMap(Accumulator::column, Accumulator::call)));
+        Map<Column, Call> calls = new LinkedHashMap<>();
+        Map<Column, Scalar> narrowed = new LinkedHashMap<>();
+        for (Accumulator accumulator : state.accumulators()) {
+            Call call = accumulator.call();
+            if (ungrouping == Ungrouping.Effect.REORDERS_BIGINTS && call.function().equals("sum") && accumulator.column().type().equals(BIGINT)) {
+                // A sum of decimals fails only if its total does not fit
+                Scalar wide = cast(call.arguments().getFirst(), createDecimalType(19));
+                Column sum = new Column(Accumulator.sumType(wide.type()));
+                calls.put(sum, Call.of("sum", wide).where(call.filter()));
+                narrowed.put(accumulator.column(), cast(sum, BIGINT));
+            }
+            else {
+                calls.put(accumulator.column(), call);
+            }
+        }
+        return Project.adding(new Aggregate(rows, keys, calls), narrowed);
     }
 
     private List<Column> storedKeys(Stored stored)

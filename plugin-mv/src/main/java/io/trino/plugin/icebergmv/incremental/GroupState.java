@@ -32,8 +32,6 @@ import static io.trino.spi.type.RealType.REAL;
  */
 final class GroupState
 {
-    // Leaves a sum room for ten billion of the greatest values
-    private static final int WIDEST_AVERAGED_DECIMAL = 28;
     // Trino's decimal division keeps the dividend's scale, but at least this one
     private static final int LEAST_QUOTIENT_SCALE = 6;
 
@@ -53,6 +51,10 @@ final class GroupState
      */
     static Optional<GroupState> mergeable(Aggregate aggregate)
     {
+        // Nothing would tell whether the stored key is that of a removed row
+        if (!aggregate.keys().stream().map(Column::type).allMatch(Equality::isMatchable)) {
+            return Optional.empty();
+        }
         GroupState state = new GroupState();
         state.rows();
         for (Map.Entry<Column, Call> call : aggregate.calls().entrySet()) {
@@ -155,7 +157,7 @@ final class GroupState
 
     private Optional<Scalar> average(Call call, Scalar argument, Type type)
     {
-        if (type instanceof DecimalType decimal && decimal.getPrecision() > WIDEST_AVERAGED_DECIMAL) {
+        if (Functions.isWideDecimal(type)) {
             return Optional.empty();
         }
         // The sum of bigints can overflow where their average does not

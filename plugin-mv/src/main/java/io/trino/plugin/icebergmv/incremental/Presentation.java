@@ -89,7 +89,7 @@ final class Presentation
     {
         switch (step) {
             case Project project -> pending.putAll(Maps.filterKeys(project.assignments(), column -> !project.passes(column)));
-            case Filter filter -> hideUnless(and(filter.conjuncts()));
+            case Filter filter -> filter(filter.conjuncts());
             case Window window -> window(window.partition(), window.calls());
             case Limit limit -> limit(limit);
             default -> throw new IllegalArgumentException("Not a step above an aggregate: " + step.getClass().getSimpleName());
@@ -111,6 +111,27 @@ final class Presentation
             }
         }
         rows = Project.adding(rows, added);
+    }
+
+    /**
+     * A conjunct guards the values that only later ones read.
+     */
+    private void filter(List<Scalar> conjuncts)
+    {
+        int start = 0;
+        for (int i = 1; i < conjuncts.size(); i++) {
+            if (conjuncts.get(i).columns().stream().anyMatch(this::canFailToEvaluate)) {
+                hideUnless(and(conjuncts.subList(start, i)));
+                start = i;
+            }
+        }
+        hideUnless(and(conjuncts.subList(start, conjuncts.size())));
+    }
+
+    private boolean canFailToEvaluate(Column column)
+    {
+        Scalar value = pending.get(column);
+        return value != null && (value.canFail() || value.columns().stream().anyMatch(this::canFailToEvaluate));
     }
 
     private void hideUnless(Scalar condition)

@@ -1,6 +1,8 @@
 package io.trino.plugin.icebergmv.incremental;
 
 import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Pruning;
 import io.trino.plugin.icebergmv.algebra.Relation;
@@ -51,11 +53,11 @@ record SliceRecompute(Relation query, List<Column> keys, Layout layout, Techniqu
     @Override
     public Plan update(Derivation derivation)
     {
-        if (technique == Technique.ROW_BASED && RowMerge.hasExactChange(query)) {
-            Delta delta = derivation.delta(query).orElseThrow();
-            if (!delta.removes()) {
-                return RowMerge.append(layout, delta, query.columns());
-            }
+        if (technique == Technique.ROW_BASED
+                && RowMerge.hasExactChange(query)
+                && ObstacleException.catching(() -> derivation.delta(query).orElseThrow()) instanceof Outcome.Possible(Delta delta)
+                && !delta.removes()) {
+            return RowMerge.append(layout, delta, query.columns());
         }
         Slice slice = derivation.touchedSlice(query, query, keys);
         Layout.Stored stored = layout.read(derivation.inputs());

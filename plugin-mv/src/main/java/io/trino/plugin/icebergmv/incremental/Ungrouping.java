@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
@@ -30,6 +31,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
 import static io.trino.plugin.icebergmv.algebra.Scalars.integer;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
+import static io.trino.spi.type.BigintType.BIGINT;
 
 /**
  * Takes out the aggregates whose results an aggregate above only adds up or compares. A sum of sums is a sum of rows,
@@ -43,6 +45,19 @@ final class Ungrouping
     private enum Kept
     {
         EACH_VALUE, SUM, MIN, MAX
+    }
+
+    enum Effect
+    {
+        NONE,
+        /**
+         * The outer aggregate counts the rows under the inner ones.
+         */
+        COUNTS_ROWS,
+        /**
+         * It also adds up bigints that cancelled out in their groups, and so can overflow on the way to a total that fits.
+         */
+        REORDERS_BIGINTS,
     }
 
     private record Use(Column column, Kept kept) {}
@@ -64,6 +79,17 @@ final class Ungrouping
             uses.addAll(eachValue(call.filter().columns()));
         }
         return ungroup(outer.input(), uses).map(rows -> new Aggregate(rows, outer.keys(), outer.calls()));
+    }
+
+    /**
+     * @param outer an aggregate that has some to take out
+     */
+    static Effect effectOn(Aggregate outer)
+    {
+        boolean sumsBigints = outer.input().descendants().stream()
+                .flatMap(node -> node instanceof Aggregate inner ? inner.calls().values().stream() : Stream.empty())
+                .anyMatch(call -> keptBy(call).equals(Optional.of(Kept.SUM)) && call.arguments().getFirst().type().equals(BIGINT));
+        return sumsBigints ? Effect.REORDERS_BIGINTS : Effect.COUNTS_ROWS;
     }
 
     private static Optional<Relation> ungroup(Relation rows, Set<Use> uses)

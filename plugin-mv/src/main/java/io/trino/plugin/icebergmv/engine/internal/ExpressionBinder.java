@@ -35,7 +35,6 @@ import io.trino.sql.tree.QuantifiedComparisonPredicate;
 import io.trino.sql.tree.Query;
 import io.trino.sql.tree.SortItem;
 import io.trino.sql.tree.SubqueryExpression;
-import io.trino.sql.util.AstUtils;
 
 import java.util.List;
 import java.util.Optional;
@@ -48,6 +47,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
+import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 
@@ -96,7 +96,7 @@ final class ExpressionBinder
      */
     void filter(Expression predicate)
     {
-        List<Expression> conjuncts = AstUtils.extractConjuncts(predicate);
+        List<Expression> conjuncts = conjuncts(predicate);
         List<Scalar> plain = conjuncts.stream()
                 .filter(conjunct -> !hasSubquery(conjunct))
                 .flatMap(conjunct -> Stream.concat(impliedKeys(conjunct).stream(), Stream.of(condition(conjunct))))
@@ -113,13 +113,29 @@ final class ExpressionBinder
 
     Call call(FunctionCall call)
     {
+        return call(call, TRUE);
+    }
+
+    /**
+     * The same, with its arguments evaluated only for the rows that pass its FILTER.
+     */
+    Call guardedCall(FunctionCall call)
+    {
+        // With DISTINCT, Trino wants each sort key to be an argument
+        return call(call, call.getFilter().filter(_ -> call.getOrderBy().isEmpty()).map(this::condition).orElse(TRUE));
+    }
+
+    private Call call(FunctionCall call, Scalar guard)
+    {
         ResolvedFunction function = analysis.getResolvedFunction(call).orElseThrow();
         String name = NameQualifier.catalogFunction(analysis, call)
                 .map(qualified -> Sql.name(qualified.catalogName(), qualified.schemaName(), qualified.functionName()))
                 .orElse(function.name().functionName());
         List<Scalar> arguments = analysis.getArgumentBinding(call).stream()
                 .map(position -> bind(call.argumentValues().get(position)))
-                .map(argument -> argument.columns().isEmpty() || argument.type() instanceof FunctionType ? argument : block.column(argument))
+                .map(argument -> argument.columns().isEmpty() || argument.type() instanceof FunctionType
+                        ? argument
+                        : block.column(argument.canFail() ? onlyIf(guard, argument) : argument))
                 .collect(toImmutableList());
         Scalar filter = call.getFilter().<Scalar>map(condition -> block.column(condition(condition))).orElse(TRUE);
         return new Call(name, arguments, call.isDistinct(), filter, order(call.getOrderBy()));
@@ -139,15 +155,26 @@ final class ExpressionBinder
     }
 
     /**
+     * A grouping key stays whole, since its parts are gone.
+     */
+    private List<Expression> conjuncts(Expression predicate)
+    {
+        if (predicate instanceof LogicalExpression logical && logical.getOperator() == LogicalExpression.Operator.AND && block.recall(predicate).isEmpty()) {
+            return logical.getTerms().stream().flatMap(term -> conjuncts(term).stream()).collect(toImmutableList());
+        }
+        return ImmutableList.of(predicate);
+    }
+
+    /**
      * The equalities that each alternative of an OR has.
      */
     private Set<Scalar> impliedKeys(Expression conjunct)
     {
-        if (!(conjunct instanceof LogicalExpression alternatives)) {
+        if (!(conjunct instanceof LogicalExpression alternatives) || block.recall(conjunct).isPresent()) {
             return ImmutableSet.of();
         }
         return alternatives.getTerms().stream()
-                .<Set<Scalar>>map(term -> AstUtils.extractConjuncts(term).stream().map(this::condition).filter(part -> part instanceof Scalar.Equal && !part.canFail()).collect(toImmutableSet()))
+                .<Set<Scalar>>map(term -> conjuncts(term).stream().map(this::condition).filter(part -> part instanceof Scalar.Equal && !part.canFail()).collect(toImmutableSet()))
                 .reduce((first, second) -> Sets.intersection(first, second).immutableCopy())
                 .orElseThrow();
     }

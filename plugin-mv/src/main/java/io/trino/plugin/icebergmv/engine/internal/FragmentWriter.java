@@ -17,6 +17,12 @@ import io.trino.sql.tree.ExpressionRewriter;
 import io.trino.sql.tree.ExpressionTreeRewriter;
 import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.Identifier;
+import io.trino.sql.tree.JsonArray;
+import io.trino.sql.tree.JsonArrayElement;
+import io.trino.sql.tree.JsonObject;
+import io.trino.sql.tree.JsonObjectMember;
+import io.trino.sql.tree.JsonPathParameter;
+import io.trino.sql.tree.JsonQuery;
 import io.trino.sql.tree.LambdaArgumentDeclaration;
 import io.trino.sql.tree.Literal;
 import io.trino.sql.tree.MethodCall;
@@ -30,9 +36,11 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -55,6 +63,7 @@ final class FragmentWriter
     private final Function<Expression, Optional<Scalar>> boundParts;
     private final Map<NodeRef<Expression>, Integer> holes = new HashMap<>();
     private final List<Scalar> values = new ArrayList<>();
+    private final Set<Integer> jsonHoles = new HashSet<>();
 
     private FragmentWriter(Analysis analysis, Function<Expression, Optional<Scalar>> boundParts)
     {
@@ -78,11 +87,14 @@ final class FragmentWriter
         List<String> text = new ArrayList<>();
         List<Scalar> arguments = new ArrayList<>();
         int position = 0;
+        String format = "";
         for (Matcher hole = HOLES.matcher(sql); hole.find(); position = hole.end()) {
-            text.add(sql.substring(position, hole.start()));
-            arguments.add(values.get(Integer.parseInt(hole.group(1))));
+            int number = Integer.parseInt(hole.group(1));
+            text.add(format + sql.substring(position, hole.start()));
+            arguments.add(values.get(number));
+            format = jsonHoles.contains(number) ? " FORMAT JSON" : "";
         }
-        text.add(sql.substring(position));
+        text.add(format + sql.substring(position));
         if (arguments.size() != values.size()) {
             throw Bindings.unsupported("The expression " + expression);
         }
@@ -116,10 +128,25 @@ final class FragmentWriter
         for (Node child : node.getChildren()) {
             childCanFail |= inspect(child);
         }
+        implicitlyJson(node).map(operand -> holes.get(NodeRef.of(operand))).ifPresent(jsonHoles::add);
         boolean constantArithmetic = node instanceof ArithmeticBinaryExpression arithmetic
                 && !Fallibility.divides(arithmetic.getOperator())
                 && arithmetic.getChildren().stream().allMatch(operand -> operand instanceof Literal || Volatility.isClock(analysis, operand));
         return childCanFail || (canFail && !constantArithmetic);
+    }
+
+    /**
+     * The operand that Trino reads as JSON only for how it is written. A column in its place would be read as a string.
+     */
+    private static Optional<Expression> implicitlyJson(Node node)
+    {
+        Optional<Expression> operand = switch (node) {
+            case JsonObjectMember member when member.getFormat().isEmpty() -> Optional.of(member.getValue());
+            case JsonArrayElement element when element.getFormat().isEmpty() -> Optional.of(element.getValue());
+            case JsonPathParameter parameter when parameter.getFormat().isEmpty() -> Optional.of(parameter.getParameter());
+            default -> Optional.empty();
+        };
+        return operand.filter(value -> value instanceof JsonObject || value instanceof JsonArray || value instanceof JsonQuery);
     }
 
     @Override

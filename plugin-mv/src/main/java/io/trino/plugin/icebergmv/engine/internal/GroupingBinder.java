@@ -80,8 +80,10 @@ final class GroupingBinder
 
         List<FunctionCall> written = analysis.getAggregates(query);
         Map<Call, Column> results = new LinkedHashMap<>();
+        // Without keys, Trino drops the rows that pass no FILTER before it evaluates any argument
+        boolean global = fields.isEmpty() && complex.isEmpty();
         List<Column> values = written.stream()
-                .map(call -> results.computeIfAbsent(expressions.call(call), _ -> new Column(analysis.getType(call))))
+                .map(call -> results.computeIfAbsent(global ? expressions.guardedCall(call) : expressions.call(call), _ -> new Column(analysis.getType(call))))
                 .collect(toImmutableList());
 
         Set<Column> keys = new LinkedHashSet<>(complex);

@@ -5,12 +5,17 @@ import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.SortKey;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Unnest;
+import io.trino.plugin.icebergmv.algebra.Window;
+import io.trino.spi.type.Type;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.tree.Intersect;
 import io.trino.sql.tree.Node;
@@ -22,6 +27,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_TYPE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
@@ -62,13 +68,25 @@ final class SetOperationBinder
                 Relation.concat(columns, ImmutableList.of(isLeft)));
         Column left = new Column(BIGINT);
         Column right = new Column(BIGINT);
-        Relation counts = new Aggregate(rows, columns, ImmutableMap.of(left, Call.of("count").where(isLeft), right, Call.of("count").where(not(isLeft))));
-
         boolean intersect = operation instanceof Intersect;
+        Scalar copies = sql(BIGINT, intersect ? "least(?, ?)" : "(? - ?)", left, right);
+        if (!operation.isDistinct() && !columns.stream().map(Column::type).allMatch(Equality::isExact)) {
+            // Equal rows can differ, so copies of one of them cannot stand for the others
+            if (!columns.stream().map(Column::type).allMatch(Type::isOrderable)) {
+                throw new ObstacleException(UNSUPPORTED_TYPE, "INTERSECT ALL or EXCEPT ALL compares maps or variants, which can be equal and yet differ", "Convert them to arrays or text");
+            }
+            Column number = new Column(BIGINT);
+            Relation numbered = new Window(rows, columns, ImmutableMap.of(
+                    left, Window.Over.of(Call.of("count_if", isLeft), ImmutableList.of()),
+                    right, Window.Over.of(Call.of("count_if", not(isLeft)), ImmutableList.of()),
+                    number, Window.Over.of(Call.of("row_number"), ImmutableList.of(new SortKey(isLeft, false, false)))));
+            return new Bound(Filter.of(numbered, sql(BOOLEAN, "(? <= ?)", number, copies)), columns);
+        }
+        Relation counts = new Aggregate(rows, columns, ImmutableMap.of(left, Call.of("count").where(isLeft), right, Call.of("count").where(not(isLeft))));
         if (operation.isDistinct()) {
             return new Bound(Filter.of(counts, sql(BOOLEAN, intersect ? "(? > 0 AND ? > 0)" : "(? > 0 AND ? = 0)", left, right)), columns);
         }
-        return new Bound(Unnest.repeating(counts, sql(BIGINT, intersect ? "least(?, ?)" : "(? - ?)", left, right), new Column(BIGINT)), columns);
+        return new Bound(Unnest.repeating(counts, copies, new Column(BIGINT)), columns);
     }
 
     /**
