@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.algebra;
 
 import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 
 import java.util.List;
 
@@ -23,6 +24,11 @@ public record Call(String function, List<Scalar> arguments, boolean distinct, Sc
     public Call where(Scalar condition)
     {
         return new Call(function, arguments, distinct, and(filter, condition), order);
+    }
+
+    public AggregateTraits traits()
+    {
+        return new AggregateTraits(function, arguments.stream().map(Scalar::type).toList());
     }
 
     public List<Scalar> scalars()

@@ -16,6 +16,9 @@ import java.util.Optional;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isZoned;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.VarcharType.VARCHAR;
@@ -36,16 +39,11 @@ public final class Equality
      */
     public static boolean isMatchable(Type type)
     {
-        // Variants that are equal can differ in ways that no function reveals
-        return type.isComparable() && !type.getBaseName().equals("variant") && type.getTypeParameters().stream().allMatch(Equality::isMatchable);
-    }
-
-    /**
-     * Whether equal values are the same value.
-     */
-    public static boolean isExact(Type type)
-    {
-        return isMatchable(type) && residue(new Column(type)).isEmpty();
+        // Equal values of any other type, such as variants, may differ in ways that no residue reveals
+        if (type instanceof ArrayType || type instanceof MapType || type instanceof RowType) {
+            return type.getTypeParameters().stream().allMatch(Equality::isMatchable);
+        }
+        return equalMeansIdentical(type) || isFloat(type) || isZoned(type);
     }
 
     /**

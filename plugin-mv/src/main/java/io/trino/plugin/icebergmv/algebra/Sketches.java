@@ -1,32 +1,23 @@
 package io.trino.plugin.icebergmv.algebra;
 
-import com.google.common.collect.ImmutableSet;
 import io.trino.spi.type.Type;
 
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isSketch;
 import static io.trino.spi.type.HyperLogLogType.HYPER_LOG_LOG;
 import static io.trino.spi.type.P4HyperLogLogType.P4_HYPER_LOG_LOG;
 import static io.trino.spi.type.VarbinaryType.VARBINARY;
-import static java.util.Locale.ENGLISH;
 
 /**
  * Trino cannot plan a join over a union that has a column of a type without {@code =}. Sketches get around that as bytes.
  */
-public final class Sketches
+final class Sketches
 {
-    private static final Set<String> TYPES = ImmutableSet.of("hyperloglog", "p4hyperloglog", "qdigest", "tdigest", "setdigest");
-
     private Sketches() {}
-
-    public static boolean isSketch(Type type)
-    {
-        return TYPES.contains(type.getBaseName().toLowerCase(ENGLISH));
-    }
 
     static Project asBytesThrough(UnionAll union)
     {

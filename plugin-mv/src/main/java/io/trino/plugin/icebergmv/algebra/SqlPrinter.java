@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.algebra;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -83,7 +84,7 @@ public final class SqlPrinter
             case Aggregate aggregate -> aggregate(aggregate, outer);
             case Window window -> window(window, outer);
             case Limit limit -> limit(limit, outer);
-            case UnionAll union when union.columns().stream().map(Column::type).anyMatch(Sketches::isSketch) -> project(Sketches.asBytesThrough(union), outer);
+            case UnionAll union when union.columns().stream().map(Column::type).anyMatch(TypeTraits::isSketch) -> project(Sketches.asBytesThrough(union), outer);
             case UnionAll union -> union(union, outer);
             case Unnest unnest -> unnest(unnest, outer);
         };

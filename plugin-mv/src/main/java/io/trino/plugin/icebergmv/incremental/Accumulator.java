@@ -5,8 +5,9 @@ import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.spi.type.DecimalType;
-import io.trino.spi.type.Decimals;
 import io.trino.spi.type.Type;
 
 import java.math.BigDecimal;
@@ -25,6 +26,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.sumType;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.DecimalType.createDecimalType;
@@ -94,7 +96,7 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
             }
             case EXTREME, BOUND -> {
                 Scalar added = changes.add(changes.added(call), type);
-                Scalar best = coalesce(function(type, call.function().equals("min") ? "least" : "greatest", ImmutableList.of(old, added)), old, added);
+                Scalar best = coalesce(function(type, call.traits().split() == Split.MINIMUM ? "least" : "greatest", ImmutableList.of(old, added)), old, added);
                 if (kind == Kind.BOUND || !changes.removes()) {
                     yield new Merged(best, FALSE);
                 }
@@ -103,11 +105,6 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
             }
             case OPAQUE -> new Merged(old, FALSE);
         };
-    }
-
-    static Type sumType(Type type)
-    {
-        return type instanceof DecimalType decimal ? createDecimalType(Decimals.MAX_PRECISION, decimal.getScale()) : BIGINT;
     }
 
     /**
@@ -119,12 +116,12 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
         Scalar value = changes.argument(call);
         Scalar wide = value.type() instanceof DecimalType ? value : cast(value, value.type().equals(BIGINT) ? createDecimalType(19) : BIGINT);
         Scalar signed = sql(wide.type(), "CASE WHEN ? > 0 THEN ? WHEN ? < 0 THEN -(?) END", changes.weight(call), wide, changes.weight(call), wide);
-        if (!Functions.isWideDecimal(wide.type())) {
+        if (!TypeTraits.isWideDecimal(wide.type())) {
             Scalar gained = changes.add(Call.of("sum", signed).where(changes.filter(call)), sumType(wide.type()));
             return cast(plus(cast(old, gained.type()), gained), column.type());
         }
         // No decimal is wider. A number is, but is slow, so it takes only the values that need it
-        BigDecimal limit = BigDecimal.ONE.scaleByPowerOfTen(Functions.NARROW_DIGITS - ((DecimalType) wide.type()).getScale());
+        BigDecimal limit = BigDecimal.ONE.scaleByPowerOfTen(TypeTraits.NARROW_DECIMAL_DIGITS - ((DecimalType) wide.type()).getScale());
         Scalar isLarge = sql(BOOLEAN, "(abs(?) >= ?)", wide, sql(wide.type(), "CAST('%s' AS %s)".formatted(limit.toPlainString(), wide.type().getDisplayName())));
         Scalar small = changes.add(Call.of("sum", onlyIf(not(isLarge), signed)).where(changes.filter(call)), column.type());
         Scalar large = changes.add(Call.of("sum", onlyIf(isLarge, cast(signed, NUMBER))).where(changes.filter(call)), NUMBER);

@@ -5,11 +5,11 @@ import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 
 import java.util.List;
 import java.util.Set;
@@ -33,7 +33,7 @@ record AggregateRule(Aggregate node)
         Stability input = Stability.of(node.input()).selectedBy(node.keys());
         return new Stability(ImmutableMap.of(), input.rowsRepeat() || node.keys().isEmpty(), input.breaksTies())
                 .with(node.keys(), input::representative)
-                .with(node.calls().keySet(), column -> Functions.level(requireNonNull(node.calls().get(column)), input));
+                .with(node.calls().keySet(), column -> input.level(requireNonNull(node.calls().get(column))));
     }
 
     @Override
@@ -90,6 +90,6 @@ record AggregateRule(Aggregate node)
     @Override
     public List<Origin> origins(Column column)
     {
-        return node.keys().contains(column) && Equality.isExact(column.type()) ? Rule.of(node.input()).origins(column) : ImmutableList.of();
+        return node.keys().contains(column) && TypeTraits.equalMeansIdentical(column.type()) ? Rule.of(node.input()).origins(column) : ImmutableList.of();
     }
 }

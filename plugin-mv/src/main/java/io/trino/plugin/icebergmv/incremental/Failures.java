@@ -18,7 +18,7 @@ final class Failures
 
     static boolean canFail(Relation relation)
     {
-        return expressionCanFail(relation) || relation.descendants().stream().flatMap(Failures::calls).anyMatch(Functions::canFail);
+        return expressionCanFail(relation) || relation.descendants().stream().flatMap(Failures::calls).anyMatch(call -> call.traits().canFailBelowBillionsOfRows());
     }
 
     /**

@@ -3,12 +3,12 @@ package io.trino.plugin.icebergmv.incremental;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.FullJoin;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalar.Equal;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 
 import java.util.List;
 import java.util.Set;
@@ -47,7 +47,7 @@ record FullJoinRule(FullJoin node)
     public Relation touched(Derivation derivation, Set<Column> columns)
     {
         List<Column> wanted = ImmutableList.copyOf(columns);
-        if (!wanted.isEmpty() && node.keys().keySet().containsAll(wanted) && wanted.stream().map(Column::type).allMatch(Equality::isExact)) {
+        if (!wanted.isEmpty() && node.keys().keySet().containsAll(wanted) && wanted.stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical)) {
             Relation values = touchedSlice(derivation, wanted).values();
             return Project.of(values, wanted, values.columns());
         }

@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Unnest;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 import io.trino.plugin.icebergmv.incremental.Accumulator.Merged;
 import io.trino.plugin.icebergmv.incremental.GroupLayout.Presented;
 import io.trino.plugin.icebergmv.incremental.Layout.Stored;
@@ -269,10 +270,10 @@ record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupLayout gr
         Map<Column, Scalar> narrowed = new LinkedHashMap<>();
         for (Accumulator accumulator : state.accumulators()) {
             Call call = accumulator.call();
-            if (ungrouping == Ungrouping.Effect.REORDERS_BIGINTS && call.function().equals("sum") && accumulator.column().type().equals(BIGINT)) {
+            if (ungrouping == Ungrouping.Effect.REORDERS_BIGINTS && accumulator.kind() == Accumulator.Kind.EXACT_SUM && accumulator.column().type().equals(BIGINT)) {
                 // A sum of decimals fails only if its total does not fit
                 Scalar wide = cast(call.arguments().getFirst(), createDecimalType(19));
-                Column sum = new Column(Accumulator.sumType(wide.type()));
+                Column sum = new Column(AggregateTraits.sumType(wide.type()));
                 calls.put(sum, Call.of("sum", wide).where(call.filter()));
                 narrowed.put(accumulator.column(), cast(sum, BIGINT));
             }

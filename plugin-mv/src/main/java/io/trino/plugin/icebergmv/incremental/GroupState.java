@@ -6,11 +6,13 @@ import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
+import io.trino.plugin.icebergmv.common.semantics.DecimalAverage;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.Accumulator.Kind;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
 
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,7 +27,6 @@ import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.DecimalType.createDecimalType;
 import static io.trino.spi.type.DoubleType.DOUBLE;
-import static io.trino.spi.type.RealType.REAL;
 
 /**
  * What is stored for each group of an aggregate, and how its functions' values follow from that.
@@ -117,20 +118,17 @@ final class GroupState
 
     private Optional<Scalar> decompose(Call call, Type type)
     {
-        if (call.function().equals("count")) {
-            return Optional.of(count(like(call, "count", call.arguments(), call.distinct())).column());
-        }
-        if (call.arguments().size() != 1) {
-            return Optional.empty();
-        }
-        Scalar argument = call.arguments().getFirst();
-        return switch (call.function()) {
-            case "count_if" -> call.distinct() ? Optional.empty() : Optional.of(count(Call.of("count").where(call.filter()).where(cast(argument, BOOLEAN))).column());
-            case "min", "bool_and", "every" -> extreme("min", call, type);
-            case "max", "bool_or" -> extreme("max", call, type);
-            case "sum" -> sum(call, argument, type).map(sum -> cast(sum.column(), type));
-            case "avg" -> average(call, argument, type);
-            default -> Optional.empty();
+        List<Scalar> arguments = call.arguments();
+        return switch (call.traits().split()) {
+            case COUNT -> Optional.of(count(like(call, "count", arguments, call.distinct())).column());
+            case COUNT_IF -> call.distinct()
+                    ? Optional.empty()
+                    : Optional.of(count(Call.of("count").where(call.filter()).where(cast(arguments.getFirst(), BOOLEAN))).column());
+            case MINIMUM -> extreme("min", call, type);
+            case MAXIMUM -> extreme("max", call, type);
+            case SUM -> sum(call, arguments.getFirst(), type).map(sum -> cast(sum.column(), type));
+            case AVERAGE -> average(call, arguments.getFirst(), type);
+            case ITSELF, NONE -> Optional.empty();
         };
     }
 
@@ -145,46 +143,38 @@ final class GroupState
     private Optional<Accumulator> sum(Call call, Scalar summed, Type result)
     {
         Type type = summed.type();
-        boolean exact = Functions.sumsExactly(type);
-        if (!exact && (call.distinct() || !result.equals(type) || !(type.equals(DOUBLE) || type.equals(REAL)))) {
+        boolean exact = TypeTraits.isExactNumber(type);
+        if (!exact && (call.distinct() || !result.equals(type) || !TypeTraits.isFloat(type))) {
             return Optional.empty();
         }
         Optional<Accumulator> count = Optional.of(count(like(call, "count", call.arguments(), call.distinct())));
         return Optional.of(exact
-                ? add(Kind.EXACT_SUM, like(call, "sum", ImmutableList.of(summed), call.distinct()), Accumulator.sumType(type), count)
+                ? add(Kind.EXACT_SUM, like(call, "sum", ImmutableList.of(summed), call.distinct()), AggregateTraits.sumType(type), count)
                 : add(Kind.FLOAT_SUM, like(call, "sum", ImmutableList.of(cast(summed, DOUBLE)), false), DOUBLE, count));
     }
 
     private Optional<Scalar> average(Call call, Scalar argument, Type type)
     {
-        if (Functions.isWideDecimal(type)) {
+        if (TypeTraits.isWideDecimal(type)) {
             return Optional.empty();
         }
         // The sum of bigints can overflow where their average does not
         return sum(call, argument.type().equals(BIGINT) ? cast(argument, createDecimalType(19)) : argument, type).map(sum -> {
             Scalar count = sum.count().orElseThrow().column();
             Scalar quotient = type instanceof DecimalType decimal
-                    ? roundedQuotient(sum.column(), cast(count, createDecimalType(19)), decimal)
+                    ? decimalAverage(sum.column(), cast(count, createDecimalType(19)), decimal)
                     : cast(sql(DOUBLE, "(? / ?)", cast(sum.column(), DOUBLE), count), type);
             return onlyIf(sql(BOOLEAN, "(? > 0)", count), quotient);
         });
     }
 
-    /**
-     * Rounds half away from zero, once. A cast of the quotient to a smaller scale would round twice.
-     */
-    private static Scalar roundedQuotient(Scalar sum, Scalar count, DecimalType type)
+    private static Scalar decimalAverage(Scalar sum, Scalar count, DecimalType type)
     {
-        if (type.getScale() >= LEAST_QUOTIENT_SCALE) {
-            return sql(type, "CAST(? / ? AS " + type.getDisplayName() + ")", sum, count);
-        }
-        Scalar unit = sql(type, "DECIMAL '" + BigDecimal.ONE.movePointLeft(type.getScale()).toPlainString() + "'");
-        Scalar step = sql(sum.type(), "(? * ?)", count, unit);
-        Scalar remainder = sql(sum.type(), "(? % ?)", sum, step);
-        return sql(
-                type,
-                "CAST((? - ?) / ? + IF(abs(?) * 2 >= ?, sign(?), 0) * ? AS " + type.getDisplayName() + ")",
-                sum, remainder, count, remainder, step, sum, unit);
+        // At such a scale the division itself rounds once, and the formula's products would lose digits
+        Scalar quotient = type.getScale() >= LEAST_QUOTIENT_SCALE
+                ? sql(sum.type(), "(? / ?)", sum, count)
+                : DecimalAverage.of(new SqlArithmetic(sum.type()), sum, count, type.getScale());
+        return sql(type, "CAST(? AS " + type.getDisplayName() + ")", quotient);
     }
 
     private Accumulator count(Call call)

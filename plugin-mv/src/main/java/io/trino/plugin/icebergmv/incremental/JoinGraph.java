@@ -6,11 +6,11 @@ import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.InnerJoin;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 
 import java.util.ArrayList;
 import java.util.Collection;
@@ -75,7 +75,7 @@ final class JoinGraph
     Set<Column> equivalents(Column column)
     {
         Set<Column> found = new LinkedHashSet<>(ImmutableList.of(column));
-        boolean grew = Equality.isExact(column.type());
+        boolean grew = TypeTraits.equalMeansIdentical(column.type());
         while (grew) {
             grew = false;
             for (Scalar conjunct : conjuncts) {

@@ -5,7 +5,6 @@ import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Correlated;
 import io.trino.plugin.icebergmv.algebra.Correlation;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.InnerJoin;
 import io.trino.plugin.icebergmv.algebra.LeftJoin;
@@ -18,6 +17,7 @@ import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.algebra.Subquery;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Values;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -83,7 +83,7 @@ record LookupRule(Relation node)
         if (derivation.hasChanged(right())) {
             List<Scalar> keys = keys(derivation);
             List<Column> wanted = ImmutableList.copyOf(columns);
-            if (!keys.isEmpty() && keys.containsAll(wanted) && wanted.stream().map(Column::type).allMatch(Equality::isExact)) {
+            if (!keys.isEmpty() && keys.containsAll(wanted) && wanted.stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical)) {
                 rightValues(derivation, ImmutableList.copyOf(wanted)).forEach(source -> parts.add(Project.of(source.rows(), wanted, source.values().stream().map(Scalars::attempt).toList())));
             }
             else {
@@ -140,7 +140,7 @@ record LookupRule(Relation node)
         }
         List<Origin> origins = new ArrayList<>(Rule.of(left()).origins(column));
         for (Anchor anchor : Anchor.findAll(node)) {
-            if (Equality.isExact(column.type()) && anchor.outerKeys().contains(column) && anchor.innerKeys(ImmutableList.of(column)).getFirst() instanceof Column inner) {
+            if (TypeTraits.equalMeansIdentical(column.type()) && anchor.outerKeys().contains(column) && anchor.innerKeys(ImmutableList.of(column)).getFirst() instanceof Column inner) {
                 origins.addAll(Rule.of(anchor.relation()).origins(inner));
             }
         }

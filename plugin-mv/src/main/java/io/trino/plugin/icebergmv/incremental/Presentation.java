@@ -63,12 +63,7 @@ final class Presentation
 
     private static List<Scalar> offsets(Window.Over over)
     {
-        List<Scalar> arguments = over.call().arguments();
-        return Relation.concat(over.frame().stream().toList(), switch (over.call().function()) {
-            case "ntile" -> arguments;
-            case "lag", "lead", "nth_value" -> arguments.stream().skip(1).limit(1).toList();
-            default -> ImmutableList.of();
-        });
+        return Relation.concat(over.frame().stream().toList(), over.call().traits().offsetArgument().stream().mapToObj(over.call().arguments()::get).toList());
     }
 
     Scalar visible()

@@ -9,8 +9,8 @@ import io.trino.plugin.icebergmv.algebra.Limit;
 import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
-import io.trino.plugin.icebergmv.algebra.Sketches;
 import io.trino.plugin.icebergmv.algebra.Window;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.spi.type.TimeType;
 import io.trino.spi.type.TimeWithTimeZoneType;
 import io.trino.spi.type.Type;
@@ -36,7 +36,7 @@ final class Restrictions
 
     private static void checkType(Type type)
     {
-        if (!type.isComparable() && !Sketches.isSketch(type)) {
+        if (!type.isComparable() && !TypeTraits.isSketch(type)) {
             throw new ObstacleException(UNSUPPORTED_TYPE, "The query has a column of type %s, whose values cannot be compared".formatted(type), "Convert the values to varbinary or text");
         }
     }

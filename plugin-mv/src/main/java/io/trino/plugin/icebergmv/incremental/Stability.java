@@ -2,11 +2,14 @@ package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalar.Fragment;
+import io.trino.plugin.icebergmv.algebra.SortKey;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 
 import java.util.Collection;
 import java.util.HashMap;
@@ -79,6 +82,22 @@ record Stability(Map<Column, Level> levels, boolean rowsRepeat, boolean breaksTi
         return (compares ? areStable(value.arguments()) : areExact(value.arguments())) ? Level.EXACT : Level.UNSTABLE;
     }
 
+    /**
+     * The level of an aggregate or window function over these rows, which come in no particular order.
+     */
+    Level level(Call call)
+    {
+        AggregateTraits traits = call.traits();
+        if (!rowsRepeat || !areStable(call.scalars())) {
+            return Level.UNSTABLE;
+        }
+        if (traits.ignoresOrder()) {
+            return Level.EXACT;
+        }
+        boolean sortsValues = traits.takesExtremes() || (traits.listsValues() && SortKey.values(call.order()).contains(call.arguments().getFirst()));
+        return sortsValues ? representative(call.arguments().getFirst()) : Level.UNSTABLE;
+    }
+
     boolean isStable(Scalar value)
     {
         return level(value) != Level.UNSTABLE;
@@ -104,6 +123,6 @@ record Stability(Map<Column, Level> levels, boolean rowsRepeat, boolean breaksTi
      */
     Level representative(Scalar value)
     {
-        return Comparators.max(level(value), Equality.isExact(value.type()) ? Level.EXACT : Level.EQUAL);
+        return Comparators.max(level(value), TypeTraits.equalMeansIdentical(value.type()) ? Level.EXACT : Level.EQUAL);
     }
 }

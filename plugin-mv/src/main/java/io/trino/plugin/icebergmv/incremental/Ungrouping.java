@@ -6,13 +6,14 @@ import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalars;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.spi.type.Type;
 
 import java.util.Collection;
@@ -111,7 +112,7 @@ final class Ungrouping
     private static Optional<Relation> rowsOfGroups(Aggregate inner, Set<Use> uses)
     {
         // A global aggregate has a row that no input row stands for, and an expression can tell apart the equal keys of one group
-        if (inner.keys().isEmpty() || !inner.keys().stream().map(Column::type).allMatch(Equality::isExact)) {
+        if (inner.keys().isEmpty() || !inner.keys().stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical)) {
             return Optional.empty();
         }
         Map<Column, Scalar> values = new LinkedHashMap<>();
@@ -141,7 +142,7 @@ final class Ungrouping
 
     private static boolean isCount(Call call)
     {
-        return call.function().equals("count") && !call.distinct();
+        return call.traits().split() == Split.COUNT && !call.distinct();
     }
 
     private static Optional<Kept> keptBy(Call call)
@@ -150,10 +151,11 @@ final class Ungrouping
             return Optional.empty();
         }
         Type type = call.arguments().getFirst().type();
-        return switch (call.function()) {
-            case "sum" -> Optional.of(Kept.SUM).filter(_ -> Functions.sumsExactly(type));
-            case "min" -> Optional.of(Kept.MIN);
-            case "max" -> Optional.of(Kept.MAX);
+        // Views over bool_and and bool_or have their state laid out for the inner groups
+        return switch (call.traits().split()) {
+            case SUM -> Optional.of(Kept.SUM).filter(_ -> TypeTraits.isExactNumber(type));
+            case MINIMUM -> Optional.of(Kept.MIN).filter(_ -> call.traits().takesExtremes());
+            case MAXIMUM -> Optional.of(Kept.MAX).filter(_ -> call.traits().takesExtremes());
             default -> Optional.empty();
         };
     }

@@ -2,10 +2,10 @@ package io.trino.plugin.icebergmv.incremental;
 
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.Stability.Level;
 
 import java.util.Collection;
@@ -60,14 +60,14 @@ record WindowRule(Window node)
     @Override
     public List<Origin> origins(Column column)
     {
-        return node.partition().contains(column) && Equality.isExact(column.type()) ? Rule.of(node.input()).origins(column) : ImmutableList.of();
+        return node.partition().contains(column) && TypeTraits.equalMeansIdentical(column.type()) ? Rule.of(node.input()).origins(column) : ImmutableList.of();
     }
 
     private boolean isConstantInPartition(Collection<? extends Scalar> values)
     {
         // An expression can tell apart equal values of one partition
         return node.partition().containsAll(columnsOf(values))
-                && values.stream().allMatch(value -> value instanceof Column || value.columns().stream().map(Column::type).allMatch(Equality::isExact));
+                && values.stream().allMatch(value -> value instanceof Column || value.columns().stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical));
     }
 
     private Slice touchedSlice(Derivation derivation)
@@ -77,6 +77,6 @@ record WindowRule(Window node)
 
     private Level level(Window.Over over, Stability input)
     {
-        return over.countsRows() ? Level.UNSTABLE : Functions.level(over.call(), input.selectedBy(node.partition()).selectedBy(over.scalars()));
+        return over.countsRows() ? Level.UNSTABLE : input.selectedBy(node.partition()).selectedBy(over.scalars()).level(over.call());
     }
 }

@@ -49,7 +49,7 @@ final class TestEqualValues
         lake.run("REFRESH MATERIALIZED VIEW groups");
         lake.assertRows("SELECT CAST(v AS varchar), n FROM groups", "1.00, 1");
 
-        lake.run("UPDATE t SET v = CAST(1 AS variant)", "UPDATE u SET d = 4");
+        lake.run("UPDATE t SET v = CAST(7 AS variant)", "UPDATE u SET d = 4");
         quotients.refresh(ROW_BASED);
         lake.run("UPDATE u SET d = 1");
         lake.assertFails("REFRESH MATERIALIZED VIEW quotients").hasMessageContaining("Division by zero");

@@ -4,6 +4,7 @@ import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
 
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 
 import static io.trino.plugin.icebergmv.common.semantics.BuiltinFunctions.words;
@@ -177,6 +178,29 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
     public boolean isZeroForNoRows()
     {
         return ZERO_FOR_NO_ROWS.contains(name);
+    }
+
+    /**
+     * The position of the argument by which a window function counts rows, and which must not be NULL or out of range.
+     */
+    public OptionalInt offsetArgument()
+    {
+        return switch (name) {
+            case "ntile" -> OptionalInt.of(0);
+            case "lag", "lead", "nth_value" -> argumentTypes.size() > 1 ? OptionalInt.of(1) : OptionalInt.empty();
+            default -> OptionalInt.empty();
+        };
+    }
+
+    /**
+     * As {@link #canFail}, leaving aside the sums that take billions of rows to overflow.
+     */
+    public boolean canFailBelowBillionsOfRows()
+    {
+        if ((split() == Split.SUM || split() == Split.AVERAGE) && TypeTraits.isExactNumber(argumentTypes.getFirst())) {
+            return split() == Split.SUM && (argumentTypes.getFirst().equals(BIGINT) || TypeTraits.isWideDecimal(argumentTypes.getFirst()));
+        }
+        return canFail();
     }
 
     /**

@@ -27,6 +27,11 @@ import static java.util.Locale.ENGLISH;
  */
 public final class TypeTraits
 {
+    /**
+     * Leaves a sum of decimals room for ten billion of the greatest values.
+     */
+    public static final int NARROW_DECIMAL_DIGITS = 28;
+
     private static final Set<String> EQUAL_MEANS_IDENTICAL = Set.of(
             "bigint", "boolean", "char", "date", "decimal", "integer", "interval day to second", "interval year to month", "ipaddress", "json",
             "number", "smallint", "time", "timestamp", "tinyint", "unknown", "uuid", "varbinary", "varchar");
@@ -112,6 +117,11 @@ public final class TypeTraits
     public static Optional<DecimalType> asDecimal(Type type)
     {
         return type instanceof DecimalType decimal ? Optional.of(decimal) : Optional.ofNullable(INTEGERS.get(type));
+    }
+
+    public static boolean isWideDecimal(Type type)
+    {
+        return type instanceof DecimalType decimal && decimal.getPrecision() > NARROW_DECIMAL_DIGITS;
     }
 
     public static boolean isZoned(Type type)

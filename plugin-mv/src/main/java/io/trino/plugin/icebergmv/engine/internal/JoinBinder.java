@@ -3,13 +3,13 @@ package io.trino.plugin.icebergmv.engine.internal;
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Correlation;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.FullJoin;
 import io.trino.plugin.icebergmv.algebra.Lateral;
 import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Pushdown;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.spi.type.Type;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.Analysis.JoinUsingAnalysis;
@@ -117,7 +117,7 @@ final class JoinBinder
         for (Scalar.Equal key : keys) {
             fields.add(switch (join.getType()) {
                 case FULL -> ((FullJoin) joined).keys().entrySet().stream().filter(entry -> entry.getValue().equals(key)).findFirst().orElseThrow().getKey();
-                case RIGHT -> block.column(Equality.isExact(key.left().type()) ? key.right() : coalesce(key.left(), key.right()));
+                case RIGHT -> block.column(TypeTraits.equalMeansIdentical(key.left().type()) ? key.right() : coalesce(key.left(), key.right()));
                 default -> block.column(key.left());
             });
         }

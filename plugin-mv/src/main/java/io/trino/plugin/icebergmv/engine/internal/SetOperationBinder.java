@@ -5,7 +5,6 @@ import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.ObstacleException;
 import io.trino.plugin.icebergmv.algebra.Project;
@@ -15,6 +14,7 @@ import io.trino.plugin.icebergmv.algebra.SortKey;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.algebra.Window;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.spi.type.Type;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.tree.Intersect;
@@ -70,7 +70,7 @@ final class SetOperationBinder
         Column right = new Column(BIGINT);
         boolean intersect = operation instanceof Intersect;
         Scalar copies = sql(BIGINT, intersect ? "least(?, ?)" : "(? - ?)", left, right);
-        if (!operation.isDistinct() && !columns.stream().map(Column::type).allMatch(Equality::isExact)) {
+        if (!operation.isDistinct() && !columns.stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical)) {
             // Equal rows can differ, so copies of one of them cannot stand for the others
             if (!columns.stream().map(Column::type).allMatch(Type::isOrderable)) {
                 throw new ObstacleException(UNSUPPORTED_TYPE, "INTERSECT ALL or EXCEPT ALL compares maps or variants, which can be equal and yet differ", "Convert them to arrays or text");
