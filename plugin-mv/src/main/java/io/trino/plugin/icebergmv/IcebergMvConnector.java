@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.scan.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.FileScanMetadata;
 import io.trino.plugin.icebergmv.scan.ScanStatistics;
+import io.trino.plugin.icebergmv.scan.UnsplitReads;
 import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
 import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.TrinoException;
@@ -112,6 +113,7 @@ final class IcebergMvConnector
                         new TrinoViewRefreshes(transaction.tables()),
                         new ViewMetadataTables(transaction, metadataFactories),
                         new ScanStatistics(transaction.catalog(), transaction.tables()),
+                        new UnsplitReads(),
                         listings,
                         sketchFunction.metadata(transaction.tables(), refreshes)),
                 transaction.tables());

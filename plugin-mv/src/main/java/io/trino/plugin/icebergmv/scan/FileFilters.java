@@ -35,19 +35,14 @@ public record FileFilters(boolean isPruned, Set<Integer> partitioning, Set<Integ
         return new FileFilters(Handles.isPruned(handle), sourceIds(fields.stream()), sourceIds(fields.stream().filter(field -> !field.get("transform").asText().startsWith("bucket"))));
     }
 
-    boolean changesNothing()
-    {
-        return !isPruned && keptAsText.isEmpty();
-    }
-
     Domain ofCondition(ColumnHandle column, Domain domain)
     {
-        return domain.getType() instanceof VarcharType && keptAsText.contains(((IcebergColumnHandle) column).getId()) ? withoutLists(domain) : domain;
+        return domain.getType() instanceof VarcharType && keptAsText.contains(((IcebergColumnHandle) column).getId()) ? withoutLists(domain) : FloatRanges.restate(domain);
     }
 
     Domain ofJoinKeys(ColumnHandle column, Domain keys)
     {
-        return isPruned && !partitioning.contains(((IcebergColumnHandle) column).getId()) ? KeyRanges.simplify(keys, KeyRanges.MAX_RANGES_FOR_FILES) : ofCondition(column, keys);
+        return isPruned && !partitioning.contains(((IcebergColumnHandle) column).getId()) ? FloatRanges.restate(KeyRanges.simplify(keys, KeyRanges.MAX_RANGES_FOR_FILES)) : ofCondition(column, keys);
     }
 
     private static Set<Integer> sourceIds(Stream<JsonNode> partitionFields)

@@ -8,7 +8,6 @@ import io.trino.filesystem.TrinoFileSystem;
 import io.trino.plugin.hive.TransformConnectorPageSource;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
-import io.trino.plugin.iceberg.IcebergPageSourceProvider;
 import io.trino.plugin.iceberg.IcebergPageSourceProviderFactory;
 import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
@@ -56,7 +55,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 
 /**
- * Reads file scans through Trino's Iceberg reader, and hands it the scans of plain tables untouched.
+ * Reads file scans through Trino's Iceberg reader, and hands it the scans of plain tables.
  */
 public final class FileScanPageSources
         implements ConnectorPageSourceProvider
@@ -68,9 +67,9 @@ public final class FileScanPageSources
     private final ZoneSkipping zones;
     private final KnownDeletes knownDeletes;
     private final TypeManager typeManager;
-    private final IcebergPageSourceProvider tables;
+    private final MendedReader tables;
     // A provider accumulates the equality deletes of all its splits, which is right within one snapshot only
-    private final Map<Long, IcebergPageSourceProvider> providersBySnapshot = new ConcurrentHashMap<>();
+    private final Map<Long, MendedReader> providersBySnapshot = new ConcurrentHashMap<>();
     // The splits of a file come one after another. Suppliers, since the cache is locked while it computes a value
     private final Cache<FileBetween, Supplier<Difference>> differences = CacheBuilder.newBuilder().maximumSize(FILES_REMEMBERED).build();
     // By identity: a complete dynamic filter gives every split the same object
@@ -85,20 +84,24 @@ public final class FileScanPageSources
         this.zones = zones;
         this.knownDeletes = knownDeletes;
         this.typeManager = typeManager;
-        this.tables = factory.createPageSourceProvider();
+        this.tables = new MendedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager);
     }
 
     @Override
     public ConnectorPageSource createPageSource(
             ConnectorTransactionHandle transaction,
             ConnectorSession session,
-            ConnectorSplit connectorSplit,
+            ConnectorSplit assigned,
             ConnectorTableHandle table,
             Optional<ConnectorTableCredentials> credentials,
             List<ColumnHandle> columns,
             DynamicFilter dynamicFilter,
             MemoryContext memoryContext)
     {
+        ConnectorSplit connectorSplit = AvroSplits.withTruePositions(assigned, columns).orElse(null);
+        if (connectorSplit == null) {
+            return new EmptyPageSource();
+        }
         TupleDomain<ColumnHandle> known = dynamicFilter.getCurrentPredicate();
         if (table instanceof IcebergTableHandle source && Handles.isPruned(source)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
@@ -153,13 +156,13 @@ public final class FileScanPageSources
     @Override
     public long getMemoryUsage()
     {
-        return tables.getMemoryUsage() + providersBySnapshot.values().stream().mapToLong(IcebergPageSourceProvider::getMemoryUsage).sum();
+        return tables.getMemoryUsage() + providersBySnapshot.values().stream().mapToLong(MendedReader::getMemoryUsage).sum();
     }
 
     private ListedDeletes listedDeletes(ConnectorSession session, Optional<ConnectorTableCredentials> credentials, IcebergSplit split)
     {
         Supplier<TrinoFileSystem> fileSystem = Suppliers.memoize(() -> fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow()));
-        return new ListedDeletes(session, fileSystem, tables, knownDeletes, split.path(), typeManager);
+        return new ListedDeletes(session, fileSystem, tables.trino(), knownDeletes, split.path(), typeManager);
     }
 
     private Difference difference(DeletedPositions deleted, FileScanSplit split)
@@ -179,9 +182,9 @@ public final class FileScanPageSources
         return Handles.withPredicate(table, KeyRanges.simplify(table.getUnenforcedPredicate().intersect(fewKeys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
     }
 
-    private IcebergPageSourceProvider provider(long snapshotId)
+    private MendedReader provider(long snapshotId)
     {
-        return providersBySnapshot.computeIfAbsent(snapshotId, _ -> factory.createPageSourceProvider());
+        return providersBySnapshot.computeIfAbsent(snapshotId, _ -> new MendedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager));
     }
 
     private ConnectorPageSource decode(ConnectorPageSource source, List<IcebergColumnHandle> fields, List<ColumnHandle> columns, Function<SourcePage, Block> signs)

@@ -25,6 +25,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
 import org.apache.iceberg.expressions.ResidualEvaluator;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -74,7 +75,9 @@ final class FileScanSplitSource
     {
         if (splits == null) {
             TupleDomain<IcebergColumnHandle> known = predicate.intersect(Handles.toFields(dynamicFilter.currentPredicate(), typeManager.getTypeOperators()));
-            InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(scan.fileSchema(), toIcebergExpression(KeyRanges.simplify(known, KeyRanges.MAX_RANGES_FOR_FILES)));
+            InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(
+                    scan.fileSchema(),
+                    toIcebergExpression(FloatRanges.restate(KeyRanges.simplify(known, KeyRanges.MAX_RANGES_FOR_FILES))));
             splits = scan.files().get().stream()
                     .filter(change -> bounds.eval(change.live().file()))
                     .flatMap(this::split)
@@ -146,7 +149,17 @@ final class FileScanSplitSource
         return IntStream.range(0, fields.size())
                 .<Block>mapToObj(index -> writeNativeValue(
                         toTrinoType(fields.get(index).type(), typeManager),
-                        convertIcebergValueToTrino(fields.get(index).type(), file.partition().get(index, Object.class))))
+                        toTrino(fields.get(index).type(), file.partition().get(index, Object.class))))
                 .collect(toImmutableList());
+    }
+
+    // An earlier snapshot lists its files under its own schema, in which a column may be narrower
+    private static @Nullable Object toTrino(Type type, @Nullable Object value)
+    {
+        return switch (value) {
+            case Integer narrow when type.typeId() == Type.TypeID.LONG -> narrow.longValue();
+            case Float narrow when type.typeId() == Type.TypeID.DOUBLE -> narrow.doubleValue();
+            case null, default -> convertIcebergValueToTrino(type, value);
+        };
     }
 }

@@ -115,10 +115,20 @@ public final class Handles
 
     static IcebergSplit withDeletes(IcebergSplit split, List<DeleteFile> deletes)
     {
+        return copy(split, split.length(), deletes);
+    }
+
+    static IcebergSplit toEndOfFile(IcebergSplit split)
+    {
+        return copy(split, split.fileSize() - split.start(), split.deletes());
+    }
+
+    private static IcebergSplit copy(IcebergSplit split, long length, List<DeleteFile> deletes)
+    {
         return new IcebergSplit(
                 split.path(),
                 split.start(),
-                split.length(),
+                length,
                 split.fileSize(),
                 split.fileRecordCount(),
                 split.fileFormat(),

@@ -43,9 +43,6 @@ public final class ScanSplits
     public ConnectorSplitSource ofSnapshot(IcebergTableHandle handle, Function<IcebergTableHandle, ConnectorSplitSource> splitter)
     {
         FileFilters filters = FileFilters.of(handle);
-        if (filters.changesNothing()) {
-            return splitter.apply(handle);
-        }
         ConnectorSplitSource splits = splitter.apply(Handles.withDomains(handle, filters::ofCondition));
         return new ConnectorSplitSource()
         {

@@ -14,6 +14,8 @@ import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.types.Types.NestedField;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 import java.io.IOException;
@@ -41,7 +43,15 @@ public final class ZoneSkipping
             .<SplitColumn, KeyZones>weigher((_, zones) -> zones.zones().size() + 10)
             .build();
 
-    private record SplitColumn(String table, Optional<String> nameMapping, String path, long fileSize, long start, long length, IcebergColumnHandle column) {}
+    private record SplitColumn(
+            String table,
+            Optional<String> nameMapping,
+            String path,
+            long fileSize,
+            long start,
+            long length,
+            IcebergColumnHandle column,
+            Optional<Object> initialDefault) {}
 
     interface Reader
     {
@@ -89,7 +99,15 @@ public final class ZoneSkipping
     // They must cover the rows that this query's deletes and filters leave out, too
     private KeyZones zones(Reader reader, IcebergSplit split, IcebergTableHandle table, IcebergColumnHandle column)
     {
-        SplitColumn key = new SplitColumn(table.getTableLocation(), table.getNameMappingJson(), split.path(), split.fileSize(), split.start(), split.length(), column);
+        SplitColumn key = new SplitColumn(
+                table.getTableLocation(),
+                table.getNameMappingJson(),
+                split.path(),
+                split.fileSize(),
+                split.start(),
+                split.length(),
+                column,
+                Optional.ofNullable(SchemaParser.fromJson(table.getTableSchemaJson()).findField(column.getId())).map(NestedField::initialDefault));
         KeyZones zones = known.getIfPresent(key);
         if (zones == null) {
             try (ConnectorPageSource rows = reader.read(Handles.withDeletes(split, List.of()), Handles.withPredicate(table, TupleDomain.all()), List.of(column, position))) {
