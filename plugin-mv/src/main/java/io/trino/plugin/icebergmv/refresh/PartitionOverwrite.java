@@ -61,7 +61,8 @@ record PartitionOverwrite(String condition, StoredRows replaced)
                 continue;
             }
             Optional<Set<Optional<Object>>> touched = touched(inspected, backlog, increment.rules().sourcesPartitionedBy(index), field, column.type());
-            if (touched.isPresent() && touched.get().size() <= MAX_PARTITIONS) {
+            if (touched.isPresent() && touched.get().size() <= MAX_PARTITIONS &&
+                    touched.get().stream().flatMap(Optional::stream).noneMatch(value -> isLoosePeriod(field, value))) {
                 int found = position;
                 return Optional.of(new PartitionOverwrite(
                         touched.get().stream().map(value -> condition(Inputs.column(index), field, column.type(), value)).collect(joining(" OR ")),
@@ -69,6 +70,15 @@ record PartitionOverwrite(String condition, StoredRows replaced)
             }
         }
         return Optional.empty();
+    }
+
+    /**
+     * Whether a partition is a period before 1970. Iceberg files some timestamps of those under the period before,
+     * and lets a filter on them pass the period after.
+     */
+    static boolean isLoosePeriod(PartitionField field, Object value)
+    {
+        return TIME_UNITS.containsKey(field.transform().toString()) && (int) value < 0;
     }
 
     private static Optional<Set<Optional<Object>>> touched(

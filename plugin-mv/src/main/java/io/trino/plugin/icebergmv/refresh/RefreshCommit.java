@@ -120,7 +120,7 @@ final class RefreshCommit
         }
         OptionalLong hiddenSnapshotId = startHiddenRows();
         long rowCount = WrittenFiles.rows(written.visibleFiles());
-        publish(overwrite(written.visibleFiles()), plan.state().withRows(written.hasZones(), rowCount, hiddenSnapshotId));
+        publish(overwrite(written.visibleFiles()), plan.state().withRows(needsOwnFiles(), rowCount, hiddenSnapshotId));
         return rowCount;
     }
 
@@ -152,8 +152,13 @@ final class RefreshCommit
         restore(MAIN_BRANCH, plan.view().refreshedSnapshotId().orElseThrow());
         RowDelta delta = staged.table().newRowDelta();
         long rowCount = fill(delta, patch.visible(), visibleFiles, deletes, plan.view().refreshedSnapshotId());
-        publish(delta, plan.state().withRows(previous.hasZones() || written.hasZones(), rowCount, hiddenSnapshotId));
+        publish(delta, plan.state().withRows(previous.hasZones() || needsOwnFiles(), rowCount, hiddenSnapshotId));
         return rowCount;
+    }
+
+    private boolean needsOwnFiles()
+    {
+        return written.needsOwnFiles() || written.visibleFiles().stream().anyMatch(task -> WrittenFiles.hasMisleadingPartition(task, plan.table().spec()));
     }
 
     private static boolean touches(FilePatch patch, ListMultimap<String, CommitTaskData> deletes)

@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.view.FileColumn;
+import io.trino.plugin.icebergmv.view.RowLayout;
 import io.trino.spi.RefreshType;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ColumnMetadata;
@@ -104,9 +105,10 @@ public final class RefreshMetadata
         RefreshPlan plan = runs.plan(session);
         Map<String, Type> types = new LinkedHashMap<>();
         plan.visible().columns().forEach(column -> types.put(column.name(), targetType(column)));
-        types.put("_iceberg_mv_action", TINYINT);
-        types.put("_iceberg_mv_row_id", Inputs.ROW_ID_TYPE);
-        IntStream.range(0, plan.view().definition().settings().expectations().size()).forEach(index -> types.put("_iceberg_mv_violation_" + index, BOOLEAN));
+        String prefix = RowLayout.privatePrefix(plan.table().schema());
+        types.put(prefix + "action", TINYINT);
+        types.put(prefix + "row_id", Inputs.ROW_ID_TYPE);
+        IntStream.range(0, plan.view().definition().settings().expectations().size()).forEach(index -> types.put(prefix + "violation_" + index, BOOLEAN));
 
         Map<String, ColumnHandle> columns = new LinkedHashMap<>();
         types.forEach((name, type) -> columns.put(name, IcebergColumnHandle.optional(primitiveColumnIdentity(columns.size() + 1, name)).columnType(type).build()));

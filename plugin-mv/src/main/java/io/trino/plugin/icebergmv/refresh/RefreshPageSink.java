@@ -61,7 +61,8 @@ final class RefreshPageSink
             JsonCodec<CommitTaskData> taskCodec,
             JsonCodec<WriteResult> resultCodec)
     {
-        Function<RefreshWriteHandle.Destination, Output> output = destination -> new Output(new RowEncoder(destination, typeManager), newSink.apply(destination.files()));
+        Function<RefreshWriteHandle.Destination, Output> output = destination ->
+                new Output(new RowEncoder(destination, typeManager), new ExactWriter(destination.files(), newSink, typeManager));
         this.visible = output.apply(handle.visible());
         this.hidden = handle.hidden().map(output);
         this.newDeleteSink = newDeleteSink;
@@ -124,7 +125,7 @@ final class RefreshPageSink
                 hidden.map(output -> tasks(output.sink().finish())).orElse(List.of()),
                 deletes == null ? List.of() : tasks(deletes.finish()),
                 insertedRows,
-                visible.encoder().hasZones(),
+                visible.encoder().hasZones() || visible.sink().hasSetRowsApart(),
                 Arrays.stream(violations).boxed().toList());
         return completedFuture(List.of(wrappedBuffer(resultCodec.toJsonBytes(result))));
     }
@@ -166,7 +167,7 @@ final class RefreshPageSink
         return fragments.join().stream().map(fragment -> taskCodec.fromJson(fragment.getInput())).collect(toImmutableList());
     }
 
-    private record Output(RowEncoder encoder, ConnectorPageSink sink)
+    private record Output(RowEncoder encoder, ExactWriter sink)
     {
         CompletableFuture<?> append(Page page, IntArrayList positions)
         {

@@ -11,13 +11,19 @@ import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.Metrics;
+import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
 import static io.airlift.slice.Slices.wrappedBuffer;
 
@@ -51,13 +57,13 @@ final class WrittenFiles
                 .withMetrics(task.metrics().metrics())
                 .withReferencedDataFile(data.location());
         task.fileSplitOffsets().ifPresent(file::withSplitOffsets);
-        partition(task, spec).ifPresent(file::withPartition);
+        partition(data, spec).ifPresent(file::withPartition);
         return file.build();
     }
 
     static DeletionVectorInfo deletionVector(CommitTaskData task, DataFile data, PartitionSpec spec)
     {
-        return new DeletionVectorInfo(data.location(), wrappedBuffer(task.serializedDeletionVector().orElseThrow()), spec, partition(task, spec));
+        return new DeletionVectorInfo(data.location(), wrappedBuffer(task.serializedDeletionVector().orElseThrow()), spec, partition(data, spec));
     }
 
     static long rows(Collection<CommitTaskData> tasks)
@@ -65,9 +71,55 @@ final class WrittenFiles
         return tasks.stream().mapToLong(task -> task.metrics().recordCount()).sum();
     }
 
+    /**
+     * Whether Trino would alter the partition's value on rewriting the file, or be wrong to take it for an answer to a filter.
+     */
+    static boolean hasMisleadingPartition(CommitTaskData task, PartitionSpec spec)
+    {
+        return partition(task, spec).stream().anyMatch(values -> IntStream.range(0, values.size())
+                .anyMatch(index -> misleads(spec.fields().get(index), spec.schema(), values.get(index, Object.class))));
+    }
+
+    @SuppressWarnings("unchecked")
+    private static boolean misleads(PartitionField field, Schema schema, @Nullable Object value)
+    {
+        String transform = field.transform().toString();
+        return switch (value) {
+            case Double number -> number.isInfinite();
+            case Float number -> number.isInfinite();
+            // Truncating the lowest numbers overflows
+            case Number number when transform.startsWith("truncate") ->
+                    !number.equals(((Transform<Object, Object>) field.transform()).bind(schema.findType(field.sourceId())).apply(number));
+            case Integer period -> PartitionOverwrite.isLoosePeriod(field, period);
+            case null, default -> false;
+        };
+    }
+
     private static Optional<PartitionData> partition(CommitTaskData task, PartitionSpec spec)
     {
-        return task.partitionDataJson().filter(_ -> spec.isPartitioned()).map(json -> PartitionData.fromJson(json, spec));
+        return task.partitionDataJson().filter(_ -> spec.isPartitioned()).map(json -> {
+            PartitionData values = PartitionData.fromJson(json, spec);
+            // Trino parses minus zero and the infinities as zero
+            IntFunction<String> text = index -> JsonUtil.parse(json, node -> node.get("partitionValues").get(index).asText());
+            for (int index = 0; index < values.size(); index++) {
+                Object value = values.get(index, Object.class);
+                if (value instanceof Double number && number == 0) {
+                    values.set(index, Double.valueOf(text.apply(index)));
+                }
+                else if (value instanceof Float number && number == 0) {
+                    values.set(index, Float.valueOf(text.apply(index)));
+                }
+            }
+            return values;
+        });
+    }
+
+    // A delete file's own record of its partition has been through Trino's parser
+    private static Optional<PartitionData> partition(DataFile data, PartitionSpec spec)
+    {
+        return Optional.of(data.partition())
+                .filter(_ -> spec.isPartitioned())
+                .map(values -> new PartitionData(IntStream.range(0, values.size()).mapToObj(index -> values.get(index, Object.class)).toArray()));
     }
 
     // Manifests are open to anyone who reads the view, and bounds would show them its state

@@ -83,7 +83,7 @@ public final class PinnedScans
     public ConnectorTableHandle viewRows(ConnectorSession session, MaterializedView view)
     {
         RefreshState state = view.intactState().orElseThrow(() -> new TrinoException(INVALID_VIEW, "Materialized view %s has no stored rows".formatted(view.name())));
-        // Another engine's compaction keeps the rows but drops their zones
+        // Another engine's compaction keeps the rows, but drops their zones and alters what its format cannot hold
         OptionalLong snapshotId = state.hasZones() ? view.refreshedSnapshotId() : SnapshotLineage.currentSnapshotId(view.table());
         keepOpen(snapshotId);
         RowLayout layout = declaredLayout(view);

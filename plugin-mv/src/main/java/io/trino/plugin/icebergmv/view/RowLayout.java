@@ -35,6 +35,17 @@ public record RowLayout(Schema fileSchema, List<FileColumn> columns)
     }
 
     /**
+     * What the names of private fields start with, and no column's name does.
+     */
+    public static String privatePrefix(Schema tableSchema)
+    {
+        return Stream.iterate("_iceberg_mv_", shorter -> shorter + "_")
+                .filter(prefix -> tableSchema.columns().stream().noneMatch(column -> column.name().toLowerCase(ENGLISH).startsWith(prefix)))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /**
      * The rows on the main branch. Zone fields get their ids first, so that the declared columns can be read without knowing the state.
      */
     public static RowLayout visible(Schema tableSchema, List<Type> declaredTypes, List<Type> stateTypes, TypeManager typeManager)
@@ -66,12 +77,14 @@ public record RowLayout(Schema fileSchema, List<FileColumn> columns)
     private static final class PrivateFields
     {
         private final List<NestedField> fields;
+        private final String prefix;
         private final AtomicInteger nextId;
         private final TypeManager typeManager;
 
         PrivateFields(Schema tableSchema, int firstId, TypeManager typeManager)
         {
             this.fields = new ArrayList<>(tableSchema.columns());
+            this.prefix = privatePrefix(tableSchema);
             this.nextId = new AtomicInteger(firstId);
             this.typeManager = typeManager;
         }
@@ -86,7 +99,7 @@ public record RowLayout(Schema fileSchema, List<FileColumn> columns)
         {
             int id = nextId.getAndIncrement();
             Type stored = ValueCodec.exact(type, typeManager.getTypeOperators()).storedType();
-            fields.add(NestedField.optional(id, "_iceberg_mv_" + id, toIcebergTypeForNewColumn(stored, nextId)));
+            fields.add(NestedField.optional(id, prefix + id, toIcebergTypeForNewColumn(stored, nextId)));
             return getColumnHandle(fields.getLast(), typeManager);
         }
 

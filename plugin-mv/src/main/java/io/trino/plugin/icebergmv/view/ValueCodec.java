@@ -3,8 +3,6 @@ package io.trino.plugin.icebergmv.view;
 import io.airlift.slice.Slice;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
-import io.trino.spi.block.SqlMap;
-import io.trino.spi.block.SqlRow;
 import io.trino.spi.block.VariableWidthBlock;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
@@ -118,28 +116,11 @@ public record ValueCodec(BlockConverter encoder, BlockConverter decoder, boolean
      */
     public static boolean hasZone(Type type, Block block, int position)
     {
-        if (block.isNull(position)) {
-            return false;
-        }
-        return switch (type) {
-            case TimestampWithTimeZoneType zoned when zoned.isShort() -> !unpackZoneKey(zoned.getLong(block, position)).equals(UTC_KEY);
-            case TimestampWithTimeZoneType zoned -> ((LongTimestampWithTimeZone) zoned.getObject(block, position)).getTimeZoneKey() != UTC_KEY.getKey();
-            case ArrayType array -> {
-                Block elements = array.getObject(block, position);
-                yield IntStream.range(0, elements.getPositionCount()).anyMatch(index -> hasZone(array.getElementType(), elements, index));
-            }
-            case MapType map -> {
-                SqlMap entries = map.getObject(block, position);
-                yield IntStream.range(entries.getRawOffset(), entries.getRawOffset() + entries.getSize()).anyMatch(index ->
-                        hasZone(map.getKeyType(), entries.getRawKeyBlock(), index) || hasZone(map.getValueType(), entries.getRawValueBlock(), index));
-            }
-            case RowType row -> {
-                SqlRow fields = row.getObject(block, position);
-                yield IntStream.range(0, fields.getFieldCount()).anyMatch(index ->
-                        hasZone(row.getFields().get(index).getType(), fields.getRawFieldBlock(index), fields.getRawIndex()));
-            }
+        return NestedValues.anyMatch(type, block, position, (part, values, index) -> switch (part) {
+            case TimestampWithTimeZoneType zoned when zoned.isShort() -> !unpackZoneKey(zoned.getLong(values, index)).equals(UTC_KEY);
+            case TimestampWithTimeZoneType zoned -> ((LongTimestampWithTimeZone) zoned.getObject(values, index)).getTimeZoneKey() != UTC_KEY.getKey();
             default -> false;
-        };
+        });
     }
 
     private static ValueCodec of(Type type, Zones zones, TypeOperators operators)
