@@ -3,20 +3,13 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.collect.ImmutableList;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
-import io.trino.spi.type.DecimalType;
-import io.trino.spi.type.DoubleType;
 import io.trino.spi.type.Type;
-import io.trino.spi.type.VarcharType;
 
 import java.util.List;
+import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.spi.StandardErrorCode.INVALID_VIEW;
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.IntegerType.INTEGER;
-import static io.trino.spi.type.RealType.REAL;
-import static io.trino.spi.type.SmallintType.SMALLINT;
-import static io.trino.spi.type.TinyintType.TINYINT;
 import static java.util.Locale.ENGLISH;
 
 /**
@@ -24,8 +17,6 @@ import static java.util.Locale.ENGLISH;
  */
 public final class OutputColumns
 {
-    private static final List<Type> INTEGERS = List.of(TINYINT, SMALLINT, INTEGER, BIGINT);
-
     private OutputColumns() {}
 
     static boolean areDeclared(InspectedView inspected)
@@ -42,32 +33,46 @@ public final class OutputColumns
         InspectedQuery query = inspected.query();
         List<String> names = names(query);
         List<String> declaredNames = inspected.view().definition().columnNames();
-        List<Type> declaredTypes = inspected.declaredTypes();
         ImmutableList.Builder<Integer> positions = ImmutableList.builder();
-        for (int index = 0; index < declaredTypes.size(); index++) {
-            String name = declaredNames.get(index);
+        for (String name : declaredNames) {
             int position = names.indexOf(name);
             if (position < 0 || position != names.lastIndexOf(name)) {
                 throw mismatch(view, "its query no longer gives exactly one column named " + name);
-            }
-            Type actual = query.columnTypes().get(position);
-            if (!isExactOrFails(actual, declaredTypes.get(index))) {
-                throw mismatch(view, "its column %s is %s, and its query now gives %s".formatted(name, declaredTypes.get(index).getDisplayName(), actual.getDisplayName()));
             }
             positions.add(position);
         }
         return positions.build();
     }
 
-    // The engine casts to the declared type without a word, so only a cast that cannot lose anything silently will do
-    private static boolean isExactOrFails(Type from, Type to)
+    /**
+     * Whether casting each stored column to its query column's type gives the query's values.
+     */
+    public static boolean castBack(InspectedView inspected)
     {
-        return from.equals(to) || switch (to) {
-            case DecimalType target -> INTEGERS.contains(from) || (from instanceof DecimalType source && source.getScale() <= target.getScale());
-            case VarcharType target -> from instanceof VarcharType source && source.getLength().orElse(VarcharType.UNBOUNDED_LENGTH) <= target.getLength().orElse(VarcharType.UNBOUNDED_LENGTH);
-            case DoubleType _ -> from.equals(REAL);
-            default -> INTEGERS.contains(from) && INTEGERS.contains(to);
-        };
+        List<Integer> positions = positions(inspected);
+        List<Type> types = inspected.query().columnTypes();
+        List<Type> declaredTypes = inspected.declaredTypes();
+        return IntStream.range(0, positions.size()).allMatch(index -> ColumnFit.castsBack(types.get(positions.get(index)), declaredTypes.get(index)));
+    }
+
+    /**
+     * The SQL of each declared column, where the query's columns are named {@code q0}, {@code q1}, ...
+     */
+    static List<String> values(InspectedView inspected)
+    {
+        SchemaTableName view = inspected.view().name();
+        List<Integer> positions = positions(inspected);
+        List<String> names = inspected.view().definition().columnNames();
+        List<Type> types = inspected.query().columnTypes();
+        List<Type> declaredTypes = inspected.declaredTypes();
+        ImmutableList.Builder<String> values = ImmutableList.builder();
+        for (int index = 0; index < positions.size(); index++) {
+            Type actual = types.get(positions.get(index));
+            Type declared = declaredTypes.get(index);
+            String problem = "its column %s is %s, and its query now gives %s".formatted(names.get(index), declared.getDisplayName(), actual.getDisplayName());
+            values.add(new ColumnFit(message(view, problem)).sql("q" + positions.get(index), actual, declared).orElseThrow(() -> mismatch(view, problem)));
+        }
+        return values.build();
     }
 
     private static List<String> names(InspectedQuery query)
@@ -77,6 +82,11 @@ public final class OutputColumns
 
     private static TrinoException mismatch(SchemaTableName view, String problem)
     {
-        return new TrinoException(INVALID_VIEW, "Cannot refresh materialized view %s: %s. Run CREATE OR REPLACE MATERIALIZED VIEW".formatted(view, problem));
+        return new TrinoException(INVALID_VIEW, message(view, problem));
+    }
+
+    private static String message(SchemaTableName view, String problem)
+    {
+        return "Cannot refresh materialized view %s: %s. Run CREATE OR REPLACE MATERIALIZED VIEW".formatted(view, problem);
     }
 }

@@ -40,10 +40,10 @@ record RefreshSql(ViewDefinition definition, int width)
     /**
      * Every row of the user's own query.
      */
-    String everything(AnalyzedQuery query, List<Integer> positions)
+    String everything(AnalyzedQuery query, List<String> values)
     {
         return "SELECT %s, %s AS action, %s AS row_id FROM (\n%s\n) AS q (%s)".formatted(
-                IntStream.range(0, width).mapToObj(index -> "q%s AS %s".formatted(positions.get(index), Inputs.column(index))).collect(joining(", ")),
+                IntStream.range(0, width).mapToObj(index -> "%s AS %s".formatted(values.get(index), Inputs.column(index))).collect(joining(", ")),
                 INSERT.sql(),
                 NO_ROW_ID,
                 query.qualifiedSql(),

@@ -34,6 +34,7 @@ import java.util.stream.Stream;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_REFRESHED;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
 
 /**
@@ -103,7 +104,11 @@ public final class RewriteRequests
     {
         StoredQuery own = offer.view().definition().query();
         InspectedQuery query = offer.inspect();
-        List<Integer> positions = OutputColumns.positions(new InspectedView(offer.session(), catalog, offer.view(), query));
+        InspectedView inspected = new InspectedView(offer.session(), catalog, offer.view(), query);
+        if (!OutputColumns.castBack(inspected)) {
+            throw STALE.because("The fields of a row in the view's query are no longer the ones that the view declares. Replace the view");
+        }
+        List<Integer> positions = OutputColumns.positions(inspected);
         Optional<Reply.Definition> withState = StateRows.of(offer.view(), query).map(rows -> new Reply.Definition(
                 toReply(own.withSql(rows.definition())),
                 rows.rules().stateTypes(),
