@@ -35,7 +35,7 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
     }
 
     /**
-     * Empty if the older snapshot has expired. Compactions between the two are stepped over.
+     * Empty if the older snapshot has expired, or the files of either cannot be listed any more. Compactions between the two are stepped over.
      */
     public static Optional<TableChange> between(BaseTable table, OptionalLong fromSnapshotId, OptionalLong toSnapshotId)
     {
@@ -44,6 +44,9 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
             return Optional.of(NONE);
         }
         if (fromSnapshotId.isPresent() && metadata.snapshot(fromSnapshotId.getAsLong()) == null) {
+            return Optional.empty();
+        }
+        if (!SnapshotSchemas.isListable(metadata, fromSnapshotId) || !SnapshotSchemas.isListable(metadata, toSnapshotId)) {
             return Optional.empty();
         }
         Optional<List<Snapshot>> commits = SnapshotLineage.commitsBetween(metadata, fromSnapshotId, toSnapshotId);
@@ -108,7 +111,11 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
      */
     public boolean isReadableWith(Table table)
     {
-        return files.stream()
+        boolean specsBind = files.stream()
+                .map(change -> change.live().file().specId())
+                .distinct()
+                .allMatch(specId -> SnapshotSchemas.binds(requireNonNull(table.specs().get(specId)), table.schema()));
+        return specsBind && files.stream()
                 .flatMap(change -> change instanceof FileChange.Redeleted(LiveFile before, LiveFile after) ? Stream.of(before, after) : Stream.of(change.live()))
                 .flatMap(live -> Stream.concat(
                         requireNonNull(table.specs().get(live.file().specId())).fields().stream().map(PartitionField::sourceId),

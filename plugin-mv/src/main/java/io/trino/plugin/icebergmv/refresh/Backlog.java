@@ -76,8 +76,16 @@ public sealed interface Backlog
         ImmutableMap.Builder<CatalogSchemaTableName, SourceChange> changes = ImmutableMap.builder();
         for (SourceState source : Iterables.filter(tracked, SourceState::hasSnapshots)) {
             BaseTable table = inspected.table(source.tableName());
-            OptionalLong previous = requireNonNull(earlier.get(source.qualifiedName())).snapshotId();
+            SourceState before = requireNonNull(earlier.get(source.qualifiedName()));
+            Optional<String> reread = before.rereadColumn(table.operations().current());
+            if (reread.isPresent()) {
+                return new Break(SOURCE_COLUMN_CHANGED.because("Column %s of %s has another name mapping, type or default", reread.get(), source.tableName()));
+            }
+            OptionalLong previous = before.snapshotId();
             Optional<TableChange> change = TableChange.between(table, previous, source.snapshotId());
+            if (change.isEmpty() && previous.stream().allMatch(snapshotId -> table.snapshot(snapshotId) != null)) {
+                return new Break(SOURCE_COLUMN_CHANGED.because("Files of %s are partitioned by a column that was retyped or replaced", source.tableName()));
+            }
             if (change.isEmpty()) {
                 return new Break(SNAPSHOT_EXPIRED.because("Snapshot %s of %s, which the last refresh read, has expired", previous.orElseThrow(), source.tableName()));
             }
@@ -139,6 +147,6 @@ public sealed interface Backlog
         }
         return before.changedColumn(now.fields())
                 .or(() -> now.changedColumn(before.fields()))
-                .map(column -> SOURCE_COLUMN_CHANGED.because("Column %s of %s was added, dropped, renamed, retyped or moved", column, name));
+                .map(column -> SOURCE_COLUMN_CHANGED.because("Column %s of %s was added, dropped, renamed, retyped or moved, or has another default", column, name));
     }
 }

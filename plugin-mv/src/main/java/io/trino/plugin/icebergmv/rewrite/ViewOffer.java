@@ -73,7 +73,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
             TableMetadata table = catalog.table(session, scan.getSchemaTableName()).orElseThrow().operations().current();
             SourceState source = state.sources().stream()
                     .filter(candidate -> candidate.hasSnapshots() && candidate.tableName().equals(scan.getSchemaTableName()))
-                    .filter(candidate -> candidate.hasUuidOf(table))
+                    .filter(candidate -> candidate.hasUuidOf(table) && candidate.rereadColumn(table).isEmpty())
                     .filter(candidate -> candidate.changedColumn(SchemaParser.fromJson(scan.getTableSchemaJson())).isEmpty())
                     .findFirst()
                     .orElseThrow(ViewOffer::sourcesRedefined);

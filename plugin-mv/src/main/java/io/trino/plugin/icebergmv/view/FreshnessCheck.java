@@ -152,7 +152,7 @@ public final class FreshnessCheck
             return stale(state, source, "is another table than the last refresh read");
         }
         if (!source.hasSchemaOf(table)) {
-            Optional<String> column = source.changedColumn(table.schema());
+            Optional<String> column = source.changedColumn(table);
             if (column.isPresent()) {
                 return stale(state, source, "had its column %s dropped, renamed, retyped or moved".formatted(column.get()));
             }

@@ -7,6 +7,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
 import com.google.common.hash.Hashing;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.changes.SnapshotSchemas;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
@@ -15,6 +16,8 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Types.NestedField;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -25,7 +28,6 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 /**
  * One relation that a view reads, as a refresh found it.
@@ -33,6 +35,9 @@ import static java.util.stream.Collectors.joining;
  * @param uuid of the Iceberg table
  * @param versionId a digest of a logical view, or what decides the rows of a materialized one
  * @param schemaId of the table when {@code fields} were read
+ * @param schemaDigest of that schema, since Iceberg gives the id of an expired schema to another. Earlier versions left it out
+ * @param nameMappings for each of the {@code fields} that has one, a digest of the names under which files without field ids hold it.
+ * Earlier versions left it out
  */
 public record SourceState(
         @JsonProperty("type") Kind kind,
@@ -43,7 +48,9 @@ public record SourceState(
         @JsonProperty("snapshot-id") OptionalLong snapshotId,
         @JsonProperty("version-id") Optional<String> versionId,
         @JsonProperty("schema-id") OptionalInt schemaId,
-        @JsonProperty("fields") List<Field> fields)
+        @JsonProperty("schema-digest") Optional<String> schemaDigest,
+        @JsonProperty("fields") List<Field> fields,
+        @JsonProperty("name-mappings") Optional<Map<String, String>> nameMappings)
 {
     public SourceState
     {
@@ -60,33 +67,55 @@ public record SourceState(
                 .filter(column -> columns.contains(column.name().toLowerCase(ENGLISH)))
                 .map(Field::of)
                 .collect(toImmutableList());
-        return of(Kind.TABLE, name, Optional.of(table.uuid()), SnapshotLineage.currentSnapshotId(table), Optional.empty(), OptionalInt.of(table.currentSchemaId()), fields);
+        return new SourceState(
+                Kind.TABLE,
+                name.getCatalogName(),
+                name.getSchemaTableName().getSchemaName(),
+                name.getSchemaTableName().getTableName(),
+                Optional.of(table.uuid()),
+                SnapshotLineage.currentSnapshotId(table),
+                Optional.empty(),
+                OptionalInt.of(table.currentSchemaId()),
+                Optional.of(ColumnMeaning.digest(table.schema())),
+                fields,
+                Optional.of(ColumnMeaning.nameMappings(table, fields)));
     }
 
     public static SourceState ofStoredView(CatalogSchemaTableName name, MaterializedView view)
     {
-        return of(Kind.STORED_VIEW, name, Optional.of(view.table().uuid()), view.refreshedSnapshotId(), Optional.of(versionOf(view)), OptionalInt.empty(), List.of());
+        return of(Kind.STORED_VIEW, name, Optional.of(view.table().uuid()), view.refreshedSnapshotId(), Optional.of(versionOf(view)));
     }
 
     public static SourceState ofInlinedView(CatalogSchemaTableName name, MaterializedView view)
     {
-        return of(Kind.INLINED_VIEW, name, Optional.of(view.table().uuid()), OptionalLong.empty(), Optional.of(versionOf(view)), OptionalInt.empty(), List.of());
+        return of(Kind.INLINED_VIEW, name, Optional.of(view.table().uuid()), OptionalLong.empty(), Optional.of(versionOf(view)));
     }
 
     public static SourceState ofLogicalView(CatalogSchemaTableName name, ConnectorViewDefinition view)
     {
-        return of(Kind.LOGICAL_VIEW, name, Optional.empty(), OptionalLong.empty(), Optional.of(digest(view)), OptionalInt.empty(), List.of());
+        return of(Kind.LOGICAL_VIEW, name, Optional.empty(), OptionalLong.empty(), Optional.of(digest(view)));
     }
 
     public static SourceState untracked(CatalogSchemaTableName name)
     {
-        return of(Kind.UNTRACKED, name, Optional.empty(), OptionalLong.empty(), Optional.empty(), OptionalInt.empty(), List.of());
+        return of(Kind.UNTRACKED, name, Optional.empty(), OptionalLong.empty(), Optional.empty());
     }
 
-    private static SourceState of(Kind kind, CatalogSchemaTableName name, Optional<String> uuid, OptionalLong snapshotId, Optional<String> versionId, OptionalInt schemaId, List<Field> fields)
+    private static SourceState of(Kind kind, CatalogSchemaTableName name, Optional<String> uuid, OptionalLong snapshotId, Optional<String> versionId)
     {
         SchemaTableName table = name.getSchemaTableName();
-        return new SourceState(kind, name.getCatalogName(), table.getSchemaName(), table.getTableName(), uuid, snapshotId, versionId, schemaId, fields);
+        return new SourceState(
+                kind,
+                name.getCatalogName(),
+                table.getSchemaName(),
+                table.getTableName(),
+                uuid,
+                snapshotId,
+                versionId,
+                OptionalInt.empty(),
+                Optional.empty(),
+                List.of(),
+                Optional.empty());
     }
 
     // ALTER keeps a view's version id, yet can change which rows it drops
@@ -130,7 +159,7 @@ public record SourceState(
 
     public SourceState withSnapshotId(OptionalLong newSnapshotId)
     {
-        return new SourceState(kind, catalog, schema, table, uuid, newSnapshotId, versionId, schemaId, fields);
+        return new SourceState(kind, catalog, schema, table, uuid, newSnapshotId, versionId, schemaId, schemaDigest, fields, nameMappings);
     }
 
     /**
@@ -141,9 +170,45 @@ public record SourceState(
         return uuid.equals(Optional.ofNullable(now.uuid()));
     }
 
+    /**
+     * Whether the table has the same columns, and reads its files into them in the same way.
+     */
     public boolean hasSchemaOf(TableMetadata now)
     {
-        return schemaId.equals(OptionalInt.of(now.currentSchemaId()));
+        return hasColumnsOf(now) && remappedColumn(now).isEmpty();
+    }
+
+    /**
+     * A column that was read and has changed, or for which the same files now give other values or rows.
+     */
+    public Optional<String> changedColumn(TableMetadata now)
+    {
+        return changedColumn(now.schema()).or(() -> rereadColumn(now));
+    }
+
+    /**
+     * A column whose change the recorded fields do not show: its name mapping changed, or equality deletes may go by it.
+     */
+    public Optional<String> rereadColumn(TableMetadata now)
+    {
+        if (kind != Kind.TABLE) {
+            return Optional.empty();
+        }
+        return remappedColumn(now).or(() -> hasColumnsOf(now) ? Optional.empty() : SnapshotSchemas.changedDeleteKey(now, snapshotId));
+    }
+
+    private boolean hasColumnsOf(TableMetadata now)
+    {
+        return schemaDigest.map(digest -> digest.equals(ColumnMeaning.digest(now.schema())))
+                .orElseGet(() -> schemaId.equals(OptionalInt.of(now.currentSchemaId())) && changedColumn(now.schema()).isEmpty());
+    }
+
+    private Optional<String> remappedColumn(TableMetadata now)
+    {
+        return nameMappings.flatMap(before -> {
+            Map<String, String> after = ColumnMeaning.nameMappings(now, fields);
+            return fields.stream().map(Field::name).filter(name -> !Objects.equals(before.get(name), after.get(name))).findFirst();
+        });
     }
 
     public Optional<String> changedColumn(Schema now)
@@ -152,7 +217,7 @@ public record SourceState(
     }
 
     /**
-     * A column that was read and is now gone, or is another column or type under the same name, or has moved past another:
+     * A column that was read and is now gone, or is another column, type or default under the same name, or has moved past another:
      * column aliases and {@code *} take columns by position.
      */
     public Optional<String> changedColumn(List<Field> now)
@@ -180,21 +245,14 @@ public record SourceState(
         UNTRACKED,
     }
 
+    /**
+     * @param type with the ids of nested fields, and the values that stand in where a file lacks a field
+     */
     public record Field(@JsonProperty("id") int id, @JsonProperty("name") String name, @JsonProperty("type") String type)
     {
         static Field of(NestedField field)
         {
-            return new Field(field.fieldId(), field.name().toLowerCase(ENGLISH), describe(field.type()));
-        }
-
-        private static String describe(org.apache.iceberg.types.Type type)
-        {
-            if (!type.isNestedType()) {
-                return type.toString();
-            }
-            return type.asNestedType().fields().stream()
-                    .map(field -> field.fieldId() + ":" + field.name() + ":" + describe(field.type()))
-                    .collect(joining(",", "<", ">"));
+            return new Field(field.fieldId(), field.name().toLowerCase(ENGLISH), ColumnMeaning.describe(field));
         }
     }
 }
