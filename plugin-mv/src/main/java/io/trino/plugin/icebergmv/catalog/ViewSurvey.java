@@ -53,6 +53,7 @@ public final class ViewSurvey
     private final SetMultimap<String, SchemaTableName> loaded = HashMultimap.create();
     private final SetMultimap<String, SchemaTableName> loadedLogicalViews = HashMultimap.create();
     private final Map<String, Function<SchemaTableName, Optional<ConnectorViewDefinition>>> logicalViews = new HashMap<>();
+    private final Map<SchemaTableName, Optional<ConnectorViewDefinition>> listedLogicalViews = new HashMap<>();
 
     public ViewSurvey(ViewCatalog catalog, ConnectorSession session)
     {
@@ -120,7 +121,9 @@ public final class ViewSurvey
         if (loadedLogicalViews.get(schema).size() <= LOADS_BEFORE_LISTING) {
             return super.logicalView(name);
         }
-        return logicalViews.computeIfAbsent(schema, _ -> catalog.services().store().logicalViews(session, catalog.trinoCatalog(), schema)).apply(name);
+        return listedLogicalViews.computeIfAbsent(
+                name,
+                logicalViews.computeIfAbsent(schema, _ -> catalog.services().store().logicalViews(session, catalog.trinoCatalog(), schema)));
     }
 
     private Map<SchemaTableName, ListedTable> listing(String schema)

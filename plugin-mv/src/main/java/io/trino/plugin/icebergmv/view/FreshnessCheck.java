@@ -168,7 +168,12 @@ public final class FreshnessCheck
         if (!(lookup.view(source.tableName()).orElse(null) instanceof MaterializedView view) || !source.versionId().equals(Optional.of(SourceState.versionOf(view)))) {
             return stale(state, source, "was replaced or dropped, or drops other rows");
         }
-        return source.hasSnapshots() ? checkRows(state, source, view.table(), view.refreshedSnapshotId()) : Freshness.FRESH;
+        if (source.hasSnapshots()) {
+            return checkRows(state, source, view.table(), view.refreshedSnapshotId());
+        }
+        // Its query ran in this view's session, and its stored rows, which now take its place, are those of its own refresh
+        boolean hasOtherSession = view.state().filter(own -> !state.sessionValues().entrySet().containsAll(own.sessionValues().entrySet())).isPresent();
+        return hasOtherSession && of(view).status() == Freshness.Status.FRESH ? stale(state, source, "was refreshed in another time zone or language") : Freshness.FRESH;
     }
 
     private Freshness inherited(RefreshState state, SourceState source)

@@ -60,6 +60,7 @@ final class TestAwsViews
     {
         aws.addHiveCatalog();
         lake.assertSameRows("TABLE hive.${schema}.mv", QUERY);
+        lake.assertFails("SELECT * FROM mv FOR VERSION AS OF " + snapshot("mv")).hasMessageContaining("cannot be read at a version");
         lake.assertFails("SELECT * FROM hive.${schema}.mv FOR VERSION AS OF " + snapshot("mv")).hasMessageContaining("through another catalog at a version");
         lake.assertFails("DELETE FROM hive.${schema}.mv").hasMessageContaining("redirected to 'lake.");
     }

@@ -167,6 +167,18 @@ final class TestChangedMeaning
         elsewhere.assertRows(read, ownerName + ", " + admin.schema());
     }
 
+    @Test
+    void testInlinedViewIsRefreshedInAnotherTimeZone()
+    {
+        admin.run("CREATE MATERIALIZED VIEW zoned AS SELECT DISTINCT current_timezone() AS zone FROM sales");
+        View outer = admin.createView("SELECT zone FROM zoned");
+        admin.setTimeZone("Asia/Tokyo");
+        admin.run("REFRESH MATERIALIZED VIEW zoned");
+        outer.assertStale("another time zone");
+        outer.refreshFully("SOURCE_VIEW_CHANGED");
+        outer.assertFresh();
+    }
+
     private void routine(String schema, String name, String body)
     {
         admin.run("CREATE OR REPLACE FUNCTION %s.%s(x integer) RETURNS integer RETURN %s".formatted(schema, name, body));
