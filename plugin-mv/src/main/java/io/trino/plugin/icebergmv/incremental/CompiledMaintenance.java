@@ -41,7 +41,8 @@ final class CompiledMaintenance
 
     CompiledMaintenance(Relation query)
     {
-        this.strategy = Strategies.choose(query instanceof Project project ? project : Project.computing(query, query.columns()));
+        Relation guarded = ImpliedFilters.addTo(query);
+        this.strategy = Strategies.choose(guarded instanceof Project project ? project : Project.computing(guarded, guarded.columns()));
         this.declaredColumns = query.columns().size();
         Restrictions.check(strategy.query());
     }

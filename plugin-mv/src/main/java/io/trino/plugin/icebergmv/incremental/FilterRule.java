@@ -42,7 +42,7 @@ record FilterRule(Filter node)
     @Override
     public Delta delta(Derivation derivation)
     {
-        Optional<Delta> filtered = derivation.delta(node.input()).map(delta -> delta.guarding(ImmutableList.of(and(node.conjuncts()))).through(rows -> new Filter(rows, node.conjuncts())));
+        Optional<Delta> filtered = derivation.delta(node.input()).map(this::filter);
         if (!and(node.conjuncts()).readsClock()) {
             return filtered.orElseThrow();
         }
@@ -105,6 +105,16 @@ record FilterRule(Filter node)
     public List<Origin> origins(Column column)
     {
         return Rule.of(node.input()).origins(column);
+    }
+
+    private Delta filter(Delta change)
+    {
+        Scalar condition = and(node.conjuncts());
+        // Trino pushes nothing past the removal of ghosts, but the filter may be what keeps its input from failing
+        Delta narrowed = change.hasGhosts() && condition.canFail() && Failures.canFail(node.input())
+                ? change.through(rows -> new Filter(rows, node.conjuncts().stream().map(FilterRule::lenient).toList()))
+                : change;
+        return narrowed.guarding(ImmutableList.of(condition)).through(rows -> new Filter(rows, node.conjuncts()));
     }
 
     /**

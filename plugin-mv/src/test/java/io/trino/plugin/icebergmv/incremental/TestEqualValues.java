@@ -56,6 +56,15 @@ final class TestEqualValues
     }
 
     @Test
+    void testBitsOfNaN()
+    {
+        lake.run("CREATE TABLE t WITH (format = 'ORC') AS SELECT from_ieee754_32(X'7fc00001') AS r");
+        Lake.View view = lake.createView("SELECT to_hex(to_ieee754_32(r)) AS bits FROM t");
+        lake.run("UPDATE t SET r = from_ieee754_32(X'7fc00002')");
+        view.refreshFully("UNSUPPORTED_CONSTRUCT");
+    }
+
+    @Test
     void testExceptAllKeepsEachRow()
     {
         lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, VARCHAR 'UTC'), (1, 'Asia/Tokyo'), (2, 'UTC')) t(id, zone)", "CREATE TABLE u AS SELECT 2 AS id");

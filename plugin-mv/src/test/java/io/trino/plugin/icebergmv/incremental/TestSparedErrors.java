@@ -4,6 +4,7 @@ import org.junit.jupiter.api.Test;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.GENERIC_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
+import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 import static io.trino.plugin.icebergmv.incremental.Technique.WINDOW_FUNCTION;
 
 /**
@@ -38,6 +39,21 @@ final class TestSparedErrors
                         WINDOW_FUNCTION,
                         "SELECT * FROM (SELECT k, sum(x) AS s, max(10 / sum(x)) OVER (PARTITION BY sum(x)) AS m FROM t GROUP BY k) WHERE s > 0")
                 .step("INSERT INTO t VALUES (5, 0, 's', 0, 1), (6, 2, 'n', 6, 3)", "DELETE FROM t WHERE id = 3");
+    }
+
+    @Test
+    void testConditionsAcrossJoinsAndUnions()
+    {
+        new ViewSet("CREATE TABLE l AS SELECT * FROM (VALUES (1, 1), (2, 1)) t(k, y)", "CREATE TABLE r AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 0)) t(k, x)")
+                .add(
+                        ROW_BASED,
+                        "SELECT y, q FROM l LEFT JOIN (SELECT k, 10 / x AS q FROM r) r ON l.k = r.k WHERE l.k < 2",
+                        "SELECT y FROM l JOIN (SELECT k, 10 / x AS q FROM r) r ON l.k = r.k AND l.y + 4 = r.q WHERE l.k < 2")
+                .add(
+                        GENERIC_AGGREGATE,
+                        "SELECT y, (SELECT max(q) FROM (SELECT k, 10 / x AS q FROM r) r WHERE r.k = l.k) AS q FROM l WHERE k < 2",
+                        "SELECT * FROM (SELECT k, sum(10 / x) AS s FROM r GROUP BY k UNION ALL SELECT k, y FROM l) WHERE k % 2 = 1")
+                .step("UPDATE l SET y = 6", "INSERT INTO r VALUES (2, 0), (1, 5)", "DELETE FROM r WHERE x = 2");
     }
 
     @Test

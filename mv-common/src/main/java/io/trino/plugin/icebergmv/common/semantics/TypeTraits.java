@@ -76,6 +76,14 @@ public final class TypeTraits
     }
 
     /**
+     * Whether the function of this name shows the bits of a NaN. Nothing else tells one NaN from another, and files do not keep them.
+     */
+    public static boolean revealsNaN(String function)
+    {
+        return function.equals("to_ieee754_32");
+    }
+
+    /**
      * Comparing such values can fail, or be NULL, for a NULL inside them.
      */
     public static boolean hasParts(Type type)

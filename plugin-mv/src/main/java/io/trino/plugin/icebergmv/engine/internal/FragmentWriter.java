@@ -47,6 +47,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.revealsNaN;
 
 /**
  * Prints an expression with Trino's own formatter, leaving a hole for each part that is bound already.
@@ -122,6 +123,9 @@ final class FragmentWriter
     {
         if (node instanceof LambdaArgumentDeclaration argument && argument.getName().getValue().startsWith(SqlPrinter.RESERVED_PREFIX)) {
             throw Bindings.unsupported("A lambda argument whose name starts with " + SqlPrinter.RESERVED_PREFIX);
+        }
+        if (node instanceof FunctionCall call && analysis.getResolvedFunction(call).filter(function -> revealsNaN(function.name().functionName())).isPresent()) {
+            throw Bindings.unsupported("The function %s, which tells one NaN from another,".formatted(call.getName()));
         }
         boolean canFail = Fallibility.canFail(analysis, node);
         boolean childCanFail = node instanceof FunctionCall call && analysis.getMethodCallReceiver(call).map(this::inspect).orElse(false);
