@@ -44,10 +44,11 @@ record RewriteChecks(Dice dice, Server server, Script script, Sources sources, T
             return;
         }
         List<Verdict> verdicts = server.verdicts(actual.queryId());
-        for (Verdict verdict : verdicts) {
-            if (verdict.code().equals("ERROR")) {
-                trial.fail(List.of(view.name()), "matching fails", verdict.toString(), settings, sql);
-                return;
+        for (View candidate : trial.views()) {
+            // Matching may well fail on a view whose own query no longer runs
+            Optional<Verdict> error = verdicts.stream().filter(verdict -> verdict.code().equals("ERROR") && name(verdict).equals(candidate.name())).findFirst();
+            if (error.isPresent() && succeedsPlainly(candidate.query(), settings)) {
+                trial.fail(List.of(candidate.name()), "matching fails", error.get().reason(), settings, sql);
             }
         }
         Optional<Verdict> used = verdicts.stream().filter(Verdict::used).findFirst();
