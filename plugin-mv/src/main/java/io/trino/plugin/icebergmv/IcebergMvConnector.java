@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv;
 
 import com.google.common.annotations.VisibleForTesting;
+import com.google.common.collect.ImmutableList;
 import com.google.inject.Inject;
 import com.google.inject.Injector;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
@@ -57,6 +58,7 @@ final class IcebergMvConnector
     private final ViewCommitter committer;
     private final TrinoViewConverter converter;
     private final ForeignViews foreignViews;
+    private final ViewLocations locations;
     private final ViewProperties viewProperties;
     private final IcebergMetadataFactories metadataFactories;
     private final RequestedRefreshes requestedRefreshes;
@@ -70,6 +72,7 @@ final class IcebergMvConnector
             ViewCommitter committer,
             TrinoViewConverter converter,
             ForeignViews foreignViews,
+            ViewLocations locations,
             ViewProperties viewProperties,
             RequestedRefreshes requestedRefreshes,
             SketchFunction sketchFunction,
@@ -81,6 +84,7 @@ final class IcebergMvConnector
         this.committer = committer;
         this.converter = converter;
         this.foreignViews = foreignViews;
+        this.locations = locations;
         this.viewProperties = viewProperties;
         this.metadataFactories = metadataFactories;
         this.requestedRefreshes = requestedRefreshes;
@@ -105,20 +109,30 @@ final class IcebergMvConnector
                         // The defaults are all that it needs
                         ExplainFunction.Explanation.class, new ConnectorMetadata() {},
                         RefreshTarget.class, refreshes),
-                List.of(
-                        new ViewReadMetadata(transaction, listings),
-                        new RefreshDelegationMetadata(transaction, requestedRefreshes),
-                        new TableDdlMetadata(transaction),
-                        new ViewDdlMetadata(transaction, lifecycle, committer, converter, viewProperties),
-                        new TrinoViewRefreshes(transaction.tables()),
-                        new ViewMetadataTables(transaction, metadataFactories),
-                        new ScanStatistics(transaction.catalog(), transaction.tables()),
-                        new UnsplitReads(),
-                        listings,
-                        sketchFunction.metadata(transaction.tables(), refreshes)),
+                ImmutableList.<ConnectorMetadata>builder()
+                        .addAll(viewParts(transaction, listings))
+                        .add(new TableDdlMetadata(transaction, locations))
+                        .add(new TrinoViewRefreshes(transaction.tables(), transaction.catalog()))
+                        .add(new ViewMetadataTables(transaction, metadataFactories))
+                        .add(new ScanStatistics(transaction.catalog(), transaction.tables()))
+                        .add(new UnsplitReads())
+                        .add(listings)
+                        .add(sketchFunction.metadata(transaction.tables(), refreshes))
+                        .build(),
                 transaction.tables());
         ConnectorMetadata withAwsViews = MetadataRouter.route(Map.of(), foreignViews.metadataAround(metadata, transaction.catalog()), metadata);
         return new ClassLoaderSafeConnectorMetadata(withAwsViews, getClass().getClassLoader());
+    }
+
+    private List<ConnectorMetadata> viewParts(ViewTransaction transaction, ViewListingMetadata listings)
+    {
+        if (!transaction.catalog().services().compatibility().isCompatible()) {
+            return List.of(new ViewRefusalMetadata(transaction));
+        }
+        return List.of(
+                new ViewReadMetadata(transaction, listings),
+                new RefreshDelegationMetadata(transaction, requestedRefreshes),
+                new ViewDdlMetadata(transaction, lifecycle, committer, converter, viewProperties));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv;
 
+import com.google.common.annotations.VisibleForTesting;
+import com.google.inject.Module;
 import com.google.inject.util.Modules;
 import io.airlift.bootstrap.Bootstrap;
 import io.airlift.json.JsonModule;
@@ -21,6 +23,19 @@ import static io.trino.plugin.base.Versions.checkStrictSpiVersionMatch;
 public final class IcebergMvConnectorFactory
         implements ConnectorFactory
 {
+    private final Module additionalModule;
+
+    public IcebergMvConnectorFactory()
+    {
+        this(Modules.EMPTY_MODULE);
+    }
+
+    @VisibleForTesting
+    IcebergMvConnectorFactory(Module additionalModule)
+    {
+        this.additionalModule = additionalModule;
+    }
+
     @Override
     public String getName()
     {
@@ -41,7 +56,8 @@ public final class IcebergMvConnectorFactory
                     new ConnectorContextModule(catalogName, context),
                     new IcebergSecurityModule(),
                     Modules.override(new IcebergModule()).with(new IcebergOverrides()),
-                    new IcebergMvModule(catalogName, context));
+                    new IcebergMvModule(catalogName, context),
+                    additionalModule);
             return bootstrap.doNotInitializeLogging()
                     .disableSystemProperties()
                     .setRequiredConfigurationProperties(config)

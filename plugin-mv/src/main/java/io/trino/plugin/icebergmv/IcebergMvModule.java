@@ -11,6 +11,7 @@ import io.trino.plugin.iceberg.catalog.IcebergCatalogModule;
 import io.trino.plugin.icebergmv.catalog.ViewCatalogModule;
 import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationConfig;
 import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationModule;
+import io.trino.plugin.icebergmv.engine.Compatibility;
 import io.trino.plugin.icebergmv.engine.Engine;
 import io.trino.plugin.icebergmv.engine.EngineLoader;
 import io.trino.plugin.icebergmv.engine.FunctionsConfig;
@@ -47,7 +48,10 @@ final class IcebergMvModule
         install(buildConfigObject(LakeFormationConfig.class).isEnabled() ? new LakeFormationModule(fileSystem, catalog) : ConfigurationAwareModule.combine(fileSystem, catalog));
         binder.bind(ClassLoader.class).toInstance(getClass().getClassLoader());
         binder.bind(FunctionBundleFactory.class).toInstance(context.getFunctionBundleFactory());
-        binder.bind(Engine.class).toInstance(EngineLoader.load(context, buildConfigObject(FunctionsConfig.class)));
+        FunctionsConfig functions = buildConfigObject(FunctionsConfig.class);
+        Compatibility compatibility = Compatibility.probe(catalogName, context);
+        binder.bind(Compatibility.class).toInstance(compatibility);
+        binder.bind(Engine.class).toInstance(compatibility.isCompatible() ? EngineLoader.load(context, functions) : compatibility.refusingEngine());
 
         install(new ViewCatalogModule(icebergConfig.getCatalogType()));
         install(new RefreshModule());

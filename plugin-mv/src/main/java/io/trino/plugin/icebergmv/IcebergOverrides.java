@@ -19,7 +19,6 @@ import io.trino.plugin.iceberg.IcebergPageSinkProvider;
 import io.trino.plugin.iceberg.IcebergPageSourceProviderFactory;
 import io.trino.plugin.iceberg.IcebergSplitManager;
 import io.trino.plugin.iceberg.IcebergTransactionManager;
-import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.iceberg.fileio.ForwardingFileIoFactory;
 import io.trino.plugin.iceberg.functions.IcebergFunctionProvider;
 import io.trino.plugin.iceberg.functions.tablechanges.TableChangesFunctionProvider;
@@ -27,7 +26,6 @@ import io.trino.plugin.iceberg.procedure.MigrateProcedure;
 import io.trino.plugin.iceberg.procedure.RegisterTableProcedure;
 import io.trino.plugin.iceberg.procedure.RollbackToSnapshotProcedure;
 import io.trino.plugin.iceberg.procedure.UnregisterTableProcedure;
-import io.trino.plugin.icebergmv.catalog.ForeignEntries;
 import io.trino.plugin.icebergmv.changes.PromptExecutor;
 import io.trino.plugin.icebergmv.refresh.RefreshPageSinks;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
@@ -54,6 +52,8 @@ final class IcebergOverrides
     @Override
     public void configure(Binder binder)
     {
+        binder.bind(ViewLocations.class).in(SINGLETON);
+        binder.bind(TablesOnly.Factory.class).in(SINGLETON);
         binder.bind(OpenTransactions.class).in(SINGLETON);
         binder.bind(IcebergTransactionManager.class).to(OpenTransactions.class);
 
@@ -91,40 +91,40 @@ final class IcebergOverrides
     }
 
     @Provides
-    static RegisterTableProcedure registerTable(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries, TrinoFileSystemFactory fileSystemFactory, ForwardingFileIoFactory fileIoFactory, IcebergConfig config)
+    static RegisterTableProcedure registerTable(TablesOnly.Factory catalogs, TrinoFileSystemFactory fileSystemFactory, ForwardingFileIoFactory fileIoFactory, IcebergConfig config)
     {
-        return new RegisterTableProcedure(TablesOnly.guard(catalogs, foreignEntries), fileSystemFactory, fileIoFactory, config);
+        return new RegisterTableProcedure(catalogs, fileSystemFactory, fileIoFactory, config);
     }
 
     @Provides
-    static UnregisterTableProcedure unregisterTable(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries)
+    static UnregisterTableProcedure unregisterTable(TablesOnly.Factory catalogs)
     {
-        return new UnregisterTableProcedure(TablesOnly.guard(catalogs, foreignEntries));
+        return new UnregisterTableProcedure(catalogs);
     }
 
     @Provides
-    static RollbackToSnapshotProcedure rollbackToSnapshot(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries)
+    static RollbackToSnapshotProcedure rollbackToSnapshot(TablesOnly.Factory catalogs)
     {
-        return new RollbackToSnapshotProcedure(TablesOnly.guard(catalogs, foreignEntries));
+        return new RollbackToSnapshotProcedure(catalogs);
     }
 
     // Only a catalog with a Hive metastore asks for this
     @Provides
     static MigrateProcedure migrate(
-            TrinoCatalogFactory catalogs, ForeignEntries foreignEntries,
+            TablesOnly.Factory catalogs,
             @RawHiveMetastoreFactory Optional<HiveMetastoreFactory> metastore,
             TrinoFileSystemFactory fileSystemFactory,
             TypeManager typeManager,
             IcebergConfig config,
             @UsingSystemSecurity boolean usingSystemSecurity)
     {
-        return new MigrateProcedure(TablesOnly.guard(catalogs, foreignEntries), metastore.orElseThrow(), fileSystemFactory, typeManager, config, usingSystemSecurity);
+        return new MigrateProcedure(catalogs, metastore.orElseThrow(), fileSystemFactory, typeManager, config, usingSystemSecurity);
     }
 
     // It applies no row filter or mask, and reads any branch
     @Provides
-    static TableChangesFunctionProvider tableChanges(TrinoCatalogFactory catalogs, ForeignEntries foreignEntries, TypeManager typeManager)
+    static TableChangesFunctionProvider tableChanges(TablesOnly.Factory catalogs, TypeManager typeManager)
     {
-        return new TableChangesFunctionProvider(TablesOnly.guard(catalogs, foreignEntries), typeManager);
+        return new TableChangesFunctionProvider(catalogs, typeManager);
     }
 }

@@ -7,54 +7,74 @@ import org.jspecify.annotations.Nullable;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.lang.reflect.Modifier.isFinal;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 /**
- * Joins several small implementations of {@link ConnectorMetadata} into one. A call goes to the owner of the handle that it names,
- * or else to the part that overrides the method, or else to Trino's Iceberg connector.
+ * Joins several small implementations of {@link ConnectorMetadata} into one. A call goes to the owner of the first handle among its arguments,
+ * or else to the one part that overrides the method, or else to Trino's Iceberg connector.
  */
 final class MetadataRouter
 {
-    private static final ClassValue<Set<Method>> OVERRIDES = new ClassValue<>()
+    private static final ClassValue<List<Method>> OVERRIDES = new ClassValue<>()
     {
         @Override
-        protected Set<Method> computeValue(Class<?> part)
+        protected List<Method> computeValue(Class<?> part)
         {
-            return Arrays.stream(ConnectorMetadata.class.getMethods())
-                    .filter(method -> Arrays.stream(part.getDeclaredMethods())
-                            .anyMatch(own -> own.getName().equals(method.getName()) && Arrays.equals(own.getParameterTypes(), method.getParameterTypes())))
-                    .collect(toImmutableSet());
+            return Arrays.stream(ConnectorMetadata.class.getMethods()).filter(method -> overrides(part, method)).collect(toImmutableList());
         }
     };
 
     private MetadataRouter() {}
 
+    /**
+     * @param handleOwners by the handle's own class, which must be final
+     */
     static ConnectorMetadata route(Map<Class<?>, ConnectorMetadata> handleOwners, List<ConnectorMetadata> parts, ConnectorMetadata tables)
     {
-        return Reflection.newProxy(ConnectorMetadata.class, (_, method, arguments) -> {
-            // The session comes first, and then the handle
-            ConnectorMetadata target = arguments != null && arguments.length > 1 && arguments[1] != null ? handleOwners.get(arguments[1].getClass()) : null;
-            for (int index = 0; target == null && index < parts.size(); index++) {
-                target = OVERRIDES.get(parts.get(index).getClass()).contains(method) ? parts.get(index) : null;
+        handleOwners.keySet().forEach(handle -> checkArgument(isFinal(handle.getModifiers()), "%s is not final", handle));
+        Map<Method, ConnectorMetadata> methodOwners = new HashMap<>();
+        for (ConnectorMetadata part : parts) {
+            for (Method method : OVERRIDES.get(part.getClass())) {
+                checkArgument(methodOwners.put(method, part) == null, "Two parts override %s", method);
             }
-            return call(requireNonNullElse(target, tables), method, arguments);
+        }
+        return Reflection.newProxy(ConnectorMetadata.class, (_, method, arguments) -> {
+            ConnectorMetadata target = handleOwner(handleOwners, arguments).orElseGet(() -> methodOwners.getOrDefault(method, tables));
+            try {
+                return method.invoke(target, arguments);
+            }
+            catch (InvocationTargetException e) {
+                throw requireNonNull(e.getCause());
+            }
         });
     }
 
-    static @Nullable Object call(Object target, Method method, Object @Nullable [] arguments)
-            throws Throwable
+    static boolean overrides(Class<?> type, Method method)
     {
         try {
-            return method.invoke(target, arguments);
+            return type.getMethod(method.getName(), method.getParameterTypes()).getDeclaringClass() != method.getDeclaringClass();
         }
-        catch (InvocationTargetException e) {
-            throw requireNonNull(e.getCause());
+        catch (NoSuchMethodException e) {
+            throw new IllegalArgumentException(e);
         }
+    }
+
+    private static Optional<ConnectorMetadata> handleOwner(Map<Class<?>, ConnectorMetadata> owners, @Nullable Object @Nullable [] arguments)
+    {
+        for (int index = 0; arguments != null && index < arguments.length; index++) {
+            Object argument = arguments[index];
+            if (argument != null && owners.containsKey(argument.getClass())) {
+                return Optional.of(owners.get(argument.getClass()));
+            }
+        }
+        return Optional.empty();
     }
 }

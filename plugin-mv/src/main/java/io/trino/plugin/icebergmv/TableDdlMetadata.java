@@ -1,11 +1,16 @@
 package io.trino.plugin.icebergmv;
 
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.iceberg.procedure.IcebergAddFilesFromTableHandle;
+import io.trino.plugin.iceberg.procedure.IcebergAddFilesHandle;
+import io.trino.plugin.iceberg.procedure.IcebergTableExecuteHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorOutputTableHandle;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableExecuteHandle;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableLayout;
 import io.trino.spi.connector.ConnectorTableMetadata;
@@ -19,18 +24,20 @@ import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 /**
- * Keeps the statements that make and change tables from taking a view's name, or its properties.
+ * Keeps the statements that make and change tables from taking a view's name, properties or files.
  */
 final class TableDdlMetadata
         implements ConnectorMetadata
 {
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
+    private final ViewLocations locations;
 
-    TableDdlMetadata(ViewTransaction transaction)
+    TableDdlMetadata(ViewTransaction transaction, ViewLocations locations)
     {
         this.tables = transaction.tables();
         this.catalog = transaction.catalog();
+        this.locations = locations;
     }
 
     @Override
@@ -54,12 +61,38 @@ final class TableDdlMetadata
         tables.setTableProperties(session, table, properties);
     }
 
+    @Override
+    public Optional<ConnectorTableExecuteHandle> getTableHandleForExecute(
+            ConnectorSession session,
+            ConnectorAccessControl accessControl,
+            ConnectorTableHandle table,
+            String procedure,
+            Map<String, Object> properties,
+            RetryMode retryMode)
+    {
+        Optional<ConnectorTableExecuteHandle> handle = tables.getTableHandleForExecute(session, accessControl, table, procedure, properties, retryMode);
+        handle.flatMap(found -> adoptedLocation((IcebergTableExecuteHandle) found)).ifPresent(location -> locations.checkApart(session, location));
+        return handle;
+    }
+
+    private static Optional<String> adoptedLocation(IcebergTableExecuteHandle handle)
+    {
+        return switch (handle.procedureHandle()) {
+            case IcebergAddFilesHandle files -> Optional.of(files.location());
+            case IcebergAddFilesFromTableHandle files -> files.table().getStorage().getOptionalLocation();
+            default -> Optional.empty();
+        };
+    }
+
     private void checkNewTable(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
     {
         TablesOnly.checkProperties(table.getProperties());
         if (!catalog.isUnused(table.getTable()) && catalog.find(session, table.getTable()).isPresent()) {
             // The engine takes ALREADY_EXISTS from a replace for success
             throw new TrinoException(replace ? NOT_SUPPORTED : ALREADY_EXISTS, "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
+        }
+        if (replace) {
+            locations.checkReplacement(session, catalog, table);
         }
     }
 }

@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.refresh.DefinitionCheck;
+import io.trino.plugin.icebergmv.refresh.EncryptedSources;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
@@ -80,6 +81,7 @@ final class ViewDdlMetadata
         TablesOnly.checkProperties(properties);
         ViewDefinition definition = ViewDefinition.of(session, requested, viewProperties.toSettings(properties));
         DefinitionCheck.checkExpectations(session, catalog.services().engine(), definition);
+        EncryptedSources.checkDefinition(session, catalog, definition.query());
         DefinitionCheck.checkPolicy(session, catalog, definition);
         if (existing.isPresent()) {
             lifecycle.replace(session, catalog, existing.get(), definition, properties);

@@ -1,16 +1,22 @@
 package io.trino.plugin.icebergmv;
 
-import com.google.common.reflect.Reflection;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableName;
+import io.trino.plugin.iceberg.TableType;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.connector.EmptyPageSource;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.SystemTable;
+import io.trino.spi.metrics.Distribution;
+import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.security.AccessDeniedException;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Snapshot;
@@ -49,18 +55,30 @@ final class ViewMetadataTables
             return whole;
         }
         SchemaTableName viewName = new SchemaTableName(name.getSchemaName(), IcebergTableName.tableNameFrom(name.getTableName()));
-        Optional<BaseTable> table = catalog.table(session, viewName).filter(found -> StoredFormat.isView(found.operations().current()));
-        if (table.isEmpty()) {
+        Optional<BaseTable> view = catalog.table(session, viewName).filter(found -> StoredFormat.isView(found.operations().current()));
+        if (view.isEmpty() && catalog.services().foreignEntries().awsView(viewName).isEmpty()) {
             return whole;
         }
-        // These tables hold counts of rows and the bounds of columns. A name that another catalog redirects here is first seen as a table's
-        if ((Caller.current() != Caller.OTHER || Caller.isTableRead()) && !catalog.mayReadAll(session, viewName)) {
+        // These tables hold counts of rows and the bounds of columns. A handle was checked when it was made, maybe for a logical view's definer
+        if (!Caller.holdsSystemTableHandle() && !catalog.mayReadAll(session, viewName)) {
             throw new AccessDeniedException("Cannot select from %s without the right to all of %s, with no row filter or mask".formatted(name, viewName));
         }
-        BaseTable shown = withoutHiddenState(table.get());
-        TrinoCatalog showing = Reflection.newProxy(
-                TrinoCatalog.class,
-                (_, method, arguments) -> method.getName().equals("loadTable") ? shown : MetadataRouter.call(catalog.trinoCatalog(), method, arguments));
+        if (view.isEmpty()) {
+            return whole;
+        }
+        // Trino's table of files fails without a snapshot, which a view lacks until its first refresh
+        if (view.get().currentSnapshot() == null && IcebergTableName.tableTypeFrom(name.getTableName()) == TableType.FILES) {
+            return Optional.of(new EmptyTable(whole.get().getTableMetadata()));
+        }
+        BaseTable shown = withoutHiddenState(view.get());
+        TrinoCatalog showing = new ForwardingTrinoCatalog(catalog.trinoCatalog())
+        {
+            @Override
+            public BaseTable loadTable(ConnectorSession session, SchemaTableName name)
+            {
+                return shown;
+            }
+        };
         return metadataFactories.create(session.getIdentity(), showing).getSystemTable(session, name);
     }
 
@@ -78,5 +96,27 @@ final class ViewMetadataTables
                 .withMetadataLocation(metadata.metadataFileLocation())
                 .build();
         return new BaseTable(new StaticTableOperations(shown, table.io(), table.locationProvider()), table.name(), _ -> {});
+    }
+
+    private record EmptyTable(ConnectorTableMetadata metadata)
+            implements SystemTable
+    {
+        @Override
+        public Distribution getDistribution()
+        {
+            return Distribution.SINGLE_COORDINATOR;
+        }
+
+        @Override
+        public ConnectorTableMetadata getTableMetadata()
+        {
+            return metadata;
+        }
+
+        @Override
+        public ConnectorPageSource pageSource(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint)
+        {
+            return new EmptyPageSource();
+        }
     }
 }

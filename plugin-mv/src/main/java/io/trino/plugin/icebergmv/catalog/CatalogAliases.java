@@ -1,18 +1,13 @@
 package io.trino.plugin.icebergmv.catalog;
 
 import com.google.inject.Inject;
-import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
-import io.trino.spi.connector.ConnectorTableHandle;
-import org.apache.iceberg.SchemaParser;
-import org.apache.iceberg.TableMetadata;
 
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 
 /**
@@ -51,41 +46,12 @@ public final class CatalogAliases
 
     private static Optional<SourceState> confirmTable(ConnectorSession session, ViewCatalog catalog, SourceState source)
     {
-        Optional<AliasedTable> theirs = catalog.services().engine().tableHandle(session, source.qualifiedName()).flatMap(CatalogAliases::identify);
+        Optional<OtherCatalogTable> theirs = catalog.services().engine().tableHandle(session, source.qualifiedName()).flatMap(OtherCatalogTable::of);
         return theirs.flatMap(other -> catalog.table(session, source.tableName())
                 .map(table -> table.operations().current())
                 // The alias reads a materialized view as a table, with other types and with no regard to its freshness
                 .filter(table -> !StoredFormat.isView(table) && catalog.services().foreignEntries().awsView(source.tableName()).isEmpty())
                 .filter(other::isOf)
                 .map(_ -> source.withSnapshotId(other.snapshotId())));
-    }
-
-    // Another plugin has its own copy of the handle's class
-    private static Optional<AliasedTable> identify(ConnectorTableHandle handle)
-    {
-        Class<?> type = handle.getClass();
-        if (!type.getName().equals(IcebergTableHandle.class.getName())) {
-            return Optional.empty();
-        }
-        try {
-            return Optional.of(new AliasedTable(
-                    (String) type.getMethod("getTableLocation").invoke(handle),
-                    (String) type.getMethod("getTableSchemaJson").invoke(handle),
-                    (OptionalLong) type.getMethod("getSnapshotId").invoke(handle)));
-        }
-        catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("Cannot read the handle of another Iceberg catalog", e);
-        }
-    }
-
-    private record AliasedTable(String location, String schemaJson, OptionalLong snapshotId)
-    {
-        // A commit can come between the two catalogs' loads. Snapshot ids are random, so having the snapshot is proof enough
-        boolean isOf(TableMetadata table)
-        {
-            return location.equals(table.location()) &&
-                    schemaJson.equals(SchemaParser.toJson(table.schema())) &&
-                    (snapshotId.isPresent() ? table.snapshot(snapshotId.getAsLong()) != null : table.currentSnapshot() == null);
-        }
     }
 }

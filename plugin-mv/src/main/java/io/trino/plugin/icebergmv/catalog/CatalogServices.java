@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.inject.Inject;
 import io.trino.plugin.iceberg.ForIcebergMetadata;
+import io.trino.plugin.icebergmv.engine.Compatibility;
 import io.trino.plugin.icebergmv.engine.Engine;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.type.TypeManager;
@@ -18,6 +19,7 @@ public record CatalogServices(
         ForeignEntries foreignEntries,
         CatalogAliases aliases,
         Engine engine,
+        Compatibility compatibility,
         TypeManager typeManager,
         @ForIcebergMetadata ExecutorService executor)
 {

@@ -43,7 +43,7 @@ public final class ViewDirectory
     public synchronized void put(MaterializedView view)
     {
         KnownView known = views.get(view.name());
-        KnownView seen = new KnownView(view.name(), view.definition(), view.intactState(), view.table().uuid(), view.table().lastUpdatedMillis());
+        KnownView seen = new KnownView(view.name(), view.definition(), view.intactState(), view.table().uuid(), view.table().location(), view.table().lastUpdatedMillis());
         if (known == null || !known.uuid().equals(seen.uuid()) || known.updatedMillis() <= seen.updatedMillis()) {
             if (known == null || !known.definition().equals(seen.definition()) || !known.state().equals(seen.state())) {
                 version++;
@@ -74,5 +74,5 @@ public final class ViewDirectory
     /**
      * @param state empty unless the view holds what its last refresh stored
      */
-    public record KnownView(SchemaTableName name, ViewDefinition definition, Optional<RefreshState> state, String uuid, long updatedMillis) {}
+    public record KnownView(SchemaTableName name, ViewDefinition definition, Optional<RefreshState> state, String uuid, String location, long updatedMillis) {}
 }

@@ -19,6 +19,14 @@ public final class ViewSurveys
         this.catalogFactory = catalogFactory;
     }
 
+    /**
+     * If not, a survey can list views but not judge them.
+     */
+    public boolean isEngineCompatible()
+    {
+        return services.compatibility().isCompatible();
+    }
+
     public ViewSurvey start(ConnectorSession session)
     {
         return new ViewSurvey(new ViewCatalog(services, catalogFactory.create(session.getIdentity())), session);

@@ -2,10 +2,12 @@ package io.trino.plugin.icebergmv.engine;
 
 import com.google.common.collect.Iterators;
 
+import java.lang.StackWalker.StackFrame;
 import java.util.Iterator;
 
 /**
  * Which part of Trino's analyzer is asking for a view. The SPI does not tell, so this reads the stack.
+ * A stack that is not recognized gives {@link #OTHER} and false, which must grant nothing.
  */
 public enum Caller
 {
@@ -23,22 +25,20 @@ public enum Caller
     INSPECTION,
     OTHER;
 
-    private static final String ANALYZER = "io.trino.sql.analyzer.StatementAnalyzer$Visitor";
-    private static final String STATEMENT_REWRITE = "io.trino.sql.rewrite.StatementRewrite";
     private static final String OWN_ENGINE = Caller.class.getPackageName() + ".internal.";
 
     public static Caller current()
     {
         return StackWalker.getInstance().walk(stream -> {
-            Iterator<StackWalker.StackFrame> frames = stream.filter(frame -> frame.getClassName().equals(ANALYZER) || isOwn(frame)).iterator();
+            Iterator<StackFrame> frames = stream.filter(Caller::isAnalyzerOrOwn).iterator();
             if (!frames.hasNext()) {
                 return OTHER;
             }
-            return switch (frames.next().getMethodName()) {
-                case "visitRefreshMaterializedView" -> REFRESH;
-                case "visitTable" -> Iterators.any(frames, Caller::isOwn) ? INSPECTION : READ;
-                default -> OTHER;
-            };
+            StackFrame nearest = frames.next();
+            if (EngineFrame.RELATION.matches(nearest)) {
+                return Iterators.any(frames, Caller::isOwn) ? INSPECTION : READ;
+            }
+            return EngineFrame.REFRESH.matches(nearest) ? REFRESH : OTHER;
         });
     }
 
@@ -47,10 +47,17 @@ public enum Caller
      */
     public static boolean isTableRead()
     {
-        return StackWalker.getInstance().walk(frames -> frames.filter(frame -> frame.getClassName().equals(ANALYZER) || isOwn(frame))
-                .findFirst()
-                .filter(frame -> !isOwn(frame) && frame.getMethodName().equals("getTableHandle"))
-                .isPresent());
+        return StackWalker.getInstance().walk(frames -> frames.filter(Caller::isAnalyzerOrOwn).findFirst().filter(EngineFrame.TABLE::matches).isPresent());
+    }
+
+    /**
+     * Whether the engine has resolved a system table's name earlier, and now asks for the table of that handle.
+     */
+    public static boolean holdsSystemTableHandle()
+    {
+        return StackWalker.getInstance().walk(frames -> frames.anyMatch(frame -> EngineFrame.SYSTEM_TABLE_METADATA.matches(frame)
+                || EngineFrame.SYSTEM_TABLE_SPLITS.matches(frame)
+                || EngineFrame.SYSTEM_TABLE_PAGES.matches(frame)));
     }
 
     /**
@@ -66,10 +73,15 @@ public enum Caller
      */
     public static boolean isDryRun()
     {
-        return StackWalker.getInstance().walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(STATEMENT_REWRITE)));
+        return StackWalker.getInstance().walk(frames -> frames.anyMatch(EngineFrame.STATEMENT_REWRITE::matches));
     }
 
-    private static boolean isOwn(StackWalker.StackFrame frame)
+    private static boolean isAnalyzerOrOwn(StackFrame frame)
+    {
+        return frame.getClassName().equals(EngineFrame.ANALYZER) || isOwn(frame);
+    }
+
+    private static boolean isOwn(StackFrame frame)
     {
         return frame.getClassName().startsWith(OWN_ENGINE);
     }

@@ -37,6 +37,16 @@ public final class EngineLoader
         }
     }
 
+    static Compatibility.Probe loadProbe()
+            throws ReflectiveOperationException
+    {
+        return new EngineLoader(ConnectorContext.class.getClassLoader())
+                .loadClass(INTERNAL_PACKAGE + "EngineProbe")
+                .asSubclass(Compatibility.Probe.class)
+                .getConstructor()
+                .newInstance();
+    }
+
     @Override
     protected Class<?> loadClass(String name, boolean resolve)
             throws ClassNotFoundException

@@ -23,11 +23,13 @@ import software.amazon.awssdk.services.glue.model.ViewDefinition;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.IcebergUtil.getTopLevelColumns;
@@ -41,7 +43,7 @@ import static java.util.stream.Collectors.joining;
 public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLookup lookup, SchemaTableName name, Table entry)
         implements ForeignView
 {
-    private static final Pattern TABLE_ARN = Pattern.compile("arn:[^:]+:glue:[^:]*:(?<account>[^:]*):table/(?<schema>[^/]+)/(?<table>.+)");
+    private static final Pattern TABLE_ARN = Pattern.compile("arn:(?<partition>[^:]+):glue:(?<region>[^:]*):(?<account>[^:]*):table/(?<schema>[^/]+)/(?<table>[^/]+)");
     private static final long NO_SNAPSHOT = -1;
 
     static boolean isAwsColumn(String column)
@@ -92,7 +94,7 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
         ImmutableList.Builder<Source> sources = ImmutableList.builder();
         for (int index = 0; index < arns.size(); index++) {
             Matcher arn = TABLE_ARN.matcher(arns.get(index));
-            if (arn.matches() && arn.group("account").equals(entry.catalogId())) {
+            if (arn.matches() && isOfThisCatalog(arn)) {
                 boolean isRecorded = snapshotIds.size() == arns.size();
                 OptionalLong snapshotId = isRecorded && snapshotIds.get(index) != NO_SNAPSHOT ? OptionalLong.of(snapshotIds.get(index)) : OptionalLong.empty();
                 sources.add(new Source(new SchemaTableName(arn.group("schema"), arn.group("table")), snapshotId, isRecorded));
@@ -144,6 +146,9 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
         if (recorded().representations().stream().anyMatch(text -> Boolean.TRUE.equals(text.isStale()))) {
             freshness = Freshness.unknown("Glue reports that the view's query is no longer valid", refreshed);
         }
+        if (!isDeterministic()) {
+            freshness = Freshness.unknown("The view's query may depend on the clock, on chance or on a function that is not known here", refreshed);
+        }
         for (Source source : sources) {
             freshness = freshness.and(ofSource(source, refreshed, readers));
         }
@@ -165,6 +170,11 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
         if (!SnapshotLineage.haveSameRows(found.get(), source.snapshotId(), current)) {
             return Freshness.stale("Source %s has changed".formatted(source.name()), SnapshotLineage.firstChangeTime(found.get(), source.snapshotId(), current).orElse(refreshed));
         }
+        Optional<Snapshot> read = source.snapshotId().stream().mapToObj(found.get()::snapshot).filter(Objects::nonNull).findFirst();
+        // Glue records no schema, and a column can be dropped and added again with no new snapshot
+        if (read.filter(snapshot -> !Objects.equals(snapshot.schemaId(), found.get().currentSchemaId())).isPresent()) {
+            return Freshness.unknown("The columns of source %s have changed since the snapshot that was read".formatted(source.name()), refreshed);
+        }
         Status inherited = catalog.services().foreignEntries().awsView(source.name())
                 .filter(_ -> !readers.contains(source.name()))
                 .map(other -> new AwsView(session, catalog, lookup, source.name(), other).freshness(Sets.union(readers, Set.of(source.name()))))
@@ -174,6 +184,20 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
         return inherited == Status.FRESH
                 ? Freshness.FRESH
                 : new Freshness(inherited, Optional.of("Source %s is a view that is not known to be fresh".formatted(source.name())), Optional.of(refreshed));
+    }
+
+    private boolean isOfThisCatalog(Matcher arn)
+    {
+        return arn.group("account").equals(entry.catalogId()) && catalog.services().foreignEntries().isOwnRegion(arn.group("partition"), arn.group("region"));
+    }
+
+    private boolean isDeterministic()
+    {
+        List<String> texts = recorded().representations().stream()
+                .flatMap(text -> Stream.of(text.viewOriginalText(), text.viewExpandedText()))
+                .filter(text -> text != null && !text.isBlank())
+                .toList();
+        return !texts.isEmpty() && texts.stream().allMatch(AwsQueryText::isDeterministic);
     }
 
     private TableMetadata table()

@@ -85,7 +85,7 @@ final class AwsViewMetadata
     {
         ConnectorTableHandle table = others.getTableHandle(session, name, start, end);
         Optional<AwsView> view = find(session, name);
-        if (view.isEmpty() || Caller.current() != Caller.OTHER) {
+        if (view.isEmpty() || Set.of(Caller.READ, Caller.INSPECTION).contains(Caller.current())) {
             return table;
         }
         if (!Caller.isTableRead()) {

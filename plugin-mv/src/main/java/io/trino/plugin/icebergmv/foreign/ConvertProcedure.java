@@ -4,6 +4,7 @@ import com.google.common.base.Strings;
 import com.google.inject.Inject;
 import com.google.inject.Provider;
 import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
+import io.trino.plugin.icebergmv.engine.Compatibility;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorSession;
@@ -34,11 +35,13 @@ public final class ConvertProcedure
     }
 
     private final TrinoViewConverter converter;
+    private final Compatibility compatibility;
 
     @Inject
-    public ConvertProcedure(TrinoViewConverter converter)
+    public ConvertProcedure(TrinoViewConverter converter, Compatibility compatibility)
     {
         this.converter = converter;
+        this.compatibility = compatibility;
     }
 
     @Override
@@ -51,6 +54,7 @@ public final class ConvertProcedure
     {
         checkProcedureArgument(!Strings.isNullOrEmpty(schema), "schema_name cannot be null or empty");
         checkProcedureArgument(!Strings.isNullOrEmpty(view), "view_name cannot be null or empty");
+        compatibility.check();
         SchemaTableName name = new SchemaTableName(schema, view);
         // The engine supplies the user's identity, and takes no context from a connector
         accessControl.checkCanDropMaterializedView(null, name);

@@ -2,6 +2,9 @@ package io.trino.plugin.icebergmv.foreign;
 
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.refresh.EncryptedSources;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.spi.RefreshType;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
@@ -26,10 +29,12 @@ public final class TrinoViewRefreshes
         implements ConnectorMetadata
 {
     private final IcebergMetadata tables;
+    private final ViewCatalog catalog;
 
-    public TrinoViewRefreshes(IcebergMetadata tables)
+    public TrinoViewRefreshes(IcebergMetadata tables, ViewCatalog catalog)
     {
         this.tables = tables;
+        this.catalog = catalog;
     }
 
     @Override
@@ -42,6 +47,11 @@ public final class TrinoViewRefreshes
             RefreshType refreshType)
     {
         List<ConnectorTableHandle> plain = plain(sources);
+        for (ConnectorTableHandle source : plain) {
+            if (source instanceof IcebergTableHandle read) {
+                EncryptedSources.checkTable(catalog.qualified(read.getSchemaTableName()), read.getStorageProperties());
+            }
+        }
         return tables.beginRefreshMaterializedView(session, table, plain, hasForeignSources || plain.size() < sources.size(), retryMode, refreshType);
     }
 

@@ -67,7 +67,13 @@ final class RefreshRun
                 .orElseGet(() -> RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, startMillis));
         try {
             Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
-            plan = Optional.of(new RefreshPlanner(InspectedView.of(session, catalog, view), scans, record).plan(policy));
+            InspectedView inspected = InspectedView.of(session, catalog, view);
+            EncryptedSources.check(session, catalog, inspected.query().analyzed());
+            RefreshPlan planned = new RefreshPlanner(inspected, scans, record).plan(policy);
+            if (planned.effect() instanceof RefreshPlan.ReplaceAll) {
+                EncryptedSources.checkBeneathViews(session, catalog, inspected.query().analyzed());
+            }
+            plan = Optional.of(planned);
             record = plan.get().record();
         }
         catch (RuntimeException e) {

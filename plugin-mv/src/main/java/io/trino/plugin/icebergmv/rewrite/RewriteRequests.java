@@ -80,6 +80,7 @@ public final class RewriteRequests
         return switch (request) {
             case Request.ListViews _ -> new Reply.Views(catalog.services().directory().views().values().stream()
                     .collect(toImmutableMap(KnownView::uuid, KnownView::name, (first, _) -> first)));
+            case Request.FindCandidates _ when !catalog.services().compatibility().isCompatible() -> new Reply.Candidates(List.of());
             case Request.FindCandidates find -> new Reply.Candidates(candidates.list(session, tablesOf(find.scans()), tablesOf(find.allScans())));
             case Request.CountRows count -> new Reply.RowCount(snapshotScans(List.of(count.scan())).stream()
                     .mapToLong(scan -> ScanSizes.rows(session, catalog, scan, count.predicate(), count.limit()))

@@ -89,6 +89,9 @@ public final class Scheduler
      */
     synchronized CompletableFuture<?> tick(Instant now)
     {
+        if (!surveys.isEngineCompatible()) {
+            return CompletableFuture.completedFuture(null);
+        }
         jobs.values().removeIf(CompletableFuture::isDone);
         Map<SchemaTableName, Schedule> due = new HashMap<>(timetable.due(now));
         due.keySet().removeIf(name -> jobs.containsKey(name) || turns.isTaken(name));

@@ -8,12 +8,14 @@ import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
+import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.Node;
 import io.trino.spi.TrinoException;
 import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 
 import static io.airlift.concurrent.Threads.daemonThreadsNamed;
@@ -66,7 +68,10 @@ public final class ViewPoller
     void poll()
     {
         ViewSurvey survey = surveys.start(session);
-        stats.measure(survey, survey.allViews());
+        List<ViewEntry> views = survey.allViews();
+        if (surveys.isEngineCompatible()) {
+            stats.measure(survey, views);
+        }
     }
 
     private void pollAndRepeat(Duration retryDelay)

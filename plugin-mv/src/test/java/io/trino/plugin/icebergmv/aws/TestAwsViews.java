@@ -115,6 +115,33 @@ final class TestAwsViews
     }
 
     @Test
+    void testLocationIsNotTakenOver()
+    {
+        String location = aws.glue.data().table(lake.schema(), "mv").at("/StorageDescriptor/Location").asText();
+        String elsewhere = aws.newLake().schema();
+        lake.assertFails("CALL system.register_table('%s', 'taken', '%s')".formatted(elsewhere, location)).hasMessageContaining("a materialized view is stored there");
+        lake.assertFails("CREATE OR REPLACE TABLE taken (x int) WITH (location = '%s/')".formatted(location.replace("s3:", "s3a:"))).hasMessageContaining("a materialized view is stored there");
+        lake.assertSameRows("TABLE mv", QUERY);
+
+        lake.run("CALL iceberg.system.unregister_table('${schema}', 'mv')", "CALL system.register_table('${schema}', 'taken', '%s')".formatted(location));
+    }
+
+    @Test
+    void testSourceWithOtherColumns()
+    {
+        lake.run("ALTER TABLE sales DROP COLUMN amount", "ALTER TABLE sales ADD COLUMN amount bigint");
+        assertThat(lake.freshness("mv")).isEqualTo("UNKNOWN");
+    }
+
+    @Test
+    void testMetadataTablesNeedTheRightToEveryColumn()
+    {
+        String user = "user_" + randomNameSuffix();
+        aws.runner.getAccessControl().deny(privilege(user, "mv.total", TestingPrivilegeType.SELECT_COLUMN));
+        lake.as(user).assertFails("TABLE \"mv$files\"").hasMessageContaining("without the right to all of");
+    }
+
+    @Test
     void testFreshness()
     {
         lake.assertRows(
@@ -123,6 +150,11 @@ final class TestAwsViews
         assertFreshnessWith(view -> view.putArray("SubObjectVersionIds"), "UNKNOWN");
         assertFreshnessWith(view -> view.put("ViewVersionId", 1), "UNKNOWN");
         assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("sales").replace(account, AwsServer.OTHER_ACCOUNT)), "UNKNOWN");
+        assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("sales").replace("us-east-1", "eu-west-1")), "UNKNOWN");
+        assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("sales").replace("arn:aws:", "arn:aws-cn:")), "UNKNOWN");
+        assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("sales").replace(":table/", ":table/s3tablescatalog/bucket/")), "UNKNOWN");
+        assertFreshnessWith(view -> ((ObjectNode) view.at("/Representations/0")).put("ViewOriginalText", SPARK_SQL + " HAVING max(day) < current_date"), "UNKNOWN");
+        assertFreshnessWith(view -> view.putArray("Representations"), "UNKNOWN");
         assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("dropped")), "STALE");
         assertFreshnessWith(view -> {
             view.withArrayProperty("SubObjects").add(arn("in_hive_format"));

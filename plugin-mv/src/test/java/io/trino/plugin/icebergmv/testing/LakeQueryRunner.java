@@ -3,7 +3,7 @@ package io.trino.plugin.icebergmv.testing;
 import io.airlift.log.Level;
 import io.airlift.log.Logging;
 import io.trino.Session;
-import io.trino.plugin.icebergmv.IcebergMvPlugin;
+import io.trino.plugin.icebergmv.ExtraCatalogs;
 import io.trino.plugin.tpch.TpchPlugin;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
@@ -102,7 +102,7 @@ public final class LakeQueryRunner
                 Logging.initialize().setLevel("org.apache.iceberg", Level.WARN);
                 runner.installPlugin(new TpchPlugin());
                 runner.createCatalog("tpch", "tpch", Map.of("tpch.column-naming", "STANDARD", "tpch.double-type-mapping", "DECIMAL"));
-                runner.installPlugin(new IcebergMvPlugin());
+                runner.installPlugin(ExtraCatalogs.plugin());
                 Map<String, String> properties = new HashMap<>(catalog.apply(Files.createDirectories(warehouse(runner))));
                 // A listing in the background would show in the counts of calls
                 properties.put("mv.poll-interval", "1d");

@@ -9,6 +9,7 @@ import io.trino.dispatcher.DispatchManager;
 import io.trino.execution.ExecutionFailureInfo;
 import io.trino.execution.QueryStateMachine;
 import io.trino.metadata.AnalyzePropertyManager;
+import io.trino.metadata.GlobalFunctionCatalog;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.SessionPropertyManager;
 import io.trino.metadata.TableFunctionRegistry;
@@ -28,7 +29,6 @@ import io.trino.sql.rewrite.StatementRewrite;
 import io.trino.tracing.TracingMetadata;
 import io.trino.transaction.TransactionManager;
 
-import java.lang.reflect.Field;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -40,10 +40,10 @@ record EngineServices(PlannerContext planner, AccessControl accessControl, Group
 {
     static EngineServices reach(ConnectorContext context)
     {
-        PlannerContext planner = read(context.getExpressionEvaluator(), "plannerContext", PlannerContext.class);
+        PlannerContext planner = PrivateField.PLANNER_CONTEXT.read(context.getExpressionEvaluator(), PlannerContext.class);
         Metadata metadata = ((TracingMetadata) planner.getMetadata()).getDelegate();
-        AccessControl accessControl = read(metadata, "accessControl", AccessControl.class);
-        GroupProvider groups = read(planner.getLanguageFunctionManager(), "groupProvider", GroupProvider.class);
+        AccessControl accessControl = PrivateField.ACCESS_CONTROL.read(metadata, AccessControl.class);
+        GroupProvider groups = PrivateField.GROUPS.read(planner.getLanguageFunctionManager(), GroupProvider.class);
         SqlParser parser = new SqlParser();
 
         // Only statements other than queries ask for procedures and properties
@@ -51,10 +51,10 @@ record EngineServices(PlannerContext planner, AccessControl accessControl, Group
                 planner,
                 parser,
                 accessControl,
-                read(metadata, "transactionManager", TransactionManager.class),
+                PrivateField.TRANSACTIONS.read(metadata, TransactionManager.class),
                 groups,
                 new TableProceduresRegistry(CatalogServiceProvider.fail()),
-                read(metadata, "tableFunctionRegistry", TableFunctionRegistry.class),
+                PrivateField.TABLE_FUNCTIONS.read(metadata, TableFunctionRegistry.class),
                 new TablePropertyManager(CatalogServiceProvider.fail()),
                 new AnalyzePropertyManager(CatalogServiceProvider.fail()),
                 new TableProceduresPropertyManager(CatalogServiceProvider.fail()));
@@ -68,21 +68,29 @@ record EngineServices(PlannerContext planner, AccessControl accessControl, Group
 
     TransactionManager transactions()
     {
-        return read(((TracingMetadata) metadata()).getDelegate(), "transactionManager", TransactionManager.class);
+        return PrivateField.TRANSACTIONS.read(metadataManager(), TransactionManager.class);
     }
 
     SessionPropertyManager sessionProperties()
     {
-        return read(dispatcher(), "sessionPropertyManager", SessionPropertyManager.class);
+        return PrivateField.SESSION_PROPERTIES.read(dispatcher(), SessionPropertyManager.class);
+    }
+
+    GlobalFunctionCatalog functions()
+    {
+        return PrivateField.FUNCTIONS.read(metadataManager(), GlobalFunctionCatalog.class);
+    }
+
+    ConnectorServicesProvider catalogs()
+    {
+        return PrivateField.CATALOGS.read(metadataManager(), ConnectorServicesProvider.class);
     }
 
     DispatchManager dispatcher()
     {
-        Set<SystemTable> systemTables = read(((TracingMetadata) metadata()).getDelegate(), "catalogManager", ConnectorServicesProvider.class)
-                .getConnectorServices(GlobalSystemConnector.CATALOG_HANDLE)
-                .getSystemTables();
+        Set<SystemTable> systemTables = catalogs().getConnectorServices(GlobalSystemConnector.CATALOG_HANDLE).getSystemTables();
         QuerySystemTable queries = systemTables.stream().filter(QuerySystemTable.class::isInstance).map(QuerySystemTable.class::cast).findFirst().orElseThrow();
-        Optional<?> dispatchManager = read(queries, "dispatchManager", Optional.class);
+        Optional<?> dispatchManager = PrivateField.DISPATCHER.read(queries, Optional.class);
         return (DispatchManager) dispatchManager.orElseThrow();
     }
 
@@ -96,20 +104,13 @@ record EngineServices(PlannerContext planner, AccessControl accessControl, Group
         if (!dispatcher.isQueryRegistered(queryId)) {
             return Optional.empty();
         }
-        QueryStateMachine state = read(dispatcher.getQuery(queryId), "stateMachine", QueryStateMachine.class);
-        AtomicReference<?> cause = read(state, "failureCause", AtomicReference.class);
+        QueryStateMachine state = PrivateField.STATE_MACHINE.read(dispatcher.getQuery(queryId), QueryStateMachine.class);
+        AtomicReference<?> cause = PrivateField.FAILURE_CAUSE.read(state, AtomicReference.class);
         return Optional.ofNullable((ExecutionFailureInfo) cause.get());
     }
 
-    private static <T> T read(Object owner, String name, Class<T> type)
+    private Metadata metadataManager()
     {
-        try {
-            Field field = owner.getClass().getDeclaredField(name);
-            field.setAccessible(true);
-            return type.cast(field.get(owner));
-        }
-        catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("Cannot read %s.%s: the plugin was built for another version of Trino".formatted(owner.getClass().getName(), name), e);
-        }
+        return ((TracingMetadata) metadata()).getDelegate();
     }
 }
