@@ -31,6 +31,11 @@ record GracePeriod(ConnectorSession session, ViewCatalog catalog, MaterializedVi
         return freshness.status() == Freshness.Status.FRESH || freshness.lastFreshTime().filter(this::covers).isPresent();
     }
 
+    boolean isInlined()
+    {
+        return view.definition().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE && !allowsStoredRows();
+    }
+
     /**
      * Whether the view has stored rows, and the engine will run a query in their place because they are too old.
      */

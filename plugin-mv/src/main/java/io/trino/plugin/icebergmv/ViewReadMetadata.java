@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
 import io.trino.plugin.icebergmv.refresh.ExpectationSql;
+import io.trino.plugin.icebergmv.refresh.InlinedColumns;
 import io.trino.plugin.icebergmv.refresh.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.RefreshTarget;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
@@ -43,6 +44,7 @@ final class ViewReadMetadata
     private final RefreshRuns refreshes;
     private final RewriteRequests rewrites;
     private final ViewListingMetadata listings;
+    private final InlinedColumns inlinedColumns;
 
     ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings)
     {
@@ -52,6 +54,7 @@ final class ViewReadMetadata
         this.refreshes = transaction.refreshes();
         this.rewrites = transaction.rewrites();
         this.listings = listings;
+        this.inlinedColumns = new InlinedColumns(catalog);
     }
 
     @Override
@@ -162,7 +165,8 @@ final class ViewReadMetadata
             }
         }
         StoredQuery own = catalog.services().engine().withOwnSessionNames(view.definition().query());
-        return own.withSql(ExpectationSql.enforced(view.name(), view.definition().settings().expectations(), own.sql()));
+        String sql = new GracePeriod(session, catalog, view).isInlined() ? inlinedColumns.fit(session, view, own.sql()) : own.sql();
+        return own.withSql(ExpectationSql.enforced(view.name(), view.definition().settings().expectations(), sql));
     }
 
     private boolean isScheduled(SchemaTableName name)

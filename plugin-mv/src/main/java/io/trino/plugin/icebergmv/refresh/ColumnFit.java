@@ -28,7 +28,7 @@ import static java.util.Collections.frequency;
 import static java.util.Locale.ENGLISH;
 
 /**
- * Turns a value of the type that a query gives today into the type that its view declares. A value that would be rounded or cut fails the refresh.
+ * Turns a value of the type that a query gives today into the type that its view declares. A value that would be rounded or cut fails the statement.
  * The fields of a row are paired by name, as columns are, and new ones are left out.
  *
  * @param failure the message for a value that does not fit

@@ -29,6 +29,11 @@ public final class OutputColumns
      */
     public static List<Integer> positions(InspectedView inspected)
     {
+        return positions(inspected, "refresh");
+    }
+
+    private static List<Integer> positions(InspectedView inspected, String verb)
+    {
         SchemaTableName view = inspected.view().name();
         InspectedQuery query = inspected.query();
         List<String> names = names(query);
@@ -37,7 +42,7 @@ public final class OutputColumns
         for (String name : declaredNames) {
             int position = names.indexOf(name);
             if (position < 0 || position != names.lastIndexOf(name)) {
-                throw mismatch(view, "its query no longer gives exactly one column named " + name);
+                throw mismatch(verb, view, "its query no longer gives exactly one column named " + name);
             }
             positions.add(position);
         }
@@ -57,11 +62,13 @@ public final class OutputColumns
 
     /**
      * The SQL of each declared column, where the query's columns are named {@code q0}, {@code q1}, ...
+     *
+     * @param verb what an error says cannot be done to the view
      */
-    static List<String> values(InspectedView inspected)
+    static List<String> values(InspectedView inspected, String verb)
     {
         SchemaTableName view = inspected.view().name();
-        List<Integer> positions = positions(inspected);
+        List<Integer> positions = positions(inspected, verb);
         List<String> names = inspected.view().definition().columnNames();
         List<Type> types = inspected.query().columnTypes();
         List<Type> declaredTypes = inspected.declaredTypes();
@@ -70,7 +77,7 @@ public final class OutputColumns
             Type actual = types.get(positions.get(index));
             Type declared = declaredTypes.get(index);
             String problem = "its column %s is %s, and its query now gives %s".formatted(names.get(index), declared.getDisplayName(), actual.getDisplayName());
-            values.add(new ColumnFit(message(view, problem)).sql("q" + positions.get(index), actual, declared).orElseThrow(() -> mismatch(view, problem)));
+            values.add(new ColumnFit(message(verb, view, problem)).sql("q" + positions.get(index), actual, declared).orElseThrow(() -> mismatch(verb, view, problem)));
         }
         return values.build();
     }
@@ -80,13 +87,13 @@ public final class OutputColumns
         return query.analyzed().columns().stream().map(column -> column.name().orElse("").toLowerCase(ENGLISH)).collect(toImmutableList());
     }
 
-    private static TrinoException mismatch(SchemaTableName view, String problem)
+    private static TrinoException mismatch(String verb, SchemaTableName view, String problem)
     {
-        return new TrinoException(INVALID_VIEW, message(view, problem));
+        return new TrinoException(INVALID_VIEW, message(verb, view, problem));
     }
 
-    private static String message(SchemaTableName view, String problem)
+    private static String message(String verb, SchemaTableName view, String problem)
     {
-        return "Cannot refresh materialized view %s: %s. Run CREATE OR REPLACE MATERIALIZED VIEW".formatted(view, problem);
+        return "Cannot %s materialized view %s: %s. Run CREATE OR REPLACE MATERIALIZED VIEW".formatted(verb, view, problem);
     }
 }

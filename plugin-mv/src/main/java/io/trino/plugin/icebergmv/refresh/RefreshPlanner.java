@@ -133,7 +133,7 @@ final class RefreshPlanner
         Optional<Maintenance> withState = rules.filter(found -> !stateTypes.isEmpty() || found.hidesRows());
         String rows = withState
                 .map(found -> found.recompute(new PinnedInputs(inspected, scans, Map.of(), List.of(), Purpose.REFRESH)))
-                .orElseGet(() -> sql.everything(query.analyzed(), OutputColumns.values(inspected)));
+                .orElseGet(() -> sql.everything(query.analyzed(), OutputColumns.values(inspected, "refresh")));
 
         return new RefreshPlan(
                 view,

@@ -170,6 +170,11 @@ public record SourceState(
         return uuid.equals(Optional.ofNullable(now.uuid()));
     }
 
+    public boolean hasDefinitionOf(MaterializedView now)
+    {
+        return versionId.equals(Optional.of(versionOf(now)));
+    }
+
     /**
      * Whether the table has the same columns, and reads its files into them in the same way.
      */

@@ -121,6 +121,21 @@ final class TestSchemaChanges
         lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("its column list is array(real), and its query now gives array(double)");
     }
 
+    @Test
+    void testInlinedViewPairsFieldsByName()
+    {
+        lake.run(
+                "CREATE TABLE t AS SELECT CAST(ROW(1, 2) AS row(a integer, b integer)) AS r, REAL '0.5' AS level",
+                "CREATE MATERIALIZED VIEW mv GRACE PERIOD INTERVAL '0' SECOND AS SELECT * FROM t",
+                "REFRESH MATERIALIZED VIEW mv",
+                "CREATE OR REPLACE TABLE t AS SELECT 0.1e0 AS level, CAST(ROW(20, 10) AS row(b integer, a integer)) AS r");
+        lake.assertRows("SELECT r.a, r.b FROM mv", "10, 20");
+        lake.assertFails("SELECT level FROM mv").hasMessageContaining("its column level is real, and its query now gives double");
+
+        lake.createView("above", "", "SELECT r.a, avg(r.b) AS b FROM mv GROUP BY 1");
+        lake.assertRows("TABLE above", "10, 20.0");
+    }
+
     private void mapNames(String first, String second)
     {
         String mapping = NameMappingParser.toJson(NameMapping.of(MappedField.of(1, first), MappedField.of(2, second)));

@@ -35,6 +35,11 @@ final class TestTrinoFaults
         lake.assertRows("TABLE mv", "1, 1, 1", "null, 2, 1");
         lake.run("REFRESH MATERIALIZED VIEW mv");
         lake.assertRows("TABLE stock.${schema}.mv", "1, 1, 1", "null, 2, 1");
+
+        lake.run(
+                "CREATE MATERIALIZED VIEW other AS SELECT k, count(DISTINCT a) a, (count(DISTINCT (b)) FILTER (WHERE ')' <> '('))b FROM stock.${schema}.t GROUP BY k",
+                "REFRESH MATERIALIZED VIEW other");
+        lake.assertRows("TABLE stock.${schema}.other", "1, 1, 1", "null, 2, 1");
     }
 
     @ParameterizedTest

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /**
  * Changes to a query's text, at the places of its nodes.
@@ -45,6 +46,22 @@ final class TextEdits
     void replace(Identifier identifier, String text)
     {
         edits.put(offset(identifier), new Edit((identifier.isDelimited() ? Sql.identifier(identifier.getValue()) : identifier.getValue()).length(), text));
+    }
+
+    /**
+     * For a node that ends in a parenthesis. The syntax tree does not say where, so {@code isWhole} is asked about each.
+     */
+    void surround(Node node, Predicate<String> isWhole, String before, String after)
+    {
+        int start = offset(node);
+        for (int end = sql.indexOf(')', start) + 1; end > 0; end = sql.indexOf(')', end) + 1) {
+            if (isWhole.test(sql.substring(start, end))) {
+                edits.put(start, new Edit(0, before));
+                edits.put(end, new Edit(0, after));
+                return;
+            }
+        }
+        throw new IllegalArgumentException("Cannot find the end of " + node);
     }
 
     String apply()

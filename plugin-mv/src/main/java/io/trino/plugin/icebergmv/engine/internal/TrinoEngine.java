@@ -112,7 +112,7 @@ public final class TrinoEngine
                 analysis.getOutputDescriptor().getVisibleFields().stream()
                         .map(field -> new Column(field.getName(), field.getType()))
                         .collect(toImmutableList()),
-                new NameQualifier(analysis, stored).qualify(query),
+                DistinctAggregates.keepTogether(new NameQualifier(analysis, stored).qualify(query), services, session, analysis),
                 sources,
                 routines.digests(),
                 dependencies.sessionValues(session),
