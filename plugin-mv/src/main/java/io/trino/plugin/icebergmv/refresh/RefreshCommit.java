@@ -104,7 +104,7 @@ final class RefreshCommit
         // Moving on to the sources' newest snapshots lets the older ones expire
         if (!previous.sources().equals(plan.state().sources())) {
             restore(MAIN_BRANCH, plan.view().refreshedSnapshotId().orElseThrow());
-            publish(staged.table().newFastAppend(), plan.state().withRows(previous.hasZones(), previous.rowCount(), previous.hiddenSnapshotId()));
+            publish(staged.table().newFastAppend(), plan.state().withRows(previous.needsOwnFiles(), previous.rowCount(), previous.hiddenSnapshotId()));
         }
         return previous.rowCount();
     }
@@ -152,7 +152,7 @@ final class RefreshCommit
         restore(MAIN_BRANCH, plan.view().refreshedSnapshotId().orElseThrow());
         RowDelta delta = staged.table().newRowDelta();
         long rowCount = fill(delta, patch.visible(), visibleFiles, deletes, plan.view().refreshedSnapshotId());
-        publish(delta, plan.state().withRows(previous.hasZones() || needsOwnFiles(), rowCount, hiddenSnapshotId));
+        publish(delta, plan.state().withRows(previous.needsOwnFiles() || needsOwnFiles(), rowCount, hiddenSnapshotId));
         return rowCount;
     }
 

@@ -23,7 +23,7 @@ import static java.util.Objects.requireNonNull;
  * @param uncertainty why the rows can be out of date with no change to a tracked source
  * @param restricted whether a row filter or a mask shaped the rows
  * @param stateLayout of the state columns; empty if the rows cannot be merged into
- * @param hasZones whether any zoned timestamp is outside UTC, so that the declared columns alone do not tell it
+ * @param needsOwnFiles whether a timestamp is outside UTC, or the rows hold a value that another engine's compaction would alter or partitions would misplace
  */
 public record RefreshState(
         @JsonProperty("format-version") int formatVersion,
@@ -38,7 +38,7 @@ public record RefreshState(
         @JsonProperty("restricted") boolean restricted,
         @JsonProperty("expectations") List<Expectation> expectations,
         @JsonProperty("state-layout") Optional<String> stateLayout,
-        @JsonProperty("has-zones") boolean hasZones,
+        @JsonProperty("has-zones") boolean needsOwnFiles,
         @JsonProperty("row-count") long rowCount,
         @JsonProperty("hidden-snapshot-id") OptionalLong hiddenSnapshotId)
 {
@@ -77,7 +77,7 @@ public record RefreshState(
         return expectations.equals(definition.settings().expectations());
     }
 
-    public RefreshState withRows(boolean newHasZones, long newRowCount, OptionalLong newHiddenSnapshotId)
+    public RefreshState withRows(boolean newNeedsOwnFiles, long newRowCount, OptionalLong newHiddenSnapshotId)
     {
         return new RefreshState(
                 formatVersion,
@@ -92,7 +92,7 @@ public record RefreshState(
                 restricted,
                 expectations,
                 stateLayout,
-                newHasZones,
+                newNeedsOwnFiles,
                 newRowCount,
                 newHiddenSnapshotId);
     }
