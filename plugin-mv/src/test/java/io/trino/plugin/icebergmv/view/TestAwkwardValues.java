@@ -11,7 +11,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.util.List;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
-import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 import static java.util.stream.Collectors.joining;
 
 /**
