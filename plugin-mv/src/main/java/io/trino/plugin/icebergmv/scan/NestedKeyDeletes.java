@@ -39,6 +39,7 @@ import static io.trino.plugin.iceberg.IcebergUtil.getProjectedColumns;
 import static io.trino.plugin.iceberg.IcebergUtil.getTopLevelColumns;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static java.lang.Math.toIntExact;
+import static java.util.Objects.requireNonNull;
 import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 
 /**
@@ -81,7 +82,7 @@ final class NestedKeyDeletes
 
         ConnectorPageSource rows = reader.apply(ImmutableList.copyOf(read));
         for (DeleteFile delete : deletes) {
-            List<IcebergColumnHandle> key = Lists.transform(delete.equalityFieldIds(), keys::get);
+            List<IcebergColumnHandle> key = Lists.transform(delete.equalityFieldIds(), id -> requireNonNull(keys.get(id)));
             int[] channels = delete.equalityFieldIds().stream().mapToInt(readIds::indexOf).toArray();
             rows = without(rows, channels, Suppliers.memoize(() -> filter(split, schema, delete, (file, _, all) -> deleteReader.openDeletes(file, key, all))));
         }
