@@ -5,6 +5,7 @@ import com.google.inject.Binder;
 import com.google.inject.Key;
 import com.google.inject.multibindings.Multibinder;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
+import io.airlift.log.Logger;
 import io.trino.execution.CallTask;
 import io.trino.server.ServerConfig;
 import io.trino.server.mv.catalog.SqlPlanner;
@@ -14,6 +15,8 @@ import io.trino.server.mv.report.RewritesTable;
 import io.trino.server.mv.report.UsageTable;
 import io.trino.spi.connector.SystemTable;
 import io.trino.sql.planner.PlanOptimizers;
+
+import java.util.List;
 
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
@@ -28,6 +31,13 @@ public final class ExtensionModule
     {
         configBinder(binder).bindConfig(ExtensionConfig.class);
         if (!buildConfigObject(ServerConfig.class).isCoordinator()) {
+            return;
+        }
+        List<String> differences = ExtensionProbe.differences();
+        if (!differences.isEmpty()) {
+            Logger.get(ExtensionModule.class).error(
+                    "No query is answered from a materialized view, because the iceberg_mv extension was made for another build of Trino: %s",
+                    String.join("; ", differences));
             return;
         }
         binder.bind(PlanOptimizers.class).to(RewritingOptimizers.class).in(SINGLETON);

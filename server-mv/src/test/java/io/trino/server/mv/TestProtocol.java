@@ -44,6 +44,13 @@ final class TestProtocol
     }
 
     @Test
+    void testAnotherBuildOfTrinoIsNamed()
+    {
+        assertThat(ExtensionProbe.differences()).isEmpty();
+        assertThat(ExtensionProbe.differences(List.of("io.trino.sql.Gone"))).containsExactly("class io.trino.sql.Gone is missing");
+    }
+
+    @Test
     void testOtherReleasesAreNamed()
     {
         Object olderRequest = Map.of("iceberg_mv.rewrite.3", "views");

@@ -13,6 +13,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
+import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_CATCH_UP;
+
 /**
  * A stale view's rows as they would be after a refresh: the stored ones, combined with the change since.
  *
@@ -22,15 +24,12 @@ import java.util.stream.IntStream;
  */
 public record CurrentRows(StoredQuery query, long work, long baseWork)
 {
-    // Deriving the change, and planning SQL several times the size of the view's own, before any row is read
-    private static final long PLANNING_WORK = 250_000;
-
     /**
      * False where {@link #isCheaper} is sure to be, which this tells without analyzing the view's query.
      */
     public static boolean couldBeCheaper(ConnectorSession session, ViewCatalog catalog, MaterializedView view)
     {
-        return CostModel.readingWork(session, catalog, view.intactState().map(RefreshState::sources).orElse(List.of())) > PLANNING_WORK;
+        return CostModel.readingWork(session, catalog, view.intactState().map(RefreshState::sources).orElse(List.of())) > PER_CATCH_UP;
     }
 
     /**
@@ -66,7 +65,7 @@ public record CurrentRows(StoredQuery query, long work, long baseWork)
         StoredQuery own = view.definition().query();
         return Optional.of(new CurrentRows(
                 new StoredQuery(sql.visible(rows, columns), Optional.of(catalog.services().catalogName().toString()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()),
-                PLANNING_WORK + increment.work().read() + stored.rowCount(),
+                PER_CATCH_UP + increment.work().read() + stored.rowCount(),
                 CostModel.fullWork(inspected).read()));
     }
 

@@ -1,0 +1,56 @@
+package io.trino.server.mv;
+
+import com.google.common.annotations.VisibleForTesting;
+import io.trino.execution.CallTask;
+import io.trino.sql.planner.PlanOptimizers;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Finds how the running Trino differs from the build that the extension was made for, before any of it is installed.
+ */
+final class ExtensionProbe
+{
+    // Statements looks for the first two on the stack, and RewritingOptimizers for the last among Trino's optimizers
+    private static final List<String> NAMED_CLASSES = List.of(
+            "io.trino.sql.rewrite.ShowStatsRewrite",
+            "io.trino.sql.analyzer.QueryExplainer",
+            "io.trino.sql.planner.optimizations.CheckSubqueryNodesAreRewritten");
+
+    private ExtensionProbe() {}
+
+    static List<String> differences()
+    {
+        return differences(NAMED_CLASSES);
+    }
+
+    @VisibleForTesting
+    static List<String> differences(List<String> classNames)
+    {
+        List<String> differences = new ArrayList<>();
+        for (String name : classNames) {
+            try {
+                Class.forName(name, false, ExtensionProbe.class.getClassLoader());
+            }
+            catch (ClassNotFoundException _) {
+                differences.add("class %s is missing".formatted(name));
+            }
+        }
+        try {
+            PlanOptimizers.class.getConstructor(parametersOf(RewritingOptimizers.class));
+            CallTask.class.getConstructor(parametersOf(MixedArgumentsCallTask.class));
+        }
+        catch (NoSuchMethodException | LinkageError e) {
+            differences.add(e.toString());
+        }
+        return differences;
+    }
+
+    // A subclass hands all of Trino's own types on to its superclass
+    private static Class<?>[] parametersOf(Class<?> subclass)
+    {
+        return Stream.of(subclass.getDeclaredConstructors()[0].getParameterTypes()).filter(type -> type != ViewRewriter.class).toArray(Class<?>[]::new);
+    }
+}
