@@ -1,7 +1,6 @@
 package io.trino.server.mv;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import com.google.inject.Inject;
 import io.trino.cost.CostCalculator;
 import io.trino.cost.CostCalculator.EstimatedExchanges;
@@ -16,7 +15,6 @@ import io.trino.sql.PlannerContext;
 import io.trino.sql.planner.NodePartitioningManager;
 import io.trino.sql.planner.PlanOptimizers;
 import io.trino.sql.planner.RuleStatsRecorder;
-import io.trino.sql.planner.optimizations.CheckSubqueryNodesAreRewritten;
 import io.trino.sql.planner.optimizations.PlanOptimizer;
 
 import java.util.List;
@@ -58,9 +56,9 @@ public final class RewritingOptimizers
                 nodePartitioningManager,
                 ruleStats);
         List<PlanOptimizer> stock = super.getPlanOptimizers();
-        List<PlanOptimizer> decorrelation = stock.subList(0, Iterables.indexOf(stock, CheckSubqueryNodesAreRewritten.class::isInstance) + 1);
+        TrialPlanning trial = new TrialPlanning(plannerContext, stock);
         optimizers = ImmutableList.<PlanOptimizer>builder()
-                .add((plan, context) -> rewriter.rewrite(plan, context, decorrelation))
+                .add((plan, context) -> rewriter.rewrite(plan, context, trial))
                 .addAll(stock)
                 .build();
     }

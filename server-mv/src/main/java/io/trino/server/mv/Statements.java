@@ -3,8 +3,6 @@ package io.trino.server.mv;
 import io.trino.sql.analyzer.QueryExplainer;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.IrUtils;
-import io.trino.sql.planner.plan.ApplyNode;
-import io.trino.sql.planner.plan.CorrelatedJoinNode;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.SampleNode;
 import io.trino.sql.planner.plan.StatisticsWriterNode;
@@ -47,11 +45,6 @@ final class Statements
         if (searchFrom(plan).whereIsInstanceOfAny(SampleNode.class).matches()) {
             throw SAMPLED.because("The query uses TABLESAMPLE");
         }
-    }
-
-    static boolean hasSubquery(PlanNode plan)
-    {
-        return searchFrom(plan).where(node -> node instanceof ApplyNode || node instanceof CorrelatedJoinNode).matches();
     }
 
     /**

@@ -30,9 +30,6 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.TIME_LIMIT;
-import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.UNSUPPORTED_SUBQUERY;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
-import static io.trino.sql.planner.sanity.PlanSanityChecker.DISTRIBUTED_PLAN_SANITY_CHECKER;
 
 /**
  * Answers parts of a query from materialized views. It runs before all of Trino's optimizers: by then the user's
@@ -63,17 +60,15 @@ public final class ViewRewriter
 
     /**
      * Whatever goes wrong, the query still runs on its base tables.
-     *
-     * @param decorrelation Trino's optimizers up to the one that fails a query with a subquery that they cannot plan
      */
-    PlanNode rewrite(PlanNode plan, PlanOptimizer.Context context, List<PlanOptimizer> decorrelation)
+    PlanNode rewrite(PlanNode plan, PlanOptimizer.Context context, TrialPlanning trial)
     {
         Planning planning = new Planning(plannerContext, context.session(), context.symbolAllocator(), context.idAllocator(), new Deadline(ticker, timeLimit));
         Verdicts verdicts = new Verdicts();
         PlanNode result = plan;
         try {
             Optional<PlanNode> rewritten = search(planning, plan, verdicts);
-            rewritten.ifPresent(candidate -> validate(candidate, context, decorrelation));
+            rewritten.ifPresent(candidate -> trial.check(candidate, context));
             result = rewritten.orElse(plan);
         }
         catch (Rejection e) {
@@ -121,22 +116,5 @@ public final class ViewRewriter
     {
         CatalogHandle handle = scan.getTable().catalogHandle();
         return !scan.isUpdateTarget() && !handle.getType().isInternal() && ViewCatalogs.holdsViews(catalogManager, handle.getCatalogName());
-    }
-
-    private void validate(PlanNode plan, PlanOptimizer.Context context, List<PlanOptimizer> decorrelation)
-    {
-        DISTRIBUTED_PLAN_SANITY_CHECKER.validateIntermediatePlan(plan, context.session(), plannerContext, context.warningCollector());
-        if (!Statements.hasSubquery(plan)) {
-            return;
-        }
-        try {
-            PlanNode trial = plan;
-            for (PlanOptimizer optimizer : decorrelation) {
-                trial = optimizer.optimize(trial, context);
-            }
-        }
-        catch (TrinoException e) {
-            throw e.getErrorCode().equals(NOT_SUPPORTED.toErrorCode()) ? UNSUPPORTED_SUBQUERY.because("Trino cannot plan the query's correlated subquery in the form that it takes over the view") : e;
-        }
     }
 }

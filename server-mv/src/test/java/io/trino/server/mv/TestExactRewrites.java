@@ -42,6 +42,18 @@ final class TestExactRewrites
     }
 
     @Test
+    void testPlanThatTrinoCannotOptimizeGivesWay()
+    {
+        Client client = Client.inNewSchema("exact_plans");
+        client.run("CREATE TABLE t AS SELECT ARRAY[1, 2] AS a, 3 AS i");
+        client.createView("mv", "SELECT element_at(a, 1) AS first, reduce(a, 0, (s, x) -> s + x * i, s -> s) AS total FROM t");
+        // Over the view's columns, Trino 483 loses the one that this lambda captures
+        String query = "SELECT transform(ARRAY[element_at(a, 1)], y -> y + reduce(a, 0, (s, x) -> s + x * i, s -> s)) FROM t";
+        client.assertRejected("NOT_PLANNABLE", query).assertSameAs(client.runOnBaseTables(query), query);
+        client.assertUses("SELECT filter(sequence(1, 20), y -> y > reduce(a, 0, (s, x) -> s + x * i, s -> s)) FROM t", "mv");
+    }
+
+    @Test
     void testClocksThatChangeWithinAPeriod()
     {
         Client client = Client.inNewSchema("exact_zones");

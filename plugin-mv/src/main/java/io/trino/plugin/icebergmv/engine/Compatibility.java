@@ -5,6 +5,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.reflect.AbstractInvocationHandler;
 import com.google.common.reflect.Reflection;
 import io.airlift.log.Logger;
+import io.trino.plugin.icebergmv.common.protocol.Protocol;
 import io.trino.plugin.icebergmv.common.semantics.BuiltinFunctions;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorContext;
@@ -23,6 +24,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 public record Compatibility(List<String> differences)
 {
     private static final Logger log = Logger.get(Compatibility.class);
+    private static final String EXTENSION_CLASS_FILE = "io/trino/server/mv/MvServer.class";
 
     public Compatibility
     {
@@ -58,7 +60,23 @@ public record Compatibility(List<String> differences)
         catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
             differences.add(e.toString());
         }
+        if (hasOtherExtension(engine)) {
+            differences.add("its server extension is of another release");
+        }
         return new Compatibility(differences);
+    }
+
+    private static boolean hasOtherExtension(ClassLoader engine)
+    {
+        if (engine.getResource(EXTENSION_CLASS_FILE) == null) {
+            return false;
+        }
+        try {
+            return !engine.loadClass(Protocol.class.getName()).getField("VERSION").get(null).equals(Protocol.VERSION);
+        }
+        catch (ReflectiveOperationException _) {
+            return true;
+        }
     }
 
     public boolean isCompatible()
@@ -77,7 +95,7 @@ public record Compatibility(List<String> differences)
     {
         return new TrinoException(
                 NOT_SUPPORTED,
-                "Materialized views are disabled, because the iceberg_mv plugin was made for another build of Trino: %s. Install the plugin that matches this server"
+                "Materialized views are disabled, because the iceberg_mv plugin was made for another build of Trino: %s. Install the archive that matches this server, on every node"
                         .formatted(String.join("; ", differences)));
     }
 

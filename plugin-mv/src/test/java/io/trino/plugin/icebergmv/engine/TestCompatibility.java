@@ -10,6 +10,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.URL;
 import java.util.Set;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -44,6 +45,32 @@ final class TestCompatibility
                 .hasSize(3).allMatch(difference -> difference.endsWith("that calls getSystemTable"));
         assertThat(Compatibility.probe(context, ClassLoader.getPlatformClassLoader(), Set.of()).differences())
                 .hasSameSizeAs(EngineFrame.values()).allMatch(difference -> difference.endsWith("is missing"));
+    }
+
+    @Test
+    void testExtensionOfAnotherRelease()
+    {
+        assertThat(Compatibility.probe(context, withExtension(true), Set.of()).differences()).isEmpty();
+        assertThat(Compatibility.probe(context, withExtension(false), Set.of()).differences()).containsExactly("its server extension is of another release");
+    }
+
+    private static ClassLoader withExtension(boolean hasProtocol)
+    {
+        return new ClassLoader()
+        {
+            @Override
+            public URL getResource(String name)
+            {
+                return super.getResource(name.endsWith("MvServer.class") ? "java/lang/Object.class" : name);
+            }
+
+            @Override
+            public Class<?> loadClass(String name)
+                    throws ClassNotFoundException
+            {
+                return super.loadClass(hasProtocol ? name : name.replace("Protocol", "Missing"));
+            }
+        };
     }
 
     // Names of one length keep the class file valid

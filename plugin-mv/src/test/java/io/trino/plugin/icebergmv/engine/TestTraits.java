@@ -13,10 +13,15 @@ import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.common.semantics.ZonedTruncation;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
+import io.trino.spi.Plugin;
 import io.trino.spi.TrinoException;
 import io.trino.spi.function.FunctionMetadata;
+import io.trino.spi.function.InvocationConvention;
+import io.trino.spi.function.LanguageFunctionEngine;
 import io.trino.spi.function.ScalarFunction;
+import io.trino.spi.function.ScalarFunctionImplementation;
 import io.trino.spi.function.SqlType;
+import io.trino.spi.session.PropertyMetadata;
 import io.trino.spi.type.Type;
 import io.trino.sql.InterpretedFunctionInvoker;
 import io.trino.sql.PlannerContext;
@@ -167,6 +172,18 @@ final class TestTraits
         trusting.run("INSERT INTO t VALUES 2");
         view.refresh(APPEND_ONLY);
         view.assertFresh();
+
+        wary.server().installPlugin(new Plugin()
+        {
+            @Override
+            public Iterable<LanguageFunctionEngine> getLanguageFunctionEngines()
+            {
+                return List.of(new DoublingLanguage());
+            }
+        });
+        String explain = "SELECT incremental FROM TABLE(system.explain_mv('WITH FUNCTION other(n bigint) RETURNS bigint LANGUAGE doubling AS $$\n$$ SELECT other(n) FROM t', '${schema}'))";
+        wary.assertRows(explain, "false");
+        trusting.assertRows(explain, "true");
     }
 
     private static boolean truncatesRegularly(Instant time, ZoneId zone, Grain grain)
@@ -191,6 +208,31 @@ final class TestTraits
         }
         catch (TrinoException _) {
             return Optional.empty();
+        }
+    }
+
+    private static final class DoublingLanguage
+            implements LanguageFunctionEngine
+    {
+        @Override
+        public String getLanguage()
+        {
+            return "DOUBLING";
+        }
+
+        @Override
+        public List<PropertyMetadata<?>> getFunctionProperties()
+        {
+            return List.of();
+        }
+
+        @Override
+        public void validateScalarFunction(Type result, List<Type> arguments, String definition, Map<String, Object> properties) {}
+
+        @Override
+        public ScalarFunctionImplementation getScalarFunctionImplementation(Type result, List<Type> arguments, String definition, Map<String, Object> properties, InvocationConvention convention)
+        {
+            throw new UnsupportedOperationException("The test only analyzes its calls");
         }
     }
 

@@ -24,6 +24,7 @@ public final class Rejection
         PARTIAL_RANGE_UNSAFE,
         BASE_TABLES_CHEAPER,
         UNSUPPORTED_SUBQUERY,
+        NOT_PLANNABLE,
         ERROR,
         DISABLED,
         SCHEMA_EXCLUDED,

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.engine.internal;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Sets;
 import io.trino.Session;
 import io.trino.metadata.ResolvedFunction;
 import io.trino.plugin.icebergmv.common.semantics.CastTraits;
@@ -59,11 +60,12 @@ final class Dependencies
     /**
      * @param pureFunctions those that the catalog's configuration vouches for
      */
-    Dependencies(Analysis analysis, List<Node> nodes, List<Analysis> routineBodies, Set<String> pureFunctions)
+    Dependencies(Analysis analysis, List<Node> nodes, Routines routines, Set<String> pureFunctions)
     {
         this.pureFunctions = pureFunctions;
         inspect(analysis, TypeCast.inQuery(analysis, nodes), false);
-        routineBodies.forEach(body -> inspect(body, TypeCast.inRoutine(body), true));
+        routines.bodies().forEach(body -> inspect(body, TypeCast.inRoutine(body), true));
+        Sets.difference(routines.inOtherLanguages(), pureFunctions).forEach(name -> uses.add(new Use(ANYTHING, name + "()", false)));
         // JSON_TABLE has its paths outside any expression
         if (nodes.stream().anyMatch(Dependencies::parsesDateTime)) {
             uses.add(new Use(TIME_ZONE, "A JSON path", false));

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.engine.internal;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.hash.Hashing;
 import io.trino.Session;
 import io.trino.execution.warnings.WarningCollector;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.metadata.LanguageFunctionManager.isInlineFunction;
@@ -44,6 +46,7 @@ final class Routines
     private final Set<BoundSignature> seen = new HashSet<>();
     private final Map<String, String> digests = new TreeMap<>();
     private final List<Analysis> bodies = new ArrayList<>();
+    private final Set<String> inOtherLanguages = new TreeSet<>();
 
     Routines(EngineServices services, Session session)
     {
@@ -60,7 +63,7 @@ final class Routines
         }
     }
 
-    void collectBody(FunctionSpecification function, List<CatalogSchemaName> path)
+    void collectBody(String name, FunctionSpecification function, List<CatalogSchemaName> path)
     {
         if (function.getStatement().isPresent()) {
             // The analysis of the call has already checked the right to run the body
@@ -69,11 +72,22 @@ final class Routines
             bodies.add(body);
             collect(body);
         }
+        else {
+            inOtherLanguages.add(name);
+        }
     }
 
     Map<String, String> digests()
     {
         return ImmutableMap.copyOf(digests);
+    }
+
+    /**
+     * The names of those whose bodies are not SQL, and so cannot be inspected.
+     */
+    Set<String> inOtherLanguages()
+    {
+        return ImmutableSet.copyOf(inOtherLanguages);
     }
 
     List<Analysis> bodies()
@@ -90,7 +104,7 @@ final class Routines
         for (LanguageFunction overload : overloads) {
             FunctionSpecification specification = services.parser().createFunctionSpecification(overload.sql());
             if (parameterTypes(specification).equals(signature.getArgumentTypes())) {
-                collectBody(specification, overload.path());
+                collectBody(String.join(".", name.catalogName(), name.schemaName(), name.functionName()), specification, overload.path());
             }
         }
     }

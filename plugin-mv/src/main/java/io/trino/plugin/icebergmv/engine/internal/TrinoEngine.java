@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import io.trino.FullConnectorSession;
 import io.trino.Session;
 import io.trino.execution.warnings.WarningCollector;
@@ -99,8 +100,11 @@ public final class TrinoEngine
         List<Source> sources = new Sources(services.metadata(), session, analysis).find(nodes);
         Routines routines = new Routines(services, session);
         routines.collect(analysis);
-        inline.functions().forEach(function -> routines.collectBody(function, written.path()));
-        Dependencies dependencies = new Dependencies(analysis, nodes, routines.bodies(), pureFunctions);
+        Streams.forEachPair(
+                parsed.getFunctions().stream(),
+                inline.functions().stream(),
+                (declared, renamed) -> routines.collectBody(declared.getName().getSuffix(), renamed, written.path()));
+        Dependencies dependencies = new Dependencies(analysis, nodes, routines, pureFunctions);
         Volatility volatility = new Volatility(analysis, nodes, dependencies);
         Outcome<Relation> plan = volatility.beyondPlainClock()
                 .or(() -> sources.stream().flatMap(source -> Eligibility.ofSource(source).stream()).findFirst())

@@ -108,7 +108,7 @@ final class Volatility
                     use.inRoutine() ? "Pass the value to the routine as an argument" : "Compute it when reading the view"));
             case ANYTHING -> Optional.of(new Obstacle(
                     NON_DETERMINISTIC_FUNCTION,
-                    "The query uses %s, which comes from another plugin and may read the clock or the session".formatted(use.subject()),
+                    "The query uses %s, which another plugin runs, and which may read the clock or the session".formatted(use.subject()),
                     "If its result depends on its arguments alone, name it in the catalog's mv.pure-functions"));
             case TIME_ZONE, LANGUAGE -> Optional.empty();
         };
