@@ -10,6 +10,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.trino.plugin.hive.parquet.ParquetPageSource;
 import io.trino.plugin.iceberg.IcebergConnector;
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.iceberg.IcebergPageSink;
 import io.trino.plugin.iceberg.IcebergPageSinkProvider;
 import io.trino.plugin.iceberg.IcebergPageSourceProvider;
 import io.trino.plugin.iceberg.IcebergSplitManager;
@@ -25,6 +26,7 @@ import io.trino.plugin.icebergmv.scan.FileScanMetadata;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorPageSink;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.ConnectorPageSourceProvider;
@@ -96,6 +98,10 @@ final class TestForwarding
         assertOverridesLike(ConnectorSplitManager.class, IcebergSplitManager.class, IcebergMvSplitManager.class);
         assertOverridesLike(ConnectorPageSinkProvider.class, IcebergPageSinkProvider.class, RefreshPageSinks.class);
         assertOverridesLike(ConnectorPageSourceProvider.class, IcebergPageSourceProvider.class, FileScanPageSources.class);
+        assertOverridesLike(ConnectorPageSourceProvider.class, IcebergPageSourceProvider.class, only(ConnectorPageSourceProvider.class, "MendedReader"));
+        // The time spent validating ORC files is only a statistic
+        assertOverridesLike(ConnectorPageSink.class, IcebergPageSink.class, only(ConnectorPageSink.class, "ExactWriter"), "getValidationCpuNanos");
+        assertOverridesLike(ConnectorPageSink.class, IcebergPageSink.class, only(ConnectorPageSink.class, "RefreshPageSink"), "getValidationCpuNanos");
         assertOverridesLike(FunctionProvider.class, IcebergFunctionProvider.class, IcebergMvFunctions.class);
         assertAllMethodsOverridden(IcebergTableOperationsProvider.class, only(IcebergTableOperationsProvider.class, "AuthorizedTableOperations"));
         assertAllMethodsOverridden(ConnectorSplitSource.class, only(ConnectorSplitSource.class, "ScanSplits"));
