@@ -128,7 +128,7 @@ public final class Scalars
      */
     public static Scalar attempt(Scalar value)
     {
-        return value.canFail() ? new Fragment(ImmutableList.of("TRY(", ")"), ImmutableList.of(value), value.type(), Kind.GUARDED) : value;
+        return value.canFail() ? new Fragment(ImmutableList.of("TRY(", ")"), ImmutableList.of(RepeatedOperands.spelledOut(value)), value.type(), Kind.GUARDED) : value;
     }
 
     public static Scalar row(List<? extends Scalar> fields)

@@ -80,8 +80,8 @@ final class KeyFilters
     private void visit(Filter filter, Scalar conjunct)
     {
         Scalar below = conjunct.replace(originals);
-        // One that tells equal keys apart would split a group
-        if (!below.columns().isEmpty() && keys.containsAll(below.columns()) && stability.isStable(below) && !(anyStays && below.canFail())) {
+        // A total has its row even if no row is read. A condition that tells equal keys apart would split a group
+        if (!aggregate.keys().isEmpty() && keys.containsAll(below.columns()) && stability.isStable(below) && !(anyStays && below.canFail())) {
             repeated.add(below);
             return;
         }

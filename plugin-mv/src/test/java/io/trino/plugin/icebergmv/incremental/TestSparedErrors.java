@@ -23,6 +23,7 @@ final class TestSparedErrors
                         "SELECT sum(10 / x) FILTER (WHERE x <> 0) AS s FROM t",
                         "SELECT * FROM (SELECT k, sum(x) AS s, 10 / sum(x) AS q FROM t GROUP BY k) WHERE s % 100 <> 0 AND q > 0",
                         "SELECT s, count(*) AS n FROM (SELECT sum(10 / x) AS s FROM t GROUP BY d HAVING d > 0) GROUP BY s",
+                        "SELECT k, sum(10 / x) AS s, max(CAST('a' AS integer)) AS m FROM t GROUP BY k HAVING 1 = 0",
                         // Nothing in a hidden group can fail
                         "SELECT k, sum(x) AS s FROM t GROUP BY k HAVING k = 'n' OR (k = 'm' AND count(*) > 1)")
                 .add(
@@ -33,12 +34,24 @@ final class TestSparedErrors
                         "SELECT d, sum(10 / x) AS s FROM t GROUP BY d HAVING abs(d) > 0",
                         "SELECT x, sum(10 / x) AS s FROM t GROUP BY x HAVING x = min(id) AND min(id) > 0",
                         "SELECT 10 / x AS q FROM t GROUP BY 1 HAVING count(*) FILTER (WHERE x <> 0) > 0",
-                        "SELECT k, sum(10 / x) AS s FROM t GROUP BY k HAVING 1 = 0",
+                        "SELECT sum(10 / x) AS s FROM t HAVING 1 = 0",
                         "SELECT s, max_by(s, s) AS m FROM (SELECT sum(10 / x) AS s FROM t GROUP BY k HAVING k = 'n') GROUP BY s")
                 .add(
                         WINDOW_FUNCTION,
                         "SELECT * FROM (SELECT k, sum(x) AS s, max(10 / sum(x)) OVER (PARTITION BY sum(x)) AS m FROM t GROUP BY k) WHERE s > 0")
                 .step("INSERT INTO t VALUES (5, 0, 's', 0, 1), (6, 2, 'n', 6, 3)", "DELETE FROM t WHERE id = 3");
+    }
+
+    @Test
+    void testOperandsThatTrinoCannotRepeatInsideTry()
+    {
+        new ViewSet("CREATE TABLE t AS SELECT * FROM (VALUES (VARCHAR '5', 1), ('0', 3)) t(s, i)")
+                .add(
+                        GENERIC_AGGREGATE,
+                        "SELECT 6 / nullif(try_cast(s AS integer), 0) AS k, array_sort(array_agg(i)) AS a FROM t GROUP BY 1",
+                        "SELECT IF(i + 1 NOT BETWEEN 1.5 AND 3, 6 / i) AS k, array_sort(array_agg(i)) AS a FROM t GROUP BY 1",
+                        "SELECT nullif(any_match(ARRAY[i], x -> x BETWEEN 1 AND 6 / i), false) AS k, array_sort(array_agg(i)) AS a FROM t GROUP BY 1")
+                .step("INSERT INTO t VALUES ('12', 2)", "DELETE FROM t WHERE i = 3");
     }
 
     @Test

@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Limit;
 import io.trino.plugin.icebergmv.algebra.Pushdown;
 import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.RepeatedOperands;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalar.Fragment;
 import io.trino.plugin.icebergmv.algebra.Scalar.Fragment.Kind;
@@ -27,8 +28,12 @@ import io.trino.sql.tree.ComparisonPredicate;
 import io.trino.sql.tree.ExistsPredicate;
 import io.trino.sql.tree.Expression;
 import io.trino.sql.tree.FunctionCall;
+import io.trino.sql.tree.Identifier;
 import io.trino.sql.tree.InPredicate;
 import io.trino.sql.tree.LogicalExpression;
+import io.trino.sql.tree.Node;
+import io.trino.sql.tree.NodeRef;
+import io.trino.sql.tree.NullIfExpression;
 import io.trino.sql.tree.OrderBy;
 import io.trino.sql.tree.Predicated;
 import io.trino.sql.tree.QuantifiedComparisonPredicate;
@@ -189,7 +194,7 @@ final class ExpressionBinder
         if (analysis.isColumnReference(expression)) {
             return Optional.of(bindings.column(analysis.getResolvedField(expression).getFieldId()));
         }
-        return block.recall(expression).or(() -> bindContextual(expression)).or(() -> bindSubquery(expression));
+        return block.recall(expression).or(() -> bindContextual(expression)).or(() -> bindSubquery(expression)).or(() -> bindRepeating(expression));
     }
 
     private Optional<Scalar> bindContextual(Expression expression)
@@ -261,12 +266,35 @@ final class ExpressionBinder
             }
             return Optional.of(comparison(ImmutableList.of("(", " " + comparison.getOperator().getValue() + " ", ")"), ImmutableList.of(left, right)));
         }
-        if (predicated.getPredicate() instanceof BetweenPredicate between && !between.isNegated() && !between.isSymmetric()) {
-            return Optional.of(comparison(
-                    ImmutableList.of("(", " BETWEEN ", " AND ", ")"),
-                    ImmutableList.of(bind(predicated.getValue()), bind(between.getMin()), bind(between.getMax()))));
+        return Optional.empty();
+    }
+
+    /**
+     * These stay apart from the text around them, so that {@link RepeatedOperands} can find them.
+     */
+    private Optional<Scalar> bindRepeating(Expression expression)
+    {
+        if (expression instanceof NullIfExpression nullIf && !readsLambdaArgument(expression)) {
+            List<Scalar> operands = ImmutableList.of(bind(nullIf.getFirst()), bind(nullIf.getSecond()));
+            return Optional.of(new Fragment(RepeatedOperands.NULL_IF, operands, analysis.getType(expression), Kind.SAFE));
+        }
+        if (expression instanceof Predicated predicated && predicated.getPredicate() instanceof BetweenPredicate between && !between.isSymmetric() && !readsLambdaArgument(expression)) {
+            Scalar isBetween = comparison(RepeatedOperands.BETWEEN, ImmutableList.of(coerced(predicated.getValue()), coerced(between.getMin()), coerced(between.getMax())));
+            return Optional.of(between.isNegated() ? not(isBetween) : isBetween);
         }
         return Optional.empty();
+    }
+
+    /**
+     * Of a lambda around the expression, and not of one inside it.
+     */
+    private boolean readsLambdaArgument(Expression expression)
+    {
+        List<Node> nodes = Nodes.within(expression);
+        return nodes.stream()
+                .flatMap(node -> node instanceof Identifier name ? Stream.ofNullable(analysis.getLambdaArgumentReference(name)) : Stream.empty())
+                .map(NodeRef::<Node>of)
+                .anyMatch(declaration -> nodes.stream().noneMatch(node -> NodeRef.of(node).equals(declaration)));
     }
 
     private static Scalar comparison(List<String> text, List<Scalar> operands)
