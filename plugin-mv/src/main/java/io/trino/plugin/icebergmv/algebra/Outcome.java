@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.algebra;
 
+import io.trino.plugin.icebergmv.common.reason.Obstacle;
+
 /**
  * A value, or why there is none.
  */

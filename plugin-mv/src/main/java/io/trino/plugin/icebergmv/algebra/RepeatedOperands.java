@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
 
 /**
  * The expressions that use an operand twice. Trino plans them with a local variable, and fails to plan one of those inside TRY.

@@ -5,7 +5,7 @@ import com.google.common.collect.ImmutableList;
 import java.util.List;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TOO_COMPLEX;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TOO_COMPLEX;
 
 /**
  * The largest query that is maintained incrementally, with its views and WITH queries expanded.

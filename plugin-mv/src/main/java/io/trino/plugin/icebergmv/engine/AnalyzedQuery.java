@@ -1,8 +1,8 @@
 package io.trino.plugin.icebergmv.engine;
 
-import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.common.reason.Obstacle;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.type.Type;
 

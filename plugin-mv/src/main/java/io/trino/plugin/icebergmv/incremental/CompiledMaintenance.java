@@ -26,7 +26,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TOO_COMPLEX;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TOO_COMPLEX;
 
 final class CompiledMaintenance
         implements Maintenance

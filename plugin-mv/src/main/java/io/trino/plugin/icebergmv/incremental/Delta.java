@@ -20,13 +20,13 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_TYPE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.attempt;
 import static io.trino.plugin.icebergmv.algebra.Scalars.integer;
 import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_TYPE;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 

@@ -15,10 +15,10 @@ import io.trino.spi.type.TimeType;
 import io.trino.spi.type.TimeWithTimeZoneType;
 import io.trino.spi.type.Type;
 
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.CLOCK_FUNCTION;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.LIMIT_WITHOUT_AGGREGATE;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_TYPE;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.WINDOW_WITHOUT_PARTITION;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.CLOCK_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.LIMIT_WITHOUT_AGGREGATE;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_TYPE;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.WINDOW_WITHOUT_PARTITION;
 
 /**
  * Refuses the queries that could be bound, but that the rules cannot maintain or would always start over.

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.refresh;
 
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Recomputed;
 import io.trino.plugin.icebergmv.incremental.Technique;

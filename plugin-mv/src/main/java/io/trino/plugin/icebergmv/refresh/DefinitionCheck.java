@@ -14,7 +14,7 @@ import io.trino.spi.connector.ConnectorSession;
 import java.util.List;
 import java.util.Optional;
 
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.STALE_SOURCE_VIEW;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.STALE_SOURCE_VIEW;
 import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_NOT_INCREMENTAL;
 import static io.trino.spi.StandardErrorCode.INVALID_MATERIALIZED_VIEW_PROPERTY;
 import static java.util.stream.Collectors.joining;

@@ -1,8 +1,9 @@
 package io.trino.plugin.icebergmv.refresh;
 
-import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.common.reason.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.scan.PinnedScans;
@@ -18,8 +19,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-import static io.trino.plugin.icebergmv.refresh.ReasonCode.COLUMNS_DIFFER;
-import static io.trino.plugin.icebergmv.refresh.ReasonCode.STATE_MISSING;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.COLUMNS_DIFFER;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STATE_MISSING;
 import static java.util.stream.Collectors.toCollection;
 
 /**

@@ -1,12 +1,12 @@
 package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.collect.Streams;
-import io.trino.plugin.icebergmv.algebra.Obstacle;
-import io.trino.plugin.icebergmv.algebra.Obstacle.Code;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.catalog.CatalogAliases;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.common.reason.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Obstacle.Code;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.incremental.Inputs;

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.refresh;
 
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
 

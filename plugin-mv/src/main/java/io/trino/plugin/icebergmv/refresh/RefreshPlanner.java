@@ -1,7 +1,9 @@
 package io.trino.plugin.icebergmv.refresh;
 
-import io.trino.plugin.icebergmv.algebra.Obstacle;
 import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.common.reason.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.refresh.RefreshPlan.FilePatch;
@@ -30,9 +32,9 @@ import java.util.OptionalLong;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.IcebergSessionProperties.isIncrementalRefreshEnabled;
 import static io.trino.plugin.iceberg.PartitionFields.toPartitionFields;
-import static io.trino.plugin.icebergmv.refresh.ReasonCode.FULL_IS_CHEAPER;
-import static io.trino.plugin.icebergmv.refresh.ReasonCode.INCREMENTAL_DISABLED;
-import static io.trino.plugin.icebergmv.refresh.ReasonCode.POLICY_FULL;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.FULL_IS_CHEAPER;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.INCREMENTAL_DISABLED;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.POLICY_FULL;
 
 /**
  * Chooses between doing nothing, applying the backlog and recomputing, for one refresh.

@@ -2,14 +2,14 @@ package io.trino.plugin.icebergmv.system;
 
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.refresh.Backlog;
 import io.trino.plugin.icebergmv.refresh.Increment;
 import io.trino.plugin.icebergmv.refresh.InspectedQuery;
 import io.trino.plugin.icebergmv.refresh.InspectedView;
-import io.trino.plugin.icebergmv.refresh.Reason;
-import io.trino.plugin.icebergmv.refresh.ReasonCode;
 import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;

@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.system;
 
 import com.google.inject.Inject;
-import io.trino.plugin.icebergmv.refresh.Reason;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.view.DamagedView;
 
 import java.util.List;

@@ -18,8 +18,8 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.HIDDEN_COLUMN;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.HIDDEN_COLUMN;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
 import static java.util.Objects.requireNonNull;
 
 /**

@@ -4,7 +4,7 @@ import io.trino.Session;
 import io.trino.metadata.LanguageFunctionManager;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.ResolvedFunction;
-import io.trino.plugin.icebergmv.algebra.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Obstacle;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Kind;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
 import io.trino.security.AccessControl;
@@ -17,10 +17,10 @@ import java.util.List;
 import java.util.Optional;
 
 import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.ACCESS_POLICY;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.NON_DETERMINISTIC_FUNCTION;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.STALE_SOURCE_VIEW;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.VERSIONED_SOURCE;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.ACCESS_POLICY;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.NON_DETERMINISTIC_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.STALE_SOURCE_VIEW;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.VERSIONED_SOURCE;
 
 /**
  * Finds what makes a query's tree, with its views expanded, mean something other than the query.

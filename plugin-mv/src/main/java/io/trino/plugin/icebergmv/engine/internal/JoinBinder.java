@@ -31,9 +31,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_SUBQUERY;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_SUBQUERY;
 
 final class JoinBinder
 {

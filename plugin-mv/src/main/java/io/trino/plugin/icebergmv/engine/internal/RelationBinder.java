@@ -39,10 +39,10 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.RECURSIVE_QUERY;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TABLE_FUNCTION;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.UNSUPPORTED_SUBQUERY;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.RECURSIVE_QUERY;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TABLE_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_SUBQUERY;
 import static java.util.Locale.ENGLISH;
 
 /**

@@ -2,7 +2,7 @@ package io.trino.plugin.icebergmv.engine.internal;
 
 import com.google.common.collect.ImmutableSet;
 import io.trino.connector.system.GlobalSystemConnector;
-import io.trino.plugin.icebergmv.algebra.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Obstacle;
 import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.tree.CurrentCatalog;
@@ -25,10 +25,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.CLOCK_FUNCTION;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.NON_DETERMINISTIC_FUNCTION;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TABLE_FUNCTION;
-import static io.trino.plugin.icebergmv.algebra.Obstacle.Code.TABLE_SAMPLE;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.CLOCK_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.NON_DETERMINISTIC_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TABLE_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TABLE_SAMPLE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.CLOCK;
 
 /**

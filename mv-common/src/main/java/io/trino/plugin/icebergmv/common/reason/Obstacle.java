@@ -1,4 +1,4 @@
-package io.trino.plugin.icebergmv.algebra;
+package io.trino.plugin.icebergmv.common.reason;
 
 /**
  * Something in a query that keeps it from being maintained incrementally.

@@ -1,6 +1,4 @@
-package io.trino.plugin.icebergmv.refresh;
-
-import io.trino.plugin.icebergmv.algebra.Obstacle;
+package io.trino.plugin.icebergmv.common.reason;
 
 /**
  * Why a refresh is not incremental, and what the user can do about it.

@@ -1,4 +1,4 @@
-package io.trino.plugin.icebergmv.refresh;
+package io.trino.plugin.icebergmv.common.reason;
 
 import com.google.errorprone.annotations.FormatMethod;
 
