@@ -54,6 +54,16 @@ final class TestExactRewrites
     }
 
     @Test
+    void testViewWhoseQueryNoLongerRuns()
+    {
+        Client client = Client.inNewSchema("exact_broken");
+        client.run("CREATE TABLE t AS SELECT 1 AS a, 2 AS b");
+        client.createView("mv", "SELECT a, b FROM t");
+        client.run("ALTER TABLE t DROP COLUMN b");
+        client.assertRejected("STALE", "SELECT a FROM t");
+    }
+
+    @Test
     void testClocksThatChangeWithinAPeriod()
     {
         Client client = Client.inNewSchema("exact_zones");

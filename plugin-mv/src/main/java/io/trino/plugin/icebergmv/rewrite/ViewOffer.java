@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
+import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.TableMetadata;
@@ -27,6 +28,7 @@ import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.PARTITION_F
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.UNTRACKED;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
+import static io.trino.spi.ErrorType.USER_ERROR;
 
 /**
  * Compares a view with the data that a query's scans read. Both were loaded in the query's transaction,
@@ -39,7 +41,14 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
      */
     InspectedQuery inspect()
     {
-        InspectedQuery query = InspectedQuery.of(session, catalog, view.definition().query());
+        InspectedQuery query;
+        try {
+            query = InspectedQuery.of(session, catalog, view.definition().query());
+        }
+        catch (TrinoException e) {
+            // As when a column that it reads is gone
+            throw e.getErrorCode().getType() == USER_ERROR ? sourcesRedefined() : e;
+        }
         if (!QueryMeaning.isUnchanged(state, query)) {
             throw sourcesRedefined();
         }
