@@ -5,6 +5,7 @@ import io.trino.FullConnectorSession;
 import io.trino.Session;
 import io.trino.dispatcher.DispatchManager;
 import io.trino.dispatcher.DispatchQuery;
+import io.trino.execution.SqlQueryExecution;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.engine.VersionedNames;
@@ -65,6 +66,9 @@ final class StatementVersions
         Session session = ((FullConnectorSession) connectorSession).getSession();
         try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
             if (statementSession == null) {
+                if (!isClientsStatement(session.getQueryId())) {
+                    return false;
+                }
                 DispatchQuery query = awaitRegistration(session.getQueryId());
                 statementSession = query.getSession();
                 StoredQuery statement = new StoredQuery(query.getBasicQueryInfo().getQuery(), statementSession.getCatalog(), statementSession.getSchema(), List.of(), Optional.empty());
@@ -108,6 +112,15 @@ final class StatementVersions
         if (expanded.add(relation) && services.metadata().getMaterializedView(session, name).isEmpty()) {
             services.metadata().getRedirectionAwareView(session, name).viewDefinition().map(TrinoEngine::storedQuery).ifPresent(unread::add);
         }
+    }
+
+    /**
+     * False for a plan that other code in the server makes, whose text no one can get at.
+     */
+    private boolean isClientsStatement(QueryId queryId)
+    {
+        return services.dispatcher().isQueryRegistered(queryId) ||
+                StackWalker.getInstance().walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(SqlQueryExecution.class.getName())));
     }
 
     // Analysis starts just before the query is registered
