@@ -1,10 +1,9 @@
 package io.trino.server.mv;
 
 import com.google.common.annotations.VisibleForTesting;
-import io.trino.execution.CallTask;
-import io.trino.sql.planner.PlanOptimizers;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -40,10 +39,13 @@ final class ExtensionProbe
             }
         }
         try {
-            PlanOptimizers.class.getConstructor(parametersOf(RewritingOptimizers.class));
-            CallTask.class.getConstructor(parametersOf(MixedArgumentsCallTask.class));
+            for (Class<?> subclass : List.of(RewritingOptimizers.class, MixedArgumentsCallTask.class)) {
+                if (Stream.of(subclass.getSuperclass().getConstructors()).noneMatch(inherited -> Arrays.equals(inherited.getParameterTypes(), parametersOf(subclass)))) {
+                    differences.add("the constructor of %s has other parameters".formatted(subclass.getSuperclass().getName()));
+                }
+            }
         }
-        catch (NoSuchMethodException | LinkageError e) {
+        catch (LinkageError e) {
             differences.add(e.toString());
         }
         return differences;
