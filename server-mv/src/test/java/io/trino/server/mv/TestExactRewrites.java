@@ -42,6 +42,21 @@ final class TestExactRewrites
     }
 
     @Test
+    void testLambdasKeepTheirMeaningInEqualities()
+    {
+        Client client = Client.inNewSchema("exact_equalities");
+        client.run("CREATE TABLE t AS SELECT ARRAY[1, -1] AS a, 0 AS b, BIGINT '1' AS n");
+        String positive = " FROM t WHERE n = cardinality(filter(a, y -> y > 0))";
+        client.createView("mv", "SELECT transform(a, x -> n) AS counts" + positive);
+        client.assertUses("SELECT transform(a, x -> cardinality(filter(a, y -> y > 0)))" + positive, "mv");
+        client.assertRejected("MISSING_COLUMN", "SELECT transform(a, x -> cardinality(filter(a, y -> x > 0)))" + positive);
+
+        // The argument has the name that the plan gives to the view's first column
+        client.createView("mv", "SELECT b, a FROM t WHERE n = cardinality(filter(a, stored -> stored > b))");
+        client.assertUses("SELECT n FROM t WHERE n = cardinality(filter(a, e -> e > b))", "mv");
+    }
+
+    @Test
     void testPlanThatTrinoCannotOptimizeGivesWay()
     {
         Client client = Client.inNewSchema("exact_plans");

@@ -142,7 +142,8 @@ public final class Printer
     {
         return switch (expression) {
             case Reference reference -> {
-                int index = bound.lastIndexOf(Symbol.from(reference));
+                // Counted from the innermost, so a part that reads an outer lambda's argument is never printed like one that reads only its own
+                int index = bound.reversed().indexOf(Symbol.from(reference));
                 yield compose(typed(index < 0 ? "symbol" : "argument", reference), List.of(index < 0 ? names.apply(Symbol.from(reference)) : String.valueOf(index)));
             }
             case Constant constant -> compose(typed("constant", constant), List.of(value(constant)));

@@ -15,6 +15,7 @@ import java.util.function.Function;
 
 import static io.trino.server.mv.expression.Columns.isColumn;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.Expressions.withNewLambdaArguments;
 import static io.trino.server.mv.expression.GroupKeys.isEqualInGroup;
 import static io.trino.server.mv.expression.Simplifier.withoutCasts;
 
@@ -85,7 +86,7 @@ public final class Translator
     private Expression translateParts(Expression expression)
     {
         return withOffers(expression, column -> facts.onlyValueOf(column).or(() -> facts.definitionsOf(column).stream()
-                .map(definition -> withOffers(definition, _ -> Optional.empty()))
+                .map(definition -> withOffers(withNewLambdaArguments(definition, planning.symbols()), _ -> Optional.empty()))
                 .filter(Translator::isComplete)
                 .findFirst()));
     }
