@@ -7,6 +7,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplit;
 import io.trino.spi.connector.ConnectorSplitSource;
 import io.trino.spi.connector.DynamicFilterSnapshot;
+import io.trino.spi.connector.FixedSplitSource;
 import io.trino.spi.metrics.Metrics;
 import io.trino.spi.type.TypeManager;
 
@@ -43,7 +44,12 @@ public final class ScanSplits
     public ConnectorSplitSource ofSnapshot(IcebergTableHandle handle, Function<IcebergTableHandle, ConnectorSplitSource> splitter)
     {
         FileFilters filters = FileFilters.of(handle);
-        ConnectorSplitSource splits = splitter.apply(Handles.withDomains(handle, filters::ofCondition));
+        IcebergTableHandle restated = Handles.withDomains(handle, filters::ofCondition);
+        // As for a range above infinity. Trino's split source fails on such a predicate
+        if (restated.getEnforcedPredicate().isNone()) {
+            return new FixedSplitSource(List.of(), List.of());
+        }
+        ConnectorSplitSource splits = splitter.apply(restated);
         return new ConnectorSplitSource()
         {
             @Override

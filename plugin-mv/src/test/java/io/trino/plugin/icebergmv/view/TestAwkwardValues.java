@@ -96,6 +96,13 @@ final class TestAwkwardValues
     }
 
     @Test
+    void testNoPartitionIsAboveInfinity()
+    {
+        lake.run("CREATE TABLE levels WITH (partitioning = ARRAY['level']) AS SELECT * FROM (VALUES 1e0, nan()) AS v (level)");
+        lake.assertRows("SELECT count(*) FROM levels WHERE level > infinity()", "0");
+    }
+
+    @Test
     void testColumnsNamedLikePrivateFields()
     {
         lake.run("CREATE TABLE t AS SELECT 1 AS k");
