@@ -20,7 +20,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
 
 /**
  * Copies a condition on a join's key to the other side, if that side can fail. Trino does the same for the query, which
@@ -51,7 +50,7 @@ final class ImpliedFilters
         for (Relation input : join.inputs()) {
             List<Scalar> implied = new ArrayList<>();
             for (Column column : input.columns()) {
-                graph.equivalents(column).forEach(equivalent -> implied.addAll(moved(known, equivalent, column)));
+                graph.equalTo(column).forEach(equal -> implied.addAll(moved(known, equal, column)));
             }
             inputs.add(guard(input, implied));
         }
@@ -69,7 +68,7 @@ final class ImpliedFilters
         for (Anchor anchor : Anchor.findAll(lookup)) {
             List<Scalar> implied = new ArrayList<>();
             for (Scalar.Equal key : anchor.keys()) {
-                if (key.left() instanceof Column outer && key.right() instanceof Column inner && equalMeansIdentical(outer.type())) {
+                if (key.left() instanceof Column outer && key.right() instanceof Column inner) {
                     implied.addAll(moved(known, outer, inner));
                 }
             }
@@ -80,8 +79,10 @@ final class ImpliedFilters
 
     private static List<Scalar> moved(List<Scalar> conditions, Column from, Column to)
     {
+        // A condition that tells equal values apart says nothing of the other column
+        Stability equal = Stability.EXACT.with(ImmutableList.of(from), Stability.EXACT::representative);
         return conditions.stream()
-                .filter(condition -> condition.columns().equals(ImmutableSet.of(from)))
+                .filter(condition -> condition.columns().equals(ImmutableSet.of(from)) && equal.isStable(condition))
                 .map(condition -> condition.replace(ImmutableMap.of(from, to)))
                 .toList();
     }

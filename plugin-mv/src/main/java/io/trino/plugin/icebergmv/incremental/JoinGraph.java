@@ -74,8 +74,16 @@ final class JoinGraph
      */
     Set<Column> equivalents(Column column)
     {
+        return TypeTraits.equalMeansIdentical(column.type()) ? equalTo(column) : ImmutableSet.of(column);
+    }
+
+    /**
+     * The same for columns whose values are equal, and may yet differ.
+     */
+    Set<Column> equalTo(Column column)
+    {
         Set<Column> found = new LinkedHashSet<>(ImmutableList.of(column));
-        boolean grew = TypeTraits.equalMeansIdentical(column.type());
+        boolean grew = true;
         while (grew) {
             grew = false;
             for (Scalar conjunct : conjuncts) {

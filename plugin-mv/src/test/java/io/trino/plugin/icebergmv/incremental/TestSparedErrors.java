@@ -70,6 +70,17 @@ final class TestSparedErrors
     }
 
     @Test
+    void testConditionsAcrossJoinsOnDoubles()
+    {
+        new ViewSet("CREATE TABLE l AS SELECT * FROM (VALUES (-0e0, 1), (2, 1)) t(k, y)", "CREATE TABLE r AS SELECT * FROM (VALUES (0e0, 1), (0, 2), (2, 0)) t(k, x)")
+                .add(
+                        ROW_BASED,
+                        "SELECT y, q FROM l LEFT JOIN (SELECT k, 10 / x AS q FROM r) r ON l.k = r.k WHERE l.k < 2",
+                        "SELECT y FROM l JOIN (SELECT k, 10 / x AS q FROM r) r ON l.k = r.k AND l.y + 4 = r.q WHERE l.k < 2")
+                .step("UPDATE l SET y = 6", "INSERT INTO r VALUES (2, 0), (0, 5)", "DELETE FROM r WHERE x = 2");
+    }
+
+    @Test
     void testChangeGreaterThanEitherSum()
     {
         ViewSet views = new ViewSet("CREATE TABLE t (id integer, w decimal(38, 0), f decimal(38, 38), big bigint)", """
