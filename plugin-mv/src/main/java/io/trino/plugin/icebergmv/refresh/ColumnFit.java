@@ -3,7 +3,6 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.spi.type.ArrayType;
-import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.DoubleType;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.RealType;
@@ -20,10 +19,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.IntegerType.INTEGER;
-import static io.trino.spi.type.SmallintType.SMALLINT;
-import static io.trino.spi.type.TinyintType.TINYINT;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 import static java.util.Collections.frequency;
 import static java.util.Locale.ENGLISH;
 
@@ -35,8 +32,6 @@ import static java.util.Locale.ENGLISH;
  */
 record ColumnFit(String failure)
 {
-    private static final List<Type> INTEGERS = List.of(TINYINT, SMALLINT, INTEGER, BIGINT);
-
     /**
      * Whether a plain cast of the declared value gives the query's value back.
      */
@@ -107,15 +102,10 @@ record ColumnFit(String failure)
     private static boolean areOfOneKind(Type from, Type to)
     {
         return switch (to) {
-            case RealType _, DoubleType _ -> from instanceof RealType || from instanceof DoubleType;
+            case RealType _, DoubleType _ -> isFloat(from);
             case VarcharType _, TimeType _, TimeWithTimeZoneType _, TimestampType _, TimestampWithTimeZoneType _ -> from.getBaseName().equals(to.getBaseName());
             default -> isExactNumber(from) && isExactNumber(to);
         };
-    }
-
-    private static boolean isExactNumber(Type type)
-    {
-        return type instanceof DecimalType || INTEGERS.contains(type);
     }
 
     private static String cast(String value, Type type)

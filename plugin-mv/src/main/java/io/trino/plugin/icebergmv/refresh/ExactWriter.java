@@ -29,6 +29,7 @@ import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.IcebergUtil.getTopLevelColumns;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 import static io.trino.spi.type.DoubleType.DOUBLE;
 import static io.trino.spi.type.RealType.REAL;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -68,7 +69,7 @@ final class ExactWriter
             }
         }
         for (IcebergColumnHandle column : files.partitionColumns()) {
-            if (column.getType().equals(DOUBLE) || column.getType().equals(REAL)) {
+            if (isFloat(column.getType())) {
                 floatPartitions.add(new FloatPartition(column, Iterables.indexOf(columns, base -> base.getId() == column.getBaseColumnIdentity().getId())));
             }
         }

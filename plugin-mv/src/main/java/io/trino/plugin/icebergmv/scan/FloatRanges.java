@@ -9,7 +9,7 @@ import io.trino.spi.type.Type;
 import java.util.List;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.spi.type.DoubleType.DOUBLE;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 import static io.trino.spi.type.RealType.REAL;
 
 /**
@@ -19,11 +19,6 @@ import static io.trino.spi.type.RealType.REAL;
 final class FloatRanges
 {
     private FloatRanges() {}
-
-    static boolean isFloat(Type type)
-    {
-        return type.equals(DOUBLE) || type.equals(REAL);
-    }
 
     static <T> TupleDomain<T> restate(TupleDomain<T> predicate)
     {
