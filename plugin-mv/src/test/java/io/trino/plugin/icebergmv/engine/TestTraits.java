@@ -138,7 +138,11 @@ final class TestTraits
     {
         Lake lake = new Lake();
         lake.run("CREATE TABLE t AS SELECT TIMESTAMP '2024-01-01 10:00:00.000000' AS at, TIMESTAMP '2024-01-01 10:00:00.000000 UTC' AS zoned");
-        for (String value : List.of("CAST(at AS time with time zone)", "CAST(zoned AS time with time zone) AT TIME ZONE 'Europe/Oslo'", "CAST(ARRAY[at] AS array(time with time zone))")) {
+        for (String value : List.of(
+                "parse_datetime(format_datetime(at, 'yy'), 'yy')",
+                "CAST(at AS time with time zone)",
+                "CAST(zoned AS time with time zone) AT TIME ZONE 'Europe/Oslo'",
+                "CAST(ARRAY[at] AS array(time with time zone))")) {
             lake.assertRows("SELECT code FROM TABLE(system.explain_mv(%s, '${schema}'))".formatted(literal("SELECT %s FROM t".formatted(value))), "CLOCK_FUNCTION");
         }
         Lake.View routine = lake.createView("routine", "", """

@@ -204,6 +204,7 @@ final class TestSecondCluster
     {
         Map<String, String> properties = new HashMap<>(GlueQueryRunners.glueCatalog(GLUE, LakeQueryRunner.warehouse(GlueLake.server())));
         properties.put("mv.poll-interval", "1d");
+        properties.put("mv.pure-functions", "gate");
         properties.putAll(settings);
         // Trino shuts a dropped catalog down only some seconds later
         ConnectorServices.service(cluster, Scheduler.class).stop();

@@ -118,6 +118,7 @@ public final class GlueLake
         return LakeQueryRunner.builder()
                 .setCatalog(own -> catalog(warehouse.apply(own)))
                 .addLakeProperty("iceberg.allowed-extra-properties", "*")
+                .addLakeProperty("mv.pure-functions", "gate")
                 .addLakeProperty("hive.metastore.glue.max-error-retries", "3")
                 .setSystemAccessControl("file", Map.of("security.config-file", Resources.getResource("access-rules.json").getPath()))
                 .setAdditionalSetup(runner -> runner.addFunctions(InternalFunctionBundle.builder().scalars(Gate.class).build()));
@@ -129,7 +130,6 @@ public final class GlueLake
                 .putAll(GlueQueryRunners.glueCatalog(GLUE, warehouse))
                 .putAll(S3.catalogProperties())
                 .put("s3.max-error-retries", "2")
-                .put("mv.pure-functions", "gate")
                 .buildOrThrow();
     }
 

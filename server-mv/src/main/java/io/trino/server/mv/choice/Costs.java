@@ -71,7 +71,7 @@ final class Costs
         if (read > FEW_ROWS && isPrunedBelow(scansOf(match), sites, read, rows instanceof ViewRows.CaughtUp)) {
             throw BASE_TABLES_CHEAPER.because("The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
         }
-        return baseCost(match) - viewRows - (match.remainder().isPresent() ? PER_BASE_ROW * remainderRows + PER_SCAN : 0);
+        return baseCost(match) - viewRows - (match.remainder().isPresent() ? PER_BASE_ROW * remainderRows + PER_SCAN * scansOf(match).size() : 0);
     }
 
     // Counting a filtered table reads its manifests, so those come last, and often need not be counted at all

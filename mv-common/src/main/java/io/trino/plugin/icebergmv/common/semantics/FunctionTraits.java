@@ -28,6 +28,7 @@ public final class FunctionTraits
     private static final Pattern MYSQL_NAMES = Pattern.compile("%[abMWpr]");
     private static final Pattern JODA_NAMES = Pattern.compile("[EaGz]|MMM");
     private static final Pattern JODA_ZONE = Pattern.compile("[zZ]");
+    private static final Pattern JODA_TWO_DIGIT_YEAR = Pattern.compile("(?<![xyY])(xx|yy|YY)(?![xyY])");
     private static final Pattern NOT_PLAIN_TEXT = Pattern.compile("%[-\\d$]*+[^s%]");
 
     // Trino marks few functions as never failing. Apart from its limit of 1 MB on a concatenation, no row can make these fail
@@ -142,8 +143,8 @@ public final class FunctionTraits
         if (readsLanguage) {
             read.add(LANGUAGE);
         }
-        // A time of day has no date that would tell the zone's offset
-        if (TypeTraits.isTimeOfDay(call.resultType())) {
+        // A time of day has no date that would tell the zone's offset, and a year of two digits takes its century from this year
+        if (TypeTraits.isTimeOfDay(call.resultType()) || (call.name().equals("parse_datetime") && mayHold(call, 1, JODA_TWO_DIGIT_YEAR))) {
             read.add(TODAY);
         }
         return read;
