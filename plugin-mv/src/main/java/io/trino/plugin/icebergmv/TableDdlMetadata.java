@@ -91,8 +91,6 @@ final class TableDdlMetadata
             // The engine takes ALREADY_EXISTS from a replace for success
             throw new TrinoException(replace ? NOT_SUPPORTED : ALREADY_EXISTS, "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
         }
-        if (replace) {
-            locations.checkReplacement(session, catalog, table);
-        }
+        locations.checkNewTable(session, catalog, table, replace);
     }
 }

@@ -49,11 +49,38 @@ final class ViewLocations
     void checkApart(ConnectorSession session, String location)
     {
         ViewSurvey survey = surveys.start(session);
-        ViewCatalog catalog = survey.catalog();
         // Any other catalog would have to load every table, so there the background listing stands for other clusters' views
         if (isGlue) {
             survey.allViews();
         }
+        checkApartFromKnownViews(session, survey.catalog(), location);
+    }
+
+    /**
+     * Trino refuses a new table in a location that has files, unless the statement says OR REPLACE. Only that case is worth a listing of the catalog.
+     */
+    void checkNewTable(ConnectorSession session, ViewCatalog catalog, ConnectorTableMetadata table, boolean replace)
+    {
+        Optional<String> location = getTableLocation(table.getProperties());
+        if (!replace) {
+            location.ifPresent(place -> checkApartFromKnownViews(session, catalog, place));
+            return;
+        }
+        if ((location.isEmpty() && hasUniqueLocations) || catalog.table(session, table.getTable()).isPresent()) {
+            return;
+        }
+        location.or(() -> Optional.ofNullable(catalog.trinoCatalog().defaultTableLocation(session, table.getTable()))).ifPresent(place -> {
+            if (mayHaveFiles(session, place)) {
+                checkApart(session, place);
+            }
+            else {
+                checkApartFromKnownViews(session, catalog, place);
+            }
+        });
+    }
+
+    private static void checkApartFromKnownViews(ConnectorSession session, ViewCatalog catalog, String location)
+    {
         List<String> path = path(location);
         for (SchemaTableName view : viewsAt(catalog.services(), path)) {
             // A load forgets a view that is gone
@@ -62,20 +89,6 @@ final class ViewLocations
         if (!viewsAt(catalog.services(), path).isEmpty()) {
             throw new TrinoException(NOT_SUPPORTED, "A table cannot take the files at %s: a materialized view is stored there".formatted(location));
         }
-    }
-
-    /**
-     * Trino refuses a new table in a location that has files, unless the statement says OR REPLACE.
-     */
-    void checkReplacement(ConnectorSession session, ViewCatalog catalog, ConnectorTableMetadata table)
-    {
-        Optional<String> location = getTableLocation(table.getProperties());
-        if ((location.isEmpty() && hasUniqueLocations) || catalog.table(session, table.getTable()).isPresent()) {
-            return;
-        }
-        location.or(() -> Optional.ofNullable(catalog.trinoCatalog().defaultTableLocation(session, table.getTable())))
-                .filter(place -> mayHaveFiles(session, place))
-                .ifPresent(place -> checkApart(session, place));
     }
 
     private boolean mayHaveFiles(ConnectorSession session, String location)

@@ -23,12 +23,12 @@ final class TestViewLocations
         lake.run("CREATE TABLE t AS SELECT 1 AS x", "CREATE TABLE plain WITH (location = '%s_2') AS SELECT 2 AS x".formatted(location));
         Lake.View view = lake.createView("mv", "location = '%s'".formatted(location), "SELECT x FROM t");
 
-        for (String place : List.of(location, location + "/", location + "/data", parent, parent + "/mv_2/../mv")) {
+        for (String place : List.of(location, location + "/", location + "/data", location + "/empty", parent, parent + "/mv_2/../mv")) {
             lake.assertFails("CREATE OR REPLACE TABLE taken (x int) WITH (location = '%s')".formatted(place)).hasMessageContaining(REFUSAL);
             lake.assertFails("CREATE OR REPLACE TABLE taken WITH (location = '%s') AS SELECT 1 AS x".formatted(place)).hasMessageContaining(REFUSAL);
             lake.assertFails("ALTER TABLE plain EXECUTE add_files(location => '%s', format => 'PARQUET')".formatted(place)).hasMessageContaining(REFUSAL);
+            lake.assertFails("CREATE TABLE taken (x int) WITH (location = '%s')".formatted(place)).hasMessageContaining(REFUSAL);
         }
-        lake.assertFails("CREATE TABLE taken (x int) WITH (location = '%s')".formatted(location)).hasMessageContaining("non-empty location");
         view.assertFresh();
 
         lake.run("CALL system.unregister_table('${schema}', 'plain')", "CALL system.register_table('${schema}', 'beside', '%s_2')".formatted(location));
