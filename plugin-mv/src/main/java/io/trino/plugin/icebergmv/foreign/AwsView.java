@@ -147,7 +147,7 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
             freshness = Freshness.unknown("Glue reports that the view's query is no longer valid", refreshed);
         }
         if (!isDeterministic()) {
-            freshness = Freshness.unknown("The view's query may depend on the clock, on chance or on a function that is not known here", refreshed);
+            freshness = Freshness.unknown("The view's query may use the current time, the session or a function that is not known to be deterministic", refreshed);
         }
         for (Source source : sources) {
             freshness = freshness.and(ofSource(source, refreshed, readers));
