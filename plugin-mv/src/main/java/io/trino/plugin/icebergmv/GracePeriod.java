@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv;
 
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition.WhenStaleBehavior;
@@ -8,11 +7,12 @@ import io.trino.spi.connector.ConnectorSession;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.function.Supplier;
 
 /**
  * Judges a view's staleness as the engine does when a query names the view.
  */
-record GracePeriod(ConnectorSession session, ViewCatalog catalog, MaterializedView view)
+record GracePeriod(ConnectorSession session, MaterializedView view, Supplier<Freshness> check)
 {
     /**
      * If so, the stored rows are read whatever the sources have done since.
@@ -27,23 +27,16 @@ record GracePeriod(ConnectorSession session, ViewCatalog catalog, MaterializedVi
         if (coversLastRefresh()) {
             return true;
         }
-        Freshness freshness = catalog.freshness(session, view);
+        Freshness freshness = check.get();
         return freshness.status() == Freshness.Status.FRESH || freshness.lastFreshTime().filter(this::covers).isPresent();
     }
 
+    /**
+     * Whether the engine will run a query in place of the stored rows.
+     */
     boolean isInlined()
     {
         return view.definition().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE && !allowsStoredRows();
-    }
-
-    /**
-     * Whether the view has stored rows, and the engine will run a query in their place because they are too old.
-     */
-    boolean callsForInlining()
-    {
-        return view.definition().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE &&
-                !coversLastRefresh() &&
-                catalog.freshness(session, view).lastFreshTime().filter(time -> !covers(time)).isPresent();
     }
 
     private boolean covers(Instant time)

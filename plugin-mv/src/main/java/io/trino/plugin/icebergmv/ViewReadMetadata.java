@@ -25,10 +25,13 @@ import io.trino.spi.connector.MaterializedViewFreshness;
 import io.trino.spi.connector.SchemaTableName;
 import org.jspecify.annotations.Nullable;
 
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD;
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.STALE;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Resolves a view's name for the analyzer: to its stored rows, to a query in their place, or to the target of a refresh.
@@ -45,6 +48,9 @@ final class ViewReadMetadata
     private final RewriteRequests rewrites;
     private final ViewListingMetadata listings;
     private final InlinedColumns inlinedColumns;
+    private final Map<Look, Freshness> knownFreshness = new ConcurrentHashMap<>();
+
+    private record Look(String queryId, String user, SchemaTableName view) {}
 
     ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings)
     {
@@ -124,10 +130,10 @@ final class ViewReadMetadata
         if (caller == Caller.REFRESH) {
             return new MaterializedViewFreshness(STALE, Optional.empty());
         }
-        if (considerGracePeriod && entry.get() instanceof MaterializedView view && new GracePeriod(session, catalog, view).coversLastRefresh()) {
+        if (considerGracePeriod && entry.get() instanceof MaterializedView view && gracePeriod(session, view).coversLastRefresh()) {
             return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
         }
-        Freshness freshness = catalog.freshness(session, entry.get());
+        Freshness freshness = freshness(session, entry.get());
         if (freshness.status() != Freshness.Status.FRESH && entry.get() instanceof MaterializedView view) {
             catalog.versionedReads().include(session, view.definition().query());
         }
@@ -141,7 +147,7 @@ final class ViewReadMetadata
 
     private ConnectorTableHandle redirectedRows(ConnectorSession session, MaterializedView view, Optional<ConnectorTableVersion> version)
     {
-        new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), new GracePeriod(session, catalog, view)::allowsStoredRows);
+        new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), gracePeriod(session, view)::allowsStoredRows);
         return scans.viewRows(session, view);
     }
 
@@ -150,7 +156,10 @@ final class ViewReadMetadata
      */
     private StoredQuery inlined(ConnectorSession session, MaterializedView view, Caller caller)
     {
-        if (caller == Caller.READ && !refreshes.isRefreshing(session) && new GracePeriod(session, catalog, view).callsForInlining()) {
+        if (!gracePeriod(session, view).isInlined()) {
+            return view.definition().query();
+        }
+        if (caller == Caller.READ && !refreshes.isRefreshing(session)) {
             try {
                 Optional<CurrentRows> current = CurrentRows.couldBeCheaper(session, catalog, view)
                         ? CurrentRows.of(session, catalog, scans, view).filter(CurrentRows::isCheaper)
@@ -164,9 +173,26 @@ final class ViewReadMetadata
                 log.debug(e, "Cannot combine the stored rows of %s with its sources' changes", view.name());
             }
         }
-        StoredQuery own = catalog.services().engine().withOwnSessionNames(view.definition().query());
-        String sql = new GracePeriod(session, catalog, view).isInlined() ? inlinedColumns.fit(session, view, own.sql()) : own.sql();
-        return own.withSql(ExpectationSql.enforced(view.name(), view.definition().settings().expectations(), sql));
+        StoredQuery own = catalog.services().engine().prepareForInlining(session, view.definition().query());
+        return own.withSql(ExpectationSql.enforced(view.name(), view.definition().settings().expectations(), inlinedColumns.fit(session, view, own.sql())));
+    }
+
+    private GracePeriod gracePeriod(ConnectorSession session, MaterializedView view)
+    {
+        return new GracePeriod(session, view, () -> freshness(session, view));
+    }
+
+    /**
+     * The engine asks for the definition and then for the freshness. Both rest on one answer, even if an access rule changes in between.
+     */
+    private Freshness freshness(ConnectorSession session, ViewEntry view)
+    {
+        Look look = new Look(session.getQueryId(), session.getUser(), view.name());
+        // A check can analyze a query, and so come back here for the views beneath
+        if (!knownFreshness.containsKey(look)) {
+            knownFreshness.putIfAbsent(look, catalog.freshness(session, view));
+        }
+        return requireNonNull(knownFreshness.get(look));
     }
 
     private boolean isScheduled(SchemaTableName name)

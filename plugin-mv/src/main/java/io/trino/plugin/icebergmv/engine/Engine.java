@@ -48,9 +48,10 @@ public interface Engine
     VersionedNames versionedNames();
 
     /**
-     * The query with {@code current_user}, {@code current_schema} and their like as a refresh takes them, where the engine would take the reader's.
+     * The query as it must run in its view's place. Its inline functions, which the engine refuses in a view, are declared to the statement.
+     * {@code current_user}, {@code current_schema} and their like are as a refresh takes them, where the engine would take the reader's.
      */
-    StoredQuery withOwnSessionNames(StoredQuery query);
+    StoredQuery prepareForInlining(ConnectorSession session, StoredQuery query);
 
     /**
      * The tables and views that a query's own text names, whether or not they exist.

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import static io.trino.plugin.icebergmv.testing.LakeQueryRunner.CATALOG;
 import static io.trino.testing.TestingAccessControlManager.TestingPrivilegeType.CREATE_VIEW_WITH_SELECT_COLUMNS;
@@ -122,6 +123,44 @@ final class TestChangedMeaning
             view.refreshFully("ROUTINE_CHANGED");
             view.assertFresh();
         }
+    }
+
+    @Test
+    void testInlineFunctionsKeepTheViewsPath()
+    {
+        routine(late, "f", "x + 1");
+        routine(early, "f", "x + 1000");
+        admin.withPath(late).run(
+                """
+                CREATE MATERIALIZED VIEW mv GRACE PERIOD INTERVAL '0' SECOND WITH (expectations = ARRAY['n <> ''#0'' ON VIOLATION FAIL']) AS
+                WITH FUNCTION g(x integer) RETURNS integer BEGIN IF abs(x) > 0 THEN RETURN f(x); END IF; RETURN CAST(position('#' IN normalize('a')) AS integer); END,
+                FUNCTION h(x integer) RETURNS varchar RETURN '#' || substring(CAST(g(x) AS varchar) FROM 1)
+                SELECT h(amount) AS n FROM sales""");
+        Lake other = admin.withPath(early);
+        other.assertRows("WITH FUNCTION abs(x integer) RETURNS integer RETURN 0 SELECT * FROM mv", "#2", "#21");
+
+        other.run("CREATE MATERIALIZED VIEW outer_view AS SELECT max(n) AS n FROM mv", "REFRESH MATERIALIZED VIEW outer_view", "REFRESH MATERIALIZED VIEW mv");
+        admin.assertRows("SELECT * FROM mv UNION ALL SELECT * FROM outer_view", "#2", "#21", "#21");
+        assertThat(admin.freshness("mv")).isEqualTo("FRESH");
+        assertThat(admin.freshness("outer_view")).isEqualTo("UNKNOWN");
+
+        admin.run("INSERT INTO sales VALUES ('c', 0)");
+        admin.assertFails("SELECT * FROM mv").hasMessageContaining("violates an expectation");
+    }
+
+    @Test
+    void testReadAsksAboutTheOwnerOnce()
+    {
+        owner.run("CREATE MATERIALIZED VIEW mv GRACE PERIOD INTERVAL '0' SECOND AS " + TOTAL + "sales", "REFRESH MATERIALIZED VIEW mv");
+        AtomicInteger questions = new AtomicInteger();
+        rules.denyIdentityTable((identity, _) -> {
+            if (identity.getUser().equals(ownerName)) {
+                questions.incrementAndGet();
+            }
+            return true;
+        });
+        admin.assertRows("SELECT * FROM mv", "21");
+        assertThat(questions).hasValue(1);
     }
 
     @Test

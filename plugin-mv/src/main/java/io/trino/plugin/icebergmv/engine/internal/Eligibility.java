@@ -45,11 +45,22 @@ final class Eligibility
 
     /**
      * In a logical view, {@code current_schema} and its like are those of whichever session runs the statement.
+     * Of a stale materialized view's inline functions, the analysis shows only the calls.
      */
     static Optional<Obstacle> ofViews(Analysis analysis, List<Node> nodes)
     {
         for (Node node : nodes) {
-            if (node instanceof Table view && Nodes.isExpandedView(analysis, view) && Nodes.within(analysis.getNamedQuery(view)).stream().anyMatch(NameQualifier::isSessionName)) {
+            if (!(node instanceof Table view) || !Nodes.isExpandedView(analysis, view)) {
+                continue;
+            }
+            List<Node> query = Nodes.within(analysis.getNamedQuery(view));
+            if (query.stream().flatMap(part -> analysis.getResolvedFunction(part).stream()).map(ResolvedFunction::name).anyMatch(LanguageFunctionManager::isInlineFunction)) {
+                return Optional.of(new Obstacle(
+                        STALE_SOURCE_VIEW,
+                        "Materialized view %s is stale, so its inline functions run in its place".formatted(analysis.getRelationName(view)),
+                        "Refresh that view first"));
+            }
+            if (query.stream().anyMatch(NameQualifier::isSessionName)) {
                 return Optional.of(new Obstacle(
                         NON_DETERMINISTIC_FUNCTION,
                         "View %s reads the session's user, catalog, schema or path".formatted(analysis.getRelationName(view)),

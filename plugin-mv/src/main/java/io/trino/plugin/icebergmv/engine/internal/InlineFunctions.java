@@ -4,9 +4,13 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.hash.Hashing;
 import io.trino.Session;
 import io.trino.connector.system.GlobalSystemConnector;
+import io.trino.execution.warnings.WarningCollector;
 import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.spi.function.CatalogSchemaFunctionName;
 import io.trino.sql.SqlFormatter;
+import io.trino.sql.analyzer.Analysis;
+import io.trino.sql.routine.SqlRoutineAnalyzer;
 import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.FunctionSpecification;
 import io.trino.sql.tree.Node;
@@ -17,9 +21,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 import static io.trino.metadata.LanguageFunctionManager.QUERY_LOCAL_SCHEMA;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.regex.Pattern.CASE_INSENSITIVE;
 
 /**
  * Takes WITH FUNCTION off a query, which cannot be nested in other SQL while it has that. The functions are declared to the
@@ -27,15 +33,31 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  */
 record InlineFunctions(String sql, Query query, List<FunctionSpecification> functions)
 {
-    static InlineFunctions declare(EngineServices services, Session session, String sql, Query query)
+    private static final Pattern MAY_DECLARE = Pattern.compile("\\bFUNCTION\\b", CASE_INSENSITIVE);
+
+    /**
+     * The text that is left. Most texts have no function, and are not parsed.
+     */
+    static String declareAny(EngineServices services, Session session, StoredQuery written)
     {
+        if (MAY_DECLARE.matcher(written.sql()).find() && services.parser().createStatement(written.sql()) instanceof Query query) {
+            return declare(services, session, written, query).sql();
+        }
+        return written.sql();
+    }
+
+    static InlineFunctions declare(EngineServices services, Session session, StoredQuery written, Query query)
+    {
+        String sql = written.sql();
         if (query.getFunctions().isEmpty()) {
             return new InlineFunctions(sql, query, ImmutableList.of());
         }
         Query renamed = (Query) services.parser().createStatement(rename(sql, query));
         CatalogSchemaFunctionName first = new CatalogSchemaFunctionName(GlobalSystemConnector.NAME, QUERY_LOCAL_SCHEMA, renamed.getFunctions().getFirst().getName().getSuffix());
         if (services.metadata().getFunctions(session, first).isEmpty()) {
-            renamed.getFunctions().forEach(function -> services.planner().getLanguageFunctionManager().addInlineFunction(session, function, services.accessControl()));
+            for (FunctionSpecification function : renamed.getFunctions()) {
+                services.planner().getLanguageFunctionManager().addInlineFunction(session, withQualifiedCalls(services, session, written, function), services.accessControl());
+            }
         }
         String rest = SqlFormatter.formatSql(new Query(
                 renamed.getLocation().orElseThrow(),
@@ -47,6 +69,19 @@ record InlineFunctions(String sql, Query query, List<FunctionSpecification> func
                 renamed.getOffset(),
                 renamed.getLimit()));
         return new InlineFunctions(rest, (Query) services.parser().createStatement(rest), renamed.getFunctions());
+    }
+
+    // Trino resolves the calls in a declared body on the path of the running statement, which is not the view's
+    private static FunctionSpecification withQualifiedCalls(EngineServices services, Session session, StoredQuery written, FunctionSpecification function)
+    {
+        if (function.getStatement().isEmpty()) {
+            return function;
+        }
+        // Printing turns special syntax, such as ||, into the calls that it stands for
+        String text = SqlFormatter.formatSql(function);
+        FunctionSpecification parsed = services.parser().createFunctionSpecification(text);
+        Analysis body = new SqlRoutineAnalyzer(services.planner(), WarningCollector.NOOP).analyze(session, services.accessControl(), parsed).analysis();
+        return services.parser().createFunctionSpecification(new NameQualifier(body, written.withSql(text)).qualifyCalls(parsed));
     }
 
     private static String rename(String sql, Query query)

@@ -15,6 +15,7 @@ import io.trino.sql.tree.CurrentSchema;
 import io.trino.sql.tree.CurrentUser;
 import io.trino.sql.tree.Expression;
 import io.trino.sql.tree.FunctionCall;
+import io.trino.sql.tree.FunctionSpecification;
 import io.trino.sql.tree.Node;
 import io.trino.sql.tree.QualifiedName;
 import io.trino.sql.tree.Query;
@@ -54,6 +55,19 @@ final class NameQualifier
     String qualify(Query query)
     {
         Nodes.within(query).forEach(this::edit);
+        return edits.apply();
+    }
+
+    /**
+     * Built-in functions too, since a statement's own inline functions come before them.
+     */
+    String qualifyCalls(FunctionSpecification function)
+    {
+        for (Node node : Nodes.within(function)) {
+            if (node instanceof FunctionCall call && analysis.getMethodCallReceiver(call).isEmpty()) {
+                analysis.getResolvedFunction(call).map(ResolvedFunction::name).ifPresent(name -> prefix(call.getName(), name.catalogName(), name.schemaName()));
+            }
+        }
         return edits.apply();
     }
 

@@ -89,7 +89,7 @@ public final class TrinoEngine
         if (!(services.parser().createStatement(written.sql()) instanceof Query parsed) || !parsed.getSessionProperties().isEmpty()) {
             throw new TrinoException(NOT_SUPPORTED, "A materialized view must be defined by a query, without WITH SESSION");
         }
-        InlineFunctions inline = InlineFunctions.declare(services, session, written.sql(), parsed);
+        InlineFunctions inline = InlineFunctions.declare(services, session, written, parsed);
         Query query = inline.query();
         StoredQuery stored = written.withSql(inline.sql());
         Analysis analysis = services.analyzers()
@@ -172,8 +172,12 @@ public final class TrinoEngine
     }
 
     @Override
-    public StoredQuery withOwnSessionNames(StoredQuery query)
+    public StoredQuery prepareForInlining(ConnectorSession connectorSession, StoredQuery written)
     {
+        StoredQuery query = written.withSql(Sessions.call(
+                services.get(),
+                connectorSession,
+                session -> InlineFunctions.declareAny(services.get(), ownerSession(session, written), written)));
         return query.withSql(NameQualifier.withSessionNames(query, () -> services.get().parser().createStatement(query.sql())));
     }
 
