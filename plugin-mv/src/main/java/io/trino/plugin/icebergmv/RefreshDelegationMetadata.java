@@ -37,6 +37,7 @@ final class RefreshDelegationMetadata
     public boolean delegateMaterializedViewRefreshToConnector(ConnectorSession session, SchemaTableName name)
     {
         Optional<ViewEntry> entry = catalog.find(session, name);
+        catalog.services().links().checkNotLinked(name);
         if (entry.isEmpty()) {
             return false;
         }

@@ -4,6 +4,7 @@ import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.procedure.IcebergAddFilesFromTableHandle;
 import io.trino.plugin.iceberg.procedure.IcebergAddFilesHandle;
 import io.trino.plugin.iceberg.procedure.IcebergTableExecuteHandle;
+import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorAccessControl;
@@ -16,6 +17,7 @@ import io.trino.spi.connector.ConnectorTableLayout;
 import io.trino.spi.connector.ConnectorTableMetadata;
 import io.trino.spi.connector.RetryMode;
 import io.trino.spi.connector.SaveMode;
+import io.trino.spi.connector.SchemaTableName;
 
 import java.util.Map;
 import java.util.Optional;
@@ -24,7 +26,7 @@ import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 /**
- * Keeps the statements that make and change tables from taking a view's name, properties or files.
+ * Keeps the statements that make and change tables from taking a view's name, properties or files, or the files behind a resource link.
  */
 final class TableDdlMetadata
         implements ConnectorMetadata
@@ -52,6 +54,25 @@ final class TableDdlMetadata
     {
         checkNewTable(session, table, replace);
         return tables.beginCreateTable(session, table, layout, retryMode, replace);
+    }
+
+    @Override
+    public void dropTable(ConnectorSession session, ConnectorTableHandle table)
+    {
+        if (!catalog.services().links().dropTableLink(tables.getTableName(session, table))) {
+            tables.dropTable(session, table);
+        }
+    }
+
+    @Override
+    public void renameTable(ConnectorSession session, ConnectorTableHandle table, SchemaTableName target)
+    {
+        // The new name would be a second table on the files of the link's target
+        SchemaTableName source = tables.getTableName(session, table);
+        if (catalog.services().links().isTableLink(source)) {
+            throw ResourceLinks.refusal(source);
+        }
+        tables.renameTable(session, table, target);
     }
 
     @Override

@@ -5,6 +5,7 @@ import com.google.common.collect.Sets;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableName;
 import io.trino.plugin.iceberg.IcebergUtil;
+import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
@@ -41,6 +42,7 @@ final class ViewDdlMetadata
 {
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
+    private final ResourceLinks links;
     private final ViewLifecycle lifecycle;
     private final ViewCommitter committer;
     private final TrinoViewConverter converter;
@@ -50,6 +52,7 @@ final class ViewDdlMetadata
     {
         this.tables = transaction.tables();
         this.catalog = transaction.catalog();
+        this.links = catalog.services().links();
         this.lifecycle = lifecycle;
         this.committer = committer;
         this.converter = converter;
@@ -78,6 +81,7 @@ final class ViewDdlMetadata
             throw new TrinoException(ALREADY_EXISTS, "A table or view that is not a materialized view already exists: " + name);
         }
 
+        links.checkNotLinked(name);
         TablesOnly.checkProperties(properties);
         ViewDefinition definition = ViewDefinition.of(session, requested, viewProperties.toSettings(properties));
         DefinitionCheck.checkExpectations(session, catalog.services().engine(), definition);
@@ -104,20 +108,30 @@ final class ViewDdlMetadata
     @Override
     public void dropMaterializedView(ConnectorSession session, SchemaTableName name)
     {
-        catalog.find(session, name).ifPresentOrElse(view -> lifecycle.drop(session, catalog, view), () -> tables.dropMaterializedView(session, name));
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        if (links.dropTableLink(name)) {
+            catalog.services().directory().remove(name);
+            return;
+        }
+        checkSchemaIsNoLink(name);
+        entry.ifPresentOrElse(view -> lifecycle.drop(session, catalog, view), () -> tables.dropMaterializedView(session, name));
     }
 
     @Override
     public void renameMaterializedView(ConnectorSession session, SchemaTableName source, SchemaTableName target)
     {
         checkName(target);
-        catalog.find(session, source).ifPresentOrElse(view -> lifecycle.rename(session, view, target), () -> tables.renameMaterializedView(session, source, target));
+        Optional<ViewEntry> entry = catalog.find(session, source);
+        checkSchemaIsNoLink(target);
+        links.checkNotLinked(source);
+        entry.ifPresentOrElse(view -> lifecycle.rename(session, view, target), () -> tables.renameMaterializedView(session, source, target));
     }
 
     @Override
     public void setMaterializedViewColumnComment(ConnectorSession session, SchemaTableName name, String column, Optional<String> comment)
     {
         Optional<ViewEntry> view = catalog.find(session, name);
+        links.checkNotLinked(name);
         if (view.isEmpty()) {
             tables.setMaterializedViewColumnComment(session, name, column, comment);
             return;
@@ -136,6 +150,7 @@ final class ViewDdlMetadata
     public void setMaterializedViewProperties(ConnectorSession session, SchemaTableName name, Map<String, Optional<Object>> changes)
     {
         Optional<ViewEntry> entry = catalog.find(session, name);
+        links.checkNotLinked(name);
         if (entry.isEmpty()) {
             throw new TrinoException(NOT_SUPPORTED, "Trino's own Iceberg connector made %s, and cannot change a view's properties. Call system.convert_materialized_view on it first".formatted(name));
         }
@@ -182,10 +197,20 @@ final class ViewDdlMetadata
     @Override
     public void dropSchema(ConnectorSession session, String schema, boolean cascade)
     {
-        if (cascade) {
+        // What a linked schema lists belongs to its target
+        boolean dropsContents = cascade && !links.isSchemaLink(schema);
+        if (dropsContents) {
+            links.dropTableLinks(schema);
             new ViewSurvey(catalog, session).views(schema).forEach(view -> lifecycle.drop(session, catalog, view));
         }
-        tables.dropSchema(session, schema, cascade);
+        tables.dropSchema(session, schema, dropsContents);
+    }
+
+    private void checkSchemaIsNoLink(SchemaTableName name)
+    {
+        if (links.isSchemaLink(name.getSchemaName())) {
+            throw ResourceLinks.refusal(name);
+        }
     }
 
     private static void checkName(SchemaTableName name)

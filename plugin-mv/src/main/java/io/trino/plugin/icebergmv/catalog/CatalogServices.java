@@ -15,6 +15,7 @@ import java.util.concurrent.ExecutorService;
 public record CatalogServices(
         CatalogName catalogName,
         ViewStore store,
+        ResourceLinks links,
         ViewDirectory directory,
         ForeignEntries foreignEntries,
         CatalogAliases aliases,

@@ -39,11 +39,13 @@ public final class GlueRenames
     private static final int MAX_ATTEMPTS = 5;
 
     private final GlueTables glue;
+    private final ResourceLinks links;
 
     @Inject
-    public GlueRenames(GlueTables glue)
+    public GlueRenames(GlueTables glue, ResourceLinks links)
     {
         this.glue = glue;
+        this.links = links;
     }
 
     static Map<String, String> withoutMarks(Map<String, String> parameters)
@@ -73,12 +75,13 @@ public final class GlueRenames
     }
 
     /**
-     * Finishes or undoes a rename that this entry took part in.
+     * Comes before every write to an entry. Finishes or undoes a rename that the entry took part in, and refuses a link.
      *
      * @return whether the entry remains
      */
     boolean settle(SchemaTableName name, Table entry)
     {
+        links.checkNotLinked(name);
         Map<String, String> parameters = entry.parameters();
         if (!parameters.keySet().containsAll(MARKS)) {
             return true;
@@ -108,7 +111,7 @@ public final class GlueRenames
 
     private boolean settleSource(SchemaTableName source, Table entry, SchemaTableName target)
     {
-        Optional<Table> copy = glue.find(target).filter(found -> shareFiles(found, entry));
+        Optional<Table> copy = findUnlinked(target).filter(found -> shareFiles(found, entry));
         // Where the entry has changed meanwhile, it is looked at afresh
         return copy.isEmpty() || (!retire(source, entry) && glue.find(source).filter(latest -> settle(source, latest)).isPresent());
     }
@@ -116,7 +119,7 @@ public final class GlueRenames
     private boolean settleTarget(SchemaTableName target, Table entry, String id, SchemaTableName source)
     {
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-            Optional<Table> original = glue.find(source).filter(found -> shareFiles(found, entry));
+            Optional<Table> original = findUnlinked(source).filter(found -> shareFiles(found, entry));
             if (original.isEmpty()) {
                 return true;
             }
@@ -154,10 +157,16 @@ public final class GlueRenames
             call.run();
         }
         catch (SdkException e) {
-            if (!hasMark(glue.find(name), id)) {
+            if (!hasMark(findUnlinked(name), id)) {
                 throw e;
             }
         }
+    }
+
+    // A link to one of the two entries shows that entry's files and marks
+    private Optional<Table> findUnlinked(SchemaTableName name)
+    {
+        return glue.find(name).filter(_ -> !links.isLinked(name));
     }
 
     private static boolean shareFiles(Table first, Table second)

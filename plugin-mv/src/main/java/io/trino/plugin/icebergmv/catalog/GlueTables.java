@@ -8,6 +8,7 @@ import io.trino.spi.connector.SchemaTableName;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.glue.GlueClient;
 import software.amazon.awssdk.services.glue.model.AccessDeniedException;
+import software.amazon.awssdk.services.glue.model.Database;
 import software.amazon.awssdk.services.glue.model.EntityNotFoundException;
 import software.amazon.awssdk.services.glue.model.Table;
 import software.amazon.awssdk.services.glue.model.TableInput;
@@ -44,6 +45,19 @@ public final class GlueTables
         }
         catch (SdkException e) {
             throw new TrinoException(ICEBERG_CATALOG_ERROR, "Cannot read %s from Glue: %s".formatted(name, e.getMessage()), e);
+        }
+    }
+
+    Optional<Database> findDatabase(String schema)
+    {
+        try {
+            return Optional.of(recording.getDatabase(schema));
+        }
+        catch (EntityNotFoundException _) {
+            return Optional.empty();
+        }
+        catch (SdkException e) {
+            throw new TrinoException(ICEBERG_CATALOG_ERROR, "Cannot read schema %s from Glue: %s".formatted(schema, e.getMessage()), e);
         }
     }
 

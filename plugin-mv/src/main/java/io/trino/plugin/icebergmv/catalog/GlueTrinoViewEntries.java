@@ -19,12 +19,14 @@ public final class GlueTrinoViewEntries
         implements TrinoViewEntries
 {
     private final GlueTables glue;
+    private final ResourceLinks links;
     private final TypeManager typeManager;
 
     @Inject
-    public GlueTrinoViewEntries(GlueTables glue, TypeManager typeManager)
+    public GlueTrinoViewEntries(GlueTables glue, ResourceLinks links, TypeManager typeManager)
     {
         this.glue = glue;
+        this.links = links;
         this.typeManager = typeManager;
     }
 
@@ -32,6 +34,7 @@ public final class GlueTrinoViewEntries
     public Swap prepareSwap(ConnectorSession session, SchemaTableName name)
     {
         Table entry = glue.find(name).orElseThrow(() -> new MaterializedViewNotFoundException(name));
+        links.checkNotLinked(name);
         return (table, location) -> {
             try {
                 glue.update(name.getSchemaName(), GlueEntries.toInput(typeManager, name.getTableName(), Optional.ofNullable(entry.owner()), table, location, Map.of()), entry.versionId());

@@ -5,6 +5,7 @@ import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
+import io.trino.plugin.icebergmv.view.LinkedViews;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.SourceLookup;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
@@ -17,6 +18,7 @@ import io.trino.spi.connector.MaterializedViewNotFoundException;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.TableMetadata;
 import software.amazon.awssdk.services.glue.model.EntityNotFoundException;
 
 import java.util.Map;
@@ -86,7 +88,7 @@ public final class ViewCatalog
         }
         Optional<ViewEntry> entry;
         try {
-            entry = table(session, name).flatMap(table -> ViewEntry.read(name, table.operations().current()));
+            entry = table(session, name).flatMap(table -> read(name, table.operations().current()));
         }
         catch (TrinoException e) {
             // Trino has no code for a file that Iceberg's parser refuses, such as one of a newer format
@@ -104,6 +106,14 @@ public final class ViewCatalog
         }
         entry.ifPresent(found -> views.put(name, found));
         return entry;
+    }
+
+    /**
+     * The view in a table that has just been loaded or listed under the name. Empty for a plain table.
+     */
+    public Optional<ViewEntry> read(SchemaTableName name, TableMetadata table)
+    {
+        return ViewEntry.read(name, table).map(view -> services.links().isLinked(name) ? LinkedViews.of(view) : view);
     }
 
     /**

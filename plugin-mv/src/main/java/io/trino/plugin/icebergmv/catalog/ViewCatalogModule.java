@@ -2,11 +2,14 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.inject.Binder;
 import com.google.inject.Module;
+import io.trino.plugin.hive.metastore.glue.ForGlueHiveMetastore;
 import io.trino.plugin.iceberg.CatalogType;
+import software.amazon.awssdk.core.interceptor.ExecutionInterceptor;
 
 import java.util.stream.Stream;
 
 import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.Multibinder.newSetBinder;
 import static io.airlift.configuration.ConfigBinder.configBinder;
 
 public record ViewCatalogModule(CatalogType catalogType)
@@ -16,10 +19,13 @@ public record ViewCatalogModule(CatalogType catalogType)
     public void configure(Binder binder)
     {
         if (catalogType == CatalogType.GLUE) {
-            Stream.of(GlueTables.class, GlueRenames.class, MetadataFiles.class).forEach(type -> binder.bind(type).in(SINGLETON));
+            Stream.of(GlueTables.class, GlueLinks.Seen.class, GlueRenames.class, MetadataFiles.class).forEach(type -> binder.bind(type).in(SINGLETON));
+            newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().to(GlueLinks.Seen.class);
+            binder.bind(ResourceLinks.class).to(GlueLinks.class).in(SINGLETON);
             binder.bind(ViewStore.class).to(GlueViewStore.class).in(SINGLETON);
         }
         else {
+            binder.bind(ResourceLinks.class).toInstance(ResourceLinks.NONE);
             binder.bind(ViewStore.class).to(CatalogViewStore.class).in(SINGLETON);
         }
         binder.bind(BackgroundSession.class).in(SINGLETON);

@@ -150,7 +150,7 @@ public final class ViewSurvey
     private Optional<ViewEntry> read(SchemaTableName name, ListedTable table)
     {
         try {
-            return ViewEntry.read(name, table.metadata().get());
+            return catalog.read(name, table.metadata().get());
         }
         catch (TableNotFoundException _) {
             return Optional.empty();

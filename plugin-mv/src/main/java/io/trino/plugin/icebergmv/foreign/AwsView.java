@@ -9,7 +9,6 @@ import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.Freshness.Status;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.SourceLookup;
-import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition.Column;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition.WhenStaleBehavior;
@@ -178,7 +177,7 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
         Status inherited = catalog.services().foreignEntries().awsView(source.name())
                 .filter(_ -> !readers.contains(source.name()))
                 .map(other -> new AwsView(session, catalog, lookup, source.name(), other).freshness(Sets.union(readers, Set.of(source.name()))))
-                .or(() -> ViewEntry.read(source.name(), found.get()).map(view -> new FreshnessCheck(lookup).of(view)))
+                .or(() -> catalog.read(source.name(), found.get()).map(view -> new FreshnessCheck(lookup).of(view)))
                 .map(Freshness::status)
                 .orElse(Status.FRESH);
         return inherited == Status.FRESH

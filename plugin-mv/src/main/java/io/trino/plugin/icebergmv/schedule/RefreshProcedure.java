@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.schedule;
 import com.google.inject.Inject;
 import com.google.inject.Provider;
 import io.trino.plugin.icebergmv.catalog.CatalogServices;
+import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.refresh.RefreshSessionProperties;
@@ -78,10 +79,12 @@ public final class RefreshProcedure
 
             ViewSurvey survey = surveys.start(session);
             Optional<MaterializedView> view = survey.view(name).map(ViewEntry::usable);
+            ResourceLinks links = survey.catalog().services().links();
+            view.ifPresent(_ -> links.checkNotLinked(name));
             Optional<RefreshPolicy> policy = RefreshSessionProperties.refreshPolicy(session);
             List<RequestedRefreshes.Step> steps = new ArrayList<>();
             for (ViewEntry upstream : cascade && view.isPresent() ? Upstream.of(survey, view.get()) : List.<ViewEntry>of()) {
-                if (survey.freshness(upstream).status() != Freshness.Status.FRESH) {
+                if (survey.freshness(upstream).status() != Freshness.Status.FRESH && !links.isLinked(upstream.name())) {
                     accessControl.checkCanRefreshMaterializedView(null, upstream.name());
                     steps.add(new RequestedRefreshes.Step(upstream.name(), Optional.of(upstream.usable()), policy));
                 }

@@ -32,6 +32,7 @@ import static io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners.addStockCat
 final class AwsServer
 {
     static final String OTHER_ACCOUNT = "210987654321";
+    static final String KMS_KEY = "alias/lake";
 
     private static final Supplier<AwsServer> SHARED = memoize(() -> {
         try {
@@ -92,6 +93,19 @@ final class AwsServer
             catalogs.add(name);
         }
         return name;
+    }
+
+    /**
+     * A catalog in another account, with Lake Formation, that encrypts what it writes.
+     */
+    String governedCatalog()
+    {
+        return catalog("governed", "iceberg_mv", () -> onGlue(Map.of(
+                "mv.lake-formation.enabled", "true",
+                "mv.lake-formation.endpoint-url", glue.endpoint().toString(),
+                "hive.metastore.glue.catalogid", OTHER_ACCOUNT,
+                "s3.sse.type", "KMS",
+                "s3.sse.kms-key-id", KMS_KEY)));
     }
 
     /**

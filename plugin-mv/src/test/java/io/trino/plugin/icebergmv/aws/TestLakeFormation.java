@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
+import static io.trino.plugin.icebergmv.aws.AwsServer.KMS_KEY;
 import static io.trino.plugin.icebergmv.aws.AwsServer.OTHER_ACCOUNT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -19,17 +20,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
  */
 final class TestLakeFormation
 {
-    private static final String KMS_KEY = "alias/lake";
     private static final String VEND = "GetTemporaryGlueTableCredentials";
     private static final Duration HOUR = Duration.ofHours(1);
 
     private final AwsServer aws = AwsServer.get();
-    private final Lake lake = aws.newLake(aws.catalog("governed", "iceberg_mv", () -> aws.onGlue(Map.of(
-            "mv.lake-formation.enabled", "true",
-            "mv.lake-formation.endpoint-url", aws.glue.endpoint().toString(),
-            "hive.metastore.glue.catalogid", OTHER_ACCOUNT,
-            "s3.sse.type", "KMS",
-            "s3.sse.kms-key-id", KMS_KEY))));
+    private final Lake lake = aws.newLake(aws.governedCatalog());
     private final String location = "s3://lake/warehouse/%s.db/".formatted(lake.schema());
 
     @Test

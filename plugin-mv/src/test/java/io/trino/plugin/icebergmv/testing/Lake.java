@@ -87,6 +87,14 @@ public final class Lake
     }
 
     /**
+     * The schema of the same name in another catalog.
+     */
+    public Lake in(String catalog)
+    {
+        return new Lake(server, Session.builder(session).setCatalog(catalog).build());
+    }
+
+    /**
      * The same schema, from another cluster on the same catalog.
      */
     public Lake on(QueryRunner cluster)

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 
 import static io.airlift.json.JsonCodec.listJsonCodec;
+import static java.util.Objects.requireNonNullElse;
 
 /**
  * A table whose location is registered with Lake Formation. This much travels to workers, which ask for credentials themselves.
@@ -25,7 +26,10 @@ record RegisteredTable(String catalogId, String database, String name, String lo
         return Optional.ofNullable(entry.storageDescriptor())
                 .map(StorageDescriptor::location)
                 .filter(location -> Boolean.TRUE.equals(entry.isRegisteredWithLakeFormation()) && !location.isEmpty())
-                .map(location -> new RegisteredTable(entry.catalogId(), entry.databaseName(), entry.name(), location));
+                .map(location -> Optional.ofNullable(entry.targetTable())
+                        // Grants and credentials are for the target of a resource link
+                        .map(target -> new RegisteredTable(requireNonNullElse(target.catalogId(), entry.catalogId()), target.databaseName(), target.name(), location))
+                        .orElseGet(() -> new RegisteredTable(entry.catalogId(), entry.databaseName(), entry.name(), location)));
     }
 
     static Optional<RegisteredTable> fromProperties(Map<String, String> properties)

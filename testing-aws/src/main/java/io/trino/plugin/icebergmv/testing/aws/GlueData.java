@@ -25,6 +25,7 @@ import static java.util.Locale.ENGLISH;
 
 /**
  * The databases and tables of every account, and the operations on them. A stored entry is never changed, only replaced.
+ * Calls on tables follow a resource link to a database or to a table, but a delete removes the link that it names.
  */
 public final class GlueData
 {
@@ -53,9 +54,28 @@ public final class GlueData
         return table(key(database, table)).keptVersions();
     }
 
-    public synchronized ObjectNode table(String database, String table)
+    public ObjectNode table(String database, String table)
     {
-        return table(key(database, table)).entry().deepCopy();
+        return table(DEFAULT_ACCOUNT, database, table);
+    }
+
+    public synchronized ObjectNode table(String account, String database, String table)
+    {
+        return table(key(database, table).put("CatalogId", account)).entry().deepCopy();
+    }
+
+    public void linkDatabase(String link, String targetAccount, String targetDatabase)
+    {
+        ObjectNode request = object();
+        request.putObject("DatabaseInput").put("Name", link).putObject("TargetDatabase").put("CatalogId", targetAccount).put("DatabaseName", targetDatabase);
+        createDatabase(request);
+    }
+
+    public void linkTable(String database, String link, String targetAccount, String targetDatabase, String targetTable)
+    {
+        ObjectNode request = object().put("DatabaseName", database);
+        request.putObject("TableInput").put("Name", link).set("TargetTable", key(targetDatabase, targetTable).put("CatalogId", targetAccount));
+        createTable(request);
     }
 
     /**
@@ -123,7 +143,7 @@ public final class GlueData
 
     synchronized ObjectNode createTable(ObjectNode request)
     {
-        ObjectNode entry = tableEntry(request, 0);
+        ObjectNode entry = tableEntry(inTargetDatabase(request), 0);
         entry.set("CreateTime", entry.get("UpdateTime"));
         if (tables(request).putIfAbsent(name(entry, "Name"), new Table(entry, 1)) != null) {
             throw GlueError.alreadyExists("Table");
@@ -131,9 +151,14 @@ public final class GlueData
         return object();
     }
 
-    synchronized ObjectNode updateTable(ObjectNode request)
+    synchronized ObjectNode updateTable(ObjectNode original)
     {
-        Table current = table(request.deepCopy().put("Name", name(request.path("TableInput"), "Name")));
+        ObjectNode request = inTargetDatabase(original).put("Name", name(original.path("TableInput"), "Name"));
+        if (table(request).entry().get("TargetTable") instanceof ObjectNode target) {
+            request.setAll(target);
+            request.withObjectProperty("TableInput").set("Name", target.get("Name"));
+        }
+        Table current = table(request);
         String version = current.entry().path("VersionId").asText();
         ObjectNode entry = tableEntry(request, Long.parseLong(version) + 1);
         entry.setAll(current.entry().deepCopy().retain("CreateTime", "IsRegisteredWithLakeFormation"));
@@ -150,7 +175,7 @@ public final class GlueData
 
     synchronized ObjectNode getTable(ObjectNode request)
     {
-        return object().set("Table", table(request).entry());
+        return object().set("Table", followed(table(request)));
     }
 
     synchronized ObjectNode getTables(ObjectNode request)
@@ -158,7 +183,7 @@ public final class GlueData
         Pattern names = Pattern.compile(request.path("Expression").asText(".*"));
         return page(request, "TableList", Maps.filterKeys(tables(request), name -> names.matcher(name).matches()), table -> {
             if (request.path("AttributesToGet").isEmpty()) {
-                return table.entry();
+                return followed(table);
             }
             boolean withType = request.path("AttributesToGet").valueStream().anyMatch(attribute -> attribute.asText().equals("TABLE_TYPE"));
             return table.entry().deepCopy().retain(withType ? List.of("Name", "DatabaseName", "TableType") : List.of("Name", "DatabaseName"));
@@ -187,7 +212,30 @@ public final class GlueData
 
     private NavigableMap<String, Table> tables(JsonNode request)
     {
-        return database(request, "DatabaseName").tables();
+        return database(inTargetDatabase(request), "DatabaseName").tables();
+    }
+
+    private ObjectNode inTargetDatabase(JsonNode request)
+    {
+        ObjectNode redirected = request.deepCopy();
+        if (database(request, "DatabaseName").entry().get("TargetDatabase") instanceof ObjectNode target) {
+            redirected.setAll(target);
+        }
+        return redirected;
+    }
+
+    // A link keeps its own names, and shows the rest of its target while there is one
+    private ObjectNode followed(Table table)
+    {
+        if (!(table.entry().get("TargetTable") instanceof ObjectNode target)) {
+            return table.entry();
+        }
+        try {
+            return table(target).entry().deepCopy().setAll(table.entry().deepCopy().retain("Name", "DatabaseName", "CatalogId", "TargetTable"));
+        }
+        catch (GlueError _) {
+            return table.entry();
+        }
     }
 
     private Table table(JsonNode request)
