@@ -17,6 +17,7 @@ public record CatalogServices(
         ViewStore store,
         ResourceLinks links,
         ViewDirectory directory,
+        UnreadableTables unreadableTables,
         ForeignEntries foreignEntries,
         CatalogAliases aliases,
         Engine engine,

@@ -23,15 +23,11 @@ import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CATALOG_ERROR;
  */
 public final class GlueTables
 {
-    private final GlueClient client;
-    private final GlueMetastoreStats stats;
     private final StatsRecordingGlueClient recording;
 
     @Inject
     public GlueTables(GlueClient client, GlueMetastoreStats stats)
     {
-        this.client = client;
-        this.stats = stats;
         this.recording = new StatsRecordingGlueClient(client, stats);
     }
 
@@ -81,8 +77,7 @@ public final class GlueTables
 
     void update(String schema, TableInput input, String versionId)
     {
-        // Glue keeps a limited number of versions, and a view commits all day
-        stats.getUpdateTable().call(() -> client.updateTable(request -> request.databaseName(schema).tableInput(input).versionId(versionId).skipArchive(true)));
+        recording.updateTable(schema, input, Optional.ofNullable(versionId));
     }
 
     void delete(SchemaTableName name)

@@ -21,6 +21,7 @@ public record ViewCatalogModule(CatalogType catalogType)
         if (catalogType == CatalogType.GLUE) {
             Stream.of(GlueTables.class, GlueLinks.Seen.class, GlueRenames.class, MetadataFiles.class).forEach(type -> binder.bind(type).in(SINGLETON));
             newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().to(GlueLinks.Seen.class);
+            newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().toInstance(new GlueArchiveSkipper());
             binder.bind(ResourceLinks.class).to(GlueLinks.class).in(SINGLETON);
             binder.bind(ViewStore.class).to(GlueViewStore.class).in(SINGLETON);
         }
@@ -32,6 +33,7 @@ public record ViewCatalogModule(CatalogType catalogType)
         binder.bind(CatalogServices.class).in(SINGLETON);
         binder.bind(OpenReads.class).in(SINGLETON);
         binder.bind(PendingHistory.class).in(SINGLETON);
+        binder.bind(UnreadableTables.class).in(SINGLETON);
         binder.bind(ViewCommitter.class).in(SINGLETON);
         binder.bind(ViewDirectory.class).in(SINGLETON);
         binder.bind(ViewLifecycle.class).in(SINGLETON);

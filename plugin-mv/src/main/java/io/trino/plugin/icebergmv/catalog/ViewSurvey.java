@@ -69,10 +69,16 @@ public final class ViewSurvey
 
     public List<ViewEntry> allViews()
     {
+        return schemas().stream().flatMap(schema -> views(schema).stream()).collect(toImmutableList());
+    }
+
+    public Set<String> schemas()
+    {
         long version = catalog.services().directory().version();
         Set<String> schemas = ImmutableSet.copyOf(catalog.trinoCatalog().listNamespaces(session));
         catalog.services().directory().removeUnlisted(name -> !schemas.contains(name.getSchemaName()), version);
-        return schemas.stream().flatMap(schema -> views(schema).stream()).collect(toImmutableList());
+        catalog.services().unreadableTables().retainSchemas(schemas);
+        return schemas;
     }
 
     public List<ViewEntry> views(String schema)
@@ -82,6 +88,7 @@ public final class ViewSurvey
             long version = directory.version();
             Map<SchemaTableName, ViewEntry> found = Maps.uniqueIndex(readViews(listing(schema)), ViewEntry::name);
             views.put(schema, found);
+            catalog.services().unreadableTables().retainTables(schema, listing(schema).keySet());
             found.values().stream().filter(MaterializedView.class::isInstance).map(ViewEntry::usable).forEach(directory::put);
             directory.removeUnlisted(name -> name.getSchemaName().equals(schema) && !found.containsKey(name), version);
         }
@@ -149,15 +156,23 @@ public final class ViewSurvey
 
     private Optional<ViewEntry> read(SchemaTableName name, ListedTable table)
     {
+        UnreadableTables unreadable = catalog.services().unreadableTables();
+        boolean isView = table.hint() == Hint.VIEW || catalog.services().directory().find(name).isPresent();
+        // A statement always tries, and a view's schedule must not wait
+        if (session instanceof BackgroundSession && !isView && !unreadable.isDue(name)) {
+            return Optional.empty();
+        }
         try {
-            return catalog.read(name, table.metadata().get());
+            Optional<ViewEntry> entry = catalog.read(name, table.metadata().get());
+            unreadable.forget(name);
+            return entry;
         }
         catch (TableNotFoundException _) {
             return Optional.empty();
         }
         catch (RuntimeException e) {
             log.debug(e, "Cannot read the metadata of %s", name);
-            boolean isView = table.hint() == Hint.VIEW || catalog.services().directory().find(name).isPresent();
+            unreadable.failed(name);
             return isView ? Optional.of(DamagedView.unreadable(name, e)) : Optional.empty();
         }
     }

@@ -100,8 +100,12 @@ final class RefreshRun
 
     synchronized void commit(ConnectorSession session, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
     {
+        // Under retry-policy=TASK the engine calls again if the task that committed then fails
+        if (phase == Phase.COMMITTED) {
+            return;
+        }
         // A cancelled query's files may be gone already
-        checkState(phase == Phase.RUNNING, "The refresh has ended");
+        checkState(phase == Phase.RUNNING || phase == Phase.IN_DOUBT, "The refresh has ended");
         List<Expectation> expectations = view.definition().settings().expectations();
         WriteResult written = WriteResult.sum(fragments.stream().map(fragment -> services.resultCodec().fromJson(fragment.getInput())).toList(), expectations.size());
         violations = IntStream.range(0, expectations.size()).boxed()
@@ -124,7 +128,7 @@ final class RefreshRun
             failure = Optional.of(e);
             throw e;
         }
-        phase = Phase.ENDED;
+        phase = Phase.COMMITTED;
         services.log().ended(session, committed.history().find(record.queryId()).orElseThrow());
         services.upkeep().afterCommit(session, committed, io, unusedFiles);
     }
@@ -229,6 +233,7 @@ final class RefreshRun
         PLANNED,
         RUNNING,
         IN_DOUBT,
+        COMMITTED,
         ENDED,
     }
 }

@@ -68,6 +68,13 @@ public final class Upkeep
     {
         try {
             unusedFiles.forEach(io::deleteFile);
+        }
+        catch (RuntimeException e) {
+            // Where deletes are refused, as on S3 Tables, the catalog removes the files that expiry leaves unreferenced
+            stats.cleanUpFailed();
+            log.warn(e, "Cannot delete the unused files of the refresh of %s", view.name());
+        }
+        try {
             List<Long> expired = expiredSnapshots(view.table());
             if (!expired.isEmpty()) {
                 ExpireSnapshots expiry = new BaseTable(store.operations(session, view.name()), view.name().toString(), _ -> {}).expireSnapshots()

@@ -7,7 +7,9 @@ import jakarta.validation.constraints.AssertTrue;
 import org.jspecify.annotations.Nullable;
 
 import java.net.URI;
+import java.nio.file.Path;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * How the coordinator reaches itself to submit a refresh. An open cluster needs none of it.
@@ -18,6 +20,9 @@ public final class ClientConfig
     private Optional<String> user = Optional.empty();
     private Optional<String> password = Optional.empty();
     private Optional<String> accessToken = Optional.empty();
+    private Optional<Path> accessTokenFile = Optional.empty();
+    private Optional<String> keystorePath = Optional.empty();
+    private Optional<String> keystorePassword = Optional.empty();
     private Optional<String> truststorePath = Optional.empty();
     private Optional<String> truststorePassword = Optional.empty();
 
@@ -73,6 +78,45 @@ public final class ClientConfig
         return this;
     }
 
+    public Optional<Path> getAccessTokenFile()
+    {
+        return accessTokenFile;
+    }
+
+    @Config("mv.client.access-token-file")
+    @ConfigDescription("A file that holds the token. It is read for each refresh, so that the token can be renewed")
+    public ClientConfig setAccessTokenFile(@Nullable String accessTokenFile)
+    {
+        this.accessTokenFile = Optional.ofNullable(accessTokenFile).map(Path::of);
+        return this;
+    }
+
+    public Optional<String> getKeystorePath()
+    {
+        return keystorePath;
+    }
+
+    @Config("mv.client.keystore-path")
+    @ConfigDescription("The service account's certificate and private key, as PEM, PKCS #12 or JKS")
+    public ClientConfig setKeystorePath(@Nullable String keystorePath)
+    {
+        this.keystorePath = Optional.ofNullable(keystorePath);
+        return this;
+    }
+
+    public Optional<String> getKeystorePassword()
+    {
+        return keystorePassword;
+    }
+
+    @Config("mv.client.keystore-password")
+    @ConfigSecuritySensitive
+    public ClientConfig setKeystorePassword(@Nullable String keystorePassword)
+    {
+        this.keystorePassword = Optional.ofNullable(keystorePassword);
+        return this;
+    }
+
     public Optional<String> getTruststorePath()
     {
         return truststorePath;
@@ -105,16 +149,28 @@ public final class ClientConfig
         return url.stream().allMatch(given -> given.getHost() != null && given.toString().matches("(?i)https?://[^/?#@]+/?"));
     }
 
-    @AssertTrue(message = "A password, a token or a truststore needs an https address in mv.client.url")
+    @AssertTrue(message = "A password, a token, a keystore or a truststore needs an https address in mv.client.url")
     public boolean isTlsUsedWhereNeeded()
     {
-        return usesTls() || (password.isEmpty() && accessToken.isEmpty() && truststorePath.isEmpty());
+        return usesTls() || Stream.of(password, accessToken, accessTokenFile, keystorePath, truststorePath).allMatch(Optional::isEmpty);
     }
 
     @AssertTrue(message = "mv.client.password needs mv.client.user, and cannot be combined with mv.client.access-token")
     public boolean isPasswordValid()
     {
         return password.isEmpty() || (user.isPresent() && accessToken.isEmpty());
+    }
+
+    @AssertTrue(message = "mv.client.access-token-file cannot be combined with mv.client.access-token or mv.client.password")
+    public boolean isAccessTokenFileValid()
+    {
+        return accessTokenFile.isEmpty() || (accessToken.isEmpty() && password.isEmpty());
+    }
+
+    @AssertTrue(message = "mv.client.keystore-password needs mv.client.keystore-path")
+    public boolean isKeystorePasswordValid()
+    {
+        return keystorePassword.isEmpty() || keystorePath.isPresent();
     }
 
     boolean usesTls()

@@ -24,6 +24,9 @@ import io.trino.spi.connector.SchemaTableName;
 import jakarta.annotation.PreDestroy;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -142,9 +145,22 @@ public final class RefreshClient
         properties.setProperty("SSL", String.valueOf(config.usesTls()));
         config.getPassword().ifPresent(value -> properties.setProperty("password", value));
         config.getAccessToken().ifPresent(value -> properties.setProperty("accessToken", value));
+        config.getAccessTokenFile().ifPresent(file -> properties.setProperty("accessToken", readToken(file)));
+        config.getKeystorePath().ifPresent(value -> properties.setProperty("SSLKeyStorePath", value));
+        config.getKeystorePassword().ifPresent(value -> properties.setProperty("SSLKeyStorePassword", value));
         config.getTruststorePath().ifPresent(value -> properties.setProperty("SSLTrustStorePath", value));
         config.getTruststorePassword().ifPresent(value -> properties.setProperty("SSLTrustStorePassword", value));
         return properties;
+    }
+
+    private static String readToken(Path file)
+    {
+        try {
+            return Files.readString(file).strip();
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException("Cannot read the token in " + file, e);
+        }
     }
 
     private static void cancel(Statement statement)

@@ -6,6 +6,10 @@ import io.airlift.units.Duration;
 import io.airlift.units.MinDuration;
 import jakarta.validation.constraints.Min;
 
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.util.Locale.ENGLISH;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 public final class SchedulerConfig
@@ -13,6 +17,7 @@ public final class SchedulerConfig
     private boolean enabled = true;
     private int maxConcurrentRefreshes = 4;
     private Duration pollInterval = new Duration(30, SECONDS);
+    private Set<String> polledSchemas = Set.of();
 
     public boolean isEnabled()
     {
@@ -51,6 +56,19 @@ public final class SchedulerConfig
     public SchedulerConfig setPollInterval(Duration pollInterval)
     {
         this.pollInterval = pollInterval;
+        return this;
+    }
+
+    public Set<String> getPolledSchemas()
+    {
+        return polledSchemas;
+    }
+
+    @Config("mv.poll-schemas")
+    @ConfigDescription("Only these schemas are listed in the background. All schemas if empty")
+    public SchedulerConfig setPolledSchemas(Set<String> polledSchemas)
+    {
+        this.polledSchemas = polledSchemas.stream().map(schema -> schema.toLowerCase(ENGLISH)).collect(toImmutableSet());
         return this;
     }
 }

@@ -22,12 +22,14 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 /**
  * One relation that a view reads, as a refresh found it.
@@ -72,7 +74,7 @@ public record SourceState(
                 name.getCatalogName(),
                 name.getSchemaTableName().getSchemaName(),
                 name.getSchemaTableName().getTableName(),
-                Optional.of(table.uuid()),
+                Optional.of(uuidOf(table)),
                 SnapshotLineage.currentSnapshotId(table),
                 Optional.empty(),
                 OptionalInt.of(table.currentSchemaId()),
@@ -167,7 +169,13 @@ public record SourceState(
      */
     public boolean hasUuidOf(TableMetadata now)
     {
-        return uuid.equals(Optional.ofNullable(now.uuid()));
+        return uuid.equals(Optional.of(uuidOf(now)));
+    }
+
+    // A table of format 1 need not have one
+    private static String uuidOf(TableMetadata table)
+    {
+        return requireNonNullElseGet(table.uuid(), () -> UUID.nameUUIDFromBytes(table.location().getBytes(UTF_8)).toString());
     }
 
     public boolean hasDefinitionOf(MaterializedView now)

@@ -55,7 +55,10 @@ final class AwsServer
             throws Exception
     {
         runner = LakeQueryRunner.builder()
-                .setCatalog(_ -> onGlue(Map.of("mv.catalog-aliases", "Iceberg, elsewhere", "iceberg.register-table-procedure.enabled", "true")))
+                .setCatalog(_ -> onGlue(Map.of(
+                        "mv.catalog-aliases", "Iceberg, elsewhere",
+                        "iceberg.register-table-procedure.enabled", "true",
+                        "hive.metastore.glue.skip-archive", "false")))
                 .setWorkerCount(1)
                 .addCoordinatorProperty("node-scheduler.include-coordinator", "false")
                 .build();

@@ -63,6 +63,16 @@ final class TestLakeFormation
     }
 
     @Test
+    void testLinkToATableWhoseArnGlueOmits()
+    {
+        lake.run(Sales.TABLE);
+        register("sales", Grant.SELECT, HOUR);
+        aws.lakeFormation.omitArns(lake.schema());
+        aws.glue.data().linkTable(OTHER_ACCOUNT, lake.schema(), "link", OTHER_ACCOUNT, lake.schema(), "sales");
+        lake.assertRows("SELECT sum(amount) FROM link", "180");
+    }
+
+    @Test
     void testCredentialsAreRenewedBeforeTheyExpire()
     {
         lake.run(Sales.TABLE);

@@ -3,7 +3,14 @@ package io.trino.plugin.icebergmv.refresh;
 import com.google.common.base.Stopwatch;
 import com.google.common.math.Quantiles;
 import io.airlift.log.Logger;
+import io.airlift.units.Duration;
 import io.trino.Session;
+import io.trino.plugin.iceberg.IcebergConfig;
+import io.trino.plugin.iceberg.IcebergFileSystemFactory;
+import io.trino.plugin.icebergmv.catalog.BackgroundSession;
+import io.trino.plugin.icebergmv.catalog.OpenReads;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory;
+import io.trino.plugin.icebergmv.catalog.ViewStore;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
@@ -13,7 +20,11 @@ import io.trino.plugin.icebergmv.testing.ViewFiles;
 import io.trino.plugin.icebergmv.testing.aws.GlueError;
 import io.trino.plugin.icebergmv.testing.aws.GlueFault;
 import io.trino.plugin.icebergmv.testing.aws.Injection;
+import io.trino.plugin.icebergmv.testing.aws.S3StandIn.Outage;
+import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.SchemaTableName;
 import io.trino.testing.MaterializedResult;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.TableMetadata;
@@ -27,6 +38,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import static io.trino.plugin.icebergmv.ConnectorServices.service;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
+import static io.trino.plugin.icebergmv.testing.GlueLake.S3;
 import static io.trino.plugin.icebergmv.testing.GlueLake.server;
 import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
 import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
@@ -69,6 +81,28 @@ final class TestUpkeep
         assertRecovers(lake, "totals", QUERY).assertNoneLeftBehind();
 
         failCleanUp(stats);
+    }
+
+    @Test
+    void testSnapshotsExpireWhereNothingMayBeDeleted()
+    {
+        lake.createView("totals", "location = 's3://lake/${schema}/totals'", "TABLE sales");
+        lake.run("INSERT INTO sales VALUES ('a', 1)", "REFRESH MATERIALIZED VIEW totals");
+        BaseTable table = lake.table("totals");
+        long first = table.snapshots().iterator().next().snapshotId();
+        Upkeep withoutRetention = new Upkeep(
+                service(server(), ViewStore.class),
+                service(server(), ViewDirectory.class),
+                new OpenReads(),
+                service(server(), IcebergFileSystemFactory.class),
+                new RefreshStats(),
+                new IcebergConfig().setMaterializedViewRefreshSnapshotRetentionPeriod(Duration.ZERO));
+        MaterializedView view = ViewEntry.read(new SchemaTableName(lake.schema(), "totals"), table.operations().current()).orElseThrow().usable();
+
+        try (Outage _ = S3.refuse(request -> request.operation().equals("DELETE"))) {
+            withoutRetention.afterCommit(service(server(), BackgroundSession.class), view, table.io(), List.of(table.location() + "/data/unused.parquet"));
+        }
+        assertThat(lake.table("totals").snapshot(first)).isNull();
     }
 
     /**

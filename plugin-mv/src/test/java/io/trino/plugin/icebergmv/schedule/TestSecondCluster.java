@@ -4,8 +4,12 @@ import com.google.common.collect.ImmutableMap;
 import com.google.inject.Key;
 import io.airlift.security.cert.CertificateBuilder;
 import io.airlift.security.pem.PemWriter;
+import io.jsonwebtoken.JwtBuilder;
 import io.jsonwebtoken.Jwts;
 import io.jsonwebtoken.security.Keys;
+import io.trino.execution.SqlTaskManager;
+import io.trino.execution.TaskId;
+import io.trino.execution.TaskInfo;
 import io.trino.metadata.CatalogManager;
 import io.trino.plugin.icebergmv.ConnectorServices;
 import io.trino.plugin.icebergmv.testing.Gate;
@@ -33,12 +37,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import javax.security.auth.x500.X500Principal;
 
+import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.cert.X509Certificate;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.Base64;
@@ -46,11 +52,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.TOTALS;
 import static io.trino.plugin.icebergmv.testing.GlueLake.inBackground;
 import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
+import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
 import static io.trino.testing.assertions.Assert.assertEventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -83,8 +91,8 @@ final class TestSecondCluster
         X509Certificate certificate = CertificateBuilder.certificateBuilder()
                 .setKeyPair(keys)
                 .setSerialNumber(1)
-                .setIssuer(new X500Principal("CN=test"))
-                .setSubject(new X500Principal("CN=test"))
+                .setIssuer(new X500Principal("CN=service"))
+                .setSubject(new X500Principal("CN=service"))
                 .setNotBefore(LocalDate.now(ZoneOffset.UTC).minusDays(1))
                 .setNotAfter(LocalDate.now(ZoneOffset.UTC).plusDays(2))
                 .addSanIpAddress(InetAddress.ofLiteral("127.0.0.1"))
@@ -102,7 +110,9 @@ final class TestSecondCluster
                         .put("http-server.https.port", "0")
                         .put("http-server.https.keystore.path", Files.writeString(
                                 directory.resolve("server.pem"), PemWriter.writePrivateKey(keys.getPrivate()) + PemWriter.writeCertificate(certificate)).toString())
-                        .put("http-server.authentication.type", "PASSWORD,JWT")
+                        .put("http-server.https.truststore.path", directory.resolve("trusted.pem").toString())
+                        .put("http-server.authentication.type", "CERTIFICATE,PASSWORD,JWT")
+                        .put("http-server.authentication.certificate.user-mapping.pattern", "CN=(.*)")
                         .put("http-server.authentication.allow-insecure-over-http", "true")
                         .put("http-server.authentication.jwt.key-file", Files.write(directory.resolve("token.key"), Base64.getEncoder().encode(TOKEN_KEY)).toString())
                         .put("password-authenticator.config-files", Files.createFile(directory.resolve("passwords.properties")).toString())
@@ -153,6 +163,44 @@ final class TestSecondCluster
 
         first.as("colleague").run("CREATE MATERIALIZED VIEW other AS " + TOTALS);
         second.assertFails("REFRESH MATERIALIZED VIEW other").hasMessageContaining("service cannot impersonate user colleague");
+    }
+
+    @Test
+    void testRenewedTokenAndCertificate()
+            throws IOException
+    {
+        Path file = directory.resolve("token");
+        JwtBuilder token = Jwts.builder().subject("service").signWith(Keys.hmacShaKeyFor(TOKEN_KEY));
+        Files.writeString(file, token.claim("exp", 1).compact());
+        restartCatalog(secured(Map.of("mv.client.access-token-file", file.toString())));
+        first.run("CREATE MATERIALIZED VIEW totals AS TABLE sales");
+        second.as("colleague").assertFails("REFRESH MATERIALIZED VIEW totals").hasMessageContainingAll("mv.client", "expired");
+
+        Files.writeString(file, token.claim("exp", Instant.now().plusSeconds(3600).getEpochSecond()).compact() + "\n");
+        second.as("colleague").run("REFRESH MATERIALIZED VIEW totals");
+
+        restartCatalog(secured(Map.of("mv.client.user", "service", "mv.client.keystore-path", directory.resolve("server.pem").toString())));
+        second.as("colleague").run("REFRESH MATERIALIZED VIEW totals");
+        first.assertRows("SELECT state " + HISTORY, "FAILED", "SUCCEEDED", "SUCCEEDED");
+    }
+
+    @Test
+    void testEngineRetriesTheTaskThatCommits()
+    {
+        first.run("CREATE MATERIALIZED VIEW totals AS TABLE sales");
+        second.setSystemProperty("retry_policy", "TASK");
+        SqlTaskManager tasks = cluster.getCoordinator().getTaskManager();
+        List<TaskId> failed = new CopyOnWriteArrayList<>();
+        GlueFault failTask = GlueFault.after(() -> {
+            tasks.getAllTaskInfo().stream().map(TaskInfo::taskStatus).filter(task -> !task.state().isDone()).forEach(task -> failed.add(task.taskId()));
+            failed.forEach(task -> tasks.failTask(task, new IllegalStateException("The task fails after its commit")));
+        });
+        try (Injection _ = GLUE.injectOnce(callTo("UpdateTable", "totals"), failTask)) {
+            second.run("REFRESH MATERIALIZED VIEW totals");
+        }
+        assertThat(failed).isNotEmpty();
+        first.assertRows("SELECT state " + HISTORY, "SUCCEEDED");
+        first.assertSameRows("TABLE totals", "TABLE sales");
     }
 
     @Test

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.http.apache.ApacheHttpClient;
+import software.amazon.awssdk.regions.PartitionMetadata;
+import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.glue.GlueServiceClientConfiguration;
 import software.amazon.awssdk.services.glue.model.Column;
 import software.amazon.awssdk.services.glue.model.ColumnRowFilter;
@@ -84,7 +86,7 @@ final class LakeFormation
         });
     }
 
-    private static String arnIfWhole(RegisteredTable table, GetUnfilteredTableMetadataResponse granted)
+    private String arnIfWhole(RegisteredTable table, GetUnfilteredTableMetadataResponse granted)
     {
         Table entry = granted.table();
         boolean hasAllColumns = Stream.concat(entry.storageDescriptor().columns().stream(), entry.partitionKeys().stream())
@@ -95,7 +97,11 @@ final class LakeFormation
         if (!hasAllColumns || !hasAllRows) {
             throw filtered(table, null);
         }
-        return granted.resourceArn();
+        if (granted.resourceArn() != null) {
+            return granted.resourceArn();
+        }
+        Region region = client.serviceClientConfiguration().region();
+        return "arn:%s:glue:%s:%s:table/%s/%s".formatted(PartitionMetadata.of(region).id(), region.id(), table.catalogId(), table.database(), table.name());
     }
 
     /**

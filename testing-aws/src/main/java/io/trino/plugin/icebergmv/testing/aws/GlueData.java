@@ -73,7 +73,12 @@ public final class GlueData
 
     public void linkTable(String database, String link, String targetAccount, String targetDatabase, String targetTable)
     {
-        ObjectNode request = object().put("DatabaseName", database);
+        linkTable(DEFAULT_ACCOUNT, database, link, targetAccount, targetDatabase, targetTable);
+    }
+
+    public void linkTable(String account, String database, String link, String targetAccount, String targetDatabase, String targetTable)
+    {
+        ObjectNode request = object().put("CatalogId", account).put("DatabaseName", database);
         request.putObject("TableInput").put("Name", link).set("TargetTable", key(targetDatabase, targetTable).put("CatalogId", targetAccount));
         createTable(request);
     }

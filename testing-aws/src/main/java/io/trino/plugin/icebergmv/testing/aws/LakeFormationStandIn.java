@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -34,6 +35,7 @@ public final class LakeFormationStandIn
     private final GlueData data;
     private final Map<String, Registration> registrations = new ConcurrentHashMap<>();
     private final Map<String, Vended> vended = new ConcurrentHashMap<>();
+    private final Set<String> databasesWithoutArns = ConcurrentHashMap.newKeySet();
 
     public LakeFormationStandIn(GlueStandIn glue, S3StandIn s3)
     {
@@ -54,6 +56,14 @@ public final class LakeFormationStandIn
         registrations.remove(arn(setRegistered(account, database, table, false)));
     }
 
+    /**
+     * A table's ARN is an optional member of its unfiltered metadata.
+     */
+    public void omitArns(String database)
+    {
+        databasesWithoutArns.add(database);
+    }
+
     private ObjectNode setRegistered(String account, String database, String table, boolean registered)
     {
         return data.editTable(account, database, table, entry -> entry.put("IsRegisteredWithLakeFormation", registered));
@@ -68,6 +78,9 @@ public final class LakeFormationStandIn
         ObjectNode entry = (ObjectNode) data.getTable(request).get("Table");
         Registration registration = registrations.get(arn(entry));
         ObjectNode response = object().put("ResourceArn", arn(entry)).put("IsRegisteredWithLakeFormation", registration != null).set("Table", entry);
+        if (databasesWithoutArns.contains(entry.path("DatabaseName").asText())) {
+            response.remove("ResourceArn");
+        }
         ArrayNode columns = response.putArray("AuthorizedColumns");
         GlueLimits.columns(entry).forEach(column -> columns.add(column.get("Name")));
         if (registration != null) {

@@ -126,6 +126,15 @@ public final class S3StandIn
     }
 
     /**
+     * Denies these requests for a while, as S3 Tables always does a delete.
+     */
+    public Outage refuse(Predicate<Request> denied)
+    {
+        deny(denied);
+        return () -> denials.remove(denied);
+    }
+
+    /**
      * Answers these requests with an internal error. An object that was being put is stored all the same, which S3 does not rule out.
      */
     public Outage fail(Predicate<Request> failing)
