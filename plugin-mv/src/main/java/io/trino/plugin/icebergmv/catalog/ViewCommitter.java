@@ -11,12 +11,14 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 
 import java.util.function.Consumer;
 
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_COMMIT_ERROR;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.time.temporal.ChronoUnit.MILLIS;
 
@@ -79,6 +81,7 @@ public final class ViewCommitter
             pendingHistory.addTo(name, staged);
             change.accept(staged);
             store.fence(staged, base);
+            checkReadable(name, staged.current());
             operations.commit(base, staged.current());
         }
         catch (RuntimeException e) {
@@ -93,5 +96,21 @@ public final class ViewCommitter
             pendingHistory.forgetThoseIn(usable);
         }
         return committed;
+    }
+
+    /**
+     * Iceberg builds some metadata that its parser refuses, and no later statement could undo a commit of that.
+     */
+    static void checkReadable(SchemaTableName name, TableMetadata table)
+    {
+        try {
+            TableMetadataParser.fromJson(TableMetadataParser.toJson(table));
+        }
+        catch (RuntimeException e) {
+            throw new TrinoException(
+                    ICEBERG_COMMIT_ERROR,
+                    "Materialized view %s was left as it was, because its new metadata could not be read back: %s".formatted(name, e.getMessage()),
+                    e);
+        }
     }
 }

@@ -90,6 +90,7 @@ public final class ViewLifecycle
         // S3 Tables gives each table a bucket of its own, which cannot be listed
         location.filter(_ -> !Locations.isS3Tables(transaction.table().location())).ifPresent(place -> checkEmpty(session, transaction.table().io(), place));
         TableMetadata created = ((HasTableOperations) transaction.table()).operations().current();
+        ViewCommitter.checkReadable(name, created);
         transaction.commitTransaction();
         directory.put(ViewEntry.read(name, created).orElseThrow().usable());
     }
@@ -130,7 +131,7 @@ public final class ViewLifecycle
                 staged.update(metadata -> metadata.updateLocation(location));
             });
             // Whatever would stop the next refresh from laying the table out stops the replace instead
-            layout.replace(staged.current());
+            ViewCommitter.checkReadable(name, layout.replace(staged.current()));
         };
     }
 

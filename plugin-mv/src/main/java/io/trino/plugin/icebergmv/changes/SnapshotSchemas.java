@@ -56,7 +56,7 @@ public final class SnapshotSchemas
     /**
      * Iceberg refuses a spec if a field of it has the name of a column other than its source.
      */
-    static boolean binds(PartitionSpec spec, Schema schema)
+    public static boolean binds(PartitionSpec spec, Schema schema)
     {
         return spec.fields().stream().allMatch(field -> {
             NestedField namesake = schema.findField(field.name());
