@@ -1,15 +1,12 @@
 package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Iterables;
 import io.airlift.slice.Slice;
-import io.trino.plugin.iceberg.ColumnIdentity;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergFileFormat;
 import io.trino.plugin.iceberg.IcebergWritableTableHandle;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
-import io.trino.spi.block.RowBlock;
 import io.trino.spi.connector.ConnectorPageSink;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
@@ -46,7 +43,7 @@ final class ExactWriter
     private final IcebergWritableTableHandle files;
     private final Function<IcebergWritableTableHandle, ConnectorPageSink> newSink;
     private final List<Check> checks = new ArrayList<>();
-    private final List<FloatPartition> floatPartitions = new ArrayList<>();
+    private final List<PartitionSource> floatPartitions = new ArrayList<>();
     private final Map<Route, ConnectorPageSink> sinks = new ConcurrentHashMap<>();
 
     /**
@@ -68,9 +65,9 @@ final class ExactWriter
                 }
             }
         }
-        for (IcebergColumnHandle column : files.partitionColumns()) {
-            if (isFloat(column.getType())) {
-                floatPartitions.add(new FloatPartition(column, Iterables.indexOf(columns, base -> base.getId() == column.getBaseColumnIdentity().getId())));
+        for (PartitionSource source : PartitionSource.of(files)) {
+            if (isFloat(source.column().getType())) {
+                floatPartitions.add(source);
             }
         }
     }
@@ -169,19 +166,5 @@ final class ExactWriter
                 IcebergFileFormat.PARQUET,
                 // The catalog's codec may be one that only the view's own format has
                 ImmutableMap.<String, String>builder().putAll(files.storageProperties()).put(TableProperties.PARQUET_COMPRESSION, "zstd").buildKeepingLast());
-    }
-
-    private record FloatPartition(IcebergColumnHandle column, int channel)
-    {
-        Block values(Page page)
-        {
-            Block values = page.getBlock(channel);
-            ColumnIdentity parent = column.getBaseColumnIdentity();
-            for (int fieldId : column.getPath()) {
-                values = RowBlock.getRowFieldsFromBlock(values).get(parent.getChildIndexByFieldId(fieldId));
-                parent = parent.getChildByFieldId(fieldId);
-            }
-            return values;
-        }
     }
 }

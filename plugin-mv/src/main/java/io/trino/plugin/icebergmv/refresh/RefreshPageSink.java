@@ -127,7 +127,7 @@ final class RefreshPageSink
                 insertedRows,
                 visible.encoder().hasZones() || visible.sink().hasSetRowsApart(),
                 Arrays.stream(violations).boxed().toList());
-        return completedFuture(List.of(wrappedBuffer(resultCodec.toJsonBytes(result))));
+        return completedFuture(result.split().stream().map(part -> wrappedBuffer(resultCodec.toJsonBytes(part))).collect(toImmutableList()));
     }
 
     @Override

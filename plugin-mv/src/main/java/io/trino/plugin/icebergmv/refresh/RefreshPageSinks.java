@@ -5,6 +5,7 @@ import io.airlift.json.JsonCodec;
 import io.trino.plugin.iceberg.CommitTaskData;
 import io.trino.plugin.iceberg.IcebergMergeTableHandle;
 import io.trino.plugin.iceberg.IcebergPageSinkProvider;
+import io.trino.spi.PageIndexerFactory;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
 import io.trino.spi.connector.ConnectorMergeSink;
 import io.trino.spi.connector.ConnectorMergeTableHandle;
@@ -20,6 +21,8 @@ import io.trino.spi.type.TypeManager;
 
 import java.util.Optional;
 
+import static io.trino.plugin.iceberg.IcebergSessionProperties.maxPartitionsPerWriter;
+
 /**
  * Writes refreshes, and hands every other write to Trino's Iceberg connector.
  */
@@ -27,14 +30,21 @@ public final class RefreshPageSinks
         implements ConnectorPageSinkProvider
 {
     private final IcebergPageSinkProvider tables;
+    private final PageIndexerFactory indexers;
     private final TypeManager typeManager;
     private final JsonCodec<CommitTaskData> taskCodec;
     private final JsonCodec<WriteResult> resultCodec;
 
     @Inject
-    public RefreshPageSinks(IcebergPageSinkProvider tables, TypeManager typeManager, JsonCodec<CommitTaskData> taskCodec, JsonCodec<WriteResult> resultCodec)
+    public RefreshPageSinks(
+            IcebergPageSinkProvider tables,
+            PageIndexerFactory indexers,
+            TypeManager typeManager,
+            JsonCodec<CommitTaskData> taskCodec,
+            JsonCodec<WriteResult> resultCodec)
     {
         this.tables = tables;
+        this.indexers = indexers;
         this.typeManager = typeManager;
         this.taskCodec = taskCodec;
         this.resultCodec = resultCodec;
@@ -48,7 +58,11 @@ public final class RefreshPageSinks
         }
         return new RefreshPageSink(
                 refresh,
-                files -> tables.createPageSink(transaction, session, (ConnectorInsertTableHandle) files, credentials, id),
+                files -> BatchingWriter.of(
+                        files,
+                        () -> tables.createPageSink(transaction, session, (ConnectorInsertTableHandle) files, credentials, id),
+                        indexers,
+                        maxPartitionsPerWriter(session)),
                 () -> tables.createMergeSink(transaction, session, new IcebergMergeTableHandle(refresh.table(), refresh.visible().files()), credentials, id),
                 typeManager,
                 taskCodec,
