@@ -9,8 +9,10 @@ import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
+import io.trino.plugin.icebergmv.catalog.ViewCycles;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.DefinitionCheck;
 import io.trino.plugin.icebergmv.refresh.EncryptedSources;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -21,6 +23,7 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
 import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -84,6 +87,7 @@ final class ViewDdlMetadata
         links.checkNotLinked(name);
         TablesOnly.checkProperties(properties);
         ViewDefinition definition = ViewDefinition.of(session, requested, viewProperties.toSettings(properties));
+        new ViewCycles(session, catalog).checkMaterializedView(name, definition.query());
         DefinitionCheck.checkExpectations(session, catalog.services().engine(), definition);
         EncryptedSources.checkDefinition(session, catalog, definition.query());
         DefinitionCheck.checkPolicy(session, catalog, definition);
@@ -124,6 +128,7 @@ final class ViewDdlMetadata
         Optional<ViewEntry> entry = catalog.find(session, source);
         checkSchemaIsNoLink(target);
         links.checkNotLinked(source);
+        new ViewCycles(session, catalog).checkRename(source, target);
         entry.ifPresentOrElse(view -> lifecycle.rename(session, view, target), () -> tables.renameMaterializedView(session, source, target));
     }
 
@@ -192,6 +197,20 @@ final class ViewDdlMetadata
         });
         properties.putAll(ViewProperties.fromSettings(stored.settings()));
         return properties;
+    }
+
+    @Override
+    public void createView(ConnectorSession session, SchemaTableName name, ConnectorViewDefinition definition, Map<String, Object> properties, boolean replace)
+    {
+        new ViewCycles(session, catalog).checkLogicalView(name, StoredQuery.of(definition));
+        tables.createView(session, name, definition, properties, replace);
+    }
+
+    @Override
+    public void renameView(ConnectorSession session, SchemaTableName source, SchemaTableName target)
+    {
+        new ViewCycles(session, catalog).checkRename(source, target);
+        tables.renameView(session, source, target);
     }
 
     @Override
