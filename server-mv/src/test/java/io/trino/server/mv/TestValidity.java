@@ -129,6 +129,14 @@ final class TestValidity
     }
 
     @Test
+    void testViewOfAPinnedSnapshotAnswersNothing()
+    {
+        client.createView("mv", "SELECT kind, count(*) AS n FROM sales FOR VERSION AS OF %s GROUP BY kind".formatted(currentSnapshot()));
+        client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
+        client.assertRejected("UNTRACKED", "SELECT count(*) FROM sales WHERE kind = 'a'");
+    }
+
+    @Test
     void testStaleViewIsCombinedWithTheChange()
     {
         client.createView("mv", "WHEN STALE FAIL", BY_KIND);

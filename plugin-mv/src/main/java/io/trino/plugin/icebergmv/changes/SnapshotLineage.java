@@ -34,6 +34,11 @@ public final class SnapshotLineage
         return current == null ? OptionalLong.empty() : OptionalLong.of(current.snapshotId());
     }
 
+    public static boolean hasExpired(TableMetadata table, OptionalLong snapshotId)
+    {
+        return snapshotId.isPresent() && table.snapshot(snapshotId.getAsLong()) == null;
+    }
+
     /**
      * True only if both snapshots are known to hold the same rows.
      */
@@ -88,7 +93,7 @@ public final class SnapshotLineage
     /**
      * Whether a commit is a compaction, or touched no file.
      */
-    private static boolean keepsRows(Snapshot commit)
+    static boolean keepsRows(Snapshot commit)
     {
         Map<String, String> summary = summary(commit);
         if (commit.parentId() == null) {
@@ -101,6 +106,12 @@ public final class SnapshotLineage
         return "0".equals(summary.get(SnapshotSummary.CHANGED_PARTITION_COUNT_PROP)) &&
                 Stream.of(ADDED_FILES_PROP, DELETED_FILES_PROP, ADDED_DELETE_FILES_PROP, REMOVED_DELETE_FILES_PROP)
                         .allMatch(key -> summary.getOrDefault(key, "0").equals("0"));
+    }
+
+    static boolean onlyAppends(Snapshot commit)
+    {
+        return DataOperations.APPEND.equals(commit.operation())
+                && Stream.of(DELETED_FILES_PROP, ADDED_DELETE_FILES_PROP, REMOVED_DELETE_FILES_PROP).allMatch(key -> summary(commit).getOrDefault(key, "0").equals("0"));
     }
 
     private static boolean differsByMaintenance(TableMetadata table, OptionalLong older, OptionalLong newer)

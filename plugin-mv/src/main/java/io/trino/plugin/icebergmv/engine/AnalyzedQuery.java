@@ -9,6 +9,7 @@ import io.trino.spi.type.Type;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 
 /**
@@ -40,8 +41,9 @@ public record AnalyzedQuery(
      * @param columns the lower-case names of the columns read, hidden ones included
      * @param restricted whether a row filter or a column mask was applied to it
      * @param versioned whether any reference to it names a version, a time or a branch
+     * @param pinnedSnapshotId present if every reference to it names this snapshot by its id
      */
-    public record Source(CatalogSchemaTableName name, Kind kind, Set<String> columns, boolean restricted, boolean versioned)
+    public record Source(CatalogSchemaTableName name, Kind kind, Set<String> columns, boolean restricted, boolean versioned, OptionalLong pinnedSnapshotId)
     {
         public Optional<Obstacle> restriction()
         {

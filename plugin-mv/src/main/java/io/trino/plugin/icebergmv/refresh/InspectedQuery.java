@@ -93,14 +93,18 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
     {
         CatalogSchemaTableName name = source.name();
         CatalogAliases aliases = catalog.services().aliases();
-        if (!(catalog.contains(name) || aliases.contains(name)) || source.versioned()) {
+        boolean isPinned = source.pinnedSnapshotId().isPresent() && source.kind() == AnalyzedQuery.Kind.TABLE && catalog.contains(name);
+        if (!(catalog.contains(name) || aliases.contains(name)) || (source.versioned() && !isPinned)) {
             return SourceState.untracked(name);
         }
         SchemaTableName table = name.getSchemaTableName();
         Optional<SourceState> state = switch (source.kind()) {
             // A hidden column such as "$path" changes with compaction
             case TABLE -> catalog.table(session, table)
-                    .map(found -> SourceState.ofTable(name, found.operations().current(), source.columns()))
+                    .map(found -> found.operations().current())
+                    .flatMap(found -> isPinned
+                            ? SourceState.ofPinnedTable(name, found, source.columns(), source.pinnedSnapshotId().getAsLong())
+                            : Optional.of(SourceState.ofTable(name, found, source.columns())))
                     .filter(found -> found.fields().size() >= source.columns().size());
             case LOGICAL_VIEW -> catalog.trinoCatalog().getView(session, table).map(view -> SourceState.ofLogicalView(name, view));
             case STORED_VIEW -> catalog.find(session, table).map(view -> SourceState.ofStoredView(name, view.usable()));

@@ -69,6 +69,9 @@ public final class Candidates
         if (state.uncertainty().isPresent()) {
             throw UNTRACKED.because("The view's rows can be out of date while no tracked source changes. mv_freshness has the cause");
         }
+        if (state.sources().stream().anyMatch(SourceState::hasPinnedSnapshot)) {
+            throw UNTRACKED.because("The view's query names a snapshot of a table");
+        }
         if (definition.settings().dropsRows() || !state.hasExpectationsOf(definition)) {
             throw DROPS_ROWS.because("The view's expectations drop rows, or have changed since its last refresh");
         }

@@ -70,7 +70,7 @@ final class SourcesTable
         }
         try {
             Optional<TableMetadata> table = report.survey().table(source.tableName());
-            OptionalLong current = table.map(found -> rowsSnapshotId(source.tableName(), found)).orElse(OptionalLong.empty());
+            OptionalLong current = table.map(found -> source.hasPinnedSnapshot() ? source.snapshotId() : rowsSnapshotId(source.tableName(), found)).orElse(OptionalLong.empty());
             Optional<TableChange> pending = table
                     .filter(source::hasUuidOf)
                     .flatMap(found -> SnapshotLineage.haveSameRows(found, source.snapshotId(), current)

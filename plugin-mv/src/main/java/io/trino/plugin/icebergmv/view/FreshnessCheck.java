@@ -160,6 +160,9 @@ public final class FreshnessCheck
                 return stale(state, source, "has a new column that the query reads");
             }
         }
+        if (source.hasPinnedSnapshot()) {
+            return SnapshotLineage.hasExpired(table, source.snapshotId()) ? stale(state, source, "no longer has the snapshot that the query names") : Freshness.FRESH;
+        }
         return checkRows(state, source, table, SnapshotLineage.currentSnapshotId(table));
     }
 

@@ -12,6 +12,7 @@ import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -40,6 +41,7 @@ import static java.util.Objects.requireNonNullElseGet;
  * @param schemaDigest of that schema, since Iceberg gives the id of an expired schema to another. Earlier versions left it out
  * @param nameMappings for each of the {@code fields} that has one, a digest of the names under which files without field ids hold it.
  * Earlier versions left it out
+ * @param pinned true if the query names the snapshot by its id, so that later commits do not concern it
  */
 public record SourceState(
         @JsonProperty("type") Kind kind,
@@ -52,7 +54,8 @@ public record SourceState(
         @JsonProperty("schema-id") OptionalInt schemaId,
         @JsonProperty("schema-digest") Optional<String> schemaDigest,
         @JsonProperty("fields") List<Field> fields,
-        @JsonProperty("name-mappings") Optional<Map<String, String>> nameMappings)
+        @JsonProperty("name-mappings") Optional<Map<String, String>> nameMappings,
+        @JsonProperty("pinned") Optional<Boolean> pinned)
 {
     public SourceState
     {
@@ -80,7 +83,21 @@ public record SourceState(
                 OptionalInt.of(table.currentSchemaId()),
                 Optional.of(ColumnMeaning.digest(table.schema())),
                 fields,
-                Optional.of(ColumnMeaning.nameMappings(table, fields)));
+                Optional.of(ColumnMeaning.nameMappings(table, fields)),
+                Optional.empty());
+    }
+
+    /**
+     * Empty unless the table still has all of the snapshot's columns: a query reads it under those, and a refresh under the present ones.
+     */
+    public static Optional<SourceState> ofPinnedTable(CatalogSchemaTableName name, TableMetadata table, Set<String> columns, long snapshotId)
+    {
+        List<Field> present = Lists.transform(table.schema().columns(), Field::of);
+        return Optional.ofNullable(table.snapshot(snapshotId))
+                .map(Snapshot::schemaId)
+                .map(table.schemasById()::get)
+                .filter(schema -> Set.copyOf(present).containsAll(Lists.transform(schema.columns(), Field::of)))
+                .map(_ -> ofTable(name, table, columns).with(OptionalLong.of(snapshotId), Optional.of(true)));
     }
 
     public static SourceState ofStoredView(CatalogSchemaTableName name, MaterializedView view)
@@ -117,6 +134,7 @@ public record SourceState(
                 OptionalInt.empty(),
                 Optional.empty(),
                 List.of(),
+                Optional.empty(),
                 Optional.empty());
     }
 
@@ -161,7 +179,17 @@ public record SourceState(
 
     public SourceState withSnapshotId(OptionalLong newSnapshotId)
     {
-        return new SourceState(kind, catalog, schema, table, uuid, newSnapshotId, versionId, schemaId, schemaDigest, fields, nameMappings);
+        return with(newSnapshotId, pinned);
+    }
+
+    private SourceState with(OptionalLong newSnapshotId, Optional<Boolean> newPinned)
+    {
+        return new SourceState(kind, catalog, schema, table, uuid, newSnapshotId, versionId, schemaId, schemaDigest, fields, nameMappings, newPinned);
+    }
+
+    public boolean hasPinnedSnapshot()
+    {
+        return pinned.orElse(false);
     }
 
     /**

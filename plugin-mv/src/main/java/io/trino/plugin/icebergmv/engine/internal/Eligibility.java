@@ -34,8 +34,8 @@ final class Eligibility
         if (source.restricted()) {
             return source.restriction();
         }
-        if (source.versioned()) {
-            return Optional.of(new Obstacle(VERSIONED_SOURCE, "The query names a version of " + source.name(), "Read the table as it is now, or copy that version to a table of its own"));
+        if (source.versioned() && source.pinnedSnapshotId().isEmpty()) {
+            return Optional.of(new Obstacle(VERSIONED_SOURCE, "The query names a version of " + source.name(), "Read the table as it is now, or name one snapshot id wherever the query reads it"));
         }
         if (source.kind() == Kind.INLINED_VIEW) {
             return Optional.of(new Obstacle(STALE_SOURCE_VIEW, "Materialized view %s is stale, so its query runs in its place".formatted(source.name()), "Refresh that view first"));

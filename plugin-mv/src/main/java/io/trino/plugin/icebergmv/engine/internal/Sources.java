@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.engine.internal;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Sets;
+import com.google.common.primitives.Longs;
 import io.trino.Session;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
@@ -9,13 +10,18 @@ import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Kind;
 import io.trino.plugin.icebergmv.engine.AnalyzedQuery.Source;
 import io.trino.plugin.icebergmv.engine.VersionedNames;
 import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.type.StandardTypes;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.Field;
 import io.trino.sql.tree.AliasedRelation;
+import io.trino.sql.tree.Expression;
+import io.trino.sql.tree.GenericLiteral;
 import io.trino.sql.tree.Identifier;
 import io.trino.sql.tree.Join;
+import io.trino.sql.tree.LongLiteral;
 import io.trino.sql.tree.Node;
 import io.trino.sql.tree.NodeRef;
+import io.trino.sql.tree.QueryPeriod;
 import io.trino.sql.tree.QuerySpecification;
 import io.trino.sql.tree.SampledRelation;
 import io.trino.sql.tree.Table;
@@ -25,6 +31,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -107,7 +114,21 @@ final class Sources
                 kind(table, name),
                 columns.stream().map(column -> column.toLowerCase(ENGLISH)).collect(toImmutableSet()),
                 !analysis.getRowFilters(table).isEmpty() || !analysis.getColumnMasks(table).isEmpty(),
-                table.getQueryPeriod().isPresent() || table.getBranch().isPresent());
+                table.getQueryPeriod().isPresent() || table.getBranch().isPresent(),
+                pinnedSnapshotId(table));
+    }
+
+    private static OptionalLong pinnedSnapshotId(Table table)
+    {
+        Optional<Expression> version = table.getQueryPeriod()
+                .filter(period -> period.getRangeType() == QueryPeriod.RangeType.VERSION && period.getStart().isEmpty() && table.getBranch().isEmpty())
+                .flatMap(QueryPeriod::getEnd);
+        Long snapshotId = switch (version.orElse(null)) {
+            case LongLiteral literal -> Long.valueOf(literal.getParsedValue());
+            case GenericLiteral literal when literal.getType().equalsIgnoreCase(StandardTypes.BIGINT) -> Longs.tryParse(literal.getValue());
+            case null, default -> null;
+        };
+        return snapshotId == null ? OptionalLong.empty() : OptionalLong.of(snapshotId);
     }
 
     private Kind kind(Table table, QualifiedObjectName name)
@@ -130,6 +151,7 @@ final class Sources
                 second.kind() == Kind.INLINED_VIEW ? second.kind() : first.kind(),
                 Sets.union(first.columns(), second.columns()).immutableCopy(),
                 first.restricted() || second.restricted(),
-                first.versioned() || second.versioned());
+                first.versioned() || second.versioned(),
+                first.pinnedSnapshotId().equals(second.pinnedSnapshotId()) ? first.pinnedSnapshotId() : OptionalLong.empty());
     }
 }
