@@ -7,6 +7,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.engine.StoredQuery;
 import io.trino.plugin.icebergmv.refresh.CurrentRows;
+import io.trino.plugin.icebergmv.refresh.DefinitionCheck;
 import io.trino.plugin.icebergmv.refresh.ExpectationSql;
 import io.trino.plugin.icebergmv.refresh.InlinedColumns;
 import io.trino.plugin.icebergmv.refresh.RefreshRuns;
@@ -76,7 +77,7 @@ final class ViewReadMetadata
             return foreign;
         }
         Caller caller = Caller.current();
-        if (caller == Caller.OTHER || (caller == Caller.REFRESH && !(entry.get() instanceof MaterializedView owned && owned.isOwnedBy(session)))) {
+        if (caller == Caller.OTHER || DefinitionCheck.takesViewsAsFilled() || (caller == Caller.REFRESH && !(entry.get() instanceof MaterializedView owned && owned.isOwnedBy(session)))) {
             return Optional.of(listings.describe(entry.get()));
         }
         if (caller == Caller.READ && readsByToken(session)) {
@@ -108,7 +109,7 @@ final class ViewReadMetadata
         }
         // A view is its own storage table, and for any other purpose it is no table
         return switch (Caller.current()) {
-            case READ, INSPECTION -> scans.viewRows(session, view.get().usable());
+            case READ, INSPECTION -> DefinitionCheck.takesViewsAsFilled() ? scans.noRows(session, view.get().usable()) : scans.viewRows(session, view.get().usable());
             case REFRESH -> new RefreshTarget(name);
             case OTHER -> Caller.isTableRead() && !readsByToken(session) ? redirectedRows(session, view.get().usable(), end) : null;
         };
@@ -129,6 +130,9 @@ final class ViewReadMetadata
         // The engine would skip the refresh of a fresh view, and leave no trace of it
         if (caller == Caller.REFRESH) {
             return new MaterializedViewFreshness(STALE, Optional.empty());
+        }
+        if (DefinitionCheck.takesViewsAsFilled()) {
+            return Freshness.FRESH.toConnectorFreshness();
         }
         if (considerGracePeriod && entry.get() instanceof MaterializedView view && gracePeriod(session, view).coversLastRefresh()) {
             return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());

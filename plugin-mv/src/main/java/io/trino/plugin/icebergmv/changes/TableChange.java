@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.changes;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.DeleteFile;
@@ -35,16 +36,27 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
     }
 
     /**
-     * Empty if the older snapshot has expired, or the files of either cannot be listed any more. Compactions between the two are stepped over.
+     * Empty if the older snapshot has no {@link Baseline}, or the files of either cannot be listed any more. Compactions between the two are stepped over.
      */
     public static Optional<TableChange> between(BaseTable table, OptionalLong fromSnapshotId, OptionalLong toSnapshotId)
+    {
+        return Baseline.of(table, fromSnapshotId, toSnapshotId).flatMap(baseline -> since(table, baseline, toSnapshotId));
+    }
+
+    public static Optional<TableChange> since(BaseTable table, Baseline baseline, OptionalLong toSnapshotId)
+    {
+        TableChange appended = new TableChange(
+                Lists.transform(baseline.laterFiles(), FileChange.Added::new),
+                baseline.laterFiles().stream().mapToLong(LiveFile::liveRows).sum(),
+                0);
+        return compare(table, baseline.snapshotId(), toSnapshotId).map(later -> sum(List.of(appended, later)));
+    }
+
+    private static Optional<TableChange> compare(BaseTable table, OptionalLong fromSnapshotId, OptionalLong toSnapshotId)
     {
         TableMetadata metadata = table.operations().current();
         if (SnapshotLineage.haveSameRows(metadata, fromSnapshotId, toSnapshotId)) {
             return Optional.of(NONE);
-        }
-        if (fromSnapshotId.isPresent() && metadata.snapshot(fromSnapshotId.getAsLong()) == null) {
-            return Optional.empty();
         }
         if (!SnapshotSchemas.isListable(metadata, fromSnapshotId) || !SnapshotSchemas.isListable(metadata, toSnapshotId)) {
             return Optional.empty();
@@ -63,10 +75,15 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
             }
         }
         parts.add(SnapshotDiff.compare(table, start, toSnapshotId));
-        return Optional.of(new TableChange(
+        return Optional.of(sum(parts));
+    }
+
+    private static TableChange sum(List<TableChange> parts)
+    {
+        return new TableChange(
                 parts.stream().flatMap(part -> part.files().stream()).collect(toImmutableList()),
                 parts.stream().mapToLong(TableChange::addedRows).sum(),
-                parts.stream().mapToLong(TableChange::removedRows).sum()));
+                parts.stream().mapToLong(TableChange::removedRows).sum());
     }
 
     public boolean isEmpty()

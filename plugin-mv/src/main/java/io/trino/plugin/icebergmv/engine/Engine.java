@@ -48,6 +48,11 @@ public interface Engine
     VersionedNames versionedNames();
 
     /**
+     * The value of {@code query.max-stage-count} in this session.
+     */
+    int maxStages(ConnectorSession session);
+
+    /**
      * The query as it must run in its view's place. Its inline functions, which the engine refuses in a view, are declared to the statement.
      * {@code current_user}, {@code current_schema} and their like are as a refresh takes them, where the engine would take the reader's.
      */

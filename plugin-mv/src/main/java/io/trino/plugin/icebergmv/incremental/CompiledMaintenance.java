@@ -116,13 +116,13 @@ final class CompiledMaintenance
     {
         return ObstacleException.catching(() -> {
             Plan plan = plan(new Derivation(inputs, false));
-            if (StageEstimate.of(plan.writes()) > StageEstimate.LIMIT) {
+            if (StageEstimate.of(plan.writes()) > inputs.maxStages()) {
                 plan = plan(new Derivation(inputs, true));
             }
-            if (StageEstimate.of(plan.writes()) > StageEstimate.LIMIT) {
+            if (StageEstimate.of(plan.writes()) > inputs.maxStages()) {
                 throw new ObstacleException(
                         TOO_COMPLEX,
-                        "So many sources changed that an incremental refresh would need more than %s stages".formatted(StageEstimate.LIMIT),
+                        "So many sources changed that an incremental refresh would need more than %s stages".formatted(inputs.maxStages()),
                         "Refresh more often, or move a part of the query into a materialized view of its own");
             }
             Map<String, Integer> scans = plan.writes().descendants().stream()

@@ -68,6 +68,11 @@ public interface Inputs
     boolean storesManyRows();
 
     /**
+     * The most stages that Trino allows a query.
+     */
+    int maxStages();
+
+    /**
      * Whether this one of the stored columns must come out right. A query that reads the view may need only some.
      */
     boolean needsColumn(int position);

@@ -24,10 +24,6 @@ import java.util.List;
  */
 final class StageEstimate
 {
-    /**
-     * Trino's default for {@code query.max-stage-count}.
-     */
-    static final int LIMIT = 150;
     private static final int WRITING = 3;
 
     /**

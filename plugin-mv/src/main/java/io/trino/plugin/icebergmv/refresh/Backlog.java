@@ -2,6 +2,8 @@ package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
+import io.trino.plugin.icebergmv.changes.Baseline;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -10,6 +12,7 @@ import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
 import java.util.Map;
@@ -50,7 +53,7 @@ public sealed interface Backlog
     record Break(Reason reason)
             implements Backlog {}
 
-    record SourceChange(OptionalLong previousSnapshotId, TableChange change) {}
+    record SourceChange(Baseline previous, TableChange change) {}
 
     static Backlog of(InspectedView inspected)
     {
@@ -83,21 +86,32 @@ public sealed interface Backlog
                 return new Break(SOURCE_COLUMN_CHANGED.because("Column %s of %s has another name mapping, type or default", reread.get(), source.tableName()));
             }
             OptionalLong previous = before.snapshotId();
-            Optional<TableChange> change = TableChange.between(table, previous, source.snapshotId());
-            if (change.isEmpty() && previous.stream().allMatch(snapshotId -> table.snapshot(snapshotId) != null)) {
-                return new Break(SOURCE_COLUMN_CHANGED.because("Files of %s are partitioned by a column that was retyped or replaced", source.tableName()));
-            }
-            if (change.isEmpty()) {
+            Optional<Baseline> baseline = canStartFrom(before, source, table.operations().current())
+                    ? Baseline.of(table, previous, source.snapshotId())
+                    : Optional.empty();
+            if (baseline.isEmpty()) {
                 return new Break(SNAPSHOT_EXPIRED.because("Snapshot %s of %s, which the last refresh read, has expired", previous.orElseThrow(), source.tableName()));
+            }
+            Optional<TableChange> change = TableChange.since(table, baseline.get(), source.snapshotId());
+            if (change.isEmpty()) {
+                return new Break(SOURCE_COLUMN_CHANGED.because("Files of %s are partitioned by a column that was retyped or replaced", source.tableName()));
             }
             if (!change.get().isReadableWith(table)) {
                 return new Break(SOURCE_COLUMN_CHANGED.because("Changed files of %s are partitioned or deleted from by a column that was dropped", source.tableName()));
             }
             if (!change.get().isEmpty()) {
-                changes.put(source.qualifiedName(), new SourceChange(previous, change.get()));
+                changes.put(source.qualifiedName(), new SourceChange(baseline.get(), change.get()));
             }
         }
         return new Rows(state, changes.buildOrThrow());
+    }
+
+    // An expired snapshot takes with it the record of the columns that its files and deletes were read under
+    private static boolean canStartFrom(SourceState before, SourceState now, TableMetadata table)
+    {
+        return !SnapshotLineage.hasExpired(table, before.snapshotId())
+                || SnapshotLineage.haveSameRows(table, before.snapshotId(), now.snapshotId())
+                || (before.kind() == SourceState.Kind.TABLE && before.hasSchemaOf(table));
     }
 
     private static Optional<Reason> breakInView(MaterializedView view, InspectedQuery query)

@@ -14,7 +14,6 @@ import io.trino.spi.connector.ConnectorSession;
 import java.util.List;
 import java.util.Optional;
 
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.STALE_SOURCE_VIEW;
 import static io.trino.plugin.icebergmv.view.ViewErrorCode.MATERIALIZED_VIEW_NOT_INCREMENTAL;
 import static io.trino.spi.StandardErrorCode.INVALID_MATERIALIZED_VIEW_PROPERTY;
 import static java.util.stream.Collectors.joining;
@@ -24,14 +23,24 @@ import static java.util.stream.Collectors.joining;
  */
 public final class DefinitionCheck
 {
+    private static final ScopedValue<Boolean> VIEWS_FILLED = ScopedValue.newInstance();
+
     private DefinitionCheck() {}
+
+    /**
+     * Whether this thread is checking a policy. The views that the query reads then count as refreshed, since they will be.
+     */
+    public static boolean takesViewsAsFilled()
+    {
+        return VIEWS_FILLED.isBound();
+    }
 
     public static void checkPolicy(ConnectorSession session, ViewCatalog catalog, ViewDefinition definition)
     {
         RefreshPolicy policy = definition.settings().refreshPolicy();
         if (policy.demandsIncremental()) {
-            // A stale view underneath stands in the way only until it is refreshed
-            InspectedQuery.of(session, catalog, definition.query()).obstacle().filter(obstacle -> obstacle.code() != STALE_SOURCE_VIEW).ifPresent(obstacle -> {
+            InspectedQuery query = ScopedValue.where(VIEWS_FILLED, true).call(() -> InspectedQuery.of(session, catalog, definition.query()));
+            query.obstacle().ifPresent(obstacle -> {
                 throw new TrinoException(
                         MATERIALIZED_VIEW_NOT_INCREMENTAL,
                         "refresh_policy is %s, but the query cannot be refreshed incrementally (%s): %s. %s".formatted(policy, obstacle.code(), obstacle.message(), obstacle.fix()));

@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.algebra.SqlPrinter;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.Baseline;
 import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
@@ -85,7 +86,7 @@ final class PinnedInputs
         return Optional.ofNullable(changes.get(table)).map(pending -> {
             TableChange change = pending.change();
             return new Change(
-                    snapshot(table, pending.previousSnapshotId()),
+                    previous(table, pending.previous()),
                     relation(table, new Size(change.rows(), true), () -> scans.change(session, table.getSchemaTableName(), change)),
                     change.mayAddRows() ? Math.max(1, change.addedRows()) : 0,
                     change.mayRemoveRows() ? Math.max(1, change.removedRows()) : 0,
@@ -114,6 +115,12 @@ final class PinnedInputs
     public boolean storesManyRows()
     {
         return storedRows() / READ_ROWS_PER_WRITTEN_ROW >= smallViewRows(session);
+    }
+
+    @Override
+    public int maxStages()
+    {
+        return catalog.services().engine().maxStages(session);
     }
 
     @Override
@@ -174,6 +181,14 @@ final class PinnedInputs
     private SourceState source(CatalogSchemaTableName table)
     {
         return requireNonNull(sources.get(table), table::toString);
+    }
+
+    private String previous(CatalogSchemaTableName table, Baseline baseline)
+    {
+        if (baseline.laterFiles().isEmpty()) {
+            return snapshot(table, baseline.snapshotId());
+        }
+        return relation(List.of(table, "baseline"), new Size(currentRows(table), false), () -> scans.baseline(session, table.getSchemaTableName(), baseline));
     }
 
     private String snapshot(CatalogSchemaTableName table, OptionalLong snapshotId)

@@ -31,11 +31,11 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
-import static com.google.common.base.Verify.verify;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.view.StoredFormat.HIDDEN_BRANCH;
 import static io.trino.plugin.icebergmv.view.StoredFormat.REFRESH_TAG;
 import static io.trino.plugin.icebergmv.view.StoredFormat.STATE_SUMMARY_KEY;
+import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static org.apache.iceberg.SnapshotRef.MAIN_BRANCH;
 
@@ -182,7 +182,9 @@ final class RefreshCommit
             String location = live.file().location();
             List<CommitTaskData> newDeletes = deletes.get(location);
             long left = removed.contains(location) ? 0 : (redeleted.contains(location) ? live.file().recordCount() : live.liveRows()) - WrittenFiles.rows(newDeletes);
-            verify(left >= 0, "More rows were deleted from %s than it has", location);
+            if (left < 0) {
+                throw new TrinoException(GENERIC_INTERNAL_ERROR, "More rows were deleted from %s than it has".formatted(location));
+            }
             rowCount += left;
             if (left == 0 || redeleted.contains(location)) {
                 live.deletes().forEach(delta::removeDeletes);

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.refresh;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.Iterables;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.PendingHistory;
@@ -50,6 +51,20 @@ public final class RefreshLog
         return running.values().stream().filter(refresh -> refresh.view().equals(view)).map(Running::record).collect(toImmutableList());
     }
 
+    /**
+     * With the failures that are not in the view yet.
+     */
+    RefreshHistory historyOf(MaterializedView view)
+    {
+        RefreshHistory history = view.history();
+        for (RefreshRecord refresh : Iterables.concat(pending.of(view), running(view.name()))) {
+            if (refresh.state() == RefreshRecord.State.FAILED && history.find(refresh.queryId()).isEmpty()) {
+                history = history.with(refresh);
+            }
+        }
+        return history;
+    }
+
     void started(ConnectorSession session, SchemaTableName view, RefreshRecord record)
     {
         running.put(session.getQueryId(), new Running(view, record));
@@ -71,13 +86,15 @@ public final class RefreshLog
      */
     public void submissionFailed(ConnectorSession session, MaterializedView view, RefreshRecord submitted, TrinoException error)
     {
+        Optional<RefreshRecord> underWay = running(view.name()).stream().filter(refresh -> refresh.queryId().equals(submitted.queryId())).findFirst();
         AtomicBoolean wasCounted = new AtomicBoolean();
         update(session, view, submitted.queryId(), recorded -> {
             wasCounted.set(recorded.isPresent());
             if (recorded.isPresent() && !recorded.get().reasonCode().equals(Optional.of(QUERY_FAILED))) {
                 return recorded.get();
             }
-            RefreshRecord known = recorded.orElse(submitted);
+            // The client can hear of a failure before its line, which has the technique, is committed
+            RefreshRecord known = recorded.or(() -> underWay).orElse(submitted);
             return known.failed(error.getErrorCode().getName(), messageOf(error), known.violations());
         });
         if (!wasCounted.get()) {

@@ -66,11 +66,15 @@ final class RefreshPlanner
         this.fullEstimate = CostModel.fullEstimate(fullWork, history);
     }
 
-    RefreshPlan plan(Optional<RefreshPolicy> sessionPolicy)
+    RefreshPlan plan(Optional<RefreshPolicy> sessionPolicy, FailedWays failedWays)
     {
         RefreshPolicy policy = sessionPolicy.orElse(view.definition().settings().refreshPolicy());
         if (policy == RefreshPolicy.FULL && sessionPolicy.isPresent() && view.state().isPresent()) {
             return recompute(policy, POLICY_FULL.because("The session's refresh_policy is FULL"), Optional.empty());
+        }
+        Optional<Reason> failure = failedWays.againstIncremental();
+        if (failure.isPresent() && FailedWays.allowsEitherWay(policy) && view.intactState().isPresent()) {
+            return recompute(policy, failure.get(), Optional.empty());
         }
         return switch (Backlog.of(inspected)) {
             // A new filter can read further columns, which is not the cause to give
@@ -82,7 +86,7 @@ final class RefreshPlanner
             case Backlog.Rows _ when !isIncrementalRefreshEnabled(session) -> recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"), Optional.empty());
             case Backlog.Rows backlog -> switch (Increment.of(inspected, scans, backlog, Purpose.REFRESH)) {
                 case Increment.Refused(Reason reason) -> recompute(policy, reason, Optional.empty());
-                case Increment.Ready increment -> cheapest(policy, backlog, increment);
+                case Increment.Ready increment -> cheapest(failedWays.isFullTooLarge() ? RefreshPolicy.INCREMENTAL : policy, backlog, increment);
             };
         };
     }

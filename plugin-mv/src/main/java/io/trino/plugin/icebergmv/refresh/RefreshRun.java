@@ -5,6 +5,7 @@ import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergErrorCode;
 import io.trino.plugin.icebergmv.catalog.StagedTable;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewCycles;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.engine.Caller;
 import io.trino.plugin.icebergmv.engine.Engine;
@@ -68,8 +69,9 @@ final class RefreshRun
         try {
             Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
             InspectedView inspected = InspectedView.of(session, catalog, view);
+            new ViewCycles(session, catalog).checkRefresh(view, inspected.query().sources());
             EncryptedSources.check(session, catalog, inspected.query().analyzed());
-            RefreshPlan planned = new RefreshPlanner(inspected, scans, record).plan(policy);
+            RefreshPlan planned = new RefreshPlanner(inspected, scans, record).plan(policy, new FailedWays(services.log().historyOf(view)));
             if (planned.effect() instanceof RefreshPlan.ReplaceAll) {
                 EncryptedSources.checkBeneathViews(session, catalog, inspected.query().analyzed());
             }

@@ -77,6 +77,12 @@ public record StateRows(MaterializedView view, Maintenance rules)
         }
 
         @Override
+        public int maxStages()
+        {
+            throw new UnsupportedOperationException("A recomputation has the stages of its query");
+        }
+
+        @Override
         public boolean needsColumn(int position)
         {
             return true;

@@ -1,11 +1,13 @@
 package io.trino.plugin.icebergmv.scan;
 
+import com.google.common.collect.Lists;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.OpenReads;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.Baseline;
 import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
@@ -16,6 +18,8 @@ import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.RowLayout;
 import io.trino.plugin.icebergmv.view.StoredFormat;
+import io.trino.plugin.icebergmv.view.TableLayout;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
@@ -101,6 +105,27 @@ public final class PinnedScans
         keepOpen(view.refreshedSnapshotId());
         RowLayout layout = RowLayout.visible(view.table().schema(), view.definition().columnTypes(typeManager), stateTypes, typeManager);
         return allFiles(session, view.name(), view.refreshedSnapshotId(), layout, view.intactState().orElseThrow().rowCount());
+    }
+
+    /**
+     * The declared columns alone, which the view's table lacks between a replace and the next refresh.
+     */
+    public ConnectorTableHandle noRows(ConnectorSession session, MaterializedView view)
+    {
+        Schema schema = TableLayout.of(view.definition(), ViewDefinition.Layout.NONE, typeManager).schema();
+        return allFiles(session, view.name(), OptionalLong.empty(), RowLayout.visible(schema, view.definition().columnTypes(typeManager), List.of(), typeManager), 0);
+    }
+
+    /**
+     * A source's rows at a baseline, under its present columns.
+     */
+    public String baseline(ConnectorSession session, SchemaTableName name, Baseline baseline)
+    {
+        BaseTable table = table(session, name);
+        RowLayout layout = sourceLayout(session, name);
+        Supplier<List<FileChange>> files = memoize(() -> Lists.transform(baseline.files(table), FileChange.Added::new));
+        long rows = SnapshotLineage.recordCount(table.operations().current(), baseline.snapshotId());
+        return pin(session, name, register(name, "baseline", new FileScan(table, layout.fileSchema(), byName(layout), files, rows)));
     }
 
     /**

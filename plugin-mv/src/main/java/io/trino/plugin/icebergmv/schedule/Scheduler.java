@@ -8,6 +8,7 @@ import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
+import io.trino.plugin.icebergmv.refresh.FailedWays;
 import io.trino.plugin.icebergmv.refresh.RefreshRequest;
 import io.trino.plugin.icebergmv.refresh.RefreshTurns;
 import io.trino.plugin.icebergmv.view.Freshness;
@@ -17,6 +18,7 @@ import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.Node;
+import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
 import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
@@ -175,10 +177,23 @@ public final class Scheduler
                 timetable.looked(name, start);
                 return;
             }
-            MaterializedView view = found.get();
-            client.refreshAsBefore(view, new RefreshRequest(name, Optional.empty(), Optional.empty(), refreshers::isShutdown));
+            refreshEitherWay(found.get());
             // A refresh that changed the view has already given it a new slot, and one that did not must not be repeated at once
             timetable.looked(name, start);
+        }
+
+        private void refreshEitherWay(MaterializedView view)
+        {
+            RefreshRequest request = new RefreshRequest(view.name(), Optional.empty(), Optional.empty(), refreshers::isShutdown);
+            try {
+                client.refreshAsBefore(view, request);
+            }
+            catch (TrinoException e) {
+                MaterializedView failed = surveys.start(session).view(view.name()).map(ViewEntry::usable)
+                        .filter(latest -> new FailedWays(latest.history()).hasUntriedWay(latest.definition().settings().refreshPolicy()))
+                        .orElseThrow(() -> e);
+                client.refreshAsBefore(failed, request);
+            }
         }
 
         private boolean needsRefresh(ViewSurvey source, MaterializedView view, Schedule schedule)

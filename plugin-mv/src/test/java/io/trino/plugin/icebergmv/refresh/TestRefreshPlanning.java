@@ -111,7 +111,7 @@ final class TestRefreshPlanning
         lake.run("INSERT INTO sales VALUES ('a', 4)");
         view.refresh(GROUP_AGGREGATE);
 
-        lake.run("INSERT INTO sales VALUES ('a', 5)", "ALTER TABLE sales EXECUTE expire_snapshots(retention_threshold => '0s')");
+        lake.run("INSERT INTO sales VALUES ('a', 5)", "INSERT INTO sales VALUES ('a', 6)", "ALTER TABLE sales EXECUTE expire_snapshots(retention_threshold => '0s')");
         lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("has expired");
         view.assertHistory("state, reason_code", "FAILED, SNAPSHOT_EXPIRED");
         lake.set("refresh_policy", "FULL");

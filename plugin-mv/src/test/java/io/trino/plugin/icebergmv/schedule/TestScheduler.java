@@ -8,6 +8,8 @@ import io.trino.plugin.icebergmv.testing.aws.GlueError;
 import io.trino.plugin.icebergmv.testing.aws.GlueFault;
 import io.trino.plugin.icebergmv.testing.aws.Injection;
 import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.SnapshotChanges;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -163,6 +165,26 @@ final class TestScheduler
         scheduler.tick(now).join();
         assertThat(lake.freshness("totals")).isEqualTo("FRESH");
         assertThat(service(server(), ViewStats.class).getFailingSchedules()).isZero();
+    }
+
+    @Test
+    void testFailedIncrementalRefreshIsFollowedAtOnceByAFullOne()
+    {
+        lake.createView("totals", "target_lag = '1s', refresh_policy = 'INCREMENTAL'", "SELECT amount FROM sales");
+        // A faulty compaction brings in a row that the view never gets, and the source then loses it
+        lake.run("CREATE TABLE other AS SELECT shop, 300 * amount AS amount FROM sales WHERE amount = 1");
+        RewriteFiles compaction = lake.table("sales").newRewrite();
+        SnapshotChanges.builderFor(lake.table("sales")).build().addedDataFiles().forEach(compaction::deleteFile);
+        SnapshotChanges.builderFor(lake.table("other")).build().addedDataFiles().forEach(compaction::addFile);
+        compaction.commit();
+        lake.run("DELETE FROM sales WHERE amount = 300", "INSERT INTO sales VALUES ('d', 4)");
+
+        tick(ofHours(1));
+        lake.assertRows(
+                "SELECT state, technique, reason_code %s AND trigger = 'SCHEDULE'".formatted(HISTORY),
+                "FAILED, ROW_BASED, GENERIC_USER_ERROR",
+                "SUCCEEDED, FULL_RECOMPUTE, INCREMENTAL_FAILED");
+        lake.assertRows("SELECT * FROM totals", "4");
     }
 
     @Test

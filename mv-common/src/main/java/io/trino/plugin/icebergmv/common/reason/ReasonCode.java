@@ -11,6 +11,7 @@ public enum ReasonCode
     POLICY_FULL("Set refresh_policy to 'AUTO'"),
     FULL_IS_CHEAPER("Refresh more often, or set refresh_policy to 'INCREMENTAL'"),
     INCREMENTAL_DISABLED("Set the session property incremental_refresh_enabled to true"),
+    INCREMENTAL_FAILED,
     STATE_MISSING,
     VIEW_CHANGED_OUTSIDE("Write to the view's table only by refreshing it"),
     EXPECTATIONS_CHANGED,

@@ -7,6 +7,7 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import io.trino.FullConnectorSession;
 import io.trino.Session;
+import io.trino.SystemSessionProperties;
 import io.trino.execution.warnings.WarningCollector;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
@@ -163,6 +164,12 @@ public final class TrinoEngine
     public MeaningScreen meaningScreen(ConnectorSession session)
     {
         return new TextScreen(services.get(), session);
+    }
+
+    @Override
+    public int maxStages(ConnectorSession session)
+    {
+        return SystemSessionProperties.getQueryMaxStageCount(engineSession(session));
     }
 
     @Override
