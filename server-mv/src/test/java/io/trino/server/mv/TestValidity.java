@@ -67,14 +67,15 @@ final class TestValidity
     @Test
     void testStoredRowIsCastBackOnlyWhileItHasTheSameFields()
     {
-        client.run("CREATE TABLE shapes AS SELECT CAST(ROW(1, 2) AS row(a integer, b integer)) AS r, REAL '0.1' AS level");
-        client.createView("mv", "SELECT r, level FROM shapes");
+        client.run("CREATE TABLE shapes AS SELECT CAST(ROW(1, 2) AS row(a integer, b integer)) AS r, REAL '0.1' AS level, 1.50 AS price");
+        client.createView("mv", "SELECT r, level, price FROM shapes");
+        client.run("ALTER TABLE shapes ALTER COLUMN price SET DATA TYPE decimal(12, 2)");
         client.run("ALTER TABLE shapes ALTER COLUMN r.a SET DATA TYPE bigint");
         client.run("ALTER TABLE shapes ALTER COLUMN level SET DATA TYPE double");
         client.run("REFRESH MATERIALIZED VIEW mv");
-        client.assertUses("SELECT r, level FROM shapes", "mv");
+        client.assertUses("SELECT r, level, price FROM shapes", "mv");
 
-        client.run("CREATE OR REPLACE TABLE shapes AS SELECT CAST(ROW(20, 10) AS row(b integer, a integer)) AS r, REAL '0.1' AS level");
+        client.run("CREATE OR REPLACE TABLE shapes AS SELECT CAST(ROW(20, 10) AS row(b integer, a integer)) AS r, REAL '0.1' AS level, 1.50 AS price");
         client.run("REFRESH MATERIALIZED VIEW mv");
         client.assertRejected("STALE", "SELECT r, level FROM shapes");
     }

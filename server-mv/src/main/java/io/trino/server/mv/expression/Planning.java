@@ -4,9 +4,11 @@ import io.trino.Session;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.ResolvedFunction;
 import io.trino.spi.function.OperatorType;
+import io.trino.spi.type.Type;
 import io.trino.sql.PlannerContext;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.IrExpressions;
 import io.trino.sql.planner.PlanNodeIdAllocator;
 import io.trino.sql.planner.SymbolAllocator;
 import io.trino.sql.planner.plan.PlanNodeId;
@@ -33,6 +35,11 @@ public record Planning(PlannerContext plannerContext, Session session, SymbolAll
     public ResolvedFunction function(String name, List<Expression> arguments)
     {
         return metadata().resolveBuiltinFunction(name, fromTypes(arguments.stream().map(Expression::type).toList()));
+    }
+
+    public Expression cast(Expression value, Type type)
+    {
+        return value.type().equals(type) ? value : IrExpressions.cast(plannerContext.getTypeManager(), value, type);
     }
 
     public Expression operator(OperatorType operator, Expression left, Expression right)

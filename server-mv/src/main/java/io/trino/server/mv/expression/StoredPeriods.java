@@ -5,7 +5,6 @@ import com.google.common.collect.ListMultimap;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
 import io.trino.spi.type.TimestampType;
 import io.trino.sql.ir.Call;
-import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IrExpressions.Comparison;
@@ -110,10 +109,10 @@ final class StoredPeriods
             return Optional.of(start);
         }
         if (time.type() instanceof TimestampType) {
-            return Optional.of(new Cast(start, time.type()));
+            return Optional.of(planning.cast(start, time.type()));
         }
         // A cast would put the date in the session's zone
-        List<Expression> arguments = List.of(new Cast(start, TIMESTAMP_MICROS), UTC);
+        List<Expression> arguments = List.of(planning.cast(start, TIMESTAMP_MICROS), UTC);
         return Times.hasFixedCalendar(time) ? Optional.of(new Call(planning.function("with_timezone", arguments), arguments)) : Optional.empty();
     }
 }

@@ -19,7 +19,6 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
-import static io.trino.server.mv.match.Numbers.cast;
 
 /**
  * How a site's result is computed from a view's rows.
@@ -51,7 +50,7 @@ public record Match(Site site, Map<Integer, Symbol> columns, List<Leaf> covered,
     {
         Map<Symbol, Symbol> symbols = Maps.toMap(columns.values(), column -> remainder.isPresent() ? planning.symbols().newSymbol(column) : column);
         Map<Symbol, Expression> values = new LinkedHashMap<>();
-        Streams.forEachPair(symbols.values().stream(), view.getFields().stream(), (symbol, field) -> values.put(symbol, cast(field.toSymbolReference(), symbol.type())));
+        Streams.forEachPair(symbols.values().stream(), view.getFields().stream(), (symbol, field) -> values.put(symbol, planning.cast(field.toSymbolReference(), symbol.type())));
         PlanNode stored = Plans.select(planning, view.getNode(), values);
         return remainder.map(rest -> rest.addTo(planning, stored, symbols)).orElse(stored);
     }

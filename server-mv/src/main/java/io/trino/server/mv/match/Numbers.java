@@ -6,7 +6,6 @@ import io.trino.server.mv.expression.Planning;
 import io.trino.spi.function.OperatorType;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.TrinoNumber;
-import io.trino.spi.type.Type;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
@@ -33,11 +32,6 @@ final class Numbers
 {
     private Numbers() {}
 
-    static Expression cast(Expression value, Type type)
-    {
-        return value.type().equals(type) ? value : new Cast(value, type);
-    }
-
     /**
      * Strips casts that change neither the values nor how exactly they add up.
      */
@@ -63,7 +57,7 @@ final class Numbers
 
     static Expression decimalAverage(Planning planning, Expression sum, Expression count, DecimalType type)
     {
-        return cast(DecimalAverage.of(new UnboundedArithmetic(planning, type.getScale()), cast(sum, NUMBER), cast(count, NUMBER), type.getScale()), type);
+        return planning.cast(DecimalAverage.of(new UnboundedArithmetic(planning, type.getScale()), planning.cast(sum, NUMBER), planning.cast(count, NUMBER), type.getScale()), type);
     }
 
     /**

@@ -9,7 +9,6 @@ import io.trino.server.mv.shape.AggregateCall;
 import io.trino.spi.type.Int128;
 import io.trino.spi.type.Type;
 import io.trino.sql.ir.Case;
-import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IsNull;
@@ -24,7 +23,6 @@ import java.util.function.Function;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.simplify;
-import static io.trino.server.mv.match.Numbers.cast;
 import static io.trino.server.mv.match.Numbers.exactFactors;
 import static io.trino.server.mv.match.Numbers.withoutWidening;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
@@ -100,7 +98,7 @@ final class Partials
     Optional<Expression> sum(Expression argument, Optional<Expression> filter, Type type)
     {
         return Optional.ofNullable(sums.get(sumKey(argument, filter)))
-                .map(sum -> cast(sum, type))
+                .map(sum -> planning.cast(sum, type))
                 .or(() -> filter.isPresent() ? filtered(filter.get(), sum(argument, Optional.empty(), type)) : sumByKeys(argument, type));
     }
 
@@ -128,7 +126,7 @@ final class Partials
     private Optional<Expression> sumByKeys(Expression argument, Type type)
     {
         if (argument instanceof Constant(_, Object value) && (value == null || value.equals(0L) || value.equals(0.0) || value.equals(Int128.ZERO))) {
-            return uniform(argument).map(constant -> cast(constant, type));
+            return uniform(argument).map(constant -> planning.cast(constant, type));
         }
         return uniform(argument)
                 .flatMap(value -> rowCount().flatMap(rows -> times(value, rows, type)))
@@ -148,7 +146,7 @@ final class Partials
             return Optional.empty();
         }
         Type exact = type.equals(BIGINT) ? BIGINT : NUMBER;
-        return Optional.of(cast(planning.operator(MULTIPLY, cast(left, exact), cast(right, exact)), type));
+        return Optional.of(planning.cast(planning.operator(MULTIPLY, planning.cast(left, exact), planning.cast(right, exact)), type));
     }
 
     private Optional<Expression> rowCount()
@@ -167,7 +165,7 @@ final class Partials
         if (!(withoutWidening(argument) instanceof Case(List<WhenClause> clauses, Expression otherwise))) {
             return Optional.empty();
         }
-        Function<Expression, Optional<Expression>> branch = value -> partial.apply(simplify(planning, new Cast(value, argument.type())));
+        Function<Expression, Optional<Expression>> branch = value -> partial.apply(simplify(planning, planning.cast(value, argument.type())));
         ImmutableList.Builder<WhenClause> partials = ImmutableList.builder();
         for (WhenClause clause : clauses) {
             Optional<WhenClause> translated = uniform(clause.getOperand()).flatMap(condition -> branch.apply(clause.getResult()).map(result -> new WhenClause(condition, result)));

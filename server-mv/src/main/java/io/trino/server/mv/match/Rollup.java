@@ -27,7 +27,6 @@ import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.sumType;
 import static io.trino.server.mv.expression.Expressions.builtinName;
-import static io.trino.server.mv.match.Numbers.cast;
 import static io.trino.server.mv.match.Numbers.decimalAverage;
 import static io.trino.server.mv.match.Numbers.withoutWidening;
 import static io.trino.spi.function.OperatorType.DIVIDE;
@@ -115,7 +114,7 @@ final class Rollup
         return switch (call.traits().split()) {
             case COUNT -> partials.count(call.arguments(), call.filter()).map(partial -> orZero(aggregate("sum", partial)));
             case COUNT_IF -> countIf(call).map(partial -> orZero(aggregate("sum", partial)));
-            case SUM -> sum(call).map(partial -> cast(aggregate("sum", partial), call.type()));
+            case SUM -> sum(call).map(partial -> planning.cast(aggregate("sum", partial), call.type()));
             case AVERAGE -> sum(call).flatMap(sum -> partials.count(call.arguments(), call.filter()).flatMap(count -> average(call, sum, count)));
             case MINIMUM, MAXIMUM, ITSELF -> partials.extreme(call, call.arguments().getFirst(), call.filter())
                     .map(partial -> aggregate(new AggregateCall(call.name(), call.function(), List.of(partial), false, Optional.empty(), List.of())));
@@ -148,7 +147,7 @@ final class Rollup
         if (!AVERAGED_AS_DOUBLE.contains(call.arguments().getFirst().type())) {
             return Optional.empty();
         }
-        return Optional.of(cast(planning.operator(DIVIDE, aggregate("sum", cast(sum, DOUBLE)), cast(aggregate("sum", count), DOUBLE)), call.type()));
+        return Optional.of(planning.cast(planning.operator(DIVIDE, aggregate("sum", planning.cast(sum, DOUBLE)), planning.cast(aggregate("sum", count), DOUBLE)), call.type()));
     }
 
     private Expression aggregate(String name, Expression argument)
