@@ -79,6 +79,16 @@ final class TestExactRewrites
     }
 
     @Test
+    void testJoinConditionThatIgnoresAColumn()
+    {
+        Client client = Client.inNewSchema("exact_ignored");
+        client.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, true), (1, false)) v(k, flag)");
+        client.run("CREATE TABLE u AS SELECT 1 AS k, 5 AS n");
+        client.createView("mv", "SELECT k, count(*) AS rows_in_group FROM t GROUP BY k");
+        client.assertUses("SELECT n, count(*) FROM t LEFT JOIN u ON t.k = u.k AND IF(flag, map(ARRAY['a'], ARRAY[1]), map(ARRAY['b'], ARRAY[2])) IS NOT NULL GROUP BY n", "mv");
+    }
+
+    @Test
     void testClocksThatChangeWithinAPeriod()
     {
         Client client = Client.inNewSchema("exact_zones");

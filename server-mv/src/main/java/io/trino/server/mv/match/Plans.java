@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.ImmutableSetMultimap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Sets;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.shape.Leaf;
@@ -37,7 +38,9 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
+import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.sql.ir.IrExpressions.constantNull;
 import static io.trino.sql.ir.IrExpressions.mayFail;
 import static io.trino.sql.ir.IrUtils.combineConjuncts;
 import static java.util.Comparator.comparing;
@@ -141,12 +144,20 @@ final class Plans
         PlanNode input = define(planning, source, Maps.filterEntries(leaf.arguments(), argument -> !argument.getValue().equals(argument.getKey().toSymbolReference())));
         List<Symbol> columns = input.getOutputSymbols();
         return switch (leaf.node()) {
-            case JoinNode join -> join(planning, JoinType.LEFT, input, join.getRight(), join.getCriteria(), join.getFilter());
+            case JoinNode join -> join(planning, JoinType.LEFT, withIgnoredInputs(planning, input, join), join.getRight(), join.getCriteria(), join.getFilter());
             case ApplyNode apply -> new ApplyNode(planning.nextId(), input, apply.getSubquery(), apply.getSubqueryAssignments(), columns, apply.getOriginSubquery());
             case CorrelatedJoinNode join -> new CorrelatedJoinNode(planning.nextId(), input, join.getSubquery(), columns, join.getType(), join.getFilter(), join.getOriginSubquery());
             case UnnestNode unnest -> new UnnestNode(planning.nextId(), input, columns, unnest.getMappings(), unnest.getOrdinalitySymbol(), unnest.getJoinType());
             default -> throw new IllegalArgumentException("Not an operator with arguments: " + leaf.node());
         };
+    }
+
+    // What the condition still names but is no argument was simplified away, so any value will do for it
+    private static PlanNode withIgnoredInputs(Planning planning, PlanNode input, JoinNode join)
+    {
+        Set<Symbol> present = ImmutableSet.copyOf(concat(input.getOutputSymbols(), join.getRight().getOutputSymbols()));
+        Set<Symbol> ignored = Sets.difference(symbols(join.getFilter().stream().toList()), present);
+        return ignored.isEmpty() ? input : define(planning, input, Maps.toMap(ignored, symbol -> constantNull(symbol.type())));
     }
 
     private static PlanNode crossJoin(Planning planning, PlanNode left, PlanNode right)
