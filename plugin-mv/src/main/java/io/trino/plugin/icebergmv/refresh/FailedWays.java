@@ -45,6 +45,12 @@ public record FailedWays(RefreshHistory history)
             IcebergErrorCode.ICEBERG_CURSOR_ERROR.name(),
             IcebergErrorCode.ICEBERG_BAD_DATA.name(),
             IcebergErrorCode.ICEBERG_INVALID_METADATA.name());
+    private static final Set<String> DATA_ERRORS = Set.of(
+            StandardErrorCode.DIVISION_BY_ZERO.name(),
+            StandardErrorCode.INVALID_CAST_ARGUMENT.name(),
+            StandardErrorCode.INVALID_FUNCTION_ARGUMENT.name(),
+            StandardErrorCode.NUMERIC_VALUE_OUT_OF_RANGE.name(),
+            StandardErrorCode.SUBQUERY_MULTIPLE_ROWS.name());
     private static final Set<String> UNEXPECTED_ERRORS = Set.of(RefreshLog.QUERY_FAILED, StandardErrorCode.GENERIC_INTERNAL_ERROR.name());
 
     /**
@@ -101,13 +107,13 @@ public record FailedWays(RefreshHistory history)
 
     private static boolean isOwnFault(RefreshRecord failure)
     {
-        return failure.technique().filter(technique -> technique != Technique.NO_OP).isPresent() && engineError(failure).isPresent();
+        return failure.technique().filter(technique -> technique != Technique.NO_OP).isPresent() && engineError(failure).isPresent() && !DATA_ERRORS.contains(code(failure));
     }
 
-    // Once, it can be the storage that is failing. Twice, it is more likely a file or a rule that only this way needs
+    // Once, it can be the storage or the data that is at fault. Twice, it is more likely a file, a row or a rule that only this way needs
     private static boolean mayBeOwnFault(RefreshRecord failure)
     {
-        return (failure.technique().isPresent() ? READ_ERRORS : UNEXPECTED_ERRORS).contains(code(failure));
+        return (failure.technique().isPresent() ? Sets.union(READ_ERRORS, DATA_ERRORS) : UNEXPECTED_ERRORS).contains(code(failure));
     }
 
     private static boolean ranOutOfResources(RefreshRecord refresh)

@@ -58,6 +58,24 @@ final class TestRecovery
     }
 
     @Test
+    void testErrorInTheDataChangesTheWayOnlyIfItRepeats()
+    {
+        lake.run("CREATE TABLE t AS SELECT 4 AS n");
+        View view = lake.createView("SELECT 100 / n AS share FROM t");
+        lake.run("INSERT INTO t VALUES 0, 5");
+        lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("Division by zero");
+        lake.run("DELETE FROM t WHERE n = 0");
+        lake.run("REFRESH MATERIALIZED VIEW mv");
+        view.assertHistory("state, technique = 'FULL_RECOMPUTE'", "SUCCEEDED, false");
+
+        lake.run("INSERT INTO t VALUES 0, 10");
+        lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("Division by zero");
+        lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("Division by zero");
+        lake.run("DELETE FROM t WHERE n = 0");
+        view.refreshFully("INCREMENTAL_FAILED");
+    }
+
+    @Test
     void testEachWayStandsInForTheOther()
     {
         lake.run("CREATE TABLE t AS SELECT 1 AS k, 2 AS v");
