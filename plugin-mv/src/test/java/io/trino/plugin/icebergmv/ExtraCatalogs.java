@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.reflect.Reflection;
 import com.google.inject.Module;
+import io.trino.plugin.icebergmv.connector.IcebergMvConnector;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
 import io.trino.spi.Plugin;
 import io.trino.spi.connector.Connector;

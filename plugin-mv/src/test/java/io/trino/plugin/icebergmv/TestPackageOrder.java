@@ -15,7 +15,7 @@ final class TestPackageOrder
 {
     private static final String ROOT = IcebergMvPlugin.class.getPackageName();
     private static final List<String> LAYERS = concat(
-            Stream.of("algebra", "incremental", "engine", "changes", "view", "catalog", "scan", "refresh", "rewrite", "schedule", "foreign", "system")
+            Stream.of("algebra", "incremental", "trino", "changes", "view", "catalog", "security", "scan", "maintain", "refresh", "rewrite", "schedule", "foreign", "system", "connector")
                     .map(name -> ROOT + "." + name + ".."),
             Stream.of(ROOT))
             .toList();
@@ -39,7 +39,7 @@ final class TestPackageOrder
     void testOnlyEngineInternalUsesTrinoMain()
     {
         noClasses().that().resideInAPackage(ROOT + "..")
-                .and().resideOutsideOfPackage(ROOT + ".engine.internal..")
+                .and().resideOutsideOfPackage(ROOT + ".trino.internal..")
                 .should().dependOnClassesThat().resideInAnyPackage("io.trino", "io.trino.sql..", "io.trino.metadata..", "io.trino.security..", "io.trino.execution..", "io.trino.operator..", "io.trino.type..")
                 .check(plugin);
     }

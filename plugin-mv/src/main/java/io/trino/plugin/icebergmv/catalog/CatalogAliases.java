@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.catalog;
 
 import com.google.inject.Inject;
-import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.CatalogSchemaTableName;

@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.collect.Sets;
-import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
+import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;

@@ -2,8 +2,9 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.inject.Inject;
 import io.trino.plugin.iceberg.ForIcebergMetadata;
-import io.trino.plugin.icebergmv.engine.Compatibility;
-import io.trino.plugin.icebergmv.engine.Engine;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
+import io.trino.plugin.icebergmv.trino.Compatibility;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.type.TypeManager;
 

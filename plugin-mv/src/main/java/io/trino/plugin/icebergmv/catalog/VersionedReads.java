@@ -1,8 +1,8 @@
 package io.trino.plugin.icebergmv.catalog;
 
-import io.trino.plugin.icebergmv.engine.Caller;
-import io.trino.plugin.icebergmv.engine.StoredQuery;
-import io.trino.plugin.icebergmv.engine.VersionedNames;
+import io.trino.plugin.icebergmv.trino.Caller;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
+import io.trino.plugin.icebergmv.trino.VersionedNames;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;

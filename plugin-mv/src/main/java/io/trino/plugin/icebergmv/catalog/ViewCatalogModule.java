@@ -4,6 +4,12 @@ import com.google.inject.Binder;
 import com.google.inject.Module;
 import io.trino.plugin.hive.metastore.glue.ForGlueHiveMetastore;
 import io.trino.plugin.iceberg.CatalogType;
+import io.trino.plugin.icebergmv.catalog.glue.GlueArchiveSkipper;
+import io.trino.plugin.icebergmv.catalog.glue.GlueLinks;
+import io.trino.plugin.icebergmv.catalog.glue.GlueRenames;
+import io.trino.plugin.icebergmv.catalog.glue.GlueTables;
+import io.trino.plugin.icebergmv.catalog.glue.GlueViewStore;
+import io.trino.plugin.icebergmv.catalog.glue.MetadataFiles;
 import software.amazon.awssdk.core.interceptor.ExecutionInterceptor;
 
 import java.util.stream.Stream;

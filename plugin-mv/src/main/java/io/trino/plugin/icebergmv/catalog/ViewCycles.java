@@ -4,7 +4,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.graph.Traverser;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
-import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;

@@ -80,7 +80,7 @@ public final class ViewLifecycle
         if (!catalog.trinoCatalog().namespaceExists(session, name.getSchemaName())) {
             throw new SchemaNotFoundException(name.getSchemaName());
         }
-        TableLayout layout = TableLayout.of(definition, ViewDefinition.Layout.of(tableProperties), typeManager);
+        TableLayout layout = TableLayout.of(definition, ViewDefinition.Clustering.of(tableProperties), typeManager);
         Optional<String> location = getTableLocation(tableProperties).or(() -> Optional.ofNullable(catalog.trinoCatalog().defaultTableLocation(session, name)));
         Map<String, String> properties = icebergProperties(name, definition, layout, tableProperties);
         Transaction transaction = store.newCreateTransaction(session, name, layout, location, properties);
@@ -115,8 +115,8 @@ public final class ViewLifecycle
 
     Consumer<StagedTable> replacement(ConnectorSession session, SchemaTableName name, ViewDefinition definition, Map<String, Object> tableProperties)
     {
-        ViewDefinition pending = definition.withPendingLayout(Optional.of(ViewDefinition.Layout.of(tableProperties)));
-        TableLayout layout = TableLayout.of(definition, ViewDefinition.Layout.of(tableProperties), typeManager);
+        ViewDefinition pending = definition.withPendingClustering(Optional.of(ViewDefinition.Clustering.of(tableProperties)));
+        TableLayout layout = TableLayout.of(definition, ViewDefinition.Clustering.of(tableProperties), typeManager);
         Map<String, String> requested = icebergProperties(name, pending, layout, tableProperties);
         return staged -> {
             TableMetadata table = staged.current();

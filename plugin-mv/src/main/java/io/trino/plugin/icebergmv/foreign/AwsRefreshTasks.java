@@ -6,7 +6,7 @@ import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.trino.cache.CacheUtils;
 import io.trino.cache.EvictableCacheBuilder;
-import io.trino.plugin.icebergmv.catalog.SecondGlueClient;
+import io.trino.plugin.icebergmv.catalog.glue.SecondGlueClient;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;

@@ -4,7 +4,7 @@ import com.google.common.base.Strings;
 import com.google.inject.Inject;
 import com.google.inject.Provider;
 import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
-import io.trino.plugin.icebergmv.engine.Compatibility;
+import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorSession;

@@ -4,12 +4,12 @@ import com.google.inject.Binder;
 import com.google.inject.Module;
 import io.trino.plugin.hive.metastore.glue.ForGlueHiveMetastore;
 import io.trino.plugin.iceberg.CatalogType;
-import io.trino.plugin.icebergmv.catalog.ForeignEntries;
-import io.trino.plugin.icebergmv.catalog.GlueTrinoViewEntries;
 import io.trino.plugin.icebergmv.catalog.MetastoreTrinoViewEntries;
-import io.trino.plugin.icebergmv.catalog.SecondGlueClient;
 import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
 import io.trino.plugin.icebergmv.catalog.TrinoViewEntries;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
+import io.trino.plugin.icebergmv.catalog.glue.GlueTrinoViewEntries;
+import io.trino.plugin.icebergmv.catalog.glue.SecondGlueClient;
 import io.trino.spi.procedure.Procedure;
 import software.amazon.awssdk.core.interceptor.ExecutionInterceptor;
 

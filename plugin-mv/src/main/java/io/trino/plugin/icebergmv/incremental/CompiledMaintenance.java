@@ -12,8 +12,15 @@ import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scan;
-import io.trino.plugin.icebergmv.incremental.Rule.Origin;
-import io.trino.plugin.icebergmv.incremental.Strategy.Plan;
+import io.trino.plugin.icebergmv.incremental.pass.ImpliedFilters;
+import io.trino.plugin.icebergmv.incremental.rule.Derivation;
+import io.trino.plugin.icebergmv.incremental.rule.Rule;
+import io.trino.plugin.icebergmv.incremental.rule.Rule.Origin;
+import io.trino.plugin.icebergmv.incremental.state.GroupMerge;
+import io.trino.plugin.icebergmv.incremental.state.StoreColumns;
+import io.trino.plugin.icebergmv.incremental.state.Strategies;
+import io.trino.plugin.icebergmv.incremental.state.Strategy;
+import io.trino.plugin.icebergmv.incremental.state.Strategy.Plan;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.Type;
@@ -73,7 +80,7 @@ final class CompiledMaintenance
     }
 
     @Override
-    public String stateLayout()
+    public String stateSignature()
     {
         boolean toldApart = strategy.query().descendants().stream().flatMap(node -> node.columns().stream()).map(Column::type).anyMatch(CompiledMaintenance::hasMapOrVariant);
         return "%s: %s of %s%s".formatted(STATE_VERSION, strategy.describeState(), stateTypes(), toldApart ? ", with maps and variants told apart" : "");
@@ -143,7 +150,7 @@ final class CompiledMaintenance
 
     private Plan plan(Derivation derivation)
     {
-        Layout layout = strategy.layout();
+        StoreColumns layout = strategy.layout();
         if (!derivation.hasChanged(strategy.query())) {
             return new Plan(layout.nothing(), technique());
         }

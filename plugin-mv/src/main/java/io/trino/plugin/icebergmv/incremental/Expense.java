@@ -3,6 +3,8 @@ package io.trino.plugin.icebergmv.incremental;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.incremental.state.GroupState;
+import io.trino.plugin.icebergmv.incremental.state.Top;
 
 import java.util.List;
 import java.util.Map;

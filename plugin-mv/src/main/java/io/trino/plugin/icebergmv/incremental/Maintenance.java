@@ -47,7 +47,7 @@ public interface Maintenance
     /**
      * Differs whenever rows stored under another value cannot be merged into.
      */
-    String stateLayout();
+    String stateSignature();
 
     /**
      * Whether any query made here can yield {@link RowAction#INSERT_HIDDEN}.

@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
+import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.spi.type.TimeType;
 import io.trino.spi.type.TimeWithTimeZoneType;
 import io.trino.spi.type.Type;

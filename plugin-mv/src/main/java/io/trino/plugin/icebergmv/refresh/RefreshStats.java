@@ -23,7 +23,7 @@ public final class RefreshStats
     private final TimeStat fullTime = new TimeStat(MILLISECONDS);
     private final TimeStat incrementalTime = new TimeStat(MILLISECONDS);
 
-    void succeeded(RefreshRecord refresh)
+    public void succeeded(RefreshRecord refresh)
     {
         Technique technique = refresh.technique().orElseThrow();
         succeeded.add(technique);
@@ -32,12 +32,12 @@ public final class RefreshStats
         }
     }
 
-    void failed()
+    public void failed()
     {
         failed.incrementAndGet();
     }
 
-    void cleanUpFailed()
+    public void cleanUpFailed()
     {
         failedCleanUps.incrementAndGet();
     }

@@ -4,7 +4,7 @@ import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
-import io.trino.plugin.icebergmv.engine.AnalyzedQuery;
+import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewDefinition;

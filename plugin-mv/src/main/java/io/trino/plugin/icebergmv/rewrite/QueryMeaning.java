@@ -1,6 +1,6 @@
 package io.trino.plugin.icebergmv.rewrite;
 
-import io.trino.plugin.icebergmv.refresh.InspectedQuery;
+import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 
@@ -20,7 +20,7 @@ final class QueryMeaning
      */
     static String version(RefreshState state)
     {
-        return List.of(state.viewVersionId(), describe(state.sources(), state.routines()), state.stateLayout()).toString();
+        return List.of(state.viewVersionId(), describe(state.sources(), state.routines()), state.stateSignature()).toString();
     }
 
     static boolean isUnchanged(RefreshState state, InspectedQuery query)

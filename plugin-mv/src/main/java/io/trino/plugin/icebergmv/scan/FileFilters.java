@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.scan.accelerate.KeyRanges;
+import io.trino.plugin.icebergmv.scan.workaround.FloatRanges;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;

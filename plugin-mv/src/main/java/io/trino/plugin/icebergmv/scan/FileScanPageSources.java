@@ -13,7 +13,16 @@ import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
-import io.trino.plugin.icebergmv.scan.DeletedPositions.Difference;
+import io.trino.plugin.icebergmv.scan.accelerate.KeyRanges;
+import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
+import io.trino.plugin.icebergmv.scan.accelerate.ListedDeletes;
+import io.trino.plugin.icebergmv.scan.accelerate.RowRangeSkipping;
+import io.trino.plugin.icebergmv.scan.pinned.DeletedPositions;
+import io.trino.plugin.icebergmv.scan.pinned.DeletedPositions.Difference;
+import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
+import io.trino.plugin.icebergmv.scan.pinned.FileScanSplit;
+import io.trino.plugin.icebergmv.scan.workaround.AvroSplits;
+import io.trino.plugin.icebergmv.scan.workaround.CorrectedReader;
 import io.trino.plugin.icebergmv.view.BlockConverter;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.ValueCodec;
@@ -64,12 +73,12 @@ public final class FileScanPageSources
 
     private final IcebergPageSourceProviderFactory factory;
     private final IcebergFileSystemFactory fileSystemFactory;
-    private final ZoneSkipping zones;
+    private final RowRangeSkipping zones;
     private final KnownDeletes knownDeletes;
     private final TypeManager typeManager;
-    private final MendedReader tables;
+    private final CorrectedReader tables;
     // A provider accumulates the equality deletes of all its splits, which is right within one snapshot only
-    private final Map<Long, MendedReader> providersBySnapshot = new ConcurrentHashMap<>();
+    private final Map<Long, CorrectedReader> providersBySnapshot = new ConcurrentHashMap<>();
     // The splits of a file come one after another. Suppliers, since the cache is locked while it computes a value
     private final Cache<FileBetween, Supplier<Difference>> differences = CacheBuilder.newBuilder().maximumSize(FILES_REMEMBERED).build();
     // By identity: a complete dynamic filter gives every split the same object
@@ -77,14 +86,14 @@ public final class FileScanPageSources
 
     private record FileBetween(String path, OptionalLong sequenceNumber, long earlierSnapshotId, long snapshotId) {}
 
-    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, ZoneSkipping zones, KnownDeletes knownDeletes, TypeManager typeManager)
+    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, RowRangeSkipping zones, KnownDeletes knownDeletes, TypeManager typeManager)
     {
         this.factory = factory;
         this.fileSystemFactory = fileSystemFactory;
         this.zones = zones;
         this.knownDeletes = knownDeletes;
         this.typeManager = typeManager;
-        this.tables = new MendedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager);
+        this.tables = new CorrectedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager);
     }
 
     @Override
@@ -106,7 +115,7 @@ public final class FileScanPageSources
         if (table instanceof IcebergTableHandle source && Handles.isPruned(source)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
             TupleDomain<IcebergColumnHandle> keys = known.transformKeys(IcebergColumnHandle.class::cast);
-            ZoneSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
+            RowRangeSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
             return listedDeletes(session, credentials, whole).liveRows(whole.deletes(), columns, (deletes, fields) ->
                     zones.read(reader, Handles.withDeletes(whole, deletes), prunedBy(source, known, keys), fields, keys));
         }
@@ -156,7 +165,7 @@ public final class FileScanPageSources
     @Override
     public long getMemoryUsage()
     {
-        return tables.getMemoryUsage() + providersBySnapshot.values().stream().mapToLong(MendedReader::getMemoryUsage).sum();
+        return tables.getMemoryUsage() + providersBySnapshot.values().stream().mapToLong(CorrectedReader::getMemoryUsage).sum();
     }
 
     private ListedDeletes listedDeletes(ConnectorSession session, Optional<ConnectorTableCredentials> credentials, IcebergSplit split)
@@ -182,9 +191,9 @@ public final class FileScanPageSources
         return Handles.withPredicate(table, KeyRanges.simplify(table.getUnenforcedPredicate().intersect(fewKeys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
     }
 
-    private MendedReader provider(long snapshotId)
+    private CorrectedReader provider(long snapshotId)
     {
-        return providersBySnapshot.computeIfAbsent(snapshotId, _ -> new MendedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager));
+        return providersBySnapshot.computeIfAbsent(snapshotId, _ -> new CorrectedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager));
     }
 
     private ConnectorPageSource decode(ConnectorPageSource source, List<IcebergColumnHandle> fields, List<ColumnHandle> columns, Function<SourcePage, Block> signs)
@@ -225,7 +234,7 @@ public final class FileScanPageSources
         return output.build();
     }
 
-    interface SplitReader
+    public interface SplitReader
     {
         ConnectorPageSource read(long snapshotId, List<DeleteFile> deletes, List<? extends ColumnHandle> fields);
     }

@@ -6,6 +6,8 @@ import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
+import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
+import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.ColumnHandle;
@@ -80,7 +82,7 @@ public final class Handles
     /**
      * Trino's own handle on a view's table, with a mark in place of the view's records.
      */
-    static IcebergTableHandle ofView(IcebergTableHandle handle, TableMetadata table)
+    public static IcebergTableHandle ofView(IcebergTableHandle handle, TableMetadata table)
     {
         return copy(handle, handle.getEnforcedPredicate(), handle.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(storageProperties(table)).put(VIEW_PROPERTY, "true").buildOrThrow());
     }
@@ -98,27 +100,27 @@ public final class Handles
         return handle instanceof FileScanHandle || (handle instanceof IcebergTableHandle table && table.getStorageProperties().containsKey(PINNED_PROPERTY));
     }
 
-    static boolean isPruned(ConnectorTableHandle handle)
+    public static boolean isPruned(ConnectorTableHandle handle)
     {
         return handle instanceof IcebergTableHandle table && PinnedScans.Extent.PRUNED.name().equals(table.getStorageProperties().get(PINNED_PROPERTY));
     }
 
-    static IcebergTableHandle pinned(IcebergTableHandle table, PinnedScans.Extent extent)
+    public static IcebergTableHandle pinned(IcebergTableHandle table, PinnedScans.Extent extent)
     {
         return copy(table, table.getEnforcedPredicate(), table.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, extent.name()).buildKeepingLast());
     }
 
-    static IcebergTableHandle withPredicate(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> predicate)
+    public static IcebergTableHandle withPredicate(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> predicate)
     {
         return copy(table, table.getEnforcedPredicate(), predicate, table.getStorageProperties());
     }
 
-    static IcebergSplit withDeletes(IcebergSplit split, List<DeleteFile> deletes)
+    public static IcebergSplit withDeletes(IcebergSplit split, List<DeleteFile> deletes)
     {
         return copy(split, split.length(), deletes);
     }
 
-    static IcebergSplit toEndOfFile(IcebergSplit split)
+    public static IcebergSplit toEndOfFile(IcebergSplit split)
     {
         return copy(split, split.fileSize() - split.start(), split.deletes());
     }
@@ -151,7 +153,7 @@ public final class Handles
     /**
      * What a predicate on a file scan's columns implies for the fields of its files.
      */
-    static TupleDomain<IcebergColumnHandle> toFields(TupleDomain<ColumnHandle> predicate, TypeOperators operators)
+    public static TupleDomain<IcebergColumnHandle> toFields(TupleDomain<ColumnHandle> predicate, TypeOperators operators)
     {
         if (predicate.isNone()) {
             return TupleDomain.none();

@@ -10,12 +10,12 @@ import java.io.IOException;
 /**
  * Some of another source's rows. Pages are lazy, so one that is left out whole is never decoded.
  */
-abstract class NarrowedPageSource
+public abstract class NarrowedPageSource
         implements ConnectorPageSource
 {
     private final ConnectorPageSource source;
 
-    NarrowedPageSource(ConnectorPageSource source)
+    public NarrowedPageSource(ConnectorPageSource source)
     {
         this.source = source;
     }
@@ -25,7 +25,7 @@ abstract class NarrowedPageSource
      *
      * @return whether any is wanted
      */
-    abstract boolean narrow(SourcePage page);
+    protected abstract boolean narrow(SourcePage page);
 
     @Override
     public final @Nullable SourcePage getNextSourcePage()

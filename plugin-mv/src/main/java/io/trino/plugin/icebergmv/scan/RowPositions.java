@@ -14,19 +14,19 @@ import java.util.stream.IntStream;
 /**
  * Some columns, and for as long as rows are being left out, each row's position in its file too.
  */
-record RowPositions(List<ColumnHandle> wanted, IcebergColumnHandle position)
+public record RowPositions(List<ColumnHandle> wanted, IcebergColumnHandle position)
 {
-    List<ColumnHandle> columnsToRead()
+    public List<ColumnHandle> columnsToRead()
     {
         return wanted.contains(position) ? wanted : ImmutableList.<ColumnHandle>builder().addAll(wanted).add(position).build();
     }
 
-    int channel()
+    public int channel()
     {
         return columnsToRead().indexOf(position);
     }
 
-    ConnectorPageSource wantedOf(ConnectorPageSource rows, UnaryOperator<Block> finish)
+    public ConnectorPageSource wantedOf(ConnectorPageSource rows, UnaryOperator<Block> finish)
     {
         TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
         IntStream.range(0, wanted.size()).forEach(channel -> output.transform(channel, finish));

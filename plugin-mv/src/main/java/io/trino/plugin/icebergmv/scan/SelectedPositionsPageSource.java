@@ -14,7 +14,7 @@ import static io.trino.spi.type.BigintType.BIGINT;
 /**
  * The rows of a file at given positions. Reading ends after the last.
  */
-final class SelectedPositionsPageSource
+public final class SelectedPositionsPageSource
         extends NarrowedPageSource
 {
     private final int positionChannel;
@@ -24,7 +24,7 @@ final class SelectedPositionsPageSource
     /**
      * @param wanted asked only if the source has a row
      */
-    SelectedPositionsPageSource(ConnectorPageSource source, int positionChannel, Supplier<Roaring64NavigableMap> wanted)
+    public SelectedPositionsPageSource(ConnectorPageSource source, int positionChannel, Supplier<Roaring64NavigableMap> wanted)
     {
         super(source);
         this.positionChannel = positionChannel;
@@ -32,7 +32,7 @@ final class SelectedPositionsPageSource
     }
 
     @Override
-    boolean narrow(SourcePage page)
+    protected boolean narrow(SourcePage page)
     {
         Roaring64NavigableMap selection = wanted.get();
         Block positions = page.getBlock(positionChannel);

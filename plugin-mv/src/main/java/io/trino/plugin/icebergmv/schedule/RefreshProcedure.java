@@ -6,7 +6,7 @@ import io.trino.plugin.icebergmv.catalog.CatalogServices;
 import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
-import io.trino.plugin.icebergmv.refresh.RefreshSessionProperties;
+import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;

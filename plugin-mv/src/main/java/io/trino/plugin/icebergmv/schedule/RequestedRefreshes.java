@@ -1,8 +1,8 @@
 package io.trino.plugin.icebergmv.schedule;
 
 import com.google.inject.Inject;
-import io.trino.plugin.icebergmv.refresh.RefreshRequest;
-import io.trino.plugin.icebergmv.refresh.RefreshSessionProperties;
+import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
+import io.trino.plugin.icebergmv.refresh.run.RefreshRequest;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.spi.connector.ConnectorSession;

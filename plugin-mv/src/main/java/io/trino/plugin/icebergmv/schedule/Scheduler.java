@@ -8,9 +8,9 @@ import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
-import io.trino.plugin.icebergmv.refresh.FailedWays;
-import io.trino.plugin.icebergmv.refresh.RefreshRequest;
-import io.trino.plugin.icebergmv.refresh.RefreshTurns;
+import io.trino.plugin.icebergmv.refresh.plan.FailedRefreshes;
+import io.trino.plugin.icebergmv.refresh.run.RefreshRequest;
+import io.trino.plugin.icebergmv.refresh.run.RefreshTurns;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -190,7 +190,7 @@ public final class Scheduler
             }
             catch (TrinoException e) {
                 MaterializedView failed = surveys.start(session).view(view.name()).map(ViewEntry::usable)
-                        .filter(latest -> new FailedWays(latest.history()).hasUntriedWay(latest.definition().settings().refreshPolicy()))
+                        .filter(latest -> new FailedRefreshes(latest.history()).hasUntriedWay(latest.definition().settings().refreshPolicy()))
                         .orElseThrow(() -> e);
                 client.refreshAsBefore(failed, request);
             }

@@ -3,7 +3,7 @@ package io.trino.plugin.icebergmv.schedule;
 import com.google.common.collect.Streams;
 import com.google.common.graph.Traverser;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
-import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.CatalogSchemaTableName;

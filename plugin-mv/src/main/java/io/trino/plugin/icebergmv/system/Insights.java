@@ -6,10 +6,10 @@ import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
-import io.trino.plugin.icebergmv.refresh.Backlog;
-import io.trino.plugin.icebergmv.refresh.Increment;
-import io.trino.plugin.icebergmv.refresh.InspectedQuery;
-import io.trino.plugin.icebergmv.refresh.InspectedView;
+import io.trino.plugin.icebergmv.maintain.Backlog;
+import io.trino.plugin.icebergmv.maintain.Increment;
+import io.trino.plugin.icebergmv.maintain.InspectedQuery;
+import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
@@ -133,7 +133,7 @@ final class Insights
                     "Athena cannot read Iceberg format version " + view.table().formatVersion(),
                     "Drop the view and create it with format_version = " + ATHENA_FORMAT_VERSION));
         }
-        Schema schema = TableLayout.of(view.definition(), ViewDefinition.Layout.NONE, report.survey().catalog().services().typeManager()).schema();
+        Schema schema = TableLayout.of(view.definition(), ViewDefinition.Clustering.NONE, report.survey().catalog().services().typeManager()).schema();
         for (NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
             if (NOT_IN_ATHENA.contains(field.type().typeId())) {
                 add(new Reason(

@@ -4,7 +4,7 @@ import com.google.common.collect.Iterables;
 import com.google.inject.Inject;
 import io.trino.metastore.Column;
 import io.trino.plugin.icebergmv.catalog.PendingHistory;
-import io.trino.plugin.icebergmv.refresh.RefreshLog;
+import io.trino.plugin.icebergmv.refresh.run.RefreshLog;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 
 import java.time.Duration;

@@ -5,7 +5,7 @@ import io.airlift.log.Logger;
 import io.trino.metastore.Column;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.TableChange;
-import io.trino.plugin.icebergmv.refresh.InspectedQuery;
+import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;

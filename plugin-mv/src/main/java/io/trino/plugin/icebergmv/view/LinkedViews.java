@@ -43,7 +43,7 @@ public final class LinkedViews
                 view.comment(),
                 view.timeZone(),
                 new ViewSettings(RefreshPolicy.AUTO, Optional.empty(), Optional.empty(), Optional.empty(), false, view.settings().expectations()),
-                view.pendingLayout());
+                view.pendingClustering());
     }
 
     private static RefreshState withoutSources(RefreshState state)
@@ -60,7 +60,7 @@ public final class LinkedViews
                 Optional.of(UNCERTAINTY),
                 state.restricted(),
                 state.expectations(),
-                state.stateLayout(),
+                state.stateSignature(),
                 state.needsOwnFiles(),
                 state.rowCount(),
                 state.hiddenSnapshotId());

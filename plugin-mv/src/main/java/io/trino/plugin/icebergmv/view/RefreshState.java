@@ -22,7 +22,7 @@ import static java.util.Objects.requireNonNull;
  * @param timeZone the refreshing session's; {@code sessionValues} has it only if the rows depend on it
  * @param uncertainty why the rows can be out of date with no change to a tracked source
  * @param restricted whether a row filter or a mask shaped the rows
- * @param stateLayout of the state columns; empty if the rows cannot be merged into
+ * @param stateSignature of the state columns; empty if the rows cannot be merged into
  * @param needsOwnFiles whether a timestamp is outside UTC, or the rows hold a value that another engine's compaction would alter or partitions would misplace
  */
 public record RefreshState(
@@ -37,7 +37,7 @@ public record RefreshState(
         @JsonProperty("uncertainty") Optional<String> uncertainty,
         @JsonProperty("restricted") boolean restricted,
         @JsonProperty("expectations") List<Expectation> expectations,
-        @JsonProperty("state-layout") Optional<String> stateLayout,
+        @JsonProperty("state-layout") Optional<String> stateSignature,
         @JsonProperty("has-zones") boolean needsOwnFiles,
         @JsonProperty("row-count") long rowCount,
         @JsonProperty("hidden-snapshot-id") OptionalLong hiddenSnapshotId)
@@ -91,7 +91,7 @@ public record RefreshState(
                 uncertainty,
                 restricted,
                 expectations,
-                stateLayout,
+                stateSignature,
                 newNeedsOwnFiles,
                 newRowCount,
                 newHiddenSnapshotId);

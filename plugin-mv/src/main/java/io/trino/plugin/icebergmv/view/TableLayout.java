@@ -39,7 +39,7 @@ public record TableLayout(List<ColumnMetadata> columns, Schema schema, Partition
 {
     private static final int FIRST_PARTITION_FIELD_ID = 1000;
 
-    public static TableLayout of(ViewDefinition definition, ViewDefinition.Layout layout, TypeManager typeManager)
+    public static TableLayout of(ViewDefinition definition, ViewDefinition.Clustering layout, TypeManager typeManager)
     {
         checkDistinct(Lists.transform(definition.columns(), ViewDefinition.Column::name));
         List<ColumnMetadata> columns = Streams.zip(

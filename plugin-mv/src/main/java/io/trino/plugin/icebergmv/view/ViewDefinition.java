@@ -3,7 +3,7 @@ package io.trino.plugin.icebergmv.view;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableList;
 import io.airlift.json.JsonCodec;
-import io.trino.plugin.icebergmv.engine.StoredQuery;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.connector.CatalogSchemaName;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
@@ -36,7 +36,7 @@ import static java.util.Objects.requireNonNull;
  *
  * @param versionId new with each CREATE OR REPLACE
  * @param timeZone the creating session's
- * @param pendingLayout how the next refresh lays the table out, while it still has the columns of a replaced definition
+ * @param pendingClustering how the next refresh lays the table out, while it still has the columns of a replaced definition
  */
 public record ViewDefinition(
         @JsonProperty("format-version") int formatVersion,
@@ -53,7 +53,7 @@ public record ViewDefinition(
         @JsonProperty("comment") Optional<String> comment,
         @JsonProperty("time-zone") String timeZone,
         @JsonProperty("settings") ViewSettings settings,
-        @JsonProperty("pending-layout") Optional<Layout> pendingLayout)
+        @JsonProperty("pending-layout") Optional<Clustering> pendingClustering)
 {
     private static final JsonCodec<ViewDefinition> CODEC = jsonCodec(ViewDefinition.class);
 
@@ -154,10 +154,10 @@ public record ViewDefinition(
 
     public ViewDefinition withSettings(ViewSettings newSettings)
     {
-        return with(columns, newSettings, pendingLayout);
+        return with(columns, newSettings, pendingClustering);
     }
 
-    public ViewDefinition withPendingLayout(Optional<Layout> layout)
+    public ViewDefinition withPendingClustering(Optional<Clustering> layout)
     {
         return with(columns, settings, layout);
     }
@@ -167,10 +167,10 @@ public record ViewDefinition(
         List<Column> newColumns = columns.stream()
                 .map(column -> column.name().equalsIgnoreCase(name) ? new Column(column.name(), column.type(), newComment) : column)
                 .collect(toImmutableList());
-        return with(newColumns, settings, pendingLayout);
+        return with(newColumns, settings, pendingClustering);
     }
 
-    private ViewDefinition with(List<Column> newColumns, ViewSettings newSettings, Optional<Layout> newLayout)
+    private ViewDefinition with(List<Column> newColumns, ViewSettings newSettings, Optional<Clustering> newLayout)
     {
         return new ViewDefinition(formatVersion, versionId, createMillis, sql, catalog, schema, path, owner, newColumns, gracePeriodMillis, whenStale, comment, timeZone, newSettings, newLayout);
     }
@@ -186,13 +186,13 @@ public record ViewDefinition(
 
     public record PathElement(@JsonProperty("catalog") String catalog, @JsonProperty("schema") String schema) {}
 
-    public record Layout(@JsonProperty("partitioning") List<String> partitioning, @JsonProperty("sorted-by") List<String> sortedBy)
+    public record Clustering(@JsonProperty("partitioning") List<String> partitioning, @JsonProperty("sorted-by") List<String> sortedBy)
     {
-        public static final Layout NONE = new Layout(List.of(), List.of());
+        public static final Clustering NONE = new Clustering(List.of(), List.of());
 
-        public static Layout of(Map<String, Object> tableProperties)
+        public static Clustering of(Map<String, Object> tableProperties)
         {
-            return new Layout(getPartitioning(tableProperties), getSortOrder(tableProperties));
+            return new Clustering(getPartitioning(tableProperties), getSortOrder(tableProperties));
         }
 
         public Map<String, Object> toTableProperties()

@@ -9,8 +9,8 @@ import org.junit.jupiter.api.Test;
 
 import java.util.List;
 
-import static io.trino.plugin.icebergmv.ConnectorServices.service;
 import static io.trino.plugin.icebergmv.aws.AwsServer.OTHER_ACCOUNT;
+import static io.trino.plugin.icebergmv.connector.ConnectorServices.service;
 import static io.trino.plugin.icebergmv.testing.aws.GlueData.DEFAULT_ACCOUNT;
 import static org.assertj.core.api.Assertions.assertThat;
 

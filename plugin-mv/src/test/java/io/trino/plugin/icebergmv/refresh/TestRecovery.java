@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.refresh;
 
+import io.trino.plugin.icebergmv.refresh.plan.FailedRefreshes;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
@@ -153,6 +154,6 @@ final class TestRecovery
 
     private boolean hasUntriedWay()
     {
-        return new FailedWays(RefreshHistory.of(lake.table("mv").operations().current())).hasUntriedWay(RefreshPolicy.AUTO);
+        return new FailedRefreshes(RefreshHistory.of(lake.table("mv").operations().current())).hasUntriedWay(RefreshPolicy.AUTO);
     }
 }

@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.catalog.OpenReads;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewStore;
 import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
@@ -35,7 +36,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
-import static io.trino.plugin.icebergmv.ConnectorServices.service;
+import static io.trino.plugin.icebergmv.connector.ConnectorServices.service;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.S3;

@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static io.trino.plugin.icebergmv.ConnectorServices.service;
+import static io.trino.plugin.icebergmv.connector.ConnectorServices.service;
 import static io.trino.plugin.icebergmv.testing.GlueLake.TOTALS;
 import static io.trino.plugin.icebergmv.testing.GlueLake.server;
 import static io.trino.testing.assertions.Assert.assertEventually;

@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.schedule;
 
 import io.trino.Session;
-import io.trino.plugin.icebergmv.refresh.RefreshTickets;
+import io.trino.plugin.icebergmv.refresh.run.RefreshTickets;
 import io.trino.plugin.icebergmv.testing.Gate;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;

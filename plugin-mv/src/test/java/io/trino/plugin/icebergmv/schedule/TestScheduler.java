@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
-import static io.trino.plugin.icebergmv.ConnectorServices.service;
+import static io.trino.plugin.icebergmv.connector.ConnectorServices.service;
 import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.TOTALS;
 import static io.trino.plugin.icebergmv.testing.GlueLake.inBackground;

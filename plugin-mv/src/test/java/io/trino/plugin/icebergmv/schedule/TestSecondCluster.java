@@ -11,7 +11,7 @@ import io.trino.execution.SqlTaskManager;
 import io.trino.execution.TaskId;
 import io.trino.execution.TaskInfo;
 import io.trino.metadata.CatalogManager;
-import io.trino.plugin.icebergmv.ConnectorServices;
+import io.trino.plugin.icebergmv.connector.ConnectorServices;
 import io.trino.plugin.icebergmv.testing.Gate;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;

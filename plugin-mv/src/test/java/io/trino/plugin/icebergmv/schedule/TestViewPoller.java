@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 import java.util.Set;
 
-import static io.trino.plugin.icebergmv.ConnectorServices.service;
+import static io.trino.plugin.icebergmv.connector.ConnectorServices.service;
 import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.S3;
 import static io.trino.plugin.icebergmv.testing.GlueLake.server;

@@ -9,7 +9,7 @@ import io.trino.spi.connector.SchemaTableName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-import static io.trino.plugin.icebergmv.ConnectorServices.service;
+import static io.trino.plugin.icebergmv.connector.ConnectorServices.service;
 import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.server;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.catalog.lakeformation;
 
 import com.google.inject.Inject;
-import io.trino.plugin.icebergmv.catalog.SecondGlueClient;
+import io.trino.plugin.icebergmv.catalog.glue.SecondGlueClient;
 import io.trino.spi.TrinoException;
 import jakarta.annotation.PreDestroy;
 import org.jspecify.annotations.Nullable;

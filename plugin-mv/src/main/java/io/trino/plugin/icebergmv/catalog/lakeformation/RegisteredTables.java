@@ -2,7 +2,7 @@ package io.trino.plugin.icebergmv.catalog.lakeformation;
 
 import com.google.inject.Inject;
 import io.trino.filesystem.Location;
-import io.trino.plugin.icebergmv.catalog.GlueEntryObserver;
+import io.trino.plugin.icebergmv.catalog.glue.GlueEntryObserver;
 import io.trino.spi.connector.SchemaTableName;
 import software.amazon.awssdk.services.glue.model.Table;
 

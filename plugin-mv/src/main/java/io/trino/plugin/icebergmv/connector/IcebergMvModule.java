@@ -1,0 +1,69 @@
+package io.trino.plugin.icebergmv.connector;
+
+import com.google.inject.Binder;
+import com.google.inject.Module;
+import io.airlift.configuration.AbstractConfigurationAwareModule;
+import io.airlift.configuration.ConfigurationAwareModule;
+import io.trino.filesystem.manager.FileSystemModule;
+import io.trino.plugin.iceberg.CatalogType;
+import io.trino.plugin.iceberg.IcebergConfig;
+import io.trino.plugin.iceberg.catalog.IcebergCatalogModule;
+import io.trino.plugin.icebergmv.catalog.ViewCatalogModule;
+import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationConfig;
+import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationModule;
+import io.trino.plugin.icebergmv.foreign.ForeignViews;
+import io.trino.plugin.icebergmv.foreign.ForeignViewsModule;
+import io.trino.plugin.icebergmv.refresh.run.RefreshModule;
+import io.trino.plugin.icebergmv.rewrite.RewriteModule;
+import io.trino.plugin.icebergmv.scan.ScanSplits;
+import io.trino.plugin.icebergmv.schedule.ScheduleModule;
+import io.trino.plugin.icebergmv.system.SystemModule;
+import io.trino.plugin.icebergmv.trino.Compatibility;
+import io.trino.plugin.icebergmv.trino.Engine;
+import io.trino.plugin.icebergmv.trino.EngineLoader;
+import io.trino.plugin.icebergmv.trino.FunctionsConfig;
+import io.trino.spi.connector.ConnectorContext;
+import io.trino.spi.function.FunctionBundleFactory;
+
+import static com.google.inject.Scopes.SINGLETON;
+
+public final class IcebergMvModule
+        extends AbstractConfigurationAwareModule
+{
+    private final String catalogName;
+    private final ConnectorContext context;
+
+    public IcebergMvModule(String catalogName, ConnectorContext context)
+    {
+        this.catalogName = catalogName;
+        this.context = context;
+    }
+
+    @Override
+    protected void setup(Binder binder)
+    {
+        IcebergConfig icebergConfig = buildConfigObject(IcebergConfig.class);
+        Module fileSystem = new FileSystemModule(catalogName, context, icebergConfig.isMetadataCacheEnabled());
+        Module catalog = icebergConfig.getCatalogType() == CatalogType.TESTING_FILE_METASTORE ? new EmbeddedCatalogModule() : new IcebergCatalogModule();
+        install(buildConfigObject(LakeFormationConfig.class).isEnabled() ? new LakeFormationModule(fileSystem, catalog) : ConfigurationAwareModule.combine(fileSystem, catalog));
+        binder.bind(ClassLoader.class).toInstance(getClass().getClassLoader());
+        binder.bind(FunctionBundleFactory.class).toInstance(context.getFunctionBundleFactory());
+        FunctionsConfig functions = buildConfigObject(FunctionsConfig.class);
+        Compatibility compatibility = Compatibility.probe(catalogName, context);
+        binder.bind(Compatibility.class).toInstance(compatibility);
+        binder.bind(Engine.class).toInstance(compatibility.isCompatible() ? EngineLoader.load(context, functions) : compatibility.refusingEngine());
+
+        install(new ViewCatalogModule(icebergConfig.getCatalogType()));
+        install(new RefreshModule());
+        install(new RewriteModule());
+        install(new ScheduleModule());
+        install(new ForeignViewsModule(icebergConfig.getCatalogType()));
+        install(new SystemModule());
+
+        binder.bind(ScanSplits.class).in(SINGLETON);
+        binder.bind(IcebergMetadataFactories.class).in(SINGLETON);
+        binder.bind(ForeignViews.TableMetadataFactory.class).to(IcebergMetadataFactories.class);
+        binder.bind(ViewProperties.class).in(SINGLETON);
+        binder.bind(IcebergMvConnector.class).in(SINGLETON);
+    }
+}

@@ -1,0 +1,67 @@
+package io.trino.plugin.icebergmv.connector;
+
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
+import io.trino.plugin.icebergmv.refresh.run.RefreshTickets;
+import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
+
+/**
+ * Lets the owner's REFRESH run in its own query, and submits anyone else's again in the owner's name.
+ */
+final class RefreshDelegationMetadata
+        implements ConnectorMetadata
+{
+    private final ViewCatalog catalog;
+    private final RefreshRuns refreshes;
+    private final RequestedRefreshes requests;
+
+    RefreshDelegationMetadata(ViewTransaction transaction, RequestedRefreshes requests)
+    {
+        this.catalog = transaction.catalog();
+        this.refreshes = transaction.refreshes();
+        this.requests = requests;
+    }
+
+    @Override
+    @SuppressWarnings("removal")
+    public boolean delegateMaterializedViewRefreshToConnector(ConnectorSession session, SchemaTableName name)
+    {
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        catalog.services().links().checkNotLinked(name);
+        if (entry.isEmpty()) {
+            return false;
+        }
+        if (entry.get().usable().isOwnedBy(session)) {
+            refreshes.start(session);
+            return false;
+        }
+        if (RefreshTickets.hasTicket(session)) {
+            throw new TrinoException(PERMISSION_DENIED, "The refresh of %s was submitted as user %s, who is not its owner".formatted(name, session.getUser()));
+        }
+        return true;
+    }
+
+    @Override
+    @SuppressWarnings("removal")
+    public CompletableFuture<?> refreshMaterializedView(ConnectorSession session, SchemaTableName name)
+    {
+        return requests.start(session, catalog.get(session, name));
+    }
+
+    @Override
+    public void cleanupQuery(ConnectorSession session)
+    {
+        requests.cancel(session.getQueryId());
+        refreshes.end(session);
+    }
+}

@@ -1,0 +1,207 @@
+package io.trino.plugin.icebergmv.connector;
+
+import io.airlift.log.Logger;
+import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.maintain.CurrentRows;
+import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
+import io.trino.plugin.icebergmv.maintain.ExpectationSql;
+import io.trino.plugin.icebergmv.maintain.InlinedColumns;
+import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
+import io.trino.plugin.icebergmv.refresh.run.RefreshTarget;
+import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
+import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.security.RedirectedRead;
+import io.trino.plugin.icebergmv.trino.Caller;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
+import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.GracePeriod;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
+import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableVersion;
+import io.trino.spi.connector.MaterializedViewFreshness;
+import io.trino.spi.connector.SchemaTableName;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD;
+import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.STALE;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Resolves a view's name for the analyzer: to its stored rows, to a query in their place, or to the target of a refresh.
+ */
+final class ViewReadMetadata
+        implements ConnectorMetadata
+{
+    private static final Logger log = Logger.get(ViewReadMetadata.class);
+
+    private final IcebergMetadata tables;
+    private final ViewCatalog catalog;
+    private final PinnedScans scans;
+    private final RefreshRuns refreshes;
+    private final RewriteRequests rewrites;
+    private final ViewListingMetadata listings;
+    private final InlinedColumns inlinedColumns;
+    private final Map<Look, Freshness> knownFreshness = new ConcurrentHashMap<>();
+
+    private record Look(String queryId, String user, SchemaTableName view) {}
+
+    ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings)
+    {
+        this.tables = transaction.tables();
+        this.catalog = transaction.catalog();
+        this.scans = transaction.scans();
+        this.refreshes = transaction.refreshes();
+        this.rewrites = transaction.rewrites();
+        this.listings = listings;
+        this.inlinedColumns = new InlinedColumns(catalog);
+    }
+
+    @Override
+    public Optional<ConnectorMaterializedViewDefinition> getMaterializedView(ConnectorSession session, SchemaTableName name)
+    {
+        if (isScheduled(name) && Caller.current() == Caller.REFRESH && !Caller.isDryRun()) {
+            refreshes.awaitTurn(session, name);
+        }
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        if (entry.isEmpty()) {
+            Optional<ConnectorMaterializedViewDefinition> foreign = catalog.isUnused(name) ? Optional.empty() : tables.getMaterializedView(session, name);
+            foreign.ifPresent(_ -> catalog.versionedReads().check(session, name, Caller.current()));
+            return foreign;
+        }
+        Caller caller = Caller.current();
+        if (caller == Caller.OTHER || DefinitionCheck.takesViewsAsFilled() || (caller == Caller.REFRESH && !(entry.get() instanceof MaterializedView owned && owned.isOwnedBy(session)))) {
+            return Optional.of(listings.describe(entry.get()));
+        }
+        if (caller == Caller.READ && readsByToken(session)) {
+            return Optional.empty();
+        }
+        MaterializedView view = entry.get().usable();
+        // A refresh has inspected all that it reads
+        if (!refreshes.isRefreshing(session)) {
+            catalog.versionedReads().check(session, name, caller);
+        }
+        StoredQuery query = caller == Caller.REFRESH ? view.definition().query().withSql(refreshes.prepare(session, view)) : inlined(session, view, caller);
+        return Optional.of(view.definition().toConnectorDefinition(catalog.qualified(name), query));
+    }
+
+    @Override
+    public @Nullable ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> start, Optional<ConnectorTableVersion> end)
+    {
+        if (start.isPresent() && RewriteRequests.isRequest(start.get())) {
+            return rewrites.answer(session, name, start.get()).orElse(null);
+        }
+        Optional<ConnectorTableHandle> pinned = end.flatMap(version -> scans.resolve(session, name, version));
+        if (pinned.isPresent()) {
+            return pinned.get();
+        }
+        Optional<ViewEntry> view = catalog.find(session, name);
+        ConnectorTableHandle table = catalog.isUnused(name) ? null : tables.getTableHandle(session, name, start, end);
+        if (table == null || view.isEmpty()) {
+            return table;
+        }
+        // A view is its own storage table, and for any other purpose it is no table
+        return switch (Caller.current()) {
+            case READ, INSPECTION -> DefinitionCheck.takesViewsAsFilled() ? scans.noRows(session, view.get().usable()) : scans.viewRows(session, view.get().usable());
+            case REFRESH -> new RefreshTarget(name);
+            case OTHER -> Caller.isTableRead() && !readsByToken(session) ? redirectedRows(session, view.get().usable(), end) : null;
+        };
+    }
+
+    @Override
+    public MaterializedViewFreshness getMaterializedViewFreshness(ConnectorSession session, SchemaTableName name, boolean considerGracePeriod)
+    {
+        Caller caller = Caller.current();
+        Optional<Freshness> listed = caller == Caller.OTHER ? listings.freshness(session, name) : Optional.empty();
+        if (listed.isPresent()) {
+            return listed.get().toConnectorFreshness();
+        }
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        if (entry.isEmpty()) {
+            return tables.getMaterializedViewFreshness(session, name, considerGracePeriod);
+        }
+        // The engine would skip the refresh of a fresh view, and leave no trace of it
+        if (caller == Caller.REFRESH) {
+            return new MaterializedViewFreshness(STALE, Optional.empty());
+        }
+        if (DefinitionCheck.takesViewsAsFilled()) {
+            return Freshness.FRESH.toConnectorFreshness();
+        }
+        if (considerGracePeriod && entry.get() instanceof MaterializedView view && gracePeriod(session, view).coversLastRefresh()) {
+            return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
+        }
+        Freshness freshness = freshness(session, entry.get());
+        if (freshness.status() != Freshness.Status.FRESH && entry.get() instanceof MaterializedView view) {
+            catalog.versionedReads().include(session, view.definition().query());
+        }
+        return freshness.toConnectorFreshness();
+    }
+
+    private boolean readsByToken(ConnectorSession session)
+    {
+        return refreshes.usesTokens(session) || catalog.services().engine().defaultSchema(session).equals(Optional.of(PinnedScans.SCHEMA));
+    }
+
+    private ConnectorTableHandle redirectedRows(ConnectorSession session, MaterializedView view, Optional<ConnectorTableVersion> version)
+    {
+        new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), gracePeriod(session, view)::allowsStoredRows);
+        return scans.viewRows(session, view);
+    }
+
+    /**
+     * What the engine runs if it finds the view too stale to read.
+     */
+    private StoredQuery inlined(ConnectorSession session, MaterializedView view, Caller caller)
+    {
+        if (!gracePeriod(session, view).isInlined()) {
+            return view.definition().query();
+        }
+        if (caller == Caller.READ && !refreshes.isRefreshing(session)) {
+            try {
+                Optional<CurrentRows> current = CurrentRows.couldBeCheaper(session, catalog, view)
+                        ? CurrentRows.of(session, catalog, scans, view).filter(CurrentRows::isCheaper)
+                        : Optional.empty();
+                if (current.isPresent()) {
+                    return current.get().query();
+                }
+            }
+            catch (RuntimeException e) {
+                // The view's own query either works, or fails with the error that the user should see
+                log.debug(e, "Cannot combine the stored rows of %s with its sources' changes", view.name());
+            }
+        }
+        StoredQuery own = catalog.services().engine().prepareForInlining(session, view.definition().query());
+        return own.withSql(ExpectationSql.enforced(view.name(), view.definition().settings().expectations(), inlinedColumns.fit(session, view, own.sql())));
+    }
+
+    private GracePeriod gracePeriod(ConnectorSession session, MaterializedView view)
+    {
+        return new GracePeriod(session, view, () -> freshness(session, view));
+    }
+
+    /**
+     * The engine asks for the definition and then for the freshness. Both rest on one answer, even if an access rule changes in between.
+     */
+    private Freshness freshness(ConnectorSession session, ViewEntry view)
+    {
+        Look look = new Look(session.getQueryId(), session.getUser(), view.name());
+        // A check can analyze a query, and so come back here for the views beneath
+        if (!knownFreshness.containsKey(look)) {
+            knownFreshness.putIfAbsent(look, catalog.freshness(session, view));
+        }
+        return requireNonNull(knownFreshness.get(look));
+    }
+
+    private boolean isScheduled(SchemaTableName name)
+    {
+        return catalog.services().directory().find(name).filter(view -> view.definition().settings().isScheduled()).isPresent();
+    }
+}

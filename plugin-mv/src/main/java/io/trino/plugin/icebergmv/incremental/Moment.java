@@ -1,7 +1,0 @@
-package io.trino.plugin.icebergmv.incremental;
-
-enum Moment
-{
-    PREVIOUS,
-    CURRENT,
-}

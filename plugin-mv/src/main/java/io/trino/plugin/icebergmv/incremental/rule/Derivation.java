@@ -1,0 +1,183 @@
+package io.trino.plugin.icebergmv.incremental.rule;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Read;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.algebra.UnionAll;
+import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.incremental.Inputs.Change;
+import io.trino.spi.connector.CatalogSchemaTableName;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
+
+/**
+ * Derives, for one refresh, the relations that a query's operators were, are, and changed by.
+ */
+public final class Derivation
+{
+    private final Inputs inputs;
+    private final boolean savesStages;
+    private final Map<CatalogSchemaTableName, Optional<Change>> changes = new HashMap<>();
+    private final IdentityHashMap<Relation, Boolean> changed = new IdentityHashMap<>();
+    private final IdentityHashMap<Relation, Relation> previous = new IdentityHashMap<>();
+    private final IdentityHashMap<Relation, Relation> current = new IdentityHashMap<>();
+    private final IdentityHashMap<Relation, Delta> deltas = new IdentityHashMap<>();
+    private long scansReadWhole;
+
+    /**
+     * @param savesStages whether to prefer few stages to reading few rows
+     */
+    public Derivation(Inputs inputs, boolean savesStages)
+    {
+        this.inputs = inputs;
+        this.savesStages = savesStages;
+    }
+
+    public static long scanCount(Relation relation)
+    {
+        return relation.descendants().stream().filter(Scan.class::isInstance).count();
+    }
+
+    public Inputs inputs()
+    {
+        return inputs;
+    }
+
+    public boolean savesStages()
+    {
+        return savesStages;
+    }
+
+    /**
+     * How many scans lie under the largest operator that had no key to find its touched rows by.
+     */
+    public long scansReadWhole()
+    {
+        return scansReadWhole;
+    }
+
+    Optional<Change> change(CatalogSchemaTableName table)
+    {
+        return changes.computeIfAbsent(table, _ -> inputs.change(table).filter(change -> change.addedRows() > 0 || change.removedRows() > 0));
+    }
+
+    public boolean hasChanged(Relation relation)
+    {
+        Boolean result = changed.get(relation);
+        if (result == null) {
+            result = (relation instanceof Scan scan && change(scan.table()).isPresent())
+                    || relation.scalars().stream().anyMatch(Scalar::readsClock)
+                    || relation.inputs().stream().anyMatch(this::hasChanged);
+            changed.put(relation, result);
+        }
+        return result;
+    }
+
+    public Relation at(Relation relation, Moment moment)
+    {
+        Moment effective = moment == Moment.PREVIOUS && hasChanged(relation) ? Moment.PREVIOUS : Moment.CURRENT;
+        IdentityHashMap<Relation, Relation> known = effective == Moment.PREVIOUS ? previous : current;
+        Relation result = known.get(relation);
+        if (result == null) {
+            result = switch (relation) {
+                case Scan scan -> new Read(effective == Moment.PREVIOUS ? change(scan.table()).orElseThrow().previous() : inputs.current(scan.table()), scan.names());
+                case Filter filter -> new Filter(at(filter.input(), effective), filter.conjuncts().stream().map(conjunct -> at(conjunct, effective)).collect(toImmutableList()));
+                default -> relation.withInputs(relation.inputs().stream().map(input -> at(input, effective)).collect(toImmutableList()));
+            };
+            known.put(relation, result);
+        }
+        return result;
+    }
+
+    public Scalar at(Scalar value, Moment moment)
+    {
+        if (moment == Moment.CURRENT) {
+            return value;
+        }
+        return value.replace(leaf -> leaf instanceof Scalar.Clock clock ? Clocks.valueAt(clock, inputs.previousClock()) : leaf);
+    }
+
+    public Optional<Delta> delta(Relation relation)
+    {
+        Delta result = deltas.get(relation);
+        if (result == null && hasChanged(relation)) {
+            result = Rule.of(relation).delta(this);
+            deltas.put(relation, result);
+        }
+        return Optional.ofNullable(result);
+    }
+
+    /**
+     * {@link Rule#touched}, for those of the columns that the relation has.
+     */
+    Optional<Relation> touched(Relation relation, Collection<Column> columns)
+    {
+        if (!hasChanged(relation)) {
+            return Optional.empty();
+        }
+        Set<Column> own = relation.columns().stream().filter(ImmutableSet.copyOf(columns)::contains).collect(toImmutableSet());
+        return Optional.of(Project.keeping(Rule.of(relation).touched(this, own), own));
+    }
+
+    /**
+     * The values that these keys have in the relation's changed rows.
+     */
+    Optional<Slice.Source> touchedValues(Relation relation, List<? extends Scalar> keys)
+    {
+        return touched(relation, columnsOf(keys)).map(rows -> new Slice.Source(rows, keys));
+    }
+
+    /**
+     * The slice of a node that holds all its changes, when a row of the source can change only the node's rows with the same keys.
+     */
+    public Slice touchedSlice(Relation node, Relation source, List<? extends Scalar> keys)
+    {
+        return keys.isEmpty() ? whole(node) : Slice.of(keys, ImmutableList.of(touchedValues(source, keys).orElseThrow()), savesStages);
+    }
+
+    Slice whole(Relation node)
+    {
+        scansReadWhole = Math.max(scansReadWhole, scanCount(node));
+        return Slice.WHOLE;
+    }
+
+    Relation superset(Relation relation, Moment moment)
+    {
+        return Stability.of(relation).rowsRepeat() ? at(relation, moment) : Rule.of(relation).superset(this, moment);
+    }
+
+    /**
+     * The change of any relation, given a slice that holds it. Rows of different moments never meet.
+     */
+    Delta difference(Relation relation, Slice slice)
+    {
+        return Delta.union(
+                ImmutableList.of(Delta.adding(slice.of(at(relation, Moment.CURRENT))), Delta.removing(slice.of(at(relation, Moment.PREVIOUS)))),
+                relation.columns());
+    }
+
+    /**
+     * The touched rows of any relation, given a slice that holds them.
+     */
+    Relation bothMoments(Relation relation, Slice slice, Set<Column> columns)
+    {
+        return UnionAll.of(Stream.of(Moment.values()).map(moment -> slice.of(superset(relation, moment))).collect(toImmutableList()), columns);
+    }
+}

@@ -1,0 +1,53 @@
+package io.trino.plugin.icebergmv.incremental.rule;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Read;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.incremental.Inputs;
+
+import java.util.List;
+import java.util.Set;
+
+import static io.trino.spi.type.BigintType.BIGINT;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * A scan changes by its table's signed rows. Other leaves never change.
+ */
+record LeafRule(Relation node)
+        implements Rule
+{
+    @Override
+    public Stability stability()
+    {
+        return Stability.EXACT;
+    }
+
+    @Override
+    public Delta delta(Derivation derivation)
+    {
+        Scan scan = (Scan) node;
+        Inputs.Change change = derivation.change(scan.table()).orElseThrow();
+        Read rows = new Read(change.signedRows(), ImmutableMap.<Column, String>builder().putAll(scan.names()).put(Delta.WEIGHT, Inputs.SIGN).buildOrThrow());
+        // A row can have come and gone since the last refresh
+        return new Delta(rows, change.addedRows() > 0, change.removedRows() > 0, false).mixingMoments();
+    }
+
+    @Override
+    public Relation touched(Derivation derivation, Set<Column> columns)
+    {
+        Delta delta = delta(derivation);
+        // A rewritten row would otherwise touch its key
+        boolean mayRewrite = derivation.change(((Scan) node).table()).orElseThrow().rewritesRows();
+        return mayRewrite && delta.canCancel() && !derivation.savesStages() ? delta.totals(new Column(BIGINT)) : delta.rows();
+    }
+
+    @Override
+    public List<Origin> origins(Column column)
+    {
+        return node instanceof Scan scan ? ImmutableList.of(new Origin(scan.table(), requireNonNull(scan.names().get(column)))) : ImmutableList.of();
+    }
+}

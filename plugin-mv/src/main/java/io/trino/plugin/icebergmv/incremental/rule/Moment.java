@@ -1,0 +1,7 @@
+package io.trino.plugin.icebergmv.incremental.rule;
+
+public enum Moment
+{
+    PREVIOUS,
+    CURRENT,
+}

@@ -1,0 +1,144 @@
+package io.trino.plugin.icebergmv.incremental.state;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Call;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.UnionAll;
+import io.trino.plugin.icebergmv.incremental.rule.Delta;
+import io.trino.plugin.icebergmv.incremental.rule.Derivation;
+import io.trino.spi.type.Type;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+
+/**
+ * Sums up a change for each group, in the ways that the accumulators ask for.
+ * <p>
+ * A DISTINCT call is fed by the change of its distinct values, as further rows with a weight column of their own.
+ */
+final class GroupChanges
+{
+    private record DistinctInput(Scalar argument, Scalar filter) {}
+
+    private record DistinctColumns(Column value, Column weight) {}
+
+    private final Aggregate aggregate;
+    private final Derivation derivation;
+    private final Delta delta;
+    private final Map<DistinctInput, DistinctColumns> distinct = new LinkedHashMap<>();
+    private final Map<Call, Column> partials = new LinkedHashMap<>();
+
+    /**
+     * @param cancel whether rows that cancel out would make groups be recomputed in vain
+     */
+    GroupChanges(Aggregate aggregate, Derivation derivation, boolean cancel)
+    {
+        this.aggregate = aggregate;
+        this.derivation = derivation;
+        Delta input = derivation.delta(aggregate.input()).orElseThrow().through(rows -> Project.keeping(rows, Delta.withWeight(columnsOf(aggregate.scalars()))));
+        this.delta = cancel && !derivation.savesStages() ? input.net() : input;
+    }
+
+    boolean removes()
+    {
+        return delta.removes();
+    }
+
+    Scalar weight(Call call)
+    {
+        return call.distinct() ? distinctColumns(call).weight() : Delta.WEIGHT;
+    }
+
+    Scalar argument(Call call)
+    {
+        return call.distinct() ? distinctColumns(call).value() : call.arguments().getFirst();
+    }
+
+    Scalar filter(Call call)
+    {
+        return call.distinct() ? TRUE : call.filter();
+    }
+
+    Call added(Call call)
+    {
+        return call.where(sql(BOOLEAN, "(? > 0)", Delta.WEIGHT));
+    }
+
+    Call removed(Call call)
+    {
+        return call.where(sql(BOOLEAN, "(? < 0)", Delta.WEIGHT));
+    }
+
+    Column add(Call call, Type type)
+    {
+        return partials.computeIfAbsent(call, _ -> new Column(type));
+    }
+
+    /**
+     * A row for each touched group, with the aggregate's keys and each column that was added.
+     */
+    Relation build()
+    {
+        return group(parts(), ImmutableMap.of());
+    }
+
+    /**
+     * The same for every group, touched or not, with the columns of its stored row too.
+     *
+     * @param storedKeys the columns of the stored rows that hold the aggregate's keys
+     */
+    Relation buildWith(Relation stored, List<Column> storedKeys)
+    {
+        Relation keyed = Project.of(stored, Relation.concat(aggregate.keys(), stored.columns()), Relation.concat(storedKeys, stored.columns()));
+        return group(Relation.concat(parts(), ImmutableList.of(keyed)), Maps.toMap(stored.columns(), column -> Call.of("any_value", column)));
+    }
+
+    private List<Relation> parts()
+    {
+        List<Relation> parts = new ArrayList<>(ImmutableList.of(delta.rows()));
+        distinct.forEach((input, columns) -> parts.add(distinctChange(input, columns)));
+        return parts;
+    }
+
+    private Relation group(List<Relation> parts, Map<Column, Call> furtherCalls)
+    {
+        Set<Column> columns = parts.stream().flatMap(part -> part.columns().stream()).collect(toImmutableSet());
+        Relation rows = UnionAll.of(parts.stream().map(part -> Project.addingNulls(part, Sets.difference(columns, ImmutableSet.copyOf(part.columns())))).toList(), columns);
+        ImmutableMap.Builder<Column, Call> calls = ImmutableMap.builder();
+        partials.forEach((call, column) -> calls.put(column, call));
+        return new Aggregate(rows, aggregate.keys(), calls.putAll(furtherCalls).buildOrThrow());
+    }
+
+    private DistinctColumns distinctColumns(Call call)
+    {
+        Scalar argument = call.arguments().getFirst();
+        return distinct.computeIfAbsent(new DistinctInput(argument, call.filter()), _ -> new DistinctColumns(new Column(argument.type()), new Column(BIGINT)));
+    }
+
+    private Relation distinctChange(DistinctInput input, DistinctColumns columns)
+    {
+        List<Column> keys = Relation.concat(aggregate.keys(), ImmutableList.of(columns.value()));
+        Relation values = Project.of(Filter.of(aggregate.input(), input.filter()), keys, Relation.<Scalar>concat(aggregate.keys(), ImmutableList.of(input.argument())));
+        Relation rows = derivation.delta(Aggregate.distinct(values, keys)).orElseThrow().rows();
+        return Project.of(rows, Relation.concat(keys, ImmutableList.of(columns.weight())), Delta.withWeight(keys));
+    }
+}

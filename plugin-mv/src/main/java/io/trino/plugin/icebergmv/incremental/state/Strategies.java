@@ -1,0 +1,61 @@
+package io.trino.plugin.icebergmv.incremental.state;
+
+import io.trino.plugin.icebergmv.algebra.Aggregate;
+import io.trino.plugin.icebergmv.algebra.Equality;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Pruning;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Window;
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.incremental.rule.Rule;
+import io.trino.plugin.icebergmv.incremental.rule.Stability;
+
+import java.util.List;
+import java.util.Optional;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+
+/**
+ * Chooses how to maintain a query, by the operators at its top.
+ */
+public final class Strategies
+{
+    private Strategies() {}
+
+    public static Strategy choose(Project query)
+    {
+        Relation pruned = Pruning.prune(query, query.columns());
+        Top top = Top.of(pruned);
+        Optional<Strategy> merge = top.core() instanceof Aggregate aggregate && !top.readsClock() ? GroupMerge.of(top, aggregate) : Optional.empty();
+        if (merge.isPresent()) {
+            return merge.get();
+        }
+        if (top.hasWindow() || top.core() instanceof Aggregate) {
+            return SliceRecompute.of(query, Rule.of(query.input()).sliceKeys(), top.hasWindow() ? Technique.WINDOW_FUNCTION : Technique.GENERIC_AGGREGATE);
+        }
+        if (RowMerge.suits(pruned)) {
+            return new RowMerge(pruned, new StoreColumns(pruned.columns()), nestedTechnique(pruned));
+        }
+        return SliceRecompute.of(query, sliceKeys(query), nestedTechnique(pruned));
+    }
+
+    private static List<Scalar> sliceKeys(Project query)
+    {
+        List<Scalar> natural = Rule.of(query.input()).sliceKeys();
+        Stability stability = Stability.of(query.input());
+        if (!natural.isEmpty() || stability.breaksTies()) {
+            return natural;
+        }
+        return stability.stableAmong(query.scalars()).stream().filter(value -> Equality.isMatchable(value.type())).collect(toImmutableList());
+    }
+
+    private static Technique nestedTechnique(Relation query)
+    {
+        List<Relation> nodes = query.descendants();
+        if (nodes.stream().anyMatch(Window.class::isInstance)) {
+            return Technique.WINDOW_FUNCTION;
+        }
+        return nodes.stream().anyMatch(node -> node instanceof Aggregate aggregate && !aggregate.calls().isEmpty()) ? Technique.GENERIC_AGGREGATE : Technique.ROW_BASED;
+    }
+}

@@ -1,0 +1,212 @@
+package io.trino.plugin.icebergmv.maintain;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Read;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.algebra.SqlPrinter;
+import io.trino.plugin.icebergmv.algebra.UnionAll;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.changes.Baseline;
+import io.trino.plugin.icebergmv.changes.FileChange;
+import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.changes.TableChange;
+import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.maintain.Backlog.SourceChange;
+import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceState;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.type.TimeZoneKey;
+
+import java.time.ZonedDateTime;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
+import static io.trino.plugin.icebergmv.maintain.RefreshSessionProperties.smallViewRows;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Gives the refresh rules their relations as tokens, and remembers how large each is.
+ */
+public final class PinnedInputs
+        implements Inputs
+{
+    private static final int READ_ROWS_PER_WRITTEN_ROW = 100;
+
+    private final ConnectorSession session;
+    private final ViewCatalog catalog;
+    private final PinnedScans scans;
+    private final MaterializedView view;
+    private final Map<CatalogSchemaTableName, SourceState> sources;
+    private final Map<CatalogSchemaTableName, SourceChange> changes;
+    private final List<StoredRows> stored;
+    private final Purpose purpose;
+    private final Map<Object, String> relations = new HashMap<>();
+    private final Map<String, Size> sizes = new HashMap<>();
+
+    public PinnedInputs(InspectedView inspected, PinnedScans scans, Map<CatalogSchemaTableName, SourceChange> changes, List<StoredRows> stored, Purpose purpose)
+    {
+        this.session = inspected.session();
+        this.catalog = inspected.catalog();
+        this.scans = scans;
+        this.view = inspected.view();
+        this.sources = Maps.uniqueIndex(inspected.query().sources(), SourceState::qualifiedName);
+        this.changes = changes;
+        this.stored = stored;
+        this.purpose = purpose;
+    }
+
+    @Override
+    public String current(CatalogSchemaTableName table)
+    {
+        return snapshot(table, source(table).snapshotId());
+    }
+
+    @Override
+    public Optional<Change> change(CatalogSchemaTableName table)
+    {
+        return Optional.ofNullable(changes.get(table)).map(pending -> {
+            TableChange change = pending.change();
+            return new Change(
+                    previous(table, pending.previous()),
+                    relation(table, new Size(change.rows(), true), () -> scans.change(session, table.getSchemaTableName(), change)),
+                    change.mayAddRows() ? Math.max(1, change.addedRows()) : 0,
+                    change.mayRemoveRows() ? Math.max(1, change.removedRows()) : 0,
+                    change.rewritesRows());
+        });
+    }
+
+    @Override
+    public String stored()
+    {
+        return relation(view.name(), new Size(storedRows(), false), () -> rowsOf(stored));
+    }
+
+    @Override
+    public boolean storesFewRows()
+    {
+        return switch (purpose) {
+            // However few the rows are, each partition would get a new file
+            case Purpose.Refresh _ -> view.table().spec().isUnpartitioned() && storedRows() < smallViewRows(session);
+            // A query reads all of the stored rows either way, and writes none
+            case Purpose.Query _ -> !storesManyRows();
+        };
+    }
+
+    @Override
+    public boolean storesManyRows()
+    {
+        return storedRows() / READ_ROWS_PER_WRITTEN_ROW >= smallViewRows(session);
+    }
+
+    @Override
+    public int maxStages()
+    {
+        return catalog.services().engine().maxStages(session);
+    }
+
+    @Override
+    public boolean needsColumn(int position)
+    {
+        return !(purpose instanceof Purpose.Query(Set<Integer> columns)) || columns.contains(position);
+    }
+
+    @Override
+    public ZonedDateTime previousClock()
+    {
+        RefreshState state = view.state().orElseThrow();
+        return state.startTime().atZone(TimeZoneKey.getTimeZoneKey(state.timeZone()).getZoneId());
+    }
+
+    /**
+     * Stored rows in the shape of {@link #stored()}.
+     */
+    public String rowsOf(List<StoredRows> parts)
+    {
+        Map<Column, String> names = new LinkedHashMap<>();
+        parts.getFirst().layout().columns().forEach(column -> names.put(new Column(column.type()), Inputs.column(names.size())));
+        names.put(new Column(ROW_ID_TYPE), ROW_ID);
+        Column visible = new Column(BOOLEAN);
+        List<Relation> reads = Streams.concat(Stream.of(parts.getFirst()), parts.stream().skip(1).filter(part -> !part.files().isEmpty()))
+                .map(part -> Project.adding(
+                        new Read(scans.storedRows(session, view, part.layout(), Lists.transform(part.files(), FileChange.Added::new), part.rowCount()), names),
+                        Map.of(visible, part.visible() ? TRUE : FALSE)))
+                .toList();
+        List<Column> columns = reads.getFirst().columns();
+        return "(" + SqlPrinter.print(UnionAll.of(reads, columns), columns, Lists.transform(columns, column -> Sql.identifier(names.getOrDefault(column, VISIBLE)))) + ")";
+    }
+
+    /**
+     * The rows that the delete files of these data files have removed.
+     */
+    public String deletedRowsOf(StoredRows part)
+    {
+        List<FileChange> files = Lists.transform(part.files(), file -> new FileChange.Redeleted(file.withoutDeletes(), file));
+        return scans.storedRows(session, view, part.layout(), files, part.files().stream().mapToLong(LiveFile::deletedRows).sum());
+    }
+
+    long currentRows(CatalogSchemaTableName table)
+    {
+        return SnapshotLineage.recordCount(catalog.table(session, table.getSchemaTableName()).orElseThrow().operations().current(), source(table).snapshotId());
+    }
+
+    Size sizeOf(String relation)
+    {
+        return requireNonNull(sizes.get(relation), relation);
+    }
+
+    private long storedRows()
+    {
+        return stored.stream().mapToLong(StoredRows::rowCount).sum();
+    }
+
+    private SourceState source(CatalogSchemaTableName table)
+    {
+        return requireNonNull(sources.get(table), table::toString);
+    }
+
+    private String previous(CatalogSchemaTableName table, Baseline baseline)
+    {
+        if (baseline.laterFiles().isEmpty()) {
+            return snapshot(table, baseline.snapshotId());
+        }
+        return relation(List.of(table, "baseline"), new Size(currentRows(table), false), () -> scans.baseline(session, table.getSchemaTableName(), baseline));
+    }
+
+    private String snapshot(CatalogSchemaTableName table, OptionalLong snapshotId)
+    {
+        // Only a full refresh has no stored rows, and no change to prune by
+        PinnedScans.Extent extent = stored.isEmpty() ? PinnedScans.Extent.WHOLE : PinnedScans.Extent.PRUNED;
+        return relation(List.of(table, snapshotId), new Size(currentRows(table), false), () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId, extent));
+    }
+
+    private String relation(Object key, Size size, Supplier<String> sql)
+    {
+        String relation = relations.computeIfAbsent(key, _ -> sql.get());
+        sizes.put(relation, size);
+        return relation;
+    }
+
+    /**
+     * @param isChange whether all of it is read; the change's keys prune the others
+     */
+    record Size(long rows, boolean isChange) {}
+}

@@ -1,0 +1,37 @@
+package io.trino.plugin.icebergmv.maintain;
+
+import io.trino.plugin.base.session.SessionPropertiesProvider;
+import io.trino.plugin.icebergmv.view.RefreshPolicy;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.session.PropertyMetadata;
+
+import java.util.List;
+import java.util.Optional;
+
+import static io.trino.spi.session.PropertyMetadata.enumProperty;
+import static io.trino.spi.session.PropertyMetadata.longProperty;
+
+public final class RefreshSessionProperties
+        implements SessionPropertiesProvider
+{
+    private static final String REFRESH_POLICY = "refresh_policy";
+    private static final String SMALL_VIEW_ROWS = "small_view_rows";
+
+    @Override
+    public List<PropertyMetadata<?>> getSessionProperties()
+    {
+        return List.of(
+                enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
+                longProperty(SMALL_VIEW_ROWS, "An incremental refresh writes an aggregate view with fewer rows as one new file. A query merges a stale view of a hundred times that in one pass", 5000L, false));
+    }
+
+    public static Optional<RefreshPolicy> refreshPolicy(ConnectorSession session)
+    {
+        return Optional.ofNullable(session.getProperty(REFRESH_POLICY, RefreshPolicy.class));
+    }
+
+    static long smallViewRows(ConnectorSession session)
+    {
+        return session.getProperty(SMALL_VIEW_ROWS, Long.class);
+    }
+}

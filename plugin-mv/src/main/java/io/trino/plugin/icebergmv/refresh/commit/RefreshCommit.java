@@ -1,0 +1,266 @@
+package io.trino.plugin.icebergmv.refresh.commit;
+
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
+import io.trino.plugin.iceberg.CommitTaskData;
+import io.trino.plugin.iceberg.IcebergUtil;
+import io.trino.plugin.iceberg.delete.DeletionVectorWriter;
+import io.trino.plugin.iceberg.delete.DeletionVectorWriter.DeletionVectorInfo;
+import io.trino.plugin.icebergmv.catalog.StagedTable;
+import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.changes.PromptExecutor;
+import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
+import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan.FilePatch;
+import io.trino.plugin.icebergmv.refresh.write.WriteResult;
+import io.trino.plugin.icebergmv.scan.Handles;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.StoredFormat;
+import io.trino.plugin.icebergmv.view.TableLayout;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.expressions.Expressions;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.view.StoredFormat.HIDDEN_BRANCH;
+import static io.trino.plugin.icebergmv.view.StoredFormat.REFRESH_TAG;
+import static io.trino.plugin.icebergmv.view.StoredFormat.STATE_SUMMARY_KEY;
+import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+import static org.apache.iceberg.SnapshotRef.MAIN_BRANCH;
+
+/**
+ * Stages one attempt at a refresh's commit: rows, hidden rows, state and history together.
+ */
+public final class RefreshCommit
+{
+    private final ConnectorSession session;
+    private final RefreshPlan plan;
+    private final WriteResult written;
+    private final StagedTable staged;
+    private final DeletionVectorWriter deletionVectorWriter;
+    private final List<String> unusedFiles = new ArrayList<>();
+
+    public RefreshCommit(ConnectorSession session, RefreshPlan plan, WriteResult written, StagedTable staged, DeletionVectorWriter deletionVectorWriter)
+    {
+        this.session = session;
+        this.plan = plan;
+        this.written = written;
+        this.staged = staged;
+        this.deletionVectorWriter = deletionVectorWriter;
+    }
+
+    /**
+     * @return how many visible rows the view has afterwards
+     */
+    public long stage()
+    {
+        MaterializedView now = staged.view();
+        checkStillAsPlanned(now);
+        return switch (plan.effect()) {
+            case RefreshPlan.KeepAll _ -> keepAll(now.state().orElseThrow());
+            case RefreshPlan.ReplaceAll _ -> replaceAll(now);
+            case RefreshPlan.Restate restate -> restate(now.state().orElseThrow(), restate);
+            case RefreshPlan.Patch patch -> patch(now.state().orElseThrow(), patch, written.visibleFiles());
+        };
+    }
+
+    /**
+     * Files that were written and that the commit does without.
+     */
+    public List<String> unusedFiles()
+    {
+        return unusedFiles;
+    }
+
+    private void checkStillAsPlanned(MaterializedView now)
+    {
+        MaterializedView planned = plan.view();
+        if (!now.hasDefinitionOf(planned)) {
+            throw conflict("a concurrent statement replaced it");
+        }
+        if (!now.refreshedSnapshotId().equals(planned.refreshedSnapshotId())) {
+            throw conflict("a concurrent refresh committed first");
+        }
+        if (!now.definition().pendingClustering().equals(planned.definition().pendingClustering()) ||
+                now.table().formatVersion() != planned.table().formatVersion() ||
+                (now.intactState().isEmpty() && !(plan.effect() instanceof RefreshPlan.ReplaceAll))) {
+            throw conflict("a concurrent statement changed its table");
+        }
+    }
+
+    private long keepAll(RefreshState previous)
+    {
+        // Moving on to the sources' newest snapshots lets the older ones expire
+        if (!previous.sources().equals(plan.state().sources())) {
+            restore(MAIN_BRANCH, plan.view().refreshedSnapshotId().orElseThrow());
+            publish(staged.table().newFastAppend(), plan.state().withRows(previous.needsOwnFiles(), previous.rowCount(), previous.hiddenSnapshotId()));
+        }
+        return previous.rowCount();
+    }
+
+    private long replaceAll(MaterializedView now)
+    {
+        plan.newLayout().ifPresent(layout -> {
+            staged.update(layout::replace);
+            staged.setDefinition(now.definition().withPendingClustering(Optional.empty()));
+        });
+        if (!TableLayout.haveSameFields(plan.table().schema(), staged.current().schema()) || staged.current().spec(plan.table().defaultSpecId()) == null) {
+            throw conflict("a concurrent statement changed its table");
+        }
+        OptionalLong hiddenSnapshotId = startHiddenRows();
+        long rowCount = WrittenFiles.rows(written.visibleFiles());
+        publish(overwrite(written.visibleFiles()), plan.state().withRows(needsOwnFiles(), rowCount, hiddenSnapshotId));
+        return rowCount;
+    }
+
+    private long restate(RefreshState previous, RefreshPlan.Restate restate)
+    {
+        FilePatch hidden = FilePatch.removing(restate.hidden());
+        if (written.insertedRows() > 0 || WrittenFiles.rows(written.visibleFiles()) != previous.rowCount()) {
+            return patch(previous, new RefreshPlan.Patch(FilePatch.removing(restate.visible()), hidden), written.visibleFiles());
+        }
+        // The same rows in a new file would make the views over this one stale
+        written.visibleFiles().forEach(task -> unusedFiles.add(task.path()));
+        return patch(previous, new RefreshPlan.Patch(FilePatch.keeping(restate.visible()), hidden), List.of());
+    }
+
+    private long patch(RefreshState previous, RefreshPlan.Patch patch, List<CommitTaskData> visibleFiles)
+    {
+        ListMultimap<String, CommitTaskData> deletes = Multimaps.index(written.deleteFiles(), task -> task.referencedDataFile().orElseThrow());
+        OptionalLong hiddenSnapshotId = previous.hiddenSnapshotId();
+        if (hiddenSnapshotId.isEmpty()) {
+            hiddenSnapshotId = startHiddenRows();
+        }
+        else if (!written.hiddenFiles().isEmpty() || touches(patch.hidden(), deletes)) {
+            restore(HIDDEN_BRANCH, hiddenSnapshotId.getAsLong());
+            RowDelta delta = staged.table().newRowDelta();
+            fill(delta, patch.hidden(), written.hiddenFiles(), deletes, hiddenSnapshotId);
+            hiddenSnapshotId = commitHidden(delta);
+        }
+
+        restore(MAIN_BRANCH, plan.view().refreshedSnapshotId().orElseThrow());
+        RowDelta delta = staged.table().newRowDelta();
+        long rowCount = fill(delta, patch.visible(), visibleFiles, deletes, plan.view().refreshedSnapshotId());
+        publish(delta, plan.state().withRows(previous.needsOwnFiles() || needsOwnFiles(), rowCount, hiddenSnapshotId));
+        return rowCount;
+    }
+
+    private boolean needsOwnFiles()
+    {
+        return written.needsOwnFiles() || written.visibleFiles().stream().anyMatch(task -> WrittenFiles.hasMisleadingPartition(task, plan.table().spec()));
+    }
+
+    private static boolean touches(FilePatch patch, ListMultimap<String, CommitTaskData> deletes)
+    {
+        return !patch.removed().isEmpty() || patch.files().stream().anyMatch(live -> deletes.containsKey(live.file().location()));
+    }
+
+    /**
+     * @return the rows that the branch has afterwards
+     */
+    private long fill(RowDelta delta, FilePatch patch, List<CommitTaskData> newFiles, ListMultimap<String, CommitTaskData> deletes, OptionalLong snapshotId)
+    {
+        TableMetadata table = staged.current();
+        Set<String> removed = locations(patch.removed());
+        Set<String> redeleted = locations(patch.redeleted());
+        List<DeletionVectorInfo> vectors = new ArrayList<>();
+        long rowCount = WrittenFiles.rows(newFiles);
+        newFiles.forEach(task -> delta.addRows(WrittenFiles.dataFile(task, table, plan.table().spec())));
+
+        for (LiveFile live : patch.files()) {
+            String location = live.file().location();
+            List<CommitTaskData> newDeletes = deletes.get(location);
+            long left = removed.contains(location) ? 0 : (redeleted.contains(location) ? live.file().recordCount() : live.liveRows()) - WrittenFiles.rows(newDeletes);
+            if (left < 0) {
+                throw new TrinoException(GENERIC_INTERNAL_ERROR, "More rows were deleted from %s than it has".formatted(location));
+            }
+            rowCount += left;
+            if (left == 0 || redeleted.contains(location)) {
+                live.deletes().forEach(delta::removeDeletes);
+            }
+            if (left == 0) {
+                delta.removeRows(live.file());
+                newDeletes.stream().map(CommitTaskData::path).filter(path -> !path.isEmpty()).forEach(unusedFiles::add);
+                continue;
+            }
+            PartitionSpec spec = table.spec(live.file().specId());
+            for (CommitTaskData task : newDeletes) {
+                if (task.serializedDeletionVector().isPresent()) {
+                    vectors.add(WrittenFiles.deletionVector(task, live.file(), spec));
+                }
+                else {
+                    delta.addDeletes(WrittenFiles.deleteFile(task, live.file(), spec));
+                }
+            }
+        }
+        if (!vectors.isEmpty()) {
+            deletionVectorWriter.writeDeletionVectors(session, staged.table(), Handles.of(plan.view().name(), table, snapshotId, table.schema()), vectors, delta);
+        }
+        // Nothing lies between the snapshot and this commit, so there is no older history for Iceberg to search for conflicts
+        snapshotId.ifPresent(delta::validateFromSnapshot);
+        return rowCount;
+    }
+
+    private OptionalLong startHiddenRows()
+    {
+        staged.update(table -> TableMetadata.buildFrom(table).removeRef(HIDDEN_BRANCH).build());
+        return written.hiddenFiles().isEmpty() ? OptionalLong.empty() : commitHidden(overwrite(written.hiddenFiles()));
+    }
+
+    private OptionalLong commitHidden(SnapshotUpdate<?> update)
+    {
+        update.toBranch(HIDDEN_BRANCH);
+        update.set(StoredFormat.HIDDEN_SUMMARY_KEY, "true");
+        commit(update);
+        return OptionalLong.of(staged.current().ref(HIDDEN_BRANCH).snapshotId());
+    }
+
+    private OverwriteFiles overwrite(List<CommitTaskData> files)
+    {
+        OverwriteFiles overwrite = staged.table().newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
+        files.forEach(task -> overwrite.addFile(WrittenFiles.dataFile(task, staged.current(), plan.table().spec())));
+        return overwrite;
+    }
+
+    // Another engine's compaction holds the same rows, but without their state
+    private void restore(String branch, long snapshotId)
+    {
+        staged.update(table -> TableMetadata.buildFrom(table).setBranchSnapshot(snapshotId, branch).build());
+    }
+
+    private void publish(SnapshotUpdate<?> update, RefreshState state)
+    {
+        update.set(STATE_SUMMARY_KEY, state.toJson());
+        commit(update);
+        staged.update(table -> TableMetadata.buildFrom(table).setRef(REFRESH_TAG, SnapshotRef.tagBuilder(table.currentSnapshot().snapshotId()).build()).build());
+    }
+
+    private void commit(SnapshotUpdate<?> update)
+    {
+        update.scanManifestsWith(PromptExecutor.onIcebergPool());
+        IcebergUtil.commit(update, session);
+    }
+
+    private static Set<String> locations(List<LiveFile> files)
+    {
+        return files.stream().map(live -> live.file().location()).collect(toImmutableSet());
+    }
+
+    private TrinoException conflict(String cause)
+    {
+        return new TrinoException(TRANSACTION_CONFLICT, "Cannot commit the refresh of materialized view %s: %s".formatted(plan.view().name(), cause));
+    }
+}

@@ -1,0 +1,34 @@
+package io.trino.plugin.icebergmv.refresh.run;
+
+import com.google.inject.Binder;
+import com.google.inject.Module;
+import io.trino.plugin.base.session.SessionPropertiesProvider;
+import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
+import io.trino.plugin.icebergmv.refresh.RefreshStats;
+import io.trino.plugin.icebergmv.refresh.commit.DistinctCounts;
+import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
+import io.trino.plugin.icebergmv.refresh.write.WriteResult;
+
+import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.Multibinder.newSetBinder;
+import static io.airlift.json.JsonCodecBinder.jsonCodecBinder;
+import static org.weakref.jmx.guice.ExportBinder.newExporter;
+
+public final class RefreshModule
+        implements Module
+{
+    @Override
+    public void configure(Binder binder)
+    {
+        binder.bind(RefreshLog.class).in(SINGLETON);
+        binder.bind(RefreshStats.class).in(SINGLETON);
+        binder.bind(RefreshTickets.class).in(SINGLETON);
+        binder.bind(RefreshTurns.class).in(SINGLETON);
+        binder.bind(RefreshServices.class).in(SINGLETON);
+        binder.bind(Upkeep.class).in(SINGLETON);
+        binder.bind(DistinctCounts.class).in(SINGLETON);
+        jsonCodecBinder(binder).bindJsonCodec(WriteResult.class);
+        newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RefreshSessionProperties.class).in(SINGLETON);
+        newExporter(binder).export(RefreshStats.class).withGeneratedName();
+    }
+}

@@ -1,0 +1,99 @@
+package io.trino.plugin.icebergmv.refresh.run;
+
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
+import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
+
+/**
+ * Follows the refreshes of one transaction, by query, from the first call of the analyzer to the query's end.
+ */
+public final class RefreshRuns
+{
+    private final RefreshServices services;
+    private final ViewCatalog catalog;
+    private final PinnedScans scans;
+    private final Map<String, RefreshRun> runs = new ConcurrentHashMap<>();
+    // A query that is cancelled ends while its analysis goes on
+    private final Set<String> endedQueries = ConcurrentHashMap.newKeySet();
+
+    public RefreshRuns(RefreshServices services, ViewCatalog catalog, PinnedScans scans)
+    {
+        this.services = services;
+        this.catalog = catalog;
+        this.scans = scans;
+    }
+
+    /**
+     * To be called before the view is loaded.
+     */
+    public void awaitTurn(ConnectorSession session, SchemaTableName view)
+    {
+        boolean isScheduled = services.tickets().request(session, view).filter(request -> request.requester().isEmpty()).isPresent();
+        services.turns().await(session.getQueryId(), view, isScheduled, () -> endedQueries.contains(session.getQueryId()));
+    }
+
+    /**
+     * The query that the engine should run in place of the view's own.
+     */
+    public String prepare(ConnectorSession session, MaterializedView view)
+    {
+        RefreshRun run = new RefreshRun(services, session, catalog, scans, view);
+        runs.put(session.getQueryId(), run);
+        return run.plan().map(RefreshPlan::sql).orElse(view.definition().sql());
+    }
+
+    public void start(ConnectorSession session)
+    {
+        RefreshRun run = run(session);
+        if (endedQueries.contains(session.getQueryId())) {
+            run.end(session);
+        }
+        run.start(session);
+    }
+
+    public void end(ConnectorSession session)
+    {
+        endedQueries.add(session.getQueryId());
+        try {
+            Optional.ofNullable(runs.remove(session.getQueryId())).ifPresent(run -> run.end(session));
+        }
+        finally {
+            services.turns().end(session.getQueryId());
+        }
+    }
+
+    public boolean isRefreshing(ConnectorSession session)
+    {
+        return runs.containsKey(session.getQueryId());
+    }
+
+    public boolean usesTokens(ConnectorSession session)
+    {
+        return isRefreshing(session) && run(session).plan().filter(RefreshPlan::usesTokens).isPresent();
+    }
+
+    RefreshRun run(ConnectorSession session)
+    {
+        RefreshRun run = runs.get(session.getQueryId());
+        if (run == null) {
+            throw new TrinoException(GENERIC_INTERNAL_ERROR, "The statement was not recognized as a refresh, or has ended");
+        }
+        return run;
+    }
+
+    RefreshPlan plan(ConnectorSession session)
+    {
+        return run(session).plan().orElseThrow();
+    }
+}

@@ -1,0 +1,26 @@
+package io.trino.plugin.icebergmv.refresh.run;
+
+import com.google.inject.Inject;
+import io.airlift.json.JsonCodec;
+import io.trino.plugin.iceberg.delete.DeletionVectorWriter;
+import io.trino.plugin.icebergmv.catalog.ViewCommitter;
+import io.trino.plugin.icebergmv.refresh.commit.DistinctCounts;
+import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
+import io.trino.plugin.icebergmv.refresh.write.WriteResult;
+
+/**
+ * What every refresh shares.
+ */
+public record RefreshServices(
+        ViewCommitter committer,
+        DeletionVectorWriter deletionVectorWriter,
+        DistinctCounts distinctCounts,
+        Upkeep upkeep,
+        RefreshLog log,
+        RefreshTickets tickets,
+        RefreshTurns turns,
+        JsonCodec<WriteResult> resultCodec)
+{
+    @Inject
+    public RefreshServices {}
+}

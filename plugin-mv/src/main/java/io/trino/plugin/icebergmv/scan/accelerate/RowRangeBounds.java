@@ -1,0 +1,72 @@
+package io.trino.plugin.icebergmv.scan.accelerate;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.spi.block.Block;
+import io.trino.spi.connector.ConnectorPageSource;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.Range;
+import io.trino.spi.predicate.ValueSet;
+import io.trino.spi.type.Type;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
+
+import java.util.List;
+
+import static io.trino.spi.type.BigintType.BIGINT;
+
+/**
+ * The bounds of a key column in each stretch of a split's rows. A file records them only for row groups, which can hold millions of rows.
+ */
+record RowRangeBounds(List<Zone> zones)
+{
+    /**
+     * @param least above {@code greatest} if every key is NULL
+     */
+    record Zone(long firstPosition, long lastPosition, long least, long greatest, boolean hasNull)
+    {
+        boolean mayHold(Domain keys)
+        {
+            return (hasNull && keys.isNullAllowed()) || (least <= greatest && keys.getValues().overlaps(ValueSet.ofRanges(Range.range(keys.getType(), least, true, greatest, true))));
+        }
+    }
+
+    /**
+     * @param rows each row's key, of a type that {@link KeyRanges#hasDistances}, and its position in the file
+     */
+    static RowRangeBounds read(ConnectorPageSource rows, Type type)
+    {
+        ImmutableList.Builder<Zone> zones = ImmutableList.builder();
+        while (!rows.isFinished()) {
+            SourcePage page = rows.getNextSourcePage();
+            if (page != null && page.getPositionCount() > 0) {
+                zones.add(zoneOf(type, page.getBlock(0), page.getBlock(1)));
+            }
+        }
+        return new RowRangeBounds(zones.build());
+    }
+
+    Roaring64NavigableMap positionsFor(Domain keys)
+    {
+        Roaring64NavigableMap positions = new Roaring64NavigableMap();
+        zones.stream().filter(zone -> zone.mayHold(keys)).forEach(zone -> positions.addRange(zone.firstPosition(), zone.lastPosition() + 1));
+        return positions;
+    }
+
+    private static Zone zoneOf(Type type, Block keys, Block positions)
+    {
+        long least = Long.MAX_VALUE;
+        long greatest = Long.MIN_VALUE;
+        boolean hasNull = false;
+        for (int index = 0; index < keys.getPositionCount(); index++) {
+            if (keys.isNull(index)) {
+                hasNull = true;
+            }
+            else {
+                long key = type.getLong(keys, index);
+                least = Math.min(least, key);
+                greatest = Math.max(greatest, key);
+            }
+        }
+        return new Zone(BIGINT.getLong(positions, 0), BIGINT.getLong(positions, positions.getPositionCount() - 1), least, greatest, hasNull);
+    }
+}

@@ -1,0 +1,111 @@
+package io.trino.plugin.icebergmv.view;
+
+import com.google.common.collect.ImmutableList;
+import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.spi.type.Type;
+import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
+import static io.trino.plugin.iceberg.TypeConverter.toIcebergTypeForNewColumn;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * Where a view's columns, and then its state columns, sit in its data files.
+ * Whatever is not a declared column has a field id that the table's schema lacks, so other readers never see it.
+ *
+ * @param fileSchema the table's columns, and then the private fields
+ */
+public record FileFields(Schema fileSchema, List<FileColumn> columns)
+{
+    private static final int FIRST_PRIVATE_FIELD_ID = 1_000_000_000;
+    private static final int FIRST_HIDDEN_FIELD_ID = 1_500_000_000;
+
+    public static boolean isPrivateField(int fieldId)
+    {
+        return fieldId >= FIRST_PRIVATE_FIELD_ID;
+    }
+
+    /**
+     * What the names of private fields start with, and no column's name does.
+     */
+    public static String privatePrefix(Schema tableSchema)
+    {
+        return Stream.iterate("_iceberg_mv_", shorter -> shorter + "_")
+                .filter(prefix -> tableSchema.columns().stream().noneMatch(column -> column.name().toLowerCase(ENGLISH).startsWith(prefix)))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /**
+     * The rows on the main branch. Zone fields get their ids first, so that the declared columns can be read without knowing the state.
+     */
+    public static FileFields visible(Schema tableSchema, List<Type> declaredTypes, List<Type> stateTypes, TypeManager typeManager)
+    {
+        PrivateFields fields = new PrivateFields(tableSchema, FIRST_PRIVATE_FIELD_ID, typeManager);
+        ImmutableList.Builder<FileColumn> columns = ImmutableList.builder();
+        for (int index = 0; index < declaredTypes.size(); index++) {
+            Type type = declaredTypes.get(index);
+            IcebergColumnHandle field = getColumnHandle(tableSchema.columns().get(index), typeManager);
+            Optional<IcebergColumnHandle> zoneField = Optional.of(type)
+                    .filter(_ -> ValueCodec.forReaders(type, typeManager.getTypeOperators()).losesZone())
+                    .map(fields::add);
+            columns.add(new FileColumn(field.getName().toLowerCase(ENGLISH), type, FileColumn.Form.FOR_READERS, field, zoneField));
+        }
+        stateTypes.forEach(type -> columns.add(fields.addColumn(type)));
+        return new FileFields(fields.schema(), columns.build());
+    }
+
+    /**
+     * The rows on the hidden branch. Their declared columns are NULL, so reading the branch reveals no value.
+     */
+    public static FileFields hidden(Schema tableSchema, List<Type> declaredTypes, List<Type> stateTypes, TypeManager typeManager)
+    {
+        PrivateFields fields = new PrivateFields(tableSchema, FIRST_HIDDEN_FIELD_ID, typeManager);
+        List<FileColumn> columns = Stream.concat(declaredTypes.stream(), stateTypes.stream()).map(fields::addColumn).collect(toImmutableList());
+        return new FileFields(fields.schema(), columns);
+    }
+
+    private static final class PrivateFields
+    {
+        private final List<NestedField> fields;
+        private final String prefix;
+        private final AtomicInteger nextId;
+        private final TypeManager typeManager;
+
+        PrivateFields(Schema tableSchema, int firstId, TypeManager typeManager)
+        {
+            this.fields = new ArrayList<>(tableSchema.columns());
+            this.prefix = privatePrefix(tableSchema);
+            this.nextId = new AtomicInteger(firstId);
+            this.typeManager = typeManager;
+        }
+
+        FileColumn addColumn(Type type)
+        {
+            IcebergColumnHandle field = add(type);
+            return new FileColumn(field.getName(), type, FileColumn.Form.EXACT, field, Optional.empty());
+        }
+
+        IcebergColumnHandle add(Type type)
+        {
+            int id = nextId.getAndIncrement();
+            Type stored = ValueCodec.exact(type, typeManager.getTypeOperators()).storedType();
+            fields.add(NestedField.optional(id, prefix + id, toIcebergTypeForNewColumn(stored, nextId)));
+            return getColumnHandle(fields.getLast(), typeManager);
+        }
+
+        Schema schema()
+        {
+            return new Schema(fields);
+        }
+    }
+}

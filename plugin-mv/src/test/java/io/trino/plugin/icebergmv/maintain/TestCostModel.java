@@ -1,0 +1,68 @@
+package io.trino.plugin.icebergmv.maintain;
+
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.maintain.CostModel.Work;
+import io.trino.plugin.icebergmv.view.RefreshHistory;
+import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
+import io.trino.plugin.icebergmv.view.StoredFormat;
+import org.junit.jupiter.api.Test;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+import static io.trino.plugin.icebergmv.incremental.Technique.FULL_RECOMPUTE;
+import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+final class TestCostModel
+{
+    private static final Work FULL = new Work(8_000_000, 0, 0);
+    private static final Work MOSTLY_SIFTING = new Work(10_000_000, 7_000_000, 0);
+
+    @Test
+    void testSiftingIsCheapOnlyBesideDearOperators()
+    {
+        assertThat(prefersIncremental(MOSTLY_SIFTING, past(FULL_RECOMPUTE, 4000))).isTrue();
+        assertThat(prefersIncremental(MOSTLY_SIFTING, past(FULL_RECOMPUTE, 800))).isFalse();
+        assertThat(prefersIncremental(new Work(10_000_000, 0, 0), past(FULL_RECOMPUTE, 4000))).isFalse();
+    }
+
+    @Test
+    void testWayThatNarrowlyLostItsFirstRunGetsASecond()
+    {
+        RefreshRecord full = past(FULL_RECOMPUTE, 4000);
+        RefreshRecord slightlySlower = past(GROUP_AGGREGATE, 4400);
+        assertThat(prefersIncremental(MOSTLY_SIFTING, full, slightlySlower, full)).isTrue();
+        assertThat(prefersIncremental(MOSTLY_SIFTING, full, slightlySlower, full, slightlySlower)).isFalse();
+        assertThat(prefersIncremental(MOSTLY_SIFTING, full, past(GROUP_AGGREGATE, 6000), full)).isFalse();
+    }
+
+    private static boolean prefersIncremental(Work incremental, RefreshRecord... refreshes)
+    {
+        RefreshHistory history = new RefreshHistory(StoredFormat.VERSION, List.of(refreshes));
+        Estimate full = CostModel.fullEstimate(FULL, history);
+        return CostModel.incrementalEstimate(incremental, full, history).millis() < full.millis();
+    }
+
+    private static RefreshRecord past(Technique technique, long millis)
+    {
+        return new RefreshRecord(
+                "query",
+                "user",
+                RefreshRecord.Trigger.MANUAL,
+                RefreshRecord.State.SUCCEEDED,
+                Optional.of(technique),
+                Optional.empty(),
+                Optional.empty(),
+                0,
+                OptionalLong.of(millis),
+                OptionalLong.empty(),
+                OptionalLong.empty(),
+                Optional.of(new Estimate(FULL.total(), 0)),
+                Optional.of(new Estimate(MOSTLY_SIFTING.total(), 0)),
+                Map.of());
+    }
+}
