@@ -27,7 +27,7 @@ final class TestProtocol
     {
         Request.FindCandidates request = new Request.FindCandidates(List.of(), List.of());
         Reply.Candidates reply = new Reply.Candidates(List.of(
-                new Reply.Candidate(new SchemaTableName("s", "v"), "id", "1", 7, Optional.of(new Reply.Refused(STALE, "behind")))));
+                new Reply.Candidate(new SchemaTableName("s", "v"), "id", "1", 7, Optional.of(new Reply.Rejected(STALE, "behind")))));
         Reply.Candidates received = Protocol.ask(request, message -> Protocol.answer(message, heard -> {
             assertThat(heard).isEqualTo(request).isNotSameAs(request);
             return reply;
@@ -38,7 +38,7 @@ final class TestProtocol
     @Test
     void testRefusalIsThrown()
     {
-        assertThatThrownBy(() -> Protocol.ask(OPEN, message -> Protocol.answer(message, _ -> new Reply.Refused(STALE, "behind"))))
+        assertThatThrownBy(() -> Protocol.ask(OPEN, message -> Protocol.answer(message, _ -> new Reply.Rejected(STALE, "behind"))))
                 .isInstanceOfSatisfying(Rejection.class, rejection -> assertThat(rejection.code()).isEqualTo(STALE))
                 .hasMessage("behind");
     }

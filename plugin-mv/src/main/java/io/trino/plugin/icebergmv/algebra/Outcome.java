@@ -1,6 +1,6 @@
 package io.trino.plugin.icebergmv.algebra;
 
-import io.trino.plugin.icebergmv.common.reason.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 
 /**
  * A value, or why there is none.
@@ -10,6 +10,6 @@ public sealed interface Outcome<T>
     record Possible<T>(T value)
             implements Outcome<T> {}
 
-    record Blocked<T>(Obstacle obstacle)
+    record Blocked<T>(Reason reason)
             implements Outcome<T> {}
 }

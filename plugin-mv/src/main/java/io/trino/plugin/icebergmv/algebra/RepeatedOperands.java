@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.UNSUPPORTED_CONSTRUCT;
 
 /**
  * The expressions that use an operand twice. Trino plans them with a local variable, and fails to plan one of those inside TRY.
@@ -38,7 +38,7 @@ public final class RepeatedOperands
         List<String> text = value instanceof Fragment fragment ? fragment.text() : ImmutableList.of();
         boolean repeats = text.equals(BETWEEN) || text.equals(NULL_IF);
         if (nesting > MAX_NESTING || text.stream().anyMatch(NOT_SPELLED_OUT.asPredicate())) {
-            throw new ObstacleException(
+            throw new NotMaintainableException(
                     UNSUPPORTED_CONSTRUCT,
                     "This change needs TRY around OVERLAPS, BETWEEN SYMMETRIC or a deeply nested NULLIF, which Trino cannot plan",
                     "Write the condition with comparisons and CASE");

@@ -5,7 +5,7 @@ import com.google.common.collect.ImmutableList;
 import java.util.List;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TOO_COMPLEX;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.TOO_COMPLEX;
 
 /**
  * The largest query that is maintained incrementally, with its views and WITH queries expanded.
@@ -43,8 +43,8 @@ public final class SizeLimits
         }
     }
 
-    public static ObstacleException tooComplex(String message)
+    public static NotMaintainableException tooComplex(String message)
     {
-        return new ObstacleException(TOO_COMPLEX, message, "Move a part of it into a materialized view of its own, and read that");
+        return new NotMaintainableException(TOO_COMPLEX, message, "Move a part of it into a materialized view of its own, and read that");
     }
 }

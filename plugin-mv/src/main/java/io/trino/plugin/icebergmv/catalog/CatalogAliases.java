@@ -1,6 +1,8 @@
 package io.trino.plugin.icebergmv.catalog;
 
 import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.StoredFormat;
@@ -15,11 +17,15 @@ import java.util.Set;
  */
 public final class CatalogAliases
 {
+    private final Engine engine;
+    private final ForeignEntries foreignEntries;
     private final Set<String> aliases;
 
     @Inject
-    public CatalogAliases(CatalogAliasesConfig config)
+    public CatalogAliases(CatalogAliasesConfig config, Engine engine, ForeignEntries foreignEntries)
     {
+        this.engine = engine;
+        this.foreignEntries = foreignEntries;
         this.aliases = config.getAliases();
     }
 
@@ -38,19 +44,19 @@ public final class CatalogAliases
             case TABLE -> confirmTable(session, catalog, source);
             case LOGICAL_VIEW -> catalog.trinoCatalog().getView(session, source.tableName())
                     .map(StoredQuery::of)
-                    .filter(query -> catalog.services().engine().viewQuery(session, source.qualifiedName()).equals(Optional.of(query)))
+                    .filter(query -> engine.viewQuery(session, source.qualifiedName()).equals(Optional.of(query)))
                     .map(_ -> source);
             case STORED_VIEW, INLINED_VIEW, UNTRACKED -> Optional.empty();
         };
     }
 
-    private static Optional<SourceState> confirmTable(ConnectorSession session, ViewCatalog catalog, SourceState source)
+    private Optional<SourceState> confirmTable(ConnectorSession session, ViewCatalog catalog, SourceState source)
     {
-        Optional<OtherCatalogTable> theirs = catalog.services().engine().tableHandle(session, source.qualifiedName()).flatMap(OtherCatalogTable::of);
+        Optional<OtherCatalogTable> theirs = engine.tableHandle(session, source.qualifiedName()).flatMap(OtherCatalogTable::of);
         return theirs.flatMap(other -> catalog.table(session, source.tableName())
                 .map(table -> table.operations().current())
                 // The alias reads a materialized view as a table, with other types and with no regard to its freshness
-                .filter(table -> !StoredFormat.isView(table) && catalog.services().foreignEntries().awsView(source.tableName()).isEmpty())
+                .filter(table -> !StoredFormat.isView(table) && foreignEntries.awsView(source.tableName()).isEmpty())
                 .filter(other::isOf)
                 .map(_ -> source.withSnapshotId(other.snapshotId())));
     }

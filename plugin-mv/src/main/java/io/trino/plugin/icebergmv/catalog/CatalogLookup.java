@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
@@ -12,6 +13,7 @@ import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.Map;
@@ -30,14 +32,18 @@ class CatalogLookup
 {
     private final ViewCatalog catalog;
     private final ConnectorSession session;
+    private final CatalogAliases aliases;
+    private final Engine engine;
     private final MeaningCheck meaning;
     private final Map<SchemaTableName, Optional<ConnectorViewDefinition>> logicalViews = new ConcurrentHashMap<>();
 
-    CatalogLookup(ViewCatalog catalog, ConnectorSession session)
+    CatalogLookup(ViewCatalog catalog, ConnectorSession session, CatalogAliases aliases, Engine engine, TypeManager typeManager)
     {
         this.catalog = catalog;
         this.session = session;
-        this.meaning = new MeaningCheck(session, catalog.services(), this);
+        this.aliases = aliases;
+        this.engine = engine;
+        this.meaning = new MeaningCheck(session, this, engine, typeManager);
     }
 
     @Override
@@ -77,7 +83,7 @@ class CatalogLookup
         if (session instanceof BackgroundSession) {
             return true;
         }
-        AnalyzedQuery query = catalog.services().engine().analyze(session, view.definition().query());
+        AnalyzedQuery query = engine.analyze(session, view.definition().query());
         Map<CatalogSchemaTableName, Set<String>> read = query.sources().stream().collect(toImmutableMap(AnalyzedQuery.Source::name, AnalyzedQuery.Source::columns, Sets::union));
         return state.sources().stream()
                 .filter(source -> source.kind() == SourceState.Kind.TABLE)
@@ -87,7 +93,6 @@ class CatalogLookup
     @Override
     public boolean isInThisCatalog(SourceState source)
     {
-        CatalogAliases aliases = catalog.services().aliases();
         return catalog.contains(source.qualifiedName()) ||
                 (aliases.contains(source.qualifiedName()) && (session instanceof BackgroundSession || aliases.confirm(session, catalog, source).isPresent()));
     }

@@ -39,12 +39,12 @@ final class MeaningCheck
     private final TypeManager typeManager;
     private final Supplier<MeaningScreen> screen;
 
-    MeaningCheck(ConnectorSession session, CatalogServices services, SourceLookup lookup)
+    MeaningCheck(ConnectorSession session, SourceLookup lookup, Engine engine, TypeManager typeManager)
     {
         this.session = session;
         this.lookup = lookup;
-        this.engine = services.engine();
-        this.typeManager = services.typeManager();
+        this.engine = engine;
+        this.typeManager = typeManager;
         this.screen = Suppliers.memoize(() -> engine.meaningScreen(session));
     }
 
@@ -69,7 +69,7 @@ final class MeaningCheck
                 .findFirst();
         return restricted.or(() -> captured)
                 .map(reason -> Freshness.stale(reason, state.startTime()))
-                .or(() -> query.volatility().map(obstacle -> Freshness.unknown(obstacle.message(), state.startTime())))
+                .or(() -> query.volatility().map(reason -> Freshness.unknown(reason.message(), state.startTime())))
                 .orElse(Freshness.FRESH);
     }
 

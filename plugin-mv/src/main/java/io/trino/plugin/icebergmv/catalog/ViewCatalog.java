@@ -1,7 +1,10 @@
 package io.trino.plugin.icebergmv.catalog;
 
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.UnknownTableTypeException;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
+import io.trino.plugin.icebergmv.trino.Engine;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
@@ -12,11 +15,13 @@ import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.TrinoException;
+import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.MaterializedViewNotFoundException;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
+import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.TableMetadata;
 import software.amazon.awssdk.services.glue.model.EntityNotFoundException;
@@ -40,24 +45,43 @@ public final class ViewCatalog
 {
     private static final Set<ErrorCode> UNREADABLE = Set.of(ICEBERG_INVALID_METADATA.toErrorCode(), ICEBERG_MISSING_METADATA.toErrorCode());
 
-    private final CatalogServices services;
     private final TrinoCatalog catalog;
+    private final CatalogName catalogName;
+    private final ViewStore store;
+    private final ResourceLinks links;
+    private final ViewDirectory directory;
+    private final CatalogAliases aliases;
+    private final Engine engine;
+    private final TypeManager typeManager;
     private final long directoryVersion;
-    private final VersionedReads versionedReads;
     private final Map<SchemaTableName, ViewEntry> views = new ConcurrentHashMap<>();
     private final Set<SchemaTableName> unusedNames = ConcurrentHashMap.newKeySet();
 
-    public ViewCatalog(CatalogServices services, TrinoCatalog catalog)
+    @Inject
+    public ViewCatalog(
+            TrinoCatalog catalog,
+            CatalogName catalogName,
+            ViewStore store,
+            ResourceLinks links,
+            ViewDirectory directory,
+            CatalogAliases aliases,
+            Engine engine,
+            TypeManager typeManager)
     {
-        this.services = services;
         this.catalog = catalog;
-        this.directoryVersion = services.directory().version();
-        this.versionedReads = new VersionedReads(services);
+        this.catalogName = catalogName;
+        this.store = store;
+        this.links = links;
+        this.directory = directory;
+        this.aliases = aliases;
+        this.engine = engine;
+        this.typeManager = typeManager;
+        this.directoryVersion = directory.version();
     }
 
-    public CatalogServices services()
+    public String name()
     {
-        return services;
+        return catalogName.toString();
     }
 
     public TrinoCatalog trinoCatalog()
@@ -65,19 +89,14 @@ public final class ViewCatalog
         return catalog;
     }
 
-    public VersionedReads versionedReads()
-    {
-        return versionedReads;
-    }
-
     public CatalogSchemaTableName qualified(SchemaTableName name)
     {
-        return new CatalogSchemaTableName(services.catalogName().toString(), name);
+        return new CatalogSchemaTableName(name(), name);
     }
 
     public boolean contains(CatalogSchemaTableName name)
     {
-        return name.getCatalogName().equals(services.catalogName().toString());
+        return name.getCatalogName().equals(name());
     }
 
     public Optional<ViewEntry> find(ConnectorSession session, SchemaTableName name)
@@ -95,14 +114,14 @@ public final class ViewCatalog
             if (!UNREADABLE.contains(e.getErrorCode()) && !(e.getCause() instanceof IllegalArgumentException)) {
                 throw e;
             }
-            boolean isView = services.directory().find(name).isPresent() || services.store().isMarkedAsView(name);
+            boolean isView = directory.find(name).isPresent() || store.isMarkedAsView(name);
             entry = isView ? Optional.of(DamagedView.unreadable(name, e)) : Optional.empty();
         }
         if (entry.orElse(null) instanceof MaterializedView view) {
-            services.directory().put(view);
+            directory.put(view);
         }
-        else if (entry.isEmpty() && services.directory().find(name).isPresent()) {
-            services.directory().removeUnlisted(name::equals, directoryVersion);
+        else if (entry.isEmpty() && directory.find(name).isPresent()) {
+            directory.removeUnlisted(name::equals, directoryVersion);
         }
         entry.ifPresent(found -> views.put(name, found));
         return entry;
@@ -113,7 +132,7 @@ public final class ViewCatalog
      */
     public Optional<ViewEntry> read(SchemaTableName name, TableMetadata table)
     {
-        return ViewEntry.read(name, table).map(view -> services.links().isLinked(name) ? LinkedViews.of(view) : view);
+        return ViewEntry.read(name, table).map(view -> links.isLinked(name) ? LinkedViews.of(view) : view);
     }
 
     /**
@@ -121,8 +140,8 @@ public final class ViewCatalog
      */
     public Optional<ViewDefinition> knownDefinition(ConnectorSession session, SchemaTableName name)
     {
-        if (services.store().listsColumnsWithoutLoading()) {
-            return services.directory().find(name).map(ViewDirectory.KnownView::definition);
+        if (store.listsColumnsWithoutLoading()) {
+            return directory.find(name).map(ViewDirectory.KnownView::definition);
         }
         return find(session, name).orElse(null) instanceof MaterializedView view ? Optional.of(view.definition()) : Optional.empty();
     }
@@ -169,11 +188,19 @@ public final class ViewCatalog
      */
     public boolean mayRead(ConnectorSession session, CatalogSchemaTableName name, Set<String> columns)
     {
-        return services.engine().readsUnrestricted(session, Optional.empty(), name, columns);
+        return engine.readsUnrestricted(session, Optional.empty(), name, columns);
     }
 
     /**
-     * The same for every column that a table of this catalog has or had, since its older files still hold them.
+     * The same for a view's owner, who must also be able to grant that.
+     */
+    public boolean ownerMayRead(ConnectorSession session, StoredQuery view, CatalogSchemaTableName name, Set<String> columns)
+    {
+        return engine.readsUnrestricted(session, view.owner(), name, columns);
+    }
+
+    /**
+     * Whether the session's user may read every column that a table of this catalog has or had, since its older files still hold them.
      */
     public boolean mayReadAll(ConnectorSession session, SchemaTableName name)
     {
@@ -191,6 +218,6 @@ public final class ViewCatalog
 
     public SourceLookup lookup(ConnectorSession session)
     {
-        return new CatalogLookup(this, session);
+        return new CatalogLookup(this, session, aliases, engine, typeManager);
     }
 }

@@ -2,8 +2,11 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.inject.Binder;
 import com.google.inject.Module;
+import com.google.inject.Provider;
 import io.trino.plugin.hive.metastore.glue.ForGlueHiveMetastore;
 import io.trino.plugin.iceberg.CatalogType;
+import io.trino.plugin.iceberg.catalog.TrinoCatalog;
+import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.icebergmv.catalog.glue.GlueArchiveSkipper;
 import io.trino.plugin.icebergmv.catalog.glue.GlueLinks;
 import io.trino.plugin.icebergmv.catalog.glue.GlueRenames;
@@ -17,6 +20,7 @@ import java.util.stream.Stream;
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
 import static io.airlift.configuration.ConfigBinder.configBinder;
+import static io.trino.plugin.icebergmv.catalog.TransactionScope.TRANSACTION;
 
 public record ViewCatalogModule(CatalogType catalogType)
         implements Module
@@ -36,7 +40,9 @@ public record ViewCatalogModule(CatalogType catalogType)
             binder.bind(ViewStore.class).to(CatalogViewStore.class).in(SINGLETON);
         }
         binder.bind(BackgroundSession.class).in(SINGLETON);
-        binder.bind(CatalogServices.class).in(SINGLETON);
+        binder.bind(TrinoCatalog.class).toProvider(catalogOfTransaction(binder.getProvider(TrinoCatalogFactory.class))).in(TRANSACTION);
+        binder.bind(ViewCatalog.class).in(TRANSACTION);
+        binder.bind(ViewCycles.class).in(TRANSACTION);
         binder.bind(OpenReads.class).in(SINGLETON);
         binder.bind(PendingHistory.class).in(SINGLETON);
         binder.bind(UnreadableTables.class).in(SINGLETON);
@@ -46,5 +52,10 @@ public record ViewCatalogModule(CatalogType catalogType)
         binder.bind(ViewSurveys.class).in(SINGLETON);
         binder.bind(CatalogAliases.class).in(SINGLETON);
         configBinder(binder).bindConfig(CatalogAliasesConfig.class);
+    }
+
+    private static Provider<TrinoCatalog> catalogOfTransaction(Provider<TrinoCatalogFactory> factory)
+    {
+        return () -> factory.get().create(TransactionScope.identity());
     }
 }

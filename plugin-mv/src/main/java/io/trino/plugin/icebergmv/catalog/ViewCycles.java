@@ -2,8 +2,10 @@ package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.collect.Iterables;
 import com.google.common.graph.Traverser;
+import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
@@ -28,49 +30,54 @@ public final class ViewCycles
 {
     private static final Logger log = Logger.get(ViewCycles.class);
 
-    private final ConnectorSession session;
-    private final ViewCatalog catalog;
-
     private record Definition(StoredQuery query, boolean isMaterialized) {}
 
     private record Step(CatalogSchemaTableName name, boolean passedMaterializedView) {}
 
-    public ViewCycles(ConnectorSession session, ViewCatalog catalog)
+    private final ViewCatalog catalog;
+    private final ViewDirectory directory;
+    private final CatalogAliases aliases;
+    private final Engine engine;
+
+    @Inject
+    public ViewCycles(ViewCatalog catalog, ViewDirectory directory, CatalogAliases aliases, Engine engine)
     {
-        this.session = session;
         this.catalog = catalog;
+        this.directory = directory;
+        this.aliases = aliases;
+        this.engine = engine;
     }
 
-    public void checkMaterializedView(SchemaTableName name, StoredQuery query)
+    public void checkMaterializedView(ConnectorSession session, SchemaTableName name, StoredQuery query)
     {
-        check(name, new Definition(query, true), Set.of());
+        check(session, name, new Definition(query, true), Set.of());
     }
 
-    public void checkLogicalView(SchemaTableName name, StoredQuery query)
+    public void checkLogicalView(ConnectorSession session, SchemaTableName name, StoredQuery query)
     {
-        check(name, new Definition(query, false), Set.of());
+        check(session, name, new Definition(query, false), Set.of());
     }
 
-    public void checkRename(SchemaTableName source, SchemaTableName target)
+    public void checkRename(ConnectorSession session, SchemaTableName source, SchemaTableName target)
     {
         CatalogSchemaTableName vacated = catalog.qualified(source);
-        find(vacated).ifPresent(definition -> check(target, definition, Set.of(vacated)));
+        find(session, vacated).ifPresent(definition -> check(session, target, definition, Set.of(vacated)));
     }
 
     /**
      * Another engine, or two statements at once, can close a cycle. The text is read only if the sources on record suggest one.
      */
-    public void checkRefresh(MaterializedView view, List<SourceState> sources)
+    public void checkRefresh(ConnectorSession session, MaterializedView view, List<SourceState> sources)
     {
         Iterable<SchemaTableName> beneath = Traverser.<SchemaTableName>forGraph(this::recordedViews).breadthFirst(viewsAmong(sources));
         if (Iterables.contains(beneath, view.name())) {
-            checkMaterializedView(view.name(), view.definition().query());
+            checkMaterializedView(session, view.name(), view.definition().query());
         }
     }
 
     private List<SchemaTableName> recordedViews(SchemaTableName view)
     {
-        return viewsAmong(catalog.services().directory().find(view).flatMap(KnownView::state).map(RefreshState::sources).orElse(List.of()));
+        return viewsAmong(directory.find(view).flatMap(KnownView::state).map(RefreshState::sources).orElse(List.of()));
     }
 
     private static List<SchemaTableName> viewsAmong(List<SourceState> sources)
@@ -82,12 +89,12 @@ public final class ViewCycles
     }
 
     // A cycle of logical views alone is left to Trino
-    private void check(SchemaTableName name, Definition definition, Set<CatalogSchemaTableName> vacated)
+    private void check(ConnectorSession session, SchemaTableName name, Definition definition, Set<CatalogSchemaTableName> vacated)
     {
         CatalogSchemaTableName self = catalog.qualified(name);
         Traverser<Step> reads = Traverser.forGraph(step -> step.name().equals(self) || vacated.contains(step.name())
                 ? List.<Step>of()
-                : find(step.name()).map(found -> steps(found, step.passedMaterializedView())).orElse(List.of()));
+                : find(session, step.name()).map(found -> steps(found, step.passedMaterializedView())).orElse(List.of()));
         if (Iterables.contains(reads.breadthFirst(steps(definition, false)), new Step(self, true))) {
             throw new TrinoException(VIEW_IS_RECURSIVE, "View %s would read itself, directly or through other views. A materialized view cannot be part of a cycle".formatted(name));
         }
@@ -96,8 +103,8 @@ public final class ViewCycles
     private List<Step> steps(Definition definition, boolean passedMaterializedView)
     {
         try {
-            return catalog.services().engine().namedRelations(definition.query()).stream()
-                    .map(name -> catalog.services().aliases().contains(name) ? catalog.qualified(name.getSchemaTableName()) : name)
+            return engine.namedRelations(definition.query()).stream()
+                    .map(name -> aliases.contains(name) ? catalog.qualified(name.getSchemaTableName()) : name)
                     .map(name -> new Step(name, passedMaterializedView || definition.isMaterialized()))
                     .collect(toImmutableList());
         }
@@ -107,7 +114,7 @@ public final class ViewCycles
         }
     }
 
-    private Optional<Definition> find(CatalogSchemaTableName name)
+    private Optional<Definition> find(ConnectorSession session, CatalogSchemaTableName name)
     {
         try {
             if (catalog.contains(name)) {
@@ -119,7 +126,7 @@ public final class ViewCycles
                     return Optional.empty();
                 }
             }
-            return catalog.services().engine().viewQuery(session, name).map(query -> new Definition(query, false));
+            return engine.viewQuery(session, name).map(query -> new Definition(query, false));
         }
         catch (TrinoException e) {
             // No refresh gets through what cannot be read

@@ -10,6 +10,7 @@ import io.airlift.concurrent.BoundedExecutor;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.ViewStore.Hint;
 import io.trino.plugin.icebergmv.catalog.ViewStore.ListedTable;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
@@ -19,6 +20,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
+import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.HashMap;
@@ -28,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -47,6 +50,10 @@ public final class ViewSurvey
 
     private final ViewCatalog catalog;
     private final ConnectorSession session;
+    private final ViewStore store;
+    private final ViewDirectory directory;
+    private final UnreadableTables unreadable;
+    private final ExecutorService executor;
     private final FreshnessCheck freshness = new FreshnessCheck(this);
     private final Map<String, Map<SchemaTableName, ListedTable>> listings = new HashMap<>();
     private final Map<String, Map<SchemaTableName, ViewEntry>> views = new HashMap<>();
@@ -55,11 +62,24 @@ public final class ViewSurvey
     private final Map<String, Function<SchemaTableName, Optional<ConnectorViewDefinition>>> logicalViews = new HashMap<>();
     private final Map<SchemaTableName, Optional<ConnectorViewDefinition>> listedLogicalViews = new HashMap<>();
 
-    public ViewSurvey(ViewCatalog catalog, ConnectorSession session)
+    ViewSurvey(
+            ViewCatalog catalog,
+            ConnectorSession session,
+            ViewStore store,
+            ViewDirectory directory,
+            UnreadableTables unreadable,
+            ExecutorService executor,
+            CatalogAliases aliases,
+            Engine engine,
+            TypeManager typeManager)
     {
-        super(catalog, session);
+        super(catalog, session, aliases, engine, typeManager);
         this.catalog = catalog;
         this.session = session;
+        this.store = store;
+        this.directory = directory;
+        this.unreadable = unreadable;
+        this.executor = executor;
     }
 
     public ViewCatalog catalog()
@@ -74,21 +94,20 @@ public final class ViewSurvey
 
     public Set<String> schemas()
     {
-        long version = catalog.services().directory().version();
+        long version = directory.version();
         Set<String> schemas = ImmutableSet.copyOf(catalog.trinoCatalog().listNamespaces(session));
-        catalog.services().directory().removeUnlisted(name -> !schemas.contains(name.getSchemaName()), version);
-        catalog.services().unreadableTables().retainSchemas(schemas);
+        directory.removeUnlisted(name -> !schemas.contains(name.getSchemaName()), version);
+        unreadable.retainSchemas(schemas);
         return schemas;
     }
 
     public List<ViewEntry> views(String schema)
     {
         if (!views.containsKey(schema)) {
-            ViewDirectory directory = catalog.services().directory();
             long version = directory.version();
             Map<SchemaTableName, ViewEntry> found = Maps.uniqueIndex(readViews(listing(schema)), ViewEntry::name);
             views.put(schema, found);
-            catalog.services().unreadableTables().retainTables(schema, listing(schema).keySet());
+            unreadable.retainTables(schema, listing(schema).keySet());
             found.values().stream().filter(MaterializedView.class::isInstance).map(ViewEntry::usable).forEach(directory::put);
             directory.removeUnlisted(name -> name.getSchemaName().equals(schema) && !found.containsKey(name), version);
         }
@@ -130,12 +149,12 @@ public final class ViewSurvey
         }
         return listedLogicalViews.computeIfAbsent(
                 name,
-                logicalViews.computeIfAbsent(schema, _ -> catalog.services().store().logicalViews(session, catalog.trinoCatalog(), schema)));
+                logicalViews.computeIfAbsent(schema, _ -> store.logicalViews(session, catalog.trinoCatalog(), schema)));
     }
 
     private Map<SchemaTableName, ListedTable> listing(String schema)
     {
-        return listings.computeIfAbsent(schema, _ -> catalog.services().store().list(session, catalog.trinoCatalog(), schema));
+        return listings.computeIfAbsent(schema, _ -> store.list(session, catalog.trinoCatalog(), schema));
     }
 
     private List<ViewEntry> readViews(Map<SchemaTableName, ListedTable> listing)
@@ -145,7 +164,7 @@ public final class ViewSurvey
                 .<Callable<Optional<ViewEntry>>>map(entry -> () -> read(entry.getKey(), entry.getValue()))
                 .collect(toImmutableList());
         try {
-            return processWithAdditionalThreads(reads, new BoundedExecutor(catalog.services().executor(), PARALLELISM)).stream()
+            return processWithAdditionalThreads(reads, new BoundedExecutor(executor, PARALLELISM)).stream()
                     .flatMap(Optional::stream)
                     .collect(toImmutableList());
         }
@@ -156,8 +175,7 @@ public final class ViewSurvey
 
     private Optional<ViewEntry> read(SchemaTableName name, ListedTable table)
     {
-        UnreadableTables unreadable = catalog.services().unreadableTables();
-        boolean isView = table.hint() == Hint.VIEW || catalog.services().directory().find(name).isPresent();
+        boolean isView = table.hint() == Hint.VIEW || directory.find(name).isPresent();
         // A statement always tries, and a view's schedule must not wait
         if (session instanceof BackgroundSession && !isView && !unreadable.isDue(name)) {
             return Optional.empty();

@@ -1,25 +1,9 @@
 package io.trino.plugin.icebergmv.connector;
 
 import com.google.common.annotations.VisibleForTesting;
-import com.google.common.collect.ImmutableList;
 import com.google.inject.Inject;
 import com.google.inject.Injector;
-import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
 import io.trino.plugin.iceberg.IcebergConnector;
-import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
-import io.trino.plugin.icebergmv.catalog.ViewCommitter;
-import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
-import io.trino.plugin.icebergmv.foreign.ForeignViews;
-import io.trino.plugin.icebergmv.foreign.TrinoViewRefreshes;
-import io.trino.plugin.icebergmv.refresh.run.RefreshMetadata;
-import io.trino.plugin.icebergmv.refresh.run.RefreshTarget;
-import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
-import io.trino.plugin.icebergmv.scan.pinned.FileScanMetadata;
-import io.trino.plugin.icebergmv.scan.pinned.ScanStatistics;
-import io.trino.plugin.icebergmv.scan.workaround.UnsplitReads;
-import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
-import io.trino.plugin.icebergmv.security.ViewLocations;
-import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorAccessControl;
@@ -41,7 +25,6 @@ import io.trino.spi.transaction.IsolationLevel;
 import org.apache.iceberg.exceptions.RESTException;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -55,85 +38,25 @@ public final class IcebergMvConnector
 {
     private final IcebergConnector iceberg;
     private final OpenTransactions transactions;
-    private final ViewLifecycle lifecycle;
-    private final ViewCommitter committer;
-    private final TrinoViewConverter converter;
-    private final ForeignViews foreignViews;
-    private final ViewLocations locations;
     private final ViewProperties viewProperties;
-    private final IcebergMetadataFactories metadataFactories;
-    private final RequestedRefreshes requestedRefreshes;
-    private final SketchFunction sketchFunction;
 
     @Inject
-    IcebergMvConnector(
-            IcebergConnector iceberg,
-            OpenTransactions transactions,
-            ViewLifecycle lifecycle,
-            ViewCommitter committer,
-            TrinoViewConverter converter,
-            ForeignViews foreignViews,
-            ViewLocations locations,
-            ViewProperties viewProperties,
-            RequestedRefreshes requestedRefreshes,
-            SketchFunction sketchFunction,
-            IcebergMetadataFactories metadataFactories)
+    IcebergMvConnector(IcebergConnector iceberg, OpenTransactions transactions, ViewProperties viewProperties)
     {
         this.iceberg = iceberg;
         this.transactions = transactions;
-        this.lifecycle = lifecycle;
-        this.committer = committer;
-        this.converter = converter;
-        this.foreignViews = foreignViews;
-        this.locations = locations;
         this.viewProperties = viewProperties;
-        this.metadataFactories = metadataFactories;
-        this.requestedRefreshes = requestedRefreshes;
-        this.sketchFunction = sketchFunction;
     }
 
     @Override
     public ConnectorMetadata getMetadata(ConnectorSession session, ConnectorTransactionHandle handle)
     {
-        ViewTransaction transaction;
         try {
-            transaction = transactions.transaction(handle, session.getIdentity());
+            return transactions.transaction(handle, session.getIdentity()).metadata();
         }
         catch (RESTException e) {
             throw new TrinoException(ICEBERG_CATALOG_ERROR, "Cannot reach the catalog", e);
         }
-        ViewListingMetadata listings = new ViewListingMetadata(transaction);
-        RefreshMetadata refreshes = new RefreshMetadata(transaction.refreshes(), transaction.catalog(), transaction.tables());
-        ConnectorMetadata metadata = MetadataRouter.route(
-                Map.of(
-                        FileScanHandle.class, new FileScanMetadata(transaction.scans(), transaction.tables(), transaction.catalog().services().typeManager().getTypeOperators()),
-                        // The defaults are all that it needs
-                        ExplainFunction.Explanation.class, new ConnectorMetadata() {},
-                        RefreshTarget.class, refreshes),
-                ImmutableList.<ConnectorMetadata>builder()
-                        .addAll(viewParts(transaction, listings))
-                        .add(new TableDdlMetadata(transaction, locations))
-                        .add(new TrinoViewRefreshes(transaction.tables(), transaction.catalog()))
-                        .add(new ViewMetadataTables(transaction, metadataFactories))
-                        .add(new ScanStatistics(transaction.catalog(), transaction.tables()))
-                        .add(new UnsplitReads())
-                        .add(listings)
-                        .add(sketchFunction.metadata(transaction.tables(), refreshes))
-                        .build(),
-                transaction.tables());
-        ConnectorMetadata withAwsViews = MetadataRouter.route(Map.of(), foreignViews.metadataAround(metadata, transaction.catalog()), metadata);
-        return new ClassLoaderSafeConnectorMetadata(withAwsViews, getClass().getClassLoader());
-    }
-
-    private List<ConnectorMetadata> viewParts(ViewTransaction transaction, ViewListingMetadata listings)
-    {
-        if (!transaction.catalog().services().compatibility().isCompatible()) {
-            return List.of(new ViewRefusalMetadata(transaction));
-        }
-        return List.of(
-                new ViewReadMetadata(transaction, listings),
-                new RefreshDelegationMetadata(transaction, requestedRefreshes),
-                new ViewDdlMetadata(transaction, lifecycle, committer, converter, viewProperties));
     }
 
     @Override

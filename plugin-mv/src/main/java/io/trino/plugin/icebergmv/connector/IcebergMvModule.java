@@ -13,10 +13,12 @@ import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationConfig;
 import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationModule;
 import io.trino.plugin.icebergmv.foreign.ForeignViews;
 import io.trino.plugin.icebergmv.foreign.ForeignViewsModule;
+import io.trino.plugin.icebergmv.maintain.MaintainModule;
 import io.trino.plugin.icebergmv.refresh.run.RefreshModule;
 import io.trino.plugin.icebergmv.rewrite.RewriteModule;
 import io.trino.plugin.icebergmv.scan.ScanSplits;
 import io.trino.plugin.icebergmv.schedule.ScheduleModule;
+import io.trino.plugin.icebergmv.security.SecurityModule;
 import io.trino.plugin.icebergmv.system.SystemModule;
 import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.plugin.icebergmv.trino.Engine;
@@ -54,11 +56,14 @@ public final class IcebergMvModule
         binder.bind(Engine.class).toInstance(compatibility.isCompatible() ? EngineLoader.load(context, functions) : compatibility.refusingEngine());
 
         install(new ViewCatalogModule(icebergConfig.getCatalogType()));
+        install(new SecurityModule());
+        install(new MaintainModule());
         install(new RefreshModule());
         install(new RewriteModule());
         install(new ScheduleModule());
         install(new ForeignViewsModule(icebergConfig.getCatalogType()));
         install(new SystemModule());
+        install(new MetadataModule());
 
         binder.bind(ScanSplits.class).in(SINGLETON);
         binder.bind(IcebergMetadataFactories.class).in(SINGLETON);

@@ -32,7 +32,6 @@ import io.trino.plugin.icebergmv.scan.FileScanPageSources;
 import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.RowRangeSkipping;
 import io.trino.plugin.icebergmv.security.TablesOnly;
-import io.trino.plugin.icebergmv.security.ViewLocations;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
 import io.trino.spi.connector.ConnectorPageSourceProviderFactory;
@@ -54,8 +53,6 @@ public final class IcebergOverrides
     @Override
     public void configure(Binder binder)
     {
-        binder.bind(ViewLocations.class).in(SINGLETON);
-        binder.bind(TablesOnly.Factory.class).in(SINGLETON);
         binder.bind(OpenTransactions.class).in(SINGLETON);
         binder.bind(IcebergTransactionManager.class).to(OpenTransactions.class);
 

@@ -1,19 +1,11 @@
 package io.trino.plugin.icebergmv.connector;
 
 import com.google.inject.Inject;
+import com.google.inject.Provider;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergMetadataFactory;
 import io.trino.plugin.iceberg.IcebergTransactionManager;
-import io.trino.plugin.iceberg.catalog.TrinoCatalog;
-import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
-import io.trino.plugin.icebergmv.catalog.CatalogServices;
-import io.trino.plugin.icebergmv.catalog.OpenReads;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
-import io.trino.plugin.icebergmv.refresh.run.RefreshServices;
-import io.trino.plugin.icebergmv.rewrite.Candidates;
-import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
-import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.catalog.TransactionScope;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.ConnectorTransactionHandle;
 import io.trino.spi.security.ConnectorIdentity;
@@ -21,7 +13,6 @@ import io.trino.spi.security.ConnectorIdentity;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 
 import static java.util.Objects.requireNonNull;
 
@@ -31,33 +22,20 @@ import static java.util.Objects.requireNonNull;
 final class OpenTransactions
         extends IcebergTransactionManager
 {
-    private final Function<ConnectorIdentity, ViewTransaction> newTransaction;
+    private final Provider<ViewTransaction> newTransaction;
     private final Map<ConnectorTransactionHandle, Optional<ViewTransaction>> transactions = new ConcurrentHashMap<>();
 
     @Inject
-    OpenTransactions(
-            IcebergMetadataFactory unusedFactory,
-            TrinoCatalogFactory catalogFactory,
-            IcebergMetadataFactories metadataFactories,
-            CatalogServices catalogServices,
-            RefreshServices refreshServices,
-            Candidates rewriteCandidates,
-            OpenReads openReads)
+    OpenTransactions(IcebergMetadataFactory unusedFactory, Provider<ViewTransaction> newTransaction)
     {
         super(unusedFactory);
-        this.newTransaction = identity -> {
-            TrinoCatalog trinoCatalog = catalogFactory.create(identity);
-            IcebergMetadata tables = metadataFactories.create(identity, trinoCatalog);
-            ViewCatalog catalog = new ViewCatalog(catalogServices, trinoCatalog);
-            PinnedScans scans = new PinnedScans(catalog, tables, openReads);
-            return new ViewTransaction(tables, catalog, scans, new RefreshRuns(refreshServices, catalog, scans), new RewriteRequests(rewriteCandidates, catalog, scans));
-        };
+        this.newTransaction = newTransaction;
     }
 
     ViewTransaction transaction(ConnectorTransactionHandle handle, ConnectorIdentity identity)
     {
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {
-            Optional<ViewTransaction> transaction = transactions.computeIfPresent(handle, (_, found) -> found.or(() -> Optional.of(newTransaction.apply(identity))));
+            Optional<ViewTransaction> transaction = transactions.computeIfPresent(handle, (_, found) -> found.or(() -> Optional.of(TransactionScope.open(identity, newTransaction))));
             return requireNonNull(transaction, "the transaction has ended").orElseThrow();
         }
     }

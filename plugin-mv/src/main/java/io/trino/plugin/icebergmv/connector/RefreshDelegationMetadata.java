@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.connector;
 
+import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTickets;
@@ -22,13 +24,16 @@ final class RefreshDelegationMetadata
         implements ConnectorMetadata
 {
     private final ViewCatalog catalog;
+    private final ResourceLinks links;
     private final RefreshRuns refreshes;
     private final RequestedRefreshes requests;
 
-    RefreshDelegationMetadata(ViewTransaction transaction, RequestedRefreshes requests)
+    @Inject
+    RefreshDelegationMetadata(ViewCatalog catalog, ResourceLinks links, RefreshRuns refreshes, RequestedRefreshes requests)
     {
-        this.catalog = transaction.catalog();
-        this.refreshes = transaction.refreshes();
+        this.catalog = catalog;
+        this.links = links;
+        this.refreshes = refreshes;
         this.requests = requests;
     }
 
@@ -37,7 +42,7 @@ final class RefreshDelegationMetadata
     public boolean delegateMaterializedViewRefreshToConnector(ConnectorSession session, SchemaTableName name)
     {
         Optional<ViewEntry> entry = catalog.find(session, name);
-        catalog.services().links().checkNotLinked(name);
+        links.checkNotLinked(name);
         if (entry.isEmpty()) {
             return false;
         }

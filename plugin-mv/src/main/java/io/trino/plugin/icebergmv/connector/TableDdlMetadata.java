@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.connector;
 
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.procedure.IcebergAddFilesFromTableHandle;
 import io.trino.plugin.iceberg.procedure.IcebergAddFilesHandle;
@@ -35,12 +36,15 @@ final class TableDdlMetadata
 {
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
+    private final ResourceLinks links;
     private final ViewLocations locations;
 
-    TableDdlMetadata(ViewTransaction transaction, ViewLocations locations)
+    @Inject
+    TableDdlMetadata(IcebergMetadata tables, ViewCatalog catalog, ResourceLinks links, ViewLocations locations)
     {
-        this.tables = transaction.tables();
-        this.catalog = transaction.catalog();
+        this.tables = tables;
+        this.catalog = catalog;
+        this.links = links;
         this.locations = locations;
     }
 
@@ -61,7 +65,7 @@ final class TableDdlMetadata
     @Override
     public void dropTable(ConnectorSession session, ConnectorTableHandle table)
     {
-        if (!catalog.services().links().dropTableLink(tables.getTableName(session, table))) {
+        if (!links.dropTableLink(tables.getTableName(session, table))) {
             tables.dropTable(session, table);
         }
     }
@@ -71,7 +75,7 @@ final class TableDdlMetadata
     {
         // The new name would be a second table on the files of the link's target
         SchemaTableName source = tables.getTableName(session, table);
-        if (catalog.services().links().isTableLink(source)) {
+        if (links.isTableLink(source)) {
             throw ResourceLinks.refusal(source);
         }
         tables.renameTable(session, table, target);

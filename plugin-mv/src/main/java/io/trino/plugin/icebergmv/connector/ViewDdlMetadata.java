@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.connector;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableName;
 import io.trino.plugin.iceberg.IcebergUtil;
@@ -10,8 +11,9 @@ import io.trino.plugin.icebergmv.catalog.TrinoViewConverter;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewCycles;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
-import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
 import io.trino.plugin.icebergmv.security.EncryptedSources;
 import io.trino.plugin.icebergmv.security.TablesOnly;
@@ -26,6 +28,7 @@ import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.types.Types.NestedField;
 
 import java.util.HashMap;
@@ -47,20 +50,46 @@ final class ViewDdlMetadata
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
     private final ResourceLinks links;
+    private final ViewDirectory directory;
+    private final ViewSurveys surveys;
     private final ViewLifecycle lifecycle;
     private final ViewCommitter committer;
     private final TrinoViewConverter converter;
     private final ViewProperties viewProperties;
+    private final ViewCycles cycles;
+    private final DefinitionCheck definitionCheck;
+    private final EncryptedSources encryptedSources;
+    private final TypeManager typeManager;
 
-    ViewDdlMetadata(ViewTransaction transaction, ViewLifecycle lifecycle, ViewCommitter committer, TrinoViewConverter converter, ViewProperties viewProperties)
+    @Inject
+    ViewDdlMetadata(
+            IcebergMetadata tables,
+            ViewCatalog catalog,
+            ResourceLinks links,
+            ViewDirectory directory,
+            ViewSurveys surveys,
+            ViewLifecycle lifecycle,
+            ViewCommitter committer,
+            TrinoViewConverter converter,
+            ViewProperties viewProperties,
+            ViewCycles cycles,
+            DefinitionCheck definitionCheck,
+            EncryptedSources encryptedSources,
+            TypeManager typeManager)
     {
-        this.tables = transaction.tables();
-        this.catalog = transaction.catalog();
-        this.links = catalog.services().links();
+        this.tables = tables;
+        this.catalog = catalog;
+        this.links = links;
+        this.directory = directory;
+        this.surveys = surveys;
         this.lifecycle = lifecycle;
         this.committer = committer;
         this.converter = converter;
         this.viewProperties = viewProperties;
+        this.cycles = cycles;
+        this.definitionCheck = definitionCheck;
+        this.encryptedSources = encryptedSources;
+        this.typeManager = typeManager;
     }
 
     @Override
@@ -88,10 +117,10 @@ final class ViewDdlMetadata
         links.checkNotLinked(name);
         TablesOnly.checkProperties(properties);
         ViewDefinition definition = ViewDefinition.of(session, requested, viewProperties.toSettings(properties));
-        new ViewCycles(session, catalog).checkMaterializedView(name, definition.query());
-        DefinitionCheck.checkExpectations(session, catalog.services().engine(), definition);
-        EncryptedSources.checkDefinition(session, catalog, definition.query());
-        DefinitionCheck.checkPolicy(session, catalog, definition);
+        cycles.checkMaterializedView(session, name, definition.query());
+        definitionCheck.checkExpectations(session, definition);
+        encryptedSources.checkDefinition(session, definition.query());
+        definitionCheck.checkPolicy(session, definition);
         if (existing.isPresent()) {
             lifecycle.replace(session, catalog, existing.get(), definition, properties);
             return;
@@ -115,7 +144,7 @@ final class ViewDdlMetadata
     {
         Optional<ViewEntry> entry = catalog.find(session, name);
         if (links.dropTableLink(name)) {
-            catalog.services().directory().remove(name);
+            directory.remove(name);
             return;
         }
         checkSchemaIsNoLink(name);
@@ -129,7 +158,7 @@ final class ViewDdlMetadata
         Optional<ViewEntry> entry = catalog.find(session, source);
         checkSchemaIsNoLink(target);
         links.checkNotLinked(source);
-        new ViewCycles(session, catalog).checkRename(source, target);
+        cycles.checkRename(session, source, target);
         entry.ifPresentOrElse(view -> lifecycle.rename(session, view, target), () -> tables.renameMaterializedView(session, source, target));
     }
 
@@ -163,11 +192,11 @@ final class ViewDdlMetadata
         MaterializedView view = entry.get().usable();
         TablesOnly.checkProperties(changes);
         ViewDefinition altered = alter(view.definition(), changes);
-        DefinitionCheck.checkExpectations(session, catalog.services().engine(), altered);
+        definitionCheck.checkExpectations(session, altered);
         if (altered.settings().refreshPolicy() != view.definition().settings().refreshPolicy()) {
-            DefinitionCheck.checkPolicy(session, catalog, altered);
+            definitionCheck.checkPolicy(session, altered);
         }
-        altered.pendingClustering().ifPresent(layout -> TableLayout.of(altered, layout, catalog.services().typeManager()));
+        altered.pendingClustering().ifPresent(layout -> TableLayout.of(altered, layout, typeManager));
 
         Set<String> inDefinition = Sets.union(ViewProperties.OWN, altered.pendingClustering().map(layout -> layout.toTableProperties().keySet()).orElse(Set.of()));
         Map<String, Optional<Object>> tableChanges = Maps.filterKeys(changes, key -> !inDefinition.contains(key));
@@ -203,14 +232,14 @@ final class ViewDdlMetadata
     @Override
     public void createView(ConnectorSession session, SchemaTableName name, ConnectorViewDefinition definition, Map<String, Object> properties, boolean replace)
     {
-        new ViewCycles(session, catalog).checkLogicalView(name, StoredQuery.of(definition));
+        cycles.checkLogicalView(session, name, StoredQuery.of(definition));
         tables.createView(session, name, definition, properties, replace);
     }
 
     @Override
     public void renameView(ConnectorSession session, SchemaTableName source, SchemaTableName target)
     {
-        new ViewCycles(session, catalog).checkRename(source, target);
+        cycles.checkRename(session, source, target);
         tables.renameView(session, source, target);
     }
 
@@ -221,7 +250,7 @@ final class ViewDdlMetadata
         boolean dropsContents = cascade && !links.isSchemaLink(schema);
         if (dropsContents) {
             links.dropTableLinks(schema);
-            new ViewSurvey(catalog, session).views(schema).forEach(view -> lifecycle.drop(session, catalog, view));
+            surveys.start(session, catalog).views(schema).forEach(view -> lifecycle.drop(session, catalog, view));
         }
         tables.dropSchema(session, schema, dropsContents);
     }

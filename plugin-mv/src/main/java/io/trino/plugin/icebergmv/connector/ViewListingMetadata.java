@@ -3,10 +3,13 @@ package io.trino.plugin.icebergmv.connector;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -41,12 +44,17 @@ final class ViewListingMetadata
 {
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
-    private final Map<String, ViewSurvey> surveys = new HashMap<>();
+    private final ViewDirectory directory;
+    private final ViewSurveys surveys;
+    private final Map<String, ViewSurvey> surveysByQuery = new HashMap<>();
 
-    ViewListingMetadata(ViewTransaction transaction)
+    @Inject
+    ViewListingMetadata(IcebergMetadata tables, ViewCatalog catalog, ViewDirectory directory, ViewSurveys surveys)
     {
-        this.tables = transaction.tables();
-        this.catalog = transaction.catalog();
+        this.tables = tables;
+        this.catalog = catalog;
+        this.directory = directory;
+        this.surveys = surveys;
     }
 
     @Override
@@ -68,7 +76,7 @@ final class ViewListingMetadata
     {
         return ImmutableMap.copyOf(Maps.transformEntries(
                 tables.getRelationTypes(session, schema),
-                (name, type) -> type == RelationType.TABLE && catalog.services().directory().find(requireNonNull(name)).isPresent() ? RelationType.MATERIALIZED_VIEW : type));
+                (name, type) -> type == RelationType.TABLE && directory.find(requireNonNull(name)).isPresent() ? RelationType.MATERIALIZED_VIEW : type));
     }
 
     @Override
@@ -87,7 +95,7 @@ final class ViewListingMetadata
      */
     synchronized Optional<Freshness> freshness(ConnectorSession session, SchemaTableName name)
     {
-        return Optional.ofNullable(surveys.get(session.getQueryId())).flatMap(survey -> survey.view(name).map(survey::freshness));
+        return Optional.ofNullable(surveysByQuery.get(session.getQueryId())).flatMap(survey -> survey.view(name).map(survey::freshness));
     }
 
     ConnectorMaterializedViewDefinition describe(ViewEntry entry)
@@ -116,7 +124,7 @@ final class ViewListingMetadata
 
     private synchronized List<ViewEntry> views(ConnectorSession session, Optional<String> schema)
     {
-        ViewSurvey survey = surveys.computeIfAbsent(session.getQueryId(), _ -> new ViewSurvey(catalog, session));
+        ViewSurvey survey = surveysByQuery.computeIfAbsent(session.getQueryId(), _ -> surveys.start(session, catalog));
         return schema.map(survey::views).orElseGet(survey::allViews);
     }
 }

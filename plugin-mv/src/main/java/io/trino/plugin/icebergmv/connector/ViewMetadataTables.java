@@ -1,10 +1,12 @@
 package io.trino.plugin.icebergmv.connector;
 
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableName;
 import io.trino.plugin.iceberg.TableType;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
 import io.trino.plugin.icebergmv.security.ForwardingTrinoCatalog;
 import io.trino.plugin.icebergmv.trino.Caller;
 import io.trino.plugin.icebergmv.view.StoredFormat;
@@ -38,12 +40,19 @@ final class ViewMetadataTables
 {
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
+    private final ForeignEntries foreignEntries;
     private final IcebergMetadataFactories metadataFactories;
 
-    ViewMetadataTables(ViewTransaction transaction, IcebergMetadataFactories metadataFactories)
+    @Inject
+    ViewMetadataTables(
+            IcebergMetadata tables,
+            ViewCatalog catalog,
+            ForeignEntries foreignEntries,
+            IcebergMetadataFactories metadataFactories)
     {
-        this.tables = transaction.tables();
-        this.catalog = transaction.catalog();
+        this.tables = tables;
+        this.catalog = catalog;
+        this.foreignEntries = foreignEntries;
         this.metadataFactories = metadataFactories;
     }
 
@@ -57,7 +66,7 @@ final class ViewMetadataTables
         }
         SchemaTableName viewName = new SchemaTableName(name.getSchemaName(), IcebergTableName.tableNameFrom(name.getTableName()));
         Optional<BaseTable> view = catalog.table(session, viewName).filter(found -> StoredFormat.isView(found.operations().current()));
-        if (view.isEmpty() && catalog.services().foreignEntries().awsView(viewName).isEmpty()) {
+        if (view.isEmpty() && foreignEntries.awsView(viewName).isEmpty()) {
             return whole;
         }
         // These tables hold counts of rows and the bounds of columns. A handle was checked when it was made, maybe for a logical view's definer

@@ -1,8 +1,11 @@
 package io.trino.plugin.icebergmv.connector;
 
+import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory;
+import io.trino.plugin.icebergmv.maintain.CatchUp;
 import io.trino.plugin.icebergmv.maintain.CurrentRows;
 import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
 import io.trino.plugin.icebergmv.maintain.ExpectationSql;
@@ -12,7 +15,9 @@ import io.trino.plugin.icebergmv.refresh.run.RefreshTarget;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.security.RedirectedRead;
+import io.trino.plugin.icebergmv.security.VersionedReads;
 import io.trino.plugin.icebergmv.trino.Caller;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.GracePeriod;
@@ -45,24 +50,44 @@ final class ViewReadMetadata
 
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
+    private final ViewDirectory directory;
     private final PinnedScans scans;
     private final RefreshRuns refreshes;
     private final RewriteRequests rewrites;
     private final ViewListingMetadata listings;
+    private final VersionedReads versionedReads;
+    private final CatchUp catchUp;
     private final InlinedColumns inlinedColumns;
+    private final Engine engine;
     private final Map<Look, Freshness> knownFreshness = new ConcurrentHashMap<>();
 
     private record Look(String queryId, String user, SchemaTableName view) {}
 
-    ViewReadMetadata(ViewTransaction transaction, ViewListingMetadata listings)
+    @Inject
+    ViewReadMetadata(
+            IcebergMetadata tables,
+            ViewCatalog catalog,
+            ViewDirectory directory,
+            PinnedScans scans,
+            RefreshRuns refreshes,
+            RewriteRequests rewrites,
+            ViewListingMetadata listings,
+            VersionedReads versionedReads,
+            CatchUp catchUp,
+            InlinedColumns inlinedColumns,
+            Engine engine)
     {
-        this.tables = transaction.tables();
-        this.catalog = transaction.catalog();
-        this.scans = transaction.scans();
-        this.refreshes = transaction.refreshes();
-        this.rewrites = transaction.rewrites();
+        this.tables = tables;
+        this.catalog = catalog;
+        this.directory = directory;
+        this.scans = scans;
+        this.refreshes = refreshes;
+        this.rewrites = rewrites;
         this.listings = listings;
-        this.inlinedColumns = new InlinedColumns(catalog);
+        this.versionedReads = versionedReads;
+        this.catchUp = catchUp;
+        this.inlinedColumns = inlinedColumns;
+        this.engine = engine;
     }
 
     @Override
@@ -74,7 +99,7 @@ final class ViewReadMetadata
         Optional<ViewEntry> entry = catalog.find(session, name);
         if (entry.isEmpty()) {
             Optional<ConnectorMaterializedViewDefinition> foreign = catalog.isUnused(name) ? Optional.empty() : tables.getMaterializedView(session, name);
-            foreign.ifPresent(_ -> catalog.versionedReads().check(session, name, Caller.current()));
+            foreign.ifPresent(_ -> versionedReads.check(session, name, Caller.current()));
             return foreign;
         }
         Caller caller = Caller.current();
@@ -87,7 +112,7 @@ final class ViewReadMetadata
         MaterializedView view = entry.get().usable();
         // A refresh has inspected all that it reads
         if (!refreshes.isRefreshing(session)) {
-            catalog.versionedReads().check(session, name, caller);
+            versionedReads.check(session, name, caller);
         }
         StoredQuery query = caller == Caller.REFRESH ? view.definition().query().withSql(refreshes.prepare(session, view)) : inlined(session, view, caller);
         return Optional.of(view.definition().toConnectorDefinition(catalog.qualified(name), query));
@@ -140,14 +165,14 @@ final class ViewReadMetadata
         }
         Freshness freshness = freshness(session, entry.get());
         if (freshness.status() != Freshness.Status.FRESH && entry.get() instanceof MaterializedView view) {
-            catalog.versionedReads().include(session, view.definition().query());
+            versionedReads.include(session, view.definition().query());
         }
         return freshness.toConnectorFreshness();
     }
 
     private boolean readsByToken(ConnectorSession session)
     {
-        return refreshes.usesTokens(session) || catalog.services().engine().defaultSchema(session).equals(Optional.of(PinnedScans.SCHEMA));
+        return refreshes.usesTokens(session) || engine.defaultSchema(session).equals(Optional.of(PinnedScans.SCHEMA));
     }
 
     private ConnectorTableHandle redirectedRows(ConnectorSession session, MaterializedView view, Optional<ConnectorTableVersion> version)
@@ -166,8 +191,8 @@ final class ViewReadMetadata
         }
         if (caller == Caller.READ && !refreshes.isRefreshing(session)) {
             try {
-                Optional<CurrentRows> current = CurrentRows.couldBeCheaper(session, catalog, view)
-                        ? CurrentRows.of(session, catalog, scans, view).filter(CurrentRows::isCheaper)
+                Optional<CurrentRows> current = catchUp.couldBeCheaper(session, view)
+                        ? catchUp.of(session, view).filter(CurrentRows::isCheaper)
                         : Optional.empty();
                 if (current.isPresent()) {
                     return current.get().query();
@@ -178,7 +203,7 @@ final class ViewReadMetadata
                 log.debug(e, "Cannot combine the stored rows of %s with its sources' changes", view.name());
             }
         }
-        StoredQuery own = catalog.services().engine().prepareForInlining(session, view.definition().query());
+        StoredQuery own = engine.prepareForInlining(session, view.definition().query());
         return own.withSql(ExpectationSql.enforced(view.name(), view.definition().settings().expectations(), inlinedColumns.fit(session, view, own.sql())));
     }
 
@@ -202,6 +227,6 @@ final class ViewReadMetadata
 
     private boolean isScheduled(SchemaTableName name)
     {
-        return catalog.services().directory().find(name).filter(view -> view.definition().settings().isScheduled()).isPresent();
+        return directory.find(name).filter(view -> view.definition().settings().isScheduled()).isPresent();
     }
 }

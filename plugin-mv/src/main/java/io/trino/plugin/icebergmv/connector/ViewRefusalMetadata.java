@@ -1,8 +1,10 @@
 package io.trino.plugin.icebergmv.connector;
 
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.catalog.ViewSurveys;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
@@ -26,15 +28,26 @@ final class ViewRefusalMetadata
 {
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
+    private final ViewSurveys surveys;
+    private final ForeignEntries foreignEntries;
     private final RewriteRequests rewrites;
     private final Compatibility compatibility;
 
-    ViewRefusalMetadata(ViewTransaction transaction)
+    @Inject
+    ViewRefusalMetadata(
+            IcebergMetadata tables,
+            ViewCatalog catalog,
+            ViewSurveys surveys,
+            ForeignEntries foreignEntries,
+            RewriteRequests rewrites,
+            Compatibility compatibility)
     {
-        this.tables = transaction.tables();
-        this.catalog = transaction.catalog();
-        this.rewrites = transaction.rewrites();
-        this.compatibility = catalog.services().compatibility();
+        this.tables = tables;
+        this.catalog = catalog;
+        this.surveys = surveys;
+        this.foreignEntries = foreignEntries;
+        this.rewrites = rewrites;
+        this.compatibility = compatibility;
     }
 
     @Override
@@ -79,7 +92,7 @@ final class ViewRefusalMetadata
     @Override
     public void dropSchema(ConnectorSession session, String schema, boolean cascade)
     {
-        if (cascade && !new ViewSurvey(catalog, session).views(schema).isEmpty()) {
+        if (cascade && !surveys.start(session, catalog).views(schema).isEmpty()) {
             throw compatibility.refusal();
         }
         tables.dropSchema(session, schema, cascade);
@@ -87,7 +100,7 @@ final class ViewRefusalMetadata
 
     private void checkNotView(ConnectorSession session, SchemaTableName name)
     {
-        if (catalog.find(session, name).isPresent() || catalog.services().foreignEntries().awsView(name).isPresent()) {
+        if (catalog.find(session, name).isPresent() || foreignEntries.awsView(name).isPresent()) {
             throw compatibility.refusal();
         }
     }

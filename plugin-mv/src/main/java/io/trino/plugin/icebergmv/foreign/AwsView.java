@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.Freshness.Status;
@@ -15,6 +16,7 @@ import io.trino.spi.connector.ConnectorMaterializedViewDefinition.WhenStaleBehav
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.MaterializedViewNotFoundException;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import software.amazon.awssdk.services.glue.model.Table;
@@ -39,7 +41,7 @@ import static java.util.stream.Collectors.joining;
 /**
  * A view that AWS's Spark or Redshift made: an Iceberg table, and a record in its Glue entry of what it was computed from.
  */
-public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLookup lookup, SchemaTableName name, Table entry)
+public record AwsView(ConnectorSession session, ViewCatalog catalog, ForeignEntries foreignEntries, SourceLookup lookup, SchemaTableName name, Table entry)
         implements ForeignView
 {
     private static final Pattern TABLE_ARN = Pattern.compile("arn:(?<partition>[^:]+):glue:(?<region>[^:]*):(?<account>[^:]*):table/(?<schema>[^/]+)/(?<table>[^/]+)");
@@ -106,7 +108,7 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
      * With no limit to its grace period, so that the engine never runs its SQL: the same text can mean something else in Trino.
      * SHOW CREATE must be able to parse it, so it appears as a string.
      */
-    ConnectorMaterializedViewDefinition definition()
+    ConnectorMaterializedViewDefinition definition(TypeManager typeManager)
     {
         String sql = recorded().representations().stream()
                 .map(text -> "\nIn dialect %s: %s".formatted(text.dialectAsString(), Optional.ofNullable(text.viewOriginalText()).orElse(text.viewExpandedText())))
@@ -116,7 +118,7 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
                 Optional.of(catalog.qualified(name)),
                 Optional.empty(),
                 Optional.empty(),
-                getTopLevelColumns(table().schema(), catalog.services().typeManager()).stream()
+                getTopLevelColumns(table().schema(), typeManager).stream()
                         .filter(column -> !isAwsColumn(column.getName()))
                         .map(column -> new Column(column.getName().toLowerCase(ENGLISH), column.getType().getTypeId(), column.getComment()))
                         .collect(toImmutableList()),
@@ -174,9 +176,9 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
         if (read.filter(snapshot -> !Objects.equals(snapshot.schemaId(), found.get().currentSchemaId())).isPresent()) {
             return Freshness.unknown("The columns of source %s have changed since the snapshot that was read".formatted(source.name()), refreshed);
         }
-        Status inherited = catalog.services().foreignEntries().awsView(source.name())
+        Status inherited = foreignEntries.awsView(source.name())
                 .filter(_ -> !readers.contains(source.name()))
-                .map(other -> new AwsView(session, catalog, lookup, source.name(), other).freshness(Sets.union(readers, Set.of(source.name()))))
+                .map(other -> new AwsView(session, catalog, foreignEntries, lookup, source.name(), other).freshness(Sets.union(readers, Set.of(source.name()))))
                 .or(() -> catalog.read(source.name(), found.get()).map(view -> new FreshnessCheck(lookup).of(view)))
                 .map(Freshness::status)
                 .orElse(Status.FRESH);
@@ -187,7 +189,7 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, SourceLooku
 
     private boolean isOfThisCatalog(Matcher arn)
     {
-        return arn.group("account").equals(entry.catalogId()) && catalog.services().foreignEntries().isOwnRegion(arn.group("partition"), arn.group("region"));
+        return arn.group("account").equals(entry.catalogId()) && foreignEntries.isOwnRegion(arn.group("partition"), arn.group("region"));
     }
 
     private boolean isDeterministic()

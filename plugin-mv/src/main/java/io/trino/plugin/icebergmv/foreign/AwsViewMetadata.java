@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
 import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.security.RedirectedRead;
+import io.trino.plugin.icebergmv.security.VersionedReads;
 import io.trino.plugin.icebergmv.trino.Caller;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.spi.TrinoException;
@@ -29,6 +30,7 @@ import io.trino.spi.connector.RelationType;
 import io.trino.spi.connector.RetryMode;
 import io.trino.spi.connector.SaveMode;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.type.TypeManager;
 import org.jspecify.annotations.Nullable;
 
 import java.util.HashMap;
@@ -55,15 +57,25 @@ final class AwsViewMetadata
 
     private final ConnectorMetadata others;
     private final ViewCatalog catalog;
+    private final VersionedReads versionedReads;
     private final AwsRefreshTasks tasks;
     private final ForeignEntries entries;
+    private final TypeManager typeManager;
 
-    AwsViewMetadata(ConnectorMetadata others, ViewCatalog catalog, AwsRefreshTasks tasks)
+    AwsViewMetadata(
+            ConnectorMetadata others,
+            ViewCatalog catalog,
+            VersionedReads versionedReads,
+            AwsRefreshTasks tasks,
+            ForeignEntries entries,
+            TypeManager typeManager)
     {
         this.others = others;
         this.catalog = catalog;
+        this.versionedReads = versionedReads;
         this.tasks = tasks;
-        this.entries = catalog.services().foreignEntries();
+        this.entries = entries;
+        this.typeManager = typeManager;
     }
 
     private static TrinoException readOnly(SchemaTableName name)
@@ -75,8 +87,8 @@ final class AwsViewMetadata
     public Optional<ConnectorMaterializedViewDefinition> getMaterializedView(ConnectorSession session, SchemaTableName name)
     {
         return others.getMaterializedView(session, name).or(() -> find(session, name).map(view -> {
-            catalog.versionedReads().check(session, name, Caller.current());
-            return view.definition();
+            versionedReads.check(session, name, Caller.current());
+            return view.definition(typeManager);
         }));
     }
 
@@ -91,7 +103,7 @@ final class AwsViewMetadata
         if (!Caller.isTableRead()) {
             return null;
         }
-        new RedirectedRead(session, catalog, name, end).check(view.get().definition(), () -> view.get().snapshot().isPresent());
+        new RedirectedRead(session, catalog, name, end).check(view.get().definition(typeManager), () -> view.get().snapshot().isPresent());
         return table;
     }
 
@@ -263,7 +275,7 @@ final class AwsViewMetadata
     private Optional<ConnectorMaterializedViewDefinition> definition(ConnectorSession session, SchemaTableName name)
     {
         try {
-            return find(session, name).map(AwsView::definition);
+            return find(session, name).map(view -> view.definition(typeManager));
         }
         catch (RuntimeException e) {
             log.debug(e, "Cannot describe %s", name);
@@ -278,6 +290,6 @@ final class AwsViewMetadata
 
     private Optional<AwsView> find(ConnectorSession session, SchemaTableName name)
     {
-        return entries.awsView(name).map(entry -> new AwsView(session, catalog, catalog.lookup(session), name, entry));
+        return entries.awsView(name).map(entry -> new AwsView(session, catalog, entries, catalog.lookup(session), name, entry));
     }
 }

@@ -8,10 +8,13 @@ import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.catalog.hms.TrinoHiveCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
+import io.trino.plugin.icebergmv.security.VersionedReads;
 import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.security.ConnectorIdentity;
+import io.trino.spi.type.TypeManager;
 
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +29,7 @@ import static io.trino.metastore.TableInfo.ExtendedRelationType.TRINO_MATERIALIZ
  *
  * @param tasks present on Glue
  */
-public record ForeignViews(TableMetadataFactory metadataFactory, Optional<AwsRefreshTasks> tasks)
+public record ForeignViews(TableMetadataFactory metadataFactory, Optional<AwsRefreshTasks> tasks, ForeignEntries foreignEntries, TypeManager typeManager)
 {
     @Inject
     public ForeignViews {}
@@ -34,9 +37,9 @@ public record ForeignViews(TableMetadataFactory metadataFactory, Optional<AwsRef
     /**
      * What must answer before the rest of the connector's metadata.
      */
-    public List<ConnectorMetadata> metadataAround(ConnectorMetadata others, ViewCatalog catalog)
+    public List<ConnectorMetadata> metadataAround(ConnectorMetadata others, ViewCatalog catalog, VersionedReads versionedReads)
     {
-        return tasks.<ConnectorMetadata>map(glue -> new AwsViewMetadata(others, catalog, glue)).stream().toList();
+        return tasks.<ConnectorMetadata>map(glue -> new AwsViewMetadata(others, catalog, versionedReads, glue, foreignEntries, typeManager)).stream().toList();
     }
 
     /**
@@ -48,8 +51,8 @@ public record ForeignViews(TableMetadataFactory metadataFactory, Optional<AwsRef
         Supplier<IcebergMetadata> tables = memoize(() -> metadataFactory.create(session.getIdentity(), catalog.trinoCatalog()));
         return candidates(session, survey, schema, names).stream()
                 .filter(name -> mayExist(session, survey, name))
-                .<ForeignView>map(name -> catalog.services().foreignEntries().awsView(name)
-                        .<ForeignView>map(entry -> new AwsView(session, catalog, survey, name, entry))
+                .<ForeignView>map(name -> foreignEntries.awsView(name)
+                        .<ForeignView>map(entry -> new AwsView(session, catalog, foreignEntries, survey, name, entry))
                         .orElseGet(() -> new TrinoView(session, catalog, tables.get(), name)))
                 .collect(toImmutableList());
     }
@@ -59,7 +62,7 @@ public record ForeignViews(TableMetadataFactory metadataFactory, Optional<AwsRef
     {
         TrinoCatalog catalog = survey.catalog().trinoCatalog();
         if (!(catalog instanceof TrinoHiveCatalog)) {
-            return survey.catalog().services().foreignEntries().names(Optional.of(schema)).stream()
+            return foreignEntries.names(Optional.of(schema)).stream()
                     .filter(name -> names.map(wanted -> wanted.contains(name.getTableName())).orElse(true))
                     .toList();
         }
@@ -69,11 +72,11 @@ public record ForeignViews(TableMetadataFactory metadataFactory, Optional<AwsRef
         return catalog.listTables(session, Optional.of(schema)).stream().filter(table -> table.extendedRelationType() == TRINO_MATERIALIZED_VIEW).map(TableInfo::tableName).toList();
     }
 
-    private static boolean mayExist(ConnectorSession session, ViewSurvey survey, SchemaTableName name)
+    private boolean mayExist(ConnectorSession session, ViewSurvey survey, SchemaTableName name)
     {
         ViewCatalog catalog = survey.catalog();
         try {
-            return catalog.services().foreignEntries().awsView(name).isPresent()
+            return foreignEntries.awsView(name).isPresent()
                     ? survey.table(name).isPresent()
                     : catalog.trinoCatalog().getMaterializedView(session, name).isPresent();
         }

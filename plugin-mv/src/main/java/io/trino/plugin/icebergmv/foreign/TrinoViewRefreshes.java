@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.foreign;
 
+import com.google.inject.Inject;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableHandle;
@@ -31,6 +32,7 @@ public final class TrinoViewRefreshes
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
 
+    @Inject
     public TrinoViewRefreshes(IcebergMetadata tables, ViewCatalog catalog)
     {
         this.tables = tables;

@@ -5,13 +5,14 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.incremental.pass.ImpliedFilters;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
@@ -33,7 +34,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TOO_COMPLEX;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.TOO_COMPLEX;
 
 final class CompiledMaintenance
         implements Maintenance
@@ -61,9 +62,9 @@ final class CompiledMaintenance
     }
 
     @Override
-    public Optional<Expense> expense()
+    public Optional<Reason> whyGroupsAreRecomputed()
     {
-        return technique() == Technique.GENERIC_AGGREGATE ? Optional.of(Expense.of(strategy.query())) : Optional.empty();
+        return technique() == Technique.GENERIC_AGGREGATE ? Optional.of(RecomputedGroups.why(strategy.query())) : Optional.empty();
     }
 
     @Override
@@ -121,13 +122,13 @@ final class CompiledMaintenance
     @Override
     public Outcome<Update> update(Inputs inputs)
     {
-        return ObstacleException.catching(() -> {
+        return NotMaintainableException.catching(() -> {
             Plan plan = plan(new Derivation(inputs, false));
             if (StageEstimate.of(plan.writes()) > inputs.maxStages()) {
                 plan = plan(new Derivation(inputs, true));
             }
             if (StageEstimate.of(plan.writes()) > inputs.maxStages()) {
-                throw new ObstacleException(
+                throw new NotMaintainableException(
                         TOO_COMPLEX,
                         "So many sources changed that an incremental refresh would need more than %s stages".formatted(inputs.maxStages()),
                         "Refresh more often, or move a part of the query into a materialized view of its own");

@@ -1,8 +1,9 @@
 package io.trino.plugin.icebergmv.incremental;
 
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.type.Type;
 
@@ -21,7 +22,7 @@ public interface Maintenance
 {
     static Outcome<Maintenance> of(Relation query)
     {
-        return ObstacleException.catching(() -> new CompiledMaintenance(query));
+        return NotMaintainableException.catching(() -> new CompiledMaintenance(query));
     }
 
     /**
@@ -32,7 +33,7 @@ public interface Maintenance
     /**
      * Present if that is {@link Technique#GENERIC_AGGREGATE}.
      */
-    Optional<Expense> expense();
+    Optional<Reason> whyGroupsAreRecomputed();
 
     /**
      * Whether the state holds a sum and a count behind each average.

@@ -6,7 +6,7 @@ import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Correlated;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Limit;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
@@ -16,10 +16,10 @@ import io.trino.spi.type.TimeType;
 import io.trino.spi.type.TimeWithTimeZoneType;
 import io.trino.spi.type.Type;
 
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.CLOCK_FUNCTION;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.LIMIT_WITHOUT_AGGREGATE;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_TYPE;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.WINDOW_WITHOUT_PARTITION;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.CLOCK_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.LIMIT_WITHOUT_AGGREGATE;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.UNSUPPORTED_TYPE;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.WINDOW_WITHOUT_PARTITION;
 
 /**
  * Refuses the queries that could be bound, but that the rules cannot maintain or would always start over.
@@ -38,7 +38,7 @@ final class Restrictions
     private static void checkType(Type type)
     {
         if (!type.isComparable() && !TypeTraits.isSketch(type)) {
-            throw new ObstacleException(UNSUPPORTED_TYPE, "The query has a column of type %s, whose values cannot be compared".formatted(type), "Convert the values to varbinary or text");
+            throw new NotMaintainableException(UNSUPPORTED_TYPE, "The query has a column of type %s, whose values cannot be compared".formatted(type), "Convert the values to varbinary or text");
         }
     }
 
@@ -47,7 +47,7 @@ final class Restrictions
         for (Scalar value : node.scalars()) {
             value.replace(leaf -> {
                 if (leaf instanceof Scalar.Clock clock && (!(node instanceof Filter) || clock.type() instanceof TimeType || clock.type() instanceof TimeWithTimeZoneType)) {
-                    throw new ObstacleException(
+                    throw new NotMaintainableException(
                             CLOCK_FUNCTION,
                             "The query reads the clock through %s, other than as a date or timestamp in WHERE or HAVING".formatted(clock.sql()),
                             "Compute that value when reading the view");
@@ -63,13 +63,13 @@ final class Restrictions
     private static void checkOrdering(Relation node)
     {
         if (node instanceof Limit limit && ordersTableRows(limit.input())) {
-            throw new ObstacleException(
+            throw new NotMaintainableException(
                     LIMIT_WITHOUT_AGGREGATE,
                     "LIMIT or OFFSET applies to rows that are not aggregated",
                     "Apply it when reading the view, or keep the first rows of each group with row_number() OVER (PARTITION BY ...)");
         }
         if (node instanceof Window window && window.partition().isEmpty() && ordersTableRows(window.input())) {
-            throw new ObstacleException(
+            throw new NotMaintainableException(
                     WINDOW_WITHOUT_PARTITION,
                     "A window function has no PARTITION BY, and its rows are not aggregated",
                     "Add PARTITION BY, or apply the function when reading the view");

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.maintain;
 
+import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
@@ -25,7 +26,17 @@ public final class DefinitionCheck
 {
     private static final ScopedValue<Boolean> VIEWS_FILLED = ScopedValue.newInstance();
 
-    private DefinitionCheck() {}
+    private final ViewCatalog catalog;
+    private final QueryInspector inspector;
+    private final Engine engine;
+
+    @Inject
+    public DefinitionCheck(ViewCatalog catalog, QueryInspector inspector, Engine engine)
+    {
+        this.catalog = catalog;
+        this.inspector = inspector;
+        this.engine = engine;
+    }
 
     /**
      * Whether this thread is checking a policy. The views that the query reads then count as refreshed, since they will be.
@@ -35,15 +46,15 @@ public final class DefinitionCheck
         return VIEWS_FILLED.isBound();
     }
 
-    public static void checkPolicy(ConnectorSession session, ViewCatalog catalog, ViewDefinition definition)
+    public void checkPolicy(ConnectorSession session, ViewDefinition definition)
     {
         RefreshPolicy policy = definition.settings().refreshPolicy();
         if (policy.demandsIncremental()) {
-            InspectedQuery query = ScopedValue.where(VIEWS_FILLED, true).call(() -> InspectedQuery.of(session, catalog, definition.query()));
-            query.obstacle().ifPresent(obstacle -> {
+            InspectedQuery query = ScopedValue.where(VIEWS_FILLED, true).call(() -> inspector.inspect(session, catalog, definition.query()));
+            query.whyNotIncremental().ifPresent(reason -> {
                 throw new TrinoException(
                         MATERIALIZED_VIEW_NOT_INCREMENTAL,
-                        "refresh_policy is %s, but the query cannot be refreshed incrementally (%s): %s. %s".formatted(policy, obstacle.code(), obstacle.message(), obstacle.fix()));
+                        "refresh_policy is %s, but the query cannot be refreshed incrementally (%s): %s. %s".formatted(policy, reason.code(), reason.message(), reason.fix()));
             });
         }
     }
@@ -51,7 +62,7 @@ public final class DefinitionCheck
     /**
      * An expectation runs as the owner, whoever set it, so it may look at nothing but the row.
      */
-    public static void checkExpectations(ConnectorSession session, Engine engine, ViewDefinition definition)
+    public void checkExpectations(ConnectorSession session, ViewDefinition definition)
     {
         String row = definition.columns().stream()
                 .map(column -> "CAST(NULL AS %s) AS %s".formatted(column.type(), Sql.identifier(column.name())))

@@ -1,88 +1,12 @@
 package io.trino.plugin.icebergmv.maintain;
 
-import io.trino.plugin.icebergmv.algebra.Outcome;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.common.reason.Obstacle;
-import io.trino.plugin.icebergmv.common.reason.Reason;
-import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
-import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
-import io.trino.plugin.icebergmv.view.FileFields;
-import io.trino.plugin.icebergmv.view.MaterializedView;
-import io.trino.spi.type.Type;
-import io.trino.spi.type.TypeManager;
-import org.apache.iceberg.BaseTable;
 
-import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.stream.IntStream;
-
-import static io.trino.plugin.icebergmv.common.reason.ReasonCode.COLUMNS_DIFFER;
-import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STATE_MISSING;
-import static java.util.stream.Collectors.toCollection;
 
 /**
  * The rules' query for a view's backlog. A refresh stores its result, and a read of a stale view applies it on the fly.
+ *
+ * @param stored the visible rows, and then the hidden ones
  */
-public sealed interface Increment
-{
-    /**
-     * @param stored the visible rows, and then the hidden ones
-     */
-    record Ready(Maintenance rules, Maintenance.Update update, PinnedInputs inputs, List<StoredRows> stored, CostModel.Work work)
-            implements Increment {}
-
-    record Refused(Reason reason)
-            implements Increment {}
-
-    static Increment of(InspectedView inspected, PinnedScans scans, Backlog.Rows backlog, Purpose purpose)
-    {
-        InspectedQuery query = inspected.query();
-        if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules))) {
-            return new Refused(Reason.of(query.obstacle().orElseThrow()));
-        }
-        Optional<Reason> obstacle = obstacle(inspected, rules);
-        if (obstacle.isPresent()) {
-            return new Refused(obstacle.get());
-        }
-
-        MaterializedView view = inspected.view();
-        BaseTable table = inspected.table(view.name());
-        List<Type> declared = inspected.declaredTypes();
-        TypeManager typeManager = inspected.typeManager();
-        List<StoredRows> stored = List.of(
-                StoredRows.read(table, view.refreshedSnapshotId(), FileFields.visible(table.schema(), declared, rules.stateTypes(), typeManager), true),
-                StoredRows.read(table, backlog.state().hiddenSnapshotId(), FileFields.hidden(table.schema(), declared, rules.stateTypes(), typeManager), false));
-        PinnedInputs inputs = new PinnedInputs(inspected, scans, backlog.changes(), stored, purpose);
-        return switch (rules.update(inputs)) {
-            case Outcome.Blocked(Obstacle tooComplex) -> new Refused(Reason.of(tooComplex));
-            case Outcome.Possible(Maintenance.Update update) -> new Ready(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog));
-        };
-    }
-
-    /**
-     * What keeps this view from using rules that its query has.
-     */
-    static Optional<Reason> obstacle(InspectedView inspected, Maintenance rules)
-    {
-        MaterializedView view = inspected.view();
-        ViewCatalog catalog = inspected.catalog();
-        if (!OutputColumns.areDeclared(inspected)) {
-            return Optional.of(COLUMNS_DIFFER.because("The query's columns are no longer the ones that the view declares"));
-        }
-        if (view.state().filter(state -> !state.stateSignature().equals(Optional.of(rules.stateSignature()))).isPresent()) {
-            return Optional.of(STATE_MISSING.because("The last refresh did not store the state that an incremental one needs"));
-        }
-        Set<String> columns = IntStream.range(0, view.definition().columns().size() + rules.stateTypes().size()).mapToObj(Inputs::column).collect(toCollection(HashSet::new));
-        columns.addAll(view.definition().columnNames());
-        if (!catalog.services().engine().readsUnrestricted(inspected.session(), Optional.of(view.definition().owner()), catalog.qualified(view.name()), columns)) {
-            return Optional.of(Reason.of(new Obstacle(
-                    Obstacle.Code.ACCESS_POLICY,
-                    "The owner cannot read all of the view's own rows",
-                    "Let the owner select from the view, with no row filter or mask")));
-        }
-        return Optional.empty();
-    }
-}
+public record Increment(Maintenance rules, Maintenance.Update update, PinnedInputs inputs, List<StoredRows> stored, CostModel.Work work) {}

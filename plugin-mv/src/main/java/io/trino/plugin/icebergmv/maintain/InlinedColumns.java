@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.maintain;
 
 import com.google.common.collect.Streams;
+import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.view.Freshness;
@@ -26,14 +27,17 @@ import static java.util.stream.Collectors.joining;
 public final class InlinedColumns
 {
     private final ViewCatalog catalog;
+    private final QueryInspector inspector;
     // By query and view, so that each view of a chain is analyzed once
     private final Map<List<Object>, Optional<Fit>> fits = new ConcurrentHashMap<>();
 
     private record Fit(List<String> values, int queryWidth) {}
 
-    public InlinedColumns(ViewCatalog catalog)
+    @Inject
+    public InlinedColumns(ViewCatalog catalog, QueryInspector inspector)
     {
         this.catalog = catalog;
+        this.inspector = inspector;
     }
 
     /**
@@ -68,7 +72,7 @@ public final class InlinedColumns
         }
         InspectedView inspected;
         try {
-            inspected = InspectedView.of(session, catalog, view);
+            inspected = inspector.inspect(session, catalog, view);
         }
         catch (TrinoException _) {
             // The engine's own analysis fails too, with the error that the user should see

@@ -1,26 +1,14 @@
 package io.trino.plugin.icebergmv.maintain;
 
-import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.algebra.Outcome;
-import io.trino.plugin.icebergmv.algebra.Relation;
-import io.trino.plugin.icebergmv.catalog.CatalogAliases;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.common.reason.Obstacle;
-import io.trino.plugin.icebergmv.common.reason.Obstacle.Code;
-import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
-import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.SourceState;
-import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.connector.ConnectorSession;
-import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.Type;
 
 import java.util.List;
-import java.util.Map.Entry;
 import java.util.Optional;
-import java.util.Set;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
@@ -29,110 +17,20 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
  *
  * @param uncertainty why its rows can change while no tracked source does
  */
-public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, Optional<Obstacle> uncertainty, Outcome<Maintenance> maintenance)
+public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, Optional<Reason> uncertainty, Outcome<Maintenance> maintenance)
 {
-    public static InspectedQuery of(ConnectorSession session, ViewCatalog catalog, StoredQuery query)
-    {
-        AnalyzedQuery analyzed = catalog.services().engine().analyze(session, query);
-        List<SourceState> sources = analyzed.sources().stream().map(source -> stateOf(session, catalog, source)).collect(toImmutableList());
-        Optional<Obstacle> opaqueSource = Streams.zip(analyzed.sources().stream(), sources.stream(), (source, state) -> source.restriction().or(() -> whyUntracked(catalog, source, state)))
-                .flatMap(Optional::stream)
-                .findFirst();
-
-        Outcome<Maintenance> maintenance = switch (analyzed.plan()) {
-            case Outcome.Blocked(Obstacle obstacle) -> new Outcome.Blocked<>(obstacle);
-            case Outcome.Possible(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new).orElseGet(() -> Maintenance.of(plan));
-        };
-        if (analyzed.sources().stream().anyMatch(source -> source.columns().contains(Inputs.SIGN))) {
-            maintenance = new Outcome.Blocked<>(new Obstacle(Code.UNSUPPORTED_CONSTRUCT, "The query reads a column named %s, which is reserved".formatted(Inputs.SIGN), "Rename the column"));
-        }
-        if (maintenance instanceof Outcome.Possible(Maintenance rules) && sources.stream().anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW || !catalog.contains(source.qualifiedName()))) {
-            maintenance = checkDirectAccess(session, catalog, query, rules);
-        }
-        return new InspectedQuery(analyzed, sources, analyzed.volatility().or(() -> opaqueSource), maintenance);
-    }
-
     public boolean isRestricted()
     {
         return analyzed.sources().stream().anyMatch(AnalyzedQuery.Source::restricted);
     }
 
-    public Optional<Obstacle> obstacle()
+    public Optional<Reason> whyNotIncremental()
     {
-        return maintenance instanceof Outcome.Blocked(Obstacle obstacle) ? Optional.of(obstacle) : Optional.empty();
+        return maintenance instanceof Outcome.Blocked(Reason reason) ? Optional.of(reason) : Optional.empty();
     }
 
     public List<Type> columnTypes()
     {
         return analyzed.columns().stream().map(AnalyzedQuery.Column::type).collect(toImmutableList());
-    }
-
-    // The rules name the tables under a logical view, which the view's own definer may be the only one to see whole
-    private static Outcome<Maintenance> checkDirectAccess(ConnectorSession session, ViewCatalog catalog, StoredQuery query, Maintenance rules)
-    {
-        for (Entry<CatalogSchemaTableName, Set<String>> scan : rules.scannedColumns().entrySet()) {
-            if (!catalog.services().engine().readsUnrestricted(session, query.owner(), scan.getKey(), scan.getValue())) {
-                return new Outcome.Blocked<>(new Obstacle(
-                        Code.ACCESS_POLICY,
-                        "The owner can read a table in full only through a logical view",
-                        "Let the owner select from the tables under the query's views, with no row filter or mask"));
-            }
-            // The changes of a table named through an alias are read under its name in this catalog
-            CatalogSchemaTableName local = catalog.qualified(scan.getKey().getSchemaTableName());
-            if (!local.equals(scan.getKey()) && !catalog.services().engine().readsUnrestricted(session, query.owner(), local, scan.getValue())) {
-                return new Outcome.Blocked<>(new Obstacle(
-                        Code.ACCESS_POLICY,
-                        "The owner can read %s in full, but not the same table as %s".formatted(scan.getKey(), local),
-                        "Let the owner select from it under both names, with no row filter or mask"));
-            }
-        }
-        return new Outcome.Possible<>(rules);
-    }
-
-    private static SourceState stateOf(ConnectorSession session, ViewCatalog catalog, AnalyzedQuery.Source source)
-    {
-        CatalogSchemaTableName name = source.name();
-        CatalogAliases aliases = catalog.services().aliases();
-        boolean isPinned = source.pinnedSnapshotId().isPresent() && source.kind() == AnalyzedQuery.Kind.TABLE && catalog.contains(name);
-        if (!(catalog.contains(name) || aliases.contains(name)) || (source.versioned() && !isPinned)) {
-            return SourceState.untracked(name);
-        }
-        SchemaTableName table = name.getSchemaTableName();
-        Optional<SourceState> state = switch (source.kind()) {
-            // A hidden column such as "$path" changes with compaction
-            case TABLE -> catalog.table(session, table)
-                    .map(found -> found.operations().current())
-                    .flatMap(found -> isPinned
-                            ? SourceState.ofPinnedTable(name, found, source.columns(), source.pinnedSnapshotId().getAsLong())
-                            : Optional.of(SourceState.ofTable(name, found, source.columns())))
-                    .filter(found -> found.fields().size() >= source.columns().size());
-            case LOGICAL_VIEW -> catalog.trinoCatalog().getView(session, table).map(view -> SourceState.ofLogicalView(name, view));
-            case STORED_VIEW -> catalog.find(session, table).map(view -> SourceState.ofStoredView(name, view.usable()));
-            case INLINED_VIEW -> catalog.find(session, table).map(view -> SourceState.ofInlinedView(name, view.usable()));
-        };
-        return state.flatMap(found -> catalog.contains(name) ? Optional.of(found) : aliases.confirm(session, catalog, found)).orElseGet(() -> SourceState.untracked(name));
-    }
-
-    private static Optional<Obstacle> whyUntracked(ViewCatalog catalog, AnalyzedQuery.Source source, SourceState state)
-    {
-        if (state.kind() != SourceState.Kind.UNTRACKED) {
-            return Optional.empty();
-        }
-        if (catalog.services().aliases().contains(source.name()) && !source.versioned()) {
-            return Optional.of(new Obstacle(
-                    Code.FOREIGN_SOURCE,
-                    "Source %s is not the same table or logical view as that of catalog %s, so its changes cannot be tracked".formatted(source.name(), catalog.services().catalogName()),
-                    "Name materialized views through this catalog, and list in mv.catalog-aliases only catalogs that hold the same tables"));
-        }
-        if (!catalog.contains(source.name()) && !source.versioned()) {
-            return Optional.of(new Obstacle(
-                    Code.FOREIGN_SOURCE,
-                    "Source %s is in another catalog, so its changes cannot be tracked".formatted(source.name()),
-                    "Read only tables of catalog %s, or list the other in mv.catalog-aliases if it holds the same tables".formatted(catalog.services().catalogName())));
-        }
-        return Optional.of(new Obstacle(
-                Code.FOREIGN_SOURCE,
-                "Source %s is not read as the current rows of an Iceberg table, so its changes cannot be tracked".formatted(source.name()),
-                "Read no metadata table, hidden column, earlier version or view of another connector"));
     }
 }

@@ -5,7 +5,6 @@ import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.Type;
-import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.BaseTable;
 
 import java.util.List;
@@ -13,23 +12,8 @@ import java.util.List;
 /**
  * A view with its query inspected, as one statement sees both.
  */
-public record InspectedView(ConnectorSession session, ViewCatalog catalog, MaterializedView view, InspectedQuery query)
+public record InspectedView(ConnectorSession session, ViewCatalog catalog, MaterializedView view, InspectedQuery query, List<Type> declaredTypes)
 {
-    public static InspectedView of(ConnectorSession session, ViewCatalog catalog, MaterializedView view)
-    {
-        return new InspectedView(session, catalog, view, InspectedQuery.of(session, catalog, view.definition().query()));
-    }
-
-    public TypeManager typeManager()
-    {
-        return catalog.services().typeManager();
-    }
-
-    public List<Type> declaredTypes()
-    {
-        return view.definition().columnTypes(typeManager());
-    }
-
     /**
      * The view's own table, or a source's.
      */

@@ -59,11 +59,13 @@ public final class PinnedInputs
     private final Map<CatalogSchemaTableName, SourceChange> changes;
     private final List<StoredRows> stored;
     private final Purpose purpose;
+    private final int maxStages;
     private final Map<Object, String> relations = new HashMap<>();
     private final Map<String, Size> sizes = new HashMap<>();
 
-    public PinnedInputs(InspectedView inspected, PinnedScans scans, Map<CatalogSchemaTableName, SourceChange> changes, List<StoredRows> stored, Purpose purpose)
+    public PinnedInputs(InspectedView inspected, PinnedScans scans, Map<CatalogSchemaTableName, SourceChange> changes, List<StoredRows> stored, Purpose purpose, int maxStages)
     {
+        this.maxStages = maxStages;
         this.session = inspected.session();
         this.catalog = inspected.catalog();
         this.scans = scans;
@@ -120,7 +122,7 @@ public final class PinnedInputs
     @Override
     public int maxStages()
     {
-        return catalog.services().engine().maxStages(session);
+        return maxStages;
     }
 
     @Override

@@ -94,7 +94,7 @@ public final class Candidates
             return new Reply.Candidate(view.name(), view.uuid(), QueryMeaning.version(state), state.rowCount(), Optional.empty());
         }
         catch (Rejection rejection) {
-            return new Reply.Candidate(view.name(), view.uuid(), "", 0, Optional.of(Reply.Refused.of(rejection)));
+            return new Reply.Candidate(view.name(), view.uuid(), "", 0, Optional.of(Reply.Rejected.of(rejection)));
         }
     }
 }

@@ -7,6 +7,7 @@ import io.trino.plugin.base.session.SessionPropertiesProvider;
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
 import static io.airlift.configuration.ConfigBinder.configBinder;
+import static io.trino.plugin.icebergmv.catalog.TransactionScope.TRANSACTION;
 
 public final class RewriteModule
         implements Module
@@ -17,6 +18,8 @@ public final class RewriteModule
         configBinder(binder).bindConfig(RewriteConfig.class);
         binder.bind(Candidates.class).in(SINGLETON);
         binder.bind(ViewIndex.class).in(SINGLETON);
+        binder.bind(RewriteRequests.class).in(TRANSACTION);
+        binder.bind(ScanSizes.class).in(TRANSACTION);
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RewriteSessionProperties.class).in(SINGLETON);
     }
 }

@@ -1,20 +1,24 @@
 package io.trino.plugin.icebergmv.rewrite;
 
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
 import io.trino.plugin.icebergmv.common.protocol.Protocol;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.protocol.Request;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
+import io.trino.plugin.icebergmv.maintain.CatchUp;
 import io.trino.plugin.icebergmv.maintain.CurrentRows;
-import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.OutputColumns;
+import io.trino.plugin.icebergmv.maintain.QueryInspector;
 import io.trino.plugin.icebergmv.maintain.StateRows;
 import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
@@ -44,13 +48,32 @@ public final class RewriteRequests
 {
     private final Candidates candidates;
     private final ViewCatalog catalog;
+    private final ViewDirectory directory;
     private final PinnedScans scans;
+    private final QueryInspector inspector;
+    private final CatchUp catchUp;
+    private final ScanSizes scanSizes;
+    private final Compatibility compatibility;
 
-    public RewriteRequests(Candidates candidates, ViewCatalog catalog, PinnedScans scans)
+    @Inject
+    public RewriteRequests(
+            Candidates candidates,
+            ViewCatalog catalog,
+            ViewDirectory directory,
+            PinnedScans scans,
+            QueryInspector inspector,
+            CatchUp catchUp,
+            ScanSizes scanSizes,
+            Compatibility compatibility)
     {
         this.candidates = candidates;
         this.catalog = catalog;
+        this.directory = directory;
         this.scans = scans;
+        this.inspector = inspector;
+        this.catchUp = catchUp;
+        this.scanSizes = scanSizes;
+        this.compatibility = compatibility;
     }
 
     public static boolean isRequest(ConnectorTableVersion version)
@@ -69,7 +92,7 @@ public final class RewriteRequests
                 return reply(session, name, request, storedRows::set);
             }
             catch (Rejection rejection) {
-                return Reply.Refused.of(rejection);
+                return Reply.Rejected.of(rejection);
             }
         });
         return Optional.ofNullable(storedRows.get());
@@ -78,12 +101,12 @@ public final class RewriteRequests
     private Reply reply(ConnectorSession session, SchemaTableName name, Request<?> request, Consumer<ConnectorTableHandle> storedRows)
     {
         return switch (request) {
-            case Request.ListViews _ -> new Reply.Views(catalog.services().directory().views().values().stream()
+            case Request.ListViews _ -> new Reply.Views(directory.views().values().stream()
                     .collect(toImmutableMap(KnownView::uuid, KnownView::name, (first, _) -> first)));
-            case Request.FindCandidates _ when !catalog.services().compatibility().isCompatible() -> new Reply.Candidates(List.of());
+            case Request.FindCandidates _ when !compatibility.isCompatible() -> new Reply.Candidates(List.of());
             case Request.FindCandidates find -> new Reply.Candidates(candidates.list(session, tablesOf(find.scans()), tablesOf(find.allScans())));
             case Request.CountRows count -> new Reply.RowCount(snapshotScans(List.of(count.scan())).stream()
-                    .mapToLong(scan -> ScanSizes.rows(session, catalog, scan, count.predicate(), count.limit()))
+                    .mapToLong(scan -> scanSizes.rows(session, scan, count.predicate(), count.limit()))
                     .findFirst());
             case Request.Define define -> definitions(offer(session, name, define.version()));
             case Request.Open open -> open(offer(session, name, open.version()), open, storedRows);
@@ -104,13 +127,12 @@ public final class RewriteRequests
     private Reply.Definitions definitions(ViewOffer offer)
     {
         StoredQuery own = offer.view().definition().query();
-        InspectedQuery query = offer.inspect();
-        InspectedView inspected = new InspectedView(offer.session(), catalog, offer.view(), query);
+        InspectedView inspected = offer.inspect(inspector);
         if (!OutputColumns.castBack(inspected)) {
             throw STALE.because("The fields of a row in the view's query are no longer the ones that the view declares. Replace the view");
         }
         List<Integer> positions = OutputColumns.positions(inspected);
-        Optional<Reply.Definition> withState = StateRows.of(offer.view(), query).map(rows -> new Reply.Definition(
+        Optional<Reply.Definition> withState = StateRows.of(offer.view(), inspected.query()).map(rows -> new Reply.Definition(
                 toReply(own.withSql(rows.definition())),
                 rows.rules().stateTypes(),
                 IntStream.range(0, positions.size() + rows.rules().stateTypes().size()).boxed().toList()));
@@ -126,7 +148,7 @@ public final class RewriteRequests
                     : scans.viewRowsWithState(offer.session(), offer.view(), request.stateTypes()));
             return new Reply.Rows(Optional.empty(), offer.state().rowCount());
         }
-        CurrentRows rows = offer.catchUp(scans, request.columns());
+        CurrentRows rows = offer.catchUp(catchUp, request.columns());
         return new Reply.Rows(Optional.of(toReply(rows.query())), whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work());
     }
 

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.rewrite;
 
+import com.google.inject.Inject;
+import io.trino.plugin.iceberg.ForIcebergMetadata;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
@@ -18,6 +20,7 @@ import org.apache.iceberg.io.CloseableIterable;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.concurrent.ExecutorService;
 
 import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIcebergExpression;
 import static io.trino.plugin.iceberg.ExpressionConverter.toIcebergExpression;
@@ -27,12 +30,20 @@ import static io.trino.plugin.icebergmv.scan.FileFilters.withoutLists;
 
 final class ScanSizes
 {
-    private ScanSizes() {}
+    private final ViewCatalog catalog;
+    private final ExecutorService executor;
+
+    @Inject
+    ScanSizes(ViewCatalog catalog, @ForIcebergMetadata ExecutorService executor)
+    {
+        this.catalog = catalog;
+        this.executor = executor;
+    }
 
     /**
      * The rows of the files that partitions and column bounds leave to read. Counting stops once past the limit.
      */
-    static long rows(ConnectorSession session, ViewCatalog catalog, IcebergTableHandle handle, TupleDomain<ColumnHandle> predicate, long limit)
+    long rows(ConnectorSession session, IcebergTableHandle handle, TupleDomain<ColumnHandle> predicate, long limit)
     {
         BaseTable table = catalog.table(session, handle.getSchemaTableName()).orElseThrow();
         TableMetadata metadata = table.operations().current();
@@ -44,7 +55,7 @@ final class ScanSizes
         if (filter.isAll() || !handle.getSnapshotId().equals(SnapshotLineage.currentSnapshotId(metadata)) || isOneFile(metadata)) {
             return SnapshotLineage.recordCount(metadata, handle.getSnapshotId());
         }
-        TableScan scan = table.newScan().filter(toIcebergExpression(filter)).planWith(catalog.services().executor());
+        TableScan scan = table.newScan().filter(toIcebergExpression(filter)).planWith(executor);
         long rows = 0;
         try (CloseableIterable<FileScanTask> tasks = scan.planFiles()) {
             for (FileScanTask task : tasks) {

@@ -6,10 +6,12 @@ import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
+import io.trino.plugin.icebergmv.maintain.CatchUp;
 import io.trino.plugin.icebergmv.maintain.CurrentRows;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
+import io.trino.plugin.icebergmv.maintain.InspectedView;
+import io.trino.plugin.icebergmv.maintain.QueryInspector;
 import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
-import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -39,16 +41,17 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     /**
      * @throws Rejection unless the view's query means today what it did at the last refresh
      */
-    InspectedQuery inspect()
+    InspectedView inspect(QueryInspector inspector)
     {
-        InspectedQuery query;
+        InspectedView inspected;
         try {
-            query = InspectedQuery.of(session, catalog, view.definition().query());
+            inspected = inspector.inspect(session, catalog, view);
         }
         catch (TrinoException e) {
             // As when a column that it reads is gone
             throw e.getErrorCode().getType() == USER_ERROR ? sourcesRedefined() : e;
         }
+        InspectedQuery query = inspected.query();
         if (!QueryMeaning.isUnchanged(state, query)) {
             throw sourcesRedefined();
         }
@@ -56,7 +59,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         if (query.uncertainty().isPresent() || !state.sessionValues().keySet().containsAll(query.analyzed().sessionValues().keySet())) {
             throw UNTRACKED.because("The view's rows depend on more than its last refresh recorded. Refresh it in full");
         }
-        return query;
+        return inspected;
     }
 
     /**
@@ -98,7 +101,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     /**
      * @throws Rejection if the stored rows cannot be combined with the change since, or should not be
      */
-    CurrentRows catchUp(PinnedScans scans, List<Integer> columns)
+    CurrentRows catchUp(CatchUp catchUp, List<Integer> columns)
     {
         WhenStale policy = whenStale(session);
         // Either of the last two could fail the query
@@ -107,14 +110,14 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
                 || state.expectations().stream().anyMatch(expectation -> expectation.action() == Expectation.Action.FAIL)) {
             throw STALE.because("A source has changed since the last refresh. Refresh the view");
         }
-        if (policy == WhenStale.IF_CHEAPER && !CurrentRows.couldBeCheaper(session, catalog, view)) {
+        if (policy == WhenStale.IF_CHEAPER && !catchUp.couldBeCheaper(session, view)) {
             throw baseTablesCheaper();
         }
         // An error in computing the view's expressions would quote the row that caused it
         if (!state.sources().stream().filter(SourceState::hasSnapshots).allMatch(this::isOpenToUser)) {
             throw STALE.because("A source has changed, and the change holds rows or columns that you may not read. Refresh the view");
         }
-        CurrentRows rows = CurrentRows.of(session, catalog, scans, view, columns)
+        CurrentRows rows = catchUp.of(session, view, columns)
                 .orElseThrow(() -> STALE.because("A source has changed, and the view cannot be brought up to date incrementally. Refresh it"));
         if (policy == WhenStale.IF_CHEAPER && !rows.isCheaper()) {
             throw baseTablesCheaper();

@@ -2,11 +2,11 @@ package io.trino.plugin.icebergmv.schedule;
 
 import com.google.inject.Inject;
 import com.google.inject.Provider;
-import io.trino.plugin.icebergmv.catalog.CatalogServices;
 import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
@@ -38,12 +38,23 @@ public final class RefreshProcedure
 {
     private final ViewSurveys surveys;
     private final RequestedRefreshes refreshes;
+    private final Upstream upstreamViews;
+    private final ResourceLinks links;
+    private final Engine engine;
 
     @Inject
-    public RefreshProcedure(ViewSurveys surveys, RequestedRefreshes refreshes)
+    public RefreshProcedure(
+            ViewSurveys surveys,
+            RequestedRefreshes refreshes,
+            Upstream upstreamViews,
+            ResourceLinks links,
+            Engine engine)
     {
         this.surveys = surveys;
         this.refreshes = refreshes;
+        this.upstreamViews = upstreamViews;
+        this.links = links;
+        this.engine = engine;
     }
 
     @Override
@@ -79,11 +90,10 @@ public final class RefreshProcedure
 
             ViewSurvey survey = surveys.start(session);
             Optional<MaterializedView> view = survey.view(name).map(ViewEntry::usable);
-            ResourceLinks links = survey.catalog().services().links();
             view.ifPresent(_ -> links.checkNotLinked(name));
             Optional<RefreshPolicy> policy = RefreshSessionProperties.refreshPolicy(session);
             List<RequestedRefreshes.Step> steps = new ArrayList<>();
-            for (ViewEntry upstream : cascade && view.isPresent() ? Upstream.of(survey, view.get()) : List.<ViewEntry>of()) {
+            for (ViewEntry upstream : cascade && view.isPresent() ? upstreamViews.of(survey, view.get()) : List.<ViewEntry>of()) {
                 if (survey.freshness(upstream).status() != Freshness.Status.FRESH && !links.isLinked(upstream.name())) {
                     accessControl.checkCanRefreshMaterializedView(null, upstream.name());
                     steps.add(new RequestedRefreshes.Step(upstream.name(), Optional.of(upstream.usable()), policy));
@@ -91,8 +101,7 @@ public final class RefreshProcedure
             }
             steps.add(new RequestedRefreshes.Step(name, view, fullRefresh ? Optional.of(RefreshPolicy.FULL) : policy));
 
-            CatalogServices services = survey.catalog().services();
-            services.engine().expectCleanup(session, services.catalogName().toString());
+            engine.expectCleanup(session, survey.catalog().name());
             getFutureValue(refreshes.start(session, steps));
         }
     }

@@ -19,7 +19,7 @@ public final class ScheduleModule
     {
         configBinder(binder).bindConfig(ClientConfig.class);
         configBinder(binder).bindConfig(SchedulerConfig.class);
-        Stream.of(RefreshClient.class, RequestedRefreshes.class, Timetable.class, Scheduler.class, ViewPoller.class, ViewStats.class)
+        Stream.of(RefreshClient.class, RequestedRefreshes.class, Timetable.class, Upstream.class, Scheduler.class, ViewPoller.class, ViewStats.class)
                 .forEach(type -> binder.bind(type).in(SINGLETON));
         newSetBinder(binder, Procedure.class).addBinding().toProvider(RefreshProcedure.class).in(SINGLETON);
         newExporter(binder).export(ViewStats.class).withGeneratedName();

@@ -51,6 +51,7 @@ public final class Scheduler
 
     private final Timetable timetable;
     private final ViewSurveys surveys;
+    private final Upstream upstreamViews;
     private final BackgroundSession session;
     private final RefreshClient client;
     private final RefreshTurns turns;
@@ -60,10 +61,19 @@ public final class Scheduler
     private final Map<SchemaTableName, CompletableFuture<?>> jobs = new HashMap<>();
 
     @Inject
-    public Scheduler(SchedulerConfig config, Node node, Timetable timetable, ViewSurveys surveys, BackgroundSession session, RefreshClient client, RefreshTurns turns)
+    public Scheduler(
+            SchedulerConfig config,
+            Node node,
+            Timetable timetable,
+            ViewSurveys surveys,
+            Upstream upstreamViews,
+            BackgroundSession session,
+            RefreshClient client,
+            RefreshTurns turns)
     {
         this.timetable = timetable;
         this.surveys = surveys;
+        this.upstreamViews = upstreamViews;
         this.session = session;
         this.client = client;
         this.turns = turns;
@@ -155,7 +165,7 @@ public final class Scheduler
                     timetable.looked(name, start);
                     return;
                 }
-                List<SchemaTableName> upstream = Lists.transform(Upstream.of(survey, view.get()), ViewEntry::name);
+                List<SchemaTableName> upstream = Lists.transform(upstreamViews.of(survey, view.get()), ViewEntry::name);
                 upstream.forEach(this::look);
                 CompletableFuture<?>[] earlier = upstream.stream().map(jobs::get).filter(Objects::nonNull).toArray(CompletableFuture[]::new);
                 if (earlier.length == 0 && !needsRefresh(survey, view.get(), schedule)) {

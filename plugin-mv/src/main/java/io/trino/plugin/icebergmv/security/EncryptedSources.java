@@ -1,10 +1,12 @@
 package io.trino.plugin.icebergmv.security;
 
+import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.OtherCatalogTable;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery.Kind;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery.Source;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
@@ -31,22 +33,22 @@ import static org.apache.iceberg.TableProperties.ENCRYPTION_TABLE_KEY;
  */
 public final class EncryptedSources
 {
-    private final ConnectorSession session;
     private final ViewCatalog catalog;
-    private final Set<CatalogSchemaTableName> seenViews = new HashSet<>();
+    private final Engine engine;
 
-    private EncryptedSources(ConnectorSession session, ViewCatalog catalog)
+    @Inject
+    public EncryptedSources(ViewCatalog catalog, Engine engine)
     {
-        this.session = session;
         this.catalog = catalog;
+        this.engine = engine;
     }
 
-    public static void checkDefinition(ConnectorSession session, ViewCatalog catalog, StoredQuery query)
+    public void checkDefinition(ConnectorSession session, StoredQuery query)
     {
         try {
-            AnalyzedQuery analyzed = catalog.services().engine().analyze(session, query);
-            check(session, catalog, analyzed);
-            checkBeneathViews(session, catalog, analyzed);
+            AnalyzedQuery analyzed = engine.analyze(session, query);
+            check(session, analyzed);
+            checkBeneathViews(session, analyzed);
         }
         catch (TrinoException e) {
             // Any other fault is for the refresh to report, which makes this check again before it stores a row
@@ -59,12 +61,11 @@ public final class EncryptedSources
     /**
      * Looks at the tables that the analysis has loaded already.
      */
-    public static void check(ConnectorSession session, ViewCatalog catalog, AnalyzedQuery query)
+    public void check(ConnectorSession session, AnalyzedQuery query)
     {
-        EncryptedSources sources = new EncryptedSources(session, catalog);
         for (Source source : query.sources()) {
             if (source.kind() == Kind.TABLE || source.kind() == Kind.STORED_VIEW) {
-                sources.checkTable(source.name());
+                checkSource(session, source.name());
             }
         }
     }
@@ -73,10 +74,10 @@ public final class EncryptedSources
      * Loads the sources of the views that are read from their stored rows. An incremental refresh can do without:
      * it takes from those views only what their own refreshes have checked and stored since.
      */
-    public static void checkBeneathViews(ConnectorSession session, ViewCatalog catalog, AnalyzedQuery query)
+    public void checkBeneathViews(ConnectorSession session, AnalyzedQuery query)
     {
-        EncryptedSources sources = new EncryptedSources(session, catalog);
-        query.sources().stream().filter(source -> source.kind() == Kind.STORED_VIEW).map(Source::name).forEach(sources::checkBeneath);
+        Set<CatalogSchemaTableName> seenViews = new HashSet<>();
+        query.sources().stream().filter(source -> source.kind() == Kind.STORED_VIEW).forEach(view -> checkBeneath(session, view.name(), seenViews));
     }
 
     public static void checkTable(CatalogSchemaTableName name, Map<String, String> properties)
@@ -88,20 +89,20 @@ public final class EncryptedSources
         }
     }
 
-    private void checkBeneath(CatalogSchemaTableName view)
+    private void checkBeneath(ConnectorSession session, CatalogSchemaTableName view, Set<CatalogSchemaTableName> seenViews)
     {
         if (!catalog.contains(view) || !seenViews.add(view) || !(catalog.find(session, view.getSchemaTableName()).orElse(null) instanceof MaterializedView found)) {
             return;
         }
         for (SourceState source : found.state().map(RefreshState::sources).orElse(List.of())) {
             if (source.kind() != SourceState.Kind.LOGICAL_VIEW) {
-                checkTable(source.qualifiedName());
-                checkBeneath(source.qualifiedName());
+                checkSource(session, source.qualifiedName());
+                checkBeneath(session, source.qualifiedName(), seenViews);
             }
         }
     }
 
-    private void checkTable(CatalogSchemaTableName source)
+    private void checkSource(ConnectorSession session, CatalogSchemaTableName source)
     {
         // A metadata table, such as "t$files", has values of the table's columns
         String name = source.getSchemaTableName().getTableName();
@@ -109,7 +110,7 @@ public final class EncryptedSources
         CatalogSchemaTableName qualified = new CatalogSchemaTableName(source.getCatalogName(), table);
         Optional<Map<String, String>> properties = catalog.contains(source)
                 ? catalog.table(session, table).map(BaseTable::properties)
-                : catalog.services().engine().tableHandle(session, qualified).flatMap(OtherCatalogTable::of).map(OtherCatalogTable::properties);
+                : engine.tableHandle(session, qualified).flatMap(OtherCatalogTable::of).map(OtherCatalogTable::properties);
         properties.ifPresent(found -> checkTable(qualified, found));
     }
 }

@@ -1,11 +1,15 @@
 package io.trino.plugin.icebergmv.security;
 
 import com.google.inject.Inject;
+import com.google.inject.Provider;
 import io.trino.plugin.iceberg.IcebergTableProperties;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
-import io.trino.plugin.icebergmv.catalog.CatalogServices;
+import io.trino.plugin.icebergmv.catalog.TransactionScope;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory;
+import io.trino.plugin.icebergmv.catalog.ViewStore;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
 import io.trino.plugin.icebergmv.trino.Caller;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.TrinoException;
@@ -35,12 +39,24 @@ public final class TablesOnly
 {
     private final ViewCatalog catalog;
     private final ViewLocations locations;
+    private final ViewDirectory directory;
+    private final ViewStore store;
+    private final ForeignEntries foreignEntries;
 
-    private TablesOnly(ViewCatalog catalog, ViewLocations locations)
+    @Inject
+    TablesOnly(
+            ViewCatalog catalog,
+            ViewLocations locations,
+            ViewDirectory directory,
+            ViewStore store,
+            ForeignEntries foreignEntries)
     {
         super(catalog.trinoCatalog());
         this.catalog = catalog;
         this.locations = locations;
+        this.directory = directory;
+        this.store = store;
+        this.foreignEntries = foreignEntries;
     }
 
     public static void checkProperties(Map<String, ?> tableProperties)
@@ -108,13 +124,13 @@ public final class TablesOnly
         }
         catch (TrinoException _) {
             // Unregistering is the way out for a table that cannot be read
-            return catalog.services().directory().find(name).isPresent() || catalog.services().store().isMarkedAsView(name);
+            return directory.find(name).isPresent() || store.isMarkedAsView(name);
         }
     }
 
     private boolean isAwsView(SchemaTableName name)
     {
-        return catalog.services().foreignEntries().awsView(name).isPresent();
+        return foreignEntries.awsView(name).isPresent();
     }
 
     private static void checkKeys(Set<?> keys)
@@ -131,7 +147,7 @@ public final class TablesOnly
         return new TrinoException(NOT_SUPPORTED, "%s is a materialized view, not a table".formatted(name));
     }
 
-    public record Factory(TrinoCatalogFactory catalogs, CatalogServices services, ViewLocations locations)
+    public record Factory(Provider<TablesOnly> catalogs)
             implements TrinoCatalogFactory
     {
         @Inject
@@ -140,7 +156,7 @@ public final class TablesOnly
         @Override
         public TrinoCatalog create(ConnectorIdentity identity)
         {
-            return new TablesOnly(new ViewCatalog(services, catalogs.create(identity)), locations);
+            return TransactionScope.open(identity, catalogs);
         }
     }
 }

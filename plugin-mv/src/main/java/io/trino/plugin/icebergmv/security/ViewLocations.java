@@ -6,10 +6,11 @@ import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystemFactory;
 import io.trino.plugin.iceberg.CatalogType;
 import io.trino.plugin.iceberg.IcebergConfig;
-import io.trino.plugin.icebergmv.catalog.CatalogServices;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
+import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableMetadata;
@@ -33,14 +34,23 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 public final class ViewLocations
 {
     private final ViewSurveys surveys;
+    private final ViewDirectory directory;
+    private final ForeignEntries foreignEntries;
     private final TrinoFileSystemFactory fileSystems;
     private final boolean isGlue;
     private final boolean hasUniqueLocations;
 
     @Inject
-    ViewLocations(ViewSurveys surveys, TrinoFileSystemFactory fileSystems, IcebergConfig config)
+    ViewLocations(
+            ViewSurveys surveys,
+            ViewDirectory directory,
+            ForeignEntries foreignEntries,
+            TrinoFileSystemFactory fileSystems,
+            IcebergConfig config)
     {
         this.surveys = surveys;
+        this.directory = directory;
+        this.foreignEntries = foreignEntries;
         this.fileSystems = fileSystems;
         this.isGlue = config.getCatalogType() == CatalogType.GLUE;
         this.hasUniqueLocations = config.isUniqueTableLocation();
@@ -79,14 +89,14 @@ public final class ViewLocations
         });
     }
 
-    private static void checkApartFromKnownViews(ConnectorSession session, ViewCatalog catalog, String location)
+    private void checkApartFromKnownViews(ConnectorSession session, ViewCatalog catalog, String location)
     {
         List<String> path = path(location);
-        for (SchemaTableName view : viewsAt(catalog.services(), path)) {
+        for (SchemaTableName view : viewsAt(path)) {
             // A load forgets a view that is gone
             catalog.find(session, view);
         }
-        if (!viewsAt(catalog.services(), path).isEmpty()) {
+        if (!viewsAt(path).isEmpty()) {
             throw new TrinoException(NOT_SUPPORTED, "A table cannot take the files at %s: a materialized view is stored there".formatted(location));
         }
     }
@@ -101,10 +111,10 @@ public final class ViewLocations
         }
     }
 
-    private static List<SchemaTableName> viewsAt(CatalogServices services, List<String> path)
+    private List<SchemaTableName> viewsAt(List<String> path)
     {
-        Map<SchemaTableName, String> locations = new HashMap<>(services.foreignEntries().awsViewLocations());
-        services.directory().views().forEach((name, view) -> locations.put(name, view.location()));
+        Map<SchemaTableName, String> locations = new HashMap<>(foreignEntries.awsViewLocations());
+        directory.views().forEach((name, view) -> locations.put(name, view.location()));
         return locations.entrySet().stream()
                 .filter(view -> overlap(path, path(view.getValue())))
                 .map(Entry::getKey)

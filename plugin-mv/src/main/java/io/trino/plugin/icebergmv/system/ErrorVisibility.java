@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.system;
 
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 
@@ -18,11 +19,13 @@ final class ErrorVisibility
     static final String WITHHELD = "The error is shown only to those who may read all that the view reads";
 
     private final Report report;
+    private final Engine engine;
     private final Supplier<Predicate<String>> mayRead = memoize(this::findRight);
 
-    ErrorVisibility(Report report)
+    ErrorVisibility(Report report, Engine engine)
     {
         this.report = report;
+        this.engine = engine;
     }
 
     Optional<String> reason(RefreshRecord refresh)
@@ -44,7 +47,7 @@ final class ErrorVisibility
         try {
             ViewCatalog catalog = report.survey().catalog();
             // The analysis checks functions too, but not the tables that a logical view reads as its definer
-            boolean readsAll = catalog.services().engine().analyze(report.session(), view.definition().query().asSessionUser()).sources().stream()
+            boolean readsAll = engine.analyze(report.session(), view.definition().query().asSessionUser()).sources().stream()
                     .allMatch(source -> catalog.mayRead(report.session(), source.name(), source.columns()));
             return _ -> readsAll;
         }

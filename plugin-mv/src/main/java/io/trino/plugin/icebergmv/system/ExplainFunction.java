@@ -8,10 +8,12 @@ import io.airlift.slice.Slices;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
-import io.trino.plugin.icebergmv.common.reason.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
+import io.trino.plugin.icebergmv.maintain.QueryInspector;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
@@ -59,9 +61,11 @@ public final class ExplainFunction
     private static final String SCHEMA_NAME = "SCHEMA_NAME";
 
     private final ViewSurveys surveys;
+    private final QueryInspector inspector;
+    private final Engine engine;
 
     @Inject
-    ExplainFunction(ViewSurveys surveys)
+    ExplainFunction(ViewSurveys surveys, QueryInspector inspector, Engine engine)
     {
         super(
                 "system",
@@ -71,6 +75,8 @@ public final class ExplainFunction
                         ScalarArgumentSpecification.builder().name(SCHEMA_NAME).type(VARCHAR).defaultValue(null).build()),
                 new DescribedTable(Descriptor.descriptor(List.of("incremental", "technique", "code", "message", "fix"), List.of(BOOLEAN, VARCHAR, VARCHAR, VARCHAR, VARCHAR))));
         this.surveys = surveys;
+        this.inspector = inspector;
+        this.engine = engine;
     }
 
     @Override
@@ -81,12 +87,12 @@ public final class ExplainFunction
             String sql = text(arguments, QUERY).orElseThrow(() -> new TrinoException(INVALID_FUNCTION_ARGUMENT, "The query to explain is NULL"));
             StoredQuery query = new StoredQuery(
                     CharMatcher.whitespace().or(CharMatcher.is(';')).trimTrailingFrom(sql),
-                    Optional.of(catalog.services().catalogName().toString()),
-                    text(arguments, SCHEMA_NAME).map(schema -> schema.toLowerCase(ENGLISH)).or(() -> catalog.services().engine().defaultSchema(session)),
+                    Optional.of(catalog.name()),
+                    text(arguments, SCHEMA_NAME).map(schema -> schema.toLowerCase(ENGLISH)).or(() -> engine.defaultSchema(session)),
                     List.of(),
                     Optional.empty());
             try {
-                return TableFunctionAnalysis.builder().handle(explain(InspectedQuery.of(session, catalog, query))).build();
+                return TableFunctionAnalysis.builder().handle(explain(inspector.inspect(session, catalog, query))).build();
             }
             catch (TrinoException e) {
                 // The position is in the argument, not in the statement that the client would mark
@@ -98,10 +104,10 @@ public final class ExplainFunction
     private static Explanation explain(InspectedQuery query)
     {
         return switch (query.maintenance()) {
-            case Outcome.Blocked(Obstacle obstacle) ->
-                    new Explanation(Technique.FULL_RECOMPUTE, Optional.of(obstacle.code().name()), obstacle.message(), Optional.of(obstacle.fix()));
+            case Outcome.Blocked(Reason reason) ->
+                    new Explanation(Technique.FULL_RECOMPUTE, Optional.of(reason.code().name()), reason.message(), Optional.of(reason.fix()));
             case Outcome.Possible(Maintenance rules) -> Insights.ofTechnique(rules)
-                    .map(advice -> new Explanation(rules.technique(), Optional.of(advice.code()), advice.message(), Optional.of(advice.fix())))
+                    .map(advice -> new Explanation(rules.technique(), Optional.of(advice.code().name()), advice.message(), Optional.of(advice.fix())))
                     .orElseGet(() -> new Explanation(rules.technique(), Optional.empty(), "A refresh reads what changed in the sources, and what that joins with", Optional.empty()));
         };
     }

@@ -97,7 +97,7 @@ record ForeignReport(ConnectorSession session, ViewSurvey survey, ForeignView vi
     private Map<String, Object> source(Source source)
     {
         Map<String, Object> row = new HashMap<>(Map.of(
-                "source_catalog", survey.catalog().services().catalogName().toString(),
+                "source_catalog", survey.catalog().name(),
                 "source_schema", source.name().getSchemaName(),
                 "source_name", source.name().getTableName(),
                 "source_type", SourceState.Kind.TABLE));

@@ -7,9 +7,10 @@ import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.Backlog;
-import io.trino.plugin.icebergmv.maintain.Increment;
+import io.trino.plugin.icebergmv.maintain.Increments;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
+import io.trino.plugin.icebergmv.maintain.QueryInspector;
 import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
@@ -18,6 +19,7 @@ import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.spi.TrinoException;
+import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.types.TypeUtil;
@@ -42,27 +44,31 @@ final class Insights
     private static final int ATHENA_FORMAT_VERSION = 2;
     private static final Set<TypeID> NOT_IN_ATHENA = Set.of(TypeID.TIME, TypeID.UUID, TypeID.FIXED);
     // The first is no fault, and the second would depend on who is asking
-    private static final Set<String> UNREPORTED_BREAKS = Set.of(ReasonCode.FIRST_REFRESH.name(), ReasonCode.SESSION_CHANGED.name());
+    private static final Set<ReasonCode> UNREPORTED_BREAKS = Set.of(ReasonCode.FIRST_REFRESH, ReasonCode.SESSION_CHANGED);
 
     private final Report report;
     private final MaterializedView view;
+    private final QueryInspector inspector;
+    private final TypeManager typeManager;
     private final Map<String, Reason> findings = new LinkedHashMap<>();
 
-    Insights(Report report, MaterializedView view)
+    Insights(Report report, MaterializedView view, QueryInspector inspector, TypeManager typeManager)
     {
         this.report = report;
         this.view = view;
+        this.inspector = inspector;
+        this.typeManager = typeManager;
     }
 
     static Optional<Reason> ofTechnique(Maintenance rules)
     {
         if (rules.technique() == Technique.WINDOW_FUNCTION && !rules.mergesGroups()) {
             return Optional.of(new Reason(
-                    "RECOMPUTES_PARTITIONS",
+                    ReasonCode.RECOMPUTES_PARTITIONS,
                     "A refresh recomputes each window partition that a change touches",
                     "Keep window partitions small, and sort or partition the source by their key"));
         }
-        return rules.expense().map(expense -> new Reason("RECOMPUTES_GROUPS", expense.cause() + ". So a refresh reads the sources for each group that a change touches", expense.fix()));
+        return rules.whyGroupsAreRecomputed();
     }
 
     List<Reason> find()
@@ -71,10 +77,10 @@ final class Insights
             add(ReasonCode.POLICY_FULL.because("The view's refresh_policy is FULL"));
         }
         try {
-            checkQuery(InspectedView.of(report.session(), report.survey().catalog(), view));
+            checkQuery(inspector.inspect(report.session(), report.survey().catalog(), view));
         }
         catch (TrinoException e) {
-            add(new Reason("INVALID_QUERY", "The view's query does not run as its owner: " + e.getMessage(), "Restore what it reads and the owner's rights, or replace the view"));
+            add(new Reason(ReasonCode.INVALID_QUERY, "The view's query does not run as its owner: " + e.getMessage(), "Restore what it reads and the owner's rights, or replace the view"));
         }
         checkAthena();
         return ImmutableList.copyOf(findings.values());
@@ -84,18 +90,18 @@ final class Insights
     {
         InspectedQuery query = inspected.query();
         if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules))) {
-            add(Reason.of(query.obstacle().orElseThrow()));
+            add(query.whyNotIncremental().orElseThrow());
             return;
         }
         if (view.definition().settings().refreshPolicy() != RefreshPolicy.FULL) {
-            Increment.obstacle(inspected, rules).ifPresent(this::add);
+            Increments.whyNot(inspected, rules).ifPresent(this::add);
         }
         ofTechnique(rules).ifPresent(this::add);
         if (Backlog.of(inspected) instanceof Backlog.Break(Reason reason) && !UNREPORTED_BREAKS.contains(reason.code())) {
             add(new Reason(reason.code(), "The next refresh will be full: " + reason.message(), reason.fix()));
         }
         query.analyzed().sessionValues().keySet().forEach(setting -> add(new Reason(
-                "DEPENDS_ON_SESSION",
+                ReasonCode.DEPENDS_ON_SESSION,
                 "The rows depend on the session's %s, so a refresh from a session with another is full".formatted(setting),
                 "Name the %s in the query, or always refresh with the same".formatted(setting))));
         longestWait().ifPresent(wait -> query.sources().stream().filter(source -> source.kind() == SourceState.Kind.TABLE).forEach(source -> checkRetention(source, wait)));
@@ -108,7 +114,7 @@ final class Insights
                 .orElse(Long.MAX_VALUE);
         if (retention < wait.toMillis()) {
             add(new Reason(
-                    "SNAPSHOT_RETENTION",
+                    ReasonCode.SNAPSHOT_RETENTION,
                     "Source %s keeps snapshots for %s, and up to %s pass between refreshes, so the snapshot that a refresh starts from can expire"
                             .formatted(source.tableName(), succinct(retention), succinct(wait.toMillis())),
                     "Refresh more often, or raise the source's " + MAX_SNAPSHOT_AGE_MS));
@@ -129,15 +135,15 @@ final class Insights
     {
         if (view.table().formatVersion() > ATHENA_FORMAT_VERSION) {
             add(new Reason(
-                    "ATHENA_FORMAT_VERSION",
+                    ReasonCode.ATHENA_FORMAT_VERSION,
                     "Athena cannot read Iceberg format version " + view.table().formatVersion(),
                     "Drop the view and create it with format_version = " + ATHENA_FORMAT_VERSION));
         }
-        Schema schema = TableLayout.of(view.definition(), ViewDefinition.Clustering.NONE, report.survey().catalog().services().typeManager()).schema();
+        Schema schema = TableLayout.of(view.definition(), ViewDefinition.Clustering.NONE, typeManager).schema();
         for (NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
             if (NOT_IN_ATHENA.contains(field.type().typeId())) {
                 add(new Reason(
-                        "ATHENA_COLUMN_TYPE",
+                        ReasonCode.ATHENA_COLUMN_TYPE,
                         "Athena cannot read column %s, of type %s".formatted(schema.findColumnName(field.fieldId()), field.type()),
                         "Cast it to varchar in the view's query"));
             }

@@ -5,6 +5,7 @@ import com.google.inject.Inject;
 import io.trino.metastore.Column;
 import io.trino.plugin.icebergmv.catalog.PendingHistory;
 import io.trino.plugin.icebergmv.refresh.run.RefreshLog;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 
 import java.time.Duration;
@@ -23,11 +24,12 @@ import static io.trino.plugin.icebergmv.system.ViewTable.Column.time;
 final class RefreshHistoryTable
         extends ViewTable<RefreshHistoryTable.Row>
 {
+    private final Engine engine;
     private final RefreshLog log;
     private final PendingHistory pending;
 
     @Inject
-    RefreshHistoryTable(VisibleViews views, RefreshLog log, PendingHistory pending)
+    RefreshHistoryTable(VisibleViews views, RefreshLog log, PendingHistory pending, Engine engine)
     {
         super("mv_refresh_history", views, List.of(
                 text("query_id", row -> row.refresh().queryId()),
@@ -45,6 +47,7 @@ final class RefreshHistoryTable
                 interval("estimated_full_time", row -> row.refresh().fullEstimate().map(estimate -> Duration.ofMillis(estimate.millis()))),
                 interval("estimated_incremental_time", row -> row.refresh().incrementalEstimate().map(estimate -> Duration.ofMillis(estimate.millis()))),
                 new Column<>("violations", "map(varchar, bigint)", row -> row.counted().map(RefreshRecord::violations))));
+        this.engine = engine;
         this.log = log;
         this.pending = pending;
     }
@@ -65,7 +68,7 @@ final class RefreshHistoryTable
         running.forEach(line -> lines.putIfAbsent(line.queryId(), line));
 
         boolean mayCount = report.mayCountView();
-        ErrorVisibility errors = new ErrorVisibility(report);
+        ErrorVisibility errors = new ErrorVisibility(report, engine);
         return lines.values().stream()
                 .map(refresh -> new Row(refresh, Optional.of(refresh).filter(_ -> mayCount), errors.reason(refresh)))
                 .collect(toImmutableList());

@@ -5,7 +5,7 @@ import io.airlift.log.Logger;
 import io.trino.metastore.Column;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.TableChange;
-import io.trino.plugin.icebergmv.maintain.InspectedQuery;
+import io.trino.plugin.icebergmv.maintain.QueryInspector;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -28,8 +28,10 @@ final class SourcesTable
 {
     private static final Logger log = Logger.get(SourcesTable.class);
 
+    private final QueryInspector inspector;
+
     @Inject
-    SourcesTable(VisibleViews views)
+    SourcesTable(VisibleViews views, QueryInspector inspector)
     {
         super("mv_sources", views, List.of(
                 text("source_catalog", row -> row.source().catalog()),
@@ -41,6 +43,7 @@ final class SourcesTable
                 new Column<>("changed", "boolean", Row::changed),
                 number("pending_added_rows", row -> row.pending().map(TableChange::addedRows)),
                 number("pending_deleted_rows", row -> row.pending().map(TableChange::removedRows))));
+        this.inspector = inspector;
     }
 
     @Override
@@ -84,10 +87,10 @@ final class SourcesTable
         }
     }
 
-    private static List<Row> neverRefreshed(Report report, MaterializedView view)
+    private List<Row> neverRefreshed(Report report, MaterializedView view)
     {
         try {
-            return InspectedQuery.of(report.session(), report.survey().catalog(), view.definition().query()).sources().stream()
+            return inspector.inspect(report.session(), report.survey().catalog(), view.definition().query()).sources().stream()
                     .map(source -> source.hasSnapshots() && report.mayCount(source.qualifiedName())
                             ? new Row(source, OptionalLong.empty(), source.snapshotId(), Optional.of(true), change(report, source, OptionalLong.empty(), source.snapshotId()))
                             : new Row(source, OptionalLong.empty(), OptionalLong.empty(), Optional.of(true), Optional.empty()))

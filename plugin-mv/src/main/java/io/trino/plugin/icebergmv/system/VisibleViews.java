@@ -2,12 +2,13 @@ package io.trino.plugin.icebergmv.system;
 
 import com.google.inject.Inject;
 import io.airlift.slice.Slice;
-import io.trino.plugin.icebergmv.catalog.CatalogServices;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.foreign.ForeignView;
 import io.trino.plugin.icebergmv.foreign.ForeignViews;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
@@ -36,20 +37,29 @@ public final class VisibleViews
     private static final int MAX_SINGLE_LOADS = 8;
 
     private final ViewSurveys surveys;
-    private final CatalogServices services;
     private final ForeignViews foreignViews;
+    private final CatalogName catalogName;
+    private final Engine engine;
+    private final TypeManager typeManager;
 
     @Inject
-    public VisibleViews(ViewSurveys surveys, CatalogServices services, ForeignViews foreignViews)
+    public VisibleViews(
+            ViewSurveys surveys,
+            ForeignViews foreignViews,
+            CatalogName catalogName,
+            Engine engine,
+            TypeManager typeManager)
     {
         this.surveys = surveys;
-        this.services = services;
         this.foreignViews = foreignViews;
+        this.catalogName = catalogName;
+        this.engine = engine;
+        this.typeManager = typeManager;
     }
 
     TypeManager typeManager()
     {
-        return services.typeManager();
+        return typeManager;
     }
 
     Found find(ConnectorSession tableSession, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
@@ -57,7 +67,7 @@ public final class VisibleViews
         if (constraint.isNone()) {
             return new Found(List.of(), List.of());
         }
-        ConnectorSession session = services.engine().catalogSession(tableSession, services.catalogName().toString());
+        ConnectorSession session = engine.catalogSession(tableSession, catalogName.toString());
         ViewSurvey survey = surveys.start(session);
         Domain schemaDomain = constraint.getDomain(SCHEMA_COLUMN, VARCHAR);
         Domain nameDomain = constraint.getDomain(NAME_COLUMN, VARCHAR);

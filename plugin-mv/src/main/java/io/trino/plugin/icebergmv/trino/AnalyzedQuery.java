@@ -2,7 +2,8 @@ package io.trino.plugin.icebergmv.trino;
 
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
-import io.trino.plugin.icebergmv.common.reason.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.type.Type;
 
@@ -28,7 +29,7 @@ public record AnalyzedQuery(
         List<Source> sources,
         Map<String, String> routines,
         Map<String, String> sessionValues,
-        Optional<Obstacle> volatility,
+        Optional<Reason> volatility,
         Outcome<Relation> plan)
 {
     // The keys of sessionValues
@@ -45,13 +46,13 @@ public record AnalyzedQuery(
      */
     public record Source(CatalogSchemaTableName name, Kind kind, Set<String> columns, boolean restricted, boolean versioned, OptionalLong pinnedSnapshotId)
     {
-        public Optional<Obstacle> restriction()
+        public Optional<Reason> restriction()
         {
             if (!restricted) {
                 return Optional.empty();
             }
-            return Optional.of(new Obstacle(
-                    Obstacle.Code.ACCESS_POLICY,
+            return Optional.of(new Reason(
+                    ReasonCode.ACCESS_POLICY,
                     "A row filter or a column mask applies to %s, and can change at any time".formatted(name),
                     "Let a user to whom no filter or mask applies own the view"));
         }

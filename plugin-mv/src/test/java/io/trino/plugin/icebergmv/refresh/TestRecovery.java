@@ -28,7 +28,7 @@ final class TestRecovery
         lake.run("CREATE TABLE t AS SELECT 1 AS k, 2 AS v", "CREATE MATERIALIZED VIEW base AS SELECT k FROM t", "CREATE OR REPLACE MATERIALIZED VIEW base AS SELECT v, random() AS r FROM t");
         lake.assertFails(strict + "SELECT sum(r) OVER (ORDER BY v) AS running FROM base").hasMessageContaining("WINDOW_WITHOUT_PARTITION");
 
-        // What the view underneath computes is no obstacle once it is stored
+        // What the view underneath computes is no reason once it is stored
         lake.run(strict + "SELECT v FROM base", "REFRESH MATERIALIZED VIEW base", REFRESH, "INSERT INTO t VALUES (3, 4)", "REFRESH MATERIALIZED VIEW base");
         lake.view("mv", "VALUES 2, 4").refresh(ROW_BASED);
     }

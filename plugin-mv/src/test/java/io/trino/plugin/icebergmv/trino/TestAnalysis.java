@@ -39,7 +39,7 @@ final class TestAnalysis
     }
 
     @Test
-    void testObstacles()
+    void testReasons()
     {
         Lake lake = new Lake();
         lake.run(TABLE, "CREATE VIEW today AS SELECT id, (SELECT now()) AS n FROM t", "CREATE MATERIALIZED VIEW unfilled AS SELECT id FROM t");

@@ -73,7 +73,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
                         view.id(),
                         view.version(),
                         view.rows(),
-                        view.refusal().map(Reply.Refused::toRejection)))
+                        view.rejection().map(Reply.Rejected::toRejection)))
                 .toList();
     }
 

@@ -22,7 +22,7 @@ public final class Protocol
     /**
      * Raise it with any change to a message, or to a trait or an estimate that both sides rely on.
      */
-    public static final int VERSION = 5;
+    public static final int VERSION = 6;
 
     public static final String MISMATCH = "The iceberg_mv plugin and its server extension come from different releases. Install both from one archive, and restart Trino";
 
@@ -55,8 +55,8 @@ public final class Protocol
             throw !understood.get() && e.getErrorCode().equals(NOT_SUPPORTED.toErrorCode()) ? mismatch() : e;
         }
         Object reply = Codec.decode(Optional.ofNullable(received.get()).orElseThrow(Protocol::mismatch));
-        if (reply instanceof Reply.Refused refused) {
-            throw refused.toRejection();
+        if (reply instanceof Reply.Rejected rejected) {
+            throw rejected.toRejection();
         }
         return (R) reply;
     }

@@ -15,12 +15,12 @@ import java.util.OptionalLong;
  */
 public sealed interface Reply
 {
-    record Refused(Rejection.Code code, String reason)
+    record Rejected(Rejection.Code code, String reason)
             implements Reply
     {
-        public static Refused of(Rejection rejection)
+        public static Rejected of(Rejection rejection)
         {
-            return new Refused(rejection.code(), rejection.reason());
+            return new Rejected(rejection.code(), rejection.reason());
         }
 
         public Rejection toRejection()
@@ -57,9 +57,9 @@ public sealed interface Reply
     /**
      * @param id stays through a rename, and differs for a new view of the same name
      * @param version changes with anything that decides what the view's query means, but not with its sources' rows
-     * @param refusal why it cannot be used, whatever the query asks
+     * @param rejection why it cannot be used, whatever the query asks
      */
-    record Candidate(SchemaTableName name, String id, String version, long rows, Optional<Refused> refusal) {}
+    record Candidate(SchemaTableName name, String id, String version, long rows, Optional<Rejected> rejection) {}
 
     /**
      * @param stateTypes of the hidden columns that the view stores after the declared ones

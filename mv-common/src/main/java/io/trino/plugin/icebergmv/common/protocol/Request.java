@@ -8,7 +8,7 @@ import io.trino.spi.type.Type;
 import java.util.List;
 
 /**
- * A question of the extension. Any can be answered with {@link Reply.Refused}.
+ * A question of the extension. Any can be answered with {@link Reply.Rejected}.
  *
  * @param <R> the reply otherwise
  */

@@ -3,10 +3,40 @@ package io.trino.plugin.icebergmv.common.reason;
 import com.google.errorprone.annotations.FormatMethod;
 
 /**
- * The reasons for a full refresh that lie outside the query's text.
+ * Users match on these names, so they never change.
  */
 public enum ReasonCode
 {
+    // The query cannot be maintained incrementally
+    NON_DETERMINISTIC_FUNCTION,
+    CLOCK_FUNCTION,
+    FOREIGN_SOURCE,
+    UNSUPPORTED_CONSTRUCT,
+    ACCESS_POLICY,
+    TOO_COMPLEX,
+    TABLE_FUNCTION,
+    TABLE_SAMPLE,
+    RECURSIVE_QUERY,
+    VERSIONED_SOURCE,
+    STALE_SOURCE_VIEW,
+    HIDDEN_COLUMN,
+    UNSUPPORTED_SUBQUERY,
+    UNSUPPORTED_TYPE,
+    LIMIT_WITHOUT_AGGREGATE,
+    WINDOW_WITHOUT_PARTITION,
+
+    // Only mv_insights and explain_mv give these
+    RECOMPUTES_GROUPS,
+    RECOMPUTES_PARTITIONS,
+    DEPENDS_ON_SESSION,
+    SNAPSHOT_RETENTION,
+    ATHENA_FORMAT_VERSION,
+    ATHENA_COLUMN_TYPE,
+    INVALID_QUERY,
+    MATERIALIZED_VIEW_DAMAGED,
+    NOT_INSPECTED,
+
+    // This one refresh must recompute the view
     FIRST_REFRESH,
     POLICY_FULL("Set refresh_policy to 'AUTO'"),
     FULL_IS_CHEAPER("Refresh more often, or set refresh_policy to 'INCREMENTAL'"),
@@ -35,9 +65,12 @@ public enum ReasonCode
         this.fix = fix;
     }
 
+    /**
+     * A reason with the code's usual fix.
+     */
     @FormatMethod
     public Reason because(String format, Object... arguments)
     {
-        return new Reason(name(), format.formatted(arguments), fix);
+        return new Reason(this, format.formatted(arguments), fix);
     }
 }

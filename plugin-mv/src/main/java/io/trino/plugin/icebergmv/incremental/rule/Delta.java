@@ -7,7 +7,7 @@ import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
@@ -26,7 +26,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_TYPE;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.UNSUPPORTED_TYPE;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 
@@ -104,7 +104,7 @@ public record Delta(Relation rows, boolean adds, boolean removes, boolean hasSpu
     Delta withoutSpuriousRows()
     {
         if (hasSpuriousRows && !isMatchable()) {
-            throw new ObstacleException(
+            throw new NotMaintainableException(
                     UNSUPPORTED_TYPE,
                     "Rows were both added and removed under a lookup that can fail, and have a column whose values cannot be told apart",
                     "Convert variants and sketches to other types before the subquery or outer join");

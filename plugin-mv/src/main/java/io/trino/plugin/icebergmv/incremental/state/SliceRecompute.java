@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.incremental.state;
 
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Pruning;
@@ -60,7 +60,7 @@ record SliceRecompute(Relation query, List<Column> keys, StoreColumns layout, Te
     {
         if (technique == Technique.ROW_BASED
                 && RowMerge.hasExactChange(query)
-                && ObstacleException.catching(() -> derivation.delta(query).orElseThrow()) instanceof Outcome.Possible(Delta delta)
+                && NotMaintainableException.catching(() -> derivation.delta(query).orElseThrow()) instanceof Outcome.Possible(Delta delta)
                 && !delta.removes()) {
             return RowMerge.append(layout, delta, query.columns());
         }

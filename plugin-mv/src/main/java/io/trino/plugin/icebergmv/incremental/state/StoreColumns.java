@@ -44,7 +44,7 @@ public final class StoreColumns
     private final Column action = new Column(TINYINT);
     private final Column rowId = new Column(ROW_ID_TYPE);
 
-    record Stored(Relation rows, List<Column> values, Column rowId, Column visible) {}
+    public record Stored(Relation rows, List<Column> values, Column rowId, Column visible) {}
 
     StoreColumns(List<? extends Scalar> values)
     {

@@ -18,7 +18,7 @@ public final class NotIncrementalException
     {
         super(MATERIALIZED_VIEW_NOT_INCREMENTAL, "Materialized view %s cannot be refreshed incrementally (%s): %s. Its refresh_policy is INCREMENTAL_STRICT; to recompute it once, set the session's refresh_policy to 'FULL'"
                 .formatted(view, reason.code(), reason.message()));
-        this.reasonCode = reason.code();
+        this.reasonCode = reason.code().name();
     }
 
     public String reasonCode()

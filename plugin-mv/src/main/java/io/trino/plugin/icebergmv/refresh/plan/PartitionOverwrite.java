@@ -10,6 +10,7 @@ import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.StoredRows;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionField;
@@ -47,7 +48,7 @@ public record PartitionOverwrite(String condition, StoredRows replaced)
     private static final Map<String, ChronoUnit> TIME_UNITS = Map.of("year", ChronoUnit.YEARS, "month", ChronoUnit.MONTHS, "day", ChronoUnit.DAYS, "hour", ChronoUnit.HOURS);
     private static final LocalDateTime EPOCH = LocalDateTime.ofEpochSecond(0, 0, ZoneOffset.UTC);
 
-    static Optional<PartitionOverwrite> of(InspectedView inspected, Increment.Ready increment, Backlog.Rows backlog)
+    static Optional<PartitionOverwrite> of(InspectedView inspected, Increment increment, Backlog.Rows backlog, TypeManager typeManager)
     {
         MaterializedView view = inspected.view();
         StoredRows stored = increment.stored().getFirst();
@@ -61,7 +62,7 @@ public record PartitionOverwrite(String condition, StoredRows replaced)
             PartitionField field = spec.fields().get(position);
             NestedField column = view.table().schema().findField(field.sourceId());
             int index = view.table().schema().columns().indexOf(column);
-            if (index < 0 || !canName(field, column.type()) || !stored.layout().columns().get(index).codec(inspected.typeManager().getTypeOperators()).encoder().keepsBlocks()) {
+            if (index < 0 || !canName(field, column.type()) || !stored.layout().columns().get(index).codec(typeManager.getTypeOperators()).encoder().keepsBlocks()) {
                 continue;
             }
             Optional<Set<Optional<Object>>> touched = touched(inspected, backlog, increment.rules().sourcesPartitionedBy(index), field, column.type());

@@ -33,7 +33,7 @@ public record RefreshPlan(
         RefreshState state,
         Effect effect)
 {
-    sealed interface Effect {}
+    public sealed interface Effect {}
 
     public record KeepAll()
             implements Effect {}

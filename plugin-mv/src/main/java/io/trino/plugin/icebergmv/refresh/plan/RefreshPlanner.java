@@ -1,7 +1,6 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
 import io.trino.plugin.icebergmv.algebra.Outcome;
-import io.trino.plugin.icebergmv.common.reason.Obstacle;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
@@ -9,6 +8,7 @@ import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.Backlog;
 import io.trino.plugin.icebergmv.maintain.CostModel;
 import io.trino.plugin.icebergmv.maintain.Increment;
+import io.trino.plugin.icebergmv.maintain.Increments;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.OutputColumns;
@@ -54,6 +54,7 @@ public final class RefreshPlanner
     private final InspectedView inspected;
     private final ConnectorSession session;
     private final PinnedScans scans;
+    private final Increments increments;
     private final MaterializedView view;
     private final RefreshRecord started;
     private final TypeManager typeManager;
@@ -62,14 +63,15 @@ public final class RefreshPlanner
     private final RefreshHistory history;
     private final Estimate fullEstimate;
 
-    public RefreshPlanner(InspectedView inspected, PinnedScans scans, RefreshRecord started)
+    public RefreshPlanner(InspectedView inspected, RefreshRecord started, PinnedScans scans, Increments increments, TypeManager typeManager)
     {
+        this.increments = increments;
         this.inspected = inspected;
         this.session = inspected.session();
         this.scans = scans;
         this.view = inspected.view();
         this.started = started;
-        this.typeManager = inspected.typeManager();
+        this.typeManager = typeManager;
         this.query = inspected.query();
         this.fullWork = CostModel.fullWork(inspected);
         this.history = view.history();
@@ -89,24 +91,24 @@ public final class RefreshPlanner
         return switch (Backlog.of(inspected)) {
             // A new filter can read further columns, which is not the cause to give
             case Backlog.Break _ when query.isRestricted() && view.intactState().filter(state -> !state.restricted()).isPresent() ->
-                    recompute(policy, Reason.of(query.obstacle().orElseThrow()), Optional.empty());
+                    recompute(policy, query.whyNotIncremental().orElseThrow(), Optional.empty());
             case Backlog.Break(Reason reason) -> recompute(policy, reason, Optional.empty());
             case Backlog.Rows backlog when backlog.changes().isEmpty() && query.uncertainty().isEmpty() && backlog.state().uncertainty().isEmpty() -> keep(backlog.state());
             case Backlog.Rows _ when policy == RefreshPolicy.FULL -> recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"), Optional.empty());
             case Backlog.Rows _ when !isIncrementalRefreshEnabled(session) -> recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"), Optional.empty());
-            case Backlog.Rows backlog -> switch (Increment.of(inspected, scans, backlog, Purpose.REFRESH)) {
-                case Increment.Refused(Reason reason) -> recompute(policy, reason, Optional.empty());
-                case Increment.Ready increment -> cheapest(failures.isFullTooLarge() ? RefreshPolicy.INCREMENTAL : policy, backlog, increment);
+            case Backlog.Rows backlog -> switch (increments.of(inspected, backlog, Purpose.REFRESH)) {
+                case Outcome.Blocked(Reason reason) -> recompute(policy, reason, Optional.empty());
+                case Outcome.Possible(Increment increment) -> cheapest(failures.isFullTooLarge() ? RefreshPolicy.INCREMENTAL : policy, backlog, increment);
             };
         };
     }
 
-    private RefreshPlan cheapest(RefreshPolicy policy, Backlog.Rows backlog, Increment.Ready increment)
+    private RefreshPlan cheapest(RefreshPolicy policy, Backlog.Rows backlog, Increment increment)
     {
         long storedRows = increment.stored().getFirst().rowCount();
         Optional<PartitionOverwrite> overwrite = increment.update().technique() == Technique.APPEND_ONLY
                 ? Optional.empty()
-                : PartitionOverwrite.of(inspected, increment, backlog);
+                : PartitionOverwrite.of(inspected, increment, backlog, typeManager);
         Optional<CostModel.Work> overwriteWork = overwrite
                 .map(partitions -> CostModel.overwriteWork(fullWork, (double) partitions.replaced().rowCount() / Math.max(1, storedRows), query, backlog))
                 .filter(work -> work.total() < increment.work().total());
@@ -132,7 +134,7 @@ public final class RefreshPlanner
 
     private RefreshPlan recompute(RefreshPolicy policy, Reason reason, Optional<Estimate> incrementalEstimate)
     {
-        if (policy == RefreshPolicy.INCREMENTAL_STRICT && !reason.code().equals(ReasonCode.FIRST_REFRESH.name())) {
+        if (policy == RefreshPolicy.INCREMENTAL_STRICT && reason.code() != ReasonCode.FIRST_REFRESH) {
             throw new NotIncrementalException(view.name(), reason);
         }
         ViewDefinition definition = view.definition();
@@ -148,12 +150,12 @@ public final class RefreshPlanner
         RefreshSql sql = new RefreshSql(definition, declared.size() + stateTypes.size());
         Optional<Maintenance> withState = rules.filter(found -> !stateTypes.isEmpty() || found.hidesRows());
         String rows = withState
-                .map(found -> found.recompute(new PinnedInputs(inspected, scans, Map.of(), List.of(), Purpose.REFRESH)))
+                .map(found -> found.recompute(new PinnedInputs(inspected, scans, Map.of(), List.of(), Purpose.REFRESH, 0)))
                 .orElseGet(() -> sql.everything(query.analyzed(), OutputColumns.values(inspected, "refresh")));
 
         return new RefreshPlan(
                 view,
-                started.planned(Technique.FULL_RECOMPUTE, Optional.of(reason.code()), Optional.of(reason.message()), Optional.of(fullEstimate), incrementalEstimate),
+                started.planned(Technique.FULL_RECOMPUTE, Optional.of(reason.code().name()), Optional.of(reason.message()), Optional.of(fullEstimate), incrementalEstimate),
                 sql.checked(rows),
                 withState.isPresent(),
                 newLayout,
@@ -164,14 +166,14 @@ public final class RefreshPlanner
                 new RefreshPlan.ReplaceAll());
     }
 
-    private RefreshPlan restate(Increment.Ready increment, Estimate estimate)
+    private RefreshPlan restate(Increment increment, Estimate estimate)
     {
         Maintenance.Update update = increment.update();
         RefreshPlan.Restate effect = new RefreshPlan.Restate(increment.stored().getFirst().files(), increment.stored().getLast().files());
         return incremental(increment, update.technique(), update.advice(), sqlFor(increment).checked(update.sql()), estimate, effect);
     }
 
-    private RefreshPlan update(Increment.Ready increment, Estimate estimate)
+    private RefreshPlan update(Increment increment, Estimate estimate)
     {
         Maintenance.Update update = increment.update();
         boolean deletesRows = update.technique() != Technique.APPEND_ONLY;
@@ -194,7 +196,7 @@ public final class RefreshPlanner
         return incremental(increment, update.technique(), update.advice(), rows, estimate, new RefreshPlan.Patch(patches.getFirst(), patches.getLast()));
     }
 
-    private RefreshPlan overwrite(Increment.Ready increment, PartitionOverwrite overwrite, Estimate estimate)
+    private RefreshPlan overwrite(Increment increment, PartitionOverwrite overwrite, Estimate estimate)
     {
         RefreshSql sql = sqlFor(increment);
         String rows = sql.checked(sql.filtered(increment.rules().recompute(increment.inputs()), overwrite.condition()));
@@ -204,7 +206,7 @@ public final class RefreshPlanner
         return incremental(increment, Technique.PARTITION_OVERWRITE, Optional.empty(), rows, estimate, patch);
     }
 
-    private RefreshPlan incremental(Increment.Ready increment, Technique technique, Optional<String> advice, String sql, Estimate estimate, RefreshPlan.Effect effect)
+    private RefreshPlan incremental(Increment increment, Technique technique, Optional<String> advice, String sql, Estimate estimate, RefreshPlan.Effect effect)
     {
         return new RefreshPlan(
                 view,
@@ -219,7 +221,7 @@ public final class RefreshPlanner
                 effect);
     }
 
-    private RefreshSql sqlFor(Increment.Ready increment)
+    private RefreshSql sqlFor(Increment increment)
     {
         return new RefreshSql(view.definition(), increment.stored().getFirst().layout().columns().size());
     }
@@ -250,7 +252,7 @@ public final class RefreshPlanner
                 query.sources(),
                 query.analyzed().routines(),
                 query.analyzed().sessionValues(),
-                query.uncertainty().map(Obstacle::message),
+                query.uncertainty().map(Reason::message),
                 query.isRestricted(),
                 view.definition().settings().expectations(),
                 stateSignature,

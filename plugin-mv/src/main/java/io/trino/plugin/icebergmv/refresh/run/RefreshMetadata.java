@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.refresh.run;
 
+import com.google.inject.Inject;
 import io.airlift.slice.Slice;
 import io.trino.filesystem.Locations;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
@@ -61,12 +62,13 @@ public final class RefreshMetadata
     private final IcebergMetadata tables;
     private final TypeManager typeManager;
 
-    public RefreshMetadata(RefreshRuns runs, ViewCatalog catalog, IcebergMetadata tables)
+    @Inject
+    public RefreshMetadata(RefreshRuns runs, ViewCatalog catalog, IcebergMetadata tables, TypeManager typeManager)
     {
         this.runs = runs;
         this.catalog = catalog;
         this.tables = tables;
-        this.typeManager = catalog.services().typeManager();
+        this.typeManager = typeManager;
     }
 
     /**

@@ -7,11 +7,13 @@ import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.refresh.RefreshStats;
 import io.trino.plugin.icebergmv.refresh.commit.DistinctCounts;
 import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
+import io.trino.plugin.icebergmv.refresh.plan.RefreshPlans;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
 
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
 import static io.airlift.json.JsonCodecBinder.jsonCodecBinder;
+import static io.trino.plugin.icebergmv.catalog.TransactionScope.TRANSACTION;
 import static org.weakref.jmx.guice.ExportBinder.newExporter;
 
 public final class RefreshModule
@@ -27,6 +29,9 @@ public final class RefreshModule
         binder.bind(RefreshServices.class).in(SINGLETON);
         binder.bind(Upkeep.class).in(SINGLETON);
         binder.bind(DistinctCounts.class).in(SINGLETON);
+        binder.bind(RefreshPlans.class).in(TRANSACTION);
+        binder.bind(RefreshRuns.class).in(TRANSACTION);
+        binder.bind(RefreshMetadata.class).in(TRANSACTION);
         jsonCodecBinder(binder).bindJsonCodec(WriteResult.class);
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RefreshSessionProperties.class).in(SINGLETON);
         newExporter(binder).export(RefreshStats.class).withGeneratedName();

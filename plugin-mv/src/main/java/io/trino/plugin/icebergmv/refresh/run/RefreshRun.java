@@ -4,21 +4,15 @@ import com.google.common.base.Throwables;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergErrorCode;
 import io.trino.plugin.icebergmv.catalog.StagedTable;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.catalog.ViewCycles;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
-import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.refresh.commit.RefreshCommit;
 import io.trino.plugin.icebergmv.refresh.plan.FailedRefreshes;
 import io.trino.plugin.icebergmv.refresh.plan.NotIncrementalException;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
-import io.trino.plugin.icebergmv.refresh.plan.RefreshPlanner;
+import io.trino.plugin.icebergmv.refresh.plan.RefreshPlans;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
-import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
-import io.trino.plugin.icebergmv.security.EncryptedSources;
 import io.trino.plugin.icebergmv.trino.Caller;
-import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
@@ -54,7 +48,6 @@ final class RefreshRun
     private final RefreshServices services;
     private final MaterializedView view;
     private final FileIO io;
-    private final Engine engine;
 
     private RefreshRecord record;
     private Optional<RefreshPlan> plan = Optional.empty();
@@ -65,26 +58,18 @@ final class RefreshRun
     /**
      * Plans the refresh. The engine has not yet checked the user's right to it, so a failure is kept for {@link #start}.
      */
-    RefreshRun(RefreshServices services, ConnectorSession session, ViewCatalog catalog, PinnedScans scans, MaterializedView view)
+    RefreshRun(RefreshServices services, RefreshPlans plans, ConnectorSession session, MaterializedView view, FileIO io)
     {
         this.services = services;
         this.view = view;
-        this.engine = catalog.services().engine();
-        this.io = catalog.table(session, view.name()).orElseThrow().io();
+        this.io = io;
         Optional<RefreshRequest> request = services.tickets().request(session, view.name());
         long startMillis = session.getStart().toEpochMilli();
         this.record = request.map(found -> found.toRecord(session.getQueryId(), session.getUser(), startMillis))
                 .orElseGet(() -> RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, startMillis));
         try {
             Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
-            InspectedView inspected = InspectedView.of(session, catalog, view);
-            new ViewCycles(session, catalog).checkRefresh(view, inspected.query().sources());
-            EncryptedSources.check(session, catalog, inspected.query().analyzed());
-            RefreshPlan planned = new RefreshPlanner(inspected, scans, record).plan(policy, new FailedRefreshes(services.log().historyOf(view)));
-            if (planned.effect() instanceof RefreshPlan.ReplaceAll) {
-                EncryptedSources.checkBeneathViews(session, catalog, inspected.query().analyzed());
-            }
-            plan = Optional.of(planned);
+            plan = Optional.of(plans.plan(session, view, record, policy, new FailedRefreshes(services.log().historyOf(view))));
             record = plan.get().record();
         }
         catch (RuntimeException e) {
@@ -154,7 +139,7 @@ final class RefreshRun
         if (reached != Phase.RUNNING && reached != Phase.IN_DOUBT) {
             return;
         }
-        failure = failure.or(() -> engine.failure(session));
+        failure = failure.or(() -> services.engine().failure(session));
         RefreshRecord failed = record.failed(
                 failure.map(RefreshRun::codeOf).orElse(QUERY_FAILED),
                 failure.map(RefreshLog::messageOf).orElse("The query failed or was cancelled. Its error is in Trino's record of the query"),

@@ -1,8 +1,9 @@
 package io.trino.plugin.icebergmv.refresh.run;
 
+import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
-import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.refresh.plan.RefreshPlans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
@@ -21,17 +22,18 @@ import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
 public final class RefreshRuns
 {
     private final RefreshServices services;
+    private final RefreshPlans plans;
     private final ViewCatalog catalog;
-    private final PinnedScans scans;
     private final Map<String, RefreshRun> runs = new ConcurrentHashMap<>();
     // A query that is cancelled ends while its analysis goes on
     private final Set<String> endedQueries = ConcurrentHashMap.newKeySet();
 
-    public RefreshRuns(RefreshServices services, ViewCatalog catalog, PinnedScans scans)
+    @Inject
+    public RefreshRuns(RefreshServices services, RefreshPlans plans, ViewCatalog catalog)
     {
         this.services = services;
+        this.plans = plans;
         this.catalog = catalog;
-        this.scans = scans;
     }
 
     /**
@@ -48,7 +50,7 @@ public final class RefreshRuns
      */
     public String prepare(ConnectorSession session, MaterializedView view)
     {
-        RefreshRun run = new RefreshRun(services, session, catalog, scans, view);
+        RefreshRun run = new RefreshRun(services, plans, session, view, catalog.table(session, view.name()).orElseThrow().io());
         runs.put(session.getQueryId(), run);
         return run.plan().map(RefreshPlan::sql).orElse(view.definition().sql());
     }

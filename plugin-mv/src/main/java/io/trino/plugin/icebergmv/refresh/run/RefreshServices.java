@@ -7,11 +7,13 @@ import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.refresh.commit.DistinctCounts;
 import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
+import io.trino.plugin.icebergmv.trino.Engine;
 
 /**
  * What every refresh shares.
  */
 public record RefreshServices(
+        Engine engine,
         ViewCommitter committer,
         DeletionVectorWriter deletionVectorWriter,
         DistinctCounts distinctCounts,

@@ -15,4 +15,4 @@ import java.util.function.Supplier;
  * @param fileSchema has every field that {@code columns} read
  * @param rows about how many there are
  */
-record FileScan(BaseTable table, Schema fileSchema, Map<String, ColumnHandle> columns, Supplier<List<FileChange>> files, long rows) {}
+public record FileScan(BaseTable table, Schema fileSchema, Map<String, ColumnHandle> columns, Supplier<List<FileChange>> files, long rows) {}

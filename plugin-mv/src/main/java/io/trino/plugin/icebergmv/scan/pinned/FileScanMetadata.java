@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.scan.pinned;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.scan.Handles;
@@ -19,6 +20,7 @@ import io.trino.spi.connector.ConstraintApplicationResult;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.statistics.TableStatistics;
+import io.trino.spi.type.TypeManager;
 import io.trino.spi.type.TypeOperators;
 
 import java.util.List;
@@ -39,11 +41,12 @@ public final class FileScanMetadata
     private final IcebergMetadata tables;
     private final TypeOperators operators;
 
-    public FileScanMetadata(PinnedScans scans, IcebergMetadata tables, TypeOperators operators)
+    @Inject
+    public FileScanMetadata(PinnedScans scans, IcebergMetadata tables, TypeManager typeManager)
     {
         this.scans = scans;
         this.tables = tables;
-        this.operators = operators;
+        this.operators = typeManager.getTypeOperators();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.scan.pinned;
 
 import com.google.common.collect.Lists;
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableHandle;
@@ -74,12 +75,13 @@ public final class PinnedScans
     private final Set<Long> openSnapshotIds = new HashSet<>();
     private boolean closed;
 
-    public PinnedScans(ViewCatalog catalog, IcebergMetadata tables, OpenReads openReads)
+    @Inject
+    public PinnedScans(ViewCatalog catalog, IcebergMetadata tables, OpenReads openReads, TypeManager typeManager)
     {
         this.catalog = catalog;
         this.tables = tables;
         this.openReads = openReads;
-        this.typeManager = catalog.services().typeManager();
+        this.typeManager = typeManager;
     }
 
     /**
@@ -223,7 +225,7 @@ public final class PinnedScans
     {
         long token = newToken();
         pins.put(token, new Pin(session.getQueryId(), name, handle));
-        return "%s FOR VERSION AS OF BIGINT '%s'".formatted(Sql.name(catalog.services().catalogName().toString(), name.getSchemaName(), name.getTableName()), token);
+        return "%s FOR VERSION AS OF BIGINT '%s'".formatted(Sql.name(catalog.name(), name.getSchemaName(), name.getTableName()), token);
     }
 
     private FileFields sourceLayout(ConnectorSession session, SchemaTableName name)

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.scan.pinned;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
+import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableHandle;
@@ -32,6 +33,7 @@ public final class ScanStatistics
     private final ViewCatalog catalog;
     private final IcebergMetadata tables;
 
+    @Inject
     public ScanStatistics(ViewCatalog catalog, IcebergMetadata tables)
     {
         this.catalog = catalog;

@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.trino.internal;
 
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.type.Type;
 import io.trino.sql.analyzer.Analysis;
@@ -18,8 +18,8 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.HIDDEN_COLUMN;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_CONSTRUCT;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.HIDDEN_COLUMN;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.UNSUPPORTED_CONSTRUCT;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -85,7 +85,7 @@ final class Bindings
     Column readable(Column column)
     {
         if (hidden.containsKey(column)) {
-            throw new ObstacleException(HIDDEN_COLUMN, "The hidden column %s can change while no row does".formatted(hidden.get(column)), "Leave it out of the query");
+            throw new NotMaintainableException(HIDDEN_COLUMN, "The hidden column %s can change while no row does".formatted(hidden.get(column)), "Leave it out of the query");
         }
         return column;
     }
@@ -104,8 +104,8 @@ final class Bindings
         return analysis.getOutputDescriptor(node).getAllFields().stream().map(Field::getType).collect(toImmutableList());
     }
 
-    static ObstacleException unsupported(String construct)
+    static NotMaintainableException unsupported(String construct)
     {
-        return new ObstacleException(UNSUPPORTED_CONSTRUCT, construct + " has no incremental rule", "Express it another way, or apply it when reading the view");
+        return new NotMaintainableException(UNSUPPORTED_CONSTRUCT, construct + " has no incremental rule", "Express it another way, or apply it when reading the view");
     }
 }

@@ -5,7 +5,7 @@ import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Correlation;
 import io.trino.plugin.icebergmv.algebra.FullJoin;
 import io.trino.plugin.icebergmv.algebra.Lateral;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Pushdown;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
@@ -33,7 +33,7 @@ import java.util.stream.Stream;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_SUBQUERY;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.UNSUPPORTED_SUBQUERY;
 
 final class JoinBinder
 {
@@ -85,7 +85,7 @@ final class JoinBinder
         Correlation correlation = new Correlation();
         if (!correlation.outerColumns(leftBlock.relation()).equals(correlation.outerColumns(left))
                 || !correlation.outerColumns(rightBlock.relation()).equals(correlation.outerColumns(right))) {
-            throw new ObstacleException(UNSUPPORTED_SUBQUERY, "A subquery in the ON clause of an outer join reads both sides", "Move it into a subquery in FROM, on one side of the join");
+            throw new NotMaintainableException(UNSUPPORTED_SUBQUERY, "A subquery in the ON clause of an outer join reads both sides", "Move it into a subquery in FROM, on one side of the join");
         }
         return join(leftBlock.relation(), rightBlock.relation(), ImmutableList.copyOf(conjuncts));
     }

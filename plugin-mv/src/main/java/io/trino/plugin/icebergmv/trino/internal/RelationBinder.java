@@ -3,7 +3,7 @@ package io.trino.plugin.icebergmv.trino.internal;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
@@ -40,13 +40,13 @@ import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.RECURSIVE_QUERY;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TABLE_FUNCTION;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_SUBQUERY;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.RECURSIVE_QUERY;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.TABLE_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.UNSUPPORTED_SUBQUERY;
 import static java.util.Locale.ENGLISH;
 
 /**
- * Turns an analyzed query into a relation. What it does not know is an obstacle.
+ * Turns an analyzed query into a relation. What it does not know is a reason.
  */
 final class RelationBinder
 {
@@ -95,7 +95,7 @@ final class RelationBinder
             case SetOperation operation -> new SetOperationBinder(this).bind(operation);
             case io.trino.sql.tree.Values values -> values(values);
             case io.trino.sql.tree.Unnest unnest -> unnest(unnest, Values.oneEmptyRow(), false);
-            case TableFunctionInvocation function -> throw new ObstacleException(
+            case TableFunctionInvocation function -> throw new NotMaintainableException(
                     TABLE_FUNCTION, "Table function %s has no incremental rule".formatted(function.getName()), "Use UNNEST, or name the columns");
             case PatternRecognitionRelation _ -> throw Bindings.unsupported("MATCH_RECOGNIZE");
             case JsonTable _ -> throw Bindings.unsupported("JSON_TABLE");
@@ -130,7 +130,7 @@ final class RelationBinder
             return scan(table);
         }
         if (analysis.isExpandableQuery(named)) {
-            throw new ObstacleException(RECURSIVE_QUERY, "WITH RECURSIVE has no incremental rule", "Write out the levels that are needed as joins");
+            throw new NotMaintainableException(RECURSIVE_QUERY, "WITH RECURSIVE has no incremental rule", "Write out the levels that are needed as joins");
         }
         Bound bound = Nodes.isCatalogObject(analysis, table) ? bindings.insideView(() -> bind(named)) : bind(named);
 
@@ -159,7 +159,7 @@ final class RelationBinder
     private Bound values(io.trino.sql.tree.Values values)
     {
         if (values.getRows().stream().anyMatch(ExpressionBinder::hasSubquery)) {
-            throw new ObstacleException(UNSUPPORTED_SUBQUERY, "A subquery in VALUES has no incremental rule", "Write the rows as SELECT ... UNION ALL SELECT ...");
+            throw new NotMaintainableException(UNSUPPORTED_SUBQUERY, "A subquery in VALUES has no incremental rule", "Write the rows as SELECT ... UNION ALL SELECT ...");
         }
         ExpressionBinder expressions = new ExpressionBinder(this, new QueryBlock(analysis, analysis.getScope(values), Values.oneEmptyRow()));
         List<Column> columns = bindings.fieldTypes(values).stream().map(Column::new).collect(toImmutableList());

@@ -6,7 +6,7 @@ import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Filter;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
@@ -32,7 +32,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.UNSUPPORTED_TYPE;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.UNSUPPORTED_TYPE;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 
@@ -73,7 +73,7 @@ final class SetOperationBinder
         if (!operation.isDistinct() && !columns.stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical)) {
             // Equal rows can differ, so copies of one of them cannot stand for the others
             if (!columns.stream().map(Column::type).allMatch(Type::isOrderable)) {
-                throw new ObstacleException(UNSUPPORTED_TYPE, "INTERSECT ALL or EXCEPT ALL compares maps or variants, which can be equal and yet differ", "Convert them to arrays or text");
+                throw new NotMaintainableException(UNSUPPORTED_TYPE, "INTERSECT ALL or EXCEPT ALL compares maps or variants, which can be equal and yet differ", "Convert them to arrays or text");
             }
             Column number = new Column(BIGINT);
             Relation numbered = new Window(rows, columns, ImmutableMap.of(

@@ -13,7 +13,7 @@ import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.TableHandle;
 import io.trino.metadata.ViewDefinition;
-import io.trino.plugin.icebergmv.algebra.ObstacleException;
+import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
@@ -111,7 +111,7 @@ public final class TrinoEngine
                 .or(() -> sources.stream().flatMap(source -> Eligibility.ofSource(source).stream()).findFirst())
                 .or(() -> Eligibility.ofFunctions(services.accessControl(), session, analysis, sources, routines.bodies()))
                 .<Outcome<Relation>>map(Outcome.Blocked::new)
-                .orElseGet(() -> ObstacleException.catching(() -> RelationBinder.bindQuery(analysis, stored, query)));
+                .orElseGet(() -> NotMaintainableException.catching(() -> RelationBinder.bindQuery(analysis, stored, query)));
 
         return new AnalyzedQuery(
                 analysis.getOutputDescriptor().getVisibleFields().stream()

@@ -2,7 +2,7 @@ package io.trino.plugin.icebergmv.trino.internal;
 
 import com.google.common.collect.ImmutableSet;
 import io.trino.connector.system.GlobalSystemConnector;
-import io.trino.plugin.icebergmv.common.reason.Obstacle;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.tree.CurrentCatalog;
@@ -25,10 +25,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.CLOCK_FUNCTION;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.NON_DETERMINISTIC_FUNCTION;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TABLE_FUNCTION;
-import static io.trino.plugin.icebergmv.common.reason.Obstacle.Code.TABLE_SAMPLE;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.CLOCK_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.NON_DETERMINISTIC_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.TABLE_FUNCTION;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.TABLE_SAMPLE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.CLOCK;
 
 /**
@@ -39,18 +39,18 @@ final class Volatility
     private static final Set<String> PURE_TABLE_FUNCTIONS = ImmutableSet.of("sequence", "exclude_columns");
     private static final String CLOCK_FIX = "Use the clock only in WHERE, in the view's own query, or compute this value when reading the view";
 
-    private final List<Obstacle> untracked = new ArrayList<>();
-    private final List<Obstacle> plainClock = new ArrayList<>();
+    private final List<Reason> untracked = new ArrayList<>();
+    private final List<Reason> plainClock = new ArrayList<>();
 
     Volatility(Analysis analysis, List<Node> nodes, Dependencies dependencies)
     {
         nodes.forEach(node -> inspectRelation(analysis, node));
         for (Dependencies.Use use : dependencies.uses()) {
-            obstacle(use).ifPresent((use.dependency() == CLOCK && !use.inRoutine() ? plainClock : untracked)::add);
+            reasonFor(use).ifPresent((use.dependency() == CLOCK && !use.inRoutine() ? plainClock : untracked)::add);
         }
     }
 
-    Optional<Obstacle> any()
+    Optional<Reason> any()
     {
         return beyondPlainClock().or(() -> plainClock.stream().findFirst());
     }
@@ -58,7 +58,7 @@ final class Volatility
     /**
      * Leaves out the clock functions that the query or its views call, which an incremental refresh can follow.
      */
-    Optional<Obstacle> beyondPlainClock()
+    Optional<Reason> beyondPlainClock()
     {
         return untracked.stream().findFirst();
     }
@@ -80,10 +80,10 @@ final class Volatility
     private void inspectRelation(Analysis analysis, Node node)
     {
         if (node instanceof SampledRelation) {
-            untracked.add(new Obstacle(TABLE_SAMPLE, "TABLESAMPLE picks other rows each time", "Filter on a hash of a key instead"));
+            untracked.add(new Reason(TABLE_SAMPLE, "TABLESAMPLE picks other rows each time", "Filter on a hash of a key instead"));
         }
         if (node instanceof TableFunctionInvocation function && !isPure(analysis, function)) {
-            untracked.add(new Obstacle(TABLE_FUNCTION, "The rows of table function %s can change without notice".formatted(function.getName()), "Store its rows in a table and read that"));
+            untracked.add(new Reason(TABLE_FUNCTION, "The rows of table function %s can change without notice".formatted(function.getName()), "Store its rows in a table and read that"));
         }
     }
 
@@ -93,20 +93,20 @@ final class Volatility
                 && PURE_TABLE_FUNCTIONS.contains(function.getName().getSuffix());
     }
 
-    private static Optional<Obstacle> obstacle(Dependencies.Use use)
+    private static Optional<Reason> reasonFor(Dependencies.Use use)
     {
         return switch (use.dependency()) {
-            case CLOCK -> Optional.of(new Obstacle(CLOCK_FUNCTION, "The query reads the clock through " + use.subject(), CLOCK_FIX));
-            case TODAY -> Optional.of(new Obstacle(CLOCK_FUNCTION, "The query depends on today's date through " + use.subject(), "Convert a timestamp instead"));
-            case CHANCE -> Optional.of(new Obstacle(
+            case CLOCK -> Optional.of(new Reason(CLOCK_FUNCTION, "The query reads the clock through " + use.subject(), CLOCK_FIX));
+            case TODAY -> Optional.of(new Reason(CLOCK_FUNCTION, "The query depends on today's date through " + use.subject(), "Convert a timestamp instead"));
+            case CHANCE -> Optional.of(new Reason(
                     NON_DETERMINISTIC_FUNCTION,
                     "The query calls %s, which is not deterministic".formatted(use.subject()),
                     "Store the value in a source table, or compute it when reading the view"));
-            case CALLER -> Optional.of(new Obstacle(
+            case CALLER -> Optional.of(new Reason(
                     NON_DETERMINISTIC_FUNCTION,
                     "%s reads %s, which can differ between sessions".formatted(use.inRoutine() ? "A routine" : "The query", use.subject()),
                     use.inRoutine() ? "Pass the value to the routine as an argument" : "Compute it when reading the view"));
-            case ANYTHING -> Optional.of(new Obstacle(
+            case ANYTHING -> Optional.of(new Reason(
                     NON_DETERMINISTIC_FUNCTION,
                     "The query uses %s, which another plugin runs, and which may read the clock or the session".formatted(use.subject()),
                     "If its result depends on its arguments alone, name it in the catalog's mv.pure-functions"));

@@ -1,6 +1,9 @@
-package io.trino.plugin.icebergmv.catalog;
+package io.trino.plugin.icebergmv.security;
 
+import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.trino.Caller;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.trino.VersionedNames;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -15,12 +18,15 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class VersionedReads
 {
-    private final CatalogServices services;
+    private final ViewCatalog catalog;
+    private final Engine engine;
     private final Map<String, VersionedNames> byQuery = new ConcurrentHashMap<>();
 
-    VersionedReads(CatalogServices services)
+    @Inject
+    public VersionedReads(ViewCatalog catalog, Engine engine)
     {
-        this.services = services;
+        this.catalog = catalog;
+        this.engine = engine;
     }
 
     /**
@@ -28,7 +34,7 @@ public final class VersionedReads
      */
     public void check(ConnectorSession session, SchemaTableName view, Caller caller)
     {
-        CatalogSchemaTableName name = new CatalogSchemaTableName(services.catalogName().toString(), view);
+        CatalogSchemaTableName name = catalog.qualified(view);
         if (caller == Caller.READ && namesOf(session).contains(session, name)) {
             throw VersionedNames.refusal(name);
         }
@@ -44,6 +50,6 @@ public final class VersionedReads
 
     private VersionedNames namesOf(ConnectorSession session)
     {
-        return byQuery.computeIfAbsent(session.getQueryId(), _ -> services.engine().versionedNames());
+        return byQuery.computeIfAbsent(session.getQueryId(), _ -> engine.versionedNames());
     }
 }

@@ -3,6 +3,8 @@ package io.trino.plugin.icebergmv.incremental;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.state.GroupState;
 import io.trino.plugin.icebergmv.incremental.state.Top;
 
@@ -14,18 +16,20 @@ import static java.lang.String.join;
 /**
  * What in a query makes a refresh go back to the sources for the groups that a change touches.
  */
-public record Expense(String cause, String fix)
+final class RecomputedGroups
 {
-    static Expense of(Relation query)
+    private RecomputedGroups() {}
+
+    static Reason why(Relation query)
     {
         Top top = Top.of(query);
         if (!(top.core() instanceof Aggregate aggregate)) {
-            return new Expense(
+            return reason(
                     "An aggregate, INTERSECT or EXCEPT lies under a join, a union or a subquery, where it has no stored state",
                     "Keep its groups small, or move it into a materialized view of its own");
         }
         if (top.readsClock()) {
-            return new Expense("A condition on the groups reads the clock", "Apply that condition when reading the view");
+            return reason("A condition on the groups reads the clock", "Apply that condition when reading the view");
         }
         List<String> unmerged = aggregate.calls().entrySet().stream()
                 .filter(call -> GroupState.mergeable(new Aggregate(aggregate.input(), aggregate.keys(), Map.of(call.getKey(), call.getValue()))).isEmpty())
@@ -33,15 +37,20 @@ public record Expense(String cause, String fix)
                 .distinct()
                 .toList();
         if (!unmerged.isEmpty()) {
-            return new Expense(
+            return reason(
                     "A change cannot be merged into the value of %s as the query uses it".formatted(join(", ", unmerged)),
                     "Keep groups small, or use only count, min, max, and sum and avg of numbers");
         }
         if (aggregate.calls().values().stream().anyMatch(Call::distinct)) {
-            return new Expense("An aggregate has DISTINCT, whose values are not stored", "Sort the source by the distinct column, or group by it and aggregate when reading the view");
+            return reason("An aggregate has DISTINCT, whose values are not stored", "Sort the source by the distinct column, or group by it and aggregate when reading the view");
         }
-        return new Expense(
+        return reason(
                 "The aggregate reads or stores values that cannot be compared exactly, such as sums of floating-point numbers or rows that sort alike",
                 "Keep groups small, or use decimals and orders with no ties under the aggregate");
+    }
+
+    private static Reason reason(String cause, String fix)
+    {
+        return new Reason(ReasonCode.RECOMPUTES_GROUPS, cause + ". So a refresh reads the sources for each group that a change touches", fix);
     }
 }
