@@ -5,11 +5,28 @@ import com.google.common.collect.ImmutableList;
 import java.util.List;
 
 /**
- * @param leftIsSmall whether to write it as a right join, so that the left rows can prune the scan of the right ones
+ * Each left row, with its matches or with NULLs.
  */
-public record LeftJoin(Relation left, Relation right, List<Scalar> conjuncts, boolean leftIsSmall)
+public record LeftJoin(Relation left, Relation right, List<Scalar> conjuncts, BuildSide buildSide)
         implements Relation
 {
+    /**
+     * The input that Trino is to hold in memory.
+     */
+    public enum BuildSide
+    {
+        /**
+         * Written as a right join, so that the left rows can prune the scan of the right ones.
+         */
+        LEFT,
+        RIGHT,
+    }
+
+    public boolean leftIsSmall()
+    {
+        return buildSide == BuildSide.LEFT;
+    }
+
     @Override
     public List<Column> columns()
     {
@@ -25,7 +42,7 @@ public record LeftJoin(Relation left, Relation right, List<Scalar> conjuncts, bo
     @Override
     public Relation withInputs(List<Relation> replaced)
     {
-        return new LeftJoin(replaced.get(0), replaced.get(1), conjuncts, leftIsSmall);
+        return new LeftJoin(replaced.get(0), replaced.get(1), conjuncts, buildSide);
     }
 
     @Override

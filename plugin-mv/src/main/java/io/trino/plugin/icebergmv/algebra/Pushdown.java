@@ -51,7 +51,7 @@ public final class Pushdown
         return filter(new InnerJoin(ImmutableList.copyOf(inputs), ImmutableList.copyOf(joined)), Relation.concat(above, conjuncts));
     }
 
-    public static Relation leftJoin(Relation left, Relation right, List<Scalar> conjuncts, boolean leftIsSmall)
+    public static Relation leftJoin(Relation left, Relation right, List<Scalar> conjuncts, LeftJoin.BuildSide buildSide)
     {
         Relation filtered = right;
         List<Scalar> kept = new ArrayList<>();
@@ -63,7 +63,7 @@ public final class Pushdown
                 kept.add(conjunct);
             }
         }
-        return new LeftJoin(left, filtered, ImmutableList.copyOf(kept), leftIsSmall);
+        return new LeftJoin(left, filtered, ImmutableList.copyOf(kept), buildSide);
     }
 
     public static FullJoin fullJoin(Relation left, Relation right, List<Scalar> conjuncts)

@@ -14,6 +14,7 @@ import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.incremental.pass.ImpliedFilters;
+import io.trino.plugin.icebergmv.incremental.pass.Passes;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Rule.Origin;
@@ -116,16 +117,16 @@ final class CompiledMaintenance
     @Override
     public String recompute(Inputs inputs)
     {
-        return strategy.layout().print(strategy.recompute(new Derivation(inputs, false)));
+        return strategy.layout().print(strategy.recompute(new Derivation(inputs, List.of())));
     }
 
     @Override
     public Outcome<Update> update(Inputs inputs)
     {
         return NotMaintainableException.catching(() -> {
-            Plan plan = plan(new Derivation(inputs, false));
+            Plan plan = plan(Passes.derivation(inputs));
             if (StageEstimate.of(plan.writes()) > inputs.maxStages()) {
-                plan = plan(new Derivation(inputs, true));
+                plan = plan(Passes.derivationInFewStages(inputs));
             }
             if (StageEstimate.of(plan.writes()) > inputs.maxStages()) {
                 throw new NotMaintainableException(

@@ -68,6 +68,14 @@ public interface Inputs
     boolean storesManyRows();
 
     /**
+     * False to derive the change by the plain rules alone, which is slower and must give the same rows.
+     */
+    default boolean usesPasses()
+    {
+        return true;
+    }
+
+    /**
      * The most stages that Trino allows a query.
      */
     int maxStages();

@@ -120,6 +120,12 @@ public final class PinnedInputs
     }
 
     @Override
+    public boolean usesPasses()
+    {
+        return RefreshSessionProperties.arePassesEnabled(session);
+    }
+
+    @Override
     public int maxStages()
     {
         return maxStages;

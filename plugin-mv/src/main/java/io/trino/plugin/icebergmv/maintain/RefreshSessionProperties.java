@@ -8,6 +8,7 @@ import io.trino.spi.session.PropertyMetadata;
 import java.util.List;
 import java.util.Optional;
 
+import static io.trino.spi.session.PropertyMetadata.booleanProperty;
 import static io.trino.spi.session.PropertyMetadata.enumProperty;
 import static io.trino.spi.session.PropertyMetadata.longProperty;
 
@@ -16,18 +17,25 @@ public final class RefreshSessionProperties
 {
     private static final String REFRESH_POLICY = "refresh_policy";
     private static final String SMALL_VIEW_ROWS = "small_view_rows";
+    private static final String PASSES_ENABLED = "incremental_passes_enabled";
 
     @Override
     public List<PropertyMetadata<?>> getSessionProperties()
     {
         return List.of(
                 enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
+                booleanProperty(PASSES_ENABLED, "Speed up incremental plans. Off, the plain rules give the same rows", true, true),
                 longProperty(SMALL_VIEW_ROWS, "An incremental refresh writes an aggregate view with fewer rows as one new file. A query merges a stale view of a hundred times that in one pass", 5000L, false));
     }
 
     public static Optional<RefreshPolicy> refreshPolicy(ConnectorSession session)
     {
         return Optional.ofNullable(session.getProperty(REFRESH_POLICY, RefreshPolicy.class));
+    }
+
+    static boolean arePassesEnabled(ConnectorSession session)
+    {
+        return session.getProperty(PASSES_ENABLED, Boolean.class);
     }
 
     static long smallViewRows(ConnectorSession session)

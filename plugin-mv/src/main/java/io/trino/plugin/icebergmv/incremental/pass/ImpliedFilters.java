@@ -14,13 +14,11 @@ import io.trino.plugin.icebergmv.algebra.Pushdown;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Unnest;
-import io.trino.plugin.icebergmv.incremental.rule.Anchor;
 import io.trino.plugin.icebergmv.incremental.rule.Failures;
-import io.trino.plugin.icebergmv.incremental.rule.JoinGraph;
+import io.trino.plugin.icebergmv.incremental.rule.LookupSource;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
 
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
 import java.util.List;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -37,7 +35,7 @@ public final class ImpliedFilters
     {
         Relation guarded = switch (relation) {
             case InnerJoin join -> acrossKeys(join);
-            case LeftJoin _, Correlated _ -> intoAnchors(relation);
+            case LeftJoin _, Correlated _ -> intoLookupSources(relation);
             default -> relation;
         };
         return guarded.withInputs(guarded.inputs().stream().map(ImpliedFilters::addTo).collect(toImmutableList()));
@@ -49,36 +47,34 @@ public final class ImpliedFilters
         if (known.isEmpty()) {
             return join;
         }
-        JoinGraph graph = new JoinGraph(join.inputs(), join.conjuncts());
         List<Relation> inputs = new ArrayList<>();
         for (Relation input : join.inputs()) {
             List<Scalar> implied = new ArrayList<>();
             for (Column column : input.columns()) {
-                graph.equalTo(column).forEach(equal -> implied.addAll(moved(known, equal, column)));
+                join.equalTo(column).forEach(equal -> implied.addAll(moved(known, equal, column)));
             }
             inputs.add(guard(input, implied));
         }
         return join.withInputs(ImmutableList.copyOf(inputs));
     }
 
-    private static Relation intoAnchors(Relation lookup)
+    private static Relation intoLookupSources(Relation lookup)
     {
         Relation left = lookup.inputs().getFirst();
         List<Scalar> known = conditionsOf(left);
         if (known.isEmpty()) {
             return lookup;
         }
-        IdentityHashMap<Relation, Relation> guarded = new IdentityHashMap<>();
-        for (Anchor anchor : Anchor.findAll(lookup)) {
+        Relation right = LookupSource.rightWith(lookup, source -> {
             List<Scalar> implied = new ArrayList<>();
-            for (Scalar.Equal key : anchor.keys()) {
+            for (Scalar.Equal key : source.keys()) {
                 if (key.left() instanceof Column outer && key.right() instanceof Column inner) {
                     implied.addAll(moved(known, outer, inner));
                 }
             }
-            guarded.put(anchor.relation(), guard(anchor.relation(), implied));
-        }
-        return lookup.withInputs(ImmutableList.of(left, Anchor.replace(lookup.inputs().getLast(), guarded)));
+            return guard(source.relation(), implied);
+        });
+        return lookup.withInputs(ImmutableList.of(left, right));
     }
 
     private static List<Scalar> moved(List<Scalar> conditions, Column from, Column to)

@@ -12,8 +12,8 @@ import io.trino.plugin.icebergmv.algebra.Subquery;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
-import io.trino.plugin.icebergmv.incremental.rule.KeyJoin;
 import io.trino.plugin.icebergmv.incremental.rule.Moment;
+import io.trino.plugin.icebergmv.incremental.rule.Pass;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
 
 import java.util.Optional;
@@ -27,40 +27,44 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
 /**
  * An EXISTS on nothing but equal keys turns over for the left rows whose key appears or vanishes. Those keys are found by reading one moment of the right.
  */
-public record KeyedExists(Subquery node, KeyLookup lookup)
+final class KeyedExists
+        implements Pass
 {
-    public static Optional<KeyedExists> of(Relation relation)
+    @Override
+    public Optional<Delta> delta(Derivation derivation, Relation node)
     {
-        if (!(relation instanceof Subquery subquery) || !subquery.operator().equals(Subquery.EXISTS)) {
+        if (!(node instanceof Subquery subquery) || !subquery.operator().equals(Subquery.EXISTS) || !derivation.hasChanged(subquery.query())) {
             return Optional.empty();
         }
+        // The keys have no change if that to the right is only to what the subquery selects
         return KeyLookup.of(subquery)
                 .filter(lookup -> !and(lookup.matches()).canFail() && Stability.of(lookup.distinctKeys()).rowsRepeat())
-                .map(lookup -> new KeyedExists(subquery, lookup));
+                .flatMap(lookup -> derivation.delta(lookup.distinctKeys()).map(keys -> delta(derivation, subquery, lookup, keys)));
     }
 
-    /**
-     * Empty if the change to the right is only to what the subquery selects.
-     */
-    public Optional<Delta> delta(Derivation derivation)
+    private static Delta delta(Derivation derivation, Subquery subquery, KeyLookup lookup, Delta keys)
     {
-        return derivation.delta(lookup.distinctKeys()).map(keys -> {
-            Column exists = new Column(BOOLEAN);
-            Relation matched = new InnerJoin(ImmutableList.of(KeyJoin.streamed(derivation.at(node.input(), Moment.CURRENT)), keys.rows()), lookup.matches());
-            Relation turned = withResult(Unnest.of(matched, exists, "ARRAY[true, false]"), exists, sql(BIGINT, "IF(?, ?, 0 - ?)", exists, Delta.WEIGHT, Delta.WEIGHT));
-            Delta fromRight = new Delta(turned, true, true, keys.hasSpuriousRows());
-            return derivation.delta(node.input())
-                    .map(left -> left.through(changes -> withResult(
-                            new LeftJoin(changes, derivation.at(lookup.distinctKeys(), Moment.PREVIOUS), lookup.matches(), true),
-                            isNotNull(lookup.distinctKeys().keys().getFirst()),
-                            Delta.WEIGHT)))
-                    .map(fromLeft -> Delta.union(ImmutableList.of(fromLeft, fromRight), node.columns()).mixingMoments())
-                    .orElse(fromRight);
-        });
+        Relation left = Unnest.fence(derivation.at(subquery.input(), Moment.CURRENT));
+        Relation matched = new InnerJoin(ImmutableList.of(left, keys.rows()), lookup.matches());
+        Column exists = new Column(BOOLEAN);
+        Scalar weight = sql(BIGINT, "IF(?, ?, 0 - ?)", exists, Delta.WEIGHT, Delta.WEIGHT);
+        Relation turned = withResult(subquery, Unnest.of(matched, exists, "ARRAY[true, false]"), exists, weight);
+        Delta fromRight = new Delta(turned, Delta.Signs.BOTH, keys.hasSpuriousRows());
+
+        return derivation.delta(subquery.input())
+                .map(change -> change.through(rows -> lookUpInPreviousKeys(derivation, subquery, lookup, rows)))
+                .map(fromLeft -> Delta.union(ImmutableList.of(fromLeft, fromRight), subquery.columns()).mixingMoments())
+                .orElse(fromRight);
     }
 
-    private Relation withResult(Relation rows, Scalar result, Scalar weight)
+    private static Relation lookUpInPreviousKeys(Derivation derivation, Subquery subquery, KeyLookup lookup, Relation rows)
     {
-        return Project.of(rows, Delta.withWeight(node.columns()), Relation.concat(node.input().columns(), ImmutableList.of(result, weight)));
+        Relation joined = new LeftJoin(rows, derivation.at(lookup.distinctKeys(), Moment.PREVIOUS), lookup.matches(), LeftJoin.BuildSide.LEFT);
+        return withResult(subquery, joined, isNotNull(lookup.distinctKeys().keys().getFirst()), Delta.WEIGHT);
+    }
+
+    private static Relation withResult(Subquery subquery, Relation rows, Scalar result, Scalar weight)
+    {
+        return Project.of(rows, Delta.withWeight(subquery.columns()), Relation.concat(subquery.input().columns(), ImmutableList.of(result, weight)));
     }
 }

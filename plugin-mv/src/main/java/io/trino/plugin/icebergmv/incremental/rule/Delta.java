@@ -33,31 +33,71 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
 /**
  * How a relation changed: rows with its columns and a {@link #WEIGHT}. A row can come with both weights.
  *
- * @param hasSpuriousRows whether it can hold rows that were in the relation at neither moment. They cancel out, but must not reach an expression that can fail.
+ * @param hasSpuriousRows whether it can hold rows that were in the relation at neither moment, such as a new order joined to a deleted customer.
+ *         They cancel out, but must not reach an expression that can fail.
  */
-public record Delta(Relation rows, boolean adds, boolean removes, boolean hasSpuriousRows)
+public record Delta(Relation rows, Signs signs, boolean hasSpuriousRows)
 {
     /**
      * 1 for an added row and -1 for a removed one.
      */
     public static final Column WEIGHT = new Column(BIGINT);
 
+    /**
+     * The weights that the rows can have.
+     */
+    public enum Signs
+    {
+        ADDS,
+        REMOVES,
+        BOTH;
+
+        Signs and(Signs other)
+        {
+            return this == other ? this : BOTH;
+        }
+
+        Signs opposite()
+        {
+            return switch (this) {
+                case ADDS -> REMOVES;
+                case REMOVES -> ADDS;
+                case BOTH -> BOTH;
+            };
+        }
+    }
+
+    /**
+     * A change in which each row was in the relation at one moment or the other.
+     */
+    static Delta ofRealRows(Relation rows, Signs signs)
+    {
+        return new Delta(rows, signs, false);
+    }
+
+    /**
+     * A change that can hold spurious rows if it goes both ways.
+     */
+    static Delta ofMixedMoments(Relation rows, Signs signs)
+    {
+        return new Delta(rows, signs, signs == Signs.BOTH);
+    }
+
     static Delta adding(Relation rows)
     {
-        return new Delta(Project.adding(rows, ImmutableMap.of(WEIGHT, integer(1))), true, false, false);
+        return ofRealRows(Project.adding(rows, ImmutableMap.of(WEIGHT, integer(1))), Signs.ADDS);
     }
 
     static Delta removing(Relation rows)
     {
-        return new Delta(Project.adding(rows, ImmutableMap.of(WEIGHT, integer(-1))), false, true, false);
+        return ofRealRows(Project.adding(rows, ImmutableMap.of(WEIGHT, integer(-1))), Signs.REMOVES);
     }
 
     public static Delta union(List<Delta> parts, List<Column> columns)
     {
         return new Delta(
                 UnionAll.of(parts.stream().map(Delta::rows).collect(toImmutableList()), withWeight(columns)),
-                parts.stream().anyMatch(Delta::adds),
-                parts.stream().anyMatch(Delta::removes),
+                parts.stream().map(Delta::signs).reduce(Signs::and).orElseThrow(),
                 parts.stream().anyMatch(Delta::hasSpuriousRows));
     }
 
@@ -66,28 +106,33 @@ public record Delta(Relation rows, boolean adds, boolean removes, boolean hasSpu
         return Relation.concat(columns, ImmutableList.of(WEIGHT));
     }
 
-    List<Column> columns()
+    public boolean removes()
+    {
+        return signs != Signs.ADDS;
+    }
+
+    public List<Column> columns()
     {
         return rows.columns().stream().filter(column -> !column.equals(WEIGHT)).collect(toImmutableList());
     }
 
     public Delta through(UnaryOperator<Relation> operator)
     {
-        return new Delta(operator.apply(rows), adds, removes, hasSpuriousRows);
+        return new Delta(operator.apply(rows), signs, hasSpuriousRows);
     }
 
     public Delta negate()
     {
         List<Scalar> values = Relation.concat(columns(), ImmutableList.of(sql(BIGINT, "(0 - ?)", WEIGHT)));
-        return new Delta(Project.of(rows, withWeight(columns()), values), removes, adds, hasSpuriousRows);
+        return new Delta(Project.of(rows, withWeight(columns()), values), signs.opposite(), hasSpuriousRows);
     }
 
     /**
-     * For rows of different moments that were combined. Those can be spurious rows only if the change goes both ways.
+     * The same change, where it was made by combining rows of different moments.
      */
     public Delta mixingMoments()
     {
-        return new Delta(rows, adds, removes, adds && removes);
+        return ofMixedMoments(rows, signs);
     }
 
     /**
@@ -114,7 +159,7 @@ public record Delta(Relation rows, boolean adds, boolean removes, boolean hasSpu
 
     /**
      * For rows that cannot be cancelled one against another. No row that the relation had fails,
-     * so failing rows whose weights add up to zero are all spurious rows.
+     * so failing rows whose weights add up to zero are all spurious.
      */
     private Delta withoutFailingSpuriousRows(Collection<? extends Scalar> expressions)
     {
@@ -126,7 +171,7 @@ public record Delta(Relation rows, boolean adds, boolean removes, boolean hasSpu
                 Project.adding(rows, ImmutableMap.of(fails, failure)),
                 partition,
                 ImmutableMap.of(total, Window.Over.of(Call.of("sum", WEIGHT), ImmutableList.of())));
-        return new Delta(repeat(totals, sql(BIGINT, "IF(? AND ? = 0, 0, 1)", fails, total), WEIGHT), adds, removes, true);
+        return through(_ -> repeat(totals, sql(BIGINT, "IF(? AND ? = 0, 0, 1)", fails, total), WEIGHT));
     }
 
     private boolean isMatchable()
@@ -134,9 +179,9 @@ public record Delta(Relation rows, boolean adds, boolean removes, boolean hasSpu
         return columns().stream().map(Column::type).allMatch(Equality::isMatchable);
     }
 
-    boolean canCancel()
+    public boolean canCancel()
     {
-        return adds && removes && isMatchable();
+        return signs == Signs.BOTH && isMatchable();
     }
 
     /**
@@ -148,7 +193,7 @@ public record Delta(Relation rows, boolean adds, boolean removes, boolean hasSpu
             return this;
         }
         Column total = new Column(BIGINT);
-        return new Delta(repeat(totals(total), sql(BIGINT, "abs(?)", total), sql(BIGINT, "sign(?)", total)), true, true, false);
+        return ofRealRows(repeat(totals(total), sql(BIGINT, "abs(?)", total), sql(BIGINT, "sign(?)", total)), Signs.BOTH);
     }
 
     private Relation repeat(Relation counted, Scalar count, Scalar weight)

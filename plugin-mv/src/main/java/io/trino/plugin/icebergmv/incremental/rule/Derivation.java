@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -28,12 +29,13 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 
 /**
- * Derives, for one refresh, the relations that a query's operators were, are, and changed by.
+ * Derives, for one refresh, what each operator of a query gave before, what it gives now, and how that changed.
+ * It asks the passes first, and then the operator's rule.
  */
 public final class Derivation
 {
     private final Inputs inputs;
-    private final boolean savesStages;
+    private final List<Pass> passes;
     private final Map<CatalogSchemaTableName, Optional<Change>> changes = new HashMap<>();
     private final IdentityHashMap<Relation, Boolean> changed = new IdentityHashMap<>();
     private final IdentityHashMap<Relation, Relation> previous = new IdentityHashMap<>();
@@ -41,13 +43,10 @@ public final class Derivation
     private final IdentityHashMap<Relation, Delta> deltas = new IdentityHashMap<>();
     private long scansReadWhole;
 
-    /**
-     * @param savesStages whether to prefer few stages to reading few rows
-     */
-    public Derivation(Inputs inputs, boolean savesStages)
+    public Derivation(Inputs inputs, List<Pass> passes)
     {
         this.inputs = inputs;
-        this.savesStages = savesStages;
+        this.passes = ImmutableList.copyOf(passes);
     }
 
     public static long scanCount(Relation relation)
@@ -60,9 +59,12 @@ public final class Derivation
         return inputs;
     }
 
+    /**
+     * Whether the passes that spend stages to read fewer rows are left out. The stores then leave out theirs too.
+     */
     public boolean savesStages()
     {
-        return savesStages;
+        return passes.stream().noneMatch(Pass::addsStages);
     }
 
     /**
@@ -73,7 +75,7 @@ public final class Derivation
         return scansReadWhole;
     }
 
-    Optional<Change> change(CatalogSchemaTableName table)
+    public Optional<Change> change(CatalogSchemaTableName table)
     {
         return changes.computeIfAbsent(table, _ -> inputs.change(table).filter(change -> change.addedRows() > 0 || change.removedRows() > 0));
     }
@@ -97,8 +99,11 @@ public final class Derivation
         Relation result = known.get(relation);
         if (result == null) {
             result = switch (relation) {
-                case Scan scan -> new Read(effective == Moment.PREVIOUS ? change(scan.table()).orElseThrow().previous() : inputs.current(scan.table()), scan.names());
-                case Filter filter -> new Filter(at(filter.input(), effective), filter.conjuncts().stream().map(conjunct -> at(conjunct, effective)).collect(toImmutableList()));
+                case Scan scan when effective == Moment.PREVIOUS -> new Read(change(scan.table()).orElseThrow().previous(), scan.names());
+                case Scan scan -> new Read(inputs.current(scan.table()), scan.names());
+                case Filter filter -> new Filter(
+                        at(filter.input(), effective),
+                        filter.conjuncts().stream().map(conjunct -> at(conjunct, effective)).collect(toImmutableList()));
                 default -> relation.withInputs(relation.inputs().stream().map(input -> at(input, effective)).collect(toImmutableList()));
             };
             known.put(relation, result);
@@ -118,7 +123,7 @@ public final class Derivation
     {
         Delta result = deltas.get(relation);
         if (result == null && hasChanged(relation)) {
-            result = Rule.of(relation).delta(this);
+            result = firstPass(pass -> pass.delta(this, relation)).orElseGet(() -> Rule.of(relation).delta(this));
             deltas.put(relation, result);
         }
         return Optional.ofNullable(result);
@@ -127,13 +132,14 @@ public final class Derivation
     /**
      * {@link Rule#touched}, for those of the columns that the relation has.
      */
-    Optional<Relation> touched(Relation relation, Collection<Column> columns)
+    public Optional<Relation> touched(Relation relation, Collection<Column> columns)
     {
         if (!hasChanged(relation)) {
             return Optional.empty();
         }
         Set<Column> own = relation.columns().stream().filter(ImmutableSet.copyOf(columns)::contains).collect(toImmutableSet());
-        return Optional.of(Project.keeping(Rule.of(relation).touched(this, own), own));
+        Relation rows = firstPass(pass -> pass.touched(this, relation, own)).orElseGet(() -> Rule.of(relation).touched(this, own));
+        return Optional.of(Project.keeping(rows, own));
     }
 
     /**
@@ -149,16 +155,16 @@ public final class Derivation
      */
     public Slice touchedSlice(Relation node, Relation source, List<? extends Scalar> keys)
     {
-        return keys.isEmpty() ? whole(node) : Slice.of(keys, ImmutableList.of(touchedValues(source, keys).orElseThrow()), savesStages);
+        return keys.isEmpty() ? whole(node) : Slice.fromSources(this, keys, ImmutableList.of(touchedValues(source, keys).orElseThrow()));
     }
 
-    Slice whole(Relation node)
+    public Slice whole(Relation node)
     {
         scansReadWhole = Math.max(scansReadWhole, scanCount(node));
-        return Slice.WHOLE;
+        return Slice.everything(this);
     }
 
-    Relation superset(Relation relation, Moment moment)
+    public Relation superset(Relation relation, Moment moment)
     {
         return Stability.of(relation).rowsRepeat() ? at(relation, moment) : Rule.of(relation).superset(this, moment);
     }
@@ -168,9 +174,10 @@ public final class Derivation
      */
     Delta difference(Relation relation, Slice slice)
     {
-        return Delta.union(
-                ImmutableList.of(Delta.adding(slice.of(at(relation, Moment.CURRENT))), Delta.removing(slice.of(at(relation, Moment.PREVIOUS)))),
-                relation.columns());
+        Slice smallest = shrink(slice, relation);
+        Delta added = Delta.adding(smallest.of(at(relation, Moment.CURRENT)));
+        Delta removed = Delta.removing(smallest.of(at(relation, Moment.PREVIOUS)));
+        return Delta.union(ImmutableList.of(added, removed), relation.columns());
     }
 
     /**
@@ -178,6 +185,39 @@ public final class Derivation
      */
     Relation bothMoments(Relation relation, Slice slice, Set<Column> columns)
     {
-        return UnionAll.of(Stream.of(Moment.values()).map(moment -> slice.of(superset(relation, moment))).collect(toImmutableList()), columns);
+        Slice smallest = shrink(slice, relation);
+        return UnionAll.of(Stream.of(Moment.values()).map(moment -> smallest.of(superset(relation, moment))).collect(toImmutableList()), columns);
+    }
+
+    /**
+     * A left join, subquery or lateral join, with a few rows for its left input.
+     *
+     * @param slice holds those rows
+     */
+    public Relation lookUp(Relation lookup, Relation fewRows, Slice slice)
+    {
+        return firstPass(pass -> pass.lookUp(lookup, fewRows, slice))
+                .orElseGet(() -> lookup.withInputs(ImmutableList.of(fewRows, lookup.inputs().getLast())));
+    }
+
+    Relation rowsIn(Slice slice, Relation relation)
+    {
+        return firstPass(pass -> pass.slice(slice, relation)).orElseGet(() -> slice.above(relation));
+    }
+
+    private Slice shrink(Slice slice, Relation relation)
+    {
+        return firstPass(pass -> pass.shrink(slice, relation)).orElse(slice);
+    }
+
+    private <T> Optional<T> firstPass(Function<Pass, Optional<T>> question)
+    {
+        for (Pass pass : passes) {
+            Optional<T> answer = question.apply(pass);
+            if (answer.isPresent()) {
+                return answer;
+            }
+        }
+        return Optional.empty();
     }
 }

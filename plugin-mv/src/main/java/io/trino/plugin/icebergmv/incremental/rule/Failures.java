@@ -24,7 +24,7 @@ public final class Failures
     /**
      * Leaving aside aggregate and window functions. A scalar subquery fails when it finds a second row.
      */
-    static boolean expressionCanFail(Relation relation)
+    public static boolean expressionCanFail(Relation relation)
     {
         return relation.descendants().stream()
                 .anyMatch(node -> (node instanceof Subquery subquery && subquery.isScalar()) || node.scalars().stream().anyMatch(Scalar::canFail));

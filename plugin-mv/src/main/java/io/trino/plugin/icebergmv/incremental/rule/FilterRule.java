@@ -4,12 +4,10 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Filter;
-import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalar.Fragment;
 import io.trino.plugin.icebergmv.algebra.Scalars;
-import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 
 import java.util.ArrayList;
@@ -56,13 +54,9 @@ record FilterRule(Filter node)
     @Override
     public Relation touched(Derivation derivation, Set<Column> columns)
     {
-        // Any conjunct may be left out, and is when its columns would have to be recomputed
-        boolean cheap = node.input().descendants().stream().allMatch(below -> below instanceof Scan || below instanceof Filter || below instanceof Project);
-        // Unless the wanted ones are computed too, and it may be what keeps them from failing
-        boolean guards = Failures.expressionCanFail(node.input()) && columns.stream().anyMatch(column -> origins(column).isEmpty());
         List<Scalar> stable = Stability.of(node.input()).stableAmong(node.conjuncts());
         List<Scalar> applied = stable.stream()
-                .filter(conjunct -> !conjunct.readsClock() && (cheap || guards || columns.containsAll(conjunct.columns())))
+                .filter(conjunct -> !conjunct.readsClock())
                 .map(FilterRule::lenient)
                 .collect(toImmutableList());
 
@@ -86,13 +80,8 @@ record FilterRule(Filter node)
     public Relation superset(Derivation derivation, Moment moment)
     {
         List<Scalar> stable = Stability.of(node.input()).stableAmong(node.conjuncts());
-        return Filter.of(derivation.superset(node.input(), moment), stable.stream().map(conjunct -> lenient(derivation.at(conjunct, moment))).collect(toImmutableList()));
-    }
-
-    @Override
-    public Relation slice(Slice slice)
-    {
-        return slice.below(node, node.columns());
+        List<Scalar> conjuncts = stable.stream().map(conjunct -> lenient(derivation.at(conjunct, moment))).collect(toImmutableList());
+        return Filter.of(derivation.superset(node.input(), moment), conjuncts);
     }
 
     @Override
@@ -127,7 +116,10 @@ record FilterRule(Filter node)
 
     private static Relation passingOnly(Derivation derivation, Relation rows, List<Scalar> conjuncts, Moment passing, Moment failing)
     {
-        Scalar fails = or(conjuncts.stream().filter(Scalar::readsClock).map(conjunct -> isNotTrue(derivation.at(conjunct, failing))).collect(toImmutableList()));
+        Scalar fails = or(conjuncts.stream()
+                .filter(Scalar::readsClock)
+                .map(conjunct -> isNotTrue(derivation.at(conjunct, failing)))
+                .collect(toImmutableList()));
         return new Filter(rows, Relation.concat(conjuncts.stream().map(conjunct -> derivation.at(conjunct, passing)).toList(), ImmutableList.of(fails)));
     }
 

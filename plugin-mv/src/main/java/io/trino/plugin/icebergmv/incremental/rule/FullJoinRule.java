@@ -1,14 +1,11 @@
 package io.trino.plugin.icebergmv.incremental.rule;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.FullJoin;
-import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalar.Equal;
-import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 
 import java.util.List;
 import java.util.Set;
@@ -21,7 +18,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * A full join changes only in the rows with a key that either side touched, which are evaluated at both moments.
  */
-record FullJoinRule(FullJoin node)
+public record FullJoinRule(FullJoin node)
         implements Rule
 {
     @Override
@@ -46,23 +43,7 @@ record FullJoinRule(FullJoin node)
     @Override
     public Relation touched(Derivation derivation, Set<Column> columns)
     {
-        List<Column> wanted = ImmutableList.copyOf(columns);
-        if (!wanted.isEmpty() && node.keys().keySet().containsAll(wanted) && wanted.stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical)) {
-            Relation values = touchedSlice(derivation, wanted).values();
-            return Project.of(values, wanted, values.columns());
-        }
         return derivation.bothMoments(node, touchedSlice(derivation, stability().stableAmong(node.keys().keySet())), columns);
-    }
-
-    @Override
-    public Relation slice(Slice slice)
-    {
-        if (!node.keys().keySet().containsAll(slice.keys())) {
-            return slice.above(node);
-        }
-        return node.withInputs(ImmutableList.of(
-                slice.withKeys(side(slice.keys(), Equal::left)).of(node.left()),
-                slice.withKeys(side(slice.keys(), Equal::right)).of(node.right())));
     }
 
     @Override
@@ -75,7 +56,7 @@ record FullJoinRule(FullJoin node)
                 .collect(toImmutableList());
     }
 
-    private Slice touchedSlice(Derivation derivation, List<Column> keys)
+    public Slice touchedSlice(Derivation derivation, List<Column> keys)
     {
         if (keys.isEmpty()) {
             return derivation.whole(node);
@@ -83,10 +64,13 @@ record FullJoinRule(FullJoin node)
         List<Slice.Source> sources = Relation.concat(
                 derivation.touchedValues(node.left(), side(keys, Equal::left)).stream().toList(),
                 derivation.touchedValues(node.right(), side(keys, Equal::right)).stream().toList());
-        return Slice.of(keys, sources, derivation.savesStages());
+        return Slice.fromSources(derivation, keys, sources);
     }
 
-    private List<Scalar> side(List<? extends Scalar> keys, Function<Equal, Scalar> side)
+    /**
+     * What one side has for these key columns of the join.
+     */
+    public List<Scalar> side(List<? extends Scalar> keys, Function<Equal, Scalar> side)
     {
         return keys.stream().map(column -> side.apply(key((Column) column))).collect(toImmutableList());
     }

@@ -103,15 +103,8 @@ public final class KeyJoin
 
         this.few = Project.adding(rows, added);
         this.decoy = isDecoy;
-        this.many = filtering.isEmpty() ? many : streamed(many);
-    }
-
-    /**
-     * The same rows, for a join with few others. Lacking statistics of those, Trino would hold these in memory if their table is small.
-     */
-    public static Relation streamed(Relation many)
-    {
-        return Unnest.fence(many);
+        // Lacking statistics of the few, Trino would hold the many in memory if their table is small
+        this.many = filtering.isEmpty() ? many : Unnest.fence(many);
     }
 
     /**
@@ -132,7 +125,7 @@ public final class KeyJoin
     public static Relation left(Relation few, List<? extends Scalar> fewKeys, Relation many, List<? extends Scalar> manyKeys, Column present, Scalar wanted)
     {
         KeyJoin join = new KeyJoin(few, fewKeys, many, manyKeys);
-        Relation joined = new LeftJoin(join.few, join.many, Relation.concat(join.conjuncts, ImmutableList.of(wanted)), true);
+        Relation joined = new LeftJoin(join.few, join.many, Relation.concat(join.conjuncts, ImmutableList.of(wanted)), LeftJoin.BuildSide.LEFT);
         // A condition on the decoy alone would be pushed below the join
         return Project.keeping(Filter.of(joined, or(not(join.decoy), isNotNull(present))), Relation.concat(few.columns(), many.columns()));
     }

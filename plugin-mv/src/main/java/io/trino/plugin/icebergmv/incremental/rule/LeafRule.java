@@ -9,9 +9,9 @@ import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
-import static io.trino.spi.type.BigintType.BIGINT;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -31,23 +31,28 @@ record LeafRule(Relation node)
     {
         Scan scan = (Scan) node;
         Inputs.Change change = derivation.change(scan.table()).orElseThrow();
-        Read rows = new Read(change.signedRows(), ImmutableMap.<Column, String>builder().putAll(scan.names()).put(Delta.WEIGHT, Inputs.SIGN).buildOrThrow());
+        Map<Column, String> names = ImmutableMap.<Column, String>builder().putAll(scan.names()).put(Delta.WEIGHT, Inputs.SIGN).buildOrThrow();
         // A row can have come and gone since the last refresh
-        return new Delta(rows, change.addedRows() > 0, change.removedRows() > 0, false).mixingMoments();
+        return Delta.ofMixedMoments(new Read(change.signedRows(), names), signs(change));
     }
 
     @Override
     public Relation touched(Derivation derivation, Set<Column> columns)
     {
-        Delta delta = delta(derivation);
-        // A rewritten row would otherwise touch its key
-        boolean mayRewrite = derivation.change(((Scan) node).table()).orElseThrow().rewritesRows();
-        return mayRewrite && delta.canCancel() && !derivation.savesStages() ? delta.totals(new Column(BIGINT)) : delta.rows();
+        return delta(derivation).rows();
     }
 
     @Override
     public List<Origin> origins(Column column)
     {
         return node instanceof Scan scan ? ImmutableList.of(new Origin(scan.table(), requireNonNull(scan.names().get(column)))) : ImmutableList.of();
+    }
+
+    private static Delta.Signs signs(Inputs.Change change)
+    {
+        if (change.removedRows() == 0) {
+            return Delta.Signs.ADDS;
+        }
+        return change.addedRows() == 0 ? Delta.Signs.REMOVES : Delta.Signs.BOTH;
     }
 }

@@ -7,7 +7,7 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import java.util.Set;
 
 /**
- * Any change can move any row across a limit, and which of several rows that sort alike it keeps is chance.
+ * Any change can move any row across a limit, and which of several rows that sort alike it keeps is non-deterministic.
  */
 record LimitRule(Limit node)
         implements Rule
@@ -15,7 +15,7 @@ record LimitRule(Limit node)
     @Override
     public Stability stability()
     {
-        return new Stability(Stability.of(node.input()).levels(), false, true);
+        return Stability.of(node.input()).withVaryingRows().breakingTies();
     }
 
     @Override

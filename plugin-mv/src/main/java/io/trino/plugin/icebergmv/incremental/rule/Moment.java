@@ -1,5 +1,8 @@
 package io.trino.plugin.icebergmv.incremental.rule;
 
+/**
+ * A time at which the sources are read: that of the last refresh, or now.
+ */
 public enum Moment
 {
     PREVIOUS,

@@ -30,9 +30,10 @@ record ProjectRule(Project node)
     @Override
     public Delta delta(Derivation derivation)
     {
+        List<Scalar> values = Relation.concat(node.scalars(), ImmutableList.of(Delta.WEIGHT));
         return derivation.delta(node.input()).orElseThrow()
                 .guarding(node.scalars())
-                .through(rows -> Project.of(rows, Delta.withWeight(node.columns()), Relation.<Scalar>concat(node.scalars(), ImmutableList.of(Delta.WEIGHT))));
+                .through(rows -> Project.of(rows, Delta.withWeight(node.columns()), values));
     }
 
     @Override
@@ -47,17 +48,6 @@ record ProjectRule(Project node)
     public Relation superset(Derivation derivation, Moment moment)
     {
         return Project.of(derivation.superset(node.input(), moment), node.columns(), attempted(node.columns()));
-    }
-
-    @Override
-    public Relation slice(Slice slice)
-    {
-        // Putting expressions into expressions could double their size at each level
-        if (!slice.keys().stream().allMatch(key -> key instanceof Column || key.columns().stream().allMatch(node::passes))) {
-            return slice.above(node);
-        }
-        Slice below = slice.withKeys(slice.keys().stream().map(key -> key.replace(node.assignments())).toList());
-        return new Project(below.of(node.input()), node.assignments());
     }
 
     @Override

@@ -27,7 +27,8 @@ import java.util.function.Predicate;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
- * What incremental maintenance knows about one operator. To add an operator, implement this and name it in {@link #of}.
+ * The derivative of one operator: how its output changes when its inputs do, in the plainest form that is right.
+ * Cheaper forms belong in a {@link Pass}. To add an operator, implement this and name it in {@link #of}.
  * <p>
  * The methods that take a {@link Derivation} are called only for a relation that has changed.
  */
@@ -60,12 +61,13 @@ public interface Rule
     Stability stability();
 
     /**
-     * The exact change. The relation's rows must repeat.
+     * The exact change. Called only if {@link Stability#rowsRepeat}.
      */
     Delta delta(Derivation derivation);
 
     /**
-     * Rows that have, in these stable columns, at least the old and new values of each row that changed in any way.
+     * The touched rows: they have, in these stable columns, at least the old and new values of each row that changed in any way.
+     * They tell which keys to recompute, so more rows cost time but do no harm.
      */
     Relation touched(Derivation derivation, Set<Column> columns);
 
@@ -75,11 +77,6 @@ public interface Rule
     default Relation superset(Derivation derivation, Moment moment)
     {
         return node().withInputs(node().inputs().stream().map(input -> derivation.superset(input, moment)).collect(toImmutableList()));
-    }
-
-    default Relation slice(Slice slice)
-    {
-        return slice.above(node());
     }
 
     /**

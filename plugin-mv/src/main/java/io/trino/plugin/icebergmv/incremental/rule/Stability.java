@@ -31,6 +31,9 @@ public record Stability(Map<Column, Level> levels, boolean rowsRepeat, boolean b
 {
     public static final Stability EXACT = new Stability(ImmutableMap.of(), true, false);
 
+    /**
+     * A value is stable unless it is {@link #UNSTABLE}.
+     */
     public enum Level
     {
         EXACT,
@@ -71,6 +74,19 @@ public record Stability(Map<Column, Level> levels, boolean rowsRepeat, boolean b
     Stability selectedBy(Collection<? extends Scalar> values)
     {
         return new Stability(levels, rowsRepeat && areStable(values), breaksTies);
+    }
+
+    /**
+     * The same, where another evaluation can give other rows.
+     */
+    Stability withVaryingRows()
+    {
+        return new Stability(levels, false, breaksTies);
+    }
+
+    Stability breakingTies()
+    {
+        return new Stability(levels, rowsRepeat, true);
     }
 
     Level level(Scalar value)

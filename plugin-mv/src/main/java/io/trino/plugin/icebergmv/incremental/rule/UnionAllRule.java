@@ -1,13 +1,11 @@
 package io.trino.plugin.icebergmv.incremental.rule;
 
 import com.google.common.collect.ImmutableList;
-import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
-import io.trino.plugin.icebergmv.algebra.Window;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -38,16 +36,6 @@ record UnionAllRule(UnionAll node)
     public Relation touched(Derivation derivation, Set<Column> columns)
     {
         return UnionAll.of(node.inputs().stream().flatMap(input -> derivation.touched(input, columns).stream()).collect(toImmutableList()), columns);
-    }
-
-    @Override
-    public Relation slice(Slice slice)
-    {
-        // Each input that is sliced apart finds the touched keys again, which pays only if it saves grouping
-        if (slice.savesStages() || node.descendants().stream().noneMatch(below -> below instanceof Aggregate || below instanceof Window)) {
-            return slice.above(node);
-        }
-        return node.withInputs(node.inputs().stream().map(slice::of).collect(toImmutableList()));
     }
 
     @Override

@@ -26,7 +26,7 @@ record UnnestRule(Unnest node)
     public Stability stability()
     {
         Stability input = Stability.of(node.input());
-        return input.areExact(node.collections()) ? input : new Stability(input.levels(), false, input.breaksTies()).with(node.elements(), _ -> Stability.Level.UNSTABLE);
+        return input.areExact(node.collections()) ? input : input.withVaryingRows().with(node.elements(), _ -> Stability.Level.UNSTABLE);
     }
 
     @Override
@@ -49,12 +49,6 @@ record UnnestRule(Unnest node)
     {
         Relation input = derivation.superset(node.input(), moment);
         return Stability.of(node.input()).areExact(node.collections()) ? attempted(input) : Project.addingNulls(input, node.elements());
-    }
-
-    @Override
-    public Relation slice(Slice slice)
-    {
-        return slice.below(node, node.input().columns());
     }
 
     @Override

@@ -8,12 +8,10 @@ import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.rule.Stability.Level;
 
-import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -27,7 +25,7 @@ record WindowRule(Window node)
     {
         Stability input = Stability.of(node.input());
         Stability result = input.with(node.calls().keySet(), column -> level(requireNonNull(node.calls().get(column)), input));
-        return new Stability(result.levels(), input.rowsRepeat(), input.breaksTies() || !result.areStable(node.calls().keySet()));
+        return result.areStable(node.calls().keySet()) ? result : result.breakingTies();
     }
 
     @Override
@@ -39,16 +37,7 @@ record WindowRule(Window node)
     @Override
     public Relation touched(Derivation derivation, Set<Column> columns)
     {
-        if (!node.partition().isEmpty() && isConstantInPartition(columns)) {
-            return derivation.touched(node.input(), columns).orElseThrow();
-        }
         return derivation.bothMoments(node, touchedSlice(derivation), columns);
-    }
-
-    @Override
-    public Relation slice(Slice slice)
-    {
-        return isConstantInPartition(slice.keys()) ? slice.below(node, node.partition()) : slice.above(node);
     }
 
     @Override
@@ -60,14 +49,8 @@ record WindowRule(Window node)
     @Override
     public List<Origin> origins(Column column)
     {
-        return node.partition().contains(column) && TypeTraits.equalMeansIdentical(column.type()) ? Rule.of(node.input()).origins(column) : ImmutableList.of();
-    }
-
-    private boolean isConstantInPartition(Collection<? extends Scalar> values)
-    {
-        // An expression can tell apart equal values of one partition
-        return node.partition().containsAll(columnsOf(values))
-                && values.stream().allMatch(value -> value instanceof Column || value.columns().stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical));
+        boolean isExactKey = node.partition().contains(column) && TypeTraits.equalMeansIdentical(column.type());
+        return isExactKey ? Rule.of(node.input()).origins(column) : ImmutableList.of();
     }
 
     private Slice touchedSlice(Derivation derivation)

@@ -54,7 +54,8 @@ final class GroupChanges
     {
         this.aggregate = aggregate;
         this.derivation = derivation;
-        Delta input = derivation.delta(aggregate.input()).orElseThrow().through(rows -> Project.keeping(rows, Delta.withWeight(columnsOf(aggregate.scalars()))));
+        Delta input = derivation.delta(aggregate.input()).orElseThrow()
+                .through(rows -> Project.keeping(rows, Delta.withWeight(columnsOf(aggregate.scalars()))));
         this.delta = cancel && !derivation.savesStages() ? input.net() : input;
     }
 

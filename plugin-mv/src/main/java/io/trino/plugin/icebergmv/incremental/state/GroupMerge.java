@@ -207,7 +207,9 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
             return stored.rows();
         }
         Slice.Source changed = new Slice.Source(derivation.delta(aggregate.input()).orElseThrow().rows(), keys);
-        return Slice.of(keys, ImmutableList.of(changed), false).withKeys(keys.stream().map(key -> storedValue(stored, key)).toList()).above(stored.rows());
+        return Slice.fromSources(derivation, keys, ImmutableList.of(changed))
+                .withKeys(keys.stream().map(key -> storedValue(stored, key)).toList())
+                .above(stored.rows());
     }
 
     private Relation lostGroups(Derivation derivation, Relation pairs)
@@ -218,7 +220,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
             Project flag = Project.computing(Filter.of(pairs, LOST), ImmutableList.of(LOST));
             return accumulate(new InnerJoin(ImmutableList.of(input, flag), ImmutableList.of()), flag.columns());
         }
-        Slice slice = new Slice(ImmutableList.copyOf(aggregate.keys()), Project.computing(Filter.of(pairs, LOST), aggregate.keys()), derivation.savesStages());
+        Slice slice = new Slice(derivation, ImmutableList.copyOf(aggregate.keys()), Project.computing(Filter.of(pairs, LOST), aggregate.keys()));
         return accumulate(slice.of(input), aggregate.keys());
     }
 

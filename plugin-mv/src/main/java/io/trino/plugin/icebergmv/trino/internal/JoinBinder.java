@@ -5,6 +5,7 @@ import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Correlation;
 import io.trino.plugin.icebergmv.algebra.FullJoin;
 import io.trino.plugin.icebergmv.algebra.Lateral;
+import io.trino.plugin.icebergmv.algebra.LeftJoin.BuildSide;
 import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Pushdown;
 import io.trino.plugin.icebergmv.algebra.Relation;
@@ -133,8 +134,8 @@ final class JoinBinder
         }
         return switch (join.getType()) {
             case CROSS, IMPLICIT, INNER -> Pushdown.innerJoin(left, right, conjuncts);
-            case LEFT -> Pushdown.leftJoin(left, right, conjuncts, false);
-            case RIGHT -> Pushdown.leftJoin(right, left, conjuncts, true);
+            case LEFT -> Pushdown.leftJoin(left, right, conjuncts, BuildSide.RIGHT);
+            case RIGHT -> Pushdown.leftJoin(right, left, conjuncts, BuildSide.LEFT);
             case FULL -> Pushdown.fullJoin(left, right, conjuncts);
         };
     }

@@ -1,4 +1,4 @@
-package io.trino.plugin.icebergmv.incremental.rule;
+package io.trino.plugin.icebergmv.incremental.pass;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
@@ -10,7 +10,6 @@ import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.InnerJoin;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
-import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,14 +33,14 @@ import static java.util.Objects.requireNonNull;
  * The inputs of an inner join, by position, and the conjuncts between them. It orders joins outward from a small input,
  * which it keeps on the build side so that its dynamic filters prune each further table.
  */
-public final class JoinGraph
+final class JoinGraph
 {
     private final List<Relation> inputs;
     private final List<Scalar> conjuncts;
     private final Map<Column, Integer> owners = new HashMap<>();
     private final SetMultimap<Integer, Integer> neighbors = LinkedHashMultimap.create();
 
-    public JoinGraph(List<Relation> inputs, List<Scalar> conjuncts)
+    JoinGraph(List<Relation> inputs, List<Scalar> conjuncts)
     {
         this.inputs = inputs;
         this.conjuncts = conjuncts;
@@ -70,32 +69,6 @@ public final class JoinGraph
     }
 
     /**
-     * The column itself, and then the columns that have exactly its value in every joined row.
-     */
-    Set<Column> equivalents(Column column)
-    {
-        return TypeTraits.equalMeansIdentical(column.type()) ? equalTo(column) : ImmutableSet.of(column);
-    }
-
-    /**
-     * The same for columns whose values are equal, and may yet differ.
-     */
-    public Set<Column> equalTo(Column column)
-    {
-        Set<Column> found = new LinkedHashSet<>(ImmutableList.of(column));
-        boolean grew = true;
-        while (grew) {
-            grew = false;
-            for (Scalar conjunct : conjuncts) {
-                if (conjunct instanceof Scalar.Equal(Column left, Column right) && (found.contains(left) || found.contains(right))) {
-                    grew |= found.addAll(ImmutableList.of(left, right));
-                }
-            }
-        }
-        return found;
-    }
-
-    /**
      * The input to join next, on the shortest way to one of the targets. Of targets that are equally near, a filtered one comes first.
      */
     int next(Set<Integer> joined, Set<Integer> targets, Set<Integer> allowed)
@@ -111,7 +84,9 @@ public final class JoinGraph
                     }
                 }
             }
-            Optional<Integer> target = reached.stream().filter(targets::contains).min(Comparator.comparing(input -> !(inputs.get(input) instanceof Filter)));
+            Optional<Integer> target = reached.stream()
+                    .filter(targets::contains)
+                    .min(Comparator.comparing(input -> !(inputs.get(input) instanceof Filter)));
             if (target.isPresent()) {
                 return requireNonNull(firstSteps.get(target.get()));
             }
