@@ -26,6 +26,11 @@ public record Call(String function, List<Scalar> arguments, boolean distinct, Sc
         return new Call(function, arguments, distinct, and(filter, condition), order);
     }
 
+    public Call withArguments(List<Scalar> replaced)
+    {
+        return new Call(function, replaced, distinct, filter, order);
+    }
+
     public AggregateTraits traits()
     {
         return new AggregateTraits(function, arguments.stream().map(Scalar::type).toList());

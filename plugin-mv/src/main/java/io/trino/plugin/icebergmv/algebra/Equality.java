@@ -47,7 +47,8 @@ public final class Equality
     }
 
     /**
-     * What tells this value from a different one that is equal to it, if its type has such values and is matchable.
+     * A value's residue tells it from a different value that is equal to it: the sign of a zero, say, or a time zone.
+     * Present if its type has such values and is matchable.
      */
     public static Optional<Scalar> residue(Scalar value)
     {

@@ -17,7 +17,9 @@ public record KeyLookup(Aggregate distinctKeys, List<Scalar> matches)
     public static Optional<KeyLookup> of(Subquery subquery)
     {
         List<Scalar> conjuncts = new ArrayList<>();
-        if (subquery.operator().equals(Subquery.IN) && subquery.selected().size() == 1 && subquery.operand().orElseThrow().type().equals(subquery.selected().getFirst().type())) {
+        if (subquery.operator().equals(Subquery.IN)
+                && subquery.selected().size() == 1
+                && subquery.operand().orElseThrow().type().equals(subquery.selected().getFirst().type())) {
             conjuncts.add(new Equal(subquery.operand().orElseThrow(), subquery.selected().getFirst()));
         }
         else if (!subquery.operator().equals(Subquery.EXISTS)) {
@@ -29,7 +31,10 @@ public record KeyLookup(Aggregate distinctKeys, List<Scalar> matches)
             source = filter.input();
         }
         List<Equal> keys = Equal.between(conjuncts, subquery.input().columns(), source.columns());
-        if (keys.isEmpty() || keys.size() < conjuncts.size() || !new Correlation().isClosed(source) || source.descendants().stream().anyMatch(Limit.class::isInstance)) {
+        if (keys.isEmpty()
+                || keys.size() < conjuncts.size()
+                || !new Correlation().isClosed(source)
+                || source.descendants().stream().anyMatch(Limit.class::isInstance)) {
             return Optional.empty();
         }
         Project values = Project.computing(source, keys.stream().map(Equal::right).collect(toImmutableList()));

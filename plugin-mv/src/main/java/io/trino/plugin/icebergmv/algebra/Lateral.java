@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.algebra;
 
+import com.google.common.collect.ImmutableList;
+
 import java.util.List;
 
 /**
@@ -8,6 +10,16 @@ import java.util.List;
 public record Lateral(Relation input, Relation query, List<Scalar> conjuncts, boolean outer)
         implements Correlated
 {
+    public static Lateral crossJoin(Relation input, Relation query)
+    {
+        return new Lateral(input, query, ImmutableList.of(), false);
+    }
+
+    public static Lateral leftJoin(Relation input, Relation query, List<Scalar> conjuncts)
+    {
+        return new Lateral(input, query, conjuncts, true);
+    }
+
     @Override
     public List<Column> columns()
     {

@@ -39,7 +39,10 @@ public final class Pruning
             case Project project -> visitInputs(new Project(project.input(), keep(project.assignments(), needed)), ImmutableSet.of());
             case Aggregate aggregate -> visitInputs(new Aggregate(aggregate.input(), aggregate.keys(), keep(aggregate.calls(), needed)), ImmutableSet.of());
             case Window window -> visitInputs(new Window(window.input(), window.partition(), keep(window.calls(), needed)), needed);
-            case UnionAll union -> visitInputs(new UnionAll(union.inputs(), union.columns().stream().filter(needed::contains).collect(toImmutableList())), needed);
+            case UnionAll union -> {
+                List<Column> kept = union.columns().stream().filter(needed::contains).collect(toImmutableList());
+                yield visitInputs(new UnionAll(union.inputs(), kept), needed);
+            }
             default -> visitInputs(relation, needed);
         };
     }

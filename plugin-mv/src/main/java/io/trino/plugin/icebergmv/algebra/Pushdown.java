@@ -116,7 +116,8 @@ public final class Pushdown
                 return pushInto(join, i, conjunct);
             }
         }
-        boolean isKey = conjunct instanceof Equal && conjunct.arguments().stream().allMatch(operand -> join.inputs().stream().anyMatch(input -> reads(operand, input)));
+        boolean isKey = conjunct instanceof Equal
+                && conjunct.arguments().stream().allMatch(operand -> join.inputs().stream().anyMatch(input -> reads(operand, input)));
         if (conjunct.readsClock() || (conjunct.canFail() && !isKey)) {
             return Optional.empty();
         }

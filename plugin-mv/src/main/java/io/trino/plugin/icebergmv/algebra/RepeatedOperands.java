@@ -50,7 +50,11 @@ public final class RepeatedOperands
         Kind kind = ((Fragment) value).kind();
         Scalar first = operands.getFirst();
         return text.equals(BETWEEN)
-                ? new Fragment(ImmutableList.of("(", " >= ", " AND ", " <= ", ")"), ImmutableList.of(first, operands.get(1), first, operands.get(2)), value.type(), kind)
+                ? new Fragment(
+                        ImmutableList.of("(", " >= ", " AND ", " <= ", ")"),
+                        ImmutableList.of(first, operands.get(1), first, operands.get(2)),
+                        value.type(),
+                        kind)
                 : new Fragment(ImmutableList.of("IF(", " = ", ", NULL, ", ")"), ImmutableList.of(first, operands.get(1), first), value.type(), kind);
     }
 }

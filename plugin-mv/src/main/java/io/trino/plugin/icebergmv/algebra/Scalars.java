@@ -53,7 +53,9 @@ public final class Scalars
 
     public static Scalar nullOf(Type type)
     {
-        return isUnknown(type) ? sql(type, "NULL") : new Fragment(ImmutableList.of("CAST(NULL AS " + type.getDisplayName() + ")"), ImmutableList.of(), type, Kind.SAFE);
+        return isUnknown(type)
+                ? sql(type, "NULL")
+                : new Fragment(ImmutableList.of("CAST(NULL AS " + type.getDisplayName() + ")"), ImmutableList.of(), type, Kind.SAFE);
     }
 
     /**
@@ -128,7 +130,9 @@ public final class Scalars
      */
     public static Scalar attempt(Scalar value)
     {
-        return value.canFail() ? new Fragment(ImmutableList.of("TRY(", ")"), ImmutableList.of(RepeatedOperands.spelledOut(value)), value.type(), Kind.GUARDED) : value;
+        return value.canFail()
+                ? new Fragment(ImmutableList.of("TRY(", ")"), ImmutableList.of(RepeatedOperands.spelledOut(value)), value.type(), Kind.GUARDED)
+                : value;
     }
 
     public static Scalar row(List<? extends Scalar> fields)

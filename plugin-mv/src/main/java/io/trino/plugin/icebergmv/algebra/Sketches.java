@@ -24,8 +24,9 @@ final class Sketches
         List<Scalar> encoded = union.columns().stream().map(column -> isSketch(column.type()) ? convert(column, VARBINARY) : column).collect(toImmutableList());
         List<Column> carried = Column.like(encoded);
         Relation bytes = new UnionAll(union.inputs().stream().map(input -> Project.of(input, carried, encoded)).collect(toImmutableList()), carried);
+        List<Scalar> decoded = IntStream.range(0, carried.size()).mapToObj(i -> convert(carried.get(i), union.columns().get(i).type())).toList();
         // Trino would push the casts back down into the union
-        return Project.of(Unnest.fence(bytes), union.columns(), IntStream.range(0, carried.size()).mapToObj(i -> convert(carried.get(i), union.columns().get(i).type())).toList());
+        return Project.of(Unnest.fence(bytes), union.columns(), decoded);
     }
 
     // A P4HyperLogLog has no cast to or from bytes

@@ -41,7 +41,7 @@ final class IcebergMvSplitManager
         if (table instanceof FileScanHandle files) {
             return new ClassLoaderSafeConnectorSplitSource(splits.ofFiles(session, transactions.transaction(transaction, session.getIdentity()).scans(), files), getClass().getClassLoader());
         }
-        return splits.ofSnapshot((IcebergTableHandle) table, safe -> tables.get().getSplits(transaction, session, safe, dynamicFilterColumns, constraint));
+        return splits.ofSnapshot(session, (IcebergTableHandle) table, safe -> tables.get().getSplits(transaction, session, safe, dynamicFilterColumns, constraint));
     }
 
     @Override

@@ -70,9 +70,9 @@ public final class IcebergOverrides
     @ForClassLoaderSafe
     static ConnectorPageSourceProviderFactory pageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, TypeManager typeManager)
     {
-        RowRangeSkipping zones = new RowRangeSkipping(typeManager);
+        RowRangeSkipping rowRanges = new RowRangeSkipping(typeManager);
         KnownDeletes deletes = new KnownDeletes();
-        return () -> new FileScanPageSources(factory, fileSystemFactory, zones, deletes, typeManager);
+        return () -> new FileScanPageSources(factory, fileSystemFactory, rowRanges, deletes, typeManager);
     }
 
     // One for each scan

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.maintain;
 
 import io.trino.plugin.base.session.SessionPropertiesProvider;
+import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.session.PropertyMetadata;
@@ -25,6 +26,7 @@ public final class RefreshSessionProperties
         return List.of(
                 enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
                 booleanProperty(PASSES_ENABLED, "Speed up incremental plans. Off, the plain rules give the same rows", true, true),
+                Accelerators.ENABLED,
                 longProperty(SMALL_VIEW_ROWS, "An incremental refresh writes an aggregate view with fewer rows as one new file. A query merges a stale view of a hundred times that in one pass", 5000L, false));
     }
 

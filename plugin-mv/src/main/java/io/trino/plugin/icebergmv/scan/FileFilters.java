@@ -4,9 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
 import io.trino.plugin.icebergmv.scan.accelerate.KeyRanges;
 import io.trino.plugin.icebergmv.scan.workaround.FloatRanges;
 import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.ValueSet;
@@ -24,27 +26,35 @@ import static io.airlift.slice.Slices.utf8Slice;
 /**
  * Puts a table scan's filters into the forms that Iceberg can choose files by.
  *
+ * @param keepsGaps whether join keys become {@link KeyRanges}
  * @param partitioning the field ids that partitions are made from
  * @param keptAsText those of them whose partition values are not hashes
  */
-public record FileFilters(boolean isPruned, Set<Integer> partitioning, Set<Integer> keptAsText)
+public record FileFilters(boolean keepsGaps, Set<Integer> partitioning, Set<Integer> keptAsText)
 {
-    static FileFilters of(IcebergTableHandle handle)
+    static FileFilters of(ConnectorSession session, IcebergTableHandle handle)
     {
         List<JsonNode> fields = handle.getPartitionSpecJsons().values().stream()
                 .flatMap(json -> JsonUtil.<Stream<JsonNode>>parse(json, spec -> spec.get("fields").valueStream()))
                 .toList();
-        return new FileFilters(Handles.isPruned(handle), sourceIds(fields.stream()), sourceIds(fields.stream().filter(field -> !field.get("transform").asText().startsWith("bucket"))));
+        return new FileFilters(
+                Handles.isPruned(handle) && Accelerators.areEnabled(session),
+                sourceIds(fields.stream()),
+                sourceIds(fields.stream().filter(field -> !field.get("transform").asText().startsWith("bucket"))));
     }
 
     Domain ofCondition(ColumnHandle column, Domain domain)
     {
-        return domain.getType() instanceof VarcharType && keptAsText.contains(((IcebergColumnHandle) column).getId()) ? withoutLists(domain) : FloatRanges.restate(domain);
+        return domain.getType() instanceof VarcharType && keptAsText.contains(((IcebergColumnHandle) column).getId())
+                ? withoutLists(domain)
+                : FloatRanges.restate(domain);
     }
 
     Domain ofJoinKeys(ColumnHandle column, Domain keys)
     {
-        return isPruned && !partitioning.contains(((IcebergColumnHandle) column).getId()) ? FloatRanges.restate(KeyRanges.simplify(keys, KeyRanges.MAX_RANGES_FOR_FILES)) : ofCondition(column, keys);
+        return keepsGaps && !partitioning.contains(((IcebergColumnHandle) column).getId())
+                ? FloatRanges.restate(KeyRanges.simplify(keys, KeyRanges.MAX_RANGES_FOR_FILES))
+                : ofCondition(column, keys);
     }
 
     private static Set<Integer> sourceIds(Stream<JsonNode> partitionFields)

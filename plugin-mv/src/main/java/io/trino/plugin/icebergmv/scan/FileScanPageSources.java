@@ -13,7 +13,7 @@ import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
-import io.trino.plugin.icebergmv.scan.accelerate.KeyRanges;
+import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
 import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.ListedDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.RowRangeSkipping;
@@ -73,7 +73,7 @@ public final class FileScanPageSources
 
     private final IcebergPageSourceProviderFactory factory;
     private final IcebergFileSystemFactory fileSystemFactory;
-    private final RowRangeSkipping zones;
+    private final RowRangeSkipping rowRanges;
     private final KnownDeletes knownDeletes;
     private final TypeManager typeManager;
     private final CorrectedReader tables;
@@ -86,11 +86,11 @@ public final class FileScanPageSources
 
     private record FileBetween(String path, OptionalLong sequenceNumber, long earlierSnapshotId, long snapshotId) {}
 
-    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, RowRangeSkipping zones, KnownDeletes knownDeletes, TypeManager typeManager)
+    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, RowRangeSkipping rowRanges, KnownDeletes knownDeletes, TypeManager typeManager)
     {
         this.factory = factory;
         this.fileSystemFactory = fileSystemFactory;
-        this.zones = zones;
+        this.rowRanges = rowRanges;
         this.knownDeletes = knownDeletes;
         this.typeManager = typeManager;
         this.tables = new CorrectedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager);
@@ -112,12 +112,12 @@ public final class FileScanPageSources
             return new EmptyPageSource();
         }
         TupleDomain<ColumnHandle> known = dynamicFilter.getCurrentPredicate();
-        if (table instanceof IcebergTableHandle source && Handles.isPruned(source)) {
+        if (table instanceof IcebergTableHandle source && Handles.isPruned(source) && Accelerators.areEnabled(session)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
             TupleDomain<IcebergColumnHandle> keys = known.transformKeys(IcebergColumnHandle.class::cast);
             RowRangeSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
             return listedDeletes(session, credentials, whole).liveRows(whole.deletes(), columns, (deletes, fields) ->
-                    zones.read(reader, Handles.withDeletes(whole, deletes), prunedBy(source, known, keys), fields, keys));
+                    rowRanges.read(reader, Handles.withDeletes(whole, deletes), prunedBy(session, source, known, keys), fields, keys));
         }
         if (table instanceof IcebergTableHandle view && Handles.isOfView(view)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
@@ -127,7 +127,7 @@ public final class FileScanPageSources
         if (!(connectorSplit instanceof FileScanSplit split)) {
             return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);
         }
-        IcebergTableHandle filtered = prunedBy(((FileScanHandle) table).table(), known, Handles.toFields(known, typeManager.getTypeOperators()));
+        IcebergTableHandle filtered = prunedBy(session, ((FileScanHandle) table).table(), known, Handles.toFields(known, typeManager.getTypeOperators()));
         SplitReader reader = (snapshotId, deletes, fields) ->
                 provider(snapshotId).createPageSource(transaction, session, Handles.withDeletes(split.split(), deletes), filtered, credentials, ImmutableList.copyOf(fields), DynamicFilter.EMPTY, memoryContext);
 
@@ -185,10 +185,10 @@ public final class FileScanPageSources
         return differences.asMap().computeIfAbsent(file, _ -> Suppliers.memoize(read::get)).get();
     }
 
-    private IcebergTableHandle prunedBy(IcebergTableHandle table, TupleDomain<ColumnHandle> dynamicFilter, TupleDomain<IcebergColumnHandle> keys)
+    private IcebergTableHandle prunedBy(ConnectorSession session, IcebergTableHandle table, TupleDomain<ColumnHandle> dynamicFilter, TupleDomain<IcebergColumnHandle> keys)
     {
-        TupleDomain<IcebergColumnHandle> fewKeys = simplifiedKeys.asMap().computeIfAbsent(dynamicFilter, _ -> KeyRanges.simplify(keys, ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
-        return Handles.withPredicate(table, KeyRanges.simplify(table.getUnenforcedPredicate().intersect(fewKeys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+        TupleDomain<IcebergColumnHandle> fewKeys = simplifiedKeys.asMap().computeIfAbsent(dynamicFilter, _ -> Accelerators.simplify(session, keys, ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+        return Handles.withPredicate(table, Accelerators.simplify(session, table.getUnenforcedPredicate().intersect(fewKeys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
     }
 
     private CorrectedReader provider(long snapshotId)

@@ -6,12 +6,14 @@ import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanSplitSource;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplit;
 import io.trino.spi.connector.ConnectorSplitSource;
 import io.trino.spi.connector.DynamicFilterSnapshot;
 import io.trino.spi.connector.FixedSplitSource;
 import io.trino.spi.metrics.Metrics;
+import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.TypeManager;
 
 import java.util.List;
@@ -40,13 +42,15 @@ public final class ScanSplits
 
     public ConnectorSplitSource ofFiles(ConnectorSession session, PinnedScans scans, FileScanHandle handle)
     {
-        long waitMillis = scans.hasTokens(handle.table().getSchemaTableName()) ? DYNAMIC_FILTER_WAIT_MILLIS : getDynamicFilteringWaitTimeout(session).toMillis();
-        return new FileScanSplitSource(scans.fileScan(handle), handle.table().getUnenforcedPredicate(), waitMillis, typeManager, affinity);
+        long waitMillis = scans.hasTokens(handle.table().getSchemaTableName())
+                ? DYNAMIC_FILTER_WAIT_MILLIS
+                : getDynamicFilteringWaitTimeout(session).toMillis();
+        return new FileScanSplitSource(session, scans.fileScan(handle), handle.table().getUnenforcedPredicate(), waitMillis, typeManager, affinity);
     }
 
-    public ConnectorSplitSource ofSnapshot(IcebergTableHandle handle, Function<IcebergTableHandle, ConnectorSplitSource> splitter)
+    public ConnectorSplitSource ofSnapshot(ConnectorSession session, IcebergTableHandle handle, Function<IcebergTableHandle, ConnectorSplitSource> splitter)
     {
-        FileFilters filters = FileFilters.of(handle);
+        FileFilters filters = FileFilters.of(session, handle);
         IcebergTableHandle restated = Handles.withDomains(handle, filters::ofCondition);
         // As for a range above infinity. Trino's split source fails on such a predicate
         if (restated.getEnforcedPredicate().isNone()) {
@@ -58,7 +62,8 @@ public final class ScanSplits
             @Override
             public CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
             {
-                return splits.getNextBatch(maxSize, new DynamicFilterSnapshot(dynamicFilter.currentPredicate().transformDomains(filters::ofJoinKeys), dynamicFilter.isComplete()));
+                TupleDomain<ColumnHandle> keys = dynamicFilter.currentPredicate().transformDomains(filters::ofJoinKeys);
+                return splits.getNextBatch(maxSize, new DynamicFilterSnapshot(keys, dynamicFilter.isComplete()));
             }
 
             @Override

@@ -20,7 +20,7 @@ import java.util.Set;
  * @param sources each relation that the query reads, at any depth, once
  * @param routines a digest of each SQL routine called, at any depth, by qualified name
  * @param sessionValues the session settings, such as the time zone, that the rows depend on
- * @param volatility why the rows can differ while no source changes: the clock, chance or a table function
+ * @param volatility why the rows can differ while no source changes: the clock, a non-deterministic function or a table function
  * @param plan the query as a tree, with logical views expanded
  */
 public record AnalyzedQuery(

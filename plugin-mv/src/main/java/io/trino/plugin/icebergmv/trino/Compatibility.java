@@ -95,7 +95,8 @@ public record Compatibility(List<String> differences)
     {
         return new TrinoException(
                 NOT_SUPPORTED,
-                "Materialized views are disabled, because the iceberg_mv plugin was made for another build of Trino: %s. Install the archive that matches this server, on every node"
+                ("Materialized views are disabled, because the iceberg_mv plugin was made for another build of Trino: %s. "
+                        + "Install the archive that matches this server, on every node")
                         .formatted(String.join("; ", differences)));
     }
 

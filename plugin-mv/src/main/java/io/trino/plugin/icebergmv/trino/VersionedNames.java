@@ -25,6 +25,7 @@ public interface VersionedNames
     {
         return new TrinoException(
                 NOT_SUPPORTED,
-                "Materialized view %s cannot be read at a version, tag, branch or timestamp. Remove FOR VERSION AS OF or FOR TIMESTAMP AS OF, or read its sources at that version".formatted(view));
+                "Materialized view %s cannot be read at a version, tag, branch or timestamp. ".formatted(view)
+                        + "Remove FOR VERSION AS OF or FOR TIMESTAMP AS OF, or read its sources at that version");
     }
 }

@@ -8,7 +8,6 @@ import io.trino.spi.type.MapType;
 import io.trino.spi.type.RowType;
 import io.trino.spi.type.Type;
 
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
@@ -17,11 +16,6 @@ import java.util.stream.IntStream;
 public final class NestedValues
 {
     private NestedValues() {}
-
-    public static boolean anyType(Type type, Predicate<Type> test)
-    {
-        return test.test(type) || type.getTypeParameters().stream().anyMatch(part -> anyType(part, test));
-    }
 
     public static boolean anyMatch(Type type, Block block, int position, ValueTest test)
     {

@@ -11,7 +11,7 @@ import static java.util.stream.Collectors.toUnmodifiableSet;
 public final class BuiltinFunctions
 {
     static final Set<String> READING_THE_CLOCK = words("now current_date $current_time $current_timestamp $localtime $localtimestamp");
-    static final Set<String> READING_CHANCE = words("rand random shuffle uuid");
+    static final Set<String> NON_DETERMINISTIC = words("rand random shuffle uuid");
     static final Set<String> READING_THE_CALLER = words("current_groups version $current_catalog $current_path $current_schema $current_user");
 
     // Whether these read the time zone or the language depends on their arguments
@@ -58,7 +58,8 @@ public final class BuiltinFunctions
             qdigest_agg reduce_agg regr_intercept regr_slope skewness stddev stddev_pop stddev_samp sum tdigest_agg var_pop var_samp
             variance $approx_set $internal$max_data_size_for_stats $internal$sum_data_size_for_stats""");
 
-    private static final Set<String> WINDOW_FUNCTIONS = words("cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank row_number");
+    private static final Set<String> WINDOW_FUNCTIONS = words("""
+            cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank row_number""");
 
     // A server may lack these, which come with the geospatial, MongoDB and Teradata plugins
     private static final Set<String> PURE_IN_PLUGINS = words("""
@@ -76,7 +77,7 @@ public final class BuiltinFunctions
     static final Set<String> READING_SETTINGS_IN_PLUGINS = words("to_char to_date to_timestamp");
 
     private static final Set<String> PURE = union(PURE_SCALARS, AGGREGATES, WINDOW_FUNCTIONS);
-    private static final Set<String> ALL = union(PURE, READING_THE_CLOCK, READING_CHANCE, READING_THE_CALLER, READING_SETTINGS);
+    private static final Set<String> ALL = union(PURE, READING_THE_CLOCK, NON_DETERMINISTIC, READING_THE_CALLER, READING_SETTINGS);
 
     private BuiltinFunctions() {}
 

@@ -13,7 +13,10 @@ public enum Dependency
      * The result takes in today's date, or the offset that a zone has today.
      */
     TODAY,
-    CHANCE,
+    /**
+     * The result is non-deterministic, as that of {@code random()} or {@code uuid()} is.
+     */
+    RANDOMNESS,
     /**
      * The session's user, groups, catalog, schema or path, or the server's version.
      */

@@ -11,9 +11,9 @@ import java.util.regex.Pattern;
 import static io.trino.plugin.icebergmv.common.semantics.BuiltinFunctions.words;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.ANYTHING;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.CALLER;
-import static io.trino.plugin.icebergmv.common.semantics.Dependency.CHANCE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.CLOCK;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.LANGUAGE;
+import static io.trino.plugin.icebergmv.common.semantics.Dependency.RANDOMNESS;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.TIME_ZONE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.TODAY;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -32,7 +32,8 @@ public final class FunctionTraits
     private static final Pattern NOT_PLAIN_TEXT = Pattern.compile("%[-\\d$]*+[^s%]");
 
     // Trino marks few functions as never failing. Apart from its limit of 1 MB on a concatenation, no row can make these fail
-    private static final Set<String> TOTAL = words("$like ceil ceiling concat day day_of_week floor hour length lower month quarter substr substring trim upper week year");
+    private static final Set<String> TOTAL = words("""
+            $like ceil ceiling concat day day_of_week floor hour length lower month quarter substr substring trim upper week year""");
     private static final Set<String> TOTAL_WITHOUT_PARTS = words("greatest least");
     private static final Set<String> TOTAL_ON_FLOATS = words("abs round");
 
@@ -68,8 +69,8 @@ public final class FunctionTraits
         if (BuiltinFunctions.READING_THE_CLOCK.contains(name)) {
             return Set.of(CLOCK, TIME_ZONE);
         }
-        if (BuiltinFunctions.READING_CHANCE.contains(name)) {
-            return Set.of(CHANCE);
+        if (BuiltinFunctions.NON_DETERMINISTIC.contains(name)) {
+            return Set.of(RANDOMNESS);
         }
         if (BuiltinFunctions.READING_THE_CALLER.contains(name)) {
             return Set.of(CALLER);

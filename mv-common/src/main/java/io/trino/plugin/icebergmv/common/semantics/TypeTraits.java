@@ -11,6 +11,7 @@ import io.trino.spi.type.Type;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.common.semantics.BuiltinFunctions.words;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -58,9 +59,10 @@ public final class TypeTraits
      */
     public static boolean isKnown(Type type)
     {
-        String name = nameOf(type);
-        return (EQUAL_MEANS_IDENTICAL.contains(name) || SKETCHES.contains(name) || OTHERS.contains(name) || isZoned(type)) &&
-                type.getTypeParameters().stream().allMatch(TypeTraits::isKnown);
+        return withParts(type).allMatch(part -> {
+            String name = nameOf(part);
+            return EQUAL_MEANS_IDENTICAL.contains(name) || SKETCHES.contains(name) || OTHERS.contains(name) || isZoned(part);
+        });
     }
 
     /**
@@ -89,6 +91,14 @@ public final class TypeTraits
     public static boolean hasParts(Type type)
     {
         return !type.getTypeParameters().isEmpty();
+    }
+
+    /**
+     * The type itself, and the types inside it at any depth.
+     */
+    public static Stream<Type> withParts(Type type)
+    {
+        return Stream.concat(Stream.of(type), type.getTypeParameters().stream().flatMap(TypeTraits::withParts));
     }
 
     public static boolean hasOwnNull(Type type)

@@ -106,7 +106,9 @@ public final class ImpliedFilters
                     conditionsOf(filter.input()),
                     filter.conjuncts().stream().filter(conjunct -> !conjunct.canFail() && !conjunct.readsClock()).toList());
             case Project project -> conditionsOf(project.input()).stream().filter(condition -> condition.columns().stream().allMatch(project::passes)).toList();
-            case Aggregate aggregate -> conditionsOf(aggregate.input()).stream().filter(condition -> aggregate.keys().containsAll(condition.columns())).toList();
+            case Aggregate aggregate -> conditionsOf(aggregate.input()).stream()
+                    .filter(condition -> aggregate.keys().containsAll(condition.columns()))
+                    .toList();
             case InnerJoin join -> join.inputs().stream().flatMap(input -> conditionsOf(input).stream()).toList();
             case LeftJoin _, Correlated _, Unnest _ -> conditionsOf(rows.inputs().getFirst());
             default -> ImmutableList.of();

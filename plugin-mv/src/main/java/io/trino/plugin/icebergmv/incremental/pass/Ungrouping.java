@@ -36,7 +36,7 @@ import static io.trino.spi.type.BigintType.BIGINT;
 
 /**
  * Takes out the aggregates whose results an aggregate above only adds up or compares. A sum of sums is a sum of rows,
- * and a change can be merged into that with no state for the inner groups.
+ * and a change can be merged into that with no state for the inner groups. This decides what is stored, so it is never switched off.
  */
 public final class Ungrouping
 {
@@ -97,8 +97,11 @@ public final class Ungrouping
     {
         return switch (rows) {
             case Aggregate inner -> rowsOfGroups(inner, uses).map(spread -> ungroup(spread, uses).orElse(spread));
-            case Filter filter -> ungroup(filter.input(), Sets.union(uses, eachValue(columnsOf(filter.conjuncts())))).map(input -> new Filter(input, filter.conjuncts()));
-            case Project project -> usesBelow(project, uses).flatMap(below -> ungroup(project.input(), below)).map(input -> new Project(input, project.assignments()));
+            case Filter filter -> ungroup(filter.input(), Sets.union(uses, eachValue(columnsOf(filter.conjuncts()))))
+                    .map(input -> new Filter(input, filter.conjuncts()));
+            case Project project -> usesBelow(project, uses)
+                    .flatMap(below -> ungroup(project.input(), below))
+                    .map(input -> new Project(input, project.assignments()));
             case UnionAll union -> {
                 List<Optional<Relation>> inputs = union.inputs().stream().map(input -> ungroup(input, uses)).toList();
                 yield inputs.stream().allMatch(Optional::isEmpty)
@@ -163,7 +166,9 @@ public final class Ungrouping
     private static Optional<Set<Use>> usesBelow(Project project, Set<Use> uses)
     {
         List<Optional<Set<Use>>> below = uses.stream().map(use -> usesOf(use.column().replace(project.assignments()), use.kept())).toList();
-        return below.stream().allMatch(Optional::isPresent) ? Optional.of(below.stream().flatMap(read -> read.orElseThrow().stream()).collect(toImmutableSet())) : Optional.empty();
+        return below.stream().allMatch(Optional::isPresent)
+                ? Optional.of(below.stream().flatMap(read -> read.orElseThrow().stream()).collect(toImmutableSet()))
+                : Optional.empty();
     }
 
     private static Optional<Set<Use>> usesOf(Scalar value, Kept kept)

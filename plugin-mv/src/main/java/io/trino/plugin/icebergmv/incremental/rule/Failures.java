@@ -18,7 +18,8 @@ public final class Failures
 
     public static boolean canFail(Relation relation)
     {
-        return expressionCanFail(relation) || relation.descendants().stream().flatMap(Failures::calls).anyMatch(call -> call.traits().canFailBelowBillionsOfRows());
+        return expressionCanFail(relation)
+                || relation.descendants().stream().flatMap(Failures::calls).anyMatch(call -> call.traits().canFailBelowBillionsOfRows());
     }
 
     /**

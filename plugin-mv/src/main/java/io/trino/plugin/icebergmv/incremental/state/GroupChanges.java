@@ -123,7 +123,8 @@ final class GroupChanges
     private Relation group(List<Relation> parts, Map<Column, Call> furtherCalls)
     {
         Set<Column> columns = parts.stream().flatMap(part -> part.columns().stream()).collect(toImmutableSet());
-        Relation rows = UnionAll.of(parts.stream().map(part -> Project.addingNulls(part, Sets.difference(columns, ImmutableSet.copyOf(part.columns())))).toList(), columns);
+        List<Relation> padded = parts.stream().map(part -> Project.addingNulls(part, Sets.difference(columns, ImmutableSet.copyOf(part.columns())))).toList();
+        Relation rows = UnionAll.of(padded, columns);
         ImmutableMap.Builder<Column, Call> calls = ImmutableMap.builder();
         partials.forEach((call, column) -> calls.put(column, call));
         return new Aggregate(rows, aggregate.keys(), calls.putAll(furtherCalls).buildOrThrow());
@@ -138,7 +139,10 @@ final class GroupChanges
     private Relation distinctChange(DistinctInput input, DistinctColumns columns)
     {
         List<Column> keys = Relation.concat(aggregate.keys(), ImmutableList.of(columns.value()));
-        Relation values = Project.of(Filter.of(aggregate.input(), input.filter()), keys, Relation.<Scalar>concat(aggregate.keys(), ImmutableList.of(input.argument())));
+        Relation values = Project.of(
+                Filter.of(aggregate.input(), input.filter()),
+                keys,
+                Relation.<Scalar>concat(aggregate.keys(), ImmutableList.of(input.argument())));
         Relation rows = derivation.delta(Aggregate.distinct(values, keys)).orElseThrow().rows();
         return Project.of(rows, Relation.concat(keys, ImmutableList.of(columns.weight())), Delta.withWeight(keys));
     }

@@ -31,7 +31,8 @@ import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 
 /**
- * Applies the operators above an aggregate to its groups without dropping any: a group that they would drop is marked as not visible.
+ * Computes a view's columns from its stored groups. It applies the operators above the aggregate without dropping any group:
+ * one that they would drop is marked as not visible, and is stored as a hidden row.
  * No expression is evaluated for such a group, and window functions get NULL from it, so that it makes nothing fail.
  */
 final class Presentation
@@ -150,8 +151,10 @@ final class Presentation
         if (!call.order().isEmpty()) {
             return over;
         }
-        List<Scalar> arguments = call.arguments().stream().map(argument -> argument instanceof Column ? onlyIf(visible, argument) : argument).collect(toImmutableList());
-        return new Window.Over(new Call(call.function(), arguments, call.distinct(), call.filter(), call.order()), over.ignoreNulls(), over.order(), over.frame(), over.countsRows());
+        List<Scalar> arguments = call.arguments().stream()
+                .map(argument -> argument instanceof Column ? onlyIf(visible, argument) : argument)
+                .collect(toImmutableList());
+        return new Window.Over(call.withArguments(arguments), over.ignoreNulls(), over.order(), over.frame(), over.countsRows());
     }
 
     private void limit(Limit limit)

@@ -15,8 +15,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The operators at the top of a query.
+ * A query, split into the operators at its top that have one input and keep its rows apart, and the relation under them.
  *
+ * @param core the highest relation that is no projection, filter, window or limit
  * @param steps the projections, filters, windows and limits above the core, from it upward
  */
 public record Top(Relation core, List<Relation> steps)

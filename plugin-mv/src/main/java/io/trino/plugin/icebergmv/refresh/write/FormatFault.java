@@ -4,6 +4,7 @@ import com.google.common.base.Utf8;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergFileFormat;
 import io.trino.plugin.iceberg.IcebergWritableTableHandle;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.view.NestedValues;
 import io.trino.spi.block.Block;
 import io.trino.spi.type.MapType;
@@ -65,7 +66,7 @@ enum FormatFault
 
     boolean canAlter(Type type)
     {
-        return NestedValues.anyType(type, types);
+        return TypeTraits.withParts(type).anyMatch(types);
     }
 
     boolean alters(Type type, Block block, int position)

@@ -42,7 +42,9 @@ public final class KeyRanges
 
     public static Domain simplify(Domain domain, int maxRanges)
     {
-        return hasDistances(domain) && domain.getValues().getRanges().getRangeCount() > maxRanges ? withWidestGaps(domain, maxRanges - 1) : domain.simplify(maxRanges);
+        return hasDistances(domain) && domain.getValues().getRanges().getRangeCount() > maxRanges
+                ? withWidestGaps(domain, maxRanges - 1)
+                : domain.simplify(maxRanges);
     }
 
     // Whether values are longs that sort as the values do

@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 
 /**
  * The deleted positions that a node has read. A delete file never changes, and each refresh or query would open all of a data file's again.
@@ -22,14 +23,13 @@ public final class KnownDeletes
     private static final long MAX_BYTES = 32 << 20;
     private static final int BYTES_PER_PATH = 300;
 
-    private final Cache<FileWithDeletes, Known> known = CacheBuilder.newBuilder()
+    private final Cache<FileWithDeletes, Known> known = buildNonEvictableCache(CacheBuilder.newBuilder()
             // Each segment would get only a share of the room
             .concurrencyLevel(1)
             .maximumWeight(MAX_BYTES)
-            .<FileWithDeletes, Known>weigher((file, found) -> Ints.saturatedCast(found.positions().getLongSizeInBytes() + (file.deletes().size() + 1L) * BYTES_PER_PATH))
-            .build();
+            .<FileWithDeletes, Known>weigher((_, found) -> found.bytes()));
     // A file's next deletes are most often these and a few more. An entry goes when the positions do
-    private final Cache<String, FileWithDeletes> lastUsed = CacheBuilder.newBuilder().weakValues().build();
+    private final Cache<String, FileWithDeletes> lastUsed = buildNonEvictableCache(CacheBuilder.newBuilder().weakValues());
 
     private record FileWithDeletes(String path, Set<Delete> deletes) {}
 
@@ -41,7 +41,13 @@ public final class KnownDeletes
         }
     }
 
-    private record Known(FileWithDeletes file, Roaring64NavigableMap positions) {}
+    private record Known(FileWithDeletes file, Roaring64NavigableMap positions)
+    {
+        int bytes()
+        {
+            return Ints.saturatedCast(positions.getLongSizeInBytes() + (file.deletes().size() + 1L) * BYTES_PER_PATH);
+        }
+    }
 
     /**
      * The result is shared, so it must not be changed, or counted: that writes to it.
@@ -55,7 +61,9 @@ public final class KnownDeletes
         // No split waits for another's read, which would fail it if that one's query is cancelled
         Known found = known.getIfPresent(file);
         if (found == null) {
-            Optional<Known> earlier = Optional.ofNullable(lastUsed.getIfPresent(dataFile)).filter(last -> file.deletes().containsAll(last.deletes())).map(known::getIfPresent);
+            Optional<Known> earlier = Optional.ofNullable(lastUsed.getIfPresent(dataFile))
+                    .filter(last -> file.deletes().containsAll(last.deletes()))
+                    .map(known::getIfPresent);
             Set<Delete> alreadyRead = earlier.map(part -> part.file().deletes()).orElse(Set.of());
             Roaring64NavigableMap positions = read.apply(deletes.stream().filter(delete -> !alreadyRead.contains(Delete.of(delete))).toList());
             earlier.map(Known::positions).ifPresent(positions::or);

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.scan.accelerate;
 
+import io.airlift.slice.Slice;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.filesystem.TrinoInput;
@@ -32,7 +33,13 @@ import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 /**
  * Reads and applies the deletes that list positions in a data file: position delete files and deletion vectors.
  */
-public record ListedDeletes(ConnectorSession session, Supplier<TrinoFileSystem> fileSystem, IcebergPageSourceProvider provider, KnownDeletes known, String dataFile, TypeManager typeManager)
+public record ListedDeletes(
+        ConnectorSession session,
+        Supplier<TrinoFileSystem> fileSystem,
+        IcebergPageSourceProvider provider,
+        KnownDeletes known,
+        String dataFile,
+        TypeManager typeManager)
 {
     public static boolean areAllListed(List<DeleteFile> deletes)
     {
@@ -42,9 +49,12 @@ public record ListedDeletes(ConnectorSession session, Supplier<TrinoFileSystem> 
     /**
      * @param reader of these columns of the rows that these deletes leave
      */
-    public ConnectorPageSource liveRows(List<DeleteFile> deletes, List<ColumnHandle> columns, BiFunction<List<DeleteFile>, List<ColumnHandle>, ConnectorPageSource> reader)
+    public ConnectorPageSource liveRows(
+            List<DeleteFile> deletes,
+            List<ColumnHandle> columns,
+            BiFunction<List<DeleteFile>, List<ColumnHandle>, ConnectorPageSource> reader)
     {
-        if (deletes.isEmpty() || !areAllListed(deletes)) {
+        if (deletes.isEmpty() || !areAllListed(deletes) || !Accelerators.areEnabled(session)) {
             return reader.apply(deletes, columns);
         }
         RowPositions positions = new RowPositions(columns, getColumnHandle(ROW_POSITION, typeManager));
@@ -60,10 +70,11 @@ public record ListedDeletes(ConnectorSession session, Supplier<TrinoFileSystem> 
         if (deletes.isEmpty()) {
             return new Roaring64NavigableMap();
         }
+        KnownDeletes cache = Accelerators.areEnabled(session) ? known : new KnownDeletes();
         // A deletion vector includes all earlier position deletes
         return deletes.stream().filter(DeleteFile::isDeletionVector).findFirst()
-                .map(vector -> known.positions(dataFile, List.of(vector), _ -> positionsIn(read(vector))))
-                .orElseGet(() -> known.positions(dataFile, deletes, files -> positionsIn(read(files))));
+                .map(vector -> cache.positions(dataFile, List.of(vector), _ -> positionsIn(read(vector))))
+                .orElseGet(() -> cache.positions(dataFile, deletes, files -> positionsIn(read(files))));
     }
 
     private Optional<DeletionVector> read(List<DeleteFile> positionDeletes)
@@ -73,14 +84,21 @@ public record ListedDeletes(ConnectorSession session, Supplier<TrinoFileSystem> 
                 positionDeletes,
                 OptionalLong.empty(),
                 OptionalLong.empty(),
-                (delete, columns, predicate) -> provider.openDeleteFile(session, fileSystem.get(), delete, columns, predicate, newSimpleAggregatedMemoryContext()),
+                (delete, columns, predicate) -> provider.openDeleteFile(
+                        session,
+                        fileSystem.get(),
+                        delete,
+                        columns,
+                        predicate,
+                        newSimpleAggregatedMemoryContext()),
                 typeManager);
     }
 
     private Optional<DeletionVector> read(DeleteFile vector)
     {
         try (TrinoInput input = fileSystem.get().newInputFile(Location.of(vector.path()), vector.fileSizeInBytes()).newInput()) {
-            return DeletionVector.builder().deserialize(input.readFully(vector.contentOffset().orElseThrow(), vector.contentSizeInBytes().orElseThrow())).build();
+            Slice bytes = input.readFully(vector.contentOffset().orElseThrow(), vector.contentSizeInBytes().orElseThrow());
+            return DeletionVector.builder().deserialize(bytes).build();
         }
         catch (IOException e) {
             throw new TrinoException(ICEBERG_CANNOT_OPEN_SPLIT, "Cannot read the deletes of " + dataFile, e);

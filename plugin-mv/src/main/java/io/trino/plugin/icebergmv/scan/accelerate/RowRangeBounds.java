@@ -15,18 +15,21 @@ import java.util.List;
 import static io.trino.spi.type.BigintType.BIGINT;
 
 /**
- * The bounds of a key column in each stretch of a split's rows. A file records them only for row groups, which can hold millions of rows.
+ * The bounds of a key column in each range of a split's rows. A file records them only for row groups, which can hold millions of rows.
  */
-record RowRangeBounds(List<Zone> zones)
+record RowRangeBounds(List<RowRange> ranges)
 {
     /**
      * @param least above {@code greatest} if every key is NULL
      */
-    record Zone(long firstPosition, long lastPosition, long least, long greatest, boolean hasNull)
+    record RowRange(long firstPosition, long lastPosition, long least, long greatest, boolean hasNull)
     {
         boolean mayHold(Domain keys)
         {
-            return (hasNull && keys.isNullAllowed()) || (least <= greatest && keys.getValues().overlaps(ValueSet.ofRanges(Range.range(keys.getType(), least, true, greatest, true))));
+            if (hasNull && keys.isNullAllowed()) {
+                return true;
+            }
+            return least <= greatest && keys.getValues().overlaps(ValueSet.ofRanges(Range.range(keys.getType(), least, true, greatest, true)));
         }
     }
 
@@ -35,24 +38,24 @@ record RowRangeBounds(List<Zone> zones)
      */
     static RowRangeBounds read(ConnectorPageSource rows, Type type)
     {
-        ImmutableList.Builder<Zone> zones = ImmutableList.builder();
+        ImmutableList.Builder<RowRange> ranges = ImmutableList.builder();
         while (!rows.isFinished()) {
             SourcePage page = rows.getNextSourcePage();
             if (page != null && page.getPositionCount() > 0) {
-                zones.add(zoneOf(type, page.getBlock(0), page.getBlock(1)));
+                ranges.add(boundsOf(type, page.getBlock(0), page.getBlock(1)));
             }
         }
-        return new RowRangeBounds(zones.build());
+        return new RowRangeBounds(ranges.build());
     }
 
     Roaring64NavigableMap positionsFor(Domain keys)
     {
         Roaring64NavigableMap positions = new Roaring64NavigableMap();
-        zones.stream().filter(zone -> zone.mayHold(keys)).forEach(zone -> positions.addRange(zone.firstPosition(), zone.lastPosition() + 1));
+        ranges.stream().filter(range -> range.mayHold(keys)).forEach(range -> positions.addRange(range.firstPosition(), range.lastPosition() + 1));
         return positions;
     }
 
-    private static Zone zoneOf(Type type, Block keys, Block positions)
+    private static RowRange boundsOf(Type type, Block keys, Block positions)
     {
         long least = Long.MAX_VALUE;
         long greatest = Long.MIN_VALUE;
@@ -67,6 +70,6 @@ record RowRangeBounds(List<Zone> zones)
                 greatest = Math.max(greatest, key);
             }
         }
-        return new Zone(BIGINT.getLong(positions, 0), BIGINT.getLong(positions, positions.getPositionCount() - 1), least, greatest, hasNull);
+        return new RowRange(BIGINT.getLong(positions, 0), BIGINT.getLong(positions, positions.getPositionCount() - 1), least, greatest, hasNull);
     }
 }

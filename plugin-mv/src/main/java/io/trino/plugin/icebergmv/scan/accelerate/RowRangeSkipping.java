@@ -26,25 +26,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
 import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 
 /**
- * Reads only those stretches of a source's split that can hold a change's keys. A data file never changes,
+ * Reads only those ranges of rows in a source's split that can hold a change's keys. A data file never changes,
  * so a node decodes its key column once, and remembers the {@link RowRangeBounds} for later refreshes and queries.
  */
 public final class RowRangeSkipping
 {
     // About 30 MB, for four billion rows
-    private static final long MAX_ZONES = 500_000;
+    private static final long MAX_ROW_RANGES = 500_000;
 
     private final IcebergColumnHandle position;
-    private final Cache<SplitColumn, RowRangeBounds> known = CacheBuilder.newBuilder()
-            .maximumWeight(MAX_ZONES)
-            // An entry's key takes the room of a few zones
-            .<SplitColumn, RowRangeBounds>weigher((_, zones) -> zones.zones().size() + 10)
-            .build();
+    private final Cache<SplitColumn, RowRangeBounds> known = buildNonEvictableCache(CacheBuilder.newBuilder()
+            .maximumWeight(MAX_ROW_RANGES)
+            // An entry's key takes the room of a few ranges
+            .<SplitColumn, RowRangeBounds>weigher((_, bounds) -> bounds.ranges().size() + 10));
 
     private record SplitColumn(
             String table,
@@ -69,7 +69,12 @@ public final class RowRangeSkipping
     /**
      * At least the rows that have the keys.
      */
-    public ConnectorPageSource read(Reader reader, IcebergSplit split, IcebergTableHandle table, List<ColumnHandle> columns, TupleDomain<IcebergColumnHandle> keys)
+    public ConnectorPageSource read(
+            Reader reader,
+            IcebergSplit split,
+            IcebergTableHandle table,
+            List<ColumnHandle> columns,
+            TupleDomain<IcebergColumnHandle> keys)
     {
         Map<IcebergColumnHandle, Domain> domains = Maps.filterValues(keys.getDomains().orElse(Map.of()), KeyRanges::hasDistances);
         if (domains.isEmpty()) {
@@ -80,7 +85,7 @@ public final class RowRangeSkipping
                 reader.read(split, table, positions.columnsToRead()),
                 positions.channel(),
                 () -> domains.entrySet().stream()
-                        .map(key -> zones(reader, split, table, key.getKey()).positionsFor(key.getValue()))
+                        .map(key -> bounds(reader, split, table, key.getKey()).positionsFor(key.getValue()))
                         .reduce(RowRangeSkipping::intersection)
                         .orElseThrow());
         for (Map.Entry<IcebergColumnHandle, Domain> key : domains.entrySet()) {
@@ -100,7 +105,7 @@ public final class RowRangeSkipping
     }
 
     // They must cover the rows that this query's deletes and filters leave out, too
-    private RowRangeBounds zones(Reader reader, IcebergSplit split, IcebergTableHandle table, IcebergColumnHandle column)
+    private RowRangeBounds bounds(Reader reader, IcebergSplit split, IcebergTableHandle table, IcebergColumnHandle column)
     {
         SplitColumn key = new SplitColumn(
                 table.getTableLocation(),
@@ -111,17 +116,18 @@ public final class RowRangeSkipping
                 split.length(),
                 column,
                 Optional.ofNullable(SchemaParser.fromJson(table.getTableSchemaJson()).findField(column.getId())).map(NestedField::initialDefault));
-        RowRangeBounds zones = known.getIfPresent(key);
-        if (zones == null) {
-            try (ConnectorPageSource rows = reader.read(Handles.withDeletes(split, List.of()), Handles.withPredicate(table, TupleDomain.all()), List.of(column, position))) {
-                zones = RowRangeBounds.read(rows, column.getType());
+        RowRangeBounds bounds = known.getIfPresent(key);
+        if (bounds == null) {
+            IcebergTableHandle unfiltered = Handles.withPredicate(table, TupleDomain.all());
+            try (ConnectorPageSource rows = reader.read(Handles.withDeletes(split, List.of()), unfiltered, List.of(column, position))) {
+                bounds = RowRangeBounds.read(rows, column.getType());
             }
             catch (IOException e) {
                 throw new TrinoException(ICEBERG_CANNOT_OPEN_SPLIT, "Cannot read " + split.path(), e);
             }
-            known.put(key, zones);
+            known.put(key, bounds);
         }
-        return zones;
+        return bounds;
     }
 
     private static Roaring64NavigableMap intersection(Roaring64NavigableMap first, Roaring64NavigableMap second)

@@ -11,10 +11,12 @@ import io.trino.plugin.iceberg.delete.DeleteFile;
 import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.scan.Handles;
+import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
 import io.trino.plugin.icebergmv.scan.accelerate.KeyRanges;
 import io.trino.plugin.icebergmv.scan.workaround.FloatRanges;
 import io.trino.spi.SplitWeight;
 import io.trino.spi.block.Block;
+import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplit;
 import io.trino.spi.connector.ConnectorSplitSource;
 import io.trino.spi.connector.DynamicFilterSnapshot;
@@ -56,6 +58,7 @@ public final class FileScanSplitSource
     private static final long SPLIT_BYTES = TableProperties.SPLIT_SIZE_DEFAULT;
     private static final double MIN_SPLIT_WEIGHT = 0.05;
 
+    private final ConnectorSession session;
     private final FileScan scan;
     private final TupleDomain<IcebergColumnHandle> predicate;
     private final long dynamicFilterWaitMillis;
@@ -64,8 +67,9 @@ public final class FileScanSplitSource
 
     private @Nullable Iterator<ConnectorSplit> splits;
 
-    public FileScanSplitSource(FileScan scan, TupleDomain<IcebergColumnHandle> predicate, long dynamicFilterWaitMillis, TypeManager typeManager, SplitAffinityProvider affinity)
+    public FileScanSplitSource(ConnectorSession session, FileScan scan, TupleDomain<IcebergColumnHandle> predicate, long dynamicFilterWaitMillis, TypeManager typeManager, SplitAffinityProvider affinity)
     {
+        this.session = session;
         this.scan = scan;
         this.predicate = predicate;
         this.dynamicFilterWaitMillis = dynamicFilterWaitMillis;
@@ -80,7 +84,7 @@ public final class FileScanSplitSource
             TupleDomain<IcebergColumnHandle> known = predicate.intersect(Handles.toFields(dynamicFilter.currentPredicate(), typeManager.getTypeOperators()));
             InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(
                     scan.fileSchema(),
-                    toIcebergExpression(FloatRanges.restate(KeyRanges.simplify(known, KeyRanges.MAX_RANGES_FOR_FILES))));
+                    toIcebergExpression(FloatRanges.restate(Accelerators.simplify(session, known, KeyRanges.MAX_RANGES_FOR_FILES))));
             splits = scan.files().get().stream()
                     .filter(change -> bounds.eval(change.live().file()))
                     .flatMap(this::split)

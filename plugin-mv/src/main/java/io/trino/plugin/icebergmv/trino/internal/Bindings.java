@@ -85,7 +85,10 @@ final class Bindings
     Column readable(Column column)
     {
         if (hidden.containsKey(column)) {
-            throw new NotMaintainableException(HIDDEN_COLUMN, "The hidden column %s can change while no row does".formatted(hidden.get(column)), "Leave it out of the query");
+            throw new NotMaintainableException(
+                    HIDDEN_COLUMN,
+                    "The hidden column %s can change while no row does".formatted(hidden.get(column)),
+                    "Leave it out of the query");
         }
         return column;
     }
@@ -106,6 +109,9 @@ final class Bindings
 
     static NotMaintainableException unsupported(String construct)
     {
-        return new NotMaintainableException(UNSUPPORTED_CONSTRUCT, construct + " has no incremental rule", "Express it another way, or apply it when reading the view");
+        return new NotMaintainableException(
+                UNSUPPORTED_CONSTRUCT,
+                construct + " has no incremental rule",
+                "Express it another way, or apply it when reading the view");
     }
 }

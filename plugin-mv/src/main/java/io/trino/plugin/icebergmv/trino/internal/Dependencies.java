@@ -34,9 +34,9 @@ import static io.trino.metadata.GlobalFunctionCatalog.isBuiltinFunctionName;
 import static io.trino.metadata.LanguageFunctionManager.isTrinoSqlLanguageFunction;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.ANYTHING;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.CALLER;
-import static io.trino.plugin.icebergmv.common.semantics.Dependency.CHANCE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.CLOCK;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.LANGUAGE;
+import static io.trino.plugin.icebergmv.common.semantics.Dependency.RANDOMNESS;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.TIME_ZONE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.TODAY;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isTimeOfDay;
@@ -45,7 +45,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
 import static java.util.Locale.ENGLISH;
 
 /**
- * Finds what a query's expressions read beside their arguments: the clock, chance and the session.
+ * Finds what a query's expressions read beside their arguments: the clock, randomness and the session.
  */
 final class Dependencies
 {
@@ -55,7 +55,19 @@ final class Dependencies
     /**
      * @param subject the call or the cast, as a message would start with it
      */
-    record Use(Dependency dependency, String subject, boolean inRoutine) {}
+    record Use(Dependency dependency, String subject, Place place)
+    {
+        boolean inRoutine()
+        {
+            return place == Place.ROUTINE;
+        }
+    }
+
+    enum Place
+    {
+        QUERY,
+        ROUTINE,
+    }
 
     /**
      * @param pureFunctions those that the catalog's configuration vouches for
@@ -63,12 +75,12 @@ final class Dependencies
     Dependencies(Analysis analysis, List<Node> nodes, Routines routines, Set<String> pureFunctions)
     {
         this.pureFunctions = pureFunctions;
-        inspect(analysis, TypeCast.inQuery(analysis, nodes), false);
-        routines.bodies().forEach(body -> inspect(body, TypeCast.inRoutine(body), true));
-        Sets.difference(routines.inOtherLanguages(), pureFunctions).forEach(name -> uses.add(new Use(ANYTHING, name + "()", false)));
+        inspect(analysis, TypeCast.inQuery(analysis, nodes), Place.QUERY);
+        routines.bodies().forEach(body -> inspect(body, TypeCast.inRoutine(body), Place.ROUTINE));
+        Sets.difference(routines.inOtherLanguages(), pureFunctions).forEach(name -> uses.add(new Use(ANYTHING, name + "()", Place.QUERY)));
         // JSON_TABLE has its paths outside any expression
         if (nodes.stream().anyMatch(Dependencies::parsesDateTime)) {
-            uses.add(new Use(TIME_ZONE, "A JSON path", false));
+            uses.add(new Use(TIME_ZONE, "A JSON path", Place.QUERY));
         }
     }
 
@@ -117,32 +129,34 @@ final class Dependencies
         return uses.stream().anyMatch(use -> use.dependency() == setting || use.dependency() == ANYTHING);
     }
 
-    private void inspect(Analysis analysis, Set<TypeCast> casts, boolean inRoutine)
+    private void inspect(Analysis analysis, Set<TypeCast> casts, Place place)
     {
         for (NodeRef<Expression> reference : analysis.getTypes().keySet()) {
             Expression expression = reference.getNode();
-            for (Dependency dependency : of(analysis, expression, inRoutine)) {
-                String subject = analysis.getResolvedFunction(expression).map(function -> function.name().functionName() + "()").orElseGet(expression::toString);
-                uses.add(new Use(dependency, subject, inRoutine));
+            for (Dependency dependency : of(analysis, expression, place)) {
+                String subject = analysis.getResolvedFunction(expression)
+                        .map(function -> function.name().functionName() + "()")
+                        .orElseGet(expression::toString);
+                uses.add(new Use(dependency, subject, place));
             }
         }
         for (TypeCast cast : casts) {
             for (Dependency dependency : CastTraits.dependencies(cast.from(), cast.to())) {
                 if (dependency != ANYTHING || !pureFunctions.contains("cast")) {
-                    uses.add(new Use(dependency, "a cast from %s to %s".formatted(cast.from(), cast.to()), inRoutine));
+                    uses.add(new Use(dependency, "a cast from %s to %s".formatted(cast.from(), cast.to()), place));
                 }
             }
         }
     }
 
-    private Set<Dependency> of(Analysis analysis, Expression expression, boolean inRoutine)
+    private Set<Dependency> of(Analysis analysis, Expression expression, Place place)
     {
         if (Volatility.isClock(analysis, expression)) {
             return Set.of(CLOCK, TIME_ZONE);
         }
         // Outside a routine, the view's definition fixes these
         if (Volatility.readsSession(expression)) {
-            return inRoutine ? Set.of(CALLER) : Set.of();
+            return place == Place.ROUTINE ? Set.of(CALLER) : Set.of();
         }
         if (expression.getChildren().stream().anyMatch(Dependencies::parsesDateTime)) {
             return Set.of(TIME_ZONE);
@@ -159,7 +173,7 @@ final class Dependencies
     private Set<Dependency> ofCall(ResolvedFunction function, Optional<Invocation> global)
     {
         if (!function.deterministic()) {
-            return Set.of(CHANCE);
+            return Set.of(RANDOMNESS);
         }
         // A routine's body is inspected in its turn
         if (isTrinoSqlLanguageFunction(function.functionId()) || isIcebergBucket(function)) {

@@ -35,10 +35,16 @@ final class Eligibility
             return source.restriction();
         }
         if (source.versioned() && source.pinnedSnapshotId().isEmpty()) {
-            return Optional.of(new Reason(VERSIONED_SOURCE, "The query names a version of " + source.name(), "Read the table as it is now, or name one snapshot id wherever the query reads it"));
+            return Optional.of(new Reason(
+                    VERSIONED_SOURCE,
+                    "The query names a version of " + source.name(),
+                    "Read the table as it is now, or name one snapshot id wherever the query reads it"));
         }
         if (source.kind() == Kind.INLINED_VIEW) {
-            return Optional.of(new Reason(STALE_SOURCE_VIEW, "Materialized view %s is stale, so its query runs in its place".formatted(source.name()), "Refresh that view first"));
+            return Optional.of(new Reason(
+                    STALE_SOURCE_VIEW,
+                    "Materialized view %s is stale, so its query runs in its place".formatted(source.name()),
+                    "Refresh that view first"));
         }
         return Optional.empty();
     }
@@ -54,7 +60,11 @@ final class Eligibility
                 continue;
             }
             List<Node> query = Nodes.within(analysis.getNamedQuery(view));
-            if (query.stream().flatMap(part -> analysis.getResolvedFunction(part).stream()).map(ResolvedFunction::name).anyMatch(LanguageFunctionManager::isInlineFunction)) {
+            boolean callsInlineFunction = query.stream()
+                    .flatMap(part -> analysis.getResolvedFunction(part).stream())
+                    .map(ResolvedFunction::name)
+                    .anyMatch(LanguageFunctionManager::isInlineFunction);
+            if (callsInlineFunction) {
                 return Optional.of(new Reason(
                         STALE_SOURCE_VIEW,
                         "Materialized view %s is stale, so its inline functions run in its place".formatted(analysis.getRelationName(view)),
@@ -79,13 +89,20 @@ final class Eligibility
             return Optional.empty();
         }
         if (routineBodies.stream().flatMap(body -> body.getTypes().keySet().stream()).anyMatch(reference -> reference.getNode() instanceof CurrentUser)) {
-            return Optional.of(new Reason(ACCESS_POLICY, "A routine reads current_user, and the query reads a logical view", "Name the view's tables in the query itself"));
+            return Optional.of(new Reason(
+                    ACCESS_POLICY,
+                    "A routine reads current_user, and the query reads a logical view",
+                    "Name the view's tables in the query itself"));
         }
         return analysis.getResolvedFunctions().stream()
                 .map(ResolvedFunction::name)
                 .filter(name -> !isBuiltinFunctionName(name) && !LanguageFunctionManager.isInlineFunction(name))
-                .filter(name -> !accessControl.canExecuteFunction(owner.toSecurityContext(), new QualifiedObjectName(name.catalogName(), name.schemaName(), name.functionName())))
+                .filter(name ->
+                        !accessControl.canExecuteFunction(
+                                owner.toSecurityContext(),
+                                new QualifiedObjectName(name.catalogName(), name.schemaName(), name.functionName())))
                 .findFirst()
-                .map(name -> new Reason(ACCESS_POLICY, "The owner may call %s only through a logical view".formatted(name), "Let the owner execute the function"));
+                .map(name ->
+                        new Reason(ACCESS_POLICY, "The owner may call %s only through a logical view".formatted(name), "Let the owner execute the function"));
     }
 }

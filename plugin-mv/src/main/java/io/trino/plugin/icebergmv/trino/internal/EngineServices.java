@@ -58,7 +58,12 @@ record EngineServices(PlannerContext planner, AccessControl accessControl, Group
                 new TablePropertyManager(CatalogServiceProvider.fail()),
                 new AnalyzePropertyManager(CatalogServiceProvider.fail()),
                 new TableProceduresPropertyManager(CatalogServiceProvider.fail()));
-        return new EngineServices(planner, accessControl, groups, parser, new AnalyzerFactory(statements, new StatementRewrite(ImmutableSet.of()), planner.getTracer()));
+        return new EngineServices(
+                planner,
+                accessControl,
+                groups,
+                parser,
+                new AnalyzerFactory(statements, new StatementRewrite(ImmutableSet.of()), planner.getTracer()));
     }
 
     Metadata metadata()

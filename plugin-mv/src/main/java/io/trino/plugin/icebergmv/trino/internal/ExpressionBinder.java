@@ -155,7 +155,11 @@ final class ExpressionBinder
     List<SortKey> order(List<SortItem> items, List<Expression> keys)
     {
         return IntStream.range(0, items.size())
-                .mapToObj(i -> new SortKey(column(keys.get(i)), items.get(i).getOrdering() == SortItem.Ordering.ASCENDING, items.get(i).getNullOrdering() == SortItem.NullOrdering.FIRST))
+                .mapToObj(i ->
+                        new SortKey(
+                                column(keys.get(i)),
+                                items.get(i).getOrdering() == SortItem.Ordering.ASCENDING,
+                                items.get(i).getNullOrdering() == SortItem.NullOrdering.FIRST))
                 .collect(toImmutableList());
     }
 
@@ -179,14 +183,17 @@ final class ExpressionBinder
             return ImmutableSet.of();
         }
         return alternatives.getTerms().stream()
-                .<Set<Scalar>>map(term -> conjuncts(term).stream().map(this::condition).filter(part -> part instanceof Scalar.Equal && !part.canFail()).collect(toImmutableSet()))
+                .<Set<Scalar>>map(term ->
+                        conjuncts(term).stream().map(this::condition).filter(part -> part instanceof Scalar.Equal && !part.canFail()).collect(toImmutableSet()))
                 .reduce((first, second) -> Sets.intersection(first, second).immutableCopy())
                 .orElseThrow();
     }
 
     private static Optional<Relation> asSemiJoin(Relation input, Scalar condition)
     {
-        return input instanceof Subquery subquery && !subquery.isScalar() && subquery.result().equals(condition) ? Pushdown.semiJoin(subquery) : Optional.empty();
+        return input instanceof Subquery subquery && !subquery.isScalar() && subquery.result().equals(condition)
+                ? Pushdown.semiJoin(subquery)
+                : Optional.empty();
     }
 
     private Optional<Scalar> bindWhole(Expression expression)
@@ -204,7 +211,11 @@ final class ExpressionBinder
         }
         if (Volatility.readsSession(expression)) {
             StoredQuery defaults = bindings.defaults().orElseThrow(() -> Bindings.unsupported(expression + " in a logical view"));
-            return Optional.of(new Fragment(ImmutableList.of(NameQualifier.defaultNameSql(expression, defaults).orElse("current_user")), ImmutableList.of(), VARCHAR, Kind.SAFE));
+            return Optional.of(new Fragment(
+                    ImmutableList.of(NameQualifier.defaultNameSql(expression, defaults).orElse("current_user")),
+                    ImmutableList.of(),
+                    VARCHAR,
+                    Kind.SAFE));
         }
         return Optional.empty();
     }
@@ -278,8 +289,13 @@ final class ExpressionBinder
             List<Scalar> operands = ImmutableList.of(bind(nullIf.getFirst()), bind(nullIf.getSecond()));
             return Optional.of(new Fragment(RepeatedOperands.NULL_IF, operands, analysis.getType(expression), Kind.SAFE));
         }
-        if (expression instanceof Predicated predicated && predicated.getPredicate() instanceof BetweenPredicate between && !between.isSymmetric() && !readsLambdaArgument(expression)) {
-            Scalar isBetween = comparison(RepeatedOperands.BETWEEN, ImmutableList.of(coerced(predicated.getValue()), coerced(between.getMin()), coerced(between.getMax())));
+        if (expression instanceof Predicated predicated
+                && predicated.getPredicate() instanceof BetweenPredicate between
+                && !between.isSymmetric()
+                && !readsLambdaArgument(expression)) {
+            Scalar isBetween = comparison(
+                    RepeatedOperands.BETWEEN,
+                    ImmutableList.of(coerced(predicated.getValue()), coerced(between.getMin()), coerced(between.getMax())));
             return Optional.of(between.isNegated() ? not(isBetween) : isBetween);
         }
         return Optional.empty();

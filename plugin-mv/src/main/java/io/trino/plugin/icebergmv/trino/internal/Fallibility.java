@@ -80,7 +80,8 @@ final class Fallibility
             NotExpression.class, NullIfExpression.class, Predicated.class, Row.class, Row.Field.class, SearchedCaseExpression.class,
             SimpleCaseExpression.class, Trim.class, TryExpression.class, WhenClause.class);
     private static final Set<Class<?>> MAY_FAIL = ImmutableSet.of(
-            ArithmeticUnaryExpression.class, AtLocal.class, AtTimeZone.class, Format.class, JsonArray.class, JsonExists.class, JsonObject.class, JsonQuery.class,
+            ArithmeticUnaryExpression.class, AtLocal.class, AtTimeZone.class, Format.class, JsonArray.class, JsonExists.class, JsonObject.class,
+            JsonQuery.class,
             JsonValue.class, MethodCall.class, OverlapsPredicate.class, Overlay.class, StaticMethodCall.class, SubscriptExpression.class);
 
     private Fallibility() {}
@@ -93,10 +94,13 @@ final class Fallibility
     static boolean canFail(Analysis analysis, Node node)
     {
         return switch (node) {
-            case Expression expression when analysis.getJsonSimplifiedAccessor(expression).isPresent() -> throw Bindings.unsupported("The JSON accessor " + node);
+            case Expression expression when analysis.getJsonSimplifiedAccessor(expression).isPresent() ->
+                    throw Bindings.unsupported("The JSON accessor " + node);
             case Literal _ -> false;
             case ArithmeticBinaryExpression arithmetic -> canFail(arithmetic.getOperator(), analysis.getType(arithmetic));
-            case Cast cast -> !cast.isSafe() && !(cast.getExpression() instanceof Literal) && CastTraits.canFail(analysis.getType(cast.getExpression()), analysis.getType(cast));
+            case Cast cast -> !cast.isSafe()
+                    && !(cast.getExpression() instanceof Literal)
+                    && CastTraits.canFail(analysis.getType(cast.getExpression()), analysis.getType(cast));
             case FunctionCall call -> canFail(analysis, call);
             case LikePredicate like -> !(like.getPattern() instanceof Literal);
             case ComparisonPredicate comparison -> hasParts(analysis.getType(comparison.getRight()));

@@ -124,7 +124,8 @@ final class FragmentWriter
         if (node instanceof LambdaArgumentDeclaration argument && argument.getName().getValue().startsWith(SqlPrinter.RESERVED_PREFIX)) {
             throw Bindings.unsupported("A lambda argument whose name starts with " + SqlPrinter.RESERVED_PREFIX);
         }
-        if (node instanceof FunctionCall call && analysis.getResolvedFunction(call).filter(function -> revealsNaN(function.name().functionName())).isPresent()) {
+        if (node instanceof FunctionCall call
+                && analysis.getResolvedFunction(call).filter(function -> revealsNaN(function.name().functionName())).isPresent()) {
             throw Bindings.unsupported("The function %s, which tells one NaN from another,".formatted(call.getName()));
         }
         boolean canFail = Fallibility.canFail(analysis, node);
@@ -160,7 +161,9 @@ final class FragmentWriter
         if (hole != null) {
             return new Identifier(HOLE + hole, true);
         }
-        if (node instanceof Predicated predicated && predicated.getPredicate() instanceof DistinctFromPredicate distinct && !(distinct.getRight() instanceof Literal)) {
+        if (node instanceof Predicated predicated
+                && predicated.getPredicate() instanceof DistinctFromPredicate distinct
+                && !(distinct.getRight() instanceof Literal)) {
             // Between rows it gives a join no dynamic filter, which in Trino can lose matches when a small side is all NULL
             NodeLocation location = predicated.getLocation().orElseThrow();
             return new Predicated(
@@ -175,12 +178,25 @@ final class FragmentWriter
         NodeLocation location = call.getLocation().orElseThrow();
         Optional<Identifier> receiver = analysis.getMethodCallReceiver(call);
         if (receiver.isPresent()) {
-            return new MethodCall(location, rewriter.<Expression>rewrite(receiver.get(), context), call.getName().getOriginalParts().getLast(), rewritten.getArguments());
+            return new MethodCall(
+                    location,
+                    rewriter.<Expression>rewrite(receiver.get(), context),
+                    call.getName().getOriginalParts().getLast(),
+                    rewritten.getArguments());
         }
         QualifiedName name = NameQualifier.catalogFunction(analysis, call)
                 .map(function -> QualifiedName.of(function.catalogName(), function.schemaName(), function.functionName()))
                 .orElse(call.getName());
-        return new FunctionCall(location, name, Optional.empty(), Optional.empty(), Optional.empty(), false, Optional.empty(), Optional.empty(), rewritten.getArguments());
+        return new FunctionCall(
+                location,
+                name,
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                false,
+                Optional.empty(),
+                Optional.empty(),
+                rewritten.getArguments());
     }
 
     private static Row row(NodeLocation location, Expression field)

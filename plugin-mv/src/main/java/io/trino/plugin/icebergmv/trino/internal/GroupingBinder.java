@@ -92,7 +92,8 @@ final class GroupingBinder
             expand(sets, fields);
             keys.add(setNumber);
             if (complex.isEmpty() && sets.contains(ImmutableSet.of())) {
-                counted = addRowsForEmptySets(sets, Relation.concat(fields.values(), results.keySet().stream().flatMap(call -> columnsOf(call.scalars()).stream()).toList()));
+                List<Column> arguments = results.keySet().stream().flatMap(call -> columnsOf(call.scalars()).stream()).toList();
+                counted = addRowsForEmptySets(sets, Relation.concat(fields.values(), arguments));
             }
         }
         keys.addAll(fields.values());
@@ -147,7 +148,9 @@ final class GroupingBinder
         }
         Type type = analysis.getType(operation);
         String template = "CAST(%s AS " + type.getDisplayName() + ")";
-        return sets.size() == 1 ? sql(type, template.formatted(bits.getFirst())) : sql(type, template.formatted("ARRAY[" + String.join(", ", bits) + "][?]"), setNumber);
+        return sets.size() == 1
+                ? sql(type, template.formatted(bits.getFirst()))
+                : sql(type, template.formatted("ARRAY[" + String.join(", ", bits) + "][?]"), setNumber);
     }
 
     private static String setNumbers(List<Set<FieldId>> sets, Predicate<Set<FieldId>> chosen)

@@ -53,10 +53,15 @@ record InlineFunctions(String sql, Query query, List<FunctionSpecification> func
             return new InlineFunctions(sql, query, ImmutableList.of());
         }
         Query renamed = (Query) services.parser().createStatement(rename(sql, query));
-        CatalogSchemaFunctionName first = new CatalogSchemaFunctionName(GlobalSystemConnector.NAME, QUERY_LOCAL_SCHEMA, renamed.getFunctions().getFirst().getName().getSuffix());
+        CatalogSchemaFunctionName first = new CatalogSchemaFunctionName(
+                GlobalSystemConnector.NAME,
+                QUERY_LOCAL_SCHEMA,
+                renamed.getFunctions().getFirst().getName().getSuffix());
         if (services.metadata().getFunctions(session, first).isEmpty()) {
             for (FunctionSpecification function : renamed.getFunctions()) {
-                services.planner().getLanguageFunctionManager().addInlineFunction(session, withQualifiedCalls(services, session, written, function), services.accessControl());
+                services.planner()
+                        .getLanguageFunctionManager()
+                        .addInlineFunction(session, withQualifiedCalls(services, session, written, function), services.accessControl());
             }
         }
         String rest = SqlFormatter.formatSql(new Query(
@@ -91,7 +96,9 @@ record InlineFunctions(String sql, Query query, List<FunctionSpecification> func
         Set<QualifiedName> declared = new HashSet<>();
         Consumer<Node> renameCalls = part -> Nodes.within(part).forEach(node -> {
             if (node instanceof FunctionCall call && declared.contains(call.getName())) {
-                edits.replace(call.getName().getOriginalParts().getFirst(), Sql.name(GlobalSystemConnector.NAME, QUERY_LOCAL_SCHEMA, call.getName().getSuffix() + suffix));
+                edits.replace(
+                        call.getName().getOriginalParts().getFirst(),
+                        Sql.name(GlobalSystemConnector.NAME, QUERY_LOCAL_SCHEMA, call.getName().getSuffix() + suffix));
             }
         });
         // A function sees only those declared before it

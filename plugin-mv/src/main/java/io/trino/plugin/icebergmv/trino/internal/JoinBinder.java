@@ -56,7 +56,7 @@ final class JoinBinder
         Bound left = relations.bind(join.getLeft());
         Node rightNode = join.getRight() instanceof AliasedRelation aliased ? aliased.getRelation() : join.getRight();
         if (rightNode instanceof io.trino.sql.tree.Unnest unnest && join.getType() != Join.Type.RIGHT && join.getType() != Join.Type.FULL) {
-            Bound elements = relations.unnest(unnest, left.relation(), join.getType() == Join.Type.LEFT);
+            Bound elements = relations.unnest(unnest, left.relation(), join.getType());
             return new Bound(elements.relation(), Relation.concat(left.fields(), elements.fields()));
         }
         Bound right = relations.bind(join.getRight());
@@ -86,7 +86,10 @@ final class JoinBinder
         Correlation correlation = new Correlation();
         if (!correlation.outerColumns(leftBlock.relation()).equals(correlation.outerColumns(left))
                 || !correlation.outerColumns(rightBlock.relation()).equals(correlation.outerColumns(right))) {
-            throw new NotMaintainableException(UNSUPPORTED_SUBQUERY, "A subquery in the ON clause of an outer join reads both sides", "Move it into a subquery in FROM, on one side of the join");
+            throw new NotMaintainableException(
+                    UNSUPPORTED_SUBQUERY,
+                    "A subquery in the ON clause of an outer join reads both sides",
+                    "Move it into a subquery in FROM, on one side of the join");
         }
         return join(leftBlock.relation(), rightBlock.relation(), ImmutableList.copyOf(conjuncts));
     }
@@ -95,9 +98,14 @@ final class JoinBinder
     {
         RelationId joined = analysis.getScope(join).getRelationId();
         return Nodes.within(conjunct).stream()
-                .filter(node -> node instanceof Predicated predicated && predicated.getPredicate().getChildren().stream().anyMatch(SubqueryExpression.class::isInstance))
+                .filter(node ->
+                        node instanceof Predicated predicated
+                                && predicated.getPredicate().getChildren().stream().anyMatch(SubqueryExpression.class::isInstance))
                 .flatMap(node -> Nodes.within(node).stream())
-                .flatMap(node -> node instanceof Expression expression && analysis.isColumnReference(expression) ? Stream.of(analysis.getResolvedField(expression).getFieldId()) : Stream.empty())
+                .flatMap(node ->
+                        node instanceof Expression expression && analysis.isColumnReference(expression)
+                                ? Stream.of(analysis.getResolvedField(expression).getFieldId())
+                                : Stream.empty())
                 .anyMatch(field -> field.getRelationId().equals(joined) && side.columns().contains(bindings.column(field)));
     }
 
@@ -130,7 +138,7 @@ final class JoinBinder
     private Relation join(Relation left, Relation right, List<Scalar> conjuncts)
     {
         if (!Collections.disjoint(new Correlation().outerColumns(right), left.columns())) {
-            return isOuter() ? new Lateral(left, right, conjuncts, true) : Pushdown.filter(new Lateral(left, right, ImmutableList.of(), false), conjuncts);
+            return isOuter() ? Lateral.leftJoin(left, right, conjuncts) : Pushdown.filter(Lateral.crossJoin(left, right), conjuncts);
         }
         return switch (join.getType()) {
             case CROSS, IMPLICIT, INNER -> Pushdown.innerJoin(left, right, conjuncts);

@@ -38,7 +38,9 @@ final class Nodes
      */
     static List<Node> throughViews(Analysis analysis, Query root)
     {
-        return walk(root, node -> node instanceof Table table && isExpandedView(analysis, table) ? ImmutableList.of(analysis.getNamedQuery(table)) : children(node));
+        return walk(
+                root,
+                node -> node instanceof Table table && isExpandedView(analysis, table) ? ImmutableList.of(analysis.getNamedQuery(table)) : children(node));
     }
 
     /**

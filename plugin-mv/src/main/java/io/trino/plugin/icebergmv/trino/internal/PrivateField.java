@@ -62,7 +62,9 @@ enum PrivateField
     {
         try {
             Class<?> found = find().getType();
-            return type.isAssignableFrom(found) ? Optional.empty() : Optional.of("field %s.%s has type %s".formatted(owner.getName(), fieldName, found.getName()));
+            return type.isAssignableFrom(found)
+                    ? Optional.empty()
+                    : Optional.of("field %s.%s has type %s".formatted(owner.getName(), fieldName, found.getName()));
         }
         catch (NoSuchFieldException _) {
             return Optional.of("field %s.%s is missing".formatted(owner.getName(), fieldName));

@@ -21,6 +21,14 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 record Reader(String user, boolean forOthers)
 {
     /**
+     * A user who runs a query for no one else.
+     */
+    static Reader of(String user)
+    {
+        return new Reader(user, false);
+    }
+
+    /**
      * The reader inside a view or a routine.
      */
     Reader entering(Optional<String> definer)

@@ -94,7 +94,7 @@ final class RelationBinder
             case Join join -> new JoinBinder(this, join).bind();
             case SetOperation operation -> new SetOperationBinder(this).bind(operation);
             case io.trino.sql.tree.Values values -> values(values);
-            case io.trino.sql.tree.Unnest unnest -> unnest(unnest, Values.oneEmptyRow(), false);
+            case io.trino.sql.tree.Unnest unnest -> unnest(unnest, Values.oneEmptyRow(), Join.Type.CROSS);
             case TableFunctionInvocation function -> throw new NotMaintainableException(
                     TABLE_FUNCTION, "Table function %s has no incremental rule".formatted(function.getName()), "Use UNNEST, or name the columns");
             case PatternRecognitionRelation _ -> throw Bindings.unsupported("MATCH_RECOGNIZE");
@@ -109,12 +109,12 @@ final class RelationBinder
         return bound;
     }
 
-    Bound unnest(io.trino.sql.tree.Unnest unnest, Relation input, boolean outer)
+    Bound unnest(io.trino.sql.tree.Unnest unnest, Relation input, Join.Type joinType)
     {
         QueryBlock block = new QueryBlock(analysis, analysis.getScope(unnest), input);
         List<Scalar> collections = unnest.getExpressions().stream().map(new ExpressionBinder(this, block)::bind).collect(toImmutableList());
         List<Column> elements = bindings.fieldTypes(unnest).stream().map(Column::new).collect(toImmutableList());
-        return new Bound(new Unnest(block.relation(), collections, elements, unnest.isWithOrdinality(), outer), elements);
+        return new Bound(new Unnest(block.relation(), collections, elements, unnest.isWithOrdinality(), joinType == Join.Type.LEFT), elements);
     }
 
     private Bound aliased(AliasedRelation aliased)
@@ -159,7 +159,10 @@ final class RelationBinder
     private Bound values(io.trino.sql.tree.Values values)
     {
         if (values.getRows().stream().anyMatch(ExpressionBinder::hasSubquery)) {
-            throw new NotMaintainableException(UNSUPPORTED_SUBQUERY, "A subquery in VALUES has no incremental rule", "Write the rows as SELECT ... UNION ALL SELECT ...");
+            throw new NotMaintainableException(
+                    UNSUPPORTED_SUBQUERY,
+                    "A subquery in VALUES has no incremental rule",
+                    "Write the rows as SELECT ... UNION ALL SELECT ...");
         }
         ExpressionBinder expressions = new ExpressionBinder(this, new QueryBlock(analysis, analysis.getScope(values), Values.oneEmptyRow()));
         List<Column> columns = bindings.fieldTypes(values).stream().map(Column::new).collect(toImmutableList());

@@ -68,7 +68,9 @@ final class Routines
         if (function.getStatement().isPresent()) {
             // The analysis of the call has already checked the right to run the body
             Session bodySession = session.createViewSession(Optional.empty(), Optional.empty(), session.getIdentity(), path);
-            Analysis body = new SqlRoutineAnalyzer(services.planner(), WarningCollector.NOOP).analyze(bodySession, new AllowAllAccessControl(), function).analysis();
+            Analysis body = new SqlRoutineAnalyzer(services.planner(), WarningCollector.NOOP)
+                    .analyze(bodySession, new AllowAllAccessControl(), function)
+                    .analysis();
             bodies.add(body);
             collect(body);
         }
@@ -98,7 +100,9 @@ final class Routines
     private void collect(BoundSignature signature)
     {
         CatalogSchemaFunctionName name = signature.getName();
-        Collection<LanguageFunction> overloads = services.metadata().getLanguageFunctions(session, new QualifiedObjectName(name.catalogName(), name.schemaName(), name.functionName()));
+        Collection<LanguageFunction> overloads = services.metadata().getLanguageFunctions(
+                session,
+                new QualifiedObjectName(name.catalogName(), name.schemaName(), name.functionName()));
         digests.put(Sql.name(name.catalogName(), name.schemaName(), name.functionName()), digest(overloads));
 
         for (LanguageFunction overload : overloads) {

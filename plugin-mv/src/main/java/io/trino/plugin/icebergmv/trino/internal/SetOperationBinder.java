@@ -73,13 +73,16 @@ final class SetOperationBinder
         if (!operation.isDistinct() && !columns.stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical)) {
             // Equal rows can differ, so copies of one of them cannot stand for the others
             if (!columns.stream().map(Column::type).allMatch(Type::isOrderable)) {
-                throw new NotMaintainableException(UNSUPPORTED_TYPE, "INTERSECT ALL or EXCEPT ALL compares maps or variants, which can be equal and yet differ", "Convert them to arrays or text");
+                throw new NotMaintainableException(
+                        UNSUPPORTED_TYPE,
+                        "INTERSECT ALL or EXCEPT ALL compares maps or variants, which can be equal and yet differ",
+                        "Convert them to arrays or text");
             }
             Column number = new Column(BIGINT);
             Relation numbered = new Window(rows, columns, ImmutableMap.of(
                     left, Window.Over.of(Call.of("count_if", isLeft), ImmutableList.of()),
                     right, Window.Over.of(Call.of("count_if", not(isLeft)), ImmutableList.of()),
-                    number, Window.Over.of(Call.of("row_number"), ImmutableList.of(new SortKey(isLeft, false, false)))));
+                    number, Window.Over.of(Call.of("row_number"), ImmutableList.of(SortKey.descending(isLeft)))));
             return new Bound(Filter.of(numbered, sql(BOOLEAN, "(? <= ?)", number, copies)), columns);
         }
         Relation counts = new Aggregate(rows, columns, ImmutableMap.of(left, Call.of("count").where(isLeft), right, Call.of("count").where(not(isLeft))));

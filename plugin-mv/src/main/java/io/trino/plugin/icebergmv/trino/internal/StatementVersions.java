@@ -71,7 +71,12 @@ final class StatementVersions
                 }
                 DispatchQuery query = awaitRegistration(session.getQueryId());
                 statementSession = query.getSession();
-                StoredQuery statement = new StoredQuery(query.getBasicQueryInfo().getQuery(), statementSession.getCatalog(), statementSession.getSchema(), List.of(), Optional.empty());
+                StoredQuery statement = new StoredQuery(
+                        query.getBasicQueryInfo().getQuery(),
+                        statementSession.getCatalog(),
+                        statementSession.getSchema(),
+                        List.of(),
+                        Optional.empty());
                 unread.add(statement);
                 if (MAY_NAME_A_VERSION.matcher(statement.sql()).find()) {
                     read(statement, statementSession);
@@ -129,7 +134,10 @@ final class StatementVersions
         DispatchManager dispatcher = services.dispatcher();
         Stopwatch waited = Stopwatch.createStarted();
         while (!dispatcher.isQueryRegistered(queryId)) {
-            checkState(waited.elapsed().compareTo(REGISTRATION_LIMIT) < 0, "Cannot find the text of query %s, to tell whether it names a version of a materialized view", queryId);
+            checkState(
+                    waited.elapsed().compareTo(REGISTRATION_LIMIT) < 0,
+                    "Cannot find the text of query %s, to tell whether it names a version of a materialized view",
+                    queryId);
             sleepUninterruptibly(Duration.ofMillis(1));
         }
         return dispatcher.getQuery(queryId);

@@ -66,7 +66,7 @@ final class TextScreen
     public boolean suspects(StoredQuery query, Map<CatalogSchemaTableName, Source> sources, Set<String> routines)
     {
         Set<QualifiedObjectName> called = routines.stream().map(this::nameOf).collect(toImmutableSet());
-        Reader owner = new Reader(query.owner().orElse(connectorSession.getUser()), false);
+        Reader owner = Reader.of(query.owner().orElse(connectorSession.getUser()));
         Set<Reader> readers = new HashSet<>();
         Scope root = new Scope(query, owner);
         for (Scope scope : Traverser.<Scope>forGraph(outer -> viewsIn(outer, sources)).breadthFirst(root)) {
@@ -108,12 +108,15 @@ final class TextScreen
         Source source = sources.get(name);
         return source != null && openReads.computeIfAbsent(
                 new Read(reader, name, source.columns()),
-                _ -> ask(session -> reader.readsUnrestricted(services.accessControl(), contextOf(reader, session), TrinoEngine.objectName(name), source.columns())));
+                _ -> ask(session ->
+                        reader.readsUnrestricted(services.accessControl(), contextOf(reader, session), TrinoEngine.objectName(name), source.columns())));
     }
 
     private boolean mayCall(Reader reader, QualifiedObjectName routine)
     {
-        return allowedCalls.computeIfAbsent(new Call(reader, routine), _ -> ask(session -> reader.mayCall(services.accessControl(), contextOf(reader, session), routine)));
+        return allowedCalls.computeIfAbsent(
+                new Call(reader, routine),
+                _ -> ask(session -> reader.mayCall(services.accessControl(), contextOf(reader, session), routine)));
     }
 
     /**
@@ -158,7 +161,8 @@ final class TextScreen
     private QualifiedObjectName nameOf(String routine)
     {
         return routineNames.computeIfAbsent(routine, _ -> {
-            List<String> parts = requireNonNull(DereferenceExpression.getQualifiedName((DereferenceExpression) services.parser().createExpression(routine))).getParts();
+            DereferenceExpression parsed = (DereferenceExpression) services.parser().createExpression(routine);
+            List<String> parts = requireNonNull(DereferenceExpression.getQualifiedName(parsed)).getParts();
             return new QualifiedObjectName(parts.get(0), parts.get(1), parts.get(2));
         });
     }

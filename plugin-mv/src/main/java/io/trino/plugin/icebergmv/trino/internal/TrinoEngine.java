@@ -134,7 +134,8 @@ public final class TrinoEngine
             Map<String, Type> types = columns.isEmpty() ? ImmutableMap.of() : columnTypes(session, name);
             // A mask goes by name, so it also covers a column that only old files still have
             Map<String, Type> read = Maps.toMap(columns, column -> types.getOrDefault(column, VARCHAR));
-            return new Reader(connectorSession.getUser(), false).entering(owner).readsUnrestricted(services.get().accessControl(), session.toSecurityContext(), name, read);
+            Reader reader = Reader.of(connectorSession.getUser()).entering(owner);
+            return reader.readsUnrestricted(services.get().accessControl(), session.toSecurityContext(), name, read);
         }
         catch (AccessDeniedException _) {
             return false;
@@ -235,7 +236,8 @@ public final class TrinoEngine
         TypeManager types = services.get().planner().getTypeManager();
         Optional<ViewDefinition> view = metadata.getMaterializedView(session, name).map(ViewDefinition.class::cast).or(() -> metadata.getView(session, name));
         if (view.isPresent()) {
-            return view.get().getColumns().stream().collect(toImmutableMap(column -> column.name().toLowerCase(ENGLISH), column -> types.getType(column.type()), (first, _) -> first));
+            return view.get().getColumns().stream()
+                    .collect(toImmutableMap(column -> column.name().toLowerCase(ENGLISH), column -> types.getType(column.type()), (first, _) -> first));
         }
         return metadata.getTableHandle(session, name).stream()
                 .flatMap(handle -> metadata.getTableSchema(session, handle).columns().stream())

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.trino.internal;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.spi.type.DateType;
 import io.trino.spi.type.RowType;
 import io.trino.spi.type.TimeType;
@@ -65,7 +66,9 @@ record TypeCast(Type from, Type to)
                         rowOf(analysis.getOutputDescriptor(analysis.getNamedQuery(table)).getVisibleFields()),
                         rowOf(analysis.getOutputDescriptor(table).getVisibleFields())));
                 case Join join when analysis.getJoinUsing(join) != null -> addUsing(found, analysis, join);
-                case JsonTable table -> analysis.getOutputDescriptor(table).getVisibleFields().forEach(field -> found.add(new TypeCast(VARCHAR, field.getType())));
+                case JsonTable table -> analysis.getOutputDescriptor(table)
+                        .getVisibleFields()
+                        .forEach(field -> found.add(new TypeCast(VARCHAR, field.getType())));
                 case Pivot _, TableFunctionInvocation _ -> addAmong(found, analysis.getTypes().values());
                 case With with when with.isRecursive() -> addAmong(found, analysis.getTypes().values());
                 default -> {}
@@ -132,7 +135,7 @@ record TypeCast(Type from, Type to)
 
     private static void addAmong(Set<TypeCast> found, Collection<Type> types)
     {
-        Set<Type> parts = types.stream().flatMap(TypeCast::withParts).collect(toImmutableSet());
+        Set<Type> parts = types.stream().flatMap(TypeTraits::withParts).collect(toImmutableSet());
         for (Type to : parts) {
             if (to instanceof TimestampWithTimeZoneType) {
                 parts.stream().filter(from -> from instanceof TimestampType || from instanceof DateType).forEach(from -> found.add(new TypeCast(from, to)));
@@ -141,11 +144,6 @@ record TypeCast(Type from, Type to)
                 parts.stream().filter(TimeType.class::isInstance).forEach(from -> found.add(new TypeCast(from, to)));
             }
         }
-    }
-
-    private static Stream<Type> withParts(Type type)
-    {
-        return Stream.concat(Stream.of(type), type.getTypeParameters().stream().flatMap(TypeCast::withParts));
     }
 
     private static Type rowOf(Collection<Field> fields)

@@ -74,7 +74,10 @@ final class Volatility
 
     static boolean readsSession(Expression expression)
     {
-        return expression instanceof CurrentUser || expression instanceof CurrentCatalog || expression instanceof CurrentSchema || expression instanceof CurrentPath;
+        return expression instanceof CurrentUser
+                || expression instanceof CurrentCatalog
+                || expression instanceof CurrentSchema
+                || expression instanceof CurrentPath;
     }
 
     private void inspectRelation(Analysis analysis, Node node)
@@ -83,7 +86,10 @@ final class Volatility
             untracked.add(new Reason(TABLE_SAMPLE, "TABLESAMPLE picks other rows each time", "Filter on a hash of a key instead"));
         }
         if (node instanceof TableFunctionInvocation function && !isPure(analysis, function)) {
-            untracked.add(new Reason(TABLE_FUNCTION, "The rows of table function %s can change without notice".formatted(function.getName()), "Store its rows in a table and read that"));
+            untracked.add(new Reason(
+                    TABLE_FUNCTION,
+                    "The rows of table function %s can change without notice".formatted(function.getName()),
+                    "Store its rows in a table and read that"));
         }
     }
 
@@ -98,7 +104,7 @@ final class Volatility
         return switch (use.dependency()) {
             case CLOCK -> Optional.of(new Reason(CLOCK_FUNCTION, "The query reads the clock through " + use.subject(), CLOCK_FIX));
             case TODAY -> Optional.of(new Reason(CLOCK_FUNCTION, "The query depends on today's date through " + use.subject(), "Convert a timestamp instead"));
-            case CHANCE -> Optional.of(new Reason(
+            case RANDOMNESS -> Optional.of(new Reason(
                     NON_DETERMINISTIC_FUNCTION,
                     "The query calls %s, which is not deterministic".formatted(use.subject()),
                     "Store the value in a source table, or compute it when reading the view"));
