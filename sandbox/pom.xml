@@ -9,7 +9,7 @@
     </parent>
 
     <artifactId>sandbox</artifactId>
-    <description>A local Trino server with the packaged plugin, its tour and the benchmark</description>
+    <description>A local Trino server with the packaged plugin, its tour, the benchmark and the check of an AWS account</description>
 
     <dependencies>
         <dependency>
@@ -41,6 +41,29 @@
         <dependency>
             <groupId>org.apache.iceberg</groupId>
             <artifactId>iceberg-core</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>athena</artifactId>
+            <!-- A service client runs on any later core of the SDK, which Trino chooses -->
+            <version>2.44.4</version>
+            <exclusions>
+                <exclusion>
+                    <groupId>*</groupId>
+                    <artifactId>*</artifactId>
+                </exclusion>
+            </exclusions>
+        </dependency>
+
+        <dependency>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>glue</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>s3</artifactId>
         </dependency>
 
         <!-- Trino's dependency management takes it out of iceberg-core -->

@@ -9,7 +9,7 @@
     </parent>
 
     <artifactId>testing-aws</artifactId>
-    <description>A strict stand-in for AWS Glue, for the tests and the benchmark</description>
+    <description>Strict stand-ins for Glue, S3, Lake Formation and Athena, for the tests and the benchmark</description>
 
     <dependencies>
         <dependency>

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Builds what bin/sandbox and bin/benchmark need, without checks, and starts them.
+# Builds what bin/sandbox, bin/benchmark and bin/aws-check need, without checks, and starts them.
 
 # shellcheck source=bin/lib/tools.sh
 source "${root:?}/bin/lib/tools.sh"

@@ -30,6 +30,14 @@ public record QueryResult(String queryId, List<String> columns, List<List<@Nulla
         return rows.stream().map(row -> String.valueOf(row.getFirst())).toList();
     }
 
+    /**
+     * Each row as text, for comparing results whose order does not matter.
+     */
+    public List<String> sortedRows()
+    {
+        return rows.stream().map(List::toString).sorted().toList();
+    }
+
     public double seconds()
     {
         return elapsed.toNanos() / 1e9;

@@ -18,6 +18,7 @@ import java.net.URLConnection;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 import static com.google.common.collect.MoreCollectors.onlyElement;
@@ -51,13 +52,22 @@ public final class SandboxServer
     public static SandboxServer start(Build build, ServerSettings settings)
             throws IOException, InterruptedException
     {
-        return start(build, settings, Redirect.to(settings.logFile().toFile()));
+        return start(build, settings, Map.of());
+    }
+
+    /**
+     * @param environment variables that the server gets besides this process's own
+     */
+    public static SandboxServer start(Build build, ServerSettings settings, Map<String, String> environment)
+            throws IOException, InterruptedException
+    {
+        return start(build, settings, Redirect.to(settings.logFile().toFile()), Optional.empty(), environment);
     }
 
     static SandboxServer start(Build build, ServerSettings settings, Redirect log)
             throws IOException, InterruptedException
     {
-        return start(build, settings, log, Optional.empty());
+        return start(build, settings, log, Optional.empty(), Map.of());
     }
 
     /**
@@ -67,10 +77,10 @@ public final class SandboxServer
             throws IOException, InterruptedException
     {
         ServerSettings plain = new ServerSettings(settings.port(), settings.data(), settings.overlays(), false);
-        return start(build, plain, Redirect.to(settings.logFile().toFile()), Optional.of(this));
+        return start(build, plain, Redirect.to(settings.logFile().toFile()), Optional.of(this), Map.of());
     }
 
-    private static SandboxServer start(Build build, ServerSettings settings, Redirect log, Optional<SandboxServer> coordinator)
+    private static SandboxServer start(Build build, ServerSettings settings, Redirect log, Optional<SandboxServer> coordinator, Map<String, String> environment)
             throws IOException, InterruptedException
     {
         int port = freePort(settings.port());
@@ -81,6 +91,7 @@ public final class SandboxServer
                     .directory(data.workingDirectory().toFile())
                     .redirectErrorStream(true)
                     .redirectOutput(log);
+            builder.environment().putAll(environment);
             builder.environment().put("SANDBOX_WAREHOUSE", coordinator.map(SandboxServer::warehouse).orElse(data.warehouse()).toString());
             builder.environment().putIfAbsent("AWS_EC2_METADATA_DISABLED", "true");
             // Trino colours its log by this alone, even in a file
@@ -130,6 +141,14 @@ public final class SandboxServer
         return new SqlClient(uri());
     }
 
+    /**
+     * Sends SIGKILL, so that the server finishes nothing.
+     */
+    void kill()
+    {
+        process.destroyForcibly().onExit().join();
+    }
+
     int awaitExit()
             throws InterruptedException
     {
@@ -155,7 +174,7 @@ public final class SandboxServer
         }
     }
 
-    private static int freePort(int port)
+    static int freePort(int port)
             throws IOException
     {
         try (ServerSocket socket = listen(port)) {

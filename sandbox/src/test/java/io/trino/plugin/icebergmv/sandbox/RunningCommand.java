@@ -5,6 +5,7 @@ import com.google.common.collect.Lists;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -24,10 +25,16 @@ final class RunningCommand
     RunningCommand(String name, Object... arguments)
             throws IOException
     {
+        this(Map.of(), name, arguments);
+    }
+
+    RunningCommand(Map<String, String> environment, String name, Object... arguments)
+            throws IOException
+    {
         String script = Build.current().checkout().resolve("bin", name).toString();
-        process = new ProcessBuilder(Lists.asList(script, Arrays.stream(arguments).map(String::valueOf).toArray(String[]::new)))
-                .redirectErrorStream(true)
-                .start();
+        ProcessBuilder builder = new ProcessBuilder(Lists.asList(script, Arrays.stream(arguments).map(String::valueOf).toArray(String[]::new)));
+        builder.environment().putAll(environment);
+        process = builder.redirectErrorStream(true).start();
         output = process.inputReader(UTF_8);
     }
 

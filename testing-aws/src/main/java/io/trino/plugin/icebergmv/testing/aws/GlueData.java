@@ -64,6 +64,16 @@ public final class GlueData
         return table(key(database, table).put("CatalogId", account)).entry().deepCopy();
     }
 
+    public synchronized List<String> tableNames(String database)
+    {
+        return List.copyOf(tables(object().put("DatabaseName", database)).keySet());
+    }
+
+    public void addDatabase(String name)
+    {
+        createDatabase(object().set("DatabaseInput", object().put("Name", name)));
+    }
+
     public void linkDatabase(String link, String targetAccount, String targetDatabase)
     {
         ObjectNode request = object();
@@ -193,6 +203,18 @@ public final class GlueData
             boolean withType = request.path("AttributesToGet").valueStream().anyMatch(attribute -> attribute.asText().equals("TABLE_TYPE"));
             return table.entry().deepCopy().retain(withType ? List.of("Name", "DatabaseName", "TableType") : List.of("Name", "DatabaseName"));
         });
+    }
+
+    // Of the versions that count towards the limit, only the number is known
+    synchronized ObjectNode getTableVersions(ObjectNode request)
+    {
+        Table table = table(request.deepCopy().put("Name", name(request, "TableName")));
+        ObjectNode response = object();
+        ArrayNode versions = response.putArray("TableVersions");
+        for (int age = 0; age < table.keptVersions(); age++) {
+            versions.addObject().put("VersionId", String.valueOf(table.entry().path("VersionId").asLong() - age));
+        }
+        return response;
     }
 
     synchronized ObjectNode deleteTable(ObjectNode request)

@@ -65,6 +65,7 @@ public final class GlueStandIn
         operations.put("UpdateTable", data::updateTable);
         operations.put("GetTable", data::getTable);
         operations.put("GetTables", data::getTables);
+        operations.put("GetTableVersions", data::getTableVersions);
         operations.put("DeleteTable", data::deleteTable);
         try {
             server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 200, "/", this::handle);
@@ -101,7 +102,7 @@ public final class GlueStandIn
 
     /**
      * Adds or replaces an operation, which maps a request to a response or throws {@link GlueError}.
-     * Lake Formation's operations, which are named by their path, can be added too.
+     * Athena's operations can be added too, and Lake Formation's, which are named by their path.
      */
     public void register(String operation, UnaryOperator<ObjectNode> handler)
     {
@@ -176,7 +177,7 @@ public final class GlueStandIn
     {
         ObjectNode request = JSON.readValue(exchange.getRequestBody().readAllBytes(), ObjectNode.class);
         String target = nullToEmpty(exchange.getRequestHeaders().getFirst("X-Amz-Target"));
-        return new GlueCall(target.isEmpty() ? exchange.getRequestURI().getPath().substring(1) : target.replace("AWSGlue.", ""), request);
+        return new GlueCall(target.isEmpty() ? exchange.getRequestURI().getPath().substring(1) : target.substring(target.indexOf('.') + 1), request);
     }
 
     private ObjectNode dispatch(GlueCall call)

@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
@@ -49,6 +50,7 @@ public final class S3StandIn
     private static final Pattern CREDENTIAL = Pattern.compile("Credential=([^/]+)/");
     private static final Pattern RANGE = Pattern.compile("bytes=(\\d*)-(\\d*)");
     private static final Pattern KEY = Pattern.compile("<Key>(.*?)</Key>");
+    private static final String ENCRYPTION_HEADER = "x-amz-server-side-encryption";
     private static final Escaper XML = XmlEscapers.xmlContentEscaper();
 
     /**
@@ -68,7 +70,7 @@ public final class S3StandIn
         void close();
     }
 
-    private record Stored(byte[] content, Instant modified) {}
+    private record Stored(byte[] content, Instant modified, String encryption) {}
 
     private final NavigableMap<String, Stored> objects = new ConcurrentSkipListMap<>();
     private final List<Request> requests = Collections.synchronizedList(new ArrayList<>());
@@ -158,7 +160,22 @@ public final class S3StandIn
 
     public void put(String location, byte[] content)
     {
-        objects.put(path(location), new Stored(content, Instant.now()));
+        objects.put(path(location), new Stored(content, Instant.now(), ""));
+    }
+
+    public Optional<byte[]> content(String location)
+    {
+        return Optional.ofNullable(objects.get(path(location))).map(Stored::content);
+    }
+
+    /**
+     * Removes an object with no request, as a lifecycle rule or a mistake would.
+     *
+     * @return whether it was there
+     */
+    public boolean lose(String location)
+    {
+        return objects.remove(path(location)) != null;
     }
 
     /**
@@ -166,7 +183,7 @@ public final class S3StandIn
      */
     public void age(String location, Duration age)
     {
-        under(path(location)).replaceAll((_, object) -> new Stored(object.content(), object.modified().minus(age)));
+        under(path(location)).replaceAll((_, object) -> new Stored(object.content(), object.modified().minus(age), object.encryption()));
     }
 
     @Override
@@ -235,7 +252,8 @@ public final class S3StandIn
 
     private void store(HttpExchange exchange, String path, byte[] body)
     {
-        objects.put(path, new Stored(header(exchange, "x-amz-content-sha256").startsWith("STREAMING") ? joinChunks(body) : body, Instant.now()));
+        byte[] content = header(exchange, "x-amz-content-sha256").startsWith("STREAMING") ? joinChunks(body) : body;
+        objects.put(path, new Stored(content, Instant.now(), header(exchange, ENCRYPTION_HEADER)));
     }
 
     private void get(HttpExchange exchange, String path)
@@ -249,6 +267,9 @@ public final class S3StandIn
         int size = object.content().length;
         exchange.getResponseHeaders().set("Last-Modified", RFC_1123_DATE_TIME.format(object.modified().atZone(ZoneOffset.UTC)));
         exchange.getResponseHeaders().set("Content-Length", String.valueOf(size));
+        if (!object.encryption().isEmpty()) {
+            exchange.getResponseHeaders().set(ENCRYPTION_HEADER, object.encryption());
+        }
         Matcher range = RANGE.matcher(header(exchange, "Range"));
         if (!range.matches()) {
             respond(exchange, 200, object.content());
