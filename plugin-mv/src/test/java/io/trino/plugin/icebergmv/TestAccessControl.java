@@ -12,6 +12,7 @@ import io.trino.metastore.RawHiveMetastoreFactory;
 import io.trino.metastore.Table;
 import io.trino.plugin.hive.HiveStorageFormat;
 import io.trino.plugin.icebergmv.connector.ConnectorServices;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
@@ -177,16 +178,16 @@ final class TestAccessControl
         View view = admin.createView("totals", "partitioning = ARRAY['shop']", "SELECT shop, avg(amount) AS mean FROM sales GROUP BY shop HAVING sum(amount) < 100");
         admin.run("INSERT INTO sales VALUES ('secret', 987654321), ('a', 2)");
         view.refresh(GROUP_AGGREGATE);
-        long hidden = admin.table("totals").refs().get(StoredFormat.HIDDEN_BRANCH).snapshotId();
+        long hidden = admin.table("totals").refs().get(StoredFormat.branchOf(Store.HIDDEN)).snapshotId();
 
         Lake user = admin.as("no_sales");
         for (String table : METADATA_TABLES) {
             assertThat(user.query("SELECT * FROM \"totals$%s\"".formatted(table)).getMaterializedRows().toString()).as(table)
                     .isNotEqualTo("[]")
-                    .doesNotContain("secret", "987654321", "_iceberg_mv_", StoredFormat.HIDDEN_BRANCH, StoredFormat.HIDDEN_SUMMARY_KEY);
+                    .doesNotContain("secret", "987654321", "_iceberg_mv_", StoredFormat.branchOf(Store.HIDDEN), StoredFormat.HIDDEN_SUMMARY_KEY);
         }
         user.assertRows("SELECT 1 FROM \"totals$all_entries\" WHERE snapshot_id = " + hidden);
-        for (String name : List.of("totals FOR VERSION AS OF " + hidden, "totals FOR VERSION AS OF '" + StoredFormat.HIDDEN_BRANCH + "'")) {
+        for (String name : List.of("totals FOR VERSION AS OF " + hidden, "totals FOR VERSION AS OF '" + StoredFormat.branchOf(Store.HIDDEN) + "'")) {
             user.assertFails("SELECT shop FROM " + name).hasMessageContaining("cannot be read at a version");
             Session pinned = Session.builder(user.session()).setSchema(PinnedScans.SCHEMA).build();
             assertThatThrownBy(() -> admin.server().execute(pinned, "SELECT shop FROM %s.%s".formatted(admin.schema(), name))).hasMessageContaining("does not exist");

@@ -1,7 +1,9 @@
 package io.trino.plugin.icebergmv.algebra;
 
+import java.util.Collection;
 import java.util.stream.Stream;
 
+import static java.util.Locale.ENGLISH;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -19,6 +21,15 @@ public final class Sql
     public static String name(String... parts)
     {
         return Stream.of(parts).map(Sql::identifier).collect(joining("."));
+    }
+
+    /**
+     * The prefix, with its last character repeated until none of the names starts with it in any letter case.
+     */
+    public static String unusedPrefix(String prefix, Collection<String> names)
+    {
+        boolean isUsed = names.stream().anyMatch(name -> name.toLowerCase(ENGLISH).startsWith(prefix));
+        return isUsed ? unusedPrefix(prefix + prefix.charAt(prefix.length() - 1), names) : prefix;
     }
 
     public static String literal(String text)

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkState;
@@ -19,6 +20,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
 import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.nullOf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -75,6 +77,7 @@ public final class SqlPrinter
             case Values values -> values(values, outer);
             case Filter filter -> filter(filter, outer);
             case Project project -> project(project, outer);
+            case NamedProject project -> namedProject(project, outer);
             case InnerJoin join -> innerJoin(join, outer);
             case LeftJoin join when join.leftIsSmall() -> join(bare(join.right(), outer), "RIGHT JOIN", bare(join.left(), outer), join.conjuncts(), outer);
             case LeftJoin join -> join(bare(join.left(), outer), "LEFT JOIN", bare(join.right(), outer), join.conjuncts(), outer);
@@ -138,6 +141,24 @@ public final class SqlPrinter
             }
         });
         select.keep(project.columns());
+        return select;
+    }
+
+    private Select namedProject(NamedProject project, Map<Column, String> outer)
+    {
+        List<Column> columns = project.input().columns();
+        String prefix = Sql.unusedPrefix(RESERVED_PREFIX, project.names().values());
+        IntFunction<String> name = position -> Sql.identifier(project.names().getOrDefault(columns.get(position), prefix + "c" + position));
+        String source = define(select(project.input(), outer).toSql(columns, name), project.input());
+
+        String alias = newName();
+        Map<Column, String> values = new LinkedHashMap<>();
+        for (int position = 0; position < columns.size(); position++) {
+            values.put(columns.get(position), alias + "." + name.apply(position));
+        }
+        Select select = new Select(source + " " + alias, values);
+        ScalarPrinter printer = new ScalarPrinter(values, outer);
+        project.added().forEach((column, value) -> select.compute(column, printer.print(value)));
         return select;
     }
 

@@ -1,9 +1,12 @@
 package io.trino.plugin.icebergmv.catalog;
 
+import com.google.common.collect.Sets;
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.glue.ForeignEntries;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -11,6 +14,9 @@ import io.trino.spi.connector.ConnectorSession;
 
 import java.util.Optional;
 import java.util.Set;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.UNTRACKED;
 
 /**
  * Other catalogs of this server that are said to hold the same tables. That is checked for each table, each time.
@@ -32,6 +38,38 @@ public final class CatalogAliases
     public boolean contains(CatalogSchemaTableName name)
     {
         return aliases.contains(name.getCatalogName());
+    }
+
+    /**
+     * These, and the catalogs through which a view's last refresh tracked its sources. Two catalogs of this connector on one Glue
+     * then agree on a view that names one of them.
+     */
+    public Set<String> forView(MaterializedView view)
+    {
+        return Sets.union(aliases, view.state().map(CatalogAliases::trackedCatalogs).orElse(Set.of()));
+    }
+
+    public Set<String> configured()
+    {
+        return aliases;
+    }
+
+    /**
+     * Whether another catalog refreshed the view last, and tracked sources that this one is not known to reach. Its scheduler goes on with that.
+     */
+    public boolean isLeftToAnother(ViewCatalog catalog, RefreshState state)
+    {
+        return state.start().catalog()
+                .filter(other -> !other.equals(catalog.name()) && !aliases.contains(other) && trackedCatalogs(state).contains(other))
+                .isPresent();
+    }
+
+    private static Set<String> trackedCatalogs(RefreshState state)
+    {
+        return state.sources().stream()
+                .filter(source -> source.kind() != SourceState.Kind.UNTRACKED)
+                .map(source -> source.name().catalog())
+                .collect(toImmutableSet());
     }
 
     /**

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceColumns;
 import io.trino.plugin.icebergmv.view.SourceLookup;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewEntry;
@@ -87,13 +88,12 @@ class CatalogLookup
         Map<CatalogSchemaTableName, Set<String>> read = query.sources().stream().collect(toImmutableMap(AnalyzedQuery.Source::name, AnalyzedQuery.Source::columns, Sets::union));
         return state.sources().stream()
                 .filter(source -> source.kind() == SourceState.Kind.TABLE)
-                .allMatch(source -> source.fields().stream().map(SourceState.Field::name).collect(toImmutableSet()).containsAll(read.getOrDefault(source.qualifiedName(), Set.of())));
+                .allMatch(source -> source.fields().stream().map(SourceColumns.Field::name).collect(toImmutableSet()).containsAll(read.getOrDefault(source.qualifiedName(), Set.of())));
     }
 
     @Override
     public boolean isInThisCatalog(SourceState source)
     {
-        return catalog.contains(source.qualifiedName()) ||
-                (aliases.contains(source.qualifiedName()) && (session instanceof BackgroundSession || aliases.confirm(session, catalog, source).isPresent()));
+        return catalog.contains(source.qualifiedName()) || session instanceof BackgroundSession || aliases.confirm(session, catalog, source).isPresent();
     }
 }

@@ -10,6 +10,7 @@ import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceColumns;
 import io.trino.plugin.icebergmv.view.SourceLookup;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -56,7 +57,7 @@ final class MeaningCheck
     Freshness of(MaterializedView view, RefreshState state)
     {
         Map<CatalogSchemaTableName, MeaningScreen.Source> sources = state.sources().stream().collect(toImmutableMap(SourceState::qualifiedName, this::describe));
-        if (!screen.get().suspects(view.definition().query(), sources, state.routines().keySet())) {
+        if (!screen.get().suspects(view.definition().query(), sources, state.context().routines().keySet())) {
             return Freshness.FRESH;
         }
         AnalyzedQuery query = engine.analyze(session, view.definition().query());
@@ -64,7 +65,7 @@ final class MeaningCheck
                 .filter(AnalyzedQuery.Source::restricted)
                 .map(source -> "A row filter or a column mask now applies to " + source.name())
                 .findFirst();
-        Optional<String> captured = Sets.difference(query.routines().keySet(), state.routines().keySet()).stream()
+        Optional<String> captured = Sets.difference(query.routines().keySet(), state.context().routines().keySet()).stream()
                 .map("Routine %s has taken over a call"::formatted)
                 .findFirst();
         return restricted.or(() -> captured)
@@ -79,7 +80,7 @@ final class MeaningCheck
         Optional<StoredQuery> query = Optional.empty();
         switch (source.kind()) {
             case TABLE -> lookup.table(source.tableName()).ifPresent(table -> {
-                for (SourceState.Field read : source.fields()) {
+                for (SourceColumns.Field read : source.fields()) {
                     Optional.ofNullable(table.schema().findField(read.id())).ifPresent(field -> columns.put(read.name(), toTrinoType(field.type(), typeManager)));
                 }
             });

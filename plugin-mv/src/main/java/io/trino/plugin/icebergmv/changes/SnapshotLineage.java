@@ -26,6 +26,11 @@ import static org.apache.iceberg.SnapshotSummary.TOTAL_RECORDS_PROP;
  */
 public final class SnapshotLineage
 {
+    /**
+     * In a snapshot's summary, names an ancestor with the same rows. That stays known when the snapshots between the two expire.
+     */
+    public static final String SAME_ROWS_KEY = "iceberg-mv.same-rows-as";
+
     private SnapshotLineage() {}
 
     public static OptionalLong currentSnapshotId(TableMetadata table)
@@ -79,7 +84,8 @@ public final class SnapshotLineage
                 return Optional.empty();
             }
             commits.add(snapshot);
-            position = parentId(snapshot);
+            String sameRows = summary(snapshot).get(SAME_ROWS_KEY);
+            position = sameRows == null ? parentId(snapshot) : OptionalLong.of(Long.parseLong(sameRows));
         }
         return Optional.of(commits.reversed());
     }

@@ -96,7 +96,7 @@ final class ViewMetadataTables
     {
         TableMetadata metadata = table.operations().current();
         List<Long> hidden = metadata.snapshots().stream()
-                .filter(snapshot -> snapshot.summary() != null && snapshot.summary().containsKey(StoredFormat.HIDDEN_SUMMARY_KEY))
+                .filter(StoredFormat::isPrivate)
                 .map(Snapshot::snapshotId)
                 .collect(toImmutableList());
         TableMetadata shown = TableMetadata.buildFrom(metadata)

@@ -4,7 +4,6 @@ import com.google.common.collect.ImmutableMultiset;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
-import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Project;
@@ -19,29 +18,26 @@ import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Rule.Origin;
 import io.trino.plugin.icebergmv.incremental.state.GroupMerge;
-import io.trino.plugin.icebergmv.incremental.state.StoreColumns;
 import io.trino.plugin.icebergmv.incremental.state.Strategies;
 import io.trino.plugin.icebergmv.incremental.state.Strategy;
 import io.trino.plugin.icebergmv.incremental.state.Strategy.Plan;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.type.MapType;
 import io.trino.spi.type.Type;
-import io.trino.spi.type.VariantType;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.TOO_COMPLEX;
 
 final class CompiledMaintenance
         implements Maintenance
 {
-    // Raise when a rule changes what stored state means
-    private static final int STATE_VERSION = 1;
     private static final String NO_KEY = "A part of the query has no key that ties a changed row to the rows it affects, so all of that part is read. "
             + "Join, correlate, group or partition it by a key, and prefer NOT EXISTS to NOT IN";
 
@@ -77,23 +73,21 @@ final class CompiledMaintenance
     @Override
     public List<Type> stateTypes()
     {
-        List<Type> types = strategy.layout().types();
+        List<Type> types = strategy.writeColumns().types();
         return types.subList(declaredColumns, types.size());
     }
 
     @Override
-    public String stateSignature()
+    public WriteColumns writeColumns()
     {
-        boolean toldApart = strategy.query().descendants().stream().flatMap(node -> node.columns().stream()).map(Column::type).anyMatch(CompiledMaintenance::hasMapOrVariant);
-        return "%s: %s of %s%s".formatted(STATE_VERSION, strategy.describeState(), stateTypes(), toldApart ? ", with maps and variants told apart" : "");
+        return strategy.writeColumns();
     }
 
-    /**
-     * Rows that were stored by rules which took such values for the same when they are equal may be wrong.
-     */
-    private static boolean hasMapOrVariant(Type type)
+    @Override
+    public Map<String, String> signatures()
     {
-        return type instanceof MapType || type instanceof VariantType || type.getTypeParameters().stream().anyMatch(CompiledMaintenance::hasMapOrVariant);
+        String signature = strategy.signature().text(stateTypes(), strategy.query());
+        return writeColumns().stores().stream().collect(toImmutableMap(Store::name, _ -> signature));
     }
 
     @Override
@@ -111,13 +105,24 @@ final class CompiledMaintenance
     @Override
     public Map<CatalogSchemaTableName, Set<String>> scannedColumns()
     {
-        return scans().collect(toImmutableMap(Scan::table, scan -> ImmutableSet.copyOf(scan.names().values()), (first, second) -> Sets.union(first, second).immutableCopy()));
+        return scans().collect(toImmutableMap(
+                Scan::table,
+                scan -> ImmutableSet.copyOf(scan.names().values()),
+                (first, second) -> Sets.union(first, second).immutableCopy()));
     }
 
     @Override
-    public String recompute(Inputs inputs)
+    public Program recompute(Function<CatalogSchemaTableName, String> tables)
     {
-        return strategy.layout().print(strategy.recompute(new Derivation(inputs, List.of())));
+        return new Program(strategy.writeColumns(), reading(strategy.recompute(), tables));
+    }
+
+    private static Relation reading(Relation relation, Function<CatalogSchemaTableName, String> tables)
+    {
+        if (relation instanceof Scan scan) {
+            return new Read(tables.apply(scan.table()), scan.names());
+        }
+        return relation.withInputs(relation.inputs().stream().map(input -> reading(input, tables)).toList());
     }
 
     @Override
@@ -137,7 +142,8 @@ final class CompiledMaintenance
             Map<String, Integer> scans = plan.writes().descendants().stream()
                     .flatMap(node -> node instanceof Read read ? Stream.of(read.sql()) : Stream.empty())
                     .collect(toImmutableMap(sql -> sql, _ -> 1, Integer::sum));
-            return new Update(strategy.layout().print(plan.writes()), plan.restates(), plan.technique(), plan.recomputed(), scans, plan.advice());
+            Program program = new Program(strategy.writeColumns(), plan.writes());
+            return new Update(program, plan.restates(), plan.technique(), plan.recomputed(), scans, plan.advice());
         });
     }
 
@@ -152,9 +158,9 @@ final class CompiledMaintenance
 
     private Plan plan(Derivation derivation)
     {
-        StoreColumns layout = strategy.layout();
+        WriteColumns writeColumns = strategy.writeColumns();
         if (!derivation.hasChanged(strategy.query())) {
-            return new Plan(layout.nothing(), technique());
+            return new Plan(writeColumns.nothing(), technique());
         }
         Plan plan = strategy.update(derivation);
         if (derivation.scansReadWhole() == 0) {
@@ -162,7 +168,8 @@ final class CompiledMaintenance
         }
         // Reading most of the query at both moments costs more than reading all of it once
         if (2 * derivation.scansReadWhole() >= scans().count()) {
-            return new Plan(layout.replace(layout.read(derivation.inputs()), strategy.recompute(derivation)), false, technique(), plan.recomputed(), Optional.of(NO_KEY));
+            Relation writes = writeColumns.replace(derivation.inputs().stored(), recompute(derivation.inputs()::current).writes());
+            return new Plan(writes, false, technique(), plan.recomputed(), Optional.of(NO_KEY));
         }
         return new Plan(plan.writes(), plan.restates(), technique(), plan.recomputed(), Optional.of(NO_KEY));
     }

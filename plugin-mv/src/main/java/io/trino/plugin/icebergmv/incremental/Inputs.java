@@ -12,7 +12,7 @@ import static io.trino.spi.type.IntegerType.INTEGER;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
- * What a refresh query may read. Each relation is SQL that can follow {@code FROM} and take an alias.
+ * What a refresh query may read. Each table is given as SQL that can follow {@code FROM} and take an alias.
  */
 public interface Inputs
 {
@@ -29,12 +29,7 @@ public interface Inputs
     Type ROW_ID_TYPE = RowType.anonymousRow(VARCHAR, BIGINT, INTEGER, VARCHAR, BIGINT);
 
     /**
-     * The {@code boolean} column that tells a stored row that readers see from one that is only state.
-     */
-    String VISIBLE = "$visible";
-
-    /**
-     * The name of a stored column in {@link #stored}, and in the queries that the rules make.
+     * The name of a stored column in SQL.
      */
     static String column(int position)
     {
@@ -52,10 +47,9 @@ public interface Inputs
     Optional<Change> change(CatalogSchemaTableName table);
 
     /**
-     * The view's rows, hidden ones too: {@code c0}, {@code c1}, ... for the query's columns and then the state columns,
-     * in the query's own types, with {@link #ROW_ID} and {@link #VISIBLE}.
+     * The view's rows, hidden ones too, in the query's own types.
      */
-    String stored();
+    StoreScan stored();
 
     /**
      * Whether it is quicker to write all of the view's rows again than to delete some of them.

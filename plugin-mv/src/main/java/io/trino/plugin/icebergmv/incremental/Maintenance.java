@@ -11,12 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /**
  * How one query's stored rows are kept up to date.
- * <p>
- * Each query made here yields the view's columns and then the state columns as {@code c0}, {@code c1}, ...,
- * then {@code action}, a {@link RowAction}, and {@code row_id}, the {@link Inputs#ROW_ID} of a row to delete.
  */
 public interface Maintenance
 {
@@ -45,13 +43,15 @@ public interface Maintenance
      */
     List<Type> stateTypes();
 
-    /**
-     * Differs whenever rows stored under another value cannot be merged into.
-     */
-    String stateSignature();
+    WriteColumns writeColumns();
 
     /**
-     * Whether any query made here can yield {@link RowAction#INSERT_HIDDEN}.
+     * For each store by name, a text that differs whenever rows stored under another cannot be merged into.
+     */
+    Map<String, String> signatures();
+
+    /**
+     * Whether any query made here can write to {@link Store#HIDDEN}.
      */
     boolean hidesRows();
 
@@ -66,9 +66,11 @@ public interface Maintenance
     Map<CatalogSchemaTableName, Set<String>> scannedColumns();
 
     /**
-     * All rows with their state, from {@link Inputs#current} alone.
+     * All rows with their state, from the tables alone.
+     *
+     * @param tables gives the SQL that names each
      */
-    String recompute(Inputs inputs);
+    Program recompute(Function<CatalogSchemaTableName, String> tables);
 
     /**
      * The rows to add and to remove. A deleted row keeps its stored values.
@@ -83,7 +85,7 @@ public interface Maintenance
     /**
      * @param restates whether the query yields every row that the view will have, and no deletes
      * @param scans how often the query reads each relation of its inputs, for estimating its cost
-     * @param advice what makes this update dearer than it need be
+     * @param advice what makes this update more expensive than it need be
      */
-    record Update(String sql, boolean restates, Technique technique, Recomputed recomputed, Map<String, Integer> scans, Optional<String> advice) {}
+    record Update(Program program, boolean restates, Technique technique, Recomputed recomputed, Map<String, Integer> scans, Optional<String> advice) {}
 }

@@ -1,23 +1,35 @@
 package io.trino.plugin.icebergmv.incremental;
 
+import io.trino.plugin.icebergmv.algebra.Scalar;
+
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.plugin.icebergmv.incremental.RowAction.CARRY;
+import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
+import static io.trino.plugin.icebergmv.incremental.RowAction.DISCARD;
+import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT;
+import static io.trino.spi.type.TinyintType.TINYINT;
+
 /**
- * What to do with a row of a refresh query. SQL carries the ordinal, as a {@code tinyint}.
+ * What to do with a row of a {@link Program}. SQL carries the ordinal, as a {@code tinyint}.
  */
 public enum RowAction
 {
     INSERT,
     /**
-     * Keep the row as state only: a group that fails HAVING, say.
+     * The row id names a file, and so the store.
      */
-    INSERT_HIDDEN,
     DELETE,
     /**
-     * Write a visible row that is not new, because its file is being replaced.
+     * Write a row that is not new, because its file is being replaced.
      */
-    CARRY;
+    CARRY,
+    /**
+     * Count the row's violations, and store it nowhere.
+     */
+    DISCARD;
 
-    public String sql()
+    public Scalar tag()
     {
-        return "TINYINT '%s'".formatted(ordinal());
+        return sql(TINYINT, "TINYINT '%s'".formatted(ordinal()));
     }
 }

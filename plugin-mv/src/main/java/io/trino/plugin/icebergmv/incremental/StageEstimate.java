@@ -7,6 +7,7 @@ import io.trino.plugin.icebergmv.algebra.FullJoin;
 import io.trino.plugin.icebergmv.algebra.InnerJoin;
 import io.trino.plugin.icebergmv.algebra.LeftJoin;
 import io.trino.plugin.icebergmv.algebra.Limit;
+import io.trino.plugin.icebergmv.algebra.NamedProject;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
@@ -55,7 +56,7 @@ final class StageEstimate
             double closed = inputs.stream().mapToDouble(Stages::closed).sum();
             stages = switch (relation) {
                 case Scan _, Read _, Values _ -> new Stages(0, 1);
-                case Filter _, Project _, Unnest _ -> inputs.getFirst();
+                case Filter _, Project _, NamedProject _, Unnest _ -> inputs.getFirst();
                 case UnionAll _ -> new Stages(inputs.stream().mapToDouble(Stages::below).sum(), inputs.stream().mapToDouble(Stages::open).sum());
                 case InnerJoin _ -> new Stages(closed + inputs.size() - 2, 1);
                 // Decorrelation can group the joined rows again

@@ -128,15 +128,15 @@ public sealed interface Backlog
         if (!state.hasExpectationsOf(view.definition())) {
             return Optional.of(EXPECTATIONS_CHANGED.because("The view's expectations changed, so every row is checked again"));
         }
-        if (!state.routines().equals(query.analyzed().routines())) {
+        if (!state.context().routines().equals(query.analyzed().routines())) {
             return Optional.of(ROUTINE_CHANGED.because("A routine that the query calls was redefined"));
         }
-        if (state.restricted() && !query.isRestricted()) {
+        if (state.context().restricted() && !query.isRestricted()) {
             return Optional.of(STATE_MISSING.because("The stored rows were computed under a row filter or a column mask"));
         }
         // A redefined view underneath can bring a dependence or end one, and is then the reason given
         for (Entry<String, String> setting : query.analyzed().sessionValues().entrySet()) {
-            String before = state.sessionValues().getOrDefault(setting.getKey(), setting.getValue());
+            String before = state.context().sessionValues().getOrDefault(setting.getKey(), setting.getValue());
             if (!before.equals(setting.getValue())) {
                 return Optional.of(SESSION_CHANGED.because("The rows depend on the session's %s, which was %s and is %s", setting.getKey(), before, setting.getValue()));
             }
@@ -160,8 +160,8 @@ public sealed interface Backlog
         if (!before.uuid().equals(now.uuid())) {
             return Optional.of(SOURCE_REPLACED.because("Source %s is another table than the last refresh read", name));
         }
-        return before.changedColumn(now.fields())
-                .or(() -> now.changedColumn(before.fields()))
+        return before.columns().changed(now.fields())
+                .or(() -> now.columns().changed(before.fields()))
                 .map(column -> SOURCE_COLUMN_CHANGED.because("Column %s of %s was added, dropped, renamed, retyped or moved, or has another default", column, name));
     }
 }

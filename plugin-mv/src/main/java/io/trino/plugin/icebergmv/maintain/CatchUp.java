@@ -1,13 +1,22 @@
 package io.trino.plugin.icebergmv.maintain;
 
+import com.google.common.collect.Lists;
 import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.algebra.SqlPrinter;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
-import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Program;
+import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.spi.connector.ConnectorSession;
 
 import java.util.List;
@@ -15,7 +24,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_CATCH_UP;
+import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
 
 /**
  * Combines a stale view's stored rows with the change since, for a query.
@@ -57,25 +69,38 @@ public final class CatchUp
      */
     public Optional<CurrentRows> of(ConnectorSession session, MaterializedView view, List<Integer> columns)
     {
-        if (view.intactState().flatMap(RefreshState::stateSignature).isEmpty()) {
+        if (view.intactState().filter(state -> state.contents().canBeMergedInto()).isEmpty()) {
             return Optional.empty();
         }
         InspectedView inspected = inspector.inspect(session, catalog, view);
-        if (!(Backlog.of(inspected) instanceof Backlog.Rows backlog) ||
-                !(increments.of(inspected, backlog, new Purpose.Query(Set.copyOf(columns))) instanceof Outcome.Possible(Increment increment))) {
+        if (!(Backlog.of(inspected) instanceof Backlog.Rows backlog)
+                || !(increments.of(inspected, backlog, new Purpose.Query(Set.copyOf(columns))) instanceof Outcome.Possible(Increment increment))) {
             return Optional.empty();
         }
-        StoredRows stored = increment.stored().getFirst();
-        RefreshSql sql = new RefreshSql(view.definition(), stored.layout().columns().size());
-        String rows = sql.checkedForReading(view.name(), increment.update().sql());
-        if (!increment.update().restates()) {
-            String storedRows = increment.inputs().rowsOf(List.of(stored));
-            rows = increment.update().technique() == Technique.APPEND_ONLY ? sql.alongside(rows, storedRows) : sql.carrying(rows, storedRows);
+        Maintenance.Update update = increment.update();
+        Program program = Expectations.enforce(update.program(), view);
+        if (!update.restates()) {
+            program = CarriedRows.add(program, update.technique(), increment.inputs().rowsOf(List.of(increment.rows())));
         }
         StoredQuery own = view.definition().query();
+        String sql = visibleRows(program, view.definition(), columns);
         return Optional.of(new CurrentRows(
-                new StoredQuery(sql.visible(rows, columns), Optional.of(catalog.name()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()),
-                PER_CATCH_UP + increment.work().read() + stored.rowCount(),
+                new StoredQuery(sql, Optional.of(catalog.name()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()),
+                PER_CATCH_UP + increment.work().read() + increment.rows().rowCount(),
                 CostModel.fullWork(inspected).read()));
+    }
+
+    /**
+     * Some columns of the rows that readers would see once the program had run. The declared ones have their names.
+     */
+    private static String visibleRows(Program program, ViewDefinition definition, List<Integer> positions)
+    {
+        WriteColumns columns = program.columns();
+        Scalar isVisible = and(new Scalar.Equal(columns.store(), columns.rows().tag()), not(new Scalar.Equal(columns.action(), DELETE.tag())));
+        List<ViewDefinition.Column> declared = definition.columns();
+        return SqlPrinter.print(
+                Filter.of(program.writes(), isVisible),
+                Lists.transform(positions, columns.values()::get),
+                Lists.transform(positions, position -> position < declared.size() ? Sql.identifier(declared.get(position).name()) : Inputs.column(position)));
     }
 }

@@ -5,8 +5,9 @@ import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.spi.connector.SchemaTableName;
 
 import java.util.List;
-import java.util.function.IntFunction;
 
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
 
 /**
@@ -21,21 +22,12 @@ public final class ExpectationSql
      */
     public static String enforced(SchemaTableName view, List<Expectation> expectations, String rows)
     {
-        return enforced(view, expectations, rows, index -> "NOT coalesce(%s, false)".formatted(expectations.get(index).condition()));
-    }
-
-    /**
-     * @param violation for an expectation's index, the condition on which a row violates it
-     */
-    static String enforced(SchemaTableName view, List<Expectation> expectations, String rows, IntFunction<String> violation)
-    {
         StringBuilder failing = new StringBuilder();
         StringBuilder dropping = new StringBuilder();
-        for (int index = 0; index < expectations.size(); index++) {
-            Expectation expectation = expectations.get(index);
+        for (Expectation expectation : expectations) {
             switch (expectation.action()) {
-                case FAIL -> failing.append(" WHEN %s THEN %s".formatted(violation.apply(index), failure(view, expectation)));
-                case DROP_ROW -> dropping.append(" WHEN %s THEN false".formatted(violation.apply(index)));
+                case FAIL -> failing.append(" WHEN %s THEN %s".formatted(violation(expectation), failure(view, expectation)));
+                case DROP_ROW -> dropping.append(" WHEN %s THEN false".formatted(violation(expectation)));
                 case COUNT -> {}
             }
         }
@@ -47,7 +39,12 @@ public final class ExpectationSql
                 .formatted(rows, failing, dropping);
     }
 
-    private static String failure(SchemaTableName view, Expectation expectation)
+    static String violation(Expectation expectation)
+    {
+        return "(NOT coalesce(%s, false))".formatted(expectation.condition());
+    }
+
+    static String failure(SchemaTableName view, Expectation expectation)
     {
         String message = "Materialized view %s is stale, and a row of its query violates an expectation: %s".formatted(view, expectation.text());
         return "fail(%s, %s)".formatted(CONSTRAINT_VIOLATION.toErrorCode().getCode(), Sql.literal(message));

@@ -4,9 +4,21 @@ import io.trino.plugin.icebergmv.incremental.Maintenance;
 
 import java.util.List;
 
+import static com.google.common.collect.MoreCollectors.onlyElement;
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+
 /**
- * The rules' query for a view's backlog. A refresh stores its result, and a read of a stale view applies it on the fly.
+ * The program for a view's backlog. A refresh stores its result, and a read of a stale view applies it on the fly.
  *
- * @param stored the visible rows, and then the hidden ones
+ * @param stored each of the program's stores
  */
-public record Increment(Maintenance rules, Maintenance.Update update, PinnedInputs inputs, List<StoredRows> stored, CostModel.Work work) {}
+public record Increment(Maintenance rules, Maintenance.Update update, PinnedInputs inputs, List<StoredRows> stored, CostModel.Work work)
+{
+    /**
+     * The store that readers see.
+     */
+    public StoredRows rows()
+    {
+        return stored.stream().filter(part -> !part.store().isPrivate()).collect(onlyElement());
+    }
+}

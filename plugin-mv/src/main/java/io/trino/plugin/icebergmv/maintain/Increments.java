@@ -9,11 +9,8 @@ import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.trino.Engine;
-import io.trino.plugin.icebergmv.view.FileFields;
 import io.trino.plugin.icebergmv.view.MaterializedView;
-import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
-import org.apache.iceberg.BaseTable;
 
 import java.util.HashSet;
 import java.util.List;
@@ -21,10 +18,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
+import static io.trino.plugin.icebergmv.algebra.Scalars.not;
+import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.COLUMNS_DIFFER;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STATE_MISSING;
 import static java.util.stream.Collectors.toCollection;
 
+/**
+ * Has a view's rules derive the program for its backlog.
+ */
 public final class Increments
 {
     private final PinnedScans scans;
@@ -50,16 +52,14 @@ public final class Increments
             return new Outcome.Blocked<>(reason.get());
         }
 
-        MaterializedView view = inspected.view();
-        BaseTable table = inspected.table(view.name());
-        List<Type> declared = inspected.declaredTypes();
-        List<StoredRows> stored = List.of(
-                StoredRows.read(table, view.refreshedSnapshotId(), FileFields.visible(table.schema(), declared, rules.stateTypes(), typeManager), true),
-                StoredRows.read(table, backlog.state().hiddenSnapshotId(), FileFields.hidden(table.schema(), declared, rules.stateTypes(), typeManager), false));
+        List<StoredRows> stored = rules.writeColumns().stores().stream()
+                .map(store -> StoredRows.read(inspected, store, typeManager))
+                .toList();
         PinnedInputs inputs = new PinnedInputs(inspected, scans, backlog.changes(), stored, purpose, engine.maxStages(inspected.session()));
         return switch (rules.update(inputs)) {
             case Outcome.Blocked(Reason tooComplex) -> new Outcome.Blocked<>(tooComplex);
-            case Outcome.Possible(Maintenance.Update update) -> new Outcome.Possible<>(new Increment(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog)));
+            case Outcome.Possible(Maintenance.Update update) ->
+                    new Outcome.Possible<>(new Increment(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog)));
         };
     }
 
@@ -73,10 +73,11 @@ public final class Increments
         if (!OutputColumns.areDeclared(inspected)) {
             return Optional.of(COLUMNS_DIFFER.because("The query's columns are no longer the ones that the view declares"));
         }
-        if (view.state().filter(state -> !state.stateSignature().equals(Optional.of(rules.stateSignature()))).isPresent()) {
+        if (view.state().filter(state -> !state.contents().signatures().equals(rules.signatures())).isPresent()) {
             return Optional.of(STATE_MISSING.because("The last refresh did not store the state that an incremental one needs"));
         }
-        Set<String> columns = IntStream.range(0, view.definition().columns().size() + rules.stateTypes().size()).mapToObj(Inputs::column).collect(toCollection(HashSet::new));
+        int width = view.definition().columns().size() + rules.stateTypes().size();
+        Set<String> columns = IntStream.range(0, width).mapToObj(Inputs::column).collect(toCollection(HashSet::new));
         columns.addAll(view.definition().columnNames());
         if (!catalog.ownerMayRead(inspected.session(), view.definition().query(), catalog.qualified(view.name()), columns)) {
             return Optional.of(new Reason(

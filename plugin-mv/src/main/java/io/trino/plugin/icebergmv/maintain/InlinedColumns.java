@@ -87,7 +87,7 @@ public final class InlinedColumns
     private boolean hasSameColumns(ConnectorSession session, MaterializedView view, RefreshState state)
     {
         SourceLookup lookup = catalog.lookup(session);
-        return state.stateSignature().isPresent() && state.routines().isEmpty() && state.sources().stream().allMatch(source -> switch (source.kind()) {
+        return state.contents().canBeMergedInto() && state.context().routines().isEmpty() && state.sources().stream().allMatch(source -> switch (source.kind()) {
             case TABLE -> lookup.table(source.tableName()).filter(source::hasSchemaOf).isPresent();
             case STORED_VIEW, INLINED_VIEW -> lookup.view(source.tableName()).orElse(null) instanceof MaterializedView inner && source.hasDefinitionOf(inner);
             case LOGICAL_VIEW, UNTRACKED -> new FreshnessCheck(lookup).ofSource(view, state, source).status() == Freshness.Status.FRESH;

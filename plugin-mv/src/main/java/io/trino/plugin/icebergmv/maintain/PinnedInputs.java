@@ -2,13 +2,10 @@ package io.trino.plugin.icebergmv.maintain;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
-import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
-import io.trino.plugin.icebergmv.algebra.Sql;
-import io.trino.plugin.icebergmv.algebra.SqlPrinter;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.Baseline;
@@ -17,6 +14,8 @@ import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.incremental.Inputs.Change;
+import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.maintain.Backlog.SourceChange;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -25,6 +24,7 @@ import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.type.TimeZoneKey;
+import org.apache.iceberg.TableMetadata;
 
 import java.time.ZonedDateTime;
 import java.util.HashMap;
@@ -34,13 +34,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
-import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
-import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.incremental.Inputs.ROW_ID_TYPE;
 import static io.trino.plugin.icebergmv.maintain.RefreshSessionProperties.smallViewRows;
-import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.TinyintType.TINYINT;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -63,7 +63,13 @@ public final class PinnedInputs
     private final Map<Object, String> relations = new HashMap<>();
     private final Map<String, Size> sizes = new HashMap<>();
 
-    public PinnedInputs(InspectedView inspected, PinnedScans scans, Map<CatalogSchemaTableName, SourceChange> changes, List<StoredRows> stored, Purpose purpose, int maxStages)
+    PinnedInputs(
+            InspectedView inspected,
+            PinnedScans scans,
+            Map<CatalogSchemaTableName, SourceChange> changes,
+            List<StoredRows> stored,
+            Purpose purpose,
+            int maxStages)
     {
         this.maxStages = maxStages;
         this.session = inspected.session();
@@ -97,9 +103,9 @@ public final class PinnedInputs
     }
 
     @Override
-    public String stored()
+    public StoreScan stored()
     {
-        return relation(view.name(), new Size(storedRows(), false), () -> rowsOf(stored));
+        return rowsOf(stored.stream().filter(part -> !part.store().isPrivate() || !part.files().isEmpty()).toList());
     }
 
     @Override
@@ -141,39 +147,54 @@ public final class PinnedInputs
     public ZonedDateTime previousClock()
     {
         RefreshState state = view.state().orElseThrow();
-        return state.startTime().atZone(TimeZoneKey.getTimeZoneKey(state.timeZone()).getZoneId());
+        return state.startTime().atZone(TimeZoneKey.getTimeZoneKey(state.start().timeZone()).getZoneId());
     }
 
     /**
-     * Stored rows in the shape of {@link #stored()}.
+     * @param parts files of stores that have the same columns
      */
-    public String rowsOf(List<StoredRows> parts)
+    public StoreScan rowsOf(List<StoredRows> parts)
     {
-        Map<Column, String> names = new LinkedHashMap<>();
-        parts.getFirst().layout().columns().forEach(column -> names.put(new Column(column.type()), Inputs.column(names.size())));
-        names.put(new Column(ROW_ID_TYPE), ROW_ID);
-        Column visible = new Column(BOOLEAN);
-        List<Relation> reads = Streams.concat(Stream.of(parts.getFirst()), parts.stream().skip(1).filter(part -> !part.files().isEmpty()))
-                .map(part -> Project.adding(
-                        new Read(scans.storedRows(session, view, part.layout(), Lists.transform(part.files(), FileChange.Added::new), part.rowCount()), names),
-                        Map.of(visible, part.visible() ? TRUE : FALSE)))
-                .toList();
-        List<Column> columns = reads.getFirst().columns();
-        return "(" + SqlPrinter.print(UnionAll.of(reads, columns), columns, Lists.transform(columns, column -> Sql.identifier(names.getOrDefault(column, VISIBLE)))) + ")";
+        return scan(parts, part -> pinStoredRows(part, Lists.transform(part.files(), FileChange.Added::new), part.rowCount()));
     }
 
     /**
      * The rows that the delete files of these data files have removed.
      */
-    public String deletedRowsOf(StoredRows part)
+    public StoreScan deletedRowsOf(StoredRows deletedFrom)
     {
-        List<FileChange> files = Lists.transform(part.files(), file -> new FileChange.Redeleted(file.withoutDeletes(), file));
-        return scans.storedRows(session, view, part.layout(), files, part.files().stream().mapToLong(LiveFile::deletedRows).sum());
+        return scan(List.of(deletedFrom), part -> pinStoredRows(
+                part,
+                Lists.transform(part.files(), file -> new FileChange.Redeleted(file.withoutDeletes(), file)),
+                part.files().stream().mapToLong(LiveFile::deletedRows).sum()));
+    }
+
+    private static StoreScan scan(List<StoredRows> parts, Function<StoredRows, String> pin)
+    {
+        List<Column> values = Column.like(parts.getFirst().store().columns());
+        Column store = new Column(TINYINT);
+        Column rowId = new Column(ROW_ID_TYPE);
+        Map<Column, String> names = new LinkedHashMap<>();
+        values.forEach(value -> names.put(value, Inputs.column(names.size())));
+        names.put(rowId, ROW_ID);
+
+        List<Relation> reads = parts.stream()
+                .map(part -> Project.adding(new Read(pin.apply(part), names), Map.of(store, part.store().tag())))
+                .toList();
+        return new StoreScan(UnionAll.of(reads, reads.getFirst().columns()), values, store, rowId);
+    }
+
+    private String pinStoredRows(StoredRows part, List<FileChange> files, long rows)
+    {
+        String relation = scans.storedRows(session, view, part.fields(), files, rows);
+        sizes.put(relation, new Size(rows, false));
+        return relation;
     }
 
     long currentRows(CatalogSchemaTableName table)
     {
-        return SnapshotLineage.recordCount(catalog.table(session, table.getSchemaTableName()).orElseThrow().operations().current(), source(table).snapshotId());
+        TableMetadata metadata = catalog.table(session, table.getSchemaTableName()).orElseThrow().operations().current();
+        return SnapshotLineage.recordCount(metadata, source(table).snapshotId());
     }
 
     Size sizeOf(String relation)
@@ -201,9 +222,10 @@ public final class PinnedInputs
 
     private String snapshot(CatalogSchemaTableName table, OptionalLong snapshotId)
     {
-        // Only a full refresh has no stored rows, and no change to prune by
-        PinnedScans.Extent extent = stored.isEmpty() ? PinnedScans.Extent.WHOLE : PinnedScans.Extent.PRUNED;
-        return relation(List.of(table, snapshotId), new Size(currentRows(table), false), () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId, extent));
+        return relation(
+                List.of(table, snapshotId),
+                new Size(currentRows(table), false),
+                () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId, PinnedScans.Extent.PRUNED));
     }
 
     private String relation(Object key, Size size, Supplier<String> sql)

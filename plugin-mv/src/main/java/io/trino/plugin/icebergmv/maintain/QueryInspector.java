@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.maintain;
 
-import com.google.common.collect.Streams;
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
@@ -21,12 +20,11 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.TypeManager;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map.Entry;
 import java.util.Optional;
 import java.util.Set;
-
-import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
  * Has Trino analyze a query as its owner, and finds the state of each source.
@@ -48,17 +46,27 @@ public final class QueryInspector
     public InspectedView inspect(ConnectorSession session, ViewCatalog catalog, MaterializedView view)
     {
         ViewDefinition definition = view.definition();
-        return new InspectedView(session, catalog, view, inspect(session, catalog, definition.query()), definition.columnTypes(typeManager));
+        InspectedQuery query = inspect(session, catalog, definition.query(), aliases.forView(view));
+        return new InspectedView(session, catalog, view, query, definition.columnTypes(typeManager));
     }
 
     public InspectedQuery inspect(ConnectorSession session, ViewCatalog catalog, StoredQuery query)
     {
-        AnalyzedQuery analyzed = engine.analyze(session, query);
-        List<SourceState> sources = analyzed.sources().stream().map(source -> stateOf(session, catalog, source)).collect(toImmutableList());
-        Optional<Reason> opaqueSource = Streams.zip(analyzed.sources().stream(), sources.stream(), (source, state) -> source.restriction().or(() -> whyUntracked(catalog, source, state)))
-                .flatMap(Optional::stream)
-                .findFirst();
+        return inspect(session, catalog, query, aliases.configured());
+    }
 
+    private InspectedQuery inspect(ConnectorSession session, ViewCatalog catalog, StoredQuery query, Set<String> otherNames)
+    {
+        AnalyzedQuery analyzed = engine.analyze(session, query);
+        List<SourceState> sources = new ArrayList<>();
+        Optional<Reason> opaque = Optional.empty();
+        for (AnalyzedQuery.Source source : analyzed.sources()) {
+            boolean isReachable = catalog.contains(source.name()) || otherNames.contains(source.name().getCatalogName());
+            SourceState state = isReachable ? stateOf(session, catalog, source) : SourceState.untracked(source.name());
+            sources.add(state);
+            opaque = opaque.or(source::restriction).or(() -> whyUntracked(catalog, source, state));
+        }
+        Optional<Reason> opaqueSource = opaque;
         Outcome<Maintenance> maintenance = switch (analyzed.plan()) {
             case Outcome.Blocked(Reason reason) -> new Outcome.Blocked<>(reason);
             case Outcome.Possible(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new).orElseGet(() -> Maintenance.of(plan));
@@ -69,7 +77,7 @@ public final class QueryInspector
         if (maintenance instanceof Outcome.Possible(Maintenance rules) && sources.stream().anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW || !catalog.contains(source.qualifiedName()))) {
             maintenance = checkDirectAccess(session, catalog, query, rules);
         }
-        return new InspectedQuery(analyzed, sources, analyzed.volatility().or(() -> opaqueSource), maintenance);
+        return new InspectedQuery(analyzed, List.copyOf(sources), analyzed.volatility().or(() -> opaqueSource), maintenance);
     }
 
     // The rules name the tables under a logical view, which the view's own definer may be the only one to see whole
@@ -98,7 +106,7 @@ public final class QueryInspector
     {
         CatalogSchemaTableName name = source.name();
         boolean isPinned = source.pinnedSnapshotId().isPresent() && source.kind() == AnalyzedQuery.Kind.TABLE && catalog.contains(name);
-        if (!(catalog.contains(name) || aliases.contains(name)) || (source.versioned() && !isPinned)) {
+        if (source.versioned() && !isPinned) {
             return SourceState.untracked(name);
         }
         SchemaTableName table = name.getSchemaTableName();

@@ -1,18 +1,19 @@
 package io.trino.plugin.icebergmv.maintain;
 
+import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.algebra.SqlPrinter;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.view.MaterializedView;
-import io.trino.plugin.icebergmv.view.RefreshState;
-import io.trino.spi.connector.CatalogSchemaTableName;
 
-import java.time.ZonedDateTime;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-import static java.util.stream.Collectors.joining;
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 
 /**
  * A view's groups with the sums and counts that are stored beside their declared columns.
@@ -28,7 +29,7 @@ public record StateRows(MaterializedView view, Maintenance rules)
                 && rules.mergesGroups()
                 && !rules.stateTypes().isEmpty()
                 && !rules.hidesRows()
-                && view.intactState().flatMap(RefreshState::stateSignature).equals(Optional.of(rules.stateSignature()))) {
+                && view.intactState().filter(state -> state.contents().signatures().equals(rules.signatures())).isPresent()) {
             return Optional.of(new StateRows(view, rules));
         }
         return Optional.empty();
@@ -39,59 +40,11 @@ public record StateRows(MaterializedView view, Maintenance rules)
      */
     public String definition()
     {
-        int width = view.definition().columns().size() + rules.stateTypes().size();
-        return "SELECT %s FROM (%s)".formatted(IntStream.range(0, width).mapToObj(Inputs::column).collect(joining(", ")), rules.recompute(new BaseTables()));
-    }
-
-    private static final class BaseTables
-            implements Inputs
-    {
-        @Override
-        public String current(CatalogSchemaTableName table)
-        {
-            return Sql.name(table.getCatalogName(), table.getSchemaTableName().getSchemaName(), table.getSchemaTableName().getTableName());
-        }
-
-        @Override
-        public Optional<Change> change(CatalogSchemaTableName table)
-        {
-            return Optional.empty();
-        }
-
-        @Override
-        public String stored()
-        {
-            throw new UnsupportedOperationException("A recomputation reads no stored rows");
-        }
-
-        @Override
-        public boolean storesFewRows()
-        {
-            return false;
-        }
-
-        @Override
-        public boolean storesManyRows()
-        {
-            return false;
-        }
-
-        @Override
-        public int maxStages()
-        {
-            throw new UnsupportedOperationException("A recomputation has the stages of its query");
-        }
-
-        @Override
-        public boolean needsColumn(int position)
-        {
-            return true;
-        }
-
-        @Override
-        public ZonedDateTime previousClock()
-        {
-            throw new UnsupportedOperationException("A recomputation has no previous refresh");
-        }
+        Program program = rules.recompute(table -> Sql.name(
+                table.getCatalogName(),
+                table.getSchemaTableName().getSchemaName(),
+                table.getSchemaTableName().getTableName()));
+        List<Column> values = program.columns().values();
+        return SqlPrinter.print(program.writes(), values, IntStream.range(0, values.size()).mapToObj(Inputs::column).toList());
     }
 }

@@ -1,7 +1,10 @@
 package io.trino.plugin.icebergmv.maintain;
 
 import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.view.FileFields;
+import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.BaseTable;
 
 import java.util.List;
@@ -11,13 +14,19 @@ import java.util.function.Predicate;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
- * The files of a view's last refresh, on main or on the hidden branch.
+ * Files of one store, as a view's last refresh left it.
  */
-public record StoredRows(FileFields layout, boolean visible, List<LiveFile> files)
+public record StoredRows(Store store, FileFields fields, List<LiveFile> files)
 {
-    static StoredRows read(BaseTable table, OptionalLong snapshotId, FileFields layout, boolean visible)
+    static StoredRows read(InspectedView inspected, Store store, TypeManager typeManager)
     {
-        return new StoredRows(layout, visible, snapshotId.isEmpty() ? List.of() : LiveFile.listAll(table, snapshotId.getAsLong()));
+        MaterializedView view = inspected.view();
+        BaseTable table = inspected.table(view.name());
+        OptionalLong snapshotId = store.isPrivate() ? view.state().orElseThrow().contents().snapshotId(store.name()) : view.refreshedSnapshotId();
+        return new StoredRows(
+                store,
+                FileFields.of(store, table.schema(), inspected.declaredTypes().size(), typeManager),
+                snapshotId.isEmpty() ? List.of() : LiveFile.listAll(table, snapshotId.getAsLong()));
     }
 
     public long rowCount()
@@ -27,6 +36,6 @@ public record StoredRows(FileFields layout, boolean visible, List<LiveFile> file
 
     public StoredRows filter(Predicate<LiveFile> filter)
     {
-        return new StoredRows(layout, visible, files.stream().filter(filter).collect(toImmutableList()));
+        return new StoredRows(store, fields, files.stream().filter(filter).collect(toImmutableList()));
     }
 }

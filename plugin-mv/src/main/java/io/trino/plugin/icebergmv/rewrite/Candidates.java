@@ -63,20 +63,20 @@ public final class Candidates
             throw SCHEMA_EXCLUDED.because("The view's schema is not in the catalog's mv.rewrite.schemas");
         }
         RefreshState state = intactState.orElseThrow(() -> NOT_REFRESHED.because("The view has not been refreshed since it was created, replaced or written to from outside. Refresh it"));
-        if (state.restricted()) {
+        if (state.context().restricted()) {
             throw ACCESS_POLICY.because("A row filter or a column mask shaped the view's rows. Give it an owner who sees all of its sources");
         }
-        if (state.uncertainty().isPresent()) {
+        if (state.context().uncertainty().isPresent()) {
             throw UNTRACKED.because("The view's rows can be out of date while no tracked source changes. mv_freshness has the cause");
         }
-        if (state.sources().stream().anyMatch(SourceState::hasPinnedSnapshot)) {
+        if (state.sources().stream().anyMatch(SourceState::pinned)) {
             throw UNTRACKED.because("The view's query names a snapshot of a table");
         }
         if (definition.settings().dropsRows() || !state.hasExpectationsOf(definition)) {
             throw DROPS_ROWS.because("The view's expectations drop rows, or have changed since its last refresh");
         }
         Map<String, String> settings = Map.of(AnalyzedQuery.TIME_ZONE, session.getTimeZoneKey().getId(), AnalyzedQuery.LANGUAGE, session.getLocale().toLanguageTag());
-        state.sessionValues().forEach((setting, value) -> {
+        state.context().sessionValues().forEach((setting, value) -> {
             if (!value.equals(settings.get(setting))) {
                 throw SESSION_DEPENDENT.because("The view's rows depend on the session's %s, and it was refreshed in %s".formatted(setting, value));
             }

@@ -20,12 +20,12 @@ final class QueryMeaning
      */
     static String version(RefreshState state)
     {
-        return List.of(state.viewVersionId(), describe(state.sources(), state.routines()), state.stateSignature()).toString();
+        return List.of(state.viewVersionId(), describe(state.sources(), state.context().routines()), state.contents().signatures()).toString();
     }
 
     static boolean isUnchanged(RefreshState state, InspectedQuery query)
     {
-        return describe(state.sources(), state.routines()).equals(describe(query.sources(), query.analyzed().routines()));
+        return describe(state.sources(), state.context().routines()).equals(describe(query.sources(), query.analyzed().routines()));
     }
 
     private static String describe(List<SourceState> sources, Map<String, String> routines)

@@ -16,6 +16,7 @@ import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.SourceColumns;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
@@ -56,7 +57,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
             throw sourcesRedefined();
         }
         // The last refresh may have known less of the query's functions, under another release or configuration
-        if (query.uncertainty().isPresent() || !state.sessionValues().keySet().containsAll(query.analyzed().sessionValues().keySet())) {
+        if (query.uncertainty().isPresent() || !state.context().sessionValues().keySet().containsAll(query.analyzed().sessionValues().keySet())) {
             throw UNTRACKED.because("The view's rows depend on more than its last refresh recorded. Refresh it in full");
         }
         return inspected;
@@ -107,7 +108,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         // Either of the last two could fail the query
         if (policy == WhenStale.NEVER
                 || isQueryPartitionFilterRequired(session)
-                || state.expectations().stream().anyMatch(expectation -> expectation.action() == Expectation.Action.FAIL)) {
+                || state.context().expectations().stream().anyMatch(expectation -> expectation.action() == Expectation.Action.FAIL)) {
             throw STALE.because("A source has changed since the last refresh. Refresh the view");
         }
         if (policy == WhenStale.IF_CHEAPER && !catchUp.couldBeCheaper(session, view)) {
@@ -129,7 +130,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     {
         List<String> columns = catalog.find(session, source.tableName())
                 .map(inner -> inner.usable().definition().columnNames())
-                .orElseGet(() -> Lists.transform(source.fields(), SourceState.Field::name));
+                .orElseGet(() -> Lists.transform(source.fields(), SourceColumns.Field::name));
         return catalog.mayRead(session, source.qualifiedName(), ImmutableSet.copyOf(columns));
     }
 

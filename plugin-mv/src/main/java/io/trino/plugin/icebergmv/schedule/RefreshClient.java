@@ -13,7 +13,6 @@ import io.trino.plugin.icebergmv.refresh.run.RefreshRequest;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTickets;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
-import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.ViewErrorCode;
 import io.trino.spi.ErrorCodeSupplier;
 import io.trino.spi.Node;
@@ -89,8 +88,8 @@ public final class RefreshClient
         refresh(
                 view,
                 request,
-                view.state().map(RefreshState::timeZone).orElse(view.definition().timeZone()),
-                view.state().map(state -> state.sessionValues().get(AnalyzedQuery.LANGUAGE)).map(Locale::forLanguageTag).orElse(ENGLISH));
+                view.state().map(state -> state.start().timeZone()).orElse(view.definition().timeZone()),
+                view.state().map(state -> state.context().sessionValues().get(AnalyzedQuery.LANGUAGE)).map(Locale::forLanguageTag).orElse(ENGLISH));
     }
 
     /**

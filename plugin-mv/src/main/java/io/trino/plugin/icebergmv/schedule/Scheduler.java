@@ -6,6 +6,7 @@ import com.google.common.collect.Multimaps;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
+import io.trino.plugin.icebergmv.catalog.CatalogAliases;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.refresh.plan.FailedRefreshes;
@@ -15,7 +16,6 @@ import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
-import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.Node;
 import io.trino.spi.TrinoException;
@@ -52,6 +52,7 @@ public final class Scheduler
     private final Timetable timetable;
     private final ViewSurveys surveys;
     private final Upstream upstreamViews;
+    private final CatalogAliases aliases;
     private final BackgroundSession session;
     private final RefreshClient client;
     private final RefreshTurns turns;
@@ -67,6 +68,7 @@ public final class Scheduler
             Timetable timetable,
             ViewSurveys surveys,
             Upstream upstreamViews,
+            CatalogAliases aliases,
             BackgroundSession session,
             RefreshClient client,
             RefreshTurns turns)
@@ -74,6 +76,7 @@ public final class Scheduler
         this.timetable = timetable;
         this.surveys = surveys;
         this.upstreamViews = upstreamViews;
+        this.aliases = aliases;
         this.session = session;
         this.client = client;
         this.turns = turns;
@@ -160,8 +163,9 @@ public final class Scheduler
                 return;
             }
             backOffOnFailure(name, () -> {
-                Optional<MaterializedView> view = survey.view(name).map(ViewEntry::usable);
-                if (view.isEmpty() || withNewColumns(survey.freshness(view.get()), survey, view.get()).status() == Freshness.Status.FRESH) {
+                Optional<MaterializedView> view = survey.view(name).map(ViewEntry::usable)
+                        .filter(found -> found.state().filter(state -> aliases.isLeftToAnother(survey.catalog(), state)).isEmpty());
+                if (view.isEmpty() || OutdatedRecord.consider(survey.freshness(view.get()), survey, view.get()).status() == Freshness.Status.FRESH) {
                     timetable.looked(name, start);
                     return;
                 }
@@ -231,19 +235,6 @@ public final class Scheduler
     // Refreshing a view does nothing for the staleness that it has from the views it reads
     private static Freshness ownFreshness(ViewSurvey survey, MaterializedView view)
     {
-        return withNewColumns(new FreshnessCheck(survey).apartFromUpstream(view), survey, view);
-    }
-
-    // Only the analyzer knows whether the query reads a source's new column. One refresh finds out, and records the new schema
-    private static Freshness withNewColumns(Freshness freshness, ViewSurvey survey, MaterializedView view)
-    {
-        if (freshness.status() != Freshness.Status.FRESH) {
-            return freshness;
-        }
-        RefreshState state = view.state().orElseThrow();
-        boolean hasNewSchema = state.sources().stream()
-                .filter(source -> source.kind() == SourceState.Kind.TABLE)
-                .anyMatch(source -> survey.table(source.tableName()).filter(source::hasSchemaOf).isEmpty());
-        return hasNewSchema ? Freshness.stale("A source has a new schema", state.startTime()) : freshness;
+        return OutdatedRecord.consider(new FreshnessCheck(survey).apartFromUpstream(view), survey, view);
     }
 }

@@ -34,9 +34,9 @@ final class SourcesTable
     SourcesTable(VisibleViews views, QueryInspector inspector)
     {
         super("mv_sources", views, List.of(
-                text("source_catalog", row -> row.source().catalog()),
-                text("source_schema", row -> row.source().schema()),
-                text("source_name", row -> row.source().table()),
+                text("source_catalog", row -> row.source().name().catalog()),
+                text("source_schema", row -> row.source().name().schema()),
+                text("source_name", row -> row.source().name().table()),
                 text("source_type", row -> row.source().kind()),
                 number("refreshed_snapshot_id", Row::refreshedSnapshotId),
                 number("current_snapshot_id", Row::currentSnapshotId),
@@ -73,7 +73,7 @@ final class SourcesTable
         }
         try {
             Optional<TableMetadata> table = report.survey().table(source.tableName());
-            OptionalLong current = table.map(found -> source.hasPinnedSnapshot() ? source.snapshotId() : rowsSnapshotId(source.tableName(), found)).orElse(OptionalLong.empty());
+            OptionalLong current = table.map(found -> source.pinned() ? source.snapshotId() : rowsSnapshotId(source.tableName(), found)).orElse(OptionalLong.empty());
             Optional<TableChange> pending = table
                     .filter(source::hasUuidOf)
                     .flatMap(found -> SnapshotLineage.haveSameRows(found, source.snapshotId(), current)

@@ -1,5 +1,8 @@
 package io.trino.plugin.icebergmv.view;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import com.google.common.collect.Lists;
 import com.google.common.hash.Hashing;
 import com.google.common.io.BaseEncoding;
@@ -21,6 +24,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -32,6 +36,11 @@ final class ColumnMeaning
     // Their fields would pass for those of a list or a map
     private static final Set<List<String>> AMBIGUOUS_STRUCTS = Set.of(List.of("element"), List.of("key", "value"));
 
+    // A freshness check asks once for each view of a table. Weak keys are compared by identity
+    private static final LoadingCache<Schema, String> SCHEMA_DIGESTS = buildNonEvictableCache(
+            CacheBuilder.newBuilder().weakKeys(),
+            CacheLoader.from(schema -> digest(describe(schema.asStruct()))));
+
     private ColumnMeaning() {}
 
     static String describe(NestedField field)
@@ -42,10 +51,10 @@ final class ColumnMeaning
 
     static String digest(Schema schema)
     {
-        return digest(describe(schema.asStruct()));
+        return SCHEMA_DIGESTS.getUnchecked(schema);
     }
 
-    static Map<String, String> nameMappings(TableMetadata table, List<SourceState.Field> fields)
+    static Map<String, String> nameMappings(TableMetadata table, List<SourceColumns.Field> fields)
     {
         String json = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
         if (json == null) {
@@ -53,7 +62,7 @@ final class ColumnMeaning
         }
         MappedFields mapping = NameMappingParser.fromJson(json).asMappedFields();
         Map<String, String> digests = new TreeMap<>();
-        for (SourceState.Field field : fields) {
+        for (SourceColumns.Field field : fields) {
             Optional.ofNullable(mapping.field(field.id())).ifPresent(mapped -> digests.put(field.name(), digest(describe(mapped))));
         }
         return digests;

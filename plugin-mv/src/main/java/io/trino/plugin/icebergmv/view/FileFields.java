@@ -1,7 +1,10 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.icebergmv.algebra.Sql;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.Schema;
@@ -11,11 +14,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
 import static io.trino.plugin.iceberg.TypeConverter.toIcebergTypeForNewColumn;
+import static io.trino.plugin.icebergmv.algebra.Scalars.and;
+import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static java.util.Locale.ENGLISH;
 
 /**
@@ -39,14 +43,20 @@ public record FileFields(Schema fileSchema, List<FileColumn> columns)
      */
     public static String privatePrefix(Schema tableSchema)
     {
-        return Stream.iterate("_iceberg_mv_", shorter -> shorter + "_")
-                .filter(prefix -> tableSchema.columns().stream().noneMatch(column -> column.name().toLowerCase(ENGLISH).startsWith(prefix)))
-                .findFirst()
-                .orElseThrow();
+        return Sql.unusedPrefix("_iceberg_mv_", Lists.transform(tableSchema.columns(), NestedField::name));
+    }
+
+    public static FileFields of(Store store, Schema tableSchema, int declaredColumns, TypeManager typeManager)
+    {
+        List<Type> types = store.types();
+        if (store.isPrivate()) {
+            return ofPrivateStore(tableSchema, types, typeManager);
+        }
+        return visible(tableSchema, types.subList(0, declaredColumns), types.subList(declaredColumns, types.size()), typeManager);
     }
 
     /**
-     * The rows on the main branch. Zone fields get their ids first, so that the declared columns can be read without knowing the state.
+     * The rows on the main branch. The fields that hold time zones get their ids first, so that the declared columns can be read without knowing the state.
      */
     public static FileFields visible(Schema tableSchema, List<Type> declaredTypes, List<Type> stateTypes, TypeManager typeManager)
     {
@@ -65,12 +75,12 @@ public record FileFields(Schema fileSchema, List<FileColumn> columns)
     }
 
     /**
-     * The rows on the hidden branch. Their declared columns are NULL, so reading the branch reveals no value.
+     * The rows of a private store, such as the hidden ones. Their declared columns are NULL, so reading the branch reveals no value.
      */
-    public static FileFields hidden(Schema tableSchema, List<Type> declaredTypes, List<Type> stateTypes, TypeManager typeManager)
+    private static FileFields ofPrivateStore(Schema tableSchema, List<Type> types, TypeManager typeManager)
     {
         PrivateFields fields = new PrivateFields(tableSchema, FIRST_HIDDEN_FIELD_ID, typeManager);
-        List<FileColumn> columns = Stream.concat(declaredTypes.stream(), stateTypes.stream()).map(fields::addColumn).collect(toImmutableList());
+        List<FileColumn> columns = types.stream().map(fields::addColumn).collect(toImmutableList());
         return new FileFields(fields.schema(), columns);
     }
 

@@ -15,7 +15,6 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 
 import static io.trino.spi.StandardErrorCode.SERVER_STARTING_UP;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Compares views' refresh states with their sources. It reads table metadata only, and remembers each view's answer.
@@ -111,7 +110,7 @@ public final class FreshnessCheck
 
     private Freshness apartFromUpstream(MaterializedView view, RefreshState state)
     {
-        Freshness freshness = state.uncertainty().map(reason -> Freshness.unknown(reason, state.startTime())).orElse(Freshness.FRESH);
+        Freshness freshness = state.context().uncertainty().map(reason -> Freshness.unknown(reason, state.startTime())).orElse(Freshness.FRESH);
         if (!state.hasExpectationsOf(view.definition())) {
             freshness = freshness.and(Freshness.stale("The view's expectations changed", state.startTime()));
         }
@@ -127,7 +126,7 @@ public final class FreshnessCheck
     private Freshness ofRoutines(RefreshState state)
     {
         Freshness freshness = Freshness.FRESH;
-        for (Entry<String, String> routine : state.routines().entrySet()) {
+        for (Entry<String, String> routine : state.context().routines().entrySet()) {
             freshness = freshness.and(staleOnFailure(state, "Routine " + routine.getKey(), () -> lookup.isRoutineUnchanged(routine.getKey(), routine.getValue())
                     ? Freshness.FRESH
                     : Freshness.stale("Routine %s was redefined or dropped".formatted(routine.getKey()), state.startTime())));
@@ -138,7 +137,7 @@ public final class FreshnessCheck
     // A view of unknown freshness is recomputed whatever this would find
     private Freshness ofMeaning(MaterializedView view, RefreshState state)
     {
-        return state.uncertainty().isPresent() ? Freshness.FRESH : staleOnFailure(state, "The owner's query", () -> lookup.ofMeaning(view, state));
+        return state.context().uncertainty().isPresent() ? Freshness.FRESH : staleOnFailure(state, "The owner's query", () -> lookup.ofMeaning(view, state));
     }
 
     private Freshness checkTable(MaterializedView view, RefreshState state, SourceState source)
@@ -160,7 +159,7 @@ public final class FreshnessCheck
                 return stale(state, source, "has a new column that the query reads");
             }
         }
-        if (source.hasPinnedSnapshot()) {
+        if (source.pinned()) {
             return SnapshotLineage.hasExpired(table, source.snapshotId()) ? stale(state, source, "no longer has the snapshot that the query names") : Freshness.FRESH;
         }
         return checkRows(state, source, table, SnapshotLineage.currentSnapshotId(table));
@@ -175,7 +174,7 @@ public final class FreshnessCheck
             return checkRows(state, source, view.table(), view.refreshedSnapshotId());
         }
         // Its query ran in this view's session, and its stored rows, which now take its place, are those of its own refresh
-        boolean hasOtherSession = view.state().filter(own -> !state.sessionValues().entrySet().containsAll(own.sessionValues().entrySet())).isPresent();
+        boolean hasOtherSession = view.state().filter(own -> !state.context().sessionValues().entrySet().containsAll(own.context().sessionValues().entrySet())).isPresent();
         return hasOtherSession && of(view).status() == Freshness.Status.FRESH ? stale(state, source, "was refreshed in another time zone or language") : Freshness.FRESH;
     }
 
@@ -210,10 +209,10 @@ public final class FreshnessCheck
     private static Optional<RefreshState> lastRefreshWithRowsOf(TableMetadata table, OptionalLong snapshotId)
     {
         return table.snapshots().reversed().stream()
-                .filter(snapshot -> snapshot.summary() != null && snapshot.summary().containsKey(StoredFormat.STATE_SUMMARY_KEY))
+                .filter(RefreshState::isIn)
                 .filter(snapshot -> SnapshotLineage.haveSameRows(table, snapshotId, OptionalLong.of(snapshot.snapshotId())))
                 .findFirst()
-                .map(snapshot -> RefreshState.fromJson(requireNonNull(snapshot.summary().get(StoredFormat.STATE_SUMMARY_KEY))));
+                .map(RefreshState::of);
     }
 
     private static Freshness checkRows(RefreshState state, SourceState source, TableMetadata table, OptionalLong snapshotId)

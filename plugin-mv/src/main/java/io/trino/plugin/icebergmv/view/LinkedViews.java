@@ -48,21 +48,8 @@ public final class LinkedViews
 
     private static RefreshState withoutSources(RefreshState state)
     {
-        return new RefreshState(
-                state.formatVersion(),
-                state.viewVersionId(),
-                state.startMillis(),
-                state.startNanosOfMilli(),
-                state.timeZone(),
-                List.of(),
-                Map.of(),
-                state.sessionValues(),
-                Optional.of(UNCERTAINTY),
-                state.restricted(),
-                state.expectations(),
-                state.stateSignature(),
-                state.needsOwnFiles(),
-                state.rowCount(),
-                state.hiddenSnapshotId());
+        RefreshState.Context known = state.context();
+        RefreshState.Context context = new RefreshState.Context(Map.of(), known.sessionValues(), Optional.of(UNCERTAINTY), known.restricted(), known.expectations());
+        return new RefreshState(state.formatVersion(), state.viewVersionId(), state.start(), List.of(), context, state.contents());
     }
 }

@@ -26,7 +26,7 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
             return new MaterializedView(name, table, definition, Optional.empty(), Optional.empty());
         }
         try {
-            RefreshState state = RefreshState.fromJson(table.snapshot(tag.snapshotId()).summary().getOrDefault(StoredFormat.STATE_SUMMARY_KEY, ""));
+            RefreshState state = RefreshState.of(table.snapshot(tag.snapshotId()));
             return new MaterializedView(name, table, definition, Optional.of(state).filter(_ -> state.viewVersionId().equals(definition.versionId())), Optional.empty());
         }
         catch (IllegalArgumentException e) {
@@ -56,7 +56,7 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
     {
         return state.filter(refresh -> SnapshotLineage.haveSameRows(table, refreshedSnapshotId(), SnapshotLineage.currentSnapshotId(table)) &&
                 hasColumnsOfRefresh() &&
-                refresh.hiddenSnapshotId().stream().allMatch(snapshotId -> table.snapshot(snapshotId) != null));
+                refresh.contents().snapshotIds().values().stream().allMatch(snapshotId -> table.snapshot(snapshotId) != null));
     }
 
     public boolean isOwnedBy(ConnectorSession session)

@@ -3,7 +3,10 @@ package io.trino.plugin.icebergmv.view;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSortedMap;
 import io.airlift.json.JsonCodec;
+import io.trino.spi.connector.ConnectorSession;
+import org.apache.iceberg.Snapshot;
 
 import java.time.Instant;
 import java.util.List;
@@ -12,51 +15,49 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 import static io.airlift.json.JsonCodec.jsonCodec;
+import static io.trino.plugin.icebergmv.view.StoredFormat.STATE_SUMMARY_KEY;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 /**
  * What a view's stored rows were computed from. It is committed with them.
- *
- * @param startMillis the refresh's clock
- * @param startNanosOfMilli the rest of it, which {@code now()} is rounded by
- * @param timeZone the refreshing session's; {@code sessionValues} has it only if the rows depend on it
- * @param uncertainty why the rows can be out of date with no change to a tracked source
- * @param restricted whether a row filter or a mask shaped the rows
- * @param stateSignature of the state columns; empty if the rows cannot be merged into
- * @param needsOwnFiles whether a timestamp is outside UTC, or the rows hold a value that another engine's compaction would alter or partitions would misplace
  */
 public record RefreshState(
         @JsonProperty("format-version") int formatVersion,
         @JsonProperty("view-version-id") String viewVersionId,
-        @JsonProperty("refresh-start-timestamp-ms") long startMillis,
-        @JsonProperty("refresh-start-nanos-of-milli") int startNanosOfMilli,
-        @JsonProperty("time-zone") String timeZone,
-        @JsonProperty("source-states") List<SourceState> sources,
-        @JsonProperty("routines") Map<String, String> routines,
-        @JsonProperty("session-values") Map<String, String> sessionValues,
-        @JsonProperty("uncertainty") Optional<String> uncertainty,
-        @JsonProperty("restricted") boolean restricted,
-        @JsonProperty("expectations") List<Expectation> expectations,
-        @JsonProperty("state-layout") Optional<String> stateSignature,
-        @JsonProperty("has-zones") boolean needsOwnFiles,
-        @JsonProperty("row-count") long rowCount,
-        @JsonProperty("hidden-snapshot-id") OptionalLong hiddenSnapshotId)
+        @JsonProperty("start") Start start,
+        @JsonProperty("sources") List<SourceState> sources,
+        @JsonProperty("context") Context context,
+        @JsonProperty("contents") Contents contents)
 {
     private static final JsonCodec<RefreshState> CODEC = jsonCodec(RefreshState.class);
 
     public RefreshState
     {
         requireNonNull(viewVersionId, "viewVersionId is null");
-        requireNonNull(timeZone, "timeZone is null");
+        requireNonNull(start, "start is null");
+        requireNonNull(context, "context is null");
+        requireNonNull(contents, "contents is null");
         sources = ImmutableList.copyOf(sources);
-        routines = ImmutableMap.copyOf(routines);
-        sessionValues = ImmutableMap.copyOf(sessionValues);
-        expectations = ImmutableList.copyOf(expectations);
     }
 
-    static RefreshState fromJson(String json)
+    /**
+     * Whether a refresh committed the snapshot.
+     */
+    public static boolean isIn(Snapshot snapshot)
     {
-        return StoredFormat.read(CODEC, json);
+        Map<String, String> summary = summaryOf(snapshot);
+        return summary.containsKey(STATE_SUMMARY_KEY) || summary.containsKey(FormatOne.STATE_SUMMARY_KEY);
+    }
+
+    /**
+     * @throws IllegalArgumentException with a message that completes "its record ..."
+     */
+    static RefreshState of(Snapshot snapshot)
+    {
+        Map<String, String> summary = summaryOf(snapshot);
+        String json = summary.get(STATE_SUMMARY_KEY);
+        return json == null ? FormatOne.readState(summary) : StoredFormat.read(CODEC, json);
     }
 
     public String toJson()
@@ -66,7 +67,12 @@ public record RefreshState(
 
     public Instant startTime()
     {
-        return Instant.ofEpochMilli(startMillis).plusNanos(startNanosOfMilli);
+        return Instant.ofEpochMilli(start.millis()).plusNanos(start.nanosOfMilli());
+    }
+
+    public long rowCount()
+    {
+        return contents.rowCount();
     }
 
     /**
@@ -74,26 +80,102 @@ public record RefreshState(
      */
     public boolean hasExpectationsOf(ViewDefinition definition)
     {
-        return expectations.equals(definition.settings().expectations());
+        return context.expectations().equals(definition.settings().expectations());
     }
 
-    public RefreshState withRows(boolean newNeedsOwnFiles, long newRowCount, OptionalLong newHiddenSnapshotId)
+    public RefreshState withContents(Contents newContents)
     {
-        return new RefreshState(
-                formatVersion,
-                viewVersionId,
-                startMillis,
-                startNanosOfMilli,
-                timeZone,
-                sources,
-                routines,
-                sessionValues,
-                uncertainty,
-                restricted,
-                expectations,
-                stateSignature,
-                newNeedsOwnFiles,
-                newRowCount,
-                newHiddenSnapshotId);
+        return new RefreshState(formatVersion, viewVersionId, start, sources, context, newContents);
+    }
+
+    private static Map<String, String> summaryOf(Snapshot snapshot)
+    {
+        return requireNonNullElse(snapshot.summary(), Map.of());
+    }
+
+    /**
+     * When and where the refresh began.
+     *
+     * @param nanosOfMilli the rest of its clock, which {@code now()} is rounded by
+     * @param timeZone its session's; {@link Context#sessionValues} has it only if the rows depend on it
+     * @param catalog the name of the Trino catalog that ran it. Format 1 did not record that
+     */
+    public record Start(
+            @JsonProperty("timestamp-ms") long millis,
+            @JsonProperty("nanos-of-milli") int nanosOfMilli,
+            @JsonProperty("time-zone") String timeZone,
+            @JsonProperty("catalog") Optional<String> catalog)
+    {
+        public Start
+        {
+            requireNonNull(timeZone, "timeZone is null");
+        }
+
+        public static Start of(ConnectorSession session, String catalog)
+        {
+            Instant time = session.getStart();
+            return new Start(time.toEpochMilli(), time.getNano() % 1_000_000, session.getTimeZoneKey().getId(), Optional.of(catalog));
+        }
+    }
+
+    /**
+     * What shaped the rows, apart from the sources.
+     *
+     * @param uncertainty why the rows can be out of date with no change to a tracked source
+     * @param restricted whether a row filter or a mask applied
+     */
+    public record Context(
+            @JsonProperty("routines") Map<String, String> routines,
+            @JsonProperty("session-values") Map<String, String> sessionValues,
+            @JsonProperty("uncertainty") Optional<String> uncertainty,
+            @JsonProperty("restricted") boolean restricted,
+            @JsonProperty("expectations") List<Expectation> expectations)
+    {
+        public Context
+        {
+            routines = ImmutableMap.copyOf(routines);
+            sessionValues = ImmutableMap.copyOf(sessionValues);
+            expectations = ImmutableList.copyOf(expectations);
+        }
+    }
+
+    /**
+     * What the refresh stored.
+     *
+     * @param rowCount of the rows that readers see
+     * @param needsOwnFiles whether a timestamp is outside UTC, or the rows hold a value that another engine's compaction would alter or partitions would misplace
+     * @param signatures of each store by name; none if the rows cannot be merged into
+     * @param snapshotIds of each private store that has had rows
+     */
+    public record Contents(
+            @JsonProperty("row-count") long rowCount,
+            @JsonProperty("needs-own-files") boolean needsOwnFiles,
+            @JsonProperty("store-signatures") Map<String, String> signatures,
+            @JsonProperty("store-snapshot-ids") Map<String, Long> snapshotIds)
+    {
+        public Contents
+        {
+            signatures = ImmutableSortedMap.copyOf(signatures);
+            snapshotIds = ImmutableSortedMap.copyOf(snapshotIds);
+        }
+
+        /**
+         * Before any row is written.
+         */
+        public static Contents empty(Map<String, String> signatures)
+        {
+            return new Contents(0, false, signatures, Map.of());
+        }
+
+        public boolean canBeMergedInto()
+        {
+            return !signatures.isEmpty();
+        }
+
+        public OptionalLong snapshotId(String store)
+        {
+            Long snapshotId = snapshotIds.get(store);
+            return snapshotId == null ? OptionalLong.empty() : OptionalLong.of(snapshotId);
+        }
     }
 }

@@ -1,34 +1,25 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import com.google.common.base.Predicates;
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Lists;
 import com.google.common.hash.Hashing;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.SnapshotSchemas;
+import io.trino.plugin.icebergmv.view.SourceColumns.Field;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.types.Types.NestedField;
 
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.IntStream;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.UNTRACKED;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
@@ -37,54 +28,27 @@ import static java.util.Objects.requireNonNullElseGet;
  *
  * @param uuid of the Iceberg table
  * @param versionId a digest of a logical view, or what decides the rows of a materialized one
- * @param schemaId of the table when {@code fields} were read
- * @param schemaDigest of that schema, since Iceberg gives the id of an expired schema to another. Earlier versions left it out
- * @param nameMappings for each of the {@code fields} that has one, a digest of the names under which files without field ids hold it.
- * Earlier versions left it out
- * @param pinned true if the query names the snapshot by its id, so that later commits do not concern it
+ * @param pinned whether the query names the snapshot by its id, so that later commits do not concern it
  */
 public record SourceState(
         @JsonProperty("type") Kind kind,
-        @JsonProperty("catalog") String catalog,
-        @JsonProperty("namespace") String schema,
-        @JsonProperty("name") String table,
+        @JsonProperty("name") Name name,
         @JsonProperty("uuid") Optional<String> uuid,
         @JsonProperty("snapshot-id") OptionalLong snapshotId,
+        @JsonProperty("pinned") boolean pinned,
         @JsonProperty("version-id") Optional<String> versionId,
-        @JsonProperty("schema-id") OptionalInt schemaId,
-        @JsonProperty("schema-digest") Optional<String> schemaDigest,
-        @JsonProperty("fields") List<Field> fields,
-        @JsonProperty("name-mappings") Optional<Map<String, String>> nameMappings,
-        @JsonProperty("pinned") Optional<Boolean> pinned)
+        @JsonProperty("columns") SourceColumns columns)
 {
     public SourceState
     {
         requireNonNull(kind, "kind is null");
-        requireNonNull(catalog, "catalog is null");
-        requireNonNull(schema, "schema is null");
-        requireNonNull(table, "table is null");
-        fields = ImmutableList.copyOf(fields);
+        requireNonNull(name, "name is null");
+        requireNonNull(columns, "columns is null");
     }
 
     public static SourceState ofTable(CatalogSchemaTableName name, TableMetadata table, Set<String> columns)
     {
-        List<Field> fields = table.schema().columns().stream()
-                .filter(column -> columns.contains(column.name().toLowerCase(ENGLISH)))
-                .map(Field::of)
-                .collect(toImmutableList());
-        return new SourceState(
-                Kind.TABLE,
-                name.getCatalogName(),
-                name.getSchemaTableName().getSchemaName(),
-                name.getSchemaTableName().getTableName(),
-                Optional.of(uuidOf(table)),
-                SnapshotLineage.currentSnapshotId(table),
-                Optional.empty(),
-                OptionalInt.of(table.currentSchemaId()),
-                Optional.of(ColumnMeaning.digest(table.schema())),
-                fields,
-                Optional.of(ColumnMeaning.nameMappings(table, fields)),
-                Optional.empty());
+        return ofTable(name, table, columns, OptionalLong.empty());
     }
 
     /**
@@ -92,50 +56,48 @@ public record SourceState(
      */
     public static Optional<SourceState> ofPinnedTable(CatalogSchemaTableName name, TableMetadata table, Set<String> columns, long snapshotId)
     {
-        List<Field> present = Lists.transform(table.schema().columns(), Field::of);
         return Optional.ofNullable(table.snapshot(snapshotId))
                 .map(Snapshot::schemaId)
                 .map(table.schemasById()::get)
-                .filter(schema -> Set.copyOf(present).containsAll(Lists.transform(schema.columns(), Field::of)))
-                .map(_ -> ofTable(name, table, columns).with(OptionalLong.of(snapshotId), Optional.of(true)));
+                .filter(schema -> Set.copyOf(Field.allOf(table.schema())).containsAll(Field.allOf(schema)))
+                .map(_ -> ofTable(name, table, columns, OptionalLong.of(snapshotId)));
     }
 
     public static SourceState ofStoredView(CatalogSchemaTableName name, MaterializedView view)
     {
-        return of(Kind.STORED_VIEW, name, Optional.of(view.table().uuid()), view.refreshedSnapshotId(), Optional.of(versionOf(view)));
+        return withoutColumns(Kind.STORED_VIEW, name, Optional.of(view.table().uuid()), Optional.of(versionOf(view))).withSnapshotId(view.refreshedSnapshotId());
     }
 
     public static SourceState ofInlinedView(CatalogSchemaTableName name, MaterializedView view)
     {
-        return of(Kind.INLINED_VIEW, name, Optional.of(view.table().uuid()), OptionalLong.empty(), Optional.of(versionOf(view)));
+        return withoutColumns(Kind.INLINED_VIEW, name, Optional.of(view.table().uuid()), Optional.of(versionOf(view)));
     }
 
     public static SourceState ofLogicalView(CatalogSchemaTableName name, ConnectorViewDefinition view)
     {
-        return of(Kind.LOGICAL_VIEW, name, Optional.empty(), OptionalLong.empty(), Optional.of(digest(view)));
+        return withoutColumns(Kind.LOGICAL_VIEW, name, Optional.empty(), Optional.of(digest(view)));
     }
 
     public static SourceState untracked(CatalogSchemaTableName name)
     {
-        return of(Kind.UNTRACKED, name, Optional.empty(), OptionalLong.empty(), Optional.empty());
+        return withoutColumns(Kind.UNTRACKED, name, Optional.empty(), Optional.empty());
     }
 
-    private static SourceState of(Kind kind, CatalogSchemaTableName name, Optional<String> uuid, OptionalLong snapshotId, Optional<String> versionId)
+    private static SourceState ofTable(CatalogSchemaTableName name, TableMetadata table, Set<String> columns, OptionalLong pinnedSnapshotId)
     {
-        SchemaTableName table = name.getSchemaTableName();
         return new SourceState(
-                kind,
-                name.getCatalogName(),
-                table.getSchemaName(),
-                table.getTableName(),
-                uuid,
-                snapshotId,
-                versionId,
-                OptionalInt.empty(),
+                Kind.TABLE,
+                Name.of(name),
+                Optional.of(uuidOf(table)),
+                pinnedSnapshotId.isPresent() ? pinnedSnapshotId : SnapshotLineage.currentSnapshotId(table),
+                pinnedSnapshotId.isPresent(),
                 Optional.empty(),
-                List.of(),
-                Optional.empty(),
-                Optional.empty());
+                SourceColumns.of(table, columns));
+    }
+
+    private static SourceState withoutColumns(Kind kind, CatalogSchemaTableName name, Optional<String> uuid, Optional<String> versionId)
+    {
+        return new SourceState(kind, Name.of(name), uuid, OptionalLong.empty(), false, versionId, SourceColumns.NONE);
     }
 
     // ALTER keeps a view's version id, yet can change which rows it drops
@@ -161,12 +123,17 @@ public record SourceState(
 
     public SchemaTableName tableName()
     {
-        return new SchemaTableName(schema, table);
+        return new SchemaTableName(name.schema(), name.table());
     }
 
     public CatalogSchemaTableName qualifiedName()
     {
-        return new CatalogSchemaTableName(catalog, schema, table);
+        return new CatalogSchemaTableName(name.catalog(), tableName());
+    }
+
+    public List<Field> fields()
+    {
+        return columns.fields();
     }
 
     /**
@@ -179,17 +146,7 @@ public record SourceState(
 
     public SourceState withSnapshotId(OptionalLong newSnapshotId)
     {
-        return with(newSnapshotId, pinned);
-    }
-
-    private SourceState with(OptionalLong newSnapshotId, Optional<Boolean> newPinned)
-    {
-        return new SourceState(kind, catalog, schema, table, uuid, newSnapshotId, versionId, schemaId, schemaDigest, fields, nameMappings, newPinned);
-    }
-
-    public boolean hasPinnedSnapshot()
-    {
-        return pinned.orElse(false);
+        return new SourceState(kind, name, uuid, newSnapshotId, pinned, versionId, columns);
     }
 
     /**
@@ -216,7 +173,7 @@ public record SourceState(
      */
     public boolean hasSchemaOf(TableMetadata now)
     {
-        return hasColumnsOf(now) && remappedColumn(now).isEmpty();
+        return columns.areOfPresentSchema(now) && columns.remapped(now).isEmpty();
     }
 
     /**
@@ -235,38 +192,12 @@ public record SourceState(
         if (kind != Kind.TABLE) {
             return Optional.empty();
         }
-        return remappedColumn(now).or(() -> hasColumnsOf(now) ? Optional.empty() : SnapshotSchemas.changedDeleteKey(now, snapshotId));
-    }
-
-    private boolean hasColumnsOf(TableMetadata now)
-    {
-        return schemaDigest.map(digest -> digest.equals(ColumnMeaning.digest(now.schema())))
-                .orElseGet(() -> schemaId.equals(OptionalInt.of(now.currentSchemaId())) && changedColumn(now.schema()).isEmpty());
-    }
-
-    private Optional<String> remappedColumn(TableMetadata now)
-    {
-        return nameMappings.flatMap(before -> {
-            Map<String, String> after = ColumnMeaning.nameMappings(now, fields);
-            return fields.stream().map(Field::name).filter(name -> !Objects.equals(before.get(name), after.get(name))).findFirst();
-        });
+        return columns.remapped(now).or(() -> columns.areOfPresentSchema(now) ? Optional.empty() : SnapshotSchemas.changedDeleteKey(now, snapshotId));
     }
 
     public Optional<String> changedColumn(Schema now)
     {
-        return changedColumn(Lists.transform(now.columns(), Field::of));
-    }
-
-    /**
-     * A column that was read and is now gone, or is another column, type or default under the same name, or has moved past another:
-     * column aliases and {@code *} take columns by position.
-     */
-    public Optional<String> changedColumn(List<Field> now)
-    {
-        List<Field> kept = now.stream().filter(ImmutableSet.copyOf(fields)::contains).collect(toImmutableList());
-        return fields.stream().filter(Predicates.not(ImmutableSet.copyOf(kept)::contains)).findFirst()
-                .or(() -> IntStream.range(0, kept.size()).filter(index -> !kept.get(index).equals(fields.get(index))).mapToObj(fields::get).findFirst())
-                .map(Field::name);
+        return columns.changed(Field.allOf(now));
     }
 
     public enum Kind
@@ -286,14 +217,18 @@ public record SourceState(
         UNTRACKED,
     }
 
-    /**
-     * @param type with the ids of nested fields, and the values that stand in where a file lacks a field
-     */
-    public record Field(@JsonProperty("id") int id, @JsonProperty("name") String name, @JsonProperty("type") String type)
+    public record Name(@JsonProperty("catalog") String catalog, @JsonProperty("schema") String schema, @JsonProperty("table") String table)
     {
-        static Field of(NestedField field)
+        public Name
         {
-            return new Field(field.fieldId(), field.name().toLowerCase(ENGLISH), ColumnMeaning.describe(field));
+            requireNonNull(catalog, "catalog is null");
+            requireNonNull(schema, "schema is null");
+            requireNonNull(table, "table is null");
+        }
+
+        static Name of(CatalogSchemaTableName name)
+        {
+            return new Name(name.getCatalogName(), name.getSchemaTableName().getSchemaName(), name.getSchemaTableName().getTableName());
         }
     }
 }

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.view;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.airlift.json.JsonCodec;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 
 import static io.airlift.json.JsonCodec.jsonCodec;
@@ -14,12 +15,12 @@ import static java.util.stream.Collectors.joining;
  */
 public final class StoredFormat
 {
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
 
     public static final String PROPERTY_PREFIX = "iceberg-mv.";
     public static final String DEFINITION_PROPERTY = PROPERTY_PREFIX + "definition";
     public static final String HISTORY_PROPERTY = PROPERTY_PREFIX + "history";
-    public static final String STATE_SUMMARY_KEY = "refresh-state";
+    public static final String STATE_SUMMARY_KEY = PROPERTY_PREFIX + "refresh";
     public static final String HIDDEN_SUMMARY_KEY = PROPERTY_PREFIX + "hidden";
     public static final String FENCE_SUMMARY_KEY = PROPERTY_PREFIX + "fence";
 
@@ -27,11 +28,26 @@ public final class StoredFormat
      * Marks the snapshot of the last refresh. Other engines' compaction drops the state columns from main, and their expiry spares a tag.
      */
     public static final String REFRESH_TAG = "iceberg_mv_refresh";
-    public static final String HIDDEN_BRANCH = "iceberg_mv_hidden";
 
     private static final JsonCodec<Header> HEADER_CODEC = jsonCodec(Header.class);
 
     private StoredFormat() {}
+
+    /**
+     * The branch that holds a private store.
+     */
+    public static String branchOf(String store)
+    {
+        return "iceberg_mv_" + store;
+    }
+
+    /**
+     * Whether a snapshot is of a private store.
+     */
+    public static boolean isPrivate(Snapshot snapshot)
+    {
+        return snapshot.summary() != null && snapshot.summary().containsKey(HIDDEN_SUMMARY_KEY);
+    }
 
     public static boolean isView(TableMetadata table)
     {

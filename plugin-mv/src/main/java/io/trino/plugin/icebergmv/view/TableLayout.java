@@ -80,7 +80,7 @@ public record TableLayout(List<ColumnMetadata> columns, Schema schema, Partition
      */
     public static boolean haveSameFields(Schema first, Schema second)
     {
-        return Lists.transform(first.columns(), SourceState.Field::of).equals(Lists.transform(second.columns(), SourceState.Field::of));
+        return Lists.transform(first.columns(), SourceColumns.Field::of).equals(Lists.transform(second.columns(), SourceColumns.Field::of));
     }
 
     /**

@@ -77,6 +77,7 @@ final class TestRestCatalog
             lake.run("REFRESH MATERIALIZED VIEW mv");
         }
         view.refresh(NO_OP);
+        lake.assertRows("SELECT DISTINCT is_current_ancestor FROM (SELECT * FROM \"mv$history\" ORDER BY made_current_at DESC LIMIT 5)", "true");
         assertThat((Long) lake.value("SELECT count(*) FROM \"mv$snapshots\"")).isLessThan(45);
     }
 

@@ -150,14 +150,14 @@ final class TestDamage
     enum Damage
     {
         DEFINITION("definition\":\"{", "definition\":\"[", "cannot be parsed"),
-        NEWER_DEFINITION("definition\":\"{\\\"format-version\\\" : 1", "definition\":\"{\\\"format-version\\\" : 99", "upgrade the plugin"),
+        NEWER_DEFINITION("definition\":\"{\\\"format-version\\\" : 2", "definition\":\"{\\\"format-version\\\" : 99", "upgrade the plugin"),
         QUERY("GROUP BY", "GROUP AT", "mismatched input"),
         COLUMN_TYPE("\\\"bigint\\\"", "\\\"unheard_of\\\"", "unheard_of"),
         METADATA_FILE("\"schemas\":", "", "metadata file cannot be read"),
         NEWER_METADATA_FILE("{\"format-version\":2", "{\"format-version\":99", "unsupported version 99"),
         MISSING_METADATA_FILE("", "", "metadata file cannot be read"),
-        STATE("refresh-state\":\"{", "refresh-state\":\"[", "The next refresh recomputes"),
-        NEWER_STATE("refresh-state\":\"{\\\"format-version\\\" : 1", "refresh-state\":\"{\\\"format-version\\\" : 99", "upgrade the plugin"),
+        STATE("mv.refresh\":\"{", "mv.refresh\":\"[", "The next refresh recomputes"),
+        NEWER_STATE("mv.refresh\":\"{\\\"format-version\\\" : 2", "mv.refresh\":\"{\\\"format-version\\\" : 99", "upgrade the plugin"),
         HISTORY("history\":\"{", "history\":\"[", "");
 
         private final String original;

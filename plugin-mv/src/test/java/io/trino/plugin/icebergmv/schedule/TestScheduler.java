@@ -97,6 +97,20 @@ final class TestScheduler
     }
 
     @Test
+    void testFreshViewOutlivesCompactionsAndExpiry()
+    {
+        Lake.View view = lake.createView("totals", "target_lag = '1m'", TOTALS);
+        for (int round = 1; round <= 3; round++) {
+            lake.table("sales").rewriteManifests().clusterBy(_ -> 0).commit();
+            tick(ofMinutes(round));
+        }
+        lake.table("sales").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+
+        view.assertFresh();
+        lake.assertRows("SELECT technique, count(*) %s AND trigger = 'SCHEDULE' GROUP BY 1".formatted(HISTORY), "NO_OP, 3");
+    }
+
+    @Test
     void testAlterSetsAndRemovesTheSchedule()
     {
         lake.createView("totals", "", TOTALS);

@@ -1,11 +1,13 @@
 package io.trino.plugin.icebergmv.catalog.rest;
 
 import io.trino.plugin.icebergmv.catalog.StagedTable;
+import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.Objects;
 
+import static io.trino.plugin.icebergmv.changes.SnapshotLineage.SAME_ROWS_KEY;
 import static io.trino.plugin.icebergmv.view.StoredFormat.FENCE_SUMMARY_KEY;
 import static org.apache.iceberg.SnapshotRef.MAIN_BRANCH;
 
@@ -22,11 +24,18 @@ public final class RestCommitFence
         if (staged.current().changes().isEmpty() || !Objects.equals(staged.current().ref(MAIN_BRANCH), base.ref(MAIN_BRANCH))) {
             return;
         }
-        // It takes the place of the last one: the expiry of any in a chain would hide that main still has the refreshed rows
+        AppendFiles fence = staged.table().newFastAppend().set(FENCE_SUMMARY_KEY, "true");
+        // Any in a run of fences can expire, which must not hide that main still has the refreshed rows
         Snapshot current = base.currentSnapshot();
-        if (current != null && current.summary().containsKey(FENCE_SUMMARY_KEY) && current.parentId() != null && base.snapshot(current.parentId()) != null) {
-            staged.update(table -> TableMetadata.buildFrom(table).setBranchSnapshot(current.parentId(), MAIN_BRANCH).build());
+        if (current != null) {
+            fence.set(SAME_ROWS_KEY, beforeFences(current));
         }
-        staged.table().newFastAppend().set(FENCE_SUMMARY_KEY, "true").commit();
+        fence.commit();
+    }
+
+    private static String beforeFences(Snapshot current)
+    {
+        String own = String.valueOf(current.snapshotId());
+        return current.summary().containsKey(FENCE_SUMMARY_KEY) ? current.summary().getOrDefault(SAME_ROWS_KEY, own) : own;
     }
 }

@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.algebra.FullJoin;
 import io.trino.plugin.icebergmv.algebra.InnerJoin;
 import io.trino.plugin.icebergmv.algebra.LeftJoin;
 import io.trino.plugin.icebergmv.algebra.Limit;
+import io.trino.plugin.icebergmv.algebra.NamedProject;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
@@ -43,6 +44,7 @@ public interface Rule
     {
         return switch (relation) {
             case Scan _, Read _, Values _ -> new LeafRule(relation);
+            case NamedProject _ -> throw new IllegalArgumentException("A bound query has no such operator");
             case Filter filter -> new FilterRule(filter);
             case Project project -> new ProjectRule(project);
             case Unnest unnest -> new UnnestRule(unnest);

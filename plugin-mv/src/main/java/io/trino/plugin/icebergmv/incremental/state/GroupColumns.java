@@ -14,6 +14,7 @@ import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalars;
 import io.trino.plugin.icebergmv.algebra.Values;
 import io.trino.plugin.icebergmv.algebra.Window;
+import io.trino.plugin.icebergmv.incremental.WriteColumns;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -46,7 +47,7 @@ final class GroupColumns
     private final List<Column> partitionKeys;
     private final Map<Column, Integer> positions = new LinkedHashMap<>();
     private final List<Column> undeclared = new ArrayList<>();
-    private final StoreColumns layout;
+    private final WriteColumns writeColumns;
 
     /**
      * @param values for each stored column, its value
@@ -75,12 +76,12 @@ final class GroupColumns
                 undeclared.add(column);
             }
         }
-        this.layout = new StoreColumns(Relation.concat(Relation.concat(declared, undeclared), ranksGroups ? ImmutableList.of(TRUE) : ImmutableList.of()));
+        this.writeColumns = WriteColumns.withHiddenRows(Relation.concat(Relation.concat(declared, undeclared), ranksGroups ? ImmutableList.of(TRUE) : ImmutableList.of()));
     }
 
-    StoreColumns layout()
+    WriteColumns writeColumns()
     {
-        return layout;
+        return writeColumns;
     }
 
     /**
@@ -141,7 +142,7 @@ final class GroupColumns
      */
     Set<Column> stateBehind(IntPredicate isWanted)
     {
-        if (IntStream.range(0, layout.types().size()).allMatch(isWanted)) {
+        if (IntStream.range(0, writeColumns.types().size()).allMatch(isWanted)) {
             return positions.keySet();
         }
         Presented presented = present(new Values(stateColumns(), ImmutableList.of()), TRUE);

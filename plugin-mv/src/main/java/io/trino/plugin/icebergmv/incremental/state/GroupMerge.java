@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.incremental.state;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
@@ -15,7 +16,9 @@ import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 import io.trino.plugin.icebergmv.incremental.Recomputed;
 import io.trino.plugin.icebergmv.incremental.RowAction;
+import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.incremental.pass.KeyFilters;
 import io.trino.plugin.icebergmv.incremental.pass.Ungrouping;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
@@ -26,7 +29,7 @@ import io.trino.plugin.icebergmv.incremental.rule.Slice;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
 import io.trino.plugin.icebergmv.incremental.state.Accumulator.Merged;
 import io.trino.plugin.icebergmv.incremental.state.GroupColumns.Presented;
-import io.trino.plugin.icebergmv.incremental.state.StoreColumns.Stored;
+import io.trino.plugin.icebergmv.incremental.state.Strategy.Plan;
 import io.trino.spi.type.Type;
 
 import java.util.ArrayList;
@@ -97,7 +100,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         // State that cannot be merged into is worth storing only to rank the groups that did not change
         boolean recomputable = top.spansRows() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
         // Nothing would tell whether a group with a sketch has changed
-        boolean storable = groups.layout().types().stream().allMatch(Type::isComparable);
+        boolean storable = groups.writeColumns().types().stream().allMatch(Type::isComparable);
         return storable && (mergeable.isPresent() || recomputable) ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouping)) : Optional.empty();
     }
 
@@ -108,9 +111,9 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     }
 
     @Override
-    public StoreColumns layout()
+    public WriteColumns writeColumns()
     {
-        return groups.layout();
+        return groups.writeColumns();
     }
 
     @Override
@@ -123,10 +126,12 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     }
 
     @Override
-    public String describeState()
+    public StateSignature signature()
     {
-        return (ungrouping == Ungrouping.Effect.NONE ? "groups by " : "ungrouped rows in groups by ") + aggregate.keys().stream().map(groups::position).toList()
-                + " with " + state.accumulators().stream().map(accumulator -> accumulator.kind() + " in " + groups.position(accumulator.column())).toList();
+        return new StateSignature(
+                ungrouping == Ungrouping.Effect.NONE ? StateSignature.Kind.GROUPS : StateSignature.Kind.UNGROUPED_ROWS,
+                Lists.transform(aggregate.keys(), groups::position),
+                Lists.transform(state.accumulators(), accumulator -> new StateSignature.Slot(accumulator.kind().name(), groups.position(accumulator.column()))));
     }
 
     @Override
@@ -136,16 +141,16 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     }
 
     @Override
-    public Relation recompute(Derivation derivation)
+    public Relation recompute()
     {
-        Presented presented = groups.present(accumulate(derivation.at(aggregate.input(), Moment.CURRENT), aggregate.keys()), TRUE);
-        return layout().insert(presented.rows(), presented.values(), presented.visible());
+        Presented presented = groups.present(accumulate(aggregate.input(), aggregate.keys()), TRUE);
+        return writeColumns().insert(presented.rows(), presented.values(), presented.visible());
     }
 
     @Override
     public Plan update(Derivation derivation)
     {
-        Stored stored = layout().read(derivation.inputs());
+        StoreScan stored = derivation.inputs().stored();
         boolean restates = derivation.inputs().storesFewRows();
         NewGroups next = merges ? merge(derivation, stored, restates) : replaceTouched(derivation, stored);
         Presented presented = groups.present(next.rows(), EXISTS);
@@ -156,7 +161,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     /**
      * The touched groups and those that they are ranked with, or all if they are restated. State that no wanted column needs comes out as NULL.
      */
-    private NewGroups merge(Derivation derivation, Stored stored, boolean restates)
+    private NewGroups merge(Derivation derivation, StoreScan stored, boolean restates)
     {
         List<Accumulator> wanted = state.accumulatorsFor(groups.stateBehind(derivation.inputs()::needsColumn));
         GroupChanges changes = new GroupChanges(aggregate, derivation, wanted.stream().anyMatch(Accumulator::canBeLost));
@@ -200,7 +205,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     /**
      * At least the stored groups that share a window's partition with a changed one.
      */
-    private Relation rankedWithChange(Derivation derivation, Stored stored)
+    private Relation rankedWithChange(Derivation derivation, StoreScan stored)
     {
         List<Column> keys = groups.partitionKeys();
         if (keys.isEmpty() || derivation.savesStages() || !derivation.inputs().storesManyRows()) {
@@ -224,7 +229,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         return accumulate(slice.of(input), aggregate.keys());
     }
 
-    private NewGroups replaceTouched(Derivation derivation, Stored stored)
+    private NewGroups replaceTouched(Derivation derivation, StoreScan stored)
     {
         Slice slice = derivation.touchedSlice(aggregate, aggregate.input(), aggregate.keys());
         Column touched = new Column(BOOLEAN);
@@ -238,7 +243,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         return new NewGroups(withRecomputed(pairs, recomputed, stored), ImmutableList.of(), Recomputed.TOUCHED_GROUPS, Optional.empty());
     }
 
-    private Relation pair(Relation joined, List<Column> changedKeys, Stored stored, Map<Column, Scalar> next)
+    private Relation pair(Relation joined, List<Column> changedKeys, StoreScan stored, Map<Column, Scalar> next)
     {
         List<Column> storedKeys = storedKeys(stored);
         Map<Column, Scalar> assignments = new LinkedHashMap<>(next);
@@ -249,19 +254,19 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         return new Project(joined, assignments);
     }
 
-    private Relation withRecomputed(Relation pairs, Relation recomputed, Stored stored)
+    private Relation withRecomputed(Relation pairs, Relation recomputed, StoreScan stored)
     {
         Relation fresh = Project.adding(Project.addingNulls(recomputed, stored.rows().columns()), ImmutableMap.of(EXISTS, TRUE));
         return UnionAll.of(ImmutableList.of(pairs, fresh), Relation.concat(Relation.concat(groups.stateColumns(), stored.rows().columns()), ImmutableList.of(EXISTS)));
     }
 
-    private Relation restate(Presented presented, Stored stored, Scalar differs)
+    private Relation restate(Presented presented, StoreScan stored, Scalar differs)
     {
-        Scalar isNew = or(isNull(stored.visible()), differs);
-        return layout().restate(Filter.of(presented.rows(), EXISTS), presented.values(), isNew, presented.visible(), stored.visible());
+        Scalar isNew = or(isNull(stored.store()), differs);
+        return writeColumns().restate(Filter.of(presented.rows(), EXISTS), presented.values(), isNew, presented.visible(), stored.store());
     }
 
-    private Relation patch(Presented presented, Stored stored, Scalar difference)
+    private Relation patch(Presented presented, StoreScan stored, Scalar difference)
     {
         Column differs = new Column(BOOLEAN);
         Column deleting = new Column(BOOLEAN);
@@ -270,10 +275,11 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         Relation writes = Filter.of(
                 Unnest.of(compared, deleting, "ARRAY[true, false]"),
                 ifElse(deleting, and(isStored, or(not(EXISTS), differs)), and(EXISTS, or(not(isStored), differs))));
-        return layout().write(
+        return writeColumns().write(
                 writes,
                 IntStream.range(0, stored.values().size()).mapToObj(i -> ifElse(deleting, stored.values().get(i), presented.values().get(i))).toList(),
-                ifElse(deleting, StoreColumns.action(RowAction.DELETE), StoreColumns.insertion(presented.visible())),
+                writeColumns().storeIf(presented.visible()),
+                ifElse(deleting, RowAction.DELETE.tag(), RowAction.INSERT.tag()),
                 onlyIf(deleting, stored.rowId()));
     }
 
@@ -297,12 +303,12 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         return Project.adding(new Aggregate(rows, keys, calls), narrowed);
     }
 
-    private List<Column> storedKeys(Stored stored)
+    private List<Column> storedKeys(StoreScan stored)
     {
         return aggregate.keys().stream().map(key -> storedValue(stored, key)).collect(toImmutableList());
     }
 
-    private Column storedValue(Stored stored, Column stateColumn)
+    private Column storedValue(StoreScan stored, Column stateColumn)
     {
         return stored.values().get(groups.position(stateColumn));
     }

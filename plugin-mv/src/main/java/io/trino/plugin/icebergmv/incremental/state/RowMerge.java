@@ -12,12 +12,14 @@ import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.incremental.RowAction;
+import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.KeyJoin;
-import io.trino.plugin.icebergmv.incremental.rule.Moment;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
+import io.trino.plugin.icebergmv.incremental.state.Strategy.Plan;
 import io.trino.spi.type.UuidType;
 
 import java.util.List;
@@ -31,7 +33,7 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
 /**
  * Stores the rows alone, inserts those that the change adds, and finds those that it removes by their values.
  */
-record RowMerge(Relation query, StoreColumns layout, Technique technique)
+record RowMerge(Relation query, WriteColumns writeColumns, Technique technique)
         implements Strategy
 {
     private static final String MISSING_ROW = "The view lacks a row that a source has lost. Refresh it with refresh_policy = 'FULL'";
@@ -47,21 +49,21 @@ record RowMerge(Relation query, StoreColumns layout, Technique technique)
         return stability.rowsRepeat() && stability.areExact(query.columns());
     }
 
-    static Plan append(StoreColumns layout, Delta delta, List<Column> columns)
+    static Plan append(WriteColumns writeColumns, Delta delta, List<Column> columns)
     {
-        return new Plan(layout.insert(delta.rows(), columns, TRUE), Technique.APPEND_ONLY);
+        return new Plan(writeColumns.insert(delta.rows(), columns, TRUE), Technique.APPEND_ONLY);
     }
 
     @Override
-    public String describeState()
+    public StateSignature signature()
     {
-        return "rows";
+        return StateSignature.ROWS;
     }
 
     @Override
-    public Relation recompute(Derivation derivation)
+    public Relation recompute()
     {
-        return layout.insert(derivation.at(query, Moment.CURRENT), query.columns(), TRUE);
+        return writeColumns.insert(query, query.columns(), TRUE);
     }
 
     @Override
@@ -69,14 +71,14 @@ record RowMerge(Relation query, StoreColumns layout, Technique technique)
     {
         Delta delta = derivation.delta(query).orElseThrow();
         if (!delta.removes()) {
-            return append(layout, delta, query.columns());
+            return append(writeColumns, delta, query.columns());
         }
 
         Column total = new Column(BIGINT);
         Column id = new Column(UuidType.UUID);
         Scalar removed = sql(BOOLEAN, "(? < 0)", total);
         Relation changes = Project.adding(delta.totals(total), ImmutableMap.of(id, sql(id.type(), "uuid()")));
-        StoreColumns.Stored stored = layout.read(derivation.inputs());
+        StoreScan stored = derivation.inputs().stored();
         Relation matches = KeyJoin.left(changes, Equality.identity(query.columns()), stored.rows(), Equality.identity(stored.values()), stored.rowId(), removed);
 
         // Of several stored rows that are the same, only as many go as the change removes
@@ -91,10 +93,11 @@ record RowMerge(Relation query, StoreColumns layout, Technique technique)
                 "CASE WHEN ? > 0 THEN ? WHEN ? + ? < 0 THEN fail(" + Sql.literal(MISSING_ROW) + ") WHEN ? + ? <= 0 THEN 1 ELSE 0 END",
                 total, total, total, found, total, place)));
 
-        Relation writes = layout.write(
+        Relation writes = writeColumns.write(
                 Unnest.repeating(counted, copies, new Column(BIGINT)),
                 query.columns(),
-                ifElse(removed, StoreColumns.action(RowAction.DELETE), StoreColumns.action(RowAction.INSERT)),
+                writeColumns.rows().tag(),
+                ifElse(removed, RowAction.DELETE.tag(), RowAction.INSERT.tag()),
                 stored.rowId());
         return new Plan(writes, technique);
     }

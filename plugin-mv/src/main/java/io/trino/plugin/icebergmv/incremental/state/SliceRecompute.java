@@ -7,11 +7,14 @@ import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Pruning;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Moment;
 import io.trino.plugin.icebergmv.incremental.rule.Slice;
+import io.trino.plugin.icebergmv.incremental.state.Strategy.Plan;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +28,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
  *
  * @param query the declared columns, and then the keys that are not among them
  */
-record SliceRecompute(Relation query, List<Column> keys, StoreColumns layout, Technique technique)
+record SliceRecompute(Relation query, List<Column> keys, WriteColumns writeColumns, Technique technique)
         implements Strategy
 {
     /**
@@ -39,20 +42,20 @@ record SliceRecompute(Relation query, List<Column> keys, StoreColumns layout, Te
         return new SliceRecompute(
                 Pruning.prune(keyed, keyed.columns()),
                 keys.stream().distinct().map(key -> keyed.columns().get(values.indexOf(key))).collect(toImmutableList()),
-                new StoreColumns(values),
+                WriteColumns.withHiddenRows(values),
                 technique);
     }
 
     @Override
-    public String describeState()
+    public StateSignature signature()
     {
-        return "slices by " + positions();
+        return new StateSignature(StateSignature.Kind.SLICES, positions(), List.of());
     }
 
     @Override
-    public Relation recompute(Derivation derivation)
+    public Relation recompute()
     {
-        return layout.insert(derivation.at(query, Moment.CURRENT), query.columns(), TRUE);
+        return writeColumns.insert(query, query.columns(), TRUE);
     }
 
     @Override
@@ -62,13 +65,13 @@ record SliceRecompute(Relation query, List<Column> keys, StoreColumns layout, Te
                 && RowMerge.hasExactChange(query)
                 && NotMaintainableException.catching(() -> derivation.delta(query).orElseThrow()) instanceof Outcome.Possible(Delta delta)
                 && !delta.removes()) {
-            return RowMerge.append(layout, delta, query.columns());
+            return RowMerge.append(writeColumns, delta, query.columns());
         }
         Slice slice = derivation.touchedSlice(query, query, keys);
-        StoreColumns.Stored stored = layout.read(derivation.inputs());
+        StoreScan stored = derivation.inputs().stored();
         Relation old = slice.withKeys(positions().stream().map(stored.values()::get).toList()).of(stored.rows());
-        Relation inserts = layout.insert(slice.of(derivation.at(query, Moment.CURRENT)), query.columns(), TRUE);
-        return new Plan(layout.replace(new StoreColumns.Stored(old, stored.values(), stored.rowId(), stored.visible()), inserts), technique);
+        Relation inserts = writeColumns.insert(slice.of(derivation.at(query, Moment.CURRENT)), query.columns(), TRUE);
+        return new Plan(writeColumns.replace(stored.withRows(old), inserts), technique);
     }
 
     private List<Integer> positions()

@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
 
@@ -35,7 +36,7 @@ public final class Strategies
             return SliceRecompute.of(query, Rule.of(query.input()).sliceKeys(), top.hasWindow() ? Technique.WINDOW_FUNCTION : Technique.GENERIC_AGGREGATE);
         }
         if (RowMerge.suits(pruned)) {
-            return new RowMerge(pruned, new StoreColumns(pruned.columns()), nestedTechnique(pruned));
+            return new RowMerge(pruned, WriteColumns.withHiddenRows(pruned.columns()), nestedTechnique(pruned));
         }
         return SliceRecompute.of(query, sliceKeys(query), nestedTechnique(pruned));
     }

@@ -4,6 +4,7 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Recomputed;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 
 import java.util.Optional;
@@ -21,7 +22,12 @@ public sealed interface Strategy
     {
         public Plan(Relation writes, Technique technique)
         {
-            this(writes, false, technique, technique == Technique.GENERIC_AGGREGATE || technique == Technique.WINDOW_FUNCTION ? Recomputed.TOUCHED_GROUPS : Recomputed.NO_GROUPS, Optional.empty());
+            this(writes, false, technique, recomputedBy(technique), Optional.empty());
+        }
+
+        private static Recomputed recomputedBy(Technique technique)
+        {
+            return technique == Technique.GENERIC_AGGREGATE || technique == Technique.WINDOW_FUNCTION ? Recomputed.TOUCHED_GROUPS : Recomputed.NO_GROUPS;
         }
     }
 
@@ -30,21 +36,24 @@ public sealed interface Strategy
      */
     Relation query();
 
-    StoreColumns layout();
+    WriteColumns writeColumns();
 
     Technique technique();
 
     /**
      * What the state means, for one query.
      */
-    String describeState();
+    StateSignature signature();
 
     default boolean hidesRows()
     {
         return false;
     }
 
-    Relation recompute(Derivation derivation);
+    /**
+     * Writes of all rows, over the query's own scans.
+     */
+    Relation recompute();
 
     /**
      * Called only if the query has changed.

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.refresh.commit;
 
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multimaps;
 import io.trino.plugin.iceberg.CommitTaskData;
 import io.trino.plugin.iceberg.IcebergUtil;
@@ -9,12 +10,15 @@ import io.trino.plugin.iceberg.delete.DeletionVectorWriter.DeletionVectorInfo;
 import io.trino.plugin.icebergmv.catalog.StagedTable;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.changes.PromptExecutor;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan.FilePatch;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.view.RefreshState.Contents;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.spi.TrinoException;
@@ -28,21 +32,24 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.expressions.Expressions;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.trino.plugin.icebergmv.view.StoredFormat.HIDDEN_BRANCH;
+import static io.trino.plugin.icebergmv.incremental.Store.ROWS;
 import static io.trino.plugin.icebergmv.view.StoredFormat.REFRESH_TAG;
 import static io.trino.plugin.icebergmv.view.StoredFormat.STATE_SUMMARY_KEY;
+import static io.trino.plugin.icebergmv.view.StoredFormat.branchOf;
 import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
-import static org.apache.iceberg.SnapshotRef.MAIN_BRANCH;
+import static java.util.Objects.requireNonNull;
 
 /**
- * Stages one attempt at a refresh's commit: rows, hidden rows, state and history together.
+ * Stages one attempt at a refresh's commit: every store, the state and history together.
  */
 public final class RefreshCommit
 {
@@ -73,7 +80,7 @@ public final class RefreshCommit
             case RefreshPlan.KeepAll _ -> keepAll(now.state().orElseThrow());
             case RefreshPlan.ReplaceAll _ -> replaceAll(now);
             case RefreshPlan.Restate restate -> restate(now.state().orElseThrow(), restate);
-            case RefreshPlan.Patch patch -> patch(now.state().orElseThrow(), patch, written.visibleFiles());
+            case RefreshPlan.Patch patch -> patch(now.state().orElseThrow(), patch.stores(), written.filesOf(ROWS));
         };
     }
 
@@ -105,62 +112,82 @@ public final class RefreshCommit
     {
         // Moving on to the sources' newest snapshots lets the older ones expire
         if (!previous.sources().equals(plan.state().sources())) {
-            restore(MAIN_BRANCH, plan.view().refreshedSnapshotId().orElseThrow());
-            publish(staged.table().newFastAppend(), plan.state().withRows(previous.needsOwnFiles(), previous.rowCount(), previous.hiddenSnapshotId()));
+            MainBranch.returnTo(staged, plan.view().refreshedSnapshotId().orElseThrow());
+            publish(staged.table().newFastAppend(), previous.contents());
         }
         return previous.rowCount();
     }
 
     private long replaceAll(MaterializedView now)
     {
-        plan.newLayout().ifPresent(layout -> {
+        plan.target().newLayout().ifPresent(layout -> {
             staged.update(layout::replace);
             staged.setDefinition(now.definition().withPendingClustering(Optional.empty()));
         });
         if (!TableLayout.haveSameFields(plan.table().schema(), staged.current().schema()) || staged.current().spec(plan.table().defaultSpecId()) == null) {
             throw conflict("a concurrent statement changed its table");
         }
-        OptionalLong hiddenSnapshotId = startHiddenRows();
-        long rowCount = WrittenFiles.rows(written.visibleFiles());
-        publish(overwrite(written.visibleFiles()), plan.state().withRows(needsOwnFiles(), rowCount, hiddenSnapshotId));
+        removePrivateStores();
+        Map<String, Long> snapshotIds = new HashMap<>();
+        for (String store : privateStores()) {
+            if (!written.filesOf(store).isEmpty()) {
+                snapshotIds.put(store, startStore(store));
+            }
+        }
+        long rowCount = WrittenFiles.rows(written.filesOf(ROWS));
+        publish(overwrite(written.filesOf(ROWS)), new Contents(rowCount, needsOwnFiles(), plan.state().contents().signatures(), snapshotIds));
         return rowCount;
     }
 
     private long restate(RefreshState previous, RefreshPlan.Restate restate)
     {
-        FilePatch hidden = FilePatch.removing(restate.hidden());
-        if (written.insertedRows() > 0 || WrittenFiles.rows(written.visibleFiles()) != previous.rowCount()) {
-            return patch(previous, new RefreshPlan.Patch(FilePatch.removing(restate.visible()), hidden), written.visibleFiles());
+        Map<String, FilePatch> patches = new HashMap<>(Maps.transformValues(restate.files(), FilePatch::removing));
+        List<CommitTaskData> newFiles = written.filesOf(ROWS);
+        if (written.insertedRows() > 0 || WrittenFiles.rows(newFiles) != previous.rowCount()) {
+            return patch(previous, patches, newFiles);
         }
         // The same rows in a new file would make the views over this one stale
-        written.visibleFiles().forEach(task -> unusedFiles.add(task.path()));
-        return patch(previous, new RefreshPlan.Patch(FilePatch.keeping(restate.visible()), hidden), List.of());
+        newFiles.forEach(task -> unusedFiles.add(task.path()));
+        patches.put(ROWS, FilePatch.keeping(requireNonNull(restate.files().get(ROWS))));
+        return patch(previous, patches, List.of());
     }
 
-    private long patch(RefreshState previous, RefreshPlan.Patch patch, List<CommitTaskData> visibleFiles)
+    private long patch(RefreshState previous, Map<String, FilePatch> patches, List<CommitTaskData> visibleFiles)
     {
         ListMultimap<String, CommitTaskData> deletes = Multimaps.index(written.deleteFiles(), task -> task.referencedDataFile().orElseThrow());
-        OptionalLong hiddenSnapshotId = previous.hiddenSnapshotId();
-        if (hiddenSnapshotId.isEmpty()) {
-            hiddenSnapshotId = startHiddenRows();
-        }
-        else if (!written.hiddenFiles().isEmpty() || touches(patch.hidden(), deletes)) {
-            restore(HIDDEN_BRANCH, hiddenSnapshotId.getAsLong());
+        Map<String, Long> snapshotIds = new HashMap<>(previous.contents().snapshotIds());
+        for (String store : privateStores()) {
+            OptionalLong snapshotId = previous.contents().snapshotId(store);
+            FilePatch patch = patches.getOrDefault(store, FilePatch.keeping(List.of()));
+            if (written.filesOf(store).isEmpty() && !touches(patch, deletes)) {
+                continue;
+            }
+            if (snapshotId.isEmpty()) {
+                snapshotIds.put(store, startStore(store));
+                continue;
+            }
+            staged.update(table -> TableMetadata.buildFrom(table).setBranchSnapshot(snapshotId.getAsLong(), branchOf(store)).build());
             RowDelta delta = staged.table().newRowDelta();
-            fill(delta, patch.hidden(), written.hiddenFiles(), deletes, hiddenSnapshotId);
-            hiddenSnapshotId = commitHidden(delta);
+            fill(delta, patch, written.filesOf(store), deletes, snapshotId);
+            snapshotIds.put(store, commitStore(store, delta));
         }
 
-        restore(MAIN_BRANCH, plan.view().refreshedSnapshotId().orElseThrow());
+        MainBranch.returnTo(staged, plan.view().refreshedSnapshotId().orElseThrow());
         RowDelta delta = staged.table().newRowDelta();
-        long rowCount = fill(delta, patch.visible(), visibleFiles, deletes, plan.view().refreshedSnapshotId());
-        publish(delta, plan.state().withRows(previous.needsOwnFiles() || needsOwnFiles(), rowCount, hiddenSnapshotId));
+        long rowCount = fill(delta, requireNonNull(patches.get(ROWS)), visibleFiles, deletes, SnapshotLineage.currentSnapshotId(staged.current()));
+        boolean needsOwnFiles = previous.contents().needsOwnFiles() || needsOwnFiles();
+        publish(delta, new Contents(rowCount, needsOwnFiles, plan.state().contents().signatures(), snapshotIds));
         return rowCount;
+    }
+
+    private List<String> privateStores()
+    {
+        return plan.query().program().stores().stream().filter(Store::isPrivate).map(Store::name).toList();
     }
 
     private boolean needsOwnFiles()
     {
-        return written.needsOwnFiles() || written.visibleFiles().stream().anyMatch(task -> WrittenFiles.hasMisleadingPartition(task, plan.table().spec()));
+        return written.needsOwnFiles() || written.filesOf(ROWS).stream().anyMatch(task -> WrittenFiles.hasMisleadingPartition(task, plan.table().spec()));
     }
 
     private static boolean touches(FilePatch patch, ListMultimap<String, CommitTaskData> deletes)
@@ -214,18 +241,28 @@ public final class RefreshCommit
         return rowCount;
     }
 
-    private OptionalLong startHiddenRows()
+    // They are found by their mark, since the state that names them may be of a replaced definition, or lost
+    private void removePrivateStores()
     {
-        staged.update(table -> TableMetadata.buildFrom(table).removeRef(HIDDEN_BRANCH).build());
-        return written.hiddenFiles().isEmpty() ? OptionalLong.empty() : commitHidden(overwrite(written.hiddenFiles()));
+        staged.current().refs().forEach((name, ref) -> {
+            if (name.startsWith(branchOf("")) && StoredFormat.isPrivate(staged.current().snapshot(ref.snapshotId()))) {
+                staged.update(table -> TableMetadata.buildFrom(table).removeRef(name).build());
+            }
+        });
     }
 
-    private OptionalLong commitHidden(SnapshotUpdate<?> update)
+    private long startStore(String store)
     {
-        update.toBranch(HIDDEN_BRANCH);
+        staged.update(table -> TableMetadata.buildFrom(table).removeRef(branchOf(store)).build());
+        return commitStore(store, overwrite(written.filesOf(store)));
+    }
+
+    private long commitStore(String store, SnapshotUpdate<?> update)
+    {
+        update.toBranch(branchOf(store));
         update.set(StoredFormat.HIDDEN_SUMMARY_KEY, "true");
         commit(update);
-        return OptionalLong.of(staged.current().ref(HIDDEN_BRANCH).snapshotId());
+        return staged.current().ref(branchOf(store)).snapshotId();
     }
 
     private OverwriteFiles overwrite(List<CommitTaskData> files)
@@ -235,15 +272,9 @@ public final class RefreshCommit
         return overwrite;
     }
 
-    // Another engine's compaction holds the same rows, but without their state
-    private void restore(String branch, long snapshotId)
+    private void publish(SnapshotUpdate<?> update, Contents contents)
     {
-        staged.update(table -> TableMetadata.buildFrom(table).setBranchSnapshot(snapshotId, branch).build());
-    }
-
-    private void publish(SnapshotUpdate<?> update, RefreshState state)
-    {
-        update.set(STATE_SUMMARY_KEY, state.toJson());
+        update.set(STATE_SUMMARY_KEY, plan.state().withContents(contents).toJson());
         commit(update);
         staged.update(table -> TableMetadata.buildFrom(table).setRef(REFRESH_TAG, SnapshotRef.tagBuilder(table.currentSnapshot().snapshotId()).build()).build());
     }

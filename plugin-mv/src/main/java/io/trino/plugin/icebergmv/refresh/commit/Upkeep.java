@@ -13,7 +13,7 @@ import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewStore;
 import io.trino.plugin.icebergmv.refresh.RefreshStats;
 import io.trino.plugin.icebergmv.view.MaterializedView;
-import io.trino.plugin.icebergmv.view.StoredFormat;
+import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.connector.ConnectorSession;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ExpireSnapshots;
@@ -120,7 +120,7 @@ public final class Upkeep
         long cutoff = System.currentTimeMillis() - retention.toMillis();
         // A query can start on a snapshot until the next refresh, so its age counts from then
         int lastOld = IntStream.range(0, snapshots.size())
-                .filter(index -> snapshots.get(index).timestampMillis() <= cutoff && snapshots.get(index).summary().containsKey(StoredFormat.STATE_SUMMARY_KEY))
+                .filter(index -> snapshots.get(index).timestampMillis() <= cutoff && RefreshState.isIn(snapshots.get(index)))
                 .max()
                 .orElse(0);
         int surplus = snapshots.size() >= SNAPSHOTS_KEPT + BATCH ? snapshots.size() - SNAPSHOTS_KEPT : 0;

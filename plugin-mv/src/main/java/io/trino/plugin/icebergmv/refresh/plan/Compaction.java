@@ -3,22 +3,24 @@ package io.trino.plugin.icebergmv.refresh.plan;
 import com.google.common.collect.Sets;
 import io.trino.plugin.iceberg.PartitionData;
 import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.incremental.Program;
+import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.maintain.CarriedRows;
+import io.trino.plugin.icebergmv.maintain.Increment;
 import io.trino.plugin.icebergmv.maintain.StoredRows;
 
 import java.util.List;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.groupingBy;
 
 /**
- * Chooses what a refresh tidies on its way. Each row is rewritten a bounded number of times, however many refreshes there are.
- *
- * @param rewritten files whose live rows are written again
- * @param redeleted files that stay, and get one delete file for their many
+ * The pass that tidies a view's files on a refresh's way. Each row is rewritten a bounded number of times, however many refreshes there are.
  */
-record Compaction(StoredRows rewritten, StoredRows redeleted)
+record Compaction(Increment increment, List<Choice> choices)
 {
     private static final long TINY_FILE_BYTES = 1 << 20;
     private static final long TINY_FILE_ROWS = 20_000;
@@ -27,7 +29,40 @@ record Compaction(StoredRows rewritten, StoredRows redeleted)
     private static final int MAX_DELETE_FILES = 3;
     private static final double MAX_DELETED_SHARE = 0.1;
 
-    static Compaction of(StoredRows stored, int formatVersion, boolean deletesRows)
+    /**
+     * @param rewritten files whose live rows are written again
+     * @param redeleted files that stay, and get one delete file for their many
+     */
+    private record Choice(StoredRows all, StoredRows rewritten, StoredRows redeleted) {}
+
+    static Compaction of(Increment increment, int formatVersion)
+    {
+        return new Compaction(increment, increment.stored().stream().map(stored -> choose(stored, formatVersion, increment.update().technique())).toList());
+    }
+
+    Program addTo(Program program)
+    {
+        Program result = program;
+        List<StoredRows> rewritten = choices.stream().map(Choice::rewritten).filter(part -> !part.files().isEmpty()).toList();
+        if (!rewritten.isEmpty()) {
+            result = CarriedRows.add(result, increment.update().technique(), increment.inputs().rowsOf(rewritten));
+        }
+        for (Choice choice : choices) {
+            if (!choice.redeleted().files().isEmpty()) {
+                result = result.plus(program.columns().deleteById(increment.inputs().deletedRowsOf(choice.redeleted())));
+            }
+        }
+        return result;
+    }
+
+    RefreshPlan.Patch patch()
+    {
+        return new RefreshPlan.Patch(choices.stream().collect(toImmutableMap(
+                choice -> choice.all().store().name(),
+                choice -> new RefreshPlan.FilePatch(choice.all().files(), choice.rewritten().files(), choice.redeleted().files()))));
+    }
+
+    private static Choice choose(StoredRows stored, int formatVersion, Technique technique)
     {
         Set<LiveFile> chosen = Sets.newIdentityHashSet();
         stored.files().stream()
@@ -36,11 +71,15 @@ record Compaction(StoredRows rewritten, StoredRows redeleted)
                 .forEach(partition -> chosen.addAll(toMerge(partition)));
         for (LiveFile live : stored.files()) {
             // Format 1 has no delete files
-            if ((formatVersion == 1 && deletesRows) || (!isTiny(live) && live.deletedRows() > live.file().recordCount() * MAX_DELETED_SHARE)) {
+            boolean cannotDelete = formatVersion == 1 && technique != Technique.APPEND_ONLY;
+            if (cannotDelete || (!isTiny(live) && live.deletedRows() > live.file().recordCount() * MAX_DELETED_SHARE)) {
                 chosen.add(live);
             }
         }
-        return new Compaction(stored.filter(chosen::contains), stored.filter(live -> !chosen.contains(live) && live.deletes().size() > MAX_DELETE_FILES));
+        return new Choice(
+                stored,
+                stored.filter(chosen::contains),
+                stored.filter(live -> !chosen.contains(live) && live.deletes().size() > MAX_DELETE_FILES));
     }
 
     /**

@@ -1,9 +1,14 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
 import com.google.common.collect.Iterables;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Filter;
+import io.trino.plugin.icebergmv.algebra.NamedProject;
+import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.maintain.Backlog;
 import io.trino.plugin.icebergmv.maintain.Increment;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
@@ -32,6 +37,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.DateType.DATE;
 import static io.trino.spi.type.IntegerType.INTEGER;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -39,10 +45,11 @@ import static java.util.stream.Collectors.joining;
 /**
  * Where a view's partitions follow its changed sources', the touched ones can be recomputed and their files dropped unread.
  *
- * @param condition on the view's rows, true in exactly the touched partitions
+ * @param position of the view's column that is partitioned by
+ * @param condition on that column, true in exactly the touched partitions
  * @param replaced the view's files in those partitions
  */
-public record PartitionOverwrite(String condition, StoredRows replaced)
+public record PartitionOverwrite(int position, String condition, StoredRows replaced)
 {
     private static final int MAX_PARTITIONS = 200;
     private static final Map<String, ChronoUnit> TIME_UNITS = Map.of("year", ChronoUnit.YEARS, "month", ChronoUnit.MONTHS, "day", ChronoUnit.DAYS, "hour", ChronoUnit.HOURS);
@@ -51,7 +58,7 @@ public record PartitionOverwrite(String condition, StoredRows replaced)
     static Optional<PartitionOverwrite> of(InspectedView inspected, Increment increment, Backlog.Rows backlog, TypeManager typeManager)
     {
         MaterializedView view = inspected.view();
-        StoredRows stored = increment.stored().getFirst();
+        StoredRows stored = increment.rows();
         PartitionSpec spec = view.table().spec();
         // Hidden rows are not partitioned
         if (backlog.changes().isEmpty() || increment.rules().hidesRows() || increment.rules().followsClock() || view.definition().settings().dropsRows() ||
@@ -62,7 +69,7 @@ public record PartitionOverwrite(String condition, StoredRows replaced)
             PartitionField field = spec.fields().get(position);
             NestedField column = view.table().schema().findField(field.sourceId());
             int index = view.table().schema().columns().indexOf(column);
-            if (index < 0 || !canName(field, column.type()) || !stored.layout().columns().get(index).codec(typeManager.getTypeOperators()).encoder().keepsBlocks()) {
+            if (index < 0 || !canName(field, column.type()) || !stored.fields().columns().get(index).codec(typeManager.getTypeOperators()).encoder().keepsBlocks()) {
                 continue;
             }
             Optional<Set<Optional<Object>>> touched = touched(inspected, backlog, increment.rules().sourcesPartitionedBy(index), field, column.type());
@@ -70,11 +77,25 @@ public record PartitionOverwrite(String condition, StoredRows replaced)
                     touched.get().stream().flatMap(Optional::stream).noneMatch(value -> isLoosePeriod(field, value))) {
                 int found = position;
                 return Optional.of(new PartitionOverwrite(
+                        index,
                         touched.get().stream().map(value -> condition(Inputs.column(index), field, column.type(), value)).collect(joining(" OR ")),
                         stored.filter(live -> touched.get().contains(valueAt(live.file(), found)))));
             }
         }
         return Optional.empty();
+    }
+
+    /**
+     * Keeps the rows of the touched partitions.
+     */
+    Program restrict(Program program)
+    {
+        Column touched = new Column(BOOLEAN);
+        Relation tested = new NamedProject(
+                program.writes(),
+                Map.of(program.columns().values().get(position), Inputs.column(position)),
+                Map.of(touched, NamedProject.text(BOOLEAN, "(" + condition + ")")));
+        return program.withWrites(Filter.of(tested, touched));
     }
 
     /**

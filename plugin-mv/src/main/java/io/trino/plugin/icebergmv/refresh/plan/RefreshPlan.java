@@ -1,6 +1,8 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
 import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.incremental.Program;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.view.FileFields;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
@@ -9,30 +11,43 @@ import io.trino.plugin.icebergmv.view.TableLayout;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+
+import static java.util.Objects.requireNonNull;
 
 /**
  * All that one refresh will do. Making it changes nothing.
  *
  * @param record how the refresh appears in the history while it runs
- * @param sql yields the columns of {@code visible}, then the action, the row id and a flag for each expectation
- * @param usesTokens whether it names every source by a token, or else none
- * @param newLayout what the table must become for the rows to fit
- * @param table the view's table with that layout
  * @param state to be committed, once the rows are counted
  */
-public record RefreshPlan(
-        MaterializedView view,
-        RefreshRecord record,
-        String sql,
-        boolean usesTokens,
-        Optional<TableLayout> newLayout,
-        TableMetadata table,
-        FileFields visible,
-        Optional<FileFields> hidden,
-        RefreshState state,
-        Effect effect)
+public record RefreshPlan(MaterializedView view, RefreshRecord record, Query query, Target target, RefreshState state, Effect effect)
 {
+    /**
+     * @param sql the program, printed
+     * @param usesTokens whether it names every source by a token, or else none
+     */
+    public record Query(Program program, String sql, boolean usesTokens) {}
+
+    /**
+     * @param newLayout what the table must become for the rows to fit
+     * @param table the view's table with that layout
+     * @param fields where each of the program's stores sits in its files, by name
+     */
+    public record Target(Optional<TableLayout> newLayout, TableMetadata table, Map<String, FileFields> fields)
+    {
+        public FileFields fieldsOf(Store store)
+        {
+            return requireNonNull(fields.get(store.name()));
+        }
+    }
+
+    public TableMetadata table()
+    {
+        return target.table();
+    }
+
     public sealed interface Effect {}
 
     public record KeepAll()
@@ -42,17 +57,17 @@ public record RefreshPlan(
             implements Effect {}
 
     /**
-     * The query yields the rows that stay as well as the new ones, so these files all go.
+     * The program yields the rows that stay as well as the new ones, so these files of each store all go.
      */
-    public record Restate(List<LiveFile> visible, List<LiveFile> hidden)
+    public record Restate(Map<String, List<LiveFile>> files)
             implements Effect {}
 
-    public record Patch(FilePatch visible, FilePatch hidden)
+    public record Patch(Map<String, FilePatch> stores)
             implements Effect {}
 
     /**
      * @param removed files that go, with their deletes
-     * @param redeleted files whose delete files go, since the query deletes their rows again
+     * @param redeleted files whose delete files go, since the program deletes their rows again
      */
     public record FilePatch(List<LiveFile> files, List<LiveFile> removed, List<LiveFile> redeleted)
     {

@@ -1,20 +1,24 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
 import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Program;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.maintain.Backlog;
 import io.trino.plugin.icebergmv.maintain.CostModel;
+import io.trino.plugin.icebergmv.maintain.Expectations;
 import io.trino.plugin.icebergmv.maintain.Increment;
 import io.trino.plugin.icebergmv.maintain.Increments;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.OutputColumns;
-import io.trino.plugin.icebergmv.maintain.PinnedInputs;
 import io.trino.plugin.icebergmv.maintain.Purpose;
-import io.trino.plugin.icebergmv.maintain.RefreshSql;
+import io.trino.plugin.icebergmv.maintain.Recomputation;
 import io.trino.plugin.icebergmv.maintain.StoredRows;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan.FilePatch;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
@@ -29,17 +33,14 @@ import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.spi.connector.ConnectorSession;
-import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.TableMetadata;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.trino.plugin.iceberg.IcebergSessionProperties.isIncrementalRefreshEnabled;
 import static io.trino.plugin.iceberg.PartitionFields.toPartitionFields;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.FULL_IS_CHEAPER;
@@ -90,10 +91,10 @@ public final class RefreshPlanner
         }
         return switch (Backlog.of(inspected)) {
             // A new filter can read further columns, which is not the cause to give
-            case Backlog.Break _ when query.isRestricted() && view.intactState().filter(state -> !state.restricted()).isPresent() ->
+            case Backlog.Break _ when query.isRestricted() && view.intactState().filter(state -> !state.context().restricted()).isPresent() ->
                     recompute(policy, query.whyNotIncremental().orElseThrow(), Optional.empty());
             case Backlog.Break(Reason reason) -> recompute(policy, reason, Optional.empty());
-            case Backlog.Rows backlog when backlog.changes().isEmpty() && query.uncertainty().isEmpty() && backlog.state().uncertainty().isEmpty() -> keep(backlog.state());
+            case Backlog.Rows backlog when backlog.changes().isEmpty() && query.uncertainty().isEmpty() && backlog.state().context().uncertainty().isEmpty() -> keep(backlog.state());
             case Backlog.Rows _ when policy == RefreshPolicy.FULL -> recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"), Optional.empty());
             case Backlog.Rows _ when !isIncrementalRefreshEnabled(session) -> recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"), Optional.empty());
             case Backlog.Rows backlog -> switch (increments.of(inspected, backlog, Purpose.REFRESH)) {
@@ -105,7 +106,7 @@ public final class RefreshPlanner
 
     private RefreshPlan cheapest(RefreshPolicy policy, Backlog.Rows backlog, Increment increment)
     {
-        long storedRows = increment.stored().getFirst().rowCount();
+        long storedRows = increment.rows().rowCount();
         Optional<PartitionOverwrite> overwrite = increment.update().technique() == Technique.APPEND_ONLY
                 ? Optional.empty()
                 : PartitionOverwrite.of(inspected, increment, backlog, typeManager);
@@ -126,10 +127,15 @@ public final class RefreshPlanner
 
     private RefreshPlan keep(RefreshState previous)
     {
-        FileFields layout = FileFields.visible(view.table().schema(), inspected.declaredTypes(), List.of(), typeManager);
-        RefreshSql sql = new RefreshSql(view.definition(), layout.columns().size());
-        RefreshRecord record = started.planned(Technique.NO_OP, Optional.empty(), Optional.of("No source has changed"), Optional.empty(), Optional.empty());
-        return new RefreshPlan(view, record, sql.nothing(), true, Optional.empty(), view.table(), layout, Optional.empty(), state(previous.stateSignature()), new RefreshPlan.KeepAll());
+        WriteColumns columns = WriteColumns.withoutState(inspected.declaredTypes());
+        Program program = Expectations.check(new Program(columns, columns.nothing()), view.definition());
+        return new RefreshPlan(
+                view,
+                started.planned(Technique.NO_OP, Optional.empty(), Optional.of("No source has changed"), Optional.empty(), Optional.empty()),
+                new RefreshPlan.Query(program, program.toSql(), true),
+                target(program, Optional.empty()),
+                state(previous.contents().signatures()),
+                new RefreshPlan.KeepAll());
     }
 
     private RefreshPlan recompute(RefreshPolicy policy, Reason reason, Optional<Estimate> incrementalEstimate)
@@ -137,93 +143,75 @@ public final class RefreshPlanner
         if (policy == RefreshPolicy.INCREMENTAL_STRICT && reason.code() != ReasonCode.FIRST_REFRESH) {
             throw new NotIncrementalException(view.name(), reason);
         }
-        ViewDefinition definition = view.definition();
-        Optional<TableLayout> newLayout = newLayout();
-        TableMetadata table = newLayout.map(layout -> layout.replace(view.table())).orElse(view.table());
-        List<Type> declared = inspected.declaredTypes();
-
         // A view that is always recomputed has no use for state
-        Optional<Maintenance> rules = query.maintenance() instanceof Outcome.Possible(Maintenance possible) &&
-                definition.settings().refreshPolicy() != RefreshPolicy.FULL &&
-                OutputColumns.areDeclared(inspected) ? Optional.of(possible) : Optional.empty();
-        List<Type> stateTypes = rules.map(Maintenance::stateTypes).orElse(List.of());
-        RefreshSql sql = new RefreshSql(definition, declared.size() + stateTypes.size());
-        Optional<Maintenance> withState = rules.filter(found -> !stateTypes.isEmpty() || found.hidesRows());
-        String rows = withState
-                .map(found -> found.recompute(new PinnedInputs(inspected, scans, Map.of(), List.of(), Purpose.REFRESH, 0)))
-                .orElseGet(() -> sql.everything(query.analyzed(), OutputColumns.values(inspected, "refresh")));
-
+        Optional<Maintenance> rules = query.maintenance() instanceof Outcome.Possible(Maintenance possible)
+                && view.definition().settings().refreshPolicy() != RefreshPolicy.FULL
+                && OutputColumns.areDeclared(inspected) ? Optional.of(possible) : Optional.empty();
+        Optional<Maintenance> withState = rules.filter(found -> !found.stateTypes().isEmpty() || found.hidesRows());
+        Program rows = withState.map(found -> Recomputation.withState(inspected, found, scans))
+                .orElseGet(() -> Recomputation.ofQuery(
+                        inspected,
+                        rules.map(Maintenance::writeColumns).orElseGet(() -> WriteColumns.withoutState(inspected.declaredTypes()))));
+        Program program = Expectations.check(rows, view.definition());
+        RefreshRecord record = started.planned(
+                Technique.FULL_RECOMPUTE,
+                Optional.of(reason.code().name()),
+                Optional.of(reason.message()),
+                Optional.of(fullEstimate),
+                incrementalEstimate);
         return new RefreshPlan(
                 view,
-                started.planned(Technique.FULL_RECOMPUTE, Optional.of(reason.code().name()), Optional.of(reason.message()), Optional.of(fullEstimate), incrementalEstimate),
-                sql.checked(rows),
-                withState.isPresent(),
-                newLayout,
-                table,
-                FileFields.visible(table.schema(), declared, stateTypes, typeManager),
-                rules.map(_ -> FileFields.hidden(table.schema(), declared, stateTypes, typeManager)),
-                state(rules.map(Maintenance::stateSignature)),
+                record,
+                new RefreshPlan.Query(program, program.toSql(), withState.isPresent()),
+                target(program, newLayout()),
+                state(rules.map(Maintenance::signatures).orElse(Map.of())),
                 new RefreshPlan.ReplaceAll());
     }
 
     private RefreshPlan restate(Increment increment, Estimate estimate)
     {
-        Maintenance.Update update = increment.update();
-        RefreshPlan.Restate effect = new RefreshPlan.Restate(increment.stored().getFirst().files(), increment.stored().getLast().files());
-        return incremental(increment, update.technique(), update.advice(), sqlFor(increment).checked(update.sql()), estimate, effect);
+        Map<String, List<LiveFile>> files = increment.stored().stream().collect(toImmutableMap(part -> part.store().name(), StoredRows::files));
+        Program program = Expectations.check(increment.update().program(), view.definition());
+        return incremental(increment, planned(increment.update(), estimate), program, new RefreshPlan.Restate(files));
     }
 
     private RefreshPlan update(Increment increment, Estimate estimate)
     {
-        Maintenance.Update update = increment.update();
-        boolean deletesRows = update.technique() != Technique.APPEND_ONLY;
-        List<Compaction> compactions = increment.stored().stream().map(stored -> Compaction.of(stored, view.table().formatVersion(), deletesRows)).collect(toImmutableList());
-        RefreshSql sql = sqlFor(increment);
-        String rows = sql.checked(update.sql());
-
-        List<StoredRows> rewritten = compactions.stream().map(Compaction::rewritten).filter(stored -> !stored.files().isEmpty()).collect(toImmutableList());
-        if (!rewritten.isEmpty()) {
-            String carried = increment.inputs().rowsOf(rewritten);
-            rows = deletesRows ? sql.carrying(rows, carried) : sql.alongside(rows, carried);
-        }
-        List<FilePatch> patches = new ArrayList<>();
-        for (Compaction compaction : compactions) {
-            if (!compaction.redeleted().files().isEmpty()) {
-                rows = sql.redeleting(rows, increment.inputs().deletedRowsOf(compaction.redeleted()));
-            }
-            patches.add(new FilePatch(increment.stored().get(patches.size()).files(), compaction.rewritten().files(), compaction.redeleted().files()));
-        }
-        return incremental(increment, update.technique(), update.advice(), rows, estimate, new RefreshPlan.Patch(patches.getFirst(), patches.getLast()));
+        Compaction compaction = Compaction.of(increment, view.table().formatVersion());
+        Program program = compaction.addTo(Expectations.check(increment.update().program(), view.definition()));
+        return incremental(increment, planned(increment.update(), estimate), program, compaction.patch());
     }
 
     private RefreshPlan overwrite(Increment increment, PartitionOverwrite overwrite, Estimate estimate)
     {
-        RefreshSql sql = sqlFor(increment);
-        String rows = sql.checked(sql.filtered(increment.rules().recompute(increment.inputs()), overwrite.condition()));
-        RefreshPlan.Patch patch = new RefreshPlan.Patch(
-                new FilePatch(increment.stored().getFirst().files(), overwrite.replaced().files(), List.of()),
-                FilePatch.keeping(List.of()));
-        return incremental(increment, Technique.PARTITION_OVERWRITE, Optional.empty(), rows, estimate, patch);
+        Program program = Expectations.check(overwrite.restrict(increment.rules().recompute(increment.inputs()::current)), view.definition());
+        FilePatch rows = new FilePatch(increment.rows().files(), overwrite.replaced().files(), List.of());
+        RefreshRecord record = started.planned(Technique.PARTITION_OVERWRITE, Optional.empty(), Optional.empty(), Optional.of(fullEstimate), Optional.of(estimate));
+        return incremental(increment, record, program, new RefreshPlan.Patch(Map.of(Store.ROWS, rows)));
     }
 
-    private RefreshPlan incremental(Increment increment, Technique technique, Optional<String> advice, String sql, Estimate estimate, RefreshPlan.Effect effect)
+    private RefreshRecord planned(Maintenance.Update update, Estimate estimate)
+    {
+        return started.planned(update.technique(), Optional.empty(), update.advice(), Optional.of(fullEstimate), Optional.of(estimate));
+    }
+
+    private RefreshPlan incremental(Increment increment, RefreshRecord record, Program program, RefreshPlan.Effect effect)
     {
         return new RefreshPlan(
                 view,
-                started.planned(technique, Optional.empty(), advice, Optional.of(fullEstimate), Optional.of(estimate)),
-                sql,
-                true,
-                Optional.empty(),
-                view.table(),
-                increment.stored().getFirst().layout(),
-                Optional.of(increment.stored().getLast().layout()),
-                state(Optional.of(increment.rules().stateSignature())),
+                record,
+                new RefreshPlan.Query(program, program.toSql(), true),
+                target(program, Optional.empty()),
+                state(increment.rules().signatures()),
                 effect);
     }
 
-    private RefreshSql sqlFor(Increment increment)
+    private RefreshPlan.Target target(Program program, Optional<TableLayout> newLayout)
     {
-        return new RefreshSql(view.definition(), increment.stored().getFirst().layout().columns().size());
+        TableMetadata table = newLayout.map(layout -> layout.replace(view.table())).orElse(view.table());
+        Map<String, FileFields> fields = program.stores().stream()
+                .collect(toImmutableMap(Store::name, store -> FileFields.of(store, table.schema(), inspected.declaredTypes().size(), typeManager)));
+        return new RefreshPlan.Target(newLayout, table, fields);
     }
 
     /**
@@ -241,23 +229,20 @@ public final class RefreshPlanner
         return Optional.of(TableLayout.of(definition, new ViewDefinition.Clustering(toPartitionFields(view.table().spec()), List.of()), typeManager));
     }
 
-    private RefreshState state(Optional<String> stateSignature)
+    private RefreshState state(Map<String, String> signatures)
     {
-        return new RefreshState(
-                StoredFormat.VERSION,
-                view.definition().versionId(),
-                session.getStart().toEpochMilli(),
-                session.getStart().getNano() % 1_000_000,
-                session.getTimeZoneKey().getId(),
-                query.sources(),
+        RefreshState.Context context = new RefreshState.Context(
                 query.analyzed().routines(),
                 query.analyzed().sessionValues(),
                 query.uncertainty().map(Reason::message),
                 query.isRestricted(),
-                view.definition().settings().expectations(),
-                stateSignature,
-                false,
-                0,
-                OptionalLong.empty());
+                view.definition().settings().expectations());
+        return new RefreshState(
+                StoredFormat.VERSION,
+                view.definition().versionId(),
+                RefreshState.Start.of(session, inspected.catalog().name()),
+                query.sources(),
+                context,
+                RefreshState.Contents.empty(signatures));
     }
 }

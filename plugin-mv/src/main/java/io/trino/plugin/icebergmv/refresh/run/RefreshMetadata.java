@@ -80,7 +80,7 @@ public final class RefreshMetadata
             return Optional.empty();
         }
         RefreshPlan plan = runs.plan(session);
-        List<ColumnMetadata> columns = plan.visible().columns().stream()
+        List<ColumnMetadata> columns = visibleFields(plan).columns().stream()
                 // S3 Tables takes no statistics files
                 .filter(_ -> !Locations.isS3Tables(plan.table().location()))
                 .filter(column -> plan.effect() instanceof RefreshPlan.ReplaceAll && column.form() == FileColumn.Form.FOR_READERS && targetType(column).equals(column.field().getType()))
@@ -108,8 +108,9 @@ public final class RefreshMetadata
     {
         RefreshPlan plan = runs.plan(session);
         Map<String, Type> types = new LinkedHashMap<>();
-        plan.visible().columns().forEach(column -> types.put(column.name(), targetType(column)));
+        visibleFields(plan).columns().forEach(column -> types.put(column.name(), targetType(column)));
         String prefix = FileFields.privatePrefix(plan.table().schema());
+        types.put(prefix + "store", TINYINT);
         types.put(prefix + "action", TINYINT);
         types.put(prefix + "row_id", Inputs.ROW_ID_TYPE);
         IntStream.range(0, plan.view().definition().settings().expectations().size()).forEach(index -> types.put(prefix + "violation_" + index, BOOLEAN));
@@ -133,7 +134,7 @@ public final class RefreshMetadata
                 .map(column -> column.getBaseColumnIdentity().getId())
                 .collect(toImmutableSet());
         // The engine would compute partitions from values that the writer has yet to convert
-        if (plan.visible().columns().stream().anyMatch(column -> partitionedBy.contains(column.field().getId()) && !targetType(column).equals(column.field().getType()))) {
+        if (visibleFields(plan).columns().stream().anyMatch(column -> partitionedBy.contains(column.field().getId()) && !targetType(column).equals(column.field().getType()))) {
             return Optional.empty();
         }
         return tables.getInsertLayout(session, Handles.of(plan.view().name(), plan.table(), OptionalLong.empty(), plan.table().schema()));
@@ -161,7 +162,7 @@ public final class RefreshMetadata
             RefreshType refreshType)
     {
         RefreshPlan plan = runs.plan(session);
-        verify(!plan.usesTokens() || (!hasForeignSources && sources.stream().allMatch(Handles::isPinned)), "The refresh of %s reads a table that its plan did not pin", plan.view().name());
+        verify(!plan.query().usesTokens() || (!hasForeignSources && sources.stream().allMatch(Handles::isPinned)), "The refresh of %s reads a table that its plan did not pin", plan.view().name());
         return RefreshWriteHandle.of(plan, typeManager);
     }
 
@@ -179,6 +180,11 @@ public final class RefreshMetadata
     {
         runs.run(session).commit(session, fragments, statistics);
         return Optional.empty();
+    }
+
+    private static FileFields visibleFields(RefreshPlan plan)
+    {
+        return plan.target().fieldsOf(plan.query().program().columns().rows());
     }
 
     /**

@@ -52,7 +52,7 @@ public final class RefreshRuns
     {
         RefreshRun run = new RefreshRun(services, plans, session, view, catalog.table(session, view.name()).orElseThrow().io());
         runs.put(session.getQueryId(), run);
-        return run.plan().map(RefreshPlan::sql).orElse(view.definition().sql());
+        return run.plan().map(plan -> plan.query().sql()).orElse(view.definition().sql());
     }
 
     public void start(ConnectorSession session)
@@ -82,7 +82,7 @@ public final class RefreshRuns
 
     public boolean usesTokens(ConnectorSession session)
     {
-        return isRefreshing(session) && run(session).plan().filter(RefreshPlan::usesTokens).isPresent();
+        return isRefreshing(session) && run(session).plan().filter(plan -> plan.query().usesTokens()).isPresent();
     }
 
     RefreshRun run(ConnectorSession session)

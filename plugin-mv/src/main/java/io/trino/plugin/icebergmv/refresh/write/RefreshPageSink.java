@@ -1,9 +1,11 @@
 package io.trino.plugin.icebergmv.refresh.write;
 
+import com.google.common.collect.Streams;
 import io.airlift.json.JsonCodec;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.CommitTaskData;
 import io.trino.plugin.iceberg.IcebergWritableTableHandle;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.RunLengthEncodedBlock;
@@ -17,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -25,10 +26,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.airlift.slice.Slices.wrappedBuffer;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
+import static io.trino.plugin.icebergmv.incremental.RowAction.DISCARD;
 import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT;
-import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT_HIDDEN;
 import static io.trino.spi.connector.ConnectorMergeSink.DELETE_OPERATION_NUMBER;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.IntegerType.INTEGER;
@@ -36,17 +38,19 @@ import static io.trino.spi.type.TinyintType.TINYINT;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 /**
- * Sends each row of a refresh query, by its action, to one of three of Trino's Iceberg writers.
+ * Sends each row of a refresh query, by its action and its store, to one of Trino's Iceberg writers.
  */
 final class RefreshPageSink
         implements ConnectorPageSink
 {
-    private final Output visible;
-    private final Optional<Output> hidden;
+    private final List<Output> outputs;
     private final Supplier<ConnectorMergeSink> newDeleteSink;
     private final JsonCodec<CommitTaskData> taskCodec;
     private final JsonCodec<WriteResult> resultCodec;
+    private final int visibleStore;
+    private final int storeChannel;
     private final int actionChannel;
+    private final int rowIdChannel;
     private final int fieldCount;
     private final long[] violations;
 
@@ -61,47 +65,47 @@ final class RefreshPageSink
             JsonCodec<CommitTaskData> taskCodec,
             JsonCodec<WriteResult> resultCodec)
     {
-        Function<RefreshWriteHandle.Destination, Output> output = destination ->
-                new Output(new RowEncoder(destination, typeManager), new ExactWriter(destination.files(), newSink, typeManager));
-        this.visible = output.apply(handle.visible());
-        this.hidden = handle.hidden().map(output);
+        this.outputs = handle.stores().stream()
+                .map(store -> new Output(store.store(), new RowEncoder(store, typeManager), new ExactWriter(store.files(), newSink, typeManager)))
+                .toList();
         this.newDeleteSink = newDeleteSink;
         this.taskCodec = taskCodec;
         this.resultCodec = resultCodec;
-        this.actionChannel = handle.visible().columns().size();
-        this.fieldCount = SchemaParser.fromJson(handle.visible().files().schemaAsJson()).columns().size();
+        this.visibleStore = handle.stores().indexOf(handle.rows());
+        this.storeChannel = handle.valueCount();
+        this.actionChannel = storeChannel + 1;
+        this.rowIdChannel = storeChannel + 2;
+        this.fieldCount = SchemaParser.fromJson(handle.rows().files().schemaAsJson()).columns().size();
         this.violations = new long[handle.expectationCount()];
     }
 
     @Override
     public CompletableFuture<?> appendPage(Page page)
     {
-        IntArrayList visibleRows = new IntArrayList(page.getPositionCount());
-        IntArrayList hiddenRows = new IntArrayList();
+        List<IntArrayList> rowsByStore = Stream.generate(IntArrayList::new).limit(outputs.size()).toList();
         IntArrayList deletedRows = new IntArrayList();
+        Block stores = page.getBlock(storeChannel);
         Block actions = page.getBlock(actionChannel);
         for (int position = 0; position < page.getPositionCount(); position++) {
             int action = TINYINT.getByte(actions, position);
             if (action == DELETE.ordinal()) {
                 deletedRows.add(position);
             }
-            else if (action == INSERT_HIDDEN.ordinal()) {
-                hiddenRows.add(position);
-            }
-            else {
-                visibleRows.add(position);
-                insertedRows += action == INSERT.ordinal() ? 1 : 0;
+            else if (action != DISCARD.ordinal()) {
+                int store = TINYINT.getByte(stores, position);
+                rowsByStore.get(store).add(position);
+                insertedRows += action == INSERT.ordinal() && store == visibleStore ? 1 : 0;
             }
         }
         for (int index = 0; index < violations.length; index++) {
-            Block flags = page.getBlock(actionChannel + 2 + index);
+            Block flags = page.getBlock(rowIdChannel + 1 + index);
             violations[index] += IntStream.range(0, page.getPositionCount()).filter(position -> BOOLEAN.getBoolean(flags, position)).count();
         }
-
         if (!deletedRows.isEmpty()) {
-            delete(page.getBlock(actionChannel + 1).getPositions(deletedRows.elements(), 0, deletedRows.size()));
+            delete(page.getBlock(rowIdChannel).getPositions(deletedRows.elements(), 0, deletedRows.size()));
         }
-        return CompletableFuture.allOf(visible.append(page, visibleRows), hidden.map(output -> output.append(page, hiddenRows)).orElse(completedFuture(null)));
+        return CompletableFuture.allOf(Streams.zip(outputs.stream(), rowsByStore.stream(), (output, rows) -> output.append(page, rows))
+                .toArray(CompletableFuture<?>[]::new));
     }
 
     // The merge sink takes the data columns, which it ignores in a delete, then the operation, the case and the row id
@@ -121,11 +125,10 @@ final class RefreshPageSink
     public CompletableFuture<Collection<Slice>> finish()
     {
         WriteResult result = new WriteResult(
-                tasks(visible.sink().finish()),
-                hidden.map(output -> tasks(output.sink().finish())).orElse(List.of()),
+                outputs.stream().collect(toImmutableMap(Output::store, output -> tasks(output.sink().finish()))),
                 deletes == null ? List.of() : tasks(deletes.finish()),
                 insertedRows,
-                visible.encoder().hasZones() || visible.sink().hasSetRowsApart(),
+                outputs.stream().anyMatch(Output::needsOwnFiles),
                 Arrays.stream(violations).boxed().toList());
         return completedFuture(result.split().stream().map(part -> wrappedBuffer(resultCodec.toJsonBytes(part))).collect(toImmutableList()));
     }
@@ -159,7 +162,7 @@ final class RefreshPageSink
 
     private Stream<ConnectorPageSink> sinks()
     {
-        return Stream.concat(Stream.of(visible), hidden.stream()).map(Output::sink);
+        return outputs.stream().map(Output::sink);
     }
 
     private List<CommitTaskData> tasks(CompletableFuture<Collection<Slice>> fragments)
@@ -167,8 +170,13 @@ final class RefreshPageSink
         return fragments.join().stream().map(fragment -> taskCodec.fromJson(fragment.getInput())).collect(toImmutableList());
     }
 
-    private record Output(RowEncoder encoder, ExactWriter sink)
+    private record Output(String store, RowEncoder encoder, ExactWriter sink)
     {
+        boolean needsOwnFiles()
+        {
+            return store.equals(Store.ROWS) && (encoder.hasZones() || sink.hasSetRowsApart());
+        }
+
         CompletableFuture<?> append(Page page, IntArrayList positions)
         {
             if (positions.isEmpty()) {

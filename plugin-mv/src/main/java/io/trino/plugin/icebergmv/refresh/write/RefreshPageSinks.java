@@ -63,7 +63,7 @@ public final class RefreshPageSinks
                         () -> tables.createPageSink(transaction, session, (ConnectorInsertTableHandle) files, credentials, id),
                         indexers,
                         maxPartitionsPerWriter(session)),
-                () -> tables.createMergeSink(transaction, session, new IcebergMergeTableHandle(refresh.table(), refresh.visible().files()), credentials, id),
+                () -> tables.createMergeSink(transaction, session, new IcebergMergeTableHandle(refresh.table(), refresh.rows().files()), credentials, id),
                 typeManager,
                 taskCodec,
                 resultCodec);

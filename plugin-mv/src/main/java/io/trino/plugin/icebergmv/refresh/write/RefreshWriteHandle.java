@@ -9,6 +9,8 @@ import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.IcebergUtil;
 import io.trino.plugin.iceberg.IcebergWritableTableHandle;
 import io.trino.plugin.iceberg.TrinoSortField;
+import io.trino.plugin.icebergmv.incremental.Program;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.view.FileColumn;
@@ -22,19 +24,20 @@ import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalLong;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static com.google.common.collect.MoreCollectors.onlyElement;
 import static io.airlift.units.DataSize.Unit.MEGABYTE;
 import static org.apache.iceberg.TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES;
 
 /**
  * What a worker needs to write a refresh's rows.
  *
- * @param hidden empty if rows that readers must not see are not kept
+ * @param stores in the order of their numbers
+ * @param valueCount the channels that come before the store, the action, the row id and the violations
  */
-public record RefreshWriteHandle(String technique, IcebergTableHandle table, Destination visible, Optional<Destination> hidden, int expectationCount)
+public record RefreshWriteHandle(String technique, IcebergTableHandle table, List<Destination> stores, int valueCount, int expectationCount)
         implements ConnectorInsertTableHandle
 {
     // A row group is the least that a scan can skip, and the most that one thread reads
@@ -43,12 +46,21 @@ public record RefreshWriteHandle(String technique, IcebergTableHandle table, Des
     public static RefreshWriteHandle of(RefreshPlan plan, TypeManager typeManager)
     {
         TableMetadata table = plan.table();
+        Program program = plan.query().program();
         return new RefreshWriteHandle(
                 plan.record().technique().orElseThrow().name(),
                 Handles.of(plan.view().name(), table, OptionalLong.empty(), table.schema()),
-                destination(plan, plan.visible(), table.sortOrder(), typeManager),
-                plan.hidden().map(layout -> destination(plan, layout, SortOrder.unsorted(), typeManager)),
-                plan.view().definition().settings().expectations().size());
+                program.stores().stream().map(store -> destination(plan, store, typeManager)).toList(),
+                program.columns().values().size(),
+                program.violations().size());
+    }
+
+    /**
+     * The store that readers see.
+     */
+    Destination rows()
+    {
+        return stores.stream().filter(destination -> destination.store().equals(Store.ROWS)).collect(onlyElement());
     }
 
     public static List<IcebergColumnHandle> partitionColumns(TableMetadata table, TypeManager typeManager)
@@ -56,15 +68,18 @@ public record RefreshWriteHandle(String technique, IcebergTableHandle table, Des
         return IcebergUtil.getProjectedColumns(table.schema(), typeManager, table.spec().fields().stream().map(PartitionField::sourceId).collect(toImmutableSet()));
     }
 
-    private static Destination destination(RefreshPlan plan, FileFields layout, SortOrder order, TypeManager typeManager)
+    private static Destination destination(RefreshPlan plan, Store store, TypeManager typeManager)
     {
         TableMetadata table = plan.table();
+        FileFields fields = plan.target().fieldsOf(store);
+        SortOrder order = store.isPrivate() ? SortOrder.unsorted() : table.sortOrder();
         boolean canSort = order.fields().stream().allMatch(field -> field.transform().isIdentity() && table.schema().asStruct().field(field.sourceId()) != null);
         SortOrder written = canSort ? order : SortOrder.unsorted();
         return new Destination(
+                store.name(),
                 new IcebergWritableTableHandle(
                         plan.view().name(),
-                        SchemaParser.toJson(layout.fileSchema()),
+                        SchemaParser.toJson(fields.fileSchema()),
                         ImmutableMap.copyOf(Maps.transformValues(table.specsById(), PartitionSpecParser::toJson)),
                         table.defaultSpecId(),
                         Lists.transform(written.fields(), TrinoSortField::fromIceberg),
@@ -76,7 +91,8 @@ public record RefreshWriteHandle(String technique, IcebergTableHandle table, Des
                                 .put(PARQUET_ROW_GROUP_SIZE_BYTES, String.valueOf(ROW_GROUP_SIZE.toBytes()))
                                 .putAll(Handles.storageProperties(table))
                                 .buildKeepingLast()),
-                layout.columns());
+                fields.columns(),
+                store.columns().stream().map(plan.query().program().columns().values()::indexOf).toList());
     }
 
     @Override
@@ -85,5 +101,8 @@ public record RefreshWriteHandle(String technique, IcebergTableHandle table, Des
         return table.getSchemaTableName() + " " + technique;
     }
 
-    public record Destination(IcebergWritableTableHandle files, List<FileColumn> columns) {}
+    /**
+     * @param channels the one that has each column
+     */
+    public record Destination(String store, IcebergWritableTableHandle files, List<FileColumn> columns, List<Integer> channels) {}
 }

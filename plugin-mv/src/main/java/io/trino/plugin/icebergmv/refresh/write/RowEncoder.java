@@ -30,8 +30,8 @@ final class RowEncoder
     {
         Map<Integer, Function<Page, Block>> byFieldId = new HashMap<>();
         for (int index = 0; index < destination.columns().size(); index++) {
-            int channel = index;
-            FileColumn column = destination.columns().get(channel);
+            int channel = destination.channels().get(index);
+            FileColumn column = destination.columns().get(index);
             BlockConverter encoder = column.codec(typeManager.getTypeOperators()).encoder();
             byFieldId.put(column.field().getId(), page -> encoder.apply(page.getBlock(channel)));
             column.zoneField().ifPresent(zoneField -> {

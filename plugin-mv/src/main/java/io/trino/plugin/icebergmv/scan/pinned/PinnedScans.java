@@ -91,10 +91,10 @@ public final class PinnedScans
     {
         RefreshState state = view.intactState().orElseThrow(() -> new TrinoException(INVALID_VIEW, "Materialized view %s has no stored rows".formatted(view.name())));
         // Another engine's compaction keeps the rows, but drops their zones and alters what its format cannot hold
-        OptionalLong snapshotId = state.needsOwnFiles() ? view.refreshedSnapshotId() : SnapshotLineage.currentSnapshotId(view.table());
+        OptionalLong snapshotId = state.contents().needsOwnFiles() ? view.refreshedSnapshotId() : SnapshotLineage.currentSnapshotId(view.table());
         keepOpen(snapshotId);
         FileFields layout = declaredLayout(view);
-        if (!state.needsOwnFiles() && layout.columns().stream().allMatch(column -> column.type().equals(column.field().getType()))) {
+        if (!state.contents().needsOwnFiles() && layout.columns().stream().allMatch(column -> column.type().equals(column.field().getType()))) {
             return Handles.ofView((IcebergTableHandle) tables.getTableHandle(session, view.name(), Optional.empty(), Optional.empty()), view.table());
         }
         return allFiles(session, view.name(), snapshotId, layout, state.rowCount());

@@ -1,0 +1,59 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import com.google.common.collect.Maps;
+import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Project;
+import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.SqlPrinter;
+import io.trino.plugin.icebergmv.algebra.UnionAll;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
+
+/**
+ * A refresh as one relation. Each of its rows has values, a store, a {@link RowAction} and a row id.
+ *
+ * @param violations for each expectation that has been checked, whether the row violates it
+ */
+public record Program(WriteColumns columns, Relation writes, List<Column> violations)
+{
+    public Program(WriteColumns columns, Relation writes)
+    {
+        this(columns, writes, List.of());
+    }
+
+    public List<Store> stores()
+    {
+        return columns.stores();
+    }
+
+    public Program withWrites(Relation newWrites)
+    {
+        return new Program(columns, newWrites, violations);
+    }
+
+    /**
+     * Adds writes that no expectation applies to.
+     */
+    public Program plus(Relation unchecked)
+    {
+        Relation added = Project.adding(unchecked, Maps.toMap(violations, _ -> FALSE));
+        return withWrites(UnionAll.of(List.of(writes, added), outputs()));
+    }
+
+    /**
+     * The values, then the store, the action, the row id and the violations.
+     */
+    public List<Column> outputs()
+    {
+        return Relation.concat(columns.all(), violations);
+    }
+
+    public String toSql()
+    {
+        List<Column> outputs = outputs();
+        return SqlPrinter.print(writes, outputs, IntStream.range(0, outputs.size()).mapToObj(Inputs::column).toList());
+    }
+}
