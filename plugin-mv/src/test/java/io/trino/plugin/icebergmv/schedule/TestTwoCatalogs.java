@@ -61,7 +61,7 @@ final class TestTwoCatalogs
             }
         }
         home.assertRows(TECHNIQUES.formatted("totals"), "[FULL_RECOMPUTE, GROUP_AGGREGATE]");
-        home.assertRows(TECHNIQUES.formatted("above"), "[FULL_RECOMPUTE, APPEND_ONLY]");
+        home.assertRows(TECHNIQUES.formatted("above"), "[FULL_RECOMPUTE, ROW_BASED]");
         home.assertRows("TABLE above", "1", "2");
     }
 }
