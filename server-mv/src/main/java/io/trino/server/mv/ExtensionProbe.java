@@ -12,12 +12,11 @@ import java.util.stream.Stream;
  */
 final class ExtensionProbe
 {
-    // Statements looks for the first two on the stack, and TrialPlanning for the others among Trino's optimizers
+    // Statements looks for the first two on the stack, and ViewRewriter for the last among Trino's optimizers
     private static final List<String> NAMED_CLASSES = List.of(
             "io.trino.sql.rewrite.ShowStatsRewrite",
             "io.trino.sql.analyzer.QueryExplainer",
-            "io.trino.sql.planner.optimizations.BeginTableWrite",
-            "io.trino.sql.planner.optimizations.CheckSubqueryNodesAreRewritten");
+            "io.trino.sql.planner.optimizations.BeginTableWrite");
 
     private ExtensionProbe() {}
 

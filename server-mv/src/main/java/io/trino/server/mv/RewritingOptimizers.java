@@ -1,6 +1,5 @@
 package io.trino.server.mv;
 
-import com.google.common.collect.ImmutableList;
 import com.google.inject.Inject;
 import io.trino.cost.CostCalculator;
 import io.trino.cost.CostCalculator.EstimatedExchanges;
@@ -55,12 +54,7 @@ public final class RewritingOptimizers
                 taskCountEstimator,
                 nodePartitioningManager,
                 ruleStats);
-        List<PlanOptimizer> stock = super.getPlanOptimizers();
-        TrialPlanning trial = new TrialPlanning(plannerContext, stock);
-        optimizers = ImmutableList.<PlanOptimizer>builder()
-                .add((plan, context) -> rewriter.rewrite(plan, context, trial))
-                .addAll(stock)
-                .build();
+        optimizers = rewriter.addTo(super.getPlanOptimizers());
     }
 
     @Override

@@ -1,6 +1,8 @@
 package io.trino.server.mv;
 
 import com.google.common.base.Ticker;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.airlift.units.Duration;
@@ -18,9 +20,13 @@ import io.trino.server.mv.choice.Verdicts;
 import io.trino.server.mv.expression.Deadline;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.report.RewriteLog;
+import io.trino.server.mv.safety.OptimizerSequence;
+import io.trino.server.mv.safety.TimeBudget;
+import io.trino.server.mv.safety.TrialPlanning;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.spi.TrinoException;
 import io.trino.sql.PlannerContext;
+import io.trino.sql.planner.optimizations.BeginTableWrite;
 import io.trino.sql.planner.optimizations.PlanOptimizer;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.TableScanNode;
@@ -30,6 +36,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.TIME_LIMIT;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Answers parts of a query from materialized views. It runs before all of Trino's optimizers: by then the user's
@@ -59,23 +66,37 @@ public final class ViewRewriter
     }
 
     /**
-     * Whatever goes wrong, the query still runs on its base tables.
+     * Puts the rewrite in front of Trino's optimizers. Most of those become one step with it, so that it can start them again on the original plan.
      */
-    PlanNode rewrite(PlanNode plan, PlanOptimizer.Context context, TrialPlanning trial)
+    public List<PlanOptimizer> addTo(List<PlanOptimizer> optimizers)
     {
-        Planning planning = new Planning(plannerContext, context.session(), context.symbolAllocator(), context.idAllocator(), new Deadline(ticker, timeLimit));
+        // This one begins the write of an INSERT, which must not happen twice
+        int firstWithEffect = Iterables.indexOf(optimizers, BeginTableWrite.class::isInstance);
+        OptimizerSequence repeatable = new OptimizerSequence(plannerContext.getTracer(), optimizers.subList(0, firstWithEffect));
+        TrialPlanning trial = new TrialPlanning(plannerContext, repeatable);
+        return ImmutableList.<PlanOptimizer>builder()
+                .add((plan, context) -> rewrite(plan, context, trial).orElseGet(() -> repeatable.optimize(plan, context)))
+                .addAll(optimizers.subList(firstWithEffect, optimizers.size()))
+                .build();
+    }
+
+    /**
+     * The optimized plan, if it uses a view. Whatever goes wrong, the query still runs on its base tables.
+     */
+    private Optional<PlanNode> rewrite(PlanNode plan, PlanOptimizer.Context context, TrialPlanning trial)
+    {
+        TimeBudget budget = TimeBudget.start(ticker, context.session(), timeLimit);
+        Planning planning = new Planning(plannerContext, context.session(), context.symbolAllocator(), context.idAllocator(), budget.forSearch());
         Verdicts verdicts = new Verdicts();
-        PlanNode result = plan;
+        Optional<PlanNode> result = Optional.empty();
         try {
-            Optional<PlanNode> rewritten = search(planning, plan, verdicts);
-            rewritten.ifPresent(candidate -> trial.check(candidate, context));
-            result = rewritten.orElse(plan);
+            result = search(planning, plan, verdicts).map(rewritten -> trial.optimize(rewritten, context, budget));
         }
         catch (Rejection e) {
             verdicts.abandon(e);
         }
-        catch (Deadline.ExpiredException _) {
-            verdicts.abandon(TIME_LIMIT.because("Looking for views took longer than mv.rewrite.time-limit, which is " + timeLimit));
+        catch (Deadline.ExpiredException e) {
+            verdicts.abandon(TIME_LIMIT.because(requireNonNull(e.getMessage())));
         }
         catch (TrinoException e) {
             if (!Protocol.isMismatch(e)) {

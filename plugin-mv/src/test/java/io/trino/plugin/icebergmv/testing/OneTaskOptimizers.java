@@ -51,7 +51,7 @@ public final class OneTaskOptimizers
     private static final String TAG = "one task";
 
     private final List<PlanOptimizer> singleNode;
-    private volatile PlanOptimizer first = (plan, _) -> plan;
+    private volatile UnaryOperator<List<PlanOptimizer>> extension = UnaryOperator.identity();
 
     @Inject
     OneTaskOptimizers(
@@ -72,9 +72,9 @@ public final class OneTaskOptimizers
         singleNode = new PlanOptimizers(context, config, true, splits, pages, stats, scalarStats, costs, costsWithExchanges, comparator, tasks, nodes, rules).getPlanOptimizers();
     }
 
-    public void runFirst(PlanOptimizer optimizer)
+    public void extendWith(UnaryOperator<List<PlanOptimizer>> extension)
     {
-        first = optimizer;
+        this.extension = extension;
     }
 
     public static Session inOneTask(Session session)
@@ -96,8 +96,8 @@ public final class OneTaskOptimizers
     {
         return List.of((plan, context) -> {
             boolean tagged = context.session().getClientTags().contains(TAG);
-            PlanNode optimized = first.optimize(plan, context);
-            for (PlanOptimizer optimizer : tagged ? singleNode : super.getPlanOptimizers()) {
+            PlanNode optimized = plan;
+            for (PlanOptimizer optimizer : extension.apply(tagged ? singleNode : super.getPlanOptimizers())) {
                 optimized = optimizer.optimize(optimized, context);
             }
             return tagged ? stage(optimized, context.idAllocator()) : optimized;

@@ -119,7 +119,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
     /**
      * The greatest absolute value of each of these columns, if every file of the table records its bounds.
      */
-    Map<Symbol, Double> magnitudes(BaseScan scan, Map<Symbol, String> columns)
+    public Map<Symbol, Double> magnitudes(BaseScan scan, Map<Symbol, String> columns)
     {
         if (columns.isEmpty()) {
             return Map.of();

@@ -1,6 +1,7 @@
 package io.trino.server.mv.catalog;
 
 import io.trino.server.mv.match.ViewShape;
+import io.trino.server.mv.safety.PossibleErrors;
 import io.trino.spi.type.Type;
 
 import java.util.List;

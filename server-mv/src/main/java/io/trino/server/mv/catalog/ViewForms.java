@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.ViewShape;
+import io.trino.server.mv.safety.PossibleErrors;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Normalizer;
 import io.trino.spi.connector.CatalogSchemaTableName;

@@ -131,7 +131,7 @@ public final class Search
 
     private boolean addsErrors(Option option)
     {
-        return option.form().errors().arePossible(planning, catalogs, Maps.toMap(scansOf(option.match()), shortlist::totalRows), option.match().wantsWholeView());
+        return option.form().errors().arePossible(planning, catalogs::magnitudes, Maps.toMap(scansOf(option.match()), shortlist::totalRows), option.match().wantsWholeView());
     }
 
     // The forms after the first add hidden state, which serves averages only: what a view answers should follow from its query

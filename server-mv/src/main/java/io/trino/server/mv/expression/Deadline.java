@@ -3,29 +3,44 @@ package io.trino.server.mv.expression;
 import com.google.common.base.Ticker;
 import io.airlift.units.Duration;
 
+import java.util.function.Supplier;
+
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 /**
- * Bounds the time that matching adds to the planning of one query.
+ * Bounds the time that a rewrite adds to the planning of one query.
  */
 public final class Deadline
 {
     private final Ticker ticker;
-    private final long end;
+    private final long startNanos;
+    private final double limitNanos;
+    private final Supplier<String> reason;
 
-    public Deadline(Ticker ticker, Duration limit)
+    /**
+     * @param reason tells the user which limit was met
+     */
+    public Deadline(Ticker ticker, long startNanos, Duration limit, Supplier<String> reason)
     {
         this.ticker = ticker;
-        this.end = ticker.read() + limit.roundTo(NANOSECONDS);
+        this.startNanos = startNanos;
+        this.limitNanos = limit.getValue(NANOSECONDS);
+        this.reason = reason;
     }
 
     public void check()
     {
-        if (ticker.read() - end >= 0) {
-            throw new ExpiredException();
+        if (ticker.read() - startNanos >= limitNanos) {
+            throw new ExpiredException(reason.get());
         }
     }
 
     public static final class ExpiredException
-            extends RuntimeException {}
+            extends RuntimeException
+    {
+        private ExpiredException(String reason)
+        {
+            super(reason);
+        }
+    }
 }

@@ -64,8 +64,10 @@ public final class Simplifier
         return unwrapped.equals(predicate) ? predicate : simplify(planning, unwrapped);
     }
 
-    // Trino's evaluator runs after captured symbols were made arguments, and would read them as NULL here
-    private static boolean hasClosure(Expression expression)
+    /**
+     * Whether a lambda in it captures a symbol. Trino's evaluator runs after those were made arguments, and would read them as NULL here.
+     */
+    public static boolean hasClosure(Expression expression)
     {
         return preOrder(expression).anyMatch(part -> part instanceof Lambda && !symbols(part).isEmpty());
     }

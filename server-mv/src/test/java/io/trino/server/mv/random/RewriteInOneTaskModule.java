@@ -13,7 +13,7 @@ import io.airlift.testing.TestingTicker;
 import io.trino.plugin.icebergmv.testing.OneTaskOptimizers;
 import io.trino.server.mv.ExtensionModule;
 import io.trino.server.mv.ForRewrite;
-import io.trino.server.mv.RewritingOptimizers;
+import io.trino.server.mv.ViewRewriter;
 import io.trino.sql.planner.PlanOptimizers;
 
 import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
@@ -45,15 +45,14 @@ final class RewriteInOneTaskModule
         @Override
         protected void configure()
         {
-            bind(RewritingOptimizers.class);
             bind(OneTaskOptimizers.class);
         }
 
         @Provides
         @Singleton
-        static PlanOptimizers optimizers(RewritingOptimizers rewriting, OneTaskOptimizers oneTask)
+        static PlanOptimizers optimizers(ViewRewriter rewriter, OneTaskOptimizers oneTask)
         {
-            oneTask.runFirst(rewriting.getPlanOptimizers().getFirst());
+            oneTask.extendWith(rewriter::addTo);
             return oneTask;
         }
     }

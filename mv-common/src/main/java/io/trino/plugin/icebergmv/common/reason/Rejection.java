@@ -25,6 +25,7 @@ public final class Rejection
         BASE_TABLES_CHEAPER,
         UNSUPPORTED_SUBQUERY,
         NOT_PLANNABLE,
+        TOO_MANY_STAGES,
         ERROR,
         DISABLED,
         SCHEMA_EXCLUDED,

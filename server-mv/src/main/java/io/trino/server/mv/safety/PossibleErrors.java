@@ -1,4 +1,4 @@
-package io.trino.server.mv.catalog;
+package io.trino.server.mv.safety;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
@@ -65,7 +65,7 @@ public final class PossibleErrors
      */
     private record Step(Optional<Symbol> symbol, ToDoubleFunction<Magnitudes> value, boolean forResult) {}
 
-    PossibleErrors(Planning planning, PlanNode plan, List<BaseScan> scans)
+    public PossibleErrors(Planning planning, PlanNode plan, List<BaseScan> scans)
     {
         visit(planning, plan, Maps.uniqueIndex(scans, scan -> scan.node().getId()), true);
     }
@@ -74,7 +74,7 @@ public final class PossibleErrors
      * @param scans the query's scans of the view's tables, with their rows
      * @param resultIsWanted whether the query itself computes each of the view's rows and columns, and so would meet their errors
      */
-    public boolean arePossible(Planning planning, ViewCatalogs catalogs, Map<BaseScan, Long> scans, boolean resultIsWanted)
+    public boolean arePossible(Planning planning, ColumnBounds bounds, Map<BaseScan, Long> scans, boolean resultIsWanted)
     {
         Map<CatalogSchemaTableName, BaseScan> byTable = new HashMap<>();
         scans.keySet().forEach(scan -> byTable.put(scan.table(), scan));
@@ -89,7 +89,7 @@ public final class PossibleErrors
 
         // The types alone prove nothing, so it is worth reading the tables' manifests
         Magnitudes magnitudes = new Magnitudes(planning.plannerContext(), rows);
-        inputs.forEach(input -> catalogs.magnitudes(scanOf.apply(input), input.numbers()).forEach(magnitudes::define));
+        inputs.forEach(input -> bounds.magnitudes(scanOf.apply(input), input.numbers()).forEach(magnitudes::define));
         return fails(magnitudes, resultIsWanted);
     }
 

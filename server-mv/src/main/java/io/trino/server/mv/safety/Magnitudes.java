@@ -1,4 +1,4 @@
-package io.trino.server.mv.catalog;
+package io.trino.server.mv.safety;
 
 import io.trino.metadata.ResolvedFunction;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
@@ -24,10 +24,10 @@ import java.util.Map;
 
 import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
-import static io.trino.server.mv.catalog.SafeOperations.isSafe;
 import static io.trino.server.mv.expression.Expressions.aggregateTraits;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.invocation;
+import static io.trino.server.mv.safety.SafeOperations.isSafe;
 import static io.trino.spi.function.OperatorType.ADD;
 import static io.trino.spi.function.OperatorType.DIVIDE;
 import static io.trino.spi.function.OperatorType.MULTIPLY;

@@ -1,4 +1,4 @@
-package io.trino.server.mv.catalog;
+package io.trino.server.mv.safety;
 
 import io.trino.plugin.icebergmv.common.semantics.CastTraits;
 import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
