@@ -10,6 +10,7 @@ import io.trino.plugin.icebergmv.maintain.CurrentRows;
 import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
 import io.trino.plugin.icebergmv.maintain.ExpectationSql;
 import io.trino.plugin.icebergmv.maintain.InlinedColumns;
+import io.trino.plugin.icebergmv.maintain.StageBudget;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTarget;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
@@ -57,6 +58,7 @@ final class ViewReadMetadata
     private final ViewListingMetadata listings;
     private final VersionedReads versionedReads;
     private final CatchUp catchUp;
+    private final StageBudget stageBudget;
     private final InlinedColumns inlinedColumns;
     private final Engine engine;
     private final Map<Look, Freshness> knownFreshness = new ConcurrentHashMap<>();
@@ -86,6 +88,7 @@ final class ViewReadMetadata
         this.listings = listings;
         this.versionedReads = versionedReads;
         this.catchUp = catchUp;
+        this.stageBudget = new StageBudget(engine);
         this.inlinedColumns = inlinedColumns;
         this.engine = engine;
     }
@@ -191,11 +194,11 @@ final class ViewReadMetadata
         }
         if (caller == Caller.READ && !refreshes.isRefreshing(session)) {
             try {
-                Optional<CurrentRows> current = catchUp.couldBeCheaper(session, view)
-                        ? catchUp.of(session, view).filter(CurrentRows::isCheaper)
-                        : Optional.empty();
+                Optional<StoredQuery> current = stageBudget.admit(session, catalog.qualified(view.name()), () -> catchUp.couldBeCheaper(session, view)
+                        ? catchUp.of(session, view).filter(CurrentRows::isCheaper).map(CurrentRows::query)
+                        : Optional.empty());
                 if (current.isPresent()) {
-                    return current.get().query();
+                    return current.get();
                 }
             }
             catch (RuntimeException e) {

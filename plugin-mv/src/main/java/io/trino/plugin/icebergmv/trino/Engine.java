@@ -5,6 +5,7 @@ import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
 
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -51,6 +52,11 @@ public interface Engine
      * The value of {@code query.max-stage-count} in this session.
      */
     int maxStages(ConnectorSession session);
+
+    /**
+     * Whether the running statement is estimated to stay within its stage limit if these queries run in the place of their materialized views.
+     */
+    boolean fitsStageLimit(ConnectorSession session, Map<CatalogSchemaTableName, StoredQuery> replacements);
 
     /**
      * The query as it must run in its view's place. Its inline functions, which the engine refuses in a view, are declared to the statement.

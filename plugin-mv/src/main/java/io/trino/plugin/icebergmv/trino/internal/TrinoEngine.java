@@ -174,6 +174,12 @@ public final class TrinoEngine
     }
 
     @Override
+    public boolean fitsStageLimit(ConnectorSession connectorSession, Map<CatalogSchemaTableName, StoredQuery> replacements)
+    {
+        return Sessions.call(services.get(), connectorSession, session -> StatementStages.fitLimit(services.get(), session, replacements));
+    }
+
+    @Override
     public VersionedNames versionedNames()
     {
         return new StatementVersions(services.get());
