@@ -43,6 +43,7 @@ public enum ReasonCode
     INCREMENTAL_DISABLED("Set the session property incremental_refresh_enabled to true"),
     INCREMENTAL_FAILED,
     STATE_MISSING,
+    STORED_ROWS_DAMAGED,
     VIEW_CHANGED_OUTSIDE("Write to the view's table only by refreshing it"),
     EXPECTATIONS_CHANGED,
     SESSION_CHANGED("Refresh the view from sessions with one time zone and language"),

@@ -30,6 +30,7 @@ public final class Rejection
         DISABLED,
         SCHEMA_EXCLUDED,
         NOT_REFRESHED,
+        DAMAGED,
         UNTRACKED,
         ACCESS_POLICY,
         DROPS_ROWS,
