@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.LinkedViews;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.SourceLookup;
+import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.ErrorCode;
@@ -54,6 +55,7 @@ public final class ViewCatalog
     private final Engine engine;
     private final TypeManager typeManager;
     private final long directoryVersion;
+    private final DamageMarks marks;
     private final Map<SchemaTableName, ViewEntry> views = new ConcurrentHashMap<>();
     private final Set<SchemaTableName> unusedNames = ConcurrentHashMap.newKeySet();
 
@@ -66,7 +68,8 @@ public final class ViewCatalog
             ViewDirectory directory,
             CatalogAliases aliases,
             Engine engine,
-            TypeManager typeManager)
+            TypeManager typeManager,
+            DamageMarks marks)
     {
         this.catalog = catalog;
         this.catalogName = catalogName;
@@ -77,6 +80,7 @@ public final class ViewCatalog
         this.engine = engine;
         this.typeManager = typeManager;
         this.directoryVersion = directory.version();
+        this.marks = marks;
     }
 
     public String name()
@@ -114,13 +118,11 @@ public final class ViewCatalog
             if (!UNREADABLE.contains(e.getErrorCode()) && !(e.getCause() instanceof IllegalArgumentException)) {
                 throw e;
             }
-            boolean isView = directory.find(name).isPresent() || store.isMarkedAsView(name);
+            boolean isView = directory.find(name).isPresent() || store.isMarkedAsView(session, name);
             entry = isView ? Optional.of(DamagedView.unreadable(name, e)) : Optional.empty();
         }
-        if (entry.orElse(null) instanceof MaterializedView view) {
-            directory.put(view);
-        }
-        else if (entry.isEmpty() && directory.find(name).isPresent()) {
+        entry.ifPresent(directory::put);
+        if (entry.isEmpty() && directory.find(name).isPresent()) {
             directory.removeUnlisted(name::equals, directoryVersion);
         }
         entry.ifPresent(found -> views.put(name, found));
@@ -132,7 +134,21 @@ public final class ViewCatalog
      */
     public Optional<ViewEntry> read(SchemaTableName name, TableMetadata table)
     {
-        return ViewEntry.read(name, table).map(view -> links.isLinked(name) ? LinkedViews.of(view) : view);
+        if (!StoredFormat.isView(table)) {
+            return Optional.empty();
+        }
+        return ViewEntry.read(name, marks.showIn(table)).map(view -> links.isLinked(name) ? LinkedViews.of(view) : view);
+    }
+
+    /**
+     * Takes in a mark that was made after the view was loaded.
+     */
+    MaterializedView reread(MaterializedView view)
+    {
+        MaterializedView marked = read(view.name(), view.table()).orElseThrow().usable();
+        views.replace(view.name(), view, marked);
+        directory.put(marked);
+        return marked;
     }
 
     /**

@@ -12,7 +12,6 @@ import io.trino.plugin.icebergmv.catalog.glue.GlueLinks;
 import io.trino.plugin.icebergmv.catalog.glue.GlueRenames;
 import io.trino.plugin.icebergmv.catalog.glue.GlueTables;
 import io.trino.plugin.icebergmv.catalog.glue.GlueViewStore;
-import io.trino.plugin.icebergmv.catalog.glue.MetadataFiles;
 import software.amazon.awssdk.core.interceptor.ExecutionInterceptor;
 
 import java.util.stream.Stream;
@@ -29,7 +28,7 @@ public record ViewCatalogModule(CatalogType catalogType)
     public void configure(Binder binder)
     {
         if (catalogType == CatalogType.GLUE) {
-            Stream.of(GlueTables.class, GlueLinks.Seen.class, GlueRenames.class, MetadataFiles.class).forEach(type -> binder.bind(type).in(SINGLETON));
+            Stream.of(GlueTables.class, GlueLinks.Seen.class, GlueRenames.class).forEach(type -> binder.bind(type).in(SINGLETON));
             newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().to(GlueLinks.Seen.class);
             newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().toInstance(new GlueArchiveSkipper());
             binder.bind(ResourceLinks.class).to(GlueLinks.class).in(SINGLETON);
@@ -43,7 +42,12 @@ public record ViewCatalogModule(CatalogType catalogType)
         binder.bind(TrinoCatalog.class).toProvider(catalogOfTransaction(binder.getProvider(TrinoCatalogFactory.class))).in(TRANSACTION);
         binder.bind(ViewCatalog.class).in(TRANSACTION);
         binder.bind(ViewCycles.class).in(TRANSACTION);
+        binder.bind(DamageCheck.class).in(TRANSACTION);
+        binder.bind(DamageMarks.class).in(SINGLETON);
+        binder.bind(MetadataFiles.class).in(SINGLETON);
+        binder.bind(Manifests.class).in(SINGLETON);
         binder.bind(OpenReads.class).in(SINGLETON);
+        binder.bind(ViewDropper.class).in(SINGLETON);
         binder.bind(PendingHistory.class).in(SINGLETON);
         binder.bind(UnreadableTables.class).in(SINGLETON);
         binder.bind(ViewCommitter.class).in(SINGLETON);

@@ -37,13 +37,15 @@ public final class ViewCommitter
     private final ViewStore store;
     private final ViewDirectory directory;
     private final PendingHistory pendingHistory;
+    private final DamageMarks damageMarks;
 
     @Inject
-    public ViewCommitter(ViewStore store, ViewDirectory directory, PendingHistory pendingHistory)
+    public ViewCommitter(ViewStore store, ViewDirectory directory, PendingHistory pendingHistory, DamageMarks damageMarks)
     {
         this.store = store;
         this.directory = directory;
         this.pendingHistory = pendingHistory;
+        this.damageMarks = damageMarks;
     }
 
     /**
@@ -79,6 +81,7 @@ public final class ViewCommitter
         StagedTable staged = new StagedTable(name, operations, base);
         try {
             pendingHistory.addTo(name, staged);
+            staged.update(damageMarks::addTo);
             change.accept(staged);
             store.fence(staged, base);
             checkReadable(name, staged.current());

@@ -1,10 +1,13 @@
 package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.TableMetadata;
 
 import java.util.HashMap;
 import java.util.List;
@@ -40,16 +43,27 @@ public final class ViewDirectory
         return Optional.ofNullable(views.get(name));
     }
 
-    public synchronized void put(MaterializedView view)
+    public synchronized void put(ViewEntry entry)
     {
-        KnownView known = views.get(view.name());
-        KnownView seen = new KnownView(view.name(), view.definition(), view.intactState(), view.table().uuid(), view.table().location(), view.table().lastUpdatedMillis());
-        if (known == null || !known.uuid().equals(seen.uuid()) || known.updatedMillis() <= seen.updatedMillis()) {
-            if (known == null || !known.definition().equals(seen.definition()) || !known.state().equals(seen.state())) {
-                version++;
-                changedAt.put(view.name(), version);
+        KnownView known = views.get(entry.name());
+        if (entry instanceof MaterializedView view) {
+            KnownView seen = KnownView.of(view);
+            if (known == null || !known.uuid().equals(seen.uuid()) || known.updatedMillis() <= seen.updatedMillis()) {
+                record(seen);
             }
-            views.put(view.name(), seen);
+        }
+        // Otherwise each query on its sources would try to load it
+        else if (known != null && entry instanceof DamagedView damaged && !damaged.mayRecover()) {
+            record(known.withDamage(damaged.message()));
+        }
+    }
+
+    private void record(KnownView seen)
+    {
+        KnownView known = views.put(seen.name(), seen);
+        if (known == null || !known.definition().equals(seen.definition()) || !known.state().equals(seen.state()) || !known.damage().equals(seen.damage())) {
+            version++;
+            changedAt.put(seen.name(), version);
         }
     }
 
@@ -74,5 +88,24 @@ public final class ViewDirectory
     /**
      * @param state empty unless the view holds what its last refresh stored
      */
-    public record KnownView(SchemaTableName name, ViewDefinition definition, Optional<RefreshState> state, String uuid, String location, long updatedMillis) {}
+    public record KnownView(
+            SchemaTableName name,
+            ViewDefinition definition,
+            Optional<RefreshState> state,
+            Optional<String> damage,
+            String uuid,
+            String location,
+            long updatedMillis)
+    {
+        public static KnownView of(MaterializedView view)
+        {
+            TableMetadata table = view.table();
+            return new KnownView(view.name(), view.definition(), view.intactState(), view.damage(), table.uuid(), table.location(), table.lastUpdatedMillis());
+        }
+
+        KnownView withDamage(String message)
+        {
+            return new KnownView(name, definition, Optional.empty(), Optional.of(message), uuid, location, updatedMillis);
+        }
+    }
 }

@@ -3,12 +3,14 @@ package io.trino.plugin.icebergmv.catalog;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.inject.Inject;
+import io.trino.filesystem.FileIterator;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.Locations;
 import io.trino.plugin.iceberg.IcebergConfig;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableProperties;
+import io.trino.plugin.icebergmv.view.Damage;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.StoredFormat;
@@ -32,6 +34,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -46,7 +49,7 @@ import static org.apache.iceberg.TableProperties.PARQUET_COMPRESSION;
 import static org.apache.iceberg.util.LocationUtil.stripTrailingSlash;
 
 /**
- * Creates, replaces, renames and drops the tables of views.
+ * Creates, replaces and renames the tables of views.
  */
 public final class ViewLifecycle
 {
@@ -62,9 +65,17 @@ public final class ViewLifecycle
     private final TypeManager typeManager;
     private final IcebergFileSystemFactory fileSystemFactory;
     private final Predicate<String> allowedExtraProperties;
+    private final ViewDropper dropper;
 
     @Inject
-    public ViewLifecycle(ViewStore store, ViewCommitter committer, ViewDirectory directory, TypeManager typeManager, IcebergFileSystemFactory fileSystemFactory, IcebergConfig config)
+    public ViewLifecycle(
+            ViewStore store,
+            ViewCommitter committer,
+            ViewDirectory directory,
+            TypeManager typeManager,
+            IcebergFileSystemFactory fileSystemFactory,
+            IcebergConfig config,
+            ViewDropper dropper)
     {
         this.store = store;
         this.committer = committer;
@@ -73,6 +84,7 @@ public final class ViewLifecycle
         this.fileSystemFactory = fileSystemFactory;
         List<String> allowed = config.getAllowedExtraProperties();
         this.allowedExtraProperties = key -> allowed.equals(List.of("*")) || allowed.contains(key);
+        this.dropper = dropper;
     }
 
     public void create(ConnectorSession session, ViewCatalog catalog, SchemaTableName name, ViewDefinition definition, Map<String, Object> tableProperties)
@@ -92,6 +104,7 @@ public final class ViewLifecycle
         TableMetadata created = ((HasTableOperations) transaction.table()).operations().current();
         ViewCommitter.checkReadable(name, created);
         transaction.commitTransaction();
+        store.markAsView(session, name);
         directory.put(ViewEntry.read(name, created).orElseThrow().usable());
     }
 
@@ -106,7 +119,7 @@ public final class ViewLifecycle
             if (damaged.mayRecover()) {
                 throw damaged.error();
             }
-            drop(session, catalog, view);
+            dropper.drop(session, catalog, view);
             create(session, catalog, view.name(), definition, tableProperties);
             return;
         }
@@ -122,6 +135,7 @@ public final class ViewLifecycle
             TableMetadata table = staged.current();
             Map<String, String> properties = new HashMap<>(Maps.filterValues(requested, value -> !value.isEmpty()));
             properties.put(FORMAT_VERSION, String.valueOf(Math.max(table.formatVersion(), IcebergTableProperties.getFormatVersion(tableProperties))));
+            Damage.causeIn(table).ifPresent(cause -> properties.put(Damage.propertyOf(table), cause));
             staged.update(_ -> table.replaceProperties(properties));
             staged.setProperty(StoredFormat.HISTORY_PROPERTY, RefreshHistory.of(table).withoutErrors().toJson());
 
@@ -143,19 +157,6 @@ public final class ViewLifecycle
         directory.put(ViewEntry.read(target, table).orElseThrow().usable());
     }
 
-    public void drop(ConnectorSession session, ViewCatalog catalog, ViewEntry view)
-    {
-        if (store.claimFiles(session, view.name())) {
-            if (view instanceof DamagedView damaged && damaged.table().isEmpty()) {
-                catalog.trinoCatalog().dropCorruptedTable(session, view.name());
-            }
-            else {
-                catalog.trinoCatalog().dropTable(session, view.name());
-            }
-        }
-        directory.remove(view.name());
-    }
-
     private Map<String, String> icebergProperties(SchemaTableName name, ViewDefinition definition, TableLayout layout, Map<String, Object> tableProperties)
     {
         return ImmutableMap.<String, String>builder()
@@ -168,9 +169,13 @@ public final class ViewLifecycle
     // Dropping the view deletes its directory
     private void checkEmpty(ConnectorSession session, FileIO io, String location)
     {
+        Set<Location> ofDroppedViews = dropper.keptFiles();
         try {
-            if (fileSystemFactory.create(session.getIdentity(), IcebergTableCredentials.forFileIO(io)).listFiles(Location.of(location)).hasNext()) {
-                throw new TrinoException(ICEBERG_FILESYSTEM_ERROR, "Cannot create a materialized view on a non-empty location: " + location);
+            FileIterator files = fileSystemFactory.create(session.getIdentity(), IcebergTableCredentials.forFileIO(io)).listFiles(Location.of(location));
+            while (files.hasNext()) {
+                if (!ofDroppedViews.contains(files.next().location())) {
+                    throw new TrinoException(ICEBERG_FILESYSTEM_ERROR, "Cannot create a materialized view on a non-empty location: " + location);
+                }
             }
         }
         catch (IOException e) {

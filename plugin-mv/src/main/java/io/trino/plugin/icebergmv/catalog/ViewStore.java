@@ -43,7 +43,12 @@ public interface ViewStore
     /**
      * Whether the catalog's entry says that this is a view, for when its metadata file cannot be read.
      */
-    boolean isMarkedAsView(SchemaTableName name);
+    boolean isMarkedAsView(ConnectorSession session, SchemaTableName name);
+
+    /**
+     * For a catalog in which creating the entry does not mark it.
+     */
+    default void markAsView(ConnectorSession session, SchemaTableName name) {}
 
     default boolean listsColumnsWithoutLoading()
     {

@@ -14,7 +14,6 @@ import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
-import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorViewDefinition;
@@ -108,7 +107,7 @@ public final class ViewSurvey
             Map<SchemaTableName, ViewEntry> found = Maps.uniqueIndex(readViews(listing(schema)), ViewEntry::name);
             views.put(schema, found);
             unreadable.retainTables(schema, listing(schema).keySet());
-            found.values().stream().filter(MaterializedView.class::isInstance).map(ViewEntry::usable).forEach(directory::put);
+            found.values().forEach(directory::put);
             directory.removeUnlisted(name -> name.getSchemaName().equals(schema) && !found.containsKey(name), version);
         }
         return ImmutableList.copyOf(requireNonNull(views.get(schema)).values());
@@ -191,7 +190,9 @@ public final class ViewSurvey
         catch (RuntimeException e) {
             log.debug(e, "Cannot read the metadata of %s", name);
             unreadable.failed(name);
-            return isView ? Optional.of(DamagedView.unreadable(name, e)) : Optional.empty();
+            return Optional.of(DamagedView.unreadable(name, e))
+                    .filter(damaged -> isView || (!damaged.mayRecover() && store.isMarkedAsView(session, name)))
+                    .map(ViewEntry.class::cast);
         }
     }
 }

@@ -28,6 +28,7 @@ import io.trino.plugin.iceberg.procedure.RollbackToSnapshotProcedure;
 import io.trino.plugin.iceberg.procedure.UnregisterTableProcedure;
 import io.trino.plugin.icebergmv.changes.PromptExecutor;
 import io.trino.plugin.icebergmv.refresh.write.RefreshPageSinks;
+import io.trino.plugin.icebergmv.scan.DamageReportingPageSources;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
 import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.RowRangeSkipping;
@@ -72,7 +73,7 @@ public final class IcebergOverrides
     {
         RowRangeSkipping rowRanges = new RowRangeSkipping(typeManager);
         KnownDeletes deletes = new KnownDeletes();
-        return () -> new FileScanPageSources(factory, fileSystemFactory, rowRanges, deletes, typeManager);
+        return () -> new DamageReportingPageSources(new FileScanPageSources(factory, fileSystemFactory, rowRanges, deletes, typeManager));
     }
 
     // One for each scan

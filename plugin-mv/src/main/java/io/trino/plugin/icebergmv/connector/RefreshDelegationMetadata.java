@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.connector;
 
 import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.catalog.DamageCheck;
 import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
@@ -27,14 +28,21 @@ final class RefreshDelegationMetadata
     private final ResourceLinks links;
     private final RefreshRuns refreshes;
     private final RequestedRefreshes requests;
+    private final DamageCheck damage;
 
     @Inject
-    RefreshDelegationMetadata(ViewCatalog catalog, ResourceLinks links, RefreshRuns refreshes, RequestedRefreshes requests)
+    RefreshDelegationMetadata(
+            ViewCatalog catalog,
+            ResourceLinks links,
+            RefreshRuns refreshes,
+            RequestedRefreshes requests,
+            DamageCheck damage)
     {
         this.catalog = catalog;
         this.links = links;
         this.refreshes = refreshes;
         this.requests = requests;
+        this.damage = damage;
     }
 
     @Override
@@ -67,6 +75,7 @@ final class RefreshDelegationMetadata
     public void cleanupQuery(ConnectorSession session)
     {
         requests.cancel(session.getQueryId());
+        damage.afterQuery(session);
         refreshes.end(session);
     }
 }

@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.catalog.ViewCycles;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
+import io.trino.plugin.icebergmv.catalog.ViewDropper;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
@@ -60,6 +61,7 @@ final class ViewDdlMetadata
     private final DefinitionCheck definitionCheck;
     private final EncryptedSources encryptedSources;
     private final TypeManager typeManager;
+    private final ViewDropper dropper;
 
     @Inject
     ViewDdlMetadata(
@@ -75,7 +77,8 @@ final class ViewDdlMetadata
             ViewCycles cycles,
             DefinitionCheck definitionCheck,
             EncryptedSources encryptedSources,
-            TypeManager typeManager)
+            TypeManager typeManager,
+            ViewDropper dropper)
     {
         this.tables = tables;
         this.catalog = catalog;
@@ -90,6 +93,7 @@ final class ViewDdlMetadata
         this.definitionCheck = definitionCheck;
         this.encryptedSources = encryptedSources;
         this.typeManager = typeManager;
+        this.dropper = dropper;
     }
 
     @Override
@@ -148,7 +152,7 @@ final class ViewDdlMetadata
             return;
         }
         checkSchemaIsNoLink(name);
-        entry.ifPresentOrElse(view -> lifecycle.drop(session, catalog, view), () -> tables.dropMaterializedView(session, name));
+        entry.ifPresentOrElse(view -> dropper.drop(session, catalog, view), () -> tables.dropMaterializedView(session, name));
     }
 
     @Override
@@ -250,7 +254,7 @@ final class ViewDdlMetadata
         boolean dropsContents = cascade && !links.isSchemaLink(schema);
         if (dropsContents) {
             links.dropTableLinks(schema);
-            surveys.start(session, catalog).views(schema).forEach(view -> lifecycle.drop(session, catalog, view));
+            surveys.start(session, catalog).views(schema).forEach(view -> dropper.drop(session, catalog, view));
         }
         tables.dropSchema(session, schema, dropsContents);
     }

@@ -1,18 +1,13 @@
 package io.trino.plugin.icebergmv.connector;
 
 import com.google.inject.Inject;
-import io.airlift.log.Logger;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
-import io.trino.plugin.icebergmv.maintain.CatchUp;
-import io.trino.plugin.icebergmv.maintain.CurrentRows;
 import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
-import io.trino.plugin.icebergmv.maintain.ExpectationSql;
-import io.trino.plugin.icebergmv.maintain.InlinedColumns;
-import io.trino.plugin.icebergmv.maintain.StageBudget;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTarget;
+import io.trino.plugin.icebergmv.rewrite.ReadsByName;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.security.RedirectedRead;
@@ -21,7 +16,6 @@ import io.trino.plugin.icebergmv.trino.Caller;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.Freshness;
-import io.trino.plugin.icebergmv.view.GracePeriod;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
@@ -33,13 +27,10 @@ import io.trino.spi.connector.MaterializedViewFreshness;
 import io.trino.spi.connector.SchemaTableName;
 import org.jspecify.annotations.Nullable;
 
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.FRESH_WITHIN_GRACE_PERIOD;
 import static io.trino.spi.connector.MaterializedViewFreshness.Freshness.STALE;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Resolves a view's name for the analyzer: to its stored rows, to a query in their place, or to the target of a refresh.
@@ -47,8 +38,6 @@ import static java.util.Objects.requireNonNull;
 final class ViewReadMetadata
         implements ConnectorMetadata
 {
-    private static final Logger log = Logger.get(ViewReadMetadata.class);
-
     private final IcebergMetadata tables;
     private final ViewCatalog catalog;
     private final ViewDirectory directory;
@@ -57,13 +46,8 @@ final class ViewReadMetadata
     private final RewriteRequests rewrites;
     private final ViewListingMetadata listings;
     private final VersionedReads versionedReads;
-    private final CatchUp catchUp;
-    private final StageBudget stageBudget;
-    private final InlinedColumns inlinedColumns;
+    private final ReadsByName reads;
     private final Engine engine;
-    private final Map<Look, Freshness> knownFreshness = new ConcurrentHashMap<>();
-
-    private record Look(String queryId, String user, SchemaTableName view) {}
 
     @Inject
     ViewReadMetadata(
@@ -75,8 +59,7 @@ final class ViewReadMetadata
             RewriteRequests rewrites,
             ViewListingMetadata listings,
             VersionedReads versionedReads,
-            CatchUp catchUp,
-            InlinedColumns inlinedColumns,
+            ReadsByName reads,
             Engine engine)
     {
         this.tables = tables;
@@ -87,9 +70,7 @@ final class ViewReadMetadata
         this.rewrites = rewrites;
         this.listings = listings;
         this.versionedReads = versionedReads;
-        this.catchUp = catchUp;
-        this.stageBudget = new StageBudget(engine);
-        this.inlinedColumns = inlinedColumns;
+        this.reads = reads;
         this.engine = engine;
     }
 
@@ -117,7 +98,9 @@ final class ViewReadMetadata
         if (!refreshes.isRefreshing(session)) {
             versionedReads.check(session, name, caller);
         }
-        StoredQuery query = caller == Caller.REFRESH ? view.definition().query().withSql(refreshes.prepare(session, view)) : inlined(session, view, caller);
+        StoredQuery query = caller == Caller.REFRESH
+                ? view.definition().query().withSql(refreshes.prepare(session, view))
+                : reads.queryInPlaceOf(session, view, caller == Caller.READ && !refreshes.isRefreshing(session));
         return Optional.of(view.definition().toConnectorDefinition(catalog.qualified(name), query));
     }
 
@@ -163,10 +146,10 @@ final class ViewReadMetadata
         if (DefinitionCheck.takesViewsAsFilled()) {
             return Freshness.FRESH.toConnectorFreshness();
         }
-        if (considerGracePeriod && entry.get() instanceof MaterializedView view && gracePeriod(session, view).coversLastRefresh()) {
+        if (considerGracePeriod && entry.get() instanceof MaterializedView view && reads.gracePeriod(session, view).coversLastRefresh()) {
             return new MaterializedViewFreshness(FRESH_WITHIN_GRACE_PERIOD, Optional.empty());
         }
-        Freshness freshness = freshness(session, entry.get());
+        Freshness freshness = reads.freshness(session, entry.get());
         if (freshness.status() != Freshness.Status.FRESH && entry.get() instanceof MaterializedView view) {
             versionedReads.include(session, view.definition().query());
         }
@@ -180,52 +163,8 @@ final class ViewReadMetadata
 
     private ConnectorTableHandle redirectedRows(ConnectorSession session, MaterializedView view, Optional<ConnectorTableVersion> version)
     {
-        new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), gracePeriod(session, view)::allowsStoredRows);
+        new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), () -> reads.allowsStoredRows(session, view));
         return scans.viewRows(session, view);
-    }
-
-    /**
-     * What the engine runs if it finds the view too stale to read.
-     */
-    private StoredQuery inlined(ConnectorSession session, MaterializedView view, Caller caller)
-    {
-        if (!gracePeriod(session, view).isInlined()) {
-            return view.definition().query();
-        }
-        if (caller == Caller.READ && !refreshes.isRefreshing(session)) {
-            try {
-                Optional<StoredQuery> current = stageBudget.admit(session, catalog.qualified(view.name()), () -> catchUp.couldBeCheaper(session, view)
-                        ? catchUp.of(session, view).filter(CurrentRows::isCheaper).map(CurrentRows::query)
-                        : Optional.empty());
-                if (current.isPresent()) {
-                    return current.get();
-                }
-            }
-            catch (RuntimeException e) {
-                // The view's own query either works, or fails with the error that the user should see
-                log.debug(e, "Cannot combine the stored rows of %s with its sources' changes", view.name());
-            }
-        }
-        StoredQuery own = engine.prepareForInlining(session, view.definition().query());
-        return own.withSql(ExpectationSql.enforced(view.name(), view.definition().settings().expectations(), inlinedColumns.fit(session, view, own.sql())));
-    }
-
-    private GracePeriod gracePeriod(ConnectorSession session, MaterializedView view)
-    {
-        return new GracePeriod(session, view, () -> freshness(session, view));
-    }
-
-    /**
-     * The engine asks for the definition and then for the freshness. Both rest on one answer, even if an access rule changes in between.
-     */
-    private Freshness freshness(ConnectorSession session, ViewEntry view)
-    {
-        Look look = new Look(session.getQueryId(), session.getUser(), view.name());
-        // A check can analyze a query, and so come back here for the views beneath
-        if (!knownFreshness.containsKey(look)) {
-            knownFreshness.putIfAbsent(look, catalog.freshness(session, view));
-        }
-        return requireNonNull(knownFreshness.get(look));
     }
 
     private boolean isScheduled(SchemaTableName name)

@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.ACCESS_POLICY;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DAMAGED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DISABLED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DROPS_ROWS;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.EXTRA_TABLE;
@@ -54,15 +55,20 @@ public final class Candidates
      *
      * @throws Rejection otherwise
      */
-    RefreshState usableState(ConnectorSession session, SchemaTableName name, ViewDefinition definition, Optional<RefreshState> intactState)
+    RefreshState usableState(ConnectorSession session, KnownView view)
     {
+        ViewDefinition definition = view.definition();
         if (!definition.settings().queryRewrite()) {
             throw DISABLED.because("The view's query_rewrite property is false");
         }
-        if (!schemas.isEmpty() && !schemas.contains(name.getSchemaName())) {
+        if (!schemas.isEmpty() && !schemas.contains(view.name().getSchemaName())) {
             throw SCHEMA_EXCLUDED.because("The view's schema is not in the catalog's mv.rewrite.schemas");
         }
-        RefreshState state = intactState.orElseThrow(() -> NOT_REFRESHED.because("The view has not been refreshed since it was created, replaced or written to from outside. Refresh it"));
+        if (view.damage().isPresent()) {
+            throw DAMAGED.because(view.damage().get());
+        }
+        RefreshState state = view.state().orElseThrow(() -> NOT_REFRESHED.because(
+                "The view has not been refreshed since it was created, replaced or written to from outside. Refresh it"));
         if (state.context().restricted()) {
             throw ACCESS_POLICY.because("A row filter or a column mask shaped the view's rows. Give it an owner who sees all of its sources");
         }
@@ -87,7 +93,7 @@ public final class Candidates
     private Reply.Candidate describe(ConnectorSession session, KnownView view, Set<SchemaTableName> tables)
     {
         try {
-            RefreshState state = usableState(session, view.name(), view.definition(), view.state());
+            RefreshState state = usableState(session, view);
             if (!ViewIndex.scannedSources(state).map(SourceState::tableName).allMatch(tables::contains)) {
                 throw EXTRA_TABLE.because("The view reads a table that the query does not. Iceberg enforces no keys, so joining it may have dropped or repeated rows");
             }

@@ -19,6 +19,7 @@ public final class RewriteModule
         binder.bind(Candidates.class).in(SINGLETON);
         binder.bind(ViewIndex.class).in(SINGLETON);
         binder.bind(RewriteRequests.class).in(TRANSACTION);
+        binder.bind(ReadsByName.class).in(TRANSACTION);
         binder.bind(ScanSizes.class).in(TRANSACTION);
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RewriteSessionProperties.class).in(SINGLETON);
     }

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.rewrite;
 
 import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.catalog.DamageCheck;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
@@ -20,6 +21,7 @@ import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
+import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.connector.ConnectorSession;
@@ -37,6 +39,7 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DAMAGED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_REFRESHED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
@@ -54,6 +57,7 @@ public final class RewriteRequests
     private final CatchUp catchUp;
     private final ScanSizes scanSizes;
     private final Compatibility compatibility;
+    private final DamageCheck damage;
 
     @Inject
     public RewriteRequests(
@@ -64,7 +68,8 @@ public final class RewriteRequests
             QueryInspector inspector,
             CatchUp catchUp,
             ScanSizes scanSizes,
-            Compatibility compatibility)
+            Compatibility compatibility,
+            DamageCheck damage)
     {
         this.candidates = candidates;
         this.catalog = catalog;
@@ -74,6 +79,7 @@ public final class RewriteRequests
         this.catchUp = catchUp;
         this.scanSizes = scanSizes;
         this.compatibility = compatibility;
+        this.damage = damage;
     }
 
     public static boolean isRequest(ConnectorTableVersion version)
@@ -116,8 +122,11 @@ public final class RewriteRequests
     // The directory only suggested the view, so all that it said is checked again
     private ViewOffer offer(ConnectorSession session, SchemaTableName name, String version)
     {
-        MaterializedView view = catalog.find(session, name).orElseThrow(() -> NOT_REFRESHED.because("The view was dropped or renamed")).usable();
-        RefreshState state = candidates.usableState(session, name, view.definition(), view.intactState());
+        MaterializedView view = switch (catalog.find(session, name).orElseThrow(() -> NOT_REFRESHED.because("The view was dropped or renamed"))) {
+            case MaterializedView usable -> usable;
+            case DamagedView damaged -> throw DAMAGED.because(damaged.message());
+        };
+        RefreshState state = candidates.usableState(session, KnownView.of(view));
         if (!QueryMeaning.version(state).equals(version)) {
             throw ViewOffer.sourcesRedefined();
         }
@@ -142,13 +151,14 @@ public final class RewriteRequests
     private Reply.Rows open(ViewOffer offer, Request.Open request, Consumer<ConnectorTableHandle> storedRows)
     {
         if (offer.isComputedFrom(snapshotScans(request.scans()))) {
+            offer.checkFiles(damage, DamageCheck.Rows.VISIBLE);
             // The version vouches that the stored state still has these types
             storedRows.accept(request.stateTypes().isEmpty()
                     ? scans.viewRows(offer.session(), offer.view())
                     : scans.viewRowsWithState(offer.session(), offer.view(), request.stateTypes()));
             return new Reply.Rows(Optional.empty(), offer.state().rowCount());
         }
-        CurrentRows rows = offer.catchUp(catchUp, request.columns());
+        CurrentRows rows = offer.catchUp(catchUp, damage, request.columns());
         return new Reply.Rows(Optional.of(toReply(rows.query())), whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work());
     }
 

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.rewrite;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
 import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.catalog.DamageCheck;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
@@ -24,8 +25,10 @@ import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
+import java.util.Optional;
 
 import static io.trino.plugin.iceberg.IcebergSessionProperties.isQueryPartitionFilterRequired;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DAMAGED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.OTHER_SNAPSHOT;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.PARTITION_FILTER_REQUIRED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
@@ -102,7 +105,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     /**
      * @throws Rejection if the stored rows cannot be combined with the change since, or should not be
      */
-    CurrentRows catchUp(CatchUp catchUp, List<Integer> columns)
+    CurrentRows catchUp(CatchUp catchUp, DamageCheck damage, List<Integer> columns)
     {
         WhenStale policy = whenStale(session);
         // Either of the last two could fail the query
@@ -118,12 +121,24 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         if (!state.sources().stream().filter(SourceState::hasSnapshots).allMatch(this::isOpenToUser)) {
             throw STALE.because("A source has changed, and the change holds rows or columns that you may not read. Refresh the view");
         }
+        checkFiles(damage, DamageCheck.Rows.ALL);
         CurrentRows rows = catchUp.of(session, view, columns)
                 .orElseThrow(() -> STALE.because("A source has changed, and the view cannot be brought up to date incrementally. Refresh it"));
         if (policy == WhenStale.IF_CHEAPER && !rows.isCheaper()) {
             throw baseTablesCheaper();
         }
         return rows;
+    }
+
+    /**
+     * @throws Rejection if a scan of these rows could not be planned
+     */
+    void checkFiles(DamageCheck check, DamageCheck.Rows rows)
+    {
+        Optional<String> damage = check.checkOrFail(session, view, rows).damage();
+        if (damage.isPresent()) {
+            throw DAMAGED.because(damage.get());
+        }
     }
 
     private boolean isOpenToUser(SourceState source)

@@ -1,6 +1,8 @@
 package io.trino.plugin.icebergmv.schedule;
 
 import com.google.inject.Inject;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import io.airlift.log.Logger;
 import io.trino.jdbc.NonRegisteringTrinoDriver;
 import io.trino.jdbc.TrinoConnection;
@@ -12,6 +14,7 @@ import io.trino.plugin.icebergmv.refresh.run.RefreshLog;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRequest;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTickets;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
+import io.trino.plugin.icebergmv.view.FileFault;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewErrorCode;
 import io.trino.spi.ErrorCodeSupplier;
@@ -50,6 +53,11 @@ public final class RefreshClient
     private static final Logger log = Logger.get(RefreshClient.class);
 
     private static final String SOURCE = "iceberg_mv";
+    // The failure has set the damaged view aside, so the next attempt reads none of its files
+    private static final RetryPolicy<Object> AFTER_DAMAGE = RetryPolicy.builder()
+            .handleIf(failure -> failure instanceof TrinoException known && FileFault.reportedBy(known).isPresent())
+            .withMaxAttempts(2)
+            .build();
     private static final Pattern DRIVER_PREFIX = Pattern.compile("^Query failed \\(#\\w+\\): ");
 
     private final NonRegisteringTrinoDriver driver = new NonRegisteringTrinoDriver() {};
@@ -101,7 +109,7 @@ public final class RefreshClient
         long startMillis = System.currentTimeMillis();
         AtomicReference<String> queryId = new AtomicReference<>("not_submitted_" + startMillis);
         try {
-            submit(request, owner, timeZone, locale, queryId::set);
+            Failsafe.with(AFTER_DAMAGE).run(() -> submit(request, owner, timeZone, locale, queryId::set));
         }
         catch (TrinoException e) {
             if (!request.isWithdrawn().getAsBoolean() && !e.getErrorCode().equals(StandardErrorCode.SERVER_STARTING_UP.toErrorCode())) {

@@ -2,8 +2,8 @@ package io.trino.plugin.icebergmv.schedule;
 
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
-import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import org.weakref.jmx.Managed;
 
@@ -38,7 +38,8 @@ public final class ViewStats
     private View measure(ViewEntry entry, Freshness freshness, Instant now)
     {
         Duration staleness = freshness.staleness(freshness.staleSince(entry), now).orElse(Duration.ZERO);
-        return new View(entry instanceof DamagedView, freshness.status(), staleness, timetable.schedule(entry.name()));
+        boolean isDamaged = !(entry instanceof MaterializedView view) || view.damage().isPresent();
+        return new View(isDamaged, freshness.status(), staleness, timetable.schedule(entry.name()));
     }
 
     @Managed

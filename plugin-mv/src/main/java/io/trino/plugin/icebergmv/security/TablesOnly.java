@@ -124,7 +124,7 @@ public final class TablesOnly
         }
         catch (TrinoException _) {
             // Unregistering is the way out for a table that cannot be read
-            return directory.find(name).isPresent() || store.isMarkedAsView(name);
+            return directory.find(name).isPresent() || store.isMarkedAsView(session, name);
         }
     }
 

@@ -44,7 +44,7 @@ final class FreshnessTable
                         .map(snapshot -> snapshot.summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP))
                         .map(Long::parseLong)),
                 text("owner", row -> row.view().map(view -> view.definition().owner())),
-                text("error", row -> row.report().entry() instanceof DamagedView damaged ? damaged.message() : row.view().flatMap(MaterializedView::stateError))));
+                text("error", row -> row.report().entry() instanceof DamagedView damaged ? damaged.message() : row.view().flatMap(view -> view.stateError().or(view::damage)))));
     }
 
     @Override

@@ -103,7 +103,7 @@ public final class FreshnessCheck
                     : "The view was replaced and has not been refreshed since"));
         }
         if (view.intactState().isEmpty()) {
-            return Freshness.unreadable("Something other than a refresh changed the view's table");
+            return Freshness.unreadable(view.damage().orElse("Something other than a refresh changed the view's table"));
         }
         return apartFromUpstream(view, view.state().orElseThrow());
     }

@@ -55,8 +55,17 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
     public Optional<RefreshState> intactState()
     {
         return state.filter(refresh -> SnapshotLineage.haveSameRows(table, refreshedSnapshotId(), SnapshotLineage.currentSnapshotId(table)) &&
+                damage().isEmpty() &&
                 hasColumnsOfRefresh() &&
                 refresh.contents().snapshotIds().values().stream().allMatch(snapshotId -> table.snapshot(snapshotId) != null));
+    }
+
+    /**
+     * Why the view is set aside until a refresh rebuilds it.
+     */
+    public Optional<String> damage()
+    {
+        return Damage.causeIn(table).map("The view is set aside until a refresh rebuilds it, because %s"::formatted);
     }
 
     public boolean isOwnedBy(ConnectorSession session)

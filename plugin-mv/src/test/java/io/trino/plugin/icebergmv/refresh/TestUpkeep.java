@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.catalog.OpenReads;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewStore;
 import io.trino.plugin.icebergmv.changes.LiveFile;
+import io.trino.plugin.icebergmv.refresh.commit.AbandonedFiles;
 import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
@@ -97,7 +98,8 @@ final class TestUpkeep
                 new OpenReads(),
                 service(server(), IcebergFileSystemFactory.class),
                 new RefreshStats(),
-                new IcebergConfig().setMaterializedViewRefreshSnapshotRetentionPeriod(Duration.ZERO));
+                new IcebergConfig().setMaterializedViewRefreshSnapshotRetentionPeriod(Duration.ZERO),
+                service(server(), AbandonedFiles.class));
         MaterializedView view = ViewEntry.read(new SchemaTableName(lake.schema(), "totals"), table.operations().current()).orElseThrow().usable();
 
         try (Outage _ = S3.refuse(request -> request.operation().equals("DELETE"))) {

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.catalog.glue;
 
+import io.trino.plugin.icebergmv.catalog.EntryMarks;
 import software.amazon.awssdk.core.SdkRequest;
 import software.amazon.awssdk.core.interceptor.Context;
 import software.amazon.awssdk.core.interceptor.ExecutionAttributes;
@@ -16,7 +17,7 @@ public final class GlueArchiveSkipper
     @Override
     public SdkRequest modifyRequest(Context.ModifyRequest context, ExecutionAttributes attributes)
     {
-        if (context.request() instanceof UpdateTableRequest update && update.tableInput().parameters().containsKey(GlueEntries.VIEW_PARAMETER)) {
+        if (context.request() instanceof UpdateTableRequest update && update.tableInput().parameters().containsKey(EntryMarks.VIEW_PARAMETER)) {
             return update.toBuilder().skipArchive(true).build();
         }
         return context.request();

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.catalog.glue;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Maps;
 import io.trino.plugin.iceberg.catalog.glue.GlueIcebergUtil;
+import io.trino.plugin.icebergmv.catalog.EntryMarks;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
@@ -26,11 +27,6 @@ import static org.apache.iceberg.BaseMetastoreTableOperations.METADATA_LOCATION_
  */
 final class GlueEntries
 {
-    /**
-     * Only a hint, since a commit by Trino's own connector drops it.
-     */
-    static final String VIEW_PARAMETER = "iceberg_mv";
-
     private static final int MAX_COLUMN_COMMENT_BYTES = 255;
     private static final CharMatcher CONTROL = CharMatcher.inRange('\0', '\u001F').or(CharMatcher.inRange('\uFFFE', '\uFFFF'));
 
@@ -39,7 +35,7 @@ final class GlueEntries
     static TableInput toInput(TypeManager typeManager, String name, Optional<String> owner, TableMetadata metadata, String metadataLocation, Map<String, String> parameters)
     {
         Map<String, String> marked = new HashMap<>(parameters);
-        marked.put(VIEW_PARAMETER, "true");
+        marked.put(EntryMarks.VIEW_PARAMETER, "true");
         // Trino omits every column if Glue would refuse one comment, and Athena needs the columns
         Schema shortened = new Schema(metadata.schema().columns().stream()
                 .map(column -> NestedField.from(column).withDoc(column.doc() == null ? null : fitComment(column.doc())).build())

@@ -8,7 +8,11 @@ import io.trino.plugin.hive.TrinoViewUtil;
 import io.trino.plugin.hive.metastore.glue.GlueConverter;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.encryption.EncryptionManagerFactory;
+import io.trino.plugin.icebergmv.catalog.EntryMarks;
+import io.trino.plugin.icebergmv.catalog.MetadataFiles;
 import io.trino.plugin.icebergmv.catalog.ViewStore;
+import io.trino.plugin.icebergmv.catalog.ViewStore.Hint;
+import io.trino.plugin.icebergmv.catalog.ViewStore.ListedTable;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.spi.connector.ConnectorSession;
@@ -85,9 +89,11 @@ public final class GlueViewStore
     }
 
     @Override
-    public boolean isMarkedAsView(SchemaTableName name)
+    public boolean isMarkedAsView(ConnectorSession session, SchemaTableName name)
     {
-        return glue.find(name).filter(GlueViewStore::isMarked).isPresent();
+        return glue.find(name)
+                .filter(entry -> EntryMarks.isView(entry.parameters(), location -> metadataFiles.read(metadataFiles.io(session), location)))
+                .isPresent();
     }
 
     @Override
@@ -129,7 +135,7 @@ public final class GlueViewStore
 
     private static boolean isMarked(Table entry)
     {
-        return entry.parameters().containsKey(GlueEntries.VIEW_PARAMETER);
+        return entry.parameters().containsKey(EntryMarks.VIEW_PARAMETER);
     }
 
     private record EntryId(SchemaTableName name, Optional<Instant> created) {}

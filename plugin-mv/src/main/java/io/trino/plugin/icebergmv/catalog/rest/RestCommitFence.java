@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.catalog.rest;
 
 import io.trino.plugin.icebergmv.catalog.StagedTable;
+import io.trino.plugin.icebergmv.view.Damage;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
@@ -22,6 +23,10 @@ public final class RestCommitFence
     public static void add(StagedTable staged, TableMetadata base)
     {
         if (staged.current().changes().isEmpty() || !Objects.equals(staged.current().ref(MAIN_BRANCH), base.ref(MAIN_BRANCH))) {
+            return;
+        }
+        // A new snapshot starts from the manifests of the last
+        if (Damage.causeIn(staged.current()).isPresent()) {
             return;
         }
         AppendFiles fence = staged.table().newFastAppend().set(FENCE_SUMMARY_KEY, "true");

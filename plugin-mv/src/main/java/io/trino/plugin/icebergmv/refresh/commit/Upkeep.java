@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.catalog.OpenReads;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.catalog.ViewStore;
 import io.trino.plugin.icebergmv.refresh.RefreshStats;
+import io.trino.plugin.icebergmv.view.FileFault;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.connector.ConnectorSession;
@@ -21,10 +22,13 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.io.FileIO;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -52,9 +56,17 @@ public final class Upkeep
     private final RefreshStats stats;
     private final Duration retention;
     private final int maxExpired;
+    private final AbandonedFiles abandonedFiles;
 
     @Inject
-    public Upkeep(ViewStore store, ViewDirectory directory, OpenReads openReads, IcebergFileSystemFactory fileSystemFactory, RefreshStats stats, IcebergConfig config)
+    public Upkeep(
+            ViewStore store,
+            ViewDirectory directory,
+            OpenReads openReads,
+            IcebergFileSystemFactory fileSystemFactory,
+            RefreshStats stats,
+            IcebergConfig config,
+            AbandonedFiles abandonedFiles)
     {
         this.store = store;
         this.directory = directory;
@@ -63,6 +75,7 @@ public final class Upkeep
         this.stats = stats;
         this.retention = config.getMaterializedViewRefreshSnapshotRetentionPeriod().toJavaTime();
         this.maxExpired = config.getMaterializedViewRefreshMaxSnapshotsToExpire();
+        this.abandonedFiles = abandonedFiles;
     }
 
     public void afterCommit(ConnectorSession session, MaterializedView view, FileIO io, List<String> unusedFiles)
@@ -76,23 +89,44 @@ public final class Upkeep
             log.warn(e, "Cannot delete the unused files of the refresh of %s", view.name());
         }
         try {
-            List<Long> expired = expiredSnapshots(view.table());
-            if (!expired.isEmpty()) {
-                ExpireSnapshots expiry = new BaseTable(store.operations(session, view.name()), view.name().toString(), _ -> {}).expireSnapshots()
-                        .expireOlderThan(0)
-                        .cleanExpiredMetadata(true);
-                expired.forEach(expiry::expireSnapshotId);
-                expiry.commit();
-            }
+            expire(session, view);
+            abandonedFiles.deleteIfDue(session, view, io, Instant.now());
         }
-        catch (RuntimeException e) {
+        catch (IOException | RuntimeException e) {
             stats.cleanUpFailed();
             log.warn(e, "Cannot clean up after the refresh of %s", view.name());
         }
     }
 
+    private void expire(ConnectorSession session, MaterializedView view)
+    {
+        List<Long> expired = expiredSnapshots(view.table());
+        if (expired.isEmpty()) {
+            return;
+        }
+        try {
+            expiry(session, view, expired).cleanExpiredMetadata(true).commit();
+        }
+        catch (RuntimeException e) {
+            if (e instanceof CommitFailedException || e instanceof CommitStateUnknownException || FileFault.of(e).isEmpty()) {
+                throw e;
+            }
+            // This way reads no manifest. The files that it leaves count as abandoned
+            log.warn("Expiring snapshots of %s without their files, since a manifest is lost or corrupt: %s", view.name(), e);
+            expiry(session, view, expired).cleanupLevel(ExpireSnapshots.CleanupLevel.NONE).commit();
+        }
+    }
+
+    private ExpireSnapshots expiry(ConnectorSession session, MaterializedView view, List<Long> snapshotIds)
+    {
+        BaseTable table = new BaseTable(store.operations(session, view.name()), view.name().toString(), _ -> {});
+        ExpireSnapshots expiry = table.expireSnapshots().expireOlderThan(0);
+        snapshotIds.forEach(expiry::expireSnapshotId);
+        return expiry;
+    }
+
     /**
-     * For a refresh that is known not to have committed. Trino's writers start each file's name with the query id.
+     * For a refresh that is known not to have committed. Trino's writers put the query id in each file's name.
      */
     public void deleteFilesOfQuery(ConnectorSession session, MaterializedView view, FileIO io)
     {
@@ -102,7 +136,7 @@ public final class Upkeep
             FileIterator files = fileSystem.listFiles(Location.of(view.table().property(TableProperties.WRITE_DATA_LOCATION, view.table().location() + "/data")));
             while (files.hasNext()) {
                 Location location = files.next().location();
-                if (location.fileName().startsWith(session.getQueryId())) {
+                if (location.fileName().contains(session.getQueryId())) {
                     written.add(location);
                 }
             }

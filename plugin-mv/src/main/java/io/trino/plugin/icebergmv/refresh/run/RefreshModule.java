@@ -5,6 +5,8 @@ import com.google.inject.Module;
 import io.trino.plugin.base.session.SessionPropertiesProvider;
 import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.refresh.RefreshStats;
+import io.trino.plugin.icebergmv.refresh.commit.AbandonedFiles;
+import io.trino.plugin.icebergmv.refresh.commit.AbandonedFilesConfig;
 import io.trino.plugin.icebergmv.refresh.commit.DistinctCounts;
 import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlans;
@@ -12,6 +14,7 @@ import io.trino.plugin.icebergmv.refresh.write.WriteResult;
 
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
+import static io.airlift.configuration.ConfigBinder.configBinder;
 import static io.airlift.json.JsonCodecBinder.jsonCodecBinder;
 import static io.trino.plugin.icebergmv.catalog.TransactionScope.TRANSACTION;
 import static org.weakref.jmx.guice.ExportBinder.newExporter;
@@ -27,6 +30,8 @@ public final class RefreshModule
         binder.bind(RefreshTickets.class).in(SINGLETON);
         binder.bind(RefreshTurns.class).in(SINGLETON);
         binder.bind(RefreshServices.class).in(SINGLETON);
+        configBinder(binder).bindConfig(AbandonedFilesConfig.class);
+        binder.bind(AbandonedFiles.class).in(SINGLETON);
         binder.bind(Upkeep.class).in(SINGLETON);
         binder.bind(DistinctCounts.class).in(SINGLETON);
         binder.bind(RefreshPlans.class).in(TRANSACTION);

@@ -27,6 +27,7 @@ import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableVersion;
+import io.trino.spi.connector.MaterializedViewNotFoundException;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
 import io.trino.spi.type.Type;
@@ -35,14 +36,13 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
@@ -72,7 +72,7 @@ public final class PinnedScans
     private final TypeManager typeManager;
     private final Map<Long, Pin> pins = new ConcurrentHashMap<>();
     private final Map<Long, FileScan> fileScans = new ConcurrentHashMap<>();
-    private final Set<Long> openSnapshotIds = new HashSet<>();
+    private final Map<String, OpenReads.Read> readsByUuid = new HashMap<>();
     private boolean closed;
 
     @Inject
@@ -92,7 +92,7 @@ public final class PinnedScans
         RefreshState state = view.intactState().orElseThrow(() -> new TrinoException(INVALID_VIEW, "Materialized view %s has no stored rows".formatted(view.name())));
         // Another engine's compaction keeps the rows, but drops their zones and alters what its format cannot hold
         OptionalLong snapshotId = state.contents().needsOwnFiles() ? view.refreshedSnapshotId() : SnapshotLineage.currentSnapshotId(view.table());
-        keepOpen(snapshotId);
+        keepOpen(view.name(), view.table(), snapshotId);
         FileFields layout = declaredLayout(view);
         if (!state.contents().needsOwnFiles() && layout.columns().stream().allMatch(column -> column.type().equals(column.field().getType()))) {
             return Handles.ofView((IcebergTableHandle) tables.getTableHandle(session, view.name(), Optional.empty(), Optional.empty()), view.table());
@@ -105,7 +105,6 @@ public final class PinnedScans
      */
     public ConnectorTableHandle viewRowsWithState(ConnectorSession session, MaterializedView view, List<Type> stateTypes)
     {
-        keepOpen(view.refreshedSnapshotId());
         FileFields layout = FileFields.visible(view.table().schema(), view.definition().columnTypes(typeManager), stateTypes, typeManager);
         return allFiles(session, view.name(), view.refreshedSnapshotId(), layout, view.intactState().orElseThrow().rowCount());
     }
@@ -139,7 +138,7 @@ public final class PinnedScans
         TableMetadata table = table(session, name).operations().current();
         boolean isView = StoredFormat.isView(table);
         if (isView) {
-            keepOpen(snapshotId);
+            keepOpen(name, table, snapshotId);
         }
         // Iceberg binds a filter on an earlier snapshot to that snapshot's column names
         boolean hasOtherSchema = snapshotId.isPresent() &&
@@ -169,7 +168,6 @@ public final class PinnedScans
      */
     public String storedRows(ConnectorSession session, MaterializedView view, FileFields layout, List<FileChange> files, long rows)
     {
-        keepOpen(view.refreshedSnapshotId());
         Map<String, ColumnHandle> columns = new LinkedHashMap<>();
         for (FileColumn column : layout.columns()) {
             String name = Inputs.column(columns.size());
@@ -195,8 +193,8 @@ public final class PinnedScans
     public synchronized void close()
     {
         closed = true;
-        openSnapshotIds.forEach(openReads::close);
-        openSnapshotIds.clear();
+        readsByUuid.values().forEach(OpenReads.Read::close);
+        readsByUuid.clear();
     }
 
     public FileScan fileScan(FileScanHandle handle)
@@ -218,7 +216,12 @@ public final class PinnedScans
         long token = newToken();
         fileScans.put(token, scan);
         TableMetadata table = scan.table().operations().current();
-        return new FileScanHandle(token, description, Handles.of(name, table, SnapshotLineage.currentSnapshotId(table), scan.fileSchema()));
+        IcebergTableHandle handle = Handles.of(name, table, SnapshotLineage.currentSnapshotId(table), scan.fileSchema());
+        if (!StoredFormat.isView(table)) {
+            return new FileScanHandle(token, description, handle);
+        }
+        keepOpen(name, table, OptionalLong.empty());
+        return new FileScanHandle(token, description, Handles.ofView(handle, table));
     }
 
     private String pin(ConnectorSession session, SchemaTableName name, ConnectorTableHandle handle)
@@ -248,9 +251,14 @@ public final class PinnedScans
     }
 
     // A cancelled query's analysis goes on after its transaction has ended
-    private synchronized void keepOpen(OptionalLong snapshotId)
+    private synchronized void keepOpen(SchemaTableName name, TableMetadata view, OptionalLong snapshotId)
     {
-        snapshotId.stream().filter(id -> !closed && openSnapshotIds.add(id)).forEach(openReads::open);
+        if (!closed) {
+            OpenReads.Read read = readsByUuid.computeIfAbsent(
+                    view.uuid(),
+                    _ -> openReads.open(view).orElseThrow(() -> new MaterializedViewNotFoundException(name)));
+            snapshotId.ifPresent(read::keep);
+        }
     }
 
     private static Map<String, ColumnHandle> byName(FileFields layout)

@@ -1,4 +1,4 @@
-package io.trino.plugin.icebergmv.catalog.glue;
+package io.trino.plugin.icebergmv.catalog;
 
 import com.google.common.cache.Cache;
 import com.google.common.util.concurrent.UncheckedExecutionException;
@@ -38,12 +38,12 @@ public final class MetadataFiles
         this.fileIoFactory = fileIoFactory;
     }
 
-    FileIO io(ConnectorSession session)
+    public FileIO io(ConnectorSession session)
     {
         return fileIoFactory.create(fileSystemFactory.create(session), isUseFileSizeFromMetadata(session));
     }
 
-    TableMetadata read(FileIO io, String location)
+    public TableMetadata read(FileIO io, String location)
     {
         try {
             return uncheckedCacheGet(cache, location, () -> TableMetadataParser.read(io, location));

@@ -1,0 +1,209 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import com.google.common.base.Throwables;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.Lists;
+import com.google.common.hash.HashCode;
+import com.google.common.hash.Hashing;
+import com.google.common.util.concurrent.UncheckedExecutionException;
+import com.google.inject.Inject;
+import io.airlift.concurrent.BoundedExecutor;
+import io.trino.plugin.iceberg.ForIcebergMetadata;
+import io.trino.plugin.icebergmv.view.FileFault;
+import io.trino.spi.TrinoException;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
+import static io.trino.plugin.base.util.ExecutorUtil.processWithAdditionalThreads;
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_FILESYSTEM_ERROR;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * Reads the manifests of a view, and tells damage from a fault of the storage, which is thrown as it is.
+ */
+public final class Manifests
+{
+    private static final int MAX_MANIFESTS = 100_000;
+    private static final int PARALLELISM = 16;
+    // A scan might leave a manifest unread, and a large one is not cached
+    private static final long MAX_REREAD_BYTES = 1 << 20;
+
+    private final ExecutorService executor;
+    // Of the manifests that were parsed whole. Parsing costs far more than taking the bytes from Trino's cache
+    private final Cache<String, HashCode> checksums = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(MAX_MANIFESTS));
+
+    @Inject
+    public Manifests(@ForIcebergMetadata ExecutorService executor)
+    {
+        this.executor = executor;
+    }
+
+    /**
+     * @throws DamageException unless a scan of the snapshots can be planned
+     */
+    void check(FileIO io, TableMetadata table, Collection<Snapshot> snapshots)
+    {
+        List<Runnable> firstReads = new ArrayList<>();
+        for (ManifestFile manifest : list(io, snapshots)) {
+            HashCode known = checksums.getIfPresent(manifest.path());
+            if (known == null || (manifest.length() <= MAX_REREAD_BYTES && !known.equals(checksum(io, manifest)))) {
+                firstReads.add(() -> {
+                    read(io, table, manifest, _ -> {});
+                    checksums.put(manifest.path(), checksum(io, manifest));
+                });
+            }
+        }
+        runAll(firstReads);
+    }
+
+    /**
+     * Asks the storage, since a cache can outlive a file.
+     *
+     * @throws DamageException if a manifest or a list of them is gone
+     */
+    void checkExist(FileIO io, Collection<Snapshot> snapshots)
+    {
+        Stream<String> lists = snapshots.stream().map(Snapshot::manifestListLocation).filter(Objects::nonNull).distinct();
+        runAll(Stream.concat(lists, list(io, snapshots).stream().map(ManifestFile::path))
+                .<Runnable>map(location -> () -> requireExists(io, location))
+                .toList());
+    }
+
+    /**
+     * Gives each manifest list, manifest, data file and delete file of the snapshots, with its size if that is on record.
+     *
+     * @throws DamageException if some cannot be known
+     */
+    public void forEachFile(FileIO io, TableMetadata table, Collection<Snapshot> snapshots, BiConsumer<String, OptionalLong> action)
+    {
+        snapshots.stream().map(Snapshot::manifestListLocation).filter(Objects::nonNull).forEach(list -> action.accept(list, OptionalLong.empty()));
+        for (ManifestFile manifest : list(io, snapshots)) {
+            action.accept(manifest.path(), OptionalLong.of(manifest.length()));
+            read(io, table, manifest, file -> action.accept(file.location(), OptionalLong.of(file.fileSizeInBytes())));
+        }
+    }
+
+    private static Set<ManifestFile> list(FileIO io, Collection<Snapshot> snapshots)
+    {
+        Set<ManifestFile> all = new LinkedHashSet<>();
+        for (Snapshot snapshot : snapshots) {
+            String location = requireNonNullElse(snapshot.manifestListLocation(), "");
+            List<ManifestFile> manifests = reading(io, location, () -> snapshot.allManifests(io));
+            // Avro takes a file that was cut short for one with fewer entries
+            if (manifests.isEmpty() && hasFiles(snapshot)) {
+                throw new DamageException(FileFault.CORRUPT, List.of(location));
+            }
+            all.addAll(manifests);
+        }
+        return all;
+    }
+
+    private static boolean hasFiles(Snapshot snapshot)
+    {
+        return snapshot.summary() != null && !snapshot.summary().getOrDefault(SnapshotSummary.TOTAL_DATA_FILES_PROP, "0").equals("0");
+    }
+
+    private static void read(FileIO io, TableMetadata table, ManifestFile manifest, Consumer<ContentFile<?>> action)
+    {
+        int count = reading(io, manifest.path(), () -> {
+            int files = 0;
+            try (ManifestReader<? extends ContentFile<?>> reader = manifest.content() == ManifestContent.DATA
+                    ? ManifestFiles.read(manifest, io, table.specsById())
+                    : ManifestFiles.readDeleteManifest(manifest, io, table.specsById())) {
+                for (ContentFile<?> file : reader) {
+                    action.accept(file);
+                    files++;
+                }
+            }
+            return files;
+        });
+        if (count < requireNonNullElse(manifest.addedFilesCount(), 0) + requireNonNullElse(manifest.existingFilesCount(), 0)) {
+            throw new DamageException(FileFault.CORRUPT, List.of(manifest.path()));
+        }
+    }
+
+    private static HashCode checksum(FileIO io, ManifestFile manifest)
+    {
+        return reading(io, manifest.path(), () -> {
+            if (manifest.length() > MAX_REREAD_BYTES) {
+                return HashCode.fromInt(0);
+            }
+            try (InputStream input = io.newInputFile(manifest).newStream()) {
+                return Hashing.crc32c().hashBytes(input.readAllBytes());
+            }
+        });
+    }
+
+    private static <T> T reading(FileIO io, String location, Callable<T> read)
+    {
+        try {
+            return read.call();
+        }
+        catch (Exception e) {
+            Optional<FileFault> fault = FileFault.of(e);
+            if (fault.equals(Optional.of(FileFault.CORRUPT))) {
+                throw new DamageException(FileFault.CORRUPT, List.of(location));
+            }
+            fault.ifPresent(_ -> requireExists(io, location));
+            Throwables.throwIfUnchecked(e);
+            throw new TrinoException(ICEBERG_FILESYSTEM_ERROR, "Cannot read " + location, e);
+        }
+    }
+
+    private static void requireExists(FileIO io, String location)
+    {
+        if (!io.newInputFile(location).exists()) {
+            throw new DamageException(FileFault.LOST, List.of(location));
+        }
+    }
+
+    private void runAll(List<Runnable> tasks)
+    {
+        try {
+            processWithAdditionalThreads(Lists.transform(tasks, Executors::callable), new BoundedExecutor(executor, PARALLELISM));
+        }
+        catch (ExecutionException e) {
+            Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+            throw new UncheckedExecutionException(e.getCause());
+        }
+    }
+
+    /**
+     * Its message completes "The view is set aside, because ...".
+     */
+    static final class DamageException
+            extends RuntimeException
+    {
+        DamageException(FileFault fault, List<String> locations)
+        {
+            super(fault.describe(locations));
+        }
+    }
+}
