@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.changes.Baseline;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.view.Damage;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
@@ -31,6 +32,7 @@ import static io.trino.plugin.icebergmv.common.reason.ReasonCode.SOURCE_COLUMN_C
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.SOURCE_REPLACED;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.SOURCE_VIEW_CHANGED;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STATE_MISSING;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STORED_ROWS_DAMAGED;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.VIEW_CHANGED_OUTSIDE;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
@@ -116,6 +118,10 @@ public sealed interface Backlog
 
     private static Optional<Reason> breakInView(MaterializedView view, InspectedQuery query)
     {
+        Optional<String> damage = Damage.causeIn(view.table());
+        if (damage.isPresent() && view.state().isPresent()) {
+            return Optional.of(STORED_ROWS_DAMAGED.because("The view was set aside, because %s", damage.get()));
+        }
         if (view.state().isEmpty()) {
             return Optional.of(view.stateError()
                     .map(error -> STATE_MISSING.because("%s", error))

@@ -16,6 +16,7 @@ import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan.FilePatch;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
 import io.trino.plugin.icebergmv.scan.Handles;
+import io.trino.plugin.icebergmv.view.Damage;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.RefreshState.Contents;
@@ -120,6 +121,7 @@ public final class RefreshCommit
 
     private long replaceAll(MaterializedView now)
     {
+        staged.update(Damage::clear);
         plan.target().newLayout().ifPresent(layout -> {
             staged.update(layout::replace);
             staged.setDefinition(now.definition().withPendingClustering(Optional.empty()));

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
 import com.google.inject.Inject;
+import io.trino.plugin.icebergmv.catalog.DamageCheck;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewCycles;
 import io.trino.plugin.icebergmv.maintain.Increments;
@@ -28,6 +29,7 @@ public final class RefreshPlans
     private final PinnedScans scans;
     private final Increments increments;
     private final TypeManager typeManager;
+    private final DamageCheck damage;
 
     @Inject
     public RefreshPlans(
@@ -37,7 +39,8 @@ public final class RefreshPlans
             EncryptedSources encryptedSources,
             PinnedScans scans,
             Increments increments,
-            TypeManager typeManager)
+            TypeManager typeManager,
+            DamageCheck damage)
     {
         this.catalog = catalog;
         this.inspector = inspector;
@@ -46,12 +49,23 @@ public final class RefreshPlans
         this.scans = scans;
         this.increments = increments;
         this.typeManager = typeManager;
+        this.damage = damage;
     }
 
     /**
      * @param policy overrides the view's own
      */
     public RefreshPlan plan(ConnectorSession session, MaterializedView view, RefreshRecord started, Optional<RefreshPolicy> policy, FailedRefreshes failures)
+    {
+        RefreshPlan plan = planFor(session, damage.check(session, view, DamageCheck.Rows.ALL), started, policy, failures);
+        if (plan.effect() instanceof RefreshPlan.KeepAll) {
+            MaterializedView stored = damage.checkPastCache(session, view);
+            return stored.damage().isPresent() ? planFor(session, stored, started, policy, failures) : plan;
+        }
+        return plan;
+    }
+
+    private RefreshPlan planFor(ConnectorSession session, MaterializedView view, RefreshRecord started, Optional<RefreshPolicy> policy, FailedRefreshes failures)
     {
         InspectedView inspected = inspector.inspect(session, catalog, view);
         cycles.checkRefresh(session, view, inspected.query().sources());

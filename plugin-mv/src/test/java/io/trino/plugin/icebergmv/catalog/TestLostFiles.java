@@ -1,0 +1,140 @@
+package io.trino.plugin.icebergmv.catalog;
+
+import io.trino.filesystem.memory.MemoryFileSystemCache;
+import io.trino.plugin.icebergmv.testing.GlueLake;
+import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.plugin.icebergmv.testing.Lake.View;
+import io.trino.plugin.icebergmv.testing.aws.GlueError;
+import io.trino.plugin.icebergmv.testing.aws.GlueFault;
+import io.trino.plugin.icebergmv.testing.aws.Injection;
+import io.trino.plugin.icebergmv.testing.aws.S3StandIn;
+import io.trino.plugin.icebergmv.testing.aws.S3StandIn.Outage;
+import io.trino.plugin.icebergmv.view.Damage;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+import static io.trino.plugin.icebergmv.connector.ConnectorServices.service;
+import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
+import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
+import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
+import static io.trino.plugin.icebergmv.testing.GlueLake.S3;
+import static io.trino.plugin.icebergmv.testing.GlueLake.server;
+import static io.trino.plugin.icebergmv.testing.Harm.DELETE;
+import static io.trino.plugin.icebergmv.testing.Harm.OVERWRITE;
+import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
+import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
+import static org.assertj.core.api.Assertions.assertThat;
+
+final class TestLostFiles
+{
+    private static final String QUERY = "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop";
+    private static final String MANIFESTS = ".*\\.avro";
+    private static final String DATA = ".*\\.parquet";
+
+    @RegisterExtension
+    final GlueLake fixture = new GlueLake();
+    private final Lake lake = fixture.lake();
+
+    @Test
+    void testRefreshOfFreshViewFindsWhatTheCacheHides()
+    {
+        View totals = lake.createView("totals", "", QUERY);
+        View above = lake.createView("above", "", "SELECT sum(total) AS total FROM totals");
+        DELETE.inflictBehindCache(server(), location("totals"), MANIFESTS);
+
+        totals.refreshFully("STORED_ROWS_DAMAGED");
+        assertRecovers(lake, "totals", QUERY);
+        above.refreshFully("SNAPSHOT_EXPIRED");
+    }
+
+    @Test
+    void testFullRefreshNeedsNoManifest()
+    {
+        View totals = lake.createView("totals", "", QUERY + " HAVING sum(amount) > 5");
+        OVERWRITE.inflict(server(), location("totals"), MANIFESTS);
+        lake.run("CALL system.refresh_materialized_view('${schema}', 'totals', true)", "INSERT INTO sales VALUES ('a', 10)");
+        totals.refresh(GROUP_AGGREGATE);
+
+        DELETE.inflict(server(), location("totals"), MANIFESTS);
+        lake.run("CREATE OR REPLACE MATERIALIZED VIEW totals AS " + QUERY);
+        assertRecovers(lake, "totals", QUERY);
+    }
+
+    @Test
+    void testIncrementalRefreshMeetsLostFile()
+    {
+        View totals = lake.createView("totals", "", QUERY);
+        lake.run("INSERT INTO sales VALUES ('a', 1)");
+        DELETE.inflict(server(), location("totals"), DATA);
+        lake.assertFails("REFRESH MATERIALIZED VIEW totals").hasMessageContaining("Materialized view %s.totals cannot be read", lake.schema());
+        totals.assertStale("is lost");
+        totals.refreshFully("STORED_ROWS_DAMAGED");
+
+        lake.run("INSERT INTO sales VALUES ('a', 1)");
+        OVERWRITE.inflict(server(), location("totals"), DATA);
+        lake.run("CALL system.refresh_materialized_view('${schema}', 'totals')");
+        totals.assertHistory("state, reason_code", "SUCCEEDED, STORED_ROWS_DAMAGED");
+        assertRecovers(lake, "totals", QUERY);
+    }
+
+    @Test
+    void testLostFileOfEarlierRowsLeavesTheViewInUse()
+    {
+        View totals = lake.createView("totals", "", QUERY);
+        View above = lake.createView("above", "", "SELECT sum(total) AS total FROM totals");
+        DELETE.inflict(server(), location("totals"), DATA);
+        lake.run("INSERT INTO sales VALUES ('a', 1)", "CALL system.refresh_materialized_view('${schema}', 'totals', true)");
+
+        lake.run("CALL system.refresh_materialized_view('${schema}', 'above')");
+        above.assertHistory("state, reason_code", "SUCCEEDED, SNAPSHOT_EXPIRED");
+        lake.assertRows("TABLE above", "22");
+        totals.assertFresh();
+    }
+
+    @Test
+    void testMarkIsCommittedOrElseRemembered()
+    {
+        lake.run("CREATE MATERIALIZED VIEW totals AS " + QUERY, "REFRESH MATERIALIZED VIEW totals");
+        View totals = lake.view("totals", QUERY);
+        DELETE.inflict(server(), location("totals"), MANIFESTS);
+        lake.assertSameRows("TABLE totals", QUERY);
+        assertThat(Damage.causeIn(lake.table("totals").operations().current())).get().asString().contains("is lost");
+        totals.refreshFully("STORED_ROWS_DAMAGED");
+
+        DELETE.inflict(server(), location("totals"), DATA);
+        try (Injection _ = GLUE.injectOnce(callTo("UpdateTable", "totals"), GlueFault.fail(GlueError.accessDenied()))) {
+            lake.assertFails("TABLE totals").hasMessageContaining("is lost");
+            totals.assertStale("set aside");
+        }
+        assertThat(Damage.causeIn(lake.table("totals").operations().current())).isEmpty();
+        lake.assertSameRows("TABLE totals", QUERY);
+        totals.refreshFully("STORED_ROWS_DAMAGED");
+        totals.assertFresh();
+    }
+
+    @Test
+    void testFaultOfTheStorageSetsNothingAside()
+    {
+        View totals = lake.createView("totals", "location = 's3://lake/${schema}/totals'", QUERY);
+        for (String suffix : List.of(".avro", ".parquet")) {
+            Predicate<S3StandIn.Request> files = request -> request.path().contains(lake.schema()) && request.path().endsWith(suffix);
+            for (Supplier<Outage> fault : List.<Supplier<Outage>>of(() -> S3.refuse(files), () -> S3.fail(files))) {
+                service(server(), MemoryFileSystemCache.class).flushCache();
+                try (Outage _ = fault.get()) {
+                    lake.assertFails("TABLE totals").hasMessageNotContaining("rebuild");
+                }
+                totals.assertFresh();
+            }
+        }
+        totals.refresh(NO_OP);
+    }
+
+    private String location(String view)
+    {
+        return lake.table(view).location();
+    }
+}
