@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMultiset;
 import com.google.inject.Key;
 import io.trino.Session;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
+import io.trino.plugin.icebergmv.testing.OneTaskOptimizers;
 import io.trino.server.mv.choice.Verdicts.Verdict;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.spi.QueryId;
@@ -66,14 +67,19 @@ record Client(Session session)
         return new Client(Session.builder(session).setCatalogSessionProperty(session.getCatalog().orElseThrow(), property, value).build());
     }
 
+    Client inOneTask()
+    {
+        return new Client(OneTaskOptimizers.inOneTask(session));
+    }
+
     MaterializedResult run(String sql)
     {
-        return runner().execute(session, sql);
+        return runner().execute(OneTaskOptimizers.sessionFor(sql, session), sql);
     }
 
     MaterializedResult runOnBaseTables(String sql)
     {
-        return with("query_rewrite", "false").run(sql);
+        return with("query_rewrite", "false").inOneTask().run(sql);
     }
 
     void createView(String name, String query)
@@ -84,7 +90,7 @@ record Client(Session session)
     void createView(String name, String clauses, String query)
     {
         run("CREATE OR REPLACE MATERIALIZED VIEW %s %s AS %s".formatted(name, clauses, query));
-        run("REFRESH MATERIALIZED VIEW " + name);
+        inOneTask().run("REFRESH MATERIALIZED VIEW " + name);
     }
 
     Answer ask(String sql)

@@ -2,16 +2,12 @@ package io.trino.server.mv;
 
 import com.google.common.base.Ticker;
 import com.google.common.io.Resources;
-import com.google.inject.Key;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
 import io.trino.testing.DistributedQueryRunner;
 
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.LongSupplier;
-
-import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
-import static io.airlift.configuration.ConfigurationAwareModule.combine;
 
 /**
  * One server with the extension for all test classes, since starting it costs more than most of them do.
@@ -63,7 +59,7 @@ final class RewriteServer
             }
         };
         return LakeQueryRunner.builder()
-                .setAdditionalModule(combine(new ExtensionModule(), binder -> newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setBinding().toInstance(ticker)))
+                .setAdditionalModule(new RewriteInOneTaskModule(ticker))
                 .setSystemAccessControl("file", Map.of("security.config-file", Path.of(Resources.getResource("rewrite-rules.json").toURI()).toString()))
                 .addExtraProperty("query.max-history", "20")
                 .build();

@@ -72,7 +72,7 @@ final class TestBesideStockConnector
     {
         glue = new GlueStandIn();
         // A poll's calls would be counted against whichever statement was running
-        QueryRunner runner = onGlue(glue).addLakeProperty("mv.poll-interval", "1d").build();
+        QueryRunner runner = onGlue(glue).keepSpans().addLakeProperty("mv.poll-interval", "1d").build();
         addStockCatalog(runner, glueCatalog(glue, warehouse(runner)));
         return runner;
     }

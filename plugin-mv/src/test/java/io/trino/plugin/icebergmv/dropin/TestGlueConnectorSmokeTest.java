@@ -35,6 +35,7 @@ final class TestGlueConnectorSmokeTest
             throws Exception
     {
         return withStandardTables(onGlue(new GlueStandIn())
+                .overHttp()
                 .setWorkerCount(2)
                 .addCoordinatorProperty("node-scheduler.include-coordinator", "false")
                 .withExchange("filesystem")

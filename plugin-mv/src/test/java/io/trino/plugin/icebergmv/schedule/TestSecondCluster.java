@@ -99,6 +99,7 @@ final class TestSecondCluster
                 .buildSelfSigned();
         Files.writeString(directory.resolve("trusted.pem"), PemWriter.writeCertificate(certificate));
         cluster = GlueLake.anotherCluster()
+                .overHttp()
                 .addLakeProperty("mv.scheduler.enabled", "false")
                 .setWorkerCount(1)
                 .withExchange("filesystem", exchange())

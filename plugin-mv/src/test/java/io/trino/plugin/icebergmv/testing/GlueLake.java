@@ -136,7 +136,10 @@ public final class GlueLake
     private static QueryRunner start()
     {
         try {
-            QueryRunner runner = builder(own -> own).addLakeProperty("mv.scheduler.enabled", "false").build();
+            QueryRunner runner = builder(own -> own)
+                    .addLakeProperty("mv.scheduler.enabled", "false")
+                    .setAdditionalModule(OneTaskOptimizers.module())
+                    .build();
             runner.installPlugin(new IcebergPlugin());
             runner.createCatalog("stock", "iceberg", catalog(LakeQueryRunner.warehouse(runner)));
             return runner;

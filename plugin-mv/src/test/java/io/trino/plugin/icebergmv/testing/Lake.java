@@ -16,7 +16,6 @@ import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.sql.SqlPath;
-import io.trino.sql.planner.PlanOptimizers;
 import io.trino.testing.MaterializedResult;
 import io.trino.testing.QueryRunner;
 import io.trino.testing.QueryRunner.MaterializedResultWithPlan;
@@ -103,7 +102,8 @@ public final class Lake
     }
 
     /**
-     * The same schema, in a session that runs each query and refresh as one task, which is much quicker on tiny tables. Only for the shared server.
+     * The same schema, in a session that runs each query and refresh as one task, which is much quicker on tiny tables.
+     * A server without {@link OneTaskOptimizers} only uses fewer threads.
      */
     public Lake inOneTask()
     {
@@ -189,7 +189,9 @@ public final class Lake
      */
     public void run(String... statements)
     {
-        Arrays.stream(statements).forEach(this::query);
+        for (String statement : statements) {
+            new Lake(server, OneTaskOptimizers.sessionFor(statement, session)).query(statement);
+        }
     }
 
     public MaterializedResult query(String sql)
@@ -218,7 +220,7 @@ public final class Lake
     public void assertSameRows(String sql, String oracle)
     {
         MaterializedResult actual = query(sql);
-        MaterializedResult expected = query(oracle);
+        MaterializedResult expected = inOneTask().query(oracle);
         assertThat(actual.getTypes()).as(sql).isEqualTo(expected.getTypes());
         assertThat(text(actual)).as(sql).containsExactlyInAnyOrderElementsOf(text(expected));
     }
@@ -235,14 +237,13 @@ public final class Lake
     }
 
     /**
-     * Creates a view that is never inlined, and fills it.
+     * Creates a view that is never inlined, and fills it in one task.
      */
     public View createView(String name, String properties, String query)
     {
         run("CREATE MATERIALIZED VIEW %s WHEN STALE FAIL %s AS %s".formatted(name, properties.isEmpty() ? "" : "WITH (" + properties + ")", query));
-        View view = view(name, query);
-        view.refreshFully("FIRST_REFRESH");
-        return view;
+        inOneTask().view(name, query).refreshFully("FIRST_REFRESH");
+        return view(name, query);
     }
 
     public View createView(String query)
@@ -260,7 +261,7 @@ public final class Lake
 
     public String freshness(String view)
     {
-        return (String) value("SELECT freshness FROM system.mv_freshness WHERE schema_name = '${schema}' AND view_name = '%s'".formatted(view));
+        return freshnessRow("freshness", view);
     }
 
     /**
@@ -271,6 +272,11 @@ public final class Lake
         Injector injector = ((IcebergConnector) server.getCoordinator().getConnector("stock")).getInjector();
         ConnectorSession background = new BackgroundSession(injector.getInstance(new Key<Set<SessionPropertiesProvider>>() {}));
         return injector.getInstance(TrinoCatalogFactory.class).create(background.getIdentity()).loadTable(background, new SchemaTableName(schema, name));
+    }
+
+    private String freshnessRow(String expression, String view)
+    {
+        return (String) inOneTask().value("SELECT %s FROM system.mv_freshness WHERE schema_name = '${schema}' AND view_name = '%s'".formatted(expression, view));
     }
 
     private static List<String> text(MaterializedResult result)
@@ -285,7 +291,7 @@ public final class Lake
         try {
             QueryRunner runner = LakeQueryRunner.builder()
                     .addLakeProperty("iceberg.allowed-extra-properties", "*")
-                    .setAdditionalModule(binder -> binder.bind(PlanOptimizers.class).to(OneTaskOptimizers.class))
+                    .setAdditionalModule(OneTaskOptimizers.module())
                     .build();
             runner.installPlugin(new IcebergPlugin());
             runner.createCatalog("stock", "iceberg", LakeQueryRunner.embeddedCatalog(LakeQueryRunner.warehouse(runner)));
@@ -335,7 +341,7 @@ public final class Lake
 
         public void assertStale(String reason)
         {
-            assertThat((String) value("SELECT freshness || ': ' || coalesce(reason, '') FROM system.mv_freshness WHERE schema_name = '${schema}' AND view_name = '%s'".formatted(name)))
+            assertThat(freshnessRow("freshness || ': ' || coalesce(reason, '')", name))
                     .startsWith("STALE")
                     .contains(reason);
         }
@@ -345,19 +351,20 @@ public final class Lake
          */
         public void assertHistory(String columns, String row)
         {
-            assertRows(lastRefresh(columns), row);
+            inOneTask().assertRows(lastRefresh(columns), row);
         }
 
         private Object refreshed(String column)
         {
             run("REFRESH MATERIALIZED VIEW " + name);
-            assertSameRows("SELECT * FROM " + name, oracle);
-            return value(lastRefresh(column));
+            inOneTask().assertSameRows("SELECT * FROM " + name, oracle);
+            return inOneTask().value(lastRefresh(column));
         }
 
         private String lastRefresh(String columns)
         {
-            return "SELECT %s FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND view_name = '%s' ORDER BY query_id DESC LIMIT 1".formatted(columns, name);
+            return "SELECT %s FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND view_name = '%s' ORDER BY query_id DESC LIMIT 1"
+                    .formatted(columns, name);
         }
     }
 }

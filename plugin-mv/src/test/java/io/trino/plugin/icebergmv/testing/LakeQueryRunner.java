@@ -1,9 +1,11 @@
 package io.trino.plugin.icebergmv.testing;
 
+import com.google.inject.Module;
 import io.airlift.log.Level;
 import io.airlift.log.Logging;
 import io.trino.Session;
 import io.trino.plugin.icebergmv.ExtraCatalogs;
+import io.trino.plugin.icebergmv.testing.inprocess.InProcessTasksModule;
 import io.trino.plugin.tpch.TpchPlugin;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
@@ -16,6 +18,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
 
+import static com.google.inject.util.Modules.EMPTY_MODULE;
 import static io.trino.testing.TestingSession.testSessionBuilder;
 
 /**
@@ -68,6 +71,10 @@ public final class LakeQueryRunner
     {
         private final Map<String, String> lakeProperties = new HashMap<>();
         private Function<Path, Map<String, String>> catalog = LakeQueryRunner::embeddedCatalog;
+        private Map<String, String> tpchProperties = Map.of("tpch.column-naming", "STANDARD", "tpch.double-type-mapping", "DECIMAL");
+        private Module module = EMPTY_MODULE;
+        private boolean overHttp;
+        private boolean keepsSpans;
 
         private Builder()
         {
@@ -93,15 +100,51 @@ public final class LakeQueryRunner
             return this;
         }
 
+        /**
+         * Trino's suites expect TPC-H columns without their prefixes, and doubles in place of decimals.
+         */
+        public Builder withDefaultTpch()
+        {
+            tpchProperties = Map.of();
+            return this;
+        }
+
+        /**
+         * Has the nodes talk by HTTP, as real ones do. That is much slower, and needed to inject failures into tasks.
+         */
+        public Builder overHttp()
+        {
+            overHttp = true;
+            return this;
+        }
+
+        /**
+         * Without this, {@link QueryRunner#getSpans} is empty.
+         */
+        public Builder keepSpans()
+        {
+            keepsSpans = true;
+            return this;
+        }
+
+        @Override
+        public Builder setAdditionalModule(Module module)
+        {
+            this.module = module;
+            return this;
+        }
+
         @Override
         public DistributedQueryRunner build()
                 throws Exception
         {
+            super.setAdditionalModule(overHttp ? module : new InProcessTasksModule(module));
+            addExtraProperty("otel.tracing.sampling-ratio", keepsSpans ? "1" : "0");
             DistributedQueryRunner runner = super.build();
             try {
                 Logging.initialize().setLevel("org.apache.iceberg", Level.WARN);
                 runner.installPlugin(new TpchPlugin());
-                runner.createCatalog("tpch", "tpch", Map.of("tpch.column-naming", "STANDARD", "tpch.double-type-mapping", "DECIMAL"));
+                runner.createCatalog("tpch", "tpch", tpchProperties);
                 runner.installPlugin(ExtraCatalogs.plugin());
                 Map<String, String> properties = new HashMap<>(catalog.apply(Files.createDirectories(warehouse(runner))));
                 // A listing in the background would show in the counts of calls

@@ -1,7 +1,9 @@
 package io.trino.plugin.icebergmv.testing;
 
 import com.google.inject.Inject;
+import com.google.inject.Module;
 import io.trino.Session;
+import io.trino.connector.CatalogHandle;
 import io.trino.cost.CostCalculator;
 import io.trino.cost.CostCalculator.EstimatedExchanges;
 import io.trino.cost.CostComparator;
@@ -22,15 +24,21 @@ import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.optimizations.PlanOptimizer;
 import io.trino.sql.planner.plan.AggregationNode;
 import io.trino.sql.planner.plan.ExchangeNode;
+import io.trino.sql.planner.plan.FilterNode;
+import io.trino.sql.planner.plan.MergeWriterNode;
 import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.TableExecuteNode;
 import io.trino.sql.planner.plan.TableFinishNode;
+import io.trino.sql.planner.plan.TableFunctionProcessorNode;
 import io.trino.sql.planner.plan.TableScanNode;
+import io.trino.sql.planner.plan.TableWriterNode;
 import io.trino.sql.planner.plan.ValuesNode;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.sql.planner.SystemPartitioningHandle.SINGLE_DISTRIBUTION;
@@ -49,6 +57,7 @@ public final class OneTaskOptimizers
         extends PlanOptimizers
 {
     private static final String TAG = "one task";
+    private static final Pattern SOURCE_CHANGE = Pattern.compile("\\s*(CREATE TABLE|INSERT|UPDATE|DELETE|MERGE)\\s");
 
     private final List<PlanOptimizer> singleNode;
     private volatile UnaryOperator<List<PlanOptimizer>> extension = UnaryOperator.identity();
@@ -69,7 +78,13 @@ public final class OneTaskOptimizers
             RuleStatsRecorder rules)
     {
         super(context, config, splits, pages, stats, scalarStats, costs, costsWithExchanges, comparator, tasks, nodes, rules);
-        singleNode = new PlanOptimizers(context, config, true, splits, pages, stats, scalarStats, costs, costsWithExchanges, comparator, tasks, nodes, rules).getPlanOptimizers();
+        singleNode = new PlanOptimizers(context, config, true, splits, pages, stats, scalarStats, costs, costsWithExchanges, comparator, tasks, nodes, rules)
+                .getPlanOptimizers();
+    }
+
+    public static Module module()
+    {
+        return binder -> binder.bind(PlanOptimizers.class).to(OneTaskOptimizers.class);
     }
 
     public void extendWith(UnaryOperator<List<PlanOptimizer>> extension)
@@ -91,6 +106,14 @@ public final class OneTaskOptimizers
                 .build();
     }
 
+    /**
+     * One task for a statement that only fills or changes a source, since no test of views depends on how Trino stages that.
+     */
+    public static Session sessionFor(String statement, Session session)
+    {
+        return SOURCE_CHANGE.matcher(statement).lookingAt() ? inOneTask(session) : session;
+    }
+
     @Override
     public List<PlanOptimizer> getPlanOptimizers()
     {
@@ -105,11 +128,11 @@ public final class OneTaskOptimizers
     }
 
     /**
-     * Trino schedules a stage by its scans, so what insists on a node of its own must stand apart from them.
+     * Trino schedules a stage by its scans, which must be of one catalog. Other scans, and what insists on a node of its own, must stand apart from them.
      */
     private static PlanNode stage(PlanNode root, PlanNodeIdAllocator ids)
     {
-        return cut(root, ids, scans(root) ? node -> broadcast(node, ids) : node -> node);
+        return cut(root, ids, firstCatalog(root));
     }
 
     // Trino refuses a stage that starts with a broadcast, so no rows come before it
@@ -126,25 +149,83 @@ public final class OneTaskOptimizers
                 Optional.empty());
     }
 
-    private static PlanNode cut(PlanNode node, PlanNodeIdAllocator ids, UnaryOperator<PlanNode> apart)
+    private static PlanNode cut(PlanNode node, PlanNodeIdAllocator ids, Optional<CatalogHandle> scanned)
     {
         if (endsStage(node)) {
             ExchangeNode source = gatheringExchange(ids.getNextId(), REMOTE, stage(getOnlyElement(node.getSources()), ids));
-            return apart.apply(node.replaceChildren(List.of(gatheringExchange(ids.getNextId(), LOCAL, source))));
+            PlanNode end = node.replaceChildren(List.of(gatheringExchange(ids.getNextId(), LOCAL, source)));
+            return scanned.isPresent() ? broadcast(end, ids) : end;
         }
-        if (node instanceof ValuesNode values && values.getRowCount() > 0) {
-            return apart.apply(node);
+        // A dynamic filter must stay with its scan
+        PlanNode leaf = node instanceof FilterNode filter ? filter.getSource() : node;
+        boolean scansAnotherCatalog = catalogOf(leaf).isPresent() && !catalogOf(leaf).equals(scanned);
+        boolean hasConstants = node instanceof ValuesNode values && values.getRowCount() > 0;
+        if (scansAnotherCatalog || (hasConstants && scanned.isPresent())) {
+            return broadcast(node, ids);
         }
-        return node.replaceChildren(node.getSources().stream().map(source -> cut(source, ids, apart)).toList());
+        return withoutWritePartitioning(node.replaceChildren(node.getSources().stream().map(source -> cut(source, ids, scanned)).toList()));
     }
 
-    private static boolean scans(PlanNode node)
+    /**
+     * A writer that gets all rows has each partition to itself. If it still asked for them, Trino would refuse to put it in a stage with scans or constants.
+     */
+    private static PlanNode withoutWritePartitioning(PlanNode node)
     {
-        return node instanceof TableScanNode || (!endsStage(node) && node.getSources().stream().anyMatch(OneTaskOptimizers::scans));
+        return switch (node) {
+            case TableWriterNode writer -> new TableWriterNode(
+                    writer.getId(),
+                    writer.getSource(),
+                    writer.getTarget(),
+                    writer.getRowCountSymbol(),
+                    writer.getFragmentSymbol(),
+                    writer.getColumns(),
+                    writer.getColumnNames(),
+                    Optional.empty(),
+                    writer.getStatisticsAggregation(),
+                    writer.getStatisticsAggregationDescriptor());
+            case TableExecuteNode writer -> new TableExecuteNode(
+                    writer.getId(),
+                    writer.getSource(),
+                    writer.getTarget(),
+                    writer.getRowCountSymbol(),
+                    writer.getFragmentSymbol(),
+                    writer.getColumns(),
+                    writer.getColumnNames(),
+                    Optional.empty());
+            case MergeWriterNode writer -> new MergeWriterNode(
+                    writer.getId(),
+                    writer.getSource(),
+                    writer.getTarget(),
+                    writer.getProjectedSymbols(),
+                    Optional.empty(),
+                    writer.getOutputSymbols());
+            default -> node;
+        };
+    }
+
+    private static Optional<CatalogHandle> firstCatalog(PlanNode node)
+    {
+        if (endsStage(node)) {
+            return Optional.empty();
+        }
+        return catalogOf(node).or(() -> node.getSources().stream().flatMap(source -> firstCatalog(source).stream()).findFirst());
+    }
+
+    /**
+     * The catalog whose splits the node reads. A table function without input is scheduled as a scan is.
+     */
+    private static Optional<CatalogHandle> catalogOf(PlanNode node)
+    {
+        return switch (node) {
+            case TableScanNode scan -> Optional.of(scan.getTable().catalogHandle());
+            case TableFunctionProcessorNode function when function.getSource().isEmpty() -> Optional.of(function.getHandle().catalogHandle());
+            default -> Optional.empty();
+        };
     }
 
     private static boolean endsStage(PlanNode node)
     {
-        return node instanceof TableFinishNode || (node instanceof AggregationNode aggregation && aggregation.getStep() == FINAL && aggregation.hasEmptyGroupingSet());
+        return node instanceof TableFinishNode
+                || (node instanceof AggregationNode aggregation && aggregation.getStep() == FINAL && aggregation.hasEmptyGroupingSet());
     }
 }

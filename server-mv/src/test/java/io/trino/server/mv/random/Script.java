@@ -76,22 +76,14 @@ final class Script
             }
         });
         Session session = builder.setSystemProperty("task_concurrency", "2").build();
-        if (!settings.staged()) {
-            try {
-                Session plainWrites = Session.builder(session)
-                        .setSystemProperty("use_preferred_write_partitioning", "false")
-                        .setCatalogSessionProperty(CATALOG, "collect_extended_statistics_on_write", "false")
-                        .build();
-                return server.run(OneTaskOptimizers.inOneTask(plainWrites), sql);
-            }
-            catch (StatementFailure e) {
-                // Some plans, such as a bucketed write of constants, need stages. They are refused before they start
-                if (!e.summary().contains("Cannot overwrite")) {
-                    throw e;
-                }
-            }
+        if (settings.staged()) {
+            return server.run(session, sql);
         }
-        return server.run(session, sql);
+        Session plainWrites = Session.builder(session)
+                .setSystemProperty("use_preferred_write_partitioning", "false")
+                .setCatalogSessionProperty(CATALOG, "collect_extended_statistics_on_write", "false")
+                .build();
+        return server.run(OneTaskOptimizers.inOneTask(plainWrites), sql);
     }
 
     void changeSource(String sql)

@@ -1,6 +1,7 @@
 package io.trino.server.mv.random;
 
 import com.google.inject.Key;
+import io.airlift.testing.TestingTicker;
 import io.trino.Session;
 import io.trino.client.direct.DirectTrinoClient;
 import io.trino.client.direct.DirectTrinoClient.QueryResultsListener;
@@ -10,6 +11,7 @@ import io.trino.execution.QueryState;
 import io.trino.operator.DirectExchangeClientSupplier;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
 import io.trino.server.SessionContext;
+import io.trino.server.mv.RewriteInOneTaskModule;
 import io.trino.server.mv.choice.Verdicts.Verdict;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.testing.TestingTrinoServer;
@@ -36,10 +38,8 @@ final class Server
             throws Exception
     {
         runner = LakeQueryRunner.builder()
-                .setAdditionalModule(new RewriteInOneTaskModule())
+                .setAdditionalModule(new RewriteInOneTaskModule(new TestingTicker()))
                 .addExtraProperty("query.max-history", "20")
-                // The runner would keep the spans of all the queries that go past it
-                .addExtraProperty("otel.tracing.sampling-ratio", "0")
                 .build();
         TestingTrinoServer coordinator = runner.getCoordinator();
         client = new DirectTrinoClient(

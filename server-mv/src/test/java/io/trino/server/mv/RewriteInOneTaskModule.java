@@ -1,4 +1,4 @@
-package io.trino.server.mv.random;
+package io.trino.server.mv;
 
 import com.google.common.base.Ticker;
 import com.google.inject.AbstractModule;
@@ -9,22 +9,24 @@ import com.google.inject.Singleton;
 import com.google.inject.util.Modules;
 import io.airlift.configuration.ConfigurationAwareModule;
 import io.airlift.configuration.ConfigurationFactory;
-import io.airlift.testing.TestingTicker;
 import io.trino.plugin.icebergmv.testing.OneTaskOptimizers;
-import io.trino.server.mv.ExtensionModule;
-import io.trino.server.mv.ForRewrite;
-import io.trino.server.mv.ViewRewriter;
 import io.trino.sql.planner.PlanOptimizers;
 
 import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
 
 /**
- * The extension, in front of {@link OneTaskOptimizers}. Its clock stands still, so no verdict depends on the machine's speed.
+ * The extension, in front of {@link OneTaskOptimizers}. Its clock is the test's, so no verdict depends on the machine's speed.
  */
-final class RewriteInOneTaskModule
+public final class RewriteInOneTaskModule
         implements ConfigurationAwareModule
 {
     private final ExtensionModule extension = new ExtensionModule();
+    private final Ticker clock;
+
+    public RewriteInOneTaskModule(Ticker clock)
+    {
+        this.clock = clock;
+    }
 
     @Override
     public void setConfigurationFactory(ConfigurationFactory configurationFactory)
@@ -36,7 +38,7 @@ final class RewriteInOneTaskModule
     public void configure(Binder binder)
     {
         binder.install(Modules.override(extension).with(new Optimizers()));
-        newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setBinding().toInstance(new TestingTicker());
+        newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setBinding().toInstance(clock);
     }
 
     private static final class Optimizers
