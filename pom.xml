@@ -25,6 +25,9 @@
         <dep.iceberg.version>1.11.0</dep.iceberg.version>
         <dep.trino.version>483</dep.trino.version>
 
+        <!-- The JUnit tag of the tests that only bin/test's long runs include -->
+        <excludedGroups>long</excludedGroups>
+
         <root.directory>${maven.multiModuleProjectDirectory}</root.directory>
     </properties>
 

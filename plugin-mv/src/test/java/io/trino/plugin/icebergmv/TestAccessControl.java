@@ -19,6 +19,7 @@ import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import org.apache.iceberg.BaseTable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,6 +37,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 /**
  * The users are those of access-rules.json.
  */
+@Tag("quick")
 final class TestAccessControl
 {
     private static final String REFRESH = "REFRESH MATERIALIZED VIEW totals";

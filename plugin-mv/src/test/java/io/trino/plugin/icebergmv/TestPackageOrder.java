@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
@@ -11,6 +12,7 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static java.util.stream.Stream.concat;
 
+@Tag("quick")
 final class TestPackageOrder
 {
     private static final String ROOT = IcebergMvPlugin.class.getPackageName();

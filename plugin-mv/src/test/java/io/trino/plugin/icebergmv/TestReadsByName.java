@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv;
 
 import io.trino.Session;
 import io.trino.plugin.icebergmv.testing.Lake;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+@Tag("quick")
 final class TestReadsByName
 {
     private static final String NO_VERSION = "cannot be read at a version";

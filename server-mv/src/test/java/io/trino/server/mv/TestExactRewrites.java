@@ -1,10 +1,12 @@
 package io.trino.server.mv;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * A view is used only where its values are the very ones that the query would compute.
  */
+@Tag("quick")
 final class TestExactRewrites
 {
     @Test

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.common.protocol.Request;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
@@ -18,6 +19,7 @@ import static io.trino.spi.type.BigintType.BIGINT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+@Tag("quick")
 final class TestProtocol
 {
     private static final Request.Open OPEN = new Request.Open("version", List.of(BIGINT), List.of(), List.of(0, 2));

@@ -2,6 +2,7 @@ package io.trino.server.mv;
 
 import io.trino.server.mv.Client.Answer;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -13,6 +14,7 @@ import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
  * Where in a statement, and for whom, one view is used.
  */
 @TestInstance(PER_CLASS)
+@Tag("quick")
 final class TestStatements
 {
     private static final String TOTAL = "SELECT sum(qty) FROM sales";

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.catalog;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
@@ -11,6 +12,7 @@ import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestViewLifecycle
 {
     private static final String TOTALS = "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop";

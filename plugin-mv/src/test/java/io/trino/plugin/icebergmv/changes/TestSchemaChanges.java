@@ -9,11 +9,13 @@ import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestSchemaChanges
 {
     private static final String TOTAL = "SELECT sum(n) AS total FROM t";

@@ -12,6 +12,7 @@ import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.expressions.Expressions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -83,6 +84,7 @@ final class TestSourceChanges
     }
 
     @Test
+    @Tag("quick")
     void testCopyOnWriteCancelsCarriedRows()
     {
         createLedger("");
@@ -127,6 +129,7 @@ final class TestSourceChanges
     }
 
     @Test
+    @Tag("quick")
     void testRollbackBringsDeletedRowsBack()
     {
         createLedger("");
@@ -222,6 +225,7 @@ final class TestSourceChanges
     }
 
     @Test
+    @Tag("quick")
     void testPartitionEvolutionAndFormatUpgrade()
     {
         createLedger("");
@@ -260,6 +264,7 @@ final class TestSourceChanges
     }
 
     @Test
+    @Tag("quick")
     void testExpiredSnapshot()
     {
         createLedger("");

@@ -39,6 +39,7 @@ import io.trino.spi.connector.ConnectorSplitSource;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.function.FunctionProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.lang.reflect.Method;
@@ -59,6 +60,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 /**
  * What the wrappers of Trino's Iceberg connector assume of it. These fail when a new version of Trino adds a method.
  */
+@Tag("quick")
 final class TestForwarding
 {
     private static final JavaClasses PLUGIN = new ClassFileImporter().importUrl(IcebergMvPlugin.class.getProtectionDomain().getCodeSource().getLocation());

@@ -1,11 +1,13 @@
 package io.trino.plugin.icebergmv.foreign;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestAwsQueryText
 {
     @Test

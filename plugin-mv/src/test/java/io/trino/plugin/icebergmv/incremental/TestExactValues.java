@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.incremental;
 
 import io.trino.plugin.icebergmv.testing.Lake;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.GENERIC_AGGREGATE;
@@ -33,6 +34,7 @@ final class TestExactValues
     }
 
     @Test
+    @Tag("quick")
     void testSumsAndAverages()
     {
         ViewSet views = new ViewSet(
@@ -92,6 +94,7 @@ final class TestExactValues
     }
 
     @Test
+    @Tag("quick")
     void testTiesAreBrokenOnce()
     {
         Lake lake = Lake.incremental();

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.incremental;
 
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.testing.Lake;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.stream.IntStream;
@@ -16,6 +17,20 @@ final class TestLimits
     void testTwelveTablesChangeAtOnce()
     {
         Lake lake = Lake.incremental();
+        lake.setSystemProperty("max_reordered_joins", "2");
+        assertTwelveTablesChangeAtOnce(lake);
+    }
+
+    // Trino's search for the best order of these joins takes a minute
+    @Test
+    @Tag("long")
+    void testTwelveTablesChangeAtOnceWithJoinsReordered()
+    {
+        assertTwelveTablesChangeAtOnce(Lake.incremental());
+    }
+
+    private static void assertTwelveTablesChangeAtOnce(Lake lake)
+    {
         lake.spareStages();
         IntStream.range(0, 12).forEach(table -> lake.run("CREATE TABLE t%s AS SELECT * FROM (VALUES 1, 2, 3) t(k)".formatted(table)));
         Lake.View view = lake.createView("SELECT k, count(*) AS n FROM t0 %s GROUP BY k".formatted(

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
 import io.trino.plugin.icebergmv.view.StoredFormat;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
@@ -17,6 +18,7 @@ import static io.trino.plugin.icebergmv.incremental.Technique.FULL_RECOMPUTE;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestCostModel
 {
     private static final Work FULL = new Work(8_000_000, 0, 0);

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -11,6 +12,7 @@ import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 
+@Tag("quick")
 final class TestExpectations
 {
     private final Lake lake = Lake.incremental();

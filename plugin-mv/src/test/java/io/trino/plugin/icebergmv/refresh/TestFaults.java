@@ -16,6 +16,7 @@ import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.testing.QueryFailedException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -88,6 +89,7 @@ final class TestFaults
     }
 
     @Test
+    @Tag("quick")
     void testRefusedCommitLeavesNoFiles()
     {
         GLUE.injectOnce(COMMIT, GlueFault.fail(GlueError.accessDenied()));
@@ -97,6 +99,7 @@ final class TestFaults
     }
 
     @Test
+    @Tag("quick")
     void testCommitThatCannotBeConfirmedKeepsItsFiles()
     {
         AtomicBoolean isDown = new AtomicBoolean();

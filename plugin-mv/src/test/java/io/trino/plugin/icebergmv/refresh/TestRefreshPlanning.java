@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -81,6 +82,7 @@ final class TestRefreshPlanning
     }
 
     @Test
+    @Tag("quick")
     void testFullPolicy()
     {
         View view = lake.createView("mv", "refresh_policy = 'FULL'", TOTALS);
@@ -234,6 +236,7 @@ final class TestRefreshPlanning
     }
 
     @Test
+    @Tag("quick")
     void testStaleViewIsReadAsStoredRowsAndChange()
     {
         lake.run(

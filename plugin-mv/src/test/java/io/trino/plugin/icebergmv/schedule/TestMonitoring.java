@@ -7,6 +7,7 @@ import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.StoredFormat;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -27,6 +28,7 @@ import static io.trino.plugin.icebergmv.testing.GlueLake.server;
 import static io.trino.testing.assertions.Assert.assertEventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestMonitoring
 {
     @RegisterExtension

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.schedule;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.ViewSettings;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -15,6 +16,7 @@ import java.util.function.Function;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+@Tag("quick")
 final class TestSchedule
 {
     private static final Instant MONDAY = Instant.parse("2024-01-01T00:00:07Z");

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.RoutineStore;
 import io.trino.spi.StandardErrorCode;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.Map;
@@ -20,6 +21,7 @@ import static io.trino.spi.StandardErrorCode.SYNTAX_ERROR;
 import static io.trino.testing.assertions.TrinoExceptionAssert.assertTrinoExceptionThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestAnalysis
 {
     private static final String TABLE = "CREATE TABLE t AS SELECT 1 AS id, 'a' AS \"名前\", TIMESTAMP '2024-01-01 10:00:00.000000' AS at, TIMESTAMP '2024-01-01 23:00:00.000000 UTC' AS zoned";

@@ -4,6 +4,7 @@ import com.google.inject.Key;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.spi.connector.ConnectorContext;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.io.ByteArrayInputStream;
@@ -16,6 +17,7 @@ import java.util.Set;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestCompatibility
 {
     private static final ClassLoader ENGINE = ConnectorContext.class.getClassLoader();

@@ -25,6 +25,7 @@ import io.trino.spi.session.PropertyMetadata;
 import io.trino.spi.type.Type;
 import io.trino.sql.InterpretedFunctionInvoker;
 import io.trino.sql.PlannerContext;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.io.IOException;
@@ -57,6 +58,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * The listed facts about SQL agree with what Trino does, and what is not listed is not trusted.
  */
+@Tag("quick")
 final class TestTraits
 {
     @Test

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.spi.connector.SchemaTableName;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -14,6 +15,7 @@ import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
 import static io.trino.plugin.icebergmv.testing.GlueLake.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestFreshnessCalls
 {
     @RegisterExtension

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.sandbox;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
@@ -7,6 +8,7 @@ import java.util.stream.Stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestStatementBuffer
 {
     @Test

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.scan.accelerate;
 
 import io.trino.plugin.iceberg.delete.DeleteFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
@@ -14,6 +15,7 @@ import static org.apache.iceberg.FileContent.POSITION_DELETES;
 import static org.apache.iceberg.FileFormat.PARQUET;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("quick")
 final class TestKnownDeletes
 {
     private final KnownDeletes known = new KnownDeletes();
