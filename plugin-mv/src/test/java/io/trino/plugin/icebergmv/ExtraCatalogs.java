@@ -84,7 +84,9 @@ public final class ExtraCatalogs
     {
         return add(EMPTY_MODULE, context -> Reflection.newProxy(
                 ConnectorContext.class,
-                (_, method, arguments) -> method.getName().equals("getExpressionEvaluator") ? ConnectorExpressionEvaluator.NO_OP : method.invoke(context, arguments)));
+                (_, method, arguments) -> method.getName().equals("getExpressionEvaluator")
+                        ? ConnectorExpressionEvaluator.NO_OP
+                        : method.invoke(context, arguments)));
     }
 
     public <T> T service(String catalog, Class<T> type)

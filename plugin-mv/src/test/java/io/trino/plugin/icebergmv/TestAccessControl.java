@@ -43,7 +43,8 @@ final class TestAccessControl
     private static final String REFRESH = "REFRESH MATERIALIZED VIEW totals";
     private static final String IN_SCHEMA = " WHERE schema_name = '${schema}'";
     private static final List<String> METADATA_TABLES = List.of(
-            "files", "entries", "all_entries", "manifests", "all_manifests", "partitions", "snapshots", "history", "refs", "properties", "metadata_log_entries");
+            "files", "entries", "all_entries", "manifests", "all_manifests",
+            "partitions", "snapshots", "history", "refs", "properties", "metadata_log_entries");
 
     @RegisterExtension
     final GlueLake fixture = new GlueLake();
@@ -99,7 +100,9 @@ final class TestAccessControl
         admin.as("sees_one_shop").run("CREATE MATERIALIZED VIEW totals AS " + TOTALS, REFRESH);
         admin.run("INSERT INTO sales VALUES ('a', 300), ('b', 4000)", REFRESH);
         admin.assertRows("SELECT * FROM totals", "a, 301");
-        admin.assertRows("SELECT technique, reason_code FROM system.mv_refresh_history%s AND user = 'admin'".formatted(IN_SCHEMA), "FULL_RECOMPUTE, ACCESS_POLICY");
+        admin.assertRows(
+                "SELECT technique, reason_code FROM system.mv_refresh_history%s AND user = 'admin'".formatted(IN_SCHEMA),
+                "FULL_RECOMPUTE, ACCESS_POLICY");
     }
 
     @ParameterizedTest
@@ -177,7 +180,10 @@ final class TestAccessControl
     @Test
     void testHiddenGroupsAndStateCannotBeRead()
     {
-        View view = admin.createView("totals", "partitioning = ARRAY['shop']", "SELECT shop, avg(amount) AS mean FROM sales GROUP BY shop HAVING sum(amount) < 100");
+        View view = admin.createView(
+                "totals",
+                "partitioning = ARRAY['shop']",
+                "SELECT shop, avg(amount) AS mean FROM sales GROUP BY shop HAVING sum(amount) < 100");
         admin.run("INSERT INTO sales VALUES ('secret', 987654321), ('a', 2)");
         view.refresh(GROUP_AGGREGATE);
         long hidden = admin.table("totals").refs().get(StoredFormat.branchOf(Store.HIDDEN)).snapshotId();
@@ -192,12 +198,18 @@ final class TestAccessControl
         for (String name : List.of("totals FOR VERSION AS OF " + hidden, "totals FOR VERSION AS OF '" + StoredFormat.branchOf(Store.HIDDEN) + "'")) {
             user.assertFails("SELECT shop FROM " + name).hasMessageContaining("cannot be read at a version");
             Session pinned = Session.builder(user.session()).setSchema(PinnedScans.SCHEMA).build();
-            assertThatThrownBy(() -> admin.server().execute(pinned, "SELECT shop FROM %s.%s".formatted(admin.schema(), name))).hasMessageContaining("does not exist");
+            assertThatThrownBy(() -> admin.server().execute(pinned, "SELECT shop FROM %s.%s".formatted(admin.schema(), name)))
+                    .hasMessageContaining("does not exist");
         }
-        for (String query : List.of("SELECT * FROM \"totals$data\"", "SELECT * FROM \"totals$materialized_view_storage\"", "SELECT c0 FROM totals", "SELECT \"$path\" FROM totals")) {
+        for (String query : List.of(
+                "SELECT * FROM \"totals$data\"",
+                "SELECT * FROM \"totals$materialized_view_storage\"",
+                "SELECT c0 FROM totals",
+                "SELECT \"$path\" FROM totals")) {
             user.assertFails(query).as(query).hasMessageMatching("(?s).*(does not exist|cannot be resolved|not found).*");
         }
-        user.assertFails("SELECT * FROM TABLE(system.table_changes('${schema}', 'totals', 1, %s))".formatted(hidden)).hasMessageContaining("is a materialized view");
+        user.assertFails("SELECT * FROM TABLE(system.table_changes('${schema}', 'totals', 1, %s))".formatted(hidden))
+                .hasMessageContaining("is a materialized view");
     }
 
     @ParameterizedTest
@@ -205,7 +217,8 @@ final class TestAccessControl
     void testMetadataTablesNeedTheWholeView(String user)
     {
         admin.createView("totals", "partitioning = ARRAY['shop']", TOTALS);
-        METADATA_TABLES.forEach(table -> admin.as(user).assertFails("SELECT * FROM \"totals$%s\"".formatted(table)).as(table).hasMessageContaining("Access Denied"));
+        METADATA_TABLES.forEach(table -> admin.as(user).assertFails(
+                "SELECT * FROM \"totals$%s\"".formatted(table)).as(table).hasMessageContaining("Access Denied"));
     }
 
     @Test
@@ -222,7 +235,8 @@ final class TestAccessControl
     {
         admin.createView("totals", "", TOTALS);
         for (String condition : List.of("(SELECT max(amount) FROM lake.${schema}.sales) > 5", "true) OR (true", "c2 > 0")) {
-            admin.as("colleague").assertFails("ALTER MATERIALIZED VIEW totals SET PROPERTIES expectations = ARRAY['%s']".formatted(condition)).hasMessageContaining("Invalid expectation");
+            admin.as("colleague").assertFails("ALTER MATERIALIZED VIEW totals SET PROPERTIES expectations = ARRAY['%s']".formatted(condition))
+                    .hasMessageContaining("Invalid expectation");
         }
     }
 
@@ -232,7 +246,9 @@ final class TestAccessControl
         admin.createView("totals", "", TOTALS);
         Lake forger = admin.as("colleague");
         BaseTable table = admin.table("totals");
-        String definition = "extra_properties = MAP(ARRAY['%s'], ARRAY['%s'])".formatted(StoredFormat.DEFINITION_PROPERTY, table.properties().get(StoredFormat.DEFINITION_PROPERTY));
+        String definition = "extra_properties = MAP(ARRAY['%s'], ARRAY['%s'])".formatted(
+                StoredFormat.DEFINITION_PROPERTY,
+                table.properties().get(StoredFormat.DEFINITION_PROPERTY));
         for (String statement : List.of(
                 "CREATE TABLE forged (n bigint) WITH (%s)",
                 "CREATE TABLE forged WITH (%s) AS SELECT 1 AS n",
@@ -242,7 +258,8 @@ final class TestAccessControl
                 "ALTER MATERIALIZED VIEW totals SET PROPERTIES %s")) {
             forger.assertFails(statement.formatted(definition)).as(statement).hasMessageContaining("reserved for materialized views");
         }
-        forger.assertFails("CALL system.register_table('${schema}', 'forged', '%s')".formatted(table.location())).hasMessageContaining("Cannot register a materialized view");
+        forger.assertFails("CALL system.register_table('${schema}', 'forged', '%s')".formatted(table.location()))
+                .hasMessageContaining("Cannot register a materialized view");
         forger.assertFails("ALTER MATERIALIZED VIEW totals SET AUTHORIZATION someone").hasMessageMatching("(?s).*(Access Denied|not support).*");
         forger.run("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT 1 AS n");
         admin.assertRows("SELECT owner FROM system.mv_freshness" + IN_SCHEMA, "colleague");
@@ -263,7 +280,8 @@ final class TestAccessControl
                         .setTableType("EXTERNAL_TABLE")
                         .setDataColumns(List.of(new Column("n", HiveType.HIVE_LONG, Optional.empty(), Map.of())))
                         .setParameter(StoredFormat.DEFINITION_PROPERTY, "{}")
-                        .withStorage(storage -> storage.setStorageFormat(HiveStorageFormat.PARQUET.toStorageFormat()).setLocation("local:///lake/" + embedded.schema()))
+                        .withStorage(storage -> storage.setStorageFormat(
+                                HiveStorageFormat.PARQUET.toStorageFormat()).setLocation("local:///lake/" + embedded.schema()))
                         .build(),
                 PrincipalPrivileges.NO_PRIVILEGES);
         embedded.assertFails("CALL system.migrate('${schema}', 'forged', 'true')").hasStackTraceContaining("reserved for materialized views");

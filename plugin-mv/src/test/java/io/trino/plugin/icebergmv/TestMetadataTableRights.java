@@ -40,7 +40,9 @@ final class TestMetadataTableRights
         reader.assertRows("SELECT count(*) > 0 FROM information_schema.columns WHERE table_schema = '${schema}' AND table_name = 'totals$files'", "true");
 
         // The definer's right holds while another user's query runs, and for that reference alone
-        admin.run("CREATE VIEW sizes AS SELECT (SELECT sum(record_count) FROM \"totals$files\") AS files, (SELECT max(added_rows_count) FROM \"totals$manifests\") AS manifests");
+        admin.run(
+                "CREATE VIEW sizes AS SELECT (SELECT sum(record_count) " +
+                        "FROM \"totals$files\") AS files, (SELECT max(added_rows_count) FROM \"totals$manifests\") AS manifests");
         masked.assertRows("TABLE sizes", "2, 2");
         masked.assertFails("SELECT * FROM sizes, \"totals$files\"").hasMessageContaining("Access Denied");
     }

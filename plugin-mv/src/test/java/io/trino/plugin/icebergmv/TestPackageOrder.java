@@ -17,7 +17,9 @@ final class TestPackageOrder
 {
     private static final String ROOT = IcebergMvPlugin.class.getPackageName();
     private static final List<String> LAYERS = concat(
-            Stream.of("algebra", "incremental", "trino", "changes", "view", "catalog", "security", "scan", "maintain", "refresh", "rewrite", "schedule", "foreign", "system", "connector")
+            Stream.of(
+                    "algebra", "incremental", "trino", "changes", "view", "catalog", "security",
+                    "scan", "maintain", "refresh", "rewrite", "schedule", "foreign", "system", "connector")
                     .map(name -> ROOT + "." + name + ".."),
             Stream.of(ROOT))
             .toList();
@@ -42,7 +44,11 @@ final class TestPackageOrder
     {
         noClasses().that().resideInAPackage(ROOT + "..")
                 .and().resideOutsideOfPackage(ROOT + ".trino.internal..")
-                .should().dependOnClassesThat().resideInAnyPackage("io.trino", "io.trino.sql..", "io.trino.metadata..", "io.trino.security..", "io.trino.execution..", "io.trino.operator..", "io.trino.type..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "io.trino", "io.trino.sql..", "io.trino.metadata..",
+                        "io.trino.security..", "io.trino.execution..", "io.trino.operator..", "io.trino.type..")
                 .check(plugin);
     }
 }

@@ -42,8 +42,11 @@ final class TestViewLocations
     {
         Lake lake = new Lake().inOneTask();
         String location = "local:///converted_" + lake.schema();
-        lake.run("CREATE MATERIALIZED VIEW stock.${schema}.mv WITH (location = '%s') AS SELECT 1 AS x".formatted(location), "CALL system.convert_materialized_view('${schema}', 'mv')");
+        lake.run(
+                "CREATE MATERIALIZED VIEW stock.${schema}.mv WITH (location = '%s') AS SELECT 1 AS x".formatted(location),
+                "CALL system.convert_materialized_view('${schema}', 'mv')");
         String older = Location.of(lake.table("mv").operations().current().previousFiles().getFirst().file()).fileName();
-        lake.assertFails("CALL system.register_table('${schema}', 'taken', '%s', '%s')".formatted(lake.table("mv").location(), older)).hasMessageContaining(REFUSAL);
+        lake.assertFails("CALL system.register_table('${schema}', 'taken', '%s', '%s')".formatted(lake.table("mv").location(), older))
+                .hasMessageContaining(REFUSAL);
     }
 }

@@ -33,19 +33,42 @@ final class QueryFamily
             new Source("sales s", List.of(ALL_SHOPS, ALL_SHOPS + " AND s.kind = 'a'", "kinds r LEFT JOIN sales s ON s.kind = r.kind"), false),
             new Source(ALL_SHOPS, List.of(INNER), true),
             new Source(INNER, List.of("shops h JOIN sales s ON h.id = s.shop", "sales s LEFT JOIN" + ON_SHOP), true),
-            new Source("sales s LEFT JOIN" + ON_SHOP, List.of("shops h RIGHT JOIN sales s ON h.id = s.shop", INNER, "sales s LEFT JOIN" + ON_SHOP + " AND h.size > 5"), true),
+            new Source(
+                    "sales s LEFT JOIN" + ON_SHOP,
+                    List.of("shops h RIGHT JOIN sales s ON h.id = s.shop", INNER, "sales s LEFT JOIN" + ON_SHOP + " AND h.size > 5"),
+                    true),
             new Source("sales s FULL JOIN" + ON_SHOP, List.of("shops h FULL JOIN sales s ON s.shop = h.id", INNER, "sales s LEFT JOIN" + ON_SHOP), true),
             new Source("sales s JOIN sales o ON s.qty = o.id", List.of("sales o JOIN sales s ON s.qty = o.id", "sales s JOIN sales o ON o.qty = s.id"), false));
 
     private static final List<Dimension> SALES_DIMENSIONS = List.of(
-            new Dimension("s.kind", List.of("upper(s.kind)", "coalesce(s.kind, 'a')"), List.of("s.kind = 'a'", "s.kind IN ('a', 'b')", "s.kind <> 'c'", "s.kind IS NULL", "s.kind LIKE 'b%'")),
-            new Dimension("s.shop", List.of("s.shop % 2"), List.of("s.shop > 1", "s.shop >= 2", "s.shop BETWEEN 1 AND 3", "(s.shop < 3 OR s.shop IS NULL)", "s.shop NOT IN (1, 9)")),
-            new Dimension("s.qty", List.of("s.qty > 1", "try(4 / (s.qty - 1))"), List.of("s.qty > 1", "any_match(ARRAY[1, 2], x -> x = s.qty)", "s.qty < 3.5", "s.qty IS NOT NULL", "s.qty = s.shop", "s.qty IS DISTINCT FROM 2")),
+            new Dimension(
+                    "s.kind",
+                    List.of("upper(s.kind)", "coalesce(s.kind, 'a')"),
+                    List.of("s.kind = 'a'", "s.kind IN ('a', 'b')", "s.kind <> 'c'", "s.kind IS NULL", "s.kind LIKE 'b%'")),
+            new Dimension(
+                    "s.shop",
+                    List.of("s.shop % 2"),
+                    List.of("s.shop > 1", "s.shop >= 2", "s.shop BETWEEN 1 AND 3", "(s.shop < 3 OR s.shop IS NULL)", "s.shop NOT IN (1, 9)")),
+            new Dimension(
+                    "s.qty",
+                    List.of("s.qty > 1", "try(4 / (s.qty - 1))"),
+                    List.of(
+                            "s.qty > 1",
+                            "any_match(ARRAY[1, 2], x -> x = s.qty)",
+                            "s.qty < 3.5",
+                            "s.qty IS NOT NULL",
+                            "s.qty = s.shop",
+                            "s.qty IS DISTINCT FROM 2")),
             new Dimension("s.weight", List.of("is_nan(s.weight)"), List.of("s.weight > 0", "NOT s.weight <= 0", "s.weight <> 2", "s.weight < 2")),
             new Dimension(
                     "date_trunc('day', s.at)",
                     List.of("date_trunc('month', s.at)", "date(s.at)", "year(s.at)", "hour(s.at)"),
-                    List.of("s.at >= DATE '2026-01-01'", "s.at < DATE '2026-04-01'", "s.at <= DATE '2026-04-01'", "year(s.at) = 2026", "date(s.at) <= DATE '2026-04-01'")),
+                    List.of(
+                            "s.at >= DATE '2026-01-01'",
+                            "s.at < DATE '2026-04-01'",
+                            "s.at <= DATE '2026-04-01'",
+                            "year(s.at) = 2026",
+                            "date(s.at) <= DATE '2026-04-01'")),
             new Dimension(
                     "date_trunc('week', s.day)",
                     List.of("week(s.day)", "month(s.day)"),
@@ -53,16 +76,28 @@ final class QueryFamily
             new Dimension(
                     "date(s.zoned)",
                     List.of("date_trunc('quarter', s.zoned)", "day(s.zoned AT TIME ZONE 'Asia/Tokyo')"),
-                    List.of("s.zoned >= TIMESTAMP '2026-01-01 00:00:00 UTC'", "s.zoned < TIMESTAMP '2026-04-01 02:00:00 +02:00'", "s.zoned < TIMESTAMP '2026-04-01 00:00:00 -02:00'")));
+                    List.of(
+                            "s.zoned >= TIMESTAMP '2026-01-01 00:00:00 UTC'",
+                            "s.zoned < TIMESTAMP '2026-04-01 02:00:00 +02:00'",
+                            "s.zoned < TIMESTAMP '2026-04-01 00:00:00 -02:00'")));
     private static final List<Dimension> SHOP_DIMENSIONS = List.of(
-            new Dimension("h.region", List.of("length(h.region)"), List.of("h.region = 'north'", "h.region IS NULL", "h.region >= 'north'", "coalesce(h.region, 'x') > 'o'")),
+            new Dimension(
+                    "h.region",
+                    List.of("length(h.region)"),
+                    List.of("h.region = 'north'", "h.region IS NULL", "h.region >= 'north'", "coalesce(h.region, 'x') > 'o'")),
             new Dimension("h.id", List.of("s.shop", "h.id IS NULL"), List.of("h.id < 3", "h.id IS NOT NULL", "(h.id = 1 OR h.id IS NULL)")));
 
     private static final List<String> STORED_AGGREGATES = List.of(
-            "count(*)", "sum(s.qty)", "count(s.qty)", "sum(s.price)", "count(s.price)", "avg(s.price)", "min(s.price)", "max(s.weight)", "sum(s.weight)", "avg(s.qty)", "count(s.shop)");
+            "count(*)", "sum(s.qty)", "count(s.qty)", "sum(s.price)", "count(s.price)",
+            "avg(s.price)", "min(s.price)", "max(s.weight)", "sum(s.weight)", "avg(s.qty)", "count(s.shop)");
     private static final List<String> OTHER_AGGREGATES = List.of(
             "count(DISTINCT s.qty)", "sum(s.shop)", "max(s.kind)", "count(s.kind)", "count(DISTINCT s.kind)", "sum(s.qty) FILTER (WHERE s.kind = 'a')",
-            "sum(CASE WHEN s.shop > 1 THEN s.price ELSE 0 END)", "count_if(s.kind > 'a')", "avg(s.weight)", "sum(2)", "sum(s.price * s.shop)", "count(IF(s.kind = 'b', s.qty))",
+            "sum(CASE WHEN s.shop > 1 THEN s.price ELSE 0 END)",
+            "count_if(s.kind > 'a')",
+            "avg(s.weight)",
+            "sum(2)",
+            "sum(s.price * s.shop)",
+            "count(IF(s.kind = 'b', s.qty))",
             "max(s.qty, 2)", "max(DISTINCT s.qty, 2)", "min(s.shop, 2)");
     private static final List<String> MEASURES = List.of("s.qty", "s.price", "s.weight", "s.id");
 
@@ -92,7 +127,9 @@ final class QueryFamily
         }
         List<String> aggregates = new ArrayList<>(some(STORED_AGGREGATES, 8, 11));
         aggregates.addAll(chance(15) ? some(OTHER_AGGREGATES, 3, 6) : List.of());
-        return chance(5) ? select(List.of(), aggregates) + from : select(keys, aggregates) + from + " GROUP BY " + join(", ", keys) + (chance(8) ? " HAVING count(*) > 1" : "");
+        return chance(5)
+                ? select(List.of(), aggregates) + from
+                : select(keys, aggregates) + from + " GROUP BY " + join(", ", keys) + (chance(8) ? " HAVING count(*) > 1" : "");
     }
 
     String query()
@@ -105,7 +142,10 @@ final class QueryFamily
             case 2 -> "SELECT c0 FROM (%s) ORDER BY c0 DESC LIMIT 2".formatted(query);
             case 3 -> "SELECT * FROM (%s) WHERE c0 IS NOT NULL".formatted(query);
             case 4 -> "SELECT label, (SELECT count(c0) FROM (%s)) AS n FROM kinds".formatted(query);
-            case 5 -> "SELECT c0 FROM (%s) %s SELECT c0 FROM (%s)".formatted(rows(keys), pick(List.of("UNION", "EXCEPT", "INTERSECT", "EXCEPT ALL")), rows(keys));
+            case 5 -> "SELECT c0 FROM (%s) %s SELECT c0 FROM (%s)".formatted(
+                    rows(keys),
+                    pick(List.of("UNION", "EXCEPT", "INTERSECT", "EXCEPT ALL")),
+                    rows(keys));
             case 6 -> "SELECT label, kind IN (SELECT s.kind FROM %s%s) AS sold FROM kinds".formatted(source.from(), where(filters(1)));
             default -> query;
         };
@@ -148,7 +188,8 @@ final class QueryFamily
             return "";
         }
         boolean plainColumns = keys.stream().allMatch(key -> key.matches("\\w+\\.\\w+"));
-        return " GROUP BY " + (plainColumns && chance(30) ? pick(List.of("ROLLUP (%s)", "CUBE (%s)", "GROUPING SETS ((%s), ())")) : "%s").formatted(join(", ", keys));
+        String grouping = plainColumns && chance(30) ? pick(List.of("ROLLUP (%s)", "CUBE (%s)", "GROUPING SETS ((%s), ())")) : "%s";
+        return " GROUP BY " + grouping.formatted(join(", ", keys));
     }
 
     private List<String> filters(int count)

@@ -11,7 +11,8 @@ final class Shop
     {
         client.run("""
                 CREATE TABLE sales AS
-                SELECT id, shop, kind, qty, CAST(price AS decimal(10, 2)) AS price, weight, CAST(substr(at, 1, 10) AS date) AS day, CAST(at AS timestamp(6)) AS at,
+                SELECT id, shop, kind, qty, CAST(price AS decimal(10, 2)) AS price, weight,
+                    CAST(substr(at, 1, 10) AS date) AS day, CAST(at AS timestamp(6)) AS at,
                     with_timezone(CAST(at AS timestamp(6)), 'UTC') AS zoned
                 FROM (VALUES
                     (1, 1, 'a', 1, 1.01, 0.5e0, '2025-12-31 23:59:59.999999'),
@@ -25,7 +26,11 @@ final class Shop
                     (9, NULL, 'c', 1, 3.30, 0.25e0, NULL),
                     (10, 1, 'a', NULL, NULL, 8e0, '2026-07-02 00:30:00')) t(id, shop, kind, qty, price, weight, at)
                 """);
-        client.run("CREATE TABLE shops AS SELECT * FROM (VALUES (BIGINT '1', 'north', 10), (2, 'south', 20), (2, 'east', NULL), (3, NULL, 30), (4, 'north', 5), (NULL, 'west', 1)) t(id, region, size)");
-        client.run("CREATE TABLE kinds AS SELECT * FROM (VALUES ('a', 'food', 1), ('a', 'fresh', 2), ('b', 'tools', 2), ('z', 'none', 3), (NULL, 'odd', NULL)) t(kind, label, rate)");
+        client.run(
+                "CREATE TABLE shops AS SELECT * FROM (VALUES (BIGINT '1', 'north', 10), (2, 'south', 20), " +
+                        "(2, 'east', NULL), (3, NULL, 30), (4, 'north', 5), (NULL, 'west', 1)) t(id, region, size)");
+        client.run(
+                "CREATE TABLE kinds AS SELECT * FROM (VALUES ('a', 'food', 1), ('a', 'fresh', 2), " +
+                        "('b', 'tools', 2), ('z', 'none', 3), (NULL, 'odd', NULL)) t(kind, label, rate)");
     }
 }

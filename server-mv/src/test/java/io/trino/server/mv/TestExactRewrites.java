@@ -19,7 +19,10 @@ final class TestExactRewrites
                     ('Asia/Tokyo', CAST(1 AS variant), map(ARRAY['a', 'b'], ARRAY[1, 2]), 0e0),
                     ('America/New_York', CAST(1.00 AS variant), map(ARRAY['b', 'a'], ARRAY[2, 1]), -0e0)) v(zone, doc, tags, zero)""");
         client.run("CREATE TABLE shifts AS SELECT * FROM (VALUES ('am', 0, 11), ('pm', 12, 23)) v(shift, lo, hi)");
-        client.createView("mv", "WITH (format_version = 3)", "SELECT at_timezone(at, zone) AS local, doc, tags, zero, count(*) AS n FROM t GROUP BY 1, 2, 3, 4");
+        client.createView(
+                "mv",
+                "WITH (format_version = 3)",
+                "SELECT at_timezone(at, zone) AS local, doc, tags, zero, count(*) AS n FROM t GROUP BY 1, 2, 3, 4");
 
         client.assertUses("SELECT count(DISTINCT doc), count(DISTINCT tags), count(*) FROM t WHERE zero = 0", "mv");
         client.assertRejected("MISSING_COLUMN", "SELECT CAST(doc AS varchar), count(*) FROM t GROUP BY 1");
@@ -27,9 +30,13 @@ final class TestExactRewrites
         client.assertRejected("MISSING_AGGREGATE", "SELECT approx_distinct(zero) FROM t");
 
         String locals = "(SELECT at_timezone(at, zone) AS local, zero, tags FROM t)";
-        client.assertRejected("MISSING_COLUMN", "SELECT shift, count(*) FROM %s LEFT JOIN shifts ON hour(local) BETWEEN lo AND hi GROUP BY 1".formatted(locals));
+        client.assertRejected(
+                "MISSING_COLUMN",
+                "SELECT shift, count(*) FROM %s LEFT JOIN shifts ON hour(local) BETWEEN lo AND hi GROUP BY 1".formatted(locals));
         client.assertRejected("MISSING_COLUMN", "SELECT count(*) FROM %s WHERE EXISTS (SELECT 1 FROM shifts WHERE 1 / zero > hi)".formatted(locals));
-        client.assertRejected("MISSING_COLUMN", "SELECT name, count(*) FROM %s, UNNEST(tags) WITH ORDINALITY u(name, value, place) WHERE place = 1 GROUP BY 1".formatted(locals));
+        client.assertRejected(
+                "MISSING_COLUMN",
+                "SELECT name, count(*) FROM %s, UNNEST(tags) WITH ORDINALITY u(name, value, place) WHERE place = 1 GROUP BY 1".formatted(locals));
     }
 
     @Test
@@ -87,7 +94,9 @@ final class TestExactRewrites
         client.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, true), (1, false)) v(k, flag)");
         client.run("CREATE TABLE u AS SELECT 1 AS k, 5 AS n");
         client.createView("mv", "SELECT k, count(*) AS rows_in_group FROM t GROUP BY k");
-        client.assertUses("SELECT n, count(*) FROM t LEFT JOIN u ON t.k = u.k AND IF(flag, map(ARRAY['a'], ARRAY[1]), map(ARRAY['b'], ARRAY[2])) IS NOT NULL GROUP BY n", "mv");
+        client.assertUses(
+                "SELECT n, count(*) FROM t LEFT JOIN u ON t.k = u.k AND IF(flag, map(ARRAY['a'], ARRAY[1]), map(ARRAY['b'], ARRAY[2])) IS NOT NULL GROUP BY n",
+                "mv");
     }
 
     @Test
@@ -96,11 +105,14 @@ final class TestExactRewrites
         Client client = Client.inNewSchema("exact_zones");
         client.run("CREATE TABLE t AS SELECT TIMESTAMP '2024-09-28 14:05:00.000000 UTC' AS at");
         client.createView("mv", """
-                SELECT date_trunc('hour', at AT TIME ZONE 'Pacific/Chatham') AS chatham, date_trunc('hour', at AT TIME ZONE 'America/New_York') AS new_york, count(*) AS n
+                SELECT date_trunc('hour', at AT TIME ZONE 'Pacific/Chatham') AS chatham,
+                    date_trunc('hour', at AT TIME ZONE 'America/New_York') AS new_york, count(*) AS n
                 FROM t GROUP BY 1, 2""");
         client.assertUses("SELECT date_trunc('hour', at AT TIME ZONE 'Pacific/Chatham'), count(*) FROM t GROUP BY 1", "mv");
         client.assertRejected("MISSING_COLUMN", "SELECT hour(at AT TIME ZONE 'Pacific/Chatham'), count(*) FROM t GROUP BY 1");
-        client.assertUses("SELECT hour(at AT TIME ZONE 'America/New_York'), date_trunc('month', at AT TIME ZONE 'America/New_York'), count(*) FROM t GROUP BY 1, 2", "mv");
+        client.assertUses(
+                "SELECT hour(at AT TIME ZONE 'America/New_York'), date_trunc('month', at AT TIME ZONE 'America/New_York'), count(*) FROM t GROUP BY 1, 2",
+                "mv");
     }
 
     @Test
@@ -121,7 +133,8 @@ final class TestExactRewrites
     void testAverageOfDecimalsWithManyZeros()
     {
         Client client = Client.inNewSchema("exact_average");
-        client.run("CREATE TABLE t AS SELECT n % 2 AS k, IF(n = 1, DECIMAL '0.0000001000', 0) AS x, IF(n = 1, -5.00, 0) AS y FROM UNNEST(sequence(1, 1000)) u(n)");
+        client.run(
+                "CREATE TABLE t AS SELECT n % 2 AS k, IF(n = 1, DECIMAL '0.0000001000', 0) AS x, IF(n = 1, -5.00, 0) AS y FROM UNNEST(sequence(1, 1000)) u(n)");
         client.createView("mv", "SELECT k, sum(x) AS x, count(x) AS xs, sum(y) AS y, count(y) AS ys FROM t GROUP BY k");
         client.assertUses("SELECT avg(x), avg(y) FROM t", "mv");
     }

@@ -30,13 +30,19 @@ final class TestMatching
     @Test
     void testFiltersAndEquivalences()
     {
-        fixture.view("SELECT s.id, shop, qty, price * 2 AS twice, region FROM sales s JOIN shops h ON shop = h.id WHERE qty BETWEEN 1 AND 4 AND kind IN ('a', 'b')")
+        fixture.view(
+                "SELECT s.id, shop, qty, price * 2 AS twice, region FROM sales s JOIN shops h ON shop = h.id WHERE qty BETWEEN 1 AND 4 AND kind IN ('a', 'b')")
                 .answers(
                         "SELECT h.id, 2 * price FROM shops h, sales s WHERE kind IN ('b', 'a') AND qty > 0 AND h.id = s.shop AND qty < 5",
-                        "SELECT region, sum(qty) FROM shops h JOIN sales ON h.id = shop WHERE (kind = 'a' OR kind = 'b') AND qty IN (2, 3) AND region LIKE 'n%' GROUP BY 1",
-                        "SELECT transform(ARRAY[1, 2], x -> x + qty), try(6 / (qty - 2)) FROM sales JOIN shops h ON shop = h.id WHERE qty >= 1.5 AND qty <= 4 AND kind IN ('a', 'b')")
+                        "SELECT region, sum(qty) FROM shops h JOIN sales ON h.id = shop " +
+                                "WHERE (kind = 'a' OR kind = 'b') AND qty IN (2, 3) AND region LIKE 'n%' GROUP BY 1",
+                        "SELECT transform(ARRAY[1, 2], x -> x + qty), try(6 / (qty - 2)) FROM sales " +
+                                "JOIN shops h ON shop = h.id WHERE qty >= 1.5 AND qty <= 4 AND kind IN ('a', 'b')")
                 .rejects("MISSING_COLUMN", "SELECT qty FROM sales JOIN shops h ON shop = h.id WHERE qty = 2 AND kind = 'a'")
-                .rejects("FILTER_NOT_IMPLIED", "SELECT qty FROM sales JOIN shops h ON shop = size WHERE qty = 2 AND kind IN ('a', 'b')", "SELECT qty FROM sales JOIN shops h ON shop = h.id")
+                .rejects(
+                        "FILTER_NOT_IMPLIED",
+                        "SELECT qty FROM sales JOIN shops h ON shop = size WHERE qty = 2 AND kind IN ('a', 'b')",
+                        "SELECT qty FROM sales JOIN shops h ON shop = h.id")
                 .rejects("EXTRA_TABLE", "SELECT qty FROM sales WHERE qty = 2 AND kind IN ('a', 'b')");
         fixture.view("SELECT h.id, qty FROM sales JOIN shops h ON shop = h.id WHERE CAST(qty AS bigint) <= try(8 / h.id)")
                 .answers("SELECT shop FROM sales JOIN shops h ON shop = h.id WHERE CAST(qty AS bigint) <= try(8 / h.id) AND shop > 1")
@@ -57,18 +63,22 @@ final class TestMatching
     void testRollup()
     {
         fixture.view("""
-                        SELECT shop, kind, count(*) AS n, count(qty) AS qtys, sum(qty) AS qty, count(price) AS prices, sum(price) AS price, sum(weight) AS weight,
+                        SELECT shop, kind, count(*) AS n, count(qty) AS qtys, sum(qty) AS qty,
+                            count(price) AS prices, sum(price) AS price, sum(weight) AS weight,
                             count(weight) AS weights, min(at) AS first, max(price) AS top, count(DISTINCT qty) AS sizes, sum(CAST(weight AS real)) AS rounded,
                             sum(qty) FILTER (WHERE price > 2) AS dear, bool_or(qty > 2) AS bulk
                         FROM sales GROUP BY shop, kind""")
                 .answers(
-                        "SELECT count(1), count(qty), sum(qty), sum(price), min(at), max(price), bool_or(qty > 2), sum(qty) FILTER (WHERE price > 2) FROM sales",
+                        "SELECT count(1), count(qty), sum(qty), sum(price), min(at), max(price), " +
+                                "bool_or(qty > 2), sum(qty) FILTER (WHERE price > 2) FROM sales",
                         "SELECT kind, avg(qty), avg(price), avg(weight) FROM sales GROUP BY kind",
                         "SELECT shop, kind, avg(price), count(DISTINCT qty) FROM sales GROUP BY 1, 2",
                         "SELECT count(*), sum(qty), avg(price), count(DISTINCT qty) FROM sales WHERE shop = 3 AND kind = 'a'",
-                        "SELECT count(DISTINCT shop), sum(DISTINCT shop), max(kind), sum(shop), count(kind), avg(shop), array_agg(DISTINCT kind ORDER BY kind) FROM sales",
+                        "SELECT count(DISTINCT shop), sum(DISTINCT shop), max(kind), sum(shop), " +
+                                "count(kind), avg(shop), array_agg(DISTINCT kind ORDER BY kind) FROM sales",
                         "SELECT upper(kind), shop % 2, sum(qty) FROM sales GROUP BY 1, 2 HAVING count(*) > 1 ORDER BY 3",
-                        "SELECT sum(qty) FILTER (WHERE kind = 'a'), sum(CASE kind WHEN 'b' THEN qty ELSE 0 END), count_if(shop > 1), max(IF(shop = 2, price)) FROM sales",
+                        "SELECT sum(qty) FILTER (WHERE kind = 'a'), sum(CASE kind WHEN 'b' THEN qty ELSE 0 END), " +
+                                "count_if(shop > 1), max(IF(shop = 2, price)) FROM sales",
                         "SELECT shop, kind, grouping(shop, kind), count(*), avg(price), count(DISTINCT kind) FROM sales GROUP BY CUBE (shop, kind)",
                         "SELECT shop, count(*) FROM sales WHERE kind = 'none' GROUP BY GROUPING SETS ((shop), (), ())",
                         "SELECT DISTINCT kind FROM sales")
@@ -103,8 +113,12 @@ final class TestMatching
     @Test
     void testAverageFromHiddenState()
     {
-        fixture.view("SELECT shop, kind, avg(qty) AS qty, avg(price) AS price, avg(CAST(weight AS real)) AS weight, avg(CAST(id AS bigint)) AS id, count(DISTINCT id) AS ids FROM sales GROUP BY 1, 2")
-                .answers("SELECT shop, avg(qty), avg(price), avg(CAST(weight AS real)), avg(CAST(id AS bigint)) FROM sales GROUP BY 1", "SELECT avg(price) FROM sales WHERE kind = 'x'")
+        fixture.view(
+                "SELECT shop, kind, avg(qty) AS qty, avg(price) AS price, avg(CAST(weight AS real)) AS weight, " +
+                        "avg(CAST(id AS bigint)) AS id, count(DISTINCT id) AS ids FROM sales GROUP BY 1, 2")
+                .answers(
+                        "SELECT shop, avg(qty), avg(price), avg(CAST(weight AS real)), avg(CAST(id AS bigint)) FROM sales GROUP BY 1",
+                        "SELECT avg(price) FROM sales WHERE kind = 'x'")
                 .rejects("MISSING_AGGREGATE", "SELECT avg(weight) FROM sales");
     }
 
@@ -112,8 +126,12 @@ final class TestMatching
     void testDecimalAverageIsRoundedOnce()
     {
         // 0.0049999... to six places is 0.005
-        fixture.client().run("CREATE TABLE cents AS SELECT n % 2 AS half, sign, CAST(IF(n <= 50000, sign * 0.01, 0) AS decimal(9, 2)) AS amount FROM TABLE(sequence(1, 100001)) t(n), (VALUES -1, 1) s(sign)");
-        fixture.view("SELECT half, sign, sum(amount) AS total, count(amount) AS n FROM cents GROUP BY 1, 2").answers("SELECT sign, avg(amount) FROM cents GROUP BY 1");
+        fixture.client()
+                .run(
+                        "CREATE TABLE cents AS SELECT n % 2 AS half, sign, CAST(IF(n <= 50000, sign * 0.01, 0) AS decimal(9, 2)) AS amount " +
+                                "FROM TABLE(sequence(1, 100001)) t(n), (VALUES -1, 1) s(sign)");
+        fixture.view("SELECT half, sign, sum(amount) AS total, count(amount) AS n FROM cents GROUP BY 1, 2")
+                .answers("SELECT sign, avg(amount) FROM cents GROUP BY 1");
     }
 
     @Test
@@ -123,7 +141,10 @@ final class TestMatching
         String local = "at_timezone(TIMESTAMP '2026-01-01 20:00:00 UTC', zone)";
         fixture.view("SELECT x, CAST(x AS varchar) AS text, count(*) AS n FROM readings GROUP BY x")
                 .answers("SELECT CAST(floor(x / 2) AS bigint), count(*) FROM readings WHERE x < 3 GROUP BY 1")
-                .rejects("MISSING_COLUMN", "SELECT CAST(x AS varchar), count(*) FROM readings GROUP BY 1", "SELECT count(*) FROM readings WHERE 1 / x > 0 GROUP BY x");
+                .rejects(
+                        "MISSING_COLUMN",
+                        "SELECT CAST(x AS varchar), count(*) FROM readings GROUP BY 1",
+                        "SELECT count(*) FROM readings WHERE 1 / x > 0 GROUP BY x");
         fixture.view("SELECT %s AS local, count(*) AS n FROM readings GROUP BY 1".formatted(local))
                 .rejects("MISSING_COLUMN", "SELECT day(%s), count(*) FROM readings GROUP BY 1".formatted(local));
     }
@@ -158,9 +179,12 @@ final class TestMatching
     @Test
     void testPeriods()
     {
-        fixture.view("SELECT date_trunc('day', at) AS bucket, CAST(zoned AS date) AS utc_day, date_trunc('month', day) AS month, count(*) AS n FROM sales GROUP BY 1, 2, 3")
+        fixture.view(
+                "SELECT date_trunc('day', at) AS bucket, CAST(zoned AS date) AS utc_day, " +
+                        "date_trunc('month', day) AS month, count(*) AS n FROM sales GROUP BY 1, 2, 3")
                 .answers(
-                        "SELECT date_trunc('month', at), date_trunc('quarter', at), year(at), date(at), day_of_week(at), week(at), count(*) FROM sales GROUP BY 1, 2, 3, 4, 5, 6",
+                        "SELECT date_trunc('month', at), date_trunc('quarter', at), year(at), date(at), day_of_week(at), week(at), count(*) " +
+                                "FROM sales GROUP BY 1, 2, 3, 4, 5, 6",
                         "SELECT count(*) FROM sales WHERE at >= DATE '2026-01-01' AND at <= TIMESTAMP '2026-03-31 23:59:59.999999' OR at IS NULL",
                         "SELECT quarter(day), count(*) FROM sales WHERE day BETWEEN DATE '2026-01-01' AND DATE '2026-06-30' GROUP BY 1",
                         "SELECT date_trunc('year', zoned), count(*) FROM sales WHERE zoned < TIMESTAMP '2026-04-01 09:00:00 Asia/Tokyo' GROUP BY 1")
@@ -188,9 +212,11 @@ final class TestMatching
         fixture.view("SELECT shop, kind, count(*) AS n, sum(price) AS total FROM sales GROUP BY 1, 2")
                 .answers(
                         "SELECT region, count(*), sum(price), sum(size), sum(size * price), max(size) FROM sales JOIN shops h ON shop = h.id GROUP BY 1",
-                        "SELECT label, region, count(label), sum(price) FROM sales s LEFT JOIN kinds k ON s.kind = k.kind AND shop > 1 JOIN shops h ON shop = h.id GROUP BY 1, 2",
+                        "SELECT label, region, count(label), sum(price) FROM sales s " +
+                                "LEFT JOIN kinds k ON s.kind = k.kind AND shop > 1 JOIN shops h ON shop = h.id GROUP BY 1, 2",
                         "SELECT region, n FROM shops LEFT JOIN (SELECT shop, count(*) AS n FROM sales GROUP BY 1) ON id = shop",
-                        "SELECT sum(price) FROM sales s WHERE shop IN (SELECT id FROM shops) AND NOT EXISTS (SELECT * FROM kinds k WHERE k.kind = s.kind AND rate = 1)",
+                        "SELECT sum(price) FROM sales s WHERE shop IN (SELECT id FROM shops) " +
+                                "AND NOT EXISTS (SELECT * FROM kinds k WHERE k.kind = s.kind AND rate = 1)",
                         "SELECT x, count(*) FROM sales, UNNEST(sequence(1, shop)) t(x) GROUP BY 1",
                         "SELECT id, (SELECT count(*) FROM sales WHERE shop = h.id) FROM shops h");
     }
@@ -212,8 +238,12 @@ final class TestMatching
         fixture.view("SELECT region, count(*) AS n FROM sales LEFT JOIN shops h ON shop = h.id GROUP BY 1")
                 .answers("SELECT count(*) FROM sales JOIN shops h ON shop = h.id WHERE region <> 'north'")
                 .rejects("OUTER_JOIN", "SELECT count(*) FROM sales JOIN shops h ON shop = h.id");
-        fixture.view("SELECT region, count(*) AS n, count(shop) AS sales, sum(qty) AS total, sum(size) AS size FROM shops h LEFT JOIN sales ON shop = h.id GROUP BY 1")
-                .answers("SELECT region, count(*), sum(qty) FROM shops h JOIN sales ON shop = h.id GROUP BY 1", "SELECT count(DISTINCT region) FROM sales JOIN shops h ON shop = h.id")
+        fixture.view(
+                "SELECT region, count(*) AS n, count(shop) AS sales, sum(qty) AS total, sum(size) AS size " +
+                        "FROM shops h LEFT JOIN sales ON shop = h.id GROUP BY 1")
+                .answers(
+                        "SELECT region, count(*), sum(qty) FROM shops h JOIN sales ON shop = h.id GROUP BY 1",
+                        "SELECT count(DISTINCT region) FROM sales JOIN shops h ON shop = h.id")
                 .rejects("MISSING_AGGREGATE", "SELECT sum(size) FROM shops h JOIN sales ON shop = h.id");
         fixture.view("SELECT region, count(qty) AS sales FROM shops h LEFT JOIN sales ON shop = h.id GROUP BY 1")
                 .rejects("OUTER_JOIN", "SELECT region, count(qty) FROM shops h JOIN sales ON shop = h.id GROUP BY 1");
@@ -225,7 +255,9 @@ final class TestMatching
     void testGroupsOnTheOptionalSideOfALeftJoin()
     {
         String join = " FROM shops h LEFT JOIN sales s ON shop = h.id AND kind = 'a' ";
-        fixture.view("SELECT shop, coalesce(qty, 0) AS qty, count(*) AS n, count(id) AS ids, sum(price) AS total, sum(coalesce(qty, 1)) AS units FROM sales WHERE kind = 'a' GROUP BY 1, 2")
+        fixture.view(
+                "SELECT shop, coalesce(qty, 0) AS qty, count(*) AS n, count(id) AS ids, sum(price) AS total, sum(coalesce(qty, 1)) AS units " +
+                        "FROM sales WHERE kind = 'a' GROUP BY 1, 2")
                 .answers(
                         "SELECT region, count(*), count(s.id), count(shop), sum(price), sum(size)" + join + "GROUP BY ROLLUP (region)",
                         "SELECT label, count(*)" + join + "LEFT JOIN kinds ON rate = shop WHERE shop IS NULL OR size > 10 GROUP BY 1")

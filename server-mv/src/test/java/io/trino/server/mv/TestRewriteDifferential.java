@@ -59,7 +59,9 @@ final class TestRewriteDifferential
     void testSameAnswers()
     {
         try (ExecutorService executor = newFixedThreadPool(THREADS)) {
-            List<? extends Future<?>> runs = LongStream.range(0, Math.ceilDiv(PAIRS, PAIRS_PER_SEED)).mapToObj(index -> executor.submit(() -> run(FIRST_SEED + index))).toList();
+            List<? extends Future<?>> runs = LongStream.range(0, Math.ceilDiv(PAIRS, PAIRS_PER_SEED))
+                    .mapToObj(index -> executor.submit(() -> run(FIRST_SEED + index)))
+                    .toList();
             runs.forEach(run -> getUnchecked(run));
         }
         assertThat(differences).isEmpty();
@@ -89,7 +91,13 @@ final class TestRewriteDifferential
         expected.clear();
         for (int index = 0; index < VIEWS; index++) {
             client.run("ALTER MATERIALIZED VIEW mv%s SET PROPERTIES query_rewrite = true".formatted(index));
-            compare(client.with("query_rewrite_when_stale", "ALWAYS").with("small_view_rows", index % 2 == 0 ? "5000" : "0"), seed, index, views.get(index), questions, expected);
+            compare(
+                    client.with("query_rewrite_when_stale", "ALWAYS").with("small_view_rows", index % 2 == 0 ? "5000" : "0"),
+                    seed,
+                    index,
+                    views.get(index),
+                    questions,
+                    expected);
             client.run("DROP MATERIALIZED VIEW mv" + index);
         }
         log.info("%s pairs, %s%% rewritten, %s differences: %s", outcomes.size(), 100 * rewritten() / outcomes.size(), differences.size(), outcomes);
@@ -97,7 +105,9 @@ final class TestRewriteDifferential
 
     private static List<Question> questions(Random random, QueryFamily family, int count)
     {
-        return Stream.generate(() -> new Question(USERS.get(random.nextInt(USERS.size())), random.nextInt(5) == 0 ? "Asia/Tokyo" : "UTC", family.query())).limit(count).toList();
+        return Stream.generate(() -> new Question(USERS.get(random.nextInt(USERS.size())), random.nextInt(5) == 0 ? "Asia/Tokyo" : "UTC", family.query()))
+                .limit(count)
+                .toList();
     }
 
     private void compare(Client client, long seed, int index, String view, List<Question> shared, Map<Question, MaterializedResult> expected)
@@ -109,7 +119,9 @@ final class TestRewriteDifferential
             String description = "seed %s%nview: %s%nquery: %s".formatted(seed, view, question);
             try {
                 Answer answer = asker.ask(question.sql());
-                Verdict verdict = answer.verdicts().stream().filter(candidate -> candidate.view().getSchemaTableName().getTableName().equals("mv" + index)).findFirst().orElseThrow();
+                Verdict verdict = answer.verdicts().stream()
+                        .filter(candidate -> candidate.view().getSchemaTableName().getTableName().equals("mv" + index))
+                        .findFirst().orElseThrow();
                 outcomes.add((verdict.used() ? "used " : "rejected ") + verdict.code());
                 assertThat(verdict.code()).isNotEqualTo("ERROR");
                 if (verdict.used()) {

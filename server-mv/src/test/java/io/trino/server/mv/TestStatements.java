@@ -55,7 +55,9 @@ final class TestStatements
         admin.createView("copy", "SELECT * FROM kinds");
         admin.assertUses("SELECT * FROM kinds", "copy");
         admin.run("CREATE MATERIALIZED VIEW second_copy AS SELECT * FROM kinds");
-        for (String statement : new String[] {"REFRESH MATERIALIZED VIEW second_copy", "SHOW STATS FOR kinds", "ANALYZE kinds", "ALTER TABLE kinds EXECUTE optimize", "UPDATE kinds SET rate = 0"}) {
+        for (String statement : new String[] {
+                "REFRESH MATERIALIZED VIEW second_copy", "SHOW STATS FOR kinds", "ANALYZE kinds",
+                "ALTER TABLE kinds EXECUTE optimize", "UPDATE kinds SET rate = 0"}) {
             assertThat(admin.ask(statement).verdicts()).as(statement).isEmpty();
         }
     }
@@ -94,7 +96,9 @@ final class TestStatements
     @Test
     void testReasonNamesTheColumnAndNoLiteral()
     {
-        assertThat(admin.assertRejected("MISSING_COLUMN", TOTAL + " WHERE price = 12345").verdicts().getFirst().reason()).contains("price").doesNotContain("12345");
+        assertThat(admin.assertRejected("MISSING_COLUMN", TOTAL + " WHERE price = 12345").verdicts().getFirst().reason())
+                .contains("price")
+                .doesNotContain("12345");
     }
 
     @Test
@@ -104,7 +108,8 @@ final class TestStatements
         assertThat((String) admin.run("EXPLAIN SELECT count(*) FROM shops").getOnlyValue()).contains("statements.by_region").doesNotContain("statements.shops");
         admin.run("SELECT count(*) FROM shops");
         admin.run("SELECT max(size) FROM shops");
-        String usage = "SELECT view_name, considered_count, used_count FROM system.runtime.mv_usage WHERE schema_name = 'statements' AND view_name LIKE '%region'";
+        String usage = "SELECT view_name, considered_count, used_count FROM system.runtime.mv_usage " +
+                "WHERE schema_name = 'statements' AND view_name LIKE '%region'";
         assertThat(Answer.rows(admin.run(usage))).containsExactly("[by_region, 2, 1]");
 
         admin.run("ALTER MATERIALIZED VIEW by_region RENAME TO per_region");

@@ -100,7 +100,8 @@ final class TestValidity
     void testOnlyListedSchemas()
             throws IOException
     {
-        Map<String, String> properties = new HashMap<>(LakeQueryRunner.embeddedCatalog(Files.createDirectories(LakeQueryRunner.warehouse(runner()).resolve("limited"))));
+        Map<String, String> properties = new HashMap<>(
+                LakeQueryRunner.embeddedCatalog(Files.createDirectories(LakeQueryRunner.warehouse(runner()).resolve("limited"))));
         properties.put("mv.rewrite.schemas", "Fast, other");
         runner().createCatalog("limited", "iceberg_mv", properties);
         client.run("CREATE SCHEMA limited.fast");
@@ -209,7 +210,8 @@ final class TestValidity
         client.run("CREATE TABLE picks AS SELECT 1 AS n");
         client.createView("best", "SELECT n, max_by(n, n, n) AS best, count(*) AS picks FROM picks GROUP BY n");
         client.run("INSERT INTO picks VALUES -1");
-        assertThat(client.with("query_rewrite_when_stale", "ALWAYS").assertRejected("STALE", "SELECT count(*) FROM picks").result().getOnlyValue()).isEqualTo(2L);
+        assertThat(client.with("query_rewrite_when_stale", "ALWAYS").assertRejected("STALE", "SELECT count(*) FROM picks").result().getOnlyValue())
+                .isEqualTo(2L);
     }
 
     @Test
@@ -413,14 +415,18 @@ final class TestValidity
                     return 0;
                 },
                 () -> assertThat(client.assertRejected("ERROR", TOTAL).result().getOnlyValue()).isEqualTo(3L));
-        withClock(() -> readings.addAndGet(SECONDS.toNanos(1)), () -> assertThat(client.assertRejected("TIME_LIMIT", TOTAL).result().getOnlyValue()).isEqualTo(3L));
+        withClock(
+                () -> readings.addAndGet(SECONDS.toNanos(1)),
+                () -> assertThat(client.assertRejected("TIME_LIMIT", TOTAL).result().getOnlyValue()).isEqualTo(3L));
     }
 
     @Test
     void testExpressionThatDoublesAtEachLevel()
     {
         client.createView("mv", BY_KIND);
-        String doubling = IntStream.range(0, 30).boxed().reduce(BY_KIND, (inner, _) -> "SELECT kind, total + total AS total FROM (" + inner + ")", (left, _) -> left);
+        String doubling = IntStream.range(0, 30)
+                .boxed()
+                .reduce(BY_KIND, (inner, _) -> "SELECT kind, total + total AS total FROM (" + inner + ")", (left, _) -> left);
         assertThat(client.ask("EXPLAIN (TYPE LOGICAL) " + doubling).verdicts()).singleElement().matches(verdict -> !verdict.code().equals("ERROR"));
     }
 

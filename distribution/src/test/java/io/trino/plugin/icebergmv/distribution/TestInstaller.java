@@ -151,7 +151,8 @@ final class TestInstaller
         try (Stream<Path> jars = Files.list(unpacked.resolve("iceberg-mv/plugin/iceberg_mv"))) {
             assertThat(jars.map(jar -> jar.getFileName().toString()))
                     .contains("io.trino_trino-iceberg-483.jar")
-                    .noneMatch(name -> name.matches(".*_(trino-(main|spi|parser|testing)|slice|jackson-annotations|opentelemetry-api|junit-.*|testing-aws)-\\d.*"))
+                    .noneMatch(name -> name.matches(
+                            ".*_(trino-(main|spi|parser|testing)|slice|jackson-annotations|opentelemetry-api|junit-.*|testing-aws)-\\d.*"))
                     .noneMatch(name -> name.matches(".*_(snowflake-jdbc|coral|rocksdbjni|netty-codec-native-quic)-\\d.*"));
         }
     }

@@ -22,7 +22,9 @@ final class TestViewLifecycle
     @BeforeEach
     void createSales()
     {
-        lake.run("CREATE TABLE sales (shop varchar, amount integer, day date)", "INSERT INTO sales VALUES ('a', 1, DATE '2026-01-01'), ('a', 2, DATE '2026-02-01'), ('b', 3, NULL)");
+        lake.run(
+                "CREATE TABLE sales (shop varchar, amount integer, day date)",
+                "INSERT INTO sales VALUES ('a', 1, DATE '2026-01-01'), ('a', 2, DATE '2026-02-01'), ('b', 3, NULL)");
     }
 
     @Test
@@ -40,7 +42,9 @@ final class TestViewLifecycle
         view = view.expecting(replacement);
         view.refreshFully("FIRST_REFRESH");
         lake.assertSameRows("TABLE stock.${schema}.mv", replacement);
-        lake.assertRows("SELECT (SELECT count(*) FROM \"mv$partitions\"), (SELECT count(*) FROM \"mv$files\"), (SELECT count(*) > 0 FROM \"mv$snapshots\")", "3, 3, true");
+        lake.assertRows(
+                "SELECT (SELECT count(*) FROM \"mv$partitions\"), (SELECT count(*) FROM \"mv$files\"), (SELECT count(*) > 0 FROM \"mv$snapshots\")",
+                "3, 3, true");
         lake.run("DELETE FROM sales WHERE amount = 2");
         view.refresh(ROW_BASED);
     }
@@ -50,7 +54,8 @@ final class TestViewLifecycle
     {
         View view = lake.createView(TOTALS);
         lake.assertFails("CREATE OR REPLACE MATERIALIZED VIEW mv WITH (partitioning = ARRAY['absent']) AS SELECT 1 AS n").hasMessageContaining("absent");
-        lake.assertFails("CREATE OR REPLACE MATERIALIZED VIEW mv WITH (location = '%s') AS SELECT 1 AS n".formatted(lake.table("sales").location())).hasMessageContaining("non-empty location");
+        lake.assertFails("CREATE OR REPLACE MATERIALIZED VIEW mv WITH (location = '%s') AS SELECT 1 AS n".formatted(lake.table("sales").location()))
+                .hasMessageContaining("non-empty location");
         view.assertFresh();
     }
 
@@ -86,11 +91,16 @@ final class TestViewLifecycle
     void testPropertiesChangeInPlace()
     {
         View view = lake.createView(TOTALS);
-        lake.run("ALTER MATERIALIZED VIEW mv SET PROPERTIES partitioning = ARRAY['shop'], format = 'ORC', query_rewrite = false", "COMMENT ON COLUMN mv.total IS 'gross'");
+        lake.run(
+                "ALTER MATERIALIZED VIEW mv SET PROPERTIES partitioning = ARRAY['shop'], format = 'ORC', query_rewrite = false",
+                "COMMENT ON COLUMN mv.total IS 'gross'");
         view.assertFresh();
         lake.run("INSERT INTO sales VALUES ('a', 4, NULL)");
         view.refresh(GROUP_AGGREGATE);
-        lake.assertRows("SELECT column_name, comment FROM information_schema.columns WHERE table_schema = '${schema}' AND table_name = 'mv'", "shop, null", "total, gross");
+        lake.assertRows(
+                "SELECT column_name, comment FROM information_schema.columns WHERE table_schema = '${schema}' AND table_name = 'mv'",
+                "shop, null",
+                "total, gross");
         lake.run("ALTER MATERIALIZED VIEW mv SET PROPERTIES query_rewrite = DEFAULT");
         assertThat((String) lake.value("SHOW CREATE MATERIALIZED VIEW mv")).contains("ORC", "partitioning").doesNotContain("query_rewrite");
     }
@@ -126,10 +136,20 @@ final class TestViewLifecycle
     @Test
     void testListingsShowDeclaredColumns()
     {
-        lake.run("CREATE MATERIALIZED VIEW mv COMMENT 'small' AS SELECT CAST(shop AS varchar(1)) AS shop, avg(amount) AS mean FROM sales GROUP BY 1", "REFRESH MATERIALIZED VIEW mv");
-        lake.assertRows("SELECT column_name, type_name FROM system.jdbc.columns WHERE table_cat = 'lake' AND table_schem = '${schema}' AND table_name <> 'sales'", "shop, varchar(1)", "mean, double");
-        lake.assertRows("SELECT table_name, comment FROM system.metadata.table_comments WHERE catalog_name = 'lake' AND schema_name = '${schema}'", "mv, small", "sales, null");
-        lake.assertRows("SELECT name, freshness FROM system.metadata.materialized_views WHERE catalog_name = 'lake' AND schema_name = '${schema}'", "mv, FRESH");
+        lake.run(
+                "CREATE MATERIALIZED VIEW mv COMMENT 'small' AS SELECT CAST(shop AS varchar(1)) AS shop, avg(amount) AS mean FROM sales GROUP BY 1",
+                "REFRESH MATERIALIZED VIEW mv");
+        lake.assertRows(
+                "SELECT column_name, type_name FROM system.jdbc.columns WHERE table_cat = 'lake' AND table_schem = '${schema}' AND table_name <> 'sales'",
+                "shop, varchar(1)",
+                "mean, double");
+        lake.assertRows(
+                "SELECT table_name, comment FROM system.metadata.table_comments WHERE catalog_name = 'lake' AND schema_name = '${schema}'",
+                "mv, small",
+                "sales, null");
+        lake.assertRows(
+                "SELECT name, freshness FROM system.metadata.materialized_views WHERE catalog_name = 'lake' AND schema_name = '${schema}'",
+                "mv, FRESH");
         lake.run("DROP SCHEMA ${schema} CASCADE");
         lake.assertRows("SELECT view_name FROM system.mv_freshness WHERE schema_name = '${schema}'");
     }
@@ -137,7 +157,9 @@ final class TestViewLifecycle
     @Test
     void testRefreshFromAnotherSchemaReadsTheViewsOwnSources()
     {
-        lake.run("CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS WITH RECURSIVE t (n) AS (SELECT max(amount) FROM sales UNION ALL SELECT n - 1 FROM t WHERE n > 2) SELECT n FROM t");
+        lake.run(
+                "CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS WITH RECURSIVE t (n) AS (SELECT max(amount) " +
+                        "FROM sales UNION ALL SELECT n - 1 FROM t WHERE n > 2) SELECT n FROM t");
         Lake other = new Lake();
         other.run("CREATE TABLE sales AS SELECT 9 AS amount", "REFRESH MATERIALIZED VIEW %s.mv".formatted(lake.schema()));
         lake.assertRows("TABLE mv", "3", "2");

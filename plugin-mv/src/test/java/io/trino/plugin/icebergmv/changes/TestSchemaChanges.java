@@ -37,7 +37,9 @@ final class TestSchemaChanges
         lake.run("ALTER TABLE t ALTER COLUMN n SET DEFAULT 8");
         view.assertFresh();
 
-        lake.run("CREATE OR REPLACE TABLE t WITH (format_version = 3) AS SELECT 5 AS id, 100 AS n", "ALTER TABLE t EXECUTE rollback_to_snapshot(%s)".formatted(before));
+        lake.run(
+                "CREATE OR REPLACE TABLE t WITH (format_version = 3) AS SELECT 5 AS id, 100 AS n",
+                "ALTER TABLE t EXECUTE rollback_to_snapshot(%s)".formatted(before));
         view.assertStale("column n");
         view.refreshFully("SOURCE_COLUMN_CHANGED");
     }
@@ -117,7 +119,10 @@ final class TestSchemaChanges
                 FROM (VALUES (ROW(true, 20, 10), 1), (NULL, 2)) AS v (r, id)
                 """;
         lake.run(replace.formatted("0.5e0"), "REFRESH MATERIALIZED VIEW mv");
-        lake.assertRows("SELECT r.a, r.\"b c\", r IS NULL, list, prices[1].price FROM mv", "10, 20, false, [0.5, NaN, -0.0, null], 2.5", "null, null, true, [0.5, NaN, -0.0, null], 2.5");
+        lake.assertRows(
+                "SELECT r.a, r.\"b c\", r IS NULL, list, prices[1].price FROM mv",
+                "10, 20, false, [0.5, NaN, -0.0, null], 2.5",
+                "null, null, true, [0.5, NaN, -0.0, null], 2.5");
 
         lake.run(replace.formatted("0.1e0"));
         lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("its column list is array(real), and its query now gives array(double)");

@@ -113,10 +113,17 @@ final class TestSourceChanges
     @Test
     void testCompactionCostsNothing()
     {
-        lake.run("CREATE TABLE ledger AS SELECT n AS id, 'a' AS part, n AS amount FROM UNNEST(sequence(1, 5000)) t (n)", "INSERT INTO ledger VALUES (0, 'a', 0)");
+        lake.run(
+                "CREATE TABLE ledger AS SELECT n AS id, 'a' AS part, n AS amount FROM UNNEST(sequence(1, 5000)) t (n)",
+                "INSERT INTO ledger VALUES (0, 'a', 0)");
         View view = lake.createView(QUERY);
 
-        lake.run("ALTER TABLE ledger EXECUTE optimize", "INSERT INTO ledger VALUES (-1, 'a', 0)", "ALTER TABLE ledger EXECUTE optimize", "INSERT INTO ledger VALUES (-2, 'a', 0)", "ALTER TABLE ledger EXECUTE optimize");
+        lake.run(
+                "ALTER TABLE ledger EXECUTE optimize",
+                "INSERT INTO ledger VALUES (-1, 'a', 0)",
+                "ALTER TABLE ledger EXECUTE optimize",
+                "INSERT INTO ledger VALUES (-2, 'a', 0)",
+                "ALTER TABLE ledger EXECUTE optimize");
         assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW mv")).isEqualTo(2);
         view.assertHistory("technique", "APPEND_ONLY");
 
@@ -164,7 +171,9 @@ final class TestSourceChanges
     @Test
     void testOnlyTheStretchesWithTheKeysAreRead()
     {
-        lake.run("CREATE TABLE ledger AS SELECT 1000 * high + low AS id FROM UNNEST(sequence(0, 99)) h (high), UNNEST(sequence(0, 999)) l (low) ORDER BY 1 LIMIT 100000");
+        lake.run(
+                "CREATE TABLE ledger AS SELECT 1000 * high + low AS id " +
+                        "FROM UNNEST(sequence(0, 99)) h (high), UNNEST(sequence(0, 999)) l (low) ORDER BY 1 LIMIT 100000");
         long whole = lake.table("ledger").currentSnapshot().snapshotId();
         lake.run("DELETE FROM ledger WHERE id < 20000 OR id = 50001", "CREATE TABLE picks AS SELECT BIGINT '0' AS pick");
         View view = lake.createView("SELECT id FROM ledger JOIN picks ON id = pick");
@@ -189,7 +198,9 @@ final class TestSourceChanges
     {
         String properties = "format = '%s', format_version = %s".formatted(format, version);
         lake.run(
-                "CREATE TABLE ledger WITH (%s) AS SELECT 1000 * high + low AS id, low FROM UNNEST(sequence(0, 99)) h (high), UNNEST(sequence(0, 999)) l (low)".formatted(properties),
+                """
+                CREATE TABLE ledger WITH (%s) AS SELECT 1000 * high + low AS id, low \
+                FROM UNNEST(sequence(0, 99)) h (high), UNNEST(sequence(0, 999)) l (low)""".formatted(properties),
                 "CREATE TABLE picks AS SELECT BIGINT '0' AS pick");
         String sums = "SELECT count(*), sum(id) FROM ";
         View picked = lake.createView("picked", "", "SELECT id FROM ledger JOIN picks ON low = pick");
@@ -245,7 +256,8 @@ final class TestSourceChanges
     {
         createLedger("");
         lake.run("ALTER TABLE ledger RENAME COLUMN id TO spare", "ALTER TABLE ledger RENAME COLUMN amount TO id", "ALTER TABLE ledger ADD COLUMN note varchar");
-        View view = lake.createView("SELECT a.spare, b.part FROM ledger a JOIN ledger b ON a.part = b.part WHERE a.id >= 30 AND b.id >= 30 AND a.note IS NULL AND b.note IS NULL");
+        View view = lake.createView(
+                "SELECT a.spare, b.part FROM ledger a JOIN ledger b ON a.part = b.part WHERE a.id >= 30 AND b.id >= 30 AND a.note IS NULL AND b.note IS NULL");
         lake.run("INSERT INTO ledger VALUES (7, 'a', 70, NULL)", "DELETE FROM ledger WHERE spare = 4");
         view.refresh(ROW_BASED);
     }
@@ -280,7 +292,8 @@ final class TestSourceChanges
     void testJoinKeysAgainstNullAndEmptyPartitions()
     {
         lake.run(
-                "CREATE TABLE kinds WITH (partitioning = ARRAY['g']) AS SELECT CAST(g AS varchar) AS g, n FROM (VALUES (NULL, 0), ('', 1), ('a', 2), ('b', 3)) t (g, n), UNNEST(sequence(1, 50))",
+                "CREATE TABLE kinds WITH (partitioning = ARRAY['g']) AS SELECT CAST(g AS varchar) AS g, n " +
+                        "FROM (VALUES (NULL, 0), ('', 1), ('a', 2), ('b', 3)) t (g, n), UNNEST(sequence(1, 50))",
                 "CREATE TABLE uses (g varchar)");
         View view = lake.createView("SELECT uses.g, n FROM uses JOIN kinds ON uses.g = kinds.g");
         lake.run("INSERT INTO uses VALUES 'a', 'b', ''", "REFRESH MATERIALIZED VIEW mv");
@@ -314,7 +327,9 @@ final class TestSourceChanges
     private DataFile writeFile(String format, String rows)
     {
         String scratch = "scratch_" + randomNameSuffix();
-        lake.run("CREATE TABLE %s (id integer, part varchar, amount integer) WITH (format = '%s')".formatted(scratch, format), "INSERT INTO %s %s".formatted(scratch, rows));
+        lake.run(
+                "CREATE TABLE %s (id integer, part varchar, amount integer) WITH (format = '%s')".formatted(scratch, format),
+                "INSERT INTO %s %s".formatted(scratch, rows));
         BaseTable table = lake.table(scratch);
         return getOnlyElement(LiveFile.listAll(table, table.currentSnapshot().snapshotId())).file();
     }

@@ -111,7 +111,12 @@ final class TestForwarding
         assertAllMethodsOverridden(IcebergTableOperationsProvider.class, only(IcebergTableOperationsProvider.class, "AuthorizedTableOperations"));
         assertAllMethodsOverridden(ConnectorSplitSource.class, only(ConnectorSplitSource.class, "ScanSplits"));
         // The engine counts the rows that it yields, and readers report their memory to a context
-        assertOverridesLike(ConnectorPageSource.class, ParquetPageSource.class, only(ConnectorPageSource.class, "NarrowedPageSource"), "getCompletedPositions", "getMemoryUsage");
+        assertOverridesLike(
+                ConnectorPageSource.class,
+                ParquetPageSource.class,
+                only(ConnectorPageSource.class, "NarrowedPageSource"),
+                "getCompletedPositions",
+                "getMemoryUsage");
         // The factory of page sources is a lambda
         assertThat(ConnectorPageSourceProviderFactory.class.getMethods()).hasSize(1);
         assertThat(Stream.of(IcebergTransactionManager.class.getDeclaredMethods()).filter(method -> isPublic(method.getModifiers())))
@@ -137,7 +142,8 @@ final class TestForwarding
                 .filter(method -> !isRouted(method.reflect()))
                 // The engine calls the overload that replaces it
                 .filter(method -> !(method.getName().equals("getMaterializedViewFreshness") && method.isAnnotatedWith(Deprecated.class)))
-                .filter(method -> routed.contains(method.getName()) || (!overrides(IcebergMetadata.class, method.reflect()) && method.getMethodCallsFromSelf().stream()
+                .filter(method -> routed.contains(method.getName())
+                        || (!overrides(IcebergMetadata.class, method.reflect()) && method.getMethodCallsFromSelf().stream()
                         .anyMatch(call -> call.getTargetOwner().equals(method.getOwner()) && routed.contains(call.getName()))))
                 .map(JavaMethod::getFullName)
                 .toList();
@@ -167,8 +173,10 @@ final class TestForwarding
     @Test
     void testAmbiguousRoutesAreRefused()
     {
-        assertThatThrownBy(() -> MetadataRouter.route(Map.of(), List.of(failingWith("first"), failingWith("second")), failingWith("tables"))).hasMessageContaining("Two parts override");
-        assertThatThrownBy(() -> MetadataRouter.route(Map.of(ConnectorTableHandle.class, failingWith("owner")), List.of(), failingWith("tables"))).hasMessageContaining("not final");
+        assertThatThrownBy(() -> MetadataRouter.route(Map.of(), List.of(failingWith("first"), failingWith("second")), failingWith("tables")))
+                .hasMessageContaining("Two parts override");
+        assertThatThrownBy(() -> MetadataRouter.route(Map.of(ConnectorTableHandle.class, failingWith("owner")), List.of(), failingWith("tables")))
+                .hasMessageContaining("not final");
     }
 
     private static ConnectorMetadata failingWith(String message)

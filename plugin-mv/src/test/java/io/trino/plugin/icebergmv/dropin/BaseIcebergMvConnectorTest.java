@@ -229,7 +229,8 @@ abstract class BaseIcebergMvConnectorTest
     {
         return newTrinoTable(
                 "test_defaults",
-                "(col_required bigint NOT NULL, col_optional bigint, col_default integer DEFAULT 43, col_filled bigint DEFAULT 42 NOT NULL, col_required2 bigint NOT NULL)");
+                "(col_required bigint NOT NULL, col_optional bigint, col_default integer DEFAULT 43, " +
+                        "col_filled bigint DEFAULT 42 NOT NULL, col_required2 bigint NOT NULL)");
     }
 
     @Override

@@ -34,7 +34,9 @@ final class SalesJob
         session = Session.builder(runner.getDefaultSession()).setSchema(schema).build();
         run("CREATE SCHEMA " + schema);
         run("CREATE TABLE customer AS SELECT c_custkey AS custkey, c_nationkey AS nationkey FROM tpch.tiny.customer");
-        run("CREATE TABLE orders AS SELECT o_orderkey AS orderkey, o_custkey AS custkey, o_orderdate AS orderdate, o_totalprice AS price FROM tpch.tiny.orders");
+        run(
+                "CREATE TABLE orders AS SELECT o_orderkey AS orderkey, o_custkey AS custkey, " +
+                        "o_orderdate AS orderdate, o_totalprice AS price FROM tpch.tiny.orders");
         run("CREATE MATERIALIZED VIEW summary WHEN STALE FAIL WITH (refresh_policy = 'INCREMENTAL') AS " + QUERY);
     }
 
@@ -69,7 +71,11 @@ final class SalesJob
     void assertRefresh(Session refreshSession, String technique)
     {
         MaterializedResultWithPlan refresh = runner.executeWithPlan(refreshSession, "REFRESH MATERIALIZED VIEW summary");
-        assertThat(run("SELECT technique FROM system.mv_refresh_history WHERE schema_name = '%s' AND query_id = '%s'".formatted(schema, refresh.queryId())).getOnlyValue())
+        assertThat(
+                run(
+                        """
+                        SELECT technique FROM system.mv_refresh_history \
+                        WHERE schema_name = '%s' AND query_id = '%s'""".formatted(schema, refresh.queryId())).getOnlyValue())
                 .isEqualTo(technique);
         assertThat(run("SELECT freshness FROM system.mv_freshness WHERE schema_name = '%s'".formatted(schema)).getOnlyValue()).isEqualTo("FRESH");
         assertHoldsTheResult("summary");

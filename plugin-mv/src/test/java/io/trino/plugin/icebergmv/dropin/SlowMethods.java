@@ -32,6 +32,7 @@ final class SlowMethods
     {
         boolean isLongClass = context.getTags().contains("long");
         boolean runsHere = context.getTestMethod().map(method -> NAMES.contains(method.getName()) == isLongClass).orElse(true);
-        return runsHere ? enabled("It runs in this class") : disabled(isLongClass ? "It runs in the class of the quicker methods" : "It runs in bin/test --long");
+        return runsHere ? enabled("It runs in this class") : disabled(
+                isLongClass ? "It runs in the class of the quicker methods" : "It runs in bin/test --long");
     }
 }

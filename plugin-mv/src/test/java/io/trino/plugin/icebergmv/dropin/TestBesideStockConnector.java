@@ -179,7 +179,8 @@ final class TestBesideStockConnector
         String schema = "of_" + catalog;
         Session session = Session.builder(getSession()).setCatalog(catalog).setSchema(schema).build();
         List<MaterializedResult> results = new ArrayList<>();
-        Multiset<String> glueCalls = glue.callsDuring(() -> results.add(computeActual(session, statement.replace("${catalog}", catalog).replace("${schema}", schema))));
+        Multiset<String> glueCalls = glue.callsDuring(() -> results.add(
+                computeActual(session, statement.replace("${catalog}", catalog).replace("${schema}", schema))));
         List<String> fileCalls = getQueryRunner().getSpans().stream()
                 .map(SpanData::getName)
                 .filter(name -> name.matches("(FileSystem|InputFile|OutputFile|Input)\\..*"))

@@ -24,7 +24,8 @@ final class TestAwsQueryText
     {
         assertThat(List.of(
                 "CURRENT_DATE", "current_timestamp()", "sysdate", "getdate()", "unix_timestamp()", "DATE 'Today'", "'now'::timestamp", "current_user", "'${x}'",
-                "rand ()", "uuid()", "`rand`()", "rand/* */()", "rand -- seed\n()", "my_udf(x)", "db.upper(x)", "`db` . upper(x)", "db./**/upper(x)", "f$sum(x)",
+                "rand ()", "uuid()", "`rand`()", "rand/* */()", "rand -- seed\n()",
+                "my_udf(x)", "db.upper(x)", "`db` . upper(x)", "db./**/upper(x)", "f$sum(x)",
                 "x FROM t TABLESAMPLE (1 PERCENT)", "'it\\'s', rand(), ''"))
                 .noneMatch(item -> AwsQueryText.isDeterministic("SELECT " + item));
     }

@@ -20,7 +20,10 @@ final class TestEqualValues
     {
         lake.run("CREATE TABLE t AS SELECT 1 AS id, MAP(ARRAY['a', 'b'], ARRAY[1, 2]) AS m");
         Lake.View first = lake.createView("first_key", "", "SELECT id, map_keys(m)[1] AS k FROM t");
-        Lake.View nested = lake.createView("nested", "", "SELECT ARRAY[CAST(ROW(MAP(ARRAY[id], ARRAY[m])) AS ROW(x map(integer, map(varchar, integer))))] AS a FROM t");
+        Lake.View nested = lake.createView(
+                "nested",
+                "",
+                "SELECT ARRAY[CAST(ROW(MAP(ARRAY[id], ARRAY[m])) AS ROW(x map(integer, map(varchar, integer))))] AS a FROM t");
         Lake.View groups = lake.createView("groups", "", "SELECT m, count(*) AS n FROM t GROUP BY m");
 
         lake.run("UPDATE t SET m = MAP(ARRAY['b', 'a'], ARRAY[2, 1])");
@@ -38,7 +41,9 @@ final class TestEqualValues
     void testVariants()
     {
         lake.run("CREATE TABLE t WITH (format_version = 3) AS SELECT 1 AS id, CAST(1 AS variant) AS v", "CREATE TABLE u AS SELECT 1 AS id, 0 AS d");
-        lake.run("CREATE MATERIALIZED VIEW groups WHEN STALE FAIL WITH (format_version = 3) AS SELECT v, count(*) AS n FROM t GROUP BY v", "REFRESH MATERIALIZED VIEW groups");
+        lake.run(
+                "CREATE MATERIALIZED VIEW groups WHEN STALE FAIL WITH (format_version = 3) AS SELECT v, count(*) AS n FROM t GROUP BY v",
+                "REFRESH MATERIALIZED VIEW groups");
         Lake.View texts = lake.createView("texts", "", "SELECT CAST(v AS varchar) AS text FROM (SELECT DISTINCT v FROM t)");
         // The old variant and the new divisor never met
         Lake.View quotients = lake.createView("quotients", "", "SELECT 10 / (length(CAST(v AS varchar)) - d) AS q FROM t JOIN u USING (id)");
@@ -72,7 +77,8 @@ final class TestEqualValues
         lake.run("INSERT INTO t VALUES (1, 'Europe/Paris')", "DELETE FROM u");
         view.refresh(WINDOW_FUNCTION);
         lake.assertRows(
-                "SELECT code FROM TABLE(system.explain_mv(query => 'SELECT MAP(ARRAY[id], ARRAY[1]) AS m FROM t EXCEPT ALL SELECT NULL', schema_name => '${schema}'))",
+                "SELECT code FROM TABLE(system.explain_mv(query => 'SELECT MAP(ARRAY[id], ARRAY[1]) AS m " +
+                        "FROM t EXCEPT ALL SELECT NULL', schema_name => '${schema}'))",
                 "UNSUPPORTED_TYPE");
     }
 }

@@ -51,7 +51,8 @@ final class TestExactValues
                         GENERIC_AGGREGATE,
                         "SELECT g, avg(CAST(money AS decimal(38, 2))) AS m FROM t GROUP BY g",
                         "SELECT id, total FROM t JOIN (SELECT g, sum(x) AS total FROM t GROUP BY g) USING (g)",
-                        "SELECT * FROM (SELECT g, sum(x) AS a FROM t WHERE id > 2 GROUP BY g) FULL JOIN (SELECT g, sum(r) AS b FROM t WHERE id < 3 GROUP BY g) USING (g)");
+                        "SELECT * FROM (SELECT g, sum(x) AS a FROM t WHERE id > 2 GROUP BY g) FULL " +
+                                "JOIN (SELECT g, sum(r) AS b FROM t WHERE id < 3 GROUP BY g) USING (g)");
         views.step("DELETE FROM t WHERE id = 5", "INSERT INTO t VALUES (6, 3, NULL, NULL, NULL, NULL, NULL, NULL)");
         views.step("DELETE FROM t WHERE id IN (1, 3)");
     }
@@ -114,7 +115,9 @@ final class TestExactValues
     {
         Lake lake = Lake.incremental();
         lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 3)) t(g, x)");
-        lake.run("CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS SELECT g, approx_set(x) AS s, CAST(approx_set(x) AS P4HyperLogLog) AS dense FROM t GROUP BY g", "REFRESH MATERIALIZED VIEW mv");
+        lake.run(
+                "CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS SELECT g, approx_set(x) AS s, CAST(approx_set(x) AS P4HyperLogLog) AS dense FROM t GROUP BY g",
+                "REFRESH MATERIALIZED VIEW mv");
         lake.run("DELETE FROM t WHERE x = 1", "INSERT INTO t VALUES (2, 4)", "REFRESH MATERIALIZED VIEW mv");
         assertThat(ViewSet.lastTechniques(lake)).containsEntry("mv", GENERIC_AGGREGATE.name());
         lake.assertRows("SELECT g, cardinality(s) FROM mv", "1, 1", "2, 2");

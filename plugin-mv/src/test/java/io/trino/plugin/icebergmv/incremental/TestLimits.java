@@ -45,7 +45,9 @@ final class TestLimits
     @Test
     void testQueryThatDoublesAtEachLevel()
     {
-        String levels = IntStream.range(0, 40).mapToObj(level -> "w%s AS (SELECT k FROM w%s UNION ALL SELECT k FROM w%2$s)".formatted(level + 1, level)).collect(joining(", "));
+        String levels = IntStream.range(0, 40)
+                .mapToObj(level -> "w%s AS (SELECT k FROM w%s UNION ALL SELECT k FROM w%2$s)".formatted(level + 1, level))
+                .collect(joining(", "));
         assertThat(explain("WITH w0 AS (SELECT k FROM t), %s SELECT k FROM w40".formatted(levels))).isEqualTo("The query has more than 1000 operators");
     }
 
@@ -71,6 +73,9 @@ final class TestLimits
     {
         Lake lake = new Lake();
         lake.run("CREATE TABLE t (k integer)");
-        return lake.value("SELECT IF(incremental, 'incremental', message) FROM TABLE(system.explain_mv(query => %s, schema_name => '${schema}'))".formatted(Sql.literal(query)));
+        return lake.value(
+                """
+                SELECT IF(incremental, 'incremental', message) \
+                FROM TABLE(system.explain_mv(query => %s, schema_name => '${schema}'))""".formatted(Sql.literal(query)));
     }
 }

@@ -57,7 +57,9 @@ final class TestSparedErrors
     @Test
     void testConditionsAcrossJoinsAndUnions()
     {
-        new ViewSet("CREATE TABLE l AS SELECT * FROM (VALUES (1, 1), (2, 1)) t(k, y)", "CREATE TABLE r AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 0)) t(k, x)")
+        new ViewSet(
+                "CREATE TABLE l AS SELECT * FROM (VALUES (1, 1), (2, 1)) t(k, y)",
+                "CREATE TABLE r AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 0)) t(k, x)")
                 .add(
                         ROW_BASED,
                         "SELECT y, q FROM l LEFT JOIN (SELECT k, 10 / x AS q FROM r) r ON l.k = r.k WHERE l.k < 2",
@@ -72,7 +74,9 @@ final class TestSparedErrors
     @Test
     void testConditionsAcrossJoinsOnDoubles()
     {
-        new ViewSet("CREATE TABLE l AS SELECT * FROM (VALUES (-0e0, 1), (2, 1)) t(k, y)", "CREATE TABLE r AS SELECT * FROM (VALUES (0e0, 1), (0, 2), (2, 0)) t(k, x)")
+        new ViewSet(
+                "CREATE TABLE l AS SELECT * FROM (VALUES (-0e0, 1), (2, 1)) t(k, y)",
+                "CREATE TABLE r AS SELECT * FROM (VALUES (0e0, 1), (0, 2), (2, 0)) t(k, x)")
                 .add(
                         ROW_BASED,
                         "SELECT y, q FROM l LEFT JOIN (SELECT k, 10 / x AS q FROM r) r ON l.k = r.k WHERE l.k < 2",
@@ -97,7 +101,9 @@ final class TestSparedErrors
     void testSumOfSums()
     {
         // The rows of a group cancel out, but those that come together do not
-        new ViewSet("CREATE TABLE t AS SELECT * FROM (VALUES (1, 9223372036854775807), (2, 9223372036854775807), (1, -9223372036854775807), (2, -9223372036854775806)) t(g, x)")
+        new ViewSet(
+                "CREATE TABLE t AS SELECT * FROM (VALUES (1, 9223372036854775807), (2, " +
+                        "9223372036854775807), (1, -9223372036854775807), (2, -9223372036854775806)) t(g, x)")
                 .add(GROUP_AGGREGATE, "SELECT sum(s) AS s FROM (SELECT g, sum(x) AS s FROM t GROUP BY g)")
                 .step("INSERT INTO t VALUES (3, 5)", "DELETE FROM t WHERE g = 1");
     }

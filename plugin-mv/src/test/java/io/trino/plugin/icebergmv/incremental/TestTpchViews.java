@@ -32,7 +32,9 @@ final class TestTpchViews
             views.add(RECOMPUTING_GROUPS.contains(number) ? GENERIC_AGGREGATE : GROUP_AGGREGATE, query(views.lake(), number));
         }
         views.step(
-                "INSERT INTO orders SELECT o_orderkey + 100000, o_custkey, o_orderstatus, o_totalprice, o_orderdate, o_orderpriority, o_clerk, o_shippriority, o_comment FROM orders WHERE o_orderkey % 20 = 1",
+                "INSERT INTO orders SELECT o_orderkey + 100000, o_custkey, o_orderstatus, " +
+                        "o_totalprice, o_orderdate, o_orderpriority, o_clerk, o_shippriority, o_comment " +
+                        "FROM orders WHERE o_orderkey % 20 = 1",
                 "UPDATE lineitem SET l_orderkey = l_orderkey + 100000, l_quantity = l_quantity + 30 WHERE l_orderkey % 20 = 1 AND l_linenumber > 1",
                 "DELETE FROM orders WHERE o_orderkey % 20 = 2",
                 "UPDATE customer SET c_nationkey = 7, c_acctbal = c_acctbal + 900 WHERE c_custkey % 30 = 0",

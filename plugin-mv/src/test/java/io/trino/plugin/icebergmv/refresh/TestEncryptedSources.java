@@ -31,16 +31,23 @@ final class TestEncryptedSources
         ExtraCatalogs catalogs = new ExtraCatalogs(server);
         UnitestKMS keys = new UnitestKMS();
         keys.initialize(Map.of());
-        Module encryption = binder -> newOptionalBinder(binder, EncryptionManagerFactory.class).setBinding().toInstance(new DefaultEncryptionManagerFactory(Optional.of(keys)));
+        Module encryption = binder -> newOptionalBinder(binder, EncryptionManagerFactory.class)
+                .setBinding()
+                .toInstance(new DefaultEncryptionManagerFactory(Optional.of(keys)));
         String catalog = catalogs.add(encryption);
         String other = catalogs.add(encryption);
         Lake lake = new Lake(server, catalog).inOneTask();
-        lake.run("CREATE TABLE secret WITH (format_version = 3) AS SELECT 1 AS x", "CREATE VIEW logical AS TABLE secret", "CREATE MATERIALIZED VIEW unfilled AS TABLE secret");
+        lake.run(
+                "CREATE TABLE secret WITH (format_version = 3) AS SELECT 1 AS x",
+                "CREATE VIEW logical AS TABLE secret",
+                "CREATE MATERIALIZED VIEW unfilled AS TABLE secret");
         lake.createView("stored", "", "SELECT x FROM secret");
         lake.run("CREATE MATERIALIZED VIEW above AS TABLE stored", "INSERT INTO secret VALUES 2");
 
         BackgroundSession session = catalogs.service(catalog, BackgroundSession.class);
-        Table secret = catalogs.service(catalog, TrinoCatalogFactory.class).create(session.getIdentity()).loadTable(session, new SchemaTableName(lake.schema(), "secret"));
+        Table secret = catalogs.service(catalog, TrinoCatalogFactory.class)
+                .create(session.getIdentity())
+                .loadTable(session, new SchemaTableName(lake.schema(), "secret"));
         long first = secret.currentSnapshot().parentId();
         long last = secret.currentSnapshot().snapshotId();
         secret.updateProperties().set(ENCRYPTION_TABLE_KEY, UnitestKMS.MASTER_KEY_NAME1).commit();
@@ -63,7 +70,9 @@ final class TestEncryptedSources
         for (String view : List.of("unfilled", "stored", "above")) {
             lake.assertFails("REFRESH MATERIALIZED VIEW " + view).hasMessageContaining(REFUSAL);
         }
-        lake.assertRows("SELECT reason_code FROM system.mv_refresh_history WHERE view_name = 'stored' AND state = 'FAILED'", "MATERIALIZED_VIEW_SOURCE_ENCRYPTED");
+        lake.assertRows(
+                "SELECT reason_code FROM system.mv_refresh_history WHERE view_name = 'stored' AND state = 'FAILED'",
+                "MATERIALIZED_VIEW_SOURCE_ENCRYPTED");
         lake.assertRows("SELECT count(*) FROM \"unfilled$files\"", "0");
     }
 }

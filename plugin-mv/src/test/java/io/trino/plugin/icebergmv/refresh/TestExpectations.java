@@ -26,7 +26,10 @@ final class TestExpectations
     @Test
     void testViolationsAreCounted()
     {
-        View view = lake.createView("mv", "expectations = ARRAY['action >= 0', 'c0 <> ''x ON VIOLATION FAIL'' -- ON VIOLATION FAIL']", "SELECT amount AS action, shop AS c0 FROM sales");
+        View view = lake.createView(
+                "mv",
+                "expectations = ARRAY['action >= 0', 'c0 <> ''x ON VIOLATION FAIL'' -- ON VIOLATION FAIL']",
+                "SELECT amount AS action, shop AS c0 FROM sales");
         lake.run("INSERT INTO sales VALUES ('a', -1), ('a', NULL), ('x ON VIOLATION FAIL', 5)");
         view.refresh(APPEND_ONLY);
         view.assertHistory("violations['action >= 0'], array_sort(map_values(violations))", "2, [1, 2]");
@@ -36,7 +39,8 @@ final class TestExpectations
     void testDroppedGroupComesBack()
     {
         String query = "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop";
-        View view = lake.createView("mv", "expectations = ARRAY['total > 0 on /* never */ violation\r\n drop row']", query).expecting(query + " HAVING sum(amount) > 0");
+        View view = lake.createView("mv", "expectations = ARRAY['total > 0 on /* never */ violation\r\n drop row']", query)
+                .expecting(query + " HAVING sum(amount) > 0");
         lake.run("INSERT INTO sales VALUES ('a', -5)");
         view.refresh(GROUP_AGGREGATE);
         view.assertHistory("rows_inserted, rows_deleted, map_values(violations)", "0, 1, [1]");
@@ -48,7 +52,8 @@ final class TestExpectations
     @Test
     void testDroppedRowIsDeleted()
     {
-        View view = lake.createView("mv", "expectations = ARRAY['amount > 0 ON VIOLATION DROP ROW']", "TABLE sales").expecting("SELECT * FROM sales WHERE amount > 0");
+        View view = lake.createView("mv", "expectations = ARRAY['amount > 0 ON VIOLATION DROP ROW']", "TABLE sales")
+                .expecting("SELECT * FROM sales WHERE amount > 0");
         lake.run("INSERT INTO sales VALUES ('a', -5), ('a', -5), ('a', 5)");
         view.refresh(APPEND_ONLY);
         lake.run("DELETE FROM sales WHERE shop = 'a'");
@@ -93,6 +98,7 @@ final class TestExpectations
             ""})
     void testInvalidExpectation(String expectation)
     {
-        lake.assertFails("CREATE MATERIALIZED VIEW mv WITH (expectations = ARRAY['%s']) AS TABLE sales".formatted(expectation)).hasMessageContaining("Invalid expectation");
+        lake.assertFails("CREATE MATERIALIZED VIEW mv WITH (expectations = ARRAY['%s']) AS TABLE sales".formatted(expectation))
+                .hasMessageContaining("Invalid expectation");
     }
 }

@@ -157,10 +157,13 @@ final class TestFaults
         // The history could not be written either, so the failure waits in memory for the next commit
         assertThat(RefreshHistory.of(lake.table("totals").operations().current()).refreshes()).hasSize(1);
         // The code depends on the file's format
-        assertThat((String) lake.value("SELECT reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'")).endsWith("_WRITER_CLOSE_ERROR");
+        assertThat((String) lake.value("SELECT reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'"))
+                .endsWith("_WRITER_CLOSE_ERROR");
 
         assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
-        assertThat(RefreshHistory.of(lake.table("totals").operations().current()).refreshes()).map(RefreshRecord::state).containsExactly(SUCCEEDED, FAILED, SUCCEEDED);
+        assertThat(RefreshHistory.of(lake.table("totals").operations().current()).refreshes())
+                .map(RefreshRecord::state)
+                .containsExactly(SUCCEEDED, FAILED, SUCCEEDED);
     }
 
     @Test
@@ -185,7 +188,9 @@ final class TestFaults
             server().getCoordinator().getDispatchManager().cancelQuery(getOnlyElement(runningQueries(server(), "admin")));
             assertThatThrownBy(refresh::join).hasMessageContaining("canceled");
         }
-        lake.assertRows("SELECT technique, reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'", "GROUP_AGGREGATE, USER_CANCELED");
+        lake.assertRows(
+                "SELECT technique, reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'",
+                "GROUP_AGGREGATE, USER_CANCELED");
         assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
     }
 
@@ -209,7 +214,9 @@ final class TestFaults
                 () -> "ALTER MATERIALIZED VIEW %s RENAME TO totals_%s".formatted(name.get(), round.incrementAndGet()),
                 () -> {
                     List<String> names = viewNames();
-                    assertThat(names).isNotEmpty().allSatisfy(listed -> lake.assertSameRows("SELECT count(*) > 0 FROM stock.${schema}." + listed, "VALUES true"));
+                    assertThat(names)
+                            .isNotEmpty()
+                            .allSatisfy(listed -> lake.assertSameRows("SELECT count(*) > 0 FROM stock.${schema}." + listed, "VALUES true"));
                     // With two names on one set of files, dropping the old one must spare them, and refreshing the new one must remove the old
                     if (names.size() == 2) {
                         lake.run(round.get() % 2 == 0 ? "DROP MATERIALIZED VIEW " + name.get() : "REFRESH MATERIALIZED VIEW totals_" + round.get());
@@ -287,6 +294,9 @@ final class TestFaults
 
     private void assertLaterRefreshes(String... expected)
     {
-        lake.assertRows("SELECT state || ' ' || technique FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND reason_code IS DISTINCT FROM 'FIRST_REFRESH'", expected);
+        lake.assertRows(
+                "SELECT state || ' ' || technique FROM system.mv_refresh_history " +
+                        "WHERE schema_name = '${schema}' AND reason_code IS DISTINCT FROM 'FIRST_REFRESH'",
+                expected);
     }
 }

@@ -102,7 +102,11 @@ final class TestRaces
     @EnumSource
     void testSourceExpiry(Moment moment)
     {
-        race(moment, "UPDATE sales SET amount = amount + 1", "ALTER TABLE sales EXECUTE optimize", "ALTER TABLE sales EXECUTE expire_snapshots(retention_threshold => '0s')");
+        race(
+                moment,
+                "UPDATE sales SET amount = amount + 1",
+                "ALTER TABLE sales EXECUTE optimize",
+                "ALTER TABLE sales EXECUTE expire_snapshots(retention_threshold => '0s')");
         assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
         lake.assertRows("SELECT max_by(reason_code, start_time) FROM system.mv_refresh_history WHERE schema_name = '${schema}'", "SNAPSHOT_EXPIRED");
     }
@@ -112,7 +116,12 @@ final class TestRaces
     void testOutsideCompaction(Moment moment)
     {
         lake.run(REFRESH, "INSERT INTO sales VALUES ('a', 50000)");
-        assertThat(race(moment, "ALTER TABLE stock.${schema}.totals EXECUTE optimize", "ALTER TABLE stock.${schema}.totals EXECUTE expire_snapshots(retention_threshold => '0s')")).isEmpty();
+        assertThat(
+                race(
+                        moment,
+                        "ALTER TABLE stock.${schema}.totals EXECUTE optimize",
+                        "ALTER TABLE stock.${schema}.totals EXECUTE expire_snapshots(retention_threshold => '0s')"))
+                .isEmpty();
         lake.run("DELETE FROM sales WHERE amount = 300");
         assertRecovers(lake, "totals", TOTALS);
         lake.assertRows("SELECT max_by(technique, start_time) FROM system.mv_refresh_history WHERE schema_name = '${schema}'", "GROUP_AGGREGATE");

@@ -25,7 +25,10 @@ final class TestRecovery
     void testPolicyIsCheckedOverAViewWithNoRows()
     {
         String strict = "CREATE MATERIALIZED VIEW mv WITH (refresh_policy = 'INCREMENTAL_STRICT') AS ";
-        lake.run("CREATE TABLE t AS SELECT 1 AS k, 2 AS v", "CREATE MATERIALIZED VIEW base AS SELECT k FROM t", "CREATE OR REPLACE MATERIALIZED VIEW base AS SELECT v, random() AS r FROM t");
+        lake.run(
+                "CREATE TABLE t AS SELECT 1 AS k, 2 AS v",
+                "CREATE MATERIALIZED VIEW base AS SELECT k FROM t",
+                "CREATE OR REPLACE MATERIALIZED VIEW base AS SELECT v, random() AS r FROM t");
         lake.assertFails(strict + "SELECT sum(r) OVER (ORDER BY v) AS running FROM base").hasMessageContaining("WINDOW_WITHOUT_PARTITION");
 
         // What the view underneath computes is no reason once it is stored
@@ -52,7 +55,8 @@ final class TestRecovery
         limitOpenFiles(1);
         lake.run(
                 "CREATE TABLE t AS SELECT n FROM UNNEST(sequence(1, 1600)) u(n)",
-                "CREATE MATERIALIZED VIEW mv WHEN STALE FAIL WITH (partitioning = ARRAY['k']) AS SELECT n % 8 AS k, n, rpad('x', 100000 + n % 2, 'x') AS text FROM t",
+                "CREATE MATERIALIZED VIEW mv WHEN STALE FAIL WITH (partitioning = ARRAY['k']) " +
+                        "AS SELECT n % 8 AS k, n, rpad('x', 100000 + n % 2, 'x') AS text FROM t",
                 REFRESH);
         lake.assertRows("SELECT count(*), sum(n) FROM mv", "1600, 1280800");
         assertThat((long) lake.value("SELECT count(*) FROM \"mv$files\"")).isBetween(9L, 16L);
@@ -130,7 +134,9 @@ final class TestRecovery
         lake.run("INSERT INTO sales VALUES 7");
         view.refresh(APPEND_ONLY);
 
-        lake.assertRows("SELECT code FROM TABLE(system.explain_mv('SELECT rate FROM rates UNION ALL SELECT rate FROM %s', '${schema}'))".formatted(pinned), "VERSIONED_SOURCE");
+        lake.assertRows(
+                "SELECT code FROM TABLE(system.explain_mv('SELECT rate FROM rates UNION ALL SELECT rate FROM %s', '${schema}'))".formatted(pinned),
+                "VERSIONED_SOURCE");
         lake.run(EXPIRE.formatted("rates"));
         view.assertStale("no longer has the snapshot");
     }

@@ -51,7 +51,10 @@ final class TestRefreshPlanning
         lake.setViewsSmall(false);
         lake.run("INSERT INTO sales SELECT 'a', n % 3 FROM UNNEST(sequence(1, 5000)) t (n)");
         List<View> views = List.of(
-                lake.createView("shares", "", "SELECT shop, amount, 100 * count(*) / sum(count(*)) OVER (PARTITION BY shop) AS share FROM sales GROUP BY shop, amount"),
+                lake.createView(
+                        "shares",
+                        "",
+                        "SELECT shop, amount, 100 * count(*) / sum(count(*)) OVER (PARTITION BY shop) AS share FROM sales GROUP BY shop, amount"),
                 lake.createView("sums", "", "SELECT shop, sum(n) AS n FROM (SELECT shop, count(*) AS n FROM sales GROUP BY shop, amount) GROUP BY shop"));
         lake.run("INSERT INTO sales VALUES ('a', 1)");
         assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW shares")).isLessThan(20);
@@ -63,7 +66,9 @@ final class TestRefreshPlanning
     void testNotExistsReadsItsKeysAtOneMoment()
     {
         lake.set("refresh_policy", "INCREMENTAL");
-        lake.run("INSERT INTO sales SELECT 'a', n FROM UNNEST(sequence(1, 5000)) t (n)", "CREATE TABLE shops AS SELECT * FROM (VALUES VARCHAR 'a', 'b', 'c') t (shop)");
+        lake.run(
+                "INSERT INTO sales SELECT 'a', n FROM UNNEST(sequence(1, 5000)) t (n)",
+                "CREATE TABLE shops AS SELECT * FROM (VALUES VARCHAR 'a', 'b', 'c') t (shop)");
         View view = lake.createView("SELECT shop FROM shops h WHERE NOT EXISTS (SELECT 1 FROM sales s WHERE s.shop = h.shop)");
         lake.run("INSERT INTO sales VALUES ('a', 1), ('c', 1)", "DELETE FROM sales WHERE shop = 'b'");
         assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW mv")).isBetween(5000L, 5100L);
@@ -108,12 +113,16 @@ final class TestRefreshPlanning
     @Test
     void testStrictPolicyFailsInPlaceOfRecomputing()
     {
-        lake.assertFails("CREATE MATERIALIZED VIEW mv WITH (refresh_policy = 'INCREMENTAL_STRICT') AS SELECT random() AS r FROM sales").hasMessageContaining("NON_DETERMINISTIC_FUNCTION");
+        lake.assertFails("CREATE MATERIALIZED VIEW mv WITH (refresh_policy = 'INCREMENTAL_STRICT') AS SELECT random() AS r FROM sales")
+                .hasMessageContaining("NON_DETERMINISTIC_FUNCTION");
         View view = lake.createView("mv", "refresh_policy = 'INCREMENTAL_STRICT'", TOTALS);
         lake.run("INSERT INTO sales VALUES ('a', 4)");
         view.refresh(GROUP_AGGREGATE);
 
-        lake.run("INSERT INTO sales VALUES ('a', 5)", "INSERT INTO sales VALUES ('a', 6)", "ALTER TABLE sales EXECUTE expire_snapshots(retention_threshold => '0s')");
+        lake.run(
+                "INSERT INTO sales VALUES ('a', 5)",
+                "INSERT INTO sales VALUES ('a', 6)",
+                "ALTER TABLE sales EXECUTE expire_snapshots(retention_threshold => '0s')");
         lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("has expired");
         view.assertHistory("state, reason_code", "FAILED, SNAPSHOT_EXPIRED");
         lake.set("refresh_policy", "FULL");
@@ -140,7 +149,9 @@ final class TestRefreshPlanning
                 "SELECT count(DISTINCT shop) AS shops FROM sales", "has DISTINCT",
                 "SELECT shop FROM sales GROUP BY shop HAVING count(*) > year(current_date)", "reads the clock",
                 "SELECT shop FROM sales INTERSECT ALL SELECT shop FROM sales", "INTERSECT")
-                .forEach((query, cause) -> assertThat((String) lake.value("SELECT message FROM TABLE(system.explain_mv(query => '%s', schema_name => '${schema}'))".formatted(query))).contains(cause));
+                .forEach((query, cause) -> assertThat(
+                        (String) lake.value(
+                                "SELECT message FROM TABLE(system.explain_mv(query => '%s', schema_name => '${schema}'))".formatted(query))).contains(cause));
         lake.assertRows(call.formatted("SELECT n_name FROM tpch.tiny.nation"), "false, FULL_RECOMPUTE, FOREIGN_SOURCE");
         lake.assertFails(call.formatted("SELECT absent FROM sales")).hasMessageContaining("Column 'absent' cannot be resolved");
     }
@@ -167,12 +178,16 @@ final class TestRefreshPlanning
         lake.set("refresh_policy", "INCREMENTAL");
         lake.run(
                 "CREATE TABLE visits (site varchar, at timestamp(6), visitor integer) WITH (partitioning = ARRAY['site', 'day(at)'])",
-                "INSERT INTO visits SELECT site, TIMESTAMP '2026-01-01 23:00:00' + INTERVAL '1' HOUR * n, n FROM UNNEST(ARRAY['a', 'it''s', '', NULL]) s (site), UNNEST(sequence(0, 2)) t (n)");
+                "INSERT INTO visits SELECT site, TIMESTAMP '2026-01-01 23:00:00' + INTERVAL '1' HOUR * n, n " +
+                        "FROM UNNEST(ARRAY['a', 'it''s', '', NULL]) s (site), UNNEST(sequence(0, 2)) t (n)");
         View bySite = lake.createView("by_site", "partitioning = ARRAY['site']", "SELECT site, count(DISTINCT visitor) AS visitors FROM visits GROUP BY site");
         View byDay = lake.createView("by_day", "partitioning = ARRAY['day(at)']", "SELECT at, visitor FROM visits");
         List<Object> untouched = lake.query("SELECT file_path FROM \"by_site$files\" WHERE partition.site = 'a'").getOnlyColumn().toList();
 
-        lake.run("DELETE FROM visits WHERE site = 'it''s'", "DELETE FROM visits WHERE visitor = 1 AND (site = '' OR site IS NULL)", "INSERT INTO visits VALUES ('new', NULL, 7)");
+        lake.run(
+                "DELETE FROM visits WHERE site = 'it''s'",
+                "DELETE FROM visits WHERE visitor = 1 AND (site = '' OR site IS NULL)",
+                "INSERT INTO visits VALUES ('new', NULL, 7)");
         bySite.refresh(PARTITION_OVERWRITE);
         byDay.refresh(PARTITION_OVERWRITE);
         assertThat(lake.query("SELECT file_path FROM \"by_site$files\"").getOnlyColumnAsSet()).containsAll(untouched);
@@ -186,7 +201,10 @@ final class TestRefreshPlanning
     {
         lake.set("refresh_policy", "INCREMENTAL");
         lake.setViewsSmall(false);
-        View view = lake.createView("mv", "format_version = " + formatVersion, "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop HAVING sum(amount) % 2 = 1");
+        View view = lake.createView(
+                "mv",
+                "format_version = " + formatVersion,
+                "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop HAVING sum(amount) % 2 = 1");
         for (int round = 0; round < 8; round++) {
             lake.run("INSERT INTO sales VALUES ('a', 1), ('even%1$s', 2), ('odd%1$s', 3)".formatted(round));
             view.refresh(GROUP_AGGREGATE);
@@ -200,7 +218,9 @@ final class TestRefreshPlanning
     {
         lake.set("refresh_policy", "INCREMENTAL");
         lake.run("INSERT INTO sales VALUES ('low', -1), ('gone', 1)");
-        lake.run("CREATE MATERIALIZED VIEW mv WHEN STALE FAIL WITH (expectations = ARRAY['total > 0 ON VIOLATION DROP ROW']) AS " + TOTALS + " HAVING sum(amount) < 100");
+        lake.run(
+                "CREATE MATERIALIZED VIEW mv WHEN STALE FAIL " +
+                        "WITH (expectations = ARRAY['total > 0 ON VIOLATION DROP ROW']) AS " + TOTALS + " HAVING sum(amount) < 100");
         View view = lake.view("mv", TOTALS + " HAVING sum(amount) BETWEEN 1 AND 99");
         view.refreshFully("FIRST_REFRESH");
 

@@ -48,12 +48,17 @@ final class TestAnotherTrinoBuild
                 "CALL %s.system.convert_materialized_view('${schema}', 'mv')".formatted(catalog),
                 "TABLE %s.system.mv_freshness".formatted(catalog),
                 "SELECT * FROM TABLE(%s.system.explain_mv(query => 'SELECT 1 AS x'))".formatted(catalog))) {
-            healthy.assertFails(statement.replace("$.", schema + ".")).hasMessageContaining("made for another build of Trino").hasMessageContaining("plannerContext");
+            healthy.assertFails(statement.replace("$.", schema + "."))
+                    .hasMessageContaining("made for another build of Trino")
+                    .hasMessageContaining("plannerContext");
         }
         healthy.assertFails("CALL %s.system.unregister_table('${schema}', 'mv')".formatted(catalog)).hasMessageContaining("not a table");
         view.assertFresh();
 
-        healthy.run("INSERT INTO %s.t VALUES 2".formatted(schema), "CREATE TABLE %s.copy AS TABLE %s.t".formatted(schema, schema), "DELETE FROM %s.copy WHERE x = 1".formatted(schema));
+        healthy.run(
+                "INSERT INTO %s.t VALUES 2".formatted(schema),
+                "CREATE TABLE %s.copy AS TABLE %s.t".formatted(schema, schema),
+                "DELETE FROM %s.copy WHERE x = 1".formatted(schema));
         healthy.assertRows("TABLE %s.copy".formatted(schema), "2");
         healthy.assertRows("SELECT count(*) FROM %s.\"t$files\"".formatted(schema), "2");
         healthy.assertRows("SHOW TABLES FROM " + schema, "t", "copy", "mv");

@@ -42,7 +42,11 @@ final class TestMonitoring
         Supplier<long[]> counts = () -> new long[] {stats.getFullRecompute(), stats.getNoOp(), stats.getAppendOnly(), stats.getSucceeded(), stats.getFailed()};
         long[] before = counts.get();
         lake.createView("totals", "", "SELECT 1 / amount AS ratio FROM sales");
-        lake.run("REFRESH MATERIALIZED VIEW totals", "INSERT INTO sales VALUES ('a', 2)", "REFRESH MATERIALIZED VIEW totals", "INSERT INTO sales VALUES ('a', 0)");
+        lake.run(
+                "REFRESH MATERIALIZED VIEW totals",
+                "INSERT INTO sales VALUES ('a', 2)",
+                "REFRESH MATERIALIZED VIEW totals",
+                "INSERT INTO sales VALUES ('a', 0)");
         lake.assertFails("REFRESH MATERIALIZED VIEW totals").hasMessage("Division by zero");
         lake.as("colleague").assertFails("REFRESH MATERIALIZED VIEW totals").hasMessage("Division by zero");
         long[] after = counts.get();
@@ -58,7 +62,8 @@ final class TestMonitoring
         ViewStats stats = service(server(), ViewStats.class);
         assertEventually(() -> {
             service(server(), ViewPoller.class).poll();
-            assertThat(List.of(stats.getViews(), stats.getStaleViews(), stats.getViewsOverTargetLag(), stats.getDamagedViews())).containsExactly(2L, 1L, 1L, 0L);
+            assertThat(List.of(stats.getViews(), stats.getStaleViews(), stats.getViewsOverTargetLag(), stats.getDamagedViews()))
+                    .containsExactly(2L, 1L, 1L, 0L);
         });
     }
 

@@ -48,7 +48,9 @@ final class TestRequestedRefreshes
         admin.createView("totals", "", TOTALS);
         admin.run("INSERT INTO sales VALUES ('b', 300)");
         QueryId queryId = server().executeWithPlan(admin.as("sees_one_shop").session(), statement.replace("${schema}", admin.schema())).queryId();
-        admin.assertRows("SELECT user, trigger, state, technique %s AND query_id = '%s'".formatted(HISTORY, queryId), "sees_one_shop, MANUAL, SUCCEEDED, GROUP_AGGREGATE");
+        admin.assertRows(
+                "SELECT user, trigger, state, technique %s AND query_id = '%s'".formatted(HISTORY, queryId),
+                "sees_one_shop, MANUAL, SUCCEEDED, GROUP_AGGREGATE");
         admin.assertRows("SELECT count(*) " + HISTORY, "2");
         admin.assertRows("SELECT * FROM totals", "a, 1", "b, 320");
     }
@@ -116,7 +118,8 @@ final class TestRequestedRefreshes
         admin.run("CREATE MATERIALIZED VIEW totals AS " + TOTALS);
         for (String user : List.of("admin", "colleague")) {
             Identity withTicket = Identity.forUser(user).withExtraCredentials(Map.of(RefreshTickets.CREDENTIAL, UUID.randomUUID().toString())).build();
-            assertThatThrownBy(() -> server().execute(Session.builder(admin.session()).setIdentity(withTicket).build(), REFRESH)).hasMessageMatching(".*(another coordinator|not its owner).*");
+            assertThatThrownBy(() -> server().execute(Session.builder(admin.session()).setIdentity(withTicket).build(), REFRESH))
+                    .hasMessageMatching(".*(another coordinator|not its owner).*");
         }
         server().execute(Session.builder(admin.session()).setSource("iceberg_mv").build(), REFRESH);
         admin.assertRows("SELECT user, trigger " + HISTORY, "admin, MANUAL");
@@ -135,7 +138,9 @@ final class TestRequestedRefreshes
         String call = "CALL system.refresh_materialized_view(schema_name => upper('${schema}'), view_name => 'TOP \"1\"', cascade => true)";
         admin.as("cannot_refresh_totals").assertFails(call).hasMessageMatching("Access Denied: Cannot refresh materialized view .*totals");
         colleague.run(call);
-        admin.assertRows("SELECT array_agg(view_name ORDER BY start_time), count(DISTINCT query_id) %s AND user <> 'admin'".formatted(HISTORY), "[totals, middle, top \"1\"], 1");
+        admin.assertRows(
+                "SELECT array_agg(view_name ORDER BY start_time), count(DISTINCT query_id) %s AND user <> 'admin'".formatted(HISTORY),
+                "[totals, middle, top \"1\"], 1");
         admin.assertRows("SELECT * FROM \"top \"\"1\"\"\"", "320");
 
         admin.as("cannot_refresh_totals").run("CALL system.refresh_materialized_view('${schema}', 'middle', true, true)");

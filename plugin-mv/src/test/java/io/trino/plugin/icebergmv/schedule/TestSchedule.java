@@ -41,7 +41,12 @@ final class TestSchedule
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', value = {
-            "refresh_interval|''", "refresh_interval|0s", "refresh_interval|-1h", "refresh_interval|2", "refresh_interval|2 weeks", "target_lag|99999999999999999999d",
+            "refresh_interval|''",
+            "refresh_interval|0s",
+            "refresh_interval|-1h",
+            "refresh_interval|2",
+            "refresh_interval|2 weeks",
+            "target_lag|99999999999999999999d",
             "refresh_cron|''", "refresh_cron|0 0 3 * * *", "refresh_cron|60 * * * *", "refresh_cron|*/0 * * * *", "refresh_cron|0 0 30 2 *",
     })
     void testInvalidValueIsNamed(String property, String value)
@@ -61,6 +66,13 @@ final class TestSchedule
     private static Schedule schedule(String property, String value)
     {
         Function<String, Optional<String>> setting = name -> Optional.of(value).filter(_ -> name.equals(property));
-        return Schedule.of(new ViewSettings(RefreshPolicy.AUTO, setting.apply("refresh_interval"), setting.apply("refresh_cron"), setting.apply("target_lag"), true, List.of())).orElseThrow();
+        return Schedule.of(
+                new ViewSettings(
+                        RefreshPolicy.AUTO,
+                        setting.apply("refresh_interval"),
+                        setting.apply("refresh_cron"),
+                        setting.apply("target_lag"),
+                        true,
+                        List.of())).orElseThrow();
     }
 }

@@ -115,7 +115,8 @@ final class TestScheduler
     {
         lake.createView("totals", "", TOTALS);
         lake.assertFails("ALTER MATERIALIZED VIEW totals SET PROPERTIES target_lag = 'soon'").hasMessageStartingWith("Invalid target_lag 'soon'");
-        lake.assertFails("CREATE MATERIALIZED VIEW other WITH (refresh_cron = '0 3 * *') AS " + TOTALS).hasMessageStartingWith("Invalid refresh_cron '0 3 * *'");
+        lake.assertFails("CREATE MATERIALIZED VIEW other WITH (refresh_cron = '0 3 * *') AS " + TOTALS)
+                .hasMessageStartingWith("Invalid refresh_cron '0 3 * *'");
         lake.run("ALTER MATERIALIZED VIEW totals SET PROPERTIES refresh_cron = '30 3 * * *'", "INSERT INTO sales VALUES ('b', 300)");
         lake.assertRows("SELECT format_datetime(next_refresh_time, 'HH:mm:ss') FROM system.mv_freshness WHERE schema_name = '${schema}'", "03:30:00");
         tick(ofHours(25));
@@ -148,7 +149,9 @@ final class TestScheduler
     void testUnknownFreshnessGoesByAgeInTheViewsTimeZone()
     {
         lake.setTimeZone("Asia/Tokyo");
-        lake.run("CREATE MATERIALIZED VIEW totals WITH (target_lag = '1h') AS SELECT hour(from_unixtime(r_regionkey)) AS hour FROM tpch.tiny.region WHERE r_regionkey = 0");
+        lake.run(
+                "CREATE MATERIALIZED VIEW totals WITH (target_lag = '1h') " +
+                        "AS SELECT hour(from_unixtime(r_regionkey)) AS hour FROM tpch.tiny.region WHERE r_regionkey = 0");
         tick(ofMinutes(1));
         lake.assertRows("SELECT * FROM totals", "9");
         lake.setTimeZone("+03:00");

@@ -44,7 +44,10 @@ final class TestViewPoller
         lake.run("CREATE SCHEMA a_${schema}", "CREATE MATERIALIZED VIEW a_${schema}.known AS TABLE sales");
         String failing = "a_" + lake.schema();
         GlueFault fault = GlueFault.fail(new GlueError("FederationSourceException", "The source is down"));
-        try (Injection _ = GLUE.inject(callTo("GetTables").and(call -> call.request().path("DatabaseName").asText().equals(failing)), Integer.MAX_VALUE, fault)) {
+        try (Injection _ = GLUE.inject(
+                callTo("GetTables").and(call -> call.request().path("DatabaseName").asText().equals(failing)),
+                Integer.MAX_VALUE,
+                fault)) {
             assertThat(poller().poll()).isFalse();
             assertThat(directory.views()).containsKeys(view, new SchemaTableName(failing, "known"));
         }

@@ -276,13 +276,15 @@ public final class Lake
 
     private String freshnessRow(String expression, String view)
     {
-        return (String) inOneTask().value("SELECT %s FROM system.mv_freshness WHERE schema_name = '${schema}' AND view_name = '%s'".formatted(expression, view));
+        return (String) inOneTask()
+                .value("SELECT %s FROM system.mv_freshness WHERE schema_name = '${schema}' AND view_name = '%s'".formatted(expression, view));
     }
 
     private static List<String> text(MaterializedResult result)
     {
         return result.getMaterializedRows().stream()
-                .map(row -> row.getFields().stream().map(value -> value instanceof byte[] bytes ? Arrays.toString(bytes) : String.valueOf(value)).collect(joining(", ")))
+                .map(row -> row.getFields().stream().map(
+                        value -> value instanceof byte[] bytes ? Arrays.toString(bytes) : String.valueOf(value)).collect(joining(", ")))
                 .toList();
     }
 

@@ -33,7 +33,9 @@ public record ViewFiles(Set<Path> referenced, Set<Path> present)
         Set<String> locations = new HashSet<>(ReachableFileUtil.metadataFileLocations(table, false));
         locations.addAll(ReachableFileUtil.manifestListLocations(table));
         locations.addAll(ReachableFileUtil.statisticsFilesLocations(table));
-        Set<ManifestFile> manifests = Streams.stream(table.snapshots()).flatMap(snapshot -> snapshot.allManifests(table.io()).stream()).collect(toImmutableSet());
+        Set<ManifestFile> manifests = Streams.stream(table.snapshots())
+                .flatMap(snapshot -> snapshot.allManifests(table.io()).stream())
+                .collect(toImmutableSet());
         for (ManifestFile manifest : manifests) {
             locations.add(manifest.path());
             try (ManifestReader<? extends ContentFile<?>> files = manifest.content() == ManifestContent.DATA

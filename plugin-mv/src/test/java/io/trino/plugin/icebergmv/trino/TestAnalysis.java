@@ -24,7 +24,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 @Tag("quick")
 final class TestAnalysis
 {
-    private static final String TABLE = "CREATE TABLE t AS SELECT 1 AS id, 'a' AS \"名前\", TIMESTAMP '2024-01-01 10:00:00.000000' AS at, TIMESTAMP '2024-01-01 23:00:00.000000 UTC' AS zoned";
+    private static final String TABLE = "CREATE TABLE t AS SELECT 1 AS id, 'a' AS \"名前\", TIMESTAMP '2024-01-01 10:00:00.000000' AS at, " +
+            "TIMESTAMP '2024-01-01 23:00:00.000000 UTC' AS zoned";
 
     @Test
     void testNamesAreQualifiedWhereverTheyAre()
@@ -64,7 +65,9 @@ final class TestAnalysis
                 .put("SELECT id FROM today", "incremental")
                 .buildOrThrow();
         assertThat(Maps.toMap(expected.keySet(), query -> lake.value(
-                "SELECT IF(incremental, 'incremental', code) FROM TABLE(system.explain_mv(query => %s, schema_name => '${schema}'))".formatted(Sql.literal(query)))))
+                """
+                SELECT IF(incremental, 'incremental', code) \
+                FROM TABLE(system.explain_mv(query => %s, schema_name => '${schema}'))""".formatted(Sql.literal(query)))))
                 .containsExactlyEntriesOf(expected);
     }
 
@@ -128,7 +131,11 @@ final class TestAnalysis
     {
         Lake lake = Lake.incremental();
         lake.run(TABLE);
-        Lake.View inner = lake.createView("doubled", "", "WITH FUNCTION f(x int) RETURNS int RETURN x * 2, FUNCTION g(x int) RETURNS int BEGIN DECLARE y int DEFAULT f(x); RETURN y; END SELECT g(id) AS n FROM t");
+        Lake.View inner = lake.createView(
+                "doubled",
+                "",
+                "WITH FUNCTION f(x int) RETURNS int RETURN x * 2, " +
+                        "FUNCTION g(x int) RETURNS int BEGIN DECLARE y int DEFAULT f(x); RETURN y; END SELECT g(id) AS n FROM t");
         Lake.View outer = lake.createView("WITH FUNCTION f(x int) RETURNS int RETURN x + 100 SELECT F(n) AS n FROM doubled");
         lake.run("INSERT INTO t (id) VALUES 7");
         inner.refresh(APPEND_ONLY);

@@ -35,7 +35,8 @@ final class TestCompatibility
     void testMissingFunction()
     {
         assertThat(Compatibility.probe(context, ENGINE, Set.of("abs", "sum")).differences()).isEmpty();
-        assertThat(Compatibility.probe(context, ENGINE, Set.of("abs", "withdrawn")).differences()).containsExactly("built-in functions [withdrawn] are missing");
+        assertThat(Compatibility.probe(context, ENGINE, Set.of("abs", "withdrawn")).differences())
+                .containsExactly("built-in functions [withdrawn] are missing");
     }
 
     @Test

@@ -103,7 +103,8 @@ final class TestTraits
             for (Map.Entry<Type, Object> from : values.entrySet()) {
                 for (Type to : samples.keySet().stream().map(context.getTypeManager()::fromSqlType).toList()) {
                     List<Optional<String>> results = Stream.of(winter, summer, elsewhere)
-                            .map(session -> cast(context, session, from.getValue(), from.getKey(), to).map(value -> String.valueOf(to.getObjectValue(writeNativeValue(to, value), 0))))
+                            .map(session -> cast(context, session, from.getValue(), from.getKey(), to).map(value -> String.valueOf(
+                                    to.getObjectValue(writeNativeValue(to, value), 0))))
                             .toList();
                     ImmutableSet.Builder<Dependency> seen = ImmutableSet.builder();
                     if (!results.get(0).equals(results.get(1))) {
@@ -123,7 +124,9 @@ final class TestTraits
     @Test
     void testRegularTruncationsAreSoInTrino()
     {
-        for (String name : List.of("America/Havana", "America/New_York", "America/Sao_Paulo", "America/St_Johns", "Asia/Kolkata", "Australia/Lord_Howe", "Europe/Berlin", "Pacific/Apia", "Pacific/Chatham")) {
+        for (String name : List.of(
+                "America/Havana", "America/New_York", "America/Sao_Paulo", "America/St_Johns", "Asia/Kolkata",
+                "Australia/Lord_Howe", "Europe/Berlin", "Pacific/Apia", "Pacific/Chatham")) {
             ZoneId zone = ZoneId.of(name);
             for (Grain grain : List.of(Grain.HOUR, Grain.DAY, Grain.MONTH)) {
                 boolean regular = zone.getRules().getTransitions().stream()
@@ -145,7 +148,9 @@ final class TestTraits
                 "CAST(at AS time with time zone)",
                 "CAST(zoned AS time with time zone) AT TIME ZONE 'Europe/Oslo'",
                 "CAST(ARRAY[at] AS array(time with time zone))")) {
-            lake.assertRows("SELECT code FROM TABLE(system.explain_mv(%s, '${schema}'))".formatted(literal("SELECT %s FROM t".formatted(value))), "CLOCK_FUNCTION");
+            lake.assertRows(
+                    "SELECT code FROM TABLE(system.explain_mv(%s, '${schema}'))".formatted(literal("SELECT %s FROM t".formatted(value))),
+                    "CLOCK_FUNCTION");
         }
         Lake.View routine = lake.createView("routine", "", """
                 WITH FUNCTION same(a timestamp(6), b timestamp(6) with time zone) RETURNS integer BEGIN CASE a WHEN b THEN RETURN 1; END CASE; RETURN 0; END
@@ -162,7 +167,8 @@ final class TestTraits
     {
         Lake wary = Lake.incremental();
         wary.server().addFunctions(InternalFunctionBundle.builder().scalars(Doubling.class).build());
-        Map<String, String> properties = new HashMap<>(LakeQueryRunner.embeddedCatalog(Files.createDirectories(LakeQueryRunner.warehouse(wary.server()).resolve("trusting"))));
+        Map<String, String> properties = new HashMap<>(
+                LakeQueryRunner.embeddedCatalog(Files.createDirectories(LakeQueryRunner.warehouse(wary.server()).resolve("trusting"))));
         properties.put("mv.pure-functions", "Doubled, other");
         wary.server().createCatalog("trusting", "iceberg_mv", properties);
         Lake trusting = new Lake(wary.server(), "trusting");
@@ -187,7 +193,10 @@ final class TestTraits
                 return List.of(new DoublingLanguage());
             }
         });
-        String explain = "SELECT incremental FROM TABLE(system.explain_mv('WITH FUNCTION other(n bigint) RETURNS bigint LANGUAGE doubling AS $$\n$$ SELECT other(n) FROM t', '${schema}'))";
+        String explain =
+                "SELECT incremental FROM TABLE(system.explain_mv(" +
+                        "'WITH FUNCTION other(n bigint) RETURNS bigint LANGUAGE doubling AS $$\n$$ SELECT other(n) FROM t', " +
+                "'${schema}'))";
         wary.assertRows(explain, "false");
         trusting.assertRows(explain, "true");
     }
@@ -196,7 +205,8 @@ final class TestTraits
     {
         long value = packDateTimeWithZone(time.toEpochMilli(), zone.getId());
         long start = truncate(utf8Slice(grain.name()), value);
-        boolean samePeriod = grain.floor(Instant.ofEpochMilli(unpackMillisUtc(start)).atZone(zone).toLocalDateTime()).equals(grain.floor(time.atZone(zone).toLocalDateTime()));
+        boolean samePeriod = grain.floor(Instant.ofEpochMilli(unpackMillisUtc(start)).atZone(zone).toLocalDateTime())
+                .equals(grain.floor(time.atZone(zone).toLocalDateTime()));
         return samePeriod && Stream.of(Grain.values())
                 .filter(grain::divides)
                 .allMatch(coarser -> truncate(utf8Slice(coarser.name()), start) == truncate(utf8Slice(coarser.name()), value));
@@ -210,7 +220,9 @@ final class TestTraits
     private static Optional<Object> cast(PlannerContext context, Session session, Object value, Type from, Type to)
     {
         try {
-            return Optional.of(new InterpretedFunctionInvoker(context.getFunctionManager()).invoke(context.getMetadata().getCoercion(from, to), session.toConnectorSession(), value));
+            return Optional.of(
+                    new InterpretedFunctionInvoker(context.getFunctionManager())
+                            .invoke(context.getMetadata().getCoercion(from, to), session.toConnectorSession(), value));
         }
         catch (TrinoException _) {
             return Optional.empty();
@@ -236,7 +248,12 @@ final class TestTraits
         public void validateScalarFunction(Type result, List<Type> arguments, String definition, Map<String, Object> properties) {}
 
         @Override
-        public ScalarFunctionImplementation getScalarFunctionImplementation(Type result, List<Type> arguments, String definition, Map<String, Object> properties, InvocationConvention convention)
+        public ScalarFunctionImplementation getScalarFunctionImplementation(
+                Type result,
+                List<Type> arguments,
+                String definition,
+                Map<String, Object> properties,
+                InvocationConvention convention)
         {
             throw new UnsupportedOperationException("The test only analyzes its calls");
         }

@@ -22,7 +22,8 @@ final class TestAwkwardValues
             SELECT id,
                 ARRAY[-0e0, 0e0, nan(), infinity(), -infinity(), -5e0][id] AS d,
                 ARRAY[REAL '0', REAL '-0', REAL '1', CAST(nan() AS real), NULL, CAST(infinity() AS real)][id] AS r,
-                ARRAY[TIMESTAMP '1969-12-31 23:59:59.5', TIMESTAMP '1960-01-01 00:00:00.999999', TIMESTAMP '1960-01-01 10:00:00', TIMESTAMP '1500-03-01 01:02:03',
+                ARRAY[TIMESTAMP '1969-12-31 23:59:59.5', TIMESTAMP '1960-01-01 00:00:00.999999', TIMESTAMP '1960-01-01 10:00:00',
+                    TIMESTAMP '1500-03-01 01:02:03',
                     TIMESTAMP '1959-12-31 10:00:00', TIMESTAMP '2020-01-01 00:00:00'][id] AS ts,
                 ARRAY[TIMESTAMP '1969-12-31 23:59:59.999999 UTC', TIMESTAMP '1960-05-05 10:00:00.000500 UTC', NULL, TIMESTAMP '0001-01-01 00:00:00 UTC',
                     TIMESTAMP '1970-01-01 00:00:00 UTC', TIMESTAMP '9999-12-31 23:59:59.999999 UTC'][id] AS tz,
@@ -64,7 +65,9 @@ final class TestAwkwardValues
         lake.assertSameRows(
                 FILTERS.stream().map(filter -> "SELECT %s, id FROM mv WHERE %s".formatted(Sql.literal(filter), filter)).collect(joining(" UNION ALL ")),
                 "SELECT filter, id FROM %s, UNNEST(ARRAY[%s], ARRAY[%s]) AS f (filter, holds) WHERE holds".formatted(
-                        oracle, FILTERS.stream().map(Sql::literal).collect(joining(", ")), String.join(", ", FILTERS).replace("SELECT id - 1e0 FROM ids", "0e0")));
+                        oracle,
+                        FILTERS.stream().map(Sql::literal).collect(joining(", ")),
+                        String.join(", ", FILTERS).replace("SELECT id - 1e0 FROM ids", "0e0")));
 
         lake.run("DELETE FROM ids WHERE id IN (1, 4)", "REFRESH MATERIALIZED VIEW mv");
         lake.view("mv", oracle).assertHistory("technique, rows_deleted", "ROW_BASED, 2");

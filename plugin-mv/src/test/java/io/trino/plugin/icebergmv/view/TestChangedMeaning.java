@@ -133,7 +133,8 @@ final class TestChangedMeaning
         admin.withPath(late).run(
                 """
                 CREATE MATERIALIZED VIEW mv GRACE PERIOD INTERVAL '0' SECOND WITH (expectations = ARRAY['n <> ''#0'' ON VIOLATION FAIL']) AS
-                WITH FUNCTION g(x integer) RETURNS integer BEGIN IF abs(x) > 0 THEN RETURN f(x); END IF; RETURN CAST(position('#' IN normalize('a')) AS integer); END,
+                WITH FUNCTION g(x integer) RETURNS integer
+                    BEGIN IF abs(x) > 0 THEN RETURN f(x); END IF; RETURN CAST(position('#' IN normalize('a')) AS integer); END,
                 FUNCTION h(x integer) RETURNS varchar RETURN '#' || substring(CAST(g(x) AS varchar) FROM 1)
                 SELECT h(amount) AS n FROM sales""");
         Lake other = admin.withPath(early);

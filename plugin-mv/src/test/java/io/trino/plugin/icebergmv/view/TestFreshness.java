@@ -79,7 +79,9 @@ final class TestFreshness
     {
         lake.run("CREATE MATERIALIZED VIEW amounts AS SELECT amount FROM sales");
         View view = lake.createView("SELECT count(*) AS n FROM amounts");
-        lake.run("ALTER MATERIALIZED VIEW amounts SET PROPERTIES expectations = ARRAY['amount > 2 ON VIOLATION DROP ROW']", "REFRESH MATERIALIZED VIEW amounts");
+        lake.run(
+                "ALTER MATERIALIZED VIEW amounts SET PROPERTIES expectations = ARRAY['amount > 2 ON VIOLATION DROP ROW']",
+                "REFRESH MATERIALIZED VIEW amounts");
         view.assertStale("drops other rows");
         view.refreshFully("SOURCE_VIEW_CHANGED");
     }

@@ -48,7 +48,8 @@ final class TestStoredTypes
         View view = lake.createView("mv", "format = '%s'".formatted(format), EVERY_TYPE);
         lake.run("INSERT INTO events VALUES (4, TIMESTAMP '2026-01-01 00:00:00', TIMESTAMP '1969-12-30 23:59:59.999999 UTC', 'UTC')");
         view.refresh(APPEND_ONLY);
-        String probe = "SELECT tiny, to_iso8601(zoned), to_iso8601(zoned_nanos) FROM (%s) WHERE tiny < 3 AND short = 'Ame' AND padded = 'America/New_York' AND seconds > DATE '1900-01-01'";
+        String probe = "SELECT tiny, to_iso8601(zoned), to_iso8601(zoned_nanos) FROM (%s) WHERE tiny < 3 " +
+                "AND short = 'Ame' AND padded = 'America/New_York' AND seconds > DATE '1900-01-01'";
         lake.assertSameRows(probe.formatted("TABLE mv"), probe.formatted(EVERY_TYPE));
 
         lake.run("DELETE FROM events WHERE id = 2", "REFRESH MATERIALIZED VIEW mv");
@@ -63,7 +64,10 @@ final class TestStoredTypes
         lake.assertSameRows("TABLE stock.${schema}.mv", "SELECT instant, id, CAST(id AS double) FROM events");
         lake.assertRows("SELECT DISTINCT array_max(map_keys(value_counts)) FROM \"mv$files\"", "3");
 
-        lake.run("INSERT INTO events VALUES (4, NULL, TIMESTAMP '2026-01-01 00:00:00 UTC', 'Asia/Tokyo')", "REFRESH MATERIALIZED VIEW mv", "ALTER TABLE stock.${schema}.mv EXECUTE optimize");
+        lake.run(
+                "INSERT INTO events VALUES (4, NULL, TIMESTAMP '2026-01-01 00:00:00 UTC', 'Asia/Tokyo')",
+                "REFRESH MATERIALIZED VIEW mv",
+                "ALTER TABLE stock.${schema}.mv EXECUTE optimize");
         view.assertFresh();
         lake.assertSameRows("TABLE mv", query);
     }
@@ -71,7 +75,10 @@ final class TestStoredTypes
     @Test
     void testViewOnAViewKeepsDeclaredTypes()
     {
-        View inner = lake.createView("typed", "partitioning = ARRAY['tiny', 'day(zoned)']", "SELECT CAST(id AS tinyint) AS tiny, at_timezone(instant, zone) AS zoned FROM events");
+        View inner = lake.createView(
+                "typed",
+                "partitioning = ARRAY['tiny', 'day(zoned)']",
+                "SELECT CAST(id AS tinyint) AS tiny, at_timezone(instant, zone) AS zoned FROM events");
         View outer = lake.createView("SELECT timezone_hour(zoned) AS hours, max(tiny) AS tiny FROM typed GROUP BY 1");
         lake.run("INSERT INTO events VALUES (4, NULL, TIMESTAMP '2026-01-01 00:00:00 UTC', 'Asia/Tokyo')");
         inner.refresh(APPEND_ONLY);

@@ -38,7 +38,9 @@ final class TestSandbox
                   "system_information": [{"allow": ["read"]}]
                 }""");
         Files.writeString(etc.resolve("catalog/lake.properties"), "iceberg.file-format=ORC");
-        Files.writeString(etc.resolve("catalog/stock.properties"), Files.readString(Build.current().defaultEtc().resolve("catalog/lake.properties")).replace("iceberg_mv", "iceberg"));
+        Files.writeString(
+                etc.resolve("catalog/stock.properties"),
+                Files.readString(Build.current().defaultEtc().resolve("catalog/lake.properties")).replace("iceberg_mv", "iceberg"));
 
         URI uri;
         try (RunningCommand serve = new RunningCommand("sandbox", "serve", "--port", 0, "--data", data, "--etc", etc, "--plugin-only")) {

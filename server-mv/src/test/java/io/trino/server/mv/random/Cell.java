@@ -69,7 +69,9 @@ record Cell(String exact, String canonical)
         return switch (value) {
             case Double _, Float _ -> new Cell(text, text.equals("-0.0") ? "0.0" : text);
             case SqlTimestampWithTimeZone time -> new Cell(text, time.getEpochMillis() + "+" + time.getPicosOfMilli());
-            case SqlTimeWithTimeZone time -> new Cell(text, String.valueOf(floorMod(time.getPicos() - time.getOffsetMinutes() * PICOSECONDS_PER_MINUTE, PICOSECONDS_PER_DAY)));
+            case SqlTimeWithTimeZone time -> new Cell(
+                    text,
+                    String.valueOf(floorMod(time.getPicos() - time.getOffsetMinutes() * PICOSECONDS_PER_MINUTE, PICOSECONDS_PER_DAY)));
             case Variant variant -> variant(variant);
             default -> new Cell(text, text);
         };

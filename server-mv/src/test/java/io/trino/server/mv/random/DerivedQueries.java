@@ -75,6 +75,12 @@ record DerivedQueries(Dice dice, Sources sources)
                 left.condition().sql(),
                 right.condition().sql());
         Source source = new Source(sql, "q", other.columns());
-        return new Query(source, List.of(), Shape.GROUPS, List.of(dice.pick(other.columns().stream().filter(column -> !column.kind().hasTwins()).toList())), List.of(new Term("count(*)", INTEGER)), List.of());
+        return new Query(
+                source,
+                List.of(),
+                Shape.GROUPS,
+                List.of(dice.pick(other.columns().stream().filter(column -> !column.kind().hasTwins()).toList())),
+                List.of(new Term("count(*)", INTEGER)),
+                List.of());
     }
 }

@@ -95,7 +95,8 @@ final class Oracle
                 .distinct()
                 .sorted()
                 .collect(joining(", "));
-        String summary = actual.rows().size() != expected.rows().size() ? "other number of rows" : (equal ? "equal but not the same " : "other values of ") + types;
+        String summary =
+                actual.rows().size() != expected.rows().size() ? "other number of rows" : (equal ? "equal but not the same " : "other values of ") + types;
         Multiset<List<String>> got = actual.text(Cell::exact);
         Multiset<List<String>> wanted = expected.text(Cell::exact);
         return new Difference(summary, "has %s and lacks %s".formatted(Multisets.difference(got, wanted), Multisets.difference(wanted, got)));

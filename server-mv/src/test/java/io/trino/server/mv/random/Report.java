@@ -66,7 +66,10 @@ final class Report
     synchronized List<String> symptoms()
     {
         return failures.entrySet().stream()
-                .map(entry -> "%s x %s, seeds %s".formatted(entry.getValue().size(), entry.getKey(), entry.getValue().stream().map(Failure::seed).distinct().limit(5).toList()))
+                .map(entry -> "%s x %s, seeds %s".formatted(
+                        entry.getValue().size(),
+                        entry.getKey(),
+                        entry.getValue().stream().map(Failure::seed).distinct().limit(5).toList()))
                 .toList();
     }
 

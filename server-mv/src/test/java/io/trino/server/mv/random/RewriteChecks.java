@@ -53,7 +53,9 @@ record RewriteChecks(Dice dice, Server server, Script script, Sources sources, T
         }
         Optional<Verdict> used = verdicts.stream().filter(Verdict::used).findFirst();
         if (used.isEmpty()) {
-            report.count(NOT_REWRITTEN, verdicts.stream().filter(verdict -> name(verdict).equals(view.name())).map(Verdict::code).findFirst().orElse("no candidate"));
+            report.count(
+                    NOT_REWRITTEN,
+                    verdicts.stream().filter(verdict -> name(verdict).equals(view.name())).map(Verdict::code).findFirst().orElse("no candidate"));
         }
         else if (succeedsPlainly(query, settings)) {
             report.count(REWRITES, used.get().code());

@@ -66,7 +66,9 @@ final class Script
     Result read(Settings settings, String sql)
             throws StatementFailure
     {
-        Session.SessionBuilder builder = Session.builder(LakeQueryRunner.session()).setSchema(schema).setTimeZoneKey(TimeZoneKey.getTimeZoneKey(settings.zone()));
+        Session.SessionBuilder builder = Session.builder(LakeQueryRunner.session())
+                .setSchema(schema)
+                .setTimeZoneKey(TimeZoneKey.getTimeZoneKey(settings.zone()));
         settings.properties().forEach((name, value) -> {
             if (name.startsWith(CATALOG + ".")) {
                 builder.setCatalogSessionProperty(CATALOG, name.substring(CATALOG.length() + 1), value);

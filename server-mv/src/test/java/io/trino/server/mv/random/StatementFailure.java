@@ -42,6 +42,12 @@ final class StatementFailure
      */
     String summary()
     {
-        return String.valueOf(getMessage()).lines().findFirst().orElse("").replaceAll("'[^']*'", "'..'").replaceAll("-?\\d+", "N").replaceFirst("(.{110}).*", "$1");
+        return String.valueOf(getMessage())
+                .lines()
+                .findFirst()
+                .orElse("")
+                .replaceAll("'[^']*'", "'..'")
+                .replaceAll("-?\\d+", "N")
+                .replaceFirst("(.{110}).*", "$1");
     }
 }

@@ -183,13 +183,16 @@ final class TableChanges
     {
         List<List<Cell>> snapshots = script.read(Settings.PLAIN, "SELECT snapshot_id FROM \"%s$snapshots\" ORDER BY committed_at DESC".formatted(table)).rows();
         int age = Math.min(1 + dice.below(3), snapshots.size() - 1);
-        return alter("EXECUTE rollback_to_snapshot(%s /* %s before the newest in \"%s$snapshots\" */)".formatted(snapshots.get(age).getFirst().exact(), age, table));
+        return alter(
+                "EXECUTE rollback_to_snapshot(%s /* %s before the newest in \"%s$snapshots\" */)".formatted(snapshots.get(age).getFirst().exact(), age, table));
     }
 
     private String row(Result content)
     {
         return IntStream.range(0, content.names().size())
-                .mapToObj(index -> content.names().get(index).equals(id) ? String.valueOf(nextId++) : value(content.names().get(index), content.types().get(index)))
+                .mapToObj(index -> content.names().get(index).equals(id) ? String.valueOf(nextId++) : value(
+                        content.names().get(index),
+                        content.types().get(index)))
                 .collect(joining(", ", "(", ")"));
     }
 
@@ -219,7 +222,10 @@ final class TableChanges
 
     private String unusedName(Result content, Kind kind)
     {
-        return IntStream.iterate(1, number -> number + 1).mapToObj(number -> name(kind, number)).filter(name -> !content.names().contains(name)).findFirst().orElseThrow();
+        return IntStream.iterate(1, number -> number + 1)
+                .mapToObj(number -> name(kind, number))
+                .filter(name -> !content.names().contains(name))
+                .findFirst().orElseThrow();
     }
 
     private String name(Kind kind, int number)

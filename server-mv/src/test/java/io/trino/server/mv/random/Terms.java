@@ -40,9 +40,13 @@ record Terms(Dice dice, List<Term> scope)
             return comparison(dice.pick(scope));
         }
         Term operand = dice.pick(scope);
-        List<Production> productions = matching(Grammar.SCALARS, production -> production.result() == kind && production.takes(operand.kind()) && !production.takes(kind));
+        List<Production> productions = matching(
+                Grammar.SCALARS,
+                production -> production.result() == kind && production.takes(operand.kind()) && !production.takes(kind));
         // A bare integer in GROUP BY would be a position
-        return productions.isEmpty() ? new Term(kind == INTEGER ? "abs(%s)".formatted(literal(kind)) : literal(kind), kind) : fill(dice.pick(productions), List.of(operand));
+        return productions.isEmpty() ? new Term(
+                kind == INTEGER ? "abs(%s)".formatted(literal(kind)) : literal(kind),
+                kind) : fill(dice.pick(productions), List.of(operand));
     }
 
     Term condition()

@@ -106,7 +106,11 @@ record ViewQueries(Dice dice, Sources sources)
         return switch (dice.below(20)) {
             case 0, 1, 2 -> extend(
                     main,
-                    "%s %s ON %s = %s".formatted(dice.pick("JOIN", "JOIN", "JOIN", "JOIN", "LEFT JOIN", "FULL JOIN"), other.sql(), left.of(INTEGER).sql(), right.of(INTEGER).sql()),
+                    "%s %s ON %s = %s".formatted(
+                            dice.pick("JOIN", "JOIN", "JOIN", "JOIN", "LEFT JOIN", "FULL JOIN"),
+                            other.sql(),
+                            left.of(INTEGER).sql(),
+                            right.of(INTEGER).sql()),
                     other.columns());
             case 3 -> extend(main, "CROSS JOIN UNNEST(%s) n(element)".formatted(left.of(ARRAY).sql()), List.of(new Term("n.element", INTEGER)));
             default -> main;

@@ -48,6 +48,8 @@ final class TestKnownDeletes
 
     private static DeleteFile deleteFile(long position)
     {
-        return new DeleteFile(POSITION_DELETES, String.valueOf(position), PARQUET, 1, 1, List.of(), OptionalLong.empty(), OptionalLong.empty(), 1, OptionalLong.empty(), Optional.empty(), Optional.empty());
+        return new DeleteFile(
+                POSITION_DELETES, String.valueOf(position), PARQUET, 1, 1, List.of(),
+                OptionalLong.empty(), OptionalLong.empty(), 1, OptionalLong.empty(), Optional.empty(), Optional.empty());
     }
 }

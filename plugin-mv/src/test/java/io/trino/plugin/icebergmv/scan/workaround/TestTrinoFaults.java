@@ -37,7 +37,8 @@ final class TestTrinoFaults
         lake.assertRows("TABLE stock.${schema}.mv", "1, 1, 1", "null, 2, 1");
 
         lake.run(
-                "CREATE MATERIALIZED VIEW other AS SELECT k, count(DISTINCT a) a, (count(DISTINCT (b)) FILTER (WHERE ')' <> '('))b FROM stock.${schema}.t GROUP BY k",
+                "CREATE MATERIALIZED VIEW other AS SELECT k, count(DISTINCT a) a, (count(DISTINCT (b)) FILTER (WHERE ')' <> '('))b " +
+                        "FROM stock.${schema}.t GROUP BY k",
                 "REFRESH MATERIALIZED VIEW other");
         lake.assertRows("TABLE stock.${schema}.other", "1, 1, 1", "null, 2, 1");
     }
@@ -76,7 +77,9 @@ final class TestTrinoFaults
     @Test
     void testDeletesInASplitAvroFile()
     {
-        lake.run("CREATE TABLE t WITH (format = 'AVRO', compression_codec = 'NONE') AS SELECT n, rpad('x', 1000, 'y') AS filler FROM UNNEST(sequence(1, 300)) AS u (n)");
+        lake.run(
+                "CREATE TABLE t WITH (format = 'AVRO', compression_codec = 'NONE') " +
+                        "AS SELECT n, rpad('x', 1000, 'y') AS filler FROM UNNEST(sequence(1, 300)) AS u (n)");
         lake.run("DELETE FROM t WHERE n = 1");
         lake.table("t").updateProperties().set(TableProperties.SPLIT_SIZE, "100000").commit();
         assertThat((long) lake.value("SELECT count(n) FROM stock.${schema}.t")).isLessThan(299);

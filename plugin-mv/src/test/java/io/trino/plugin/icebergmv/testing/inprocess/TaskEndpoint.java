@@ -176,7 +176,10 @@ public final class TaskEndpoint
             long token = Long.parseLong(path.get(1));
             SqlTaskWithResults reading = tasks.getTaskResults(task, buffer, token, DataSize.valueOf(request.getHeader(TRINO_MAX_SIZE_HEADER)));
             BufferResult nothingYet = BufferResult.emptyResults(reading.getTaskInstanceId(), token, false);
-            return transformAsync(orAfter(WAIT_FOR_PAGES, reading.getResultsFuture(), () -> nothingYet), result -> immediateFuture(pages(reading, result)), EXECUTOR);
+            return transformAsync(
+                    orAfter(WAIT_FOR_PAGES, reading.getResultsFuture(), () -> nothingYet),
+                    result -> immediateFuture(pages(reading, result)),
+                    EXECUTOR);
         }
         if (path.size() == 1) {
             tasks.destroyTaskResults(task, buffer);
