@@ -4,7 +4,6 @@ import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
-import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTarget;
 import io.trino.plugin.icebergmv.rewrite.ReadsByName;
@@ -87,7 +86,8 @@ final class ViewReadMetadata
             return foreign;
         }
         Caller caller = Caller.current();
-        if (caller == Caller.OTHER || DefinitionCheck.takesViewsAsFilled() || (caller == Caller.REFRESH && !(entry.get() instanceof MaterializedView owned && owned.isOwnedBy(session)))) {
+        boolean isOwner = entry.get() instanceof MaterializedView owned && owned.isOwnedBy(session);
+        if (caller == Caller.OTHER || caller == Caller.POLICY_CHECK || (caller == Caller.REFRESH && !isOwner)) {
             return Optional.of(listings.describe(entry.get()));
         }
         if (caller == Caller.READ && readsByToken(session)) {
@@ -121,7 +121,8 @@ final class ViewReadMetadata
         }
         // A view is its own storage table, and for any other purpose it is no table
         return switch (Caller.current()) {
-            case READ, INSPECTION -> DefinitionCheck.takesViewsAsFilled() ? scans.noRows(session, view.get().usable()) : scans.viewRows(session, view.get().usable());
+            case READ, INSPECTION -> scans.viewRows(session, view.get().usable());
+            case POLICY_CHECK -> scans.noRows(session, view.get().usable());
             case REFRESH -> new RefreshTarget(name);
             case OTHER -> Caller.isTableRead() && !readsByToken(session) ? redirectedRows(session, view.get().usable(), end) : null;
         };
@@ -143,7 +144,7 @@ final class ViewReadMetadata
         if (caller == Caller.REFRESH) {
             return new MaterializedViewFreshness(STALE, Optional.empty());
         }
-        if (DefinitionCheck.takesViewsAsFilled()) {
+        if (caller == Caller.POLICY_CHECK) {
             return Freshness.FRESH.toConnectorFreshness();
         }
         if (considerGracePeriod && entry.get() instanceof MaterializedView view && reads.gracePeriod(session, view).coversLastRefresh()) {

@@ -97,7 +97,7 @@ final class AwsViewMetadata
     {
         ConnectorTableHandle table = others.getTableHandle(session, name, start, end);
         Optional<AwsView> view = find(session, name);
-        if (view.isEmpty() || Set.of(Caller.READ, Caller.INSPECTION).contains(Caller.current())) {
+        if (view.isEmpty() || Set.of(Caller.READ, Caller.INSPECTION, Caller.POLICY_CHECK).contains(Caller.current())) {
             return table;
         }
         if (!Caller.isTableRead()) {

@@ -4,6 +4,7 @@ import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
+import io.trino.plugin.icebergmv.trino.Caller;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.Expectation;
@@ -24,8 +25,6 @@ import static java.util.stream.Collectors.joining;
  */
 public final class DefinitionCheck
 {
-    private static final ScopedValue<Boolean> VIEWS_FILLED = ScopedValue.newInstance();
-
     private final ViewCatalog catalog;
     private final QueryInspector inspector;
     private final Engine engine;
@@ -38,19 +37,11 @@ public final class DefinitionCheck
         this.engine = engine;
     }
 
-    /**
-     * Whether this thread is checking a policy. The views that the query reads then count as refreshed, since they will be.
-     */
-    public static boolean takesViewsAsFilled()
-    {
-        return VIEWS_FILLED.isBound();
-    }
-
     public void checkPolicy(ConnectorSession session, ViewDefinition definition)
     {
         RefreshPolicy policy = definition.settings().refreshPolicy();
         if (policy.demandsIncremental()) {
-            InspectedQuery query = ScopedValue.where(VIEWS_FILLED, true).call(() -> inspector.inspect(session, catalog, definition.query()));
+            InspectedQuery query = Caller.asPolicyCheck(() -> inspector.inspect(session, catalog, definition.query()));
             query.whyNotIncremental().ifPresent(reason -> {
                 throw new TrinoException(
                         MATERIALIZED_VIEW_NOT_INCREMENTAL,

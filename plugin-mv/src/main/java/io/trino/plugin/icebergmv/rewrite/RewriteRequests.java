@@ -22,6 +22,7 @@ import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.DamagedView;
+import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.connector.ConnectorSession;
@@ -30,8 +31,10 @@ import io.trino.spi.connector.ConnectorTableVersion;
 import io.trino.spi.connector.SchemaTableName;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -58,6 +61,8 @@ public final class RewriteRequests
     private final ScanSizes scanSizes;
     private final Compatibility compatibility;
     private final DamageCheck damage;
+    // A check remembers what access control told it, and a query can open many views, each many times
+    private final Map<String, FreshnessCheck> checksByQuery = new ConcurrentHashMap<>();
 
     @Inject
     public RewriteRequests(
@@ -150,16 +155,18 @@ public final class RewriteRequests
 
     private Reply.Rows open(ViewOffer offer, Request.Open request, Consumer<ConnectorTableHandle> storedRows)
     {
-        if (offer.isComputedFrom(snapshotScans(request.scans()))) {
+        ConnectorSession session = offer.session();
+        FreshnessCheck freshness = checksByQuery.computeIfAbsent(session.getQueryId(), _ -> new FreshnessCheck(catalog.lookup(session)));
+        if (offer.isComputedFrom(snapshotScans(request.scans()), freshness)) {
             offer.checkFiles(damage, DamageCheck.Rows.VISIBLE);
             // The version vouches that the stored state still has these types
             storedRows.accept(request.stateTypes().isEmpty()
-                    ? scans.viewRows(offer.session(), offer.view())
-                    : scans.viewRowsWithState(offer.session(), offer.view(), request.stateTypes()));
+                    ? scans.viewRows(session, offer.view())
+                    : scans.viewRowsWithState(session, offer.view(), request.stateTypes()));
             return new Reply.Rows(Optional.empty(), offer.state().rowCount());
         }
         CurrentRows rows = offer.catchUp(catchUp, damage, request.columns());
-        return new Reply.Rows(Optional.of(toReply(rows.query())), whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work());
+        return new Reply.Rows(Optional.of(toReply(rows.query())), whenStale(session) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work());
     }
 
     private static Reply.Query toReply(StoredQuery query)

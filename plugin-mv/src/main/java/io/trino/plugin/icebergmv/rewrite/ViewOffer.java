@@ -71,7 +71,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
      *
      * @throws Rejection if they differ in more than rows, or if the scans are not all of the present
      */
-    boolean isComputedFrom(List<IcebergTableHandle> scans)
+    boolean isComputedFrom(List<IcebergTableHandle> scans, FreshnessCheck freshness)
     {
         if (isQueryPartitionFilterRequired(session) && view.table().spec().isPartitioned()) {
             throw PARTITION_FILTER_REQUIRED.because("The view is partitioned, and the session requires a filter on the partitions of each table that is read");
@@ -79,7 +79,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         if (!state.sources().stream().map(SourceState::qualifiedName).allMatch(catalog::contains)) {
             throw UNTRACKED.because("The view names a source through another catalog. Name it through this one");
         }
-        if (!new FreshnessCheck(catalog.lookup(session)).meansTheSame(view, state)) {
+        if (!freshness.meansTheSame(view, state)) {
             throw sourcesRedefined();
         }
 

@@ -57,6 +57,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static io.trino.plugin.iceberg.IcebergSplitManager.ICEBERG_DOMAIN_COMPACTION_THRESHOLD;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -80,9 +81,10 @@ public final class FileScanPageSources
     // A provider accumulates the equality deletes of all its splits, which is right within one snapshot only
     private final Map<Long, CorrectedReader> providersBySnapshot = new ConcurrentHashMap<>();
     // The splits of a file come one after another. Suppliers, since the cache is locked while it computes a value
-    private final Cache<FileBetween, Supplier<Difference>> differences = CacheBuilder.newBuilder().maximumSize(FILES_REMEMBERED).build();
+    private final Cache<FileBetween, Supplier<Difference>> differences = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(FILES_REMEMBERED));
     // By identity: a complete dynamic filter gives every split the same object
-    private final Cache<TupleDomain<ColumnHandle>, TupleDomain<IcebergColumnHandle>> simplifiedKeys = CacheBuilder.newBuilder().weakKeys().maximumSize(1).build();
+    private final Cache<TupleDomain<ColumnHandle>, TupleDomain<IcebergColumnHandle>> simplifiedKeys =
+            buildNonEvictableCache(CacheBuilder.newBuilder().weakKeys().maximumSize(1));
 
     private record FileBetween(String path, OptionalLong sequenceNumber, long earlierSnapshotId, long snapshotId) {}
 

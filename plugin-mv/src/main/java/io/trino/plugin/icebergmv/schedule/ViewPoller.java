@@ -4,6 +4,9 @@ import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Sets;
 import com.google.inject.Inject;
+import dev.failsafe.ExecutionContext;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
@@ -14,6 +17,7 @@ import io.trino.spi.Node;
 import io.trino.spi.TrinoException;
 import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
+import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -62,7 +66,7 @@ public final class ViewPoller
     public void start()
     {
         if (isCoordinator) {
-            executor.execute(() -> pollAndRepeat(FIRST_RETRY));
+            pollUntilWhole();
         }
     }
 
@@ -101,31 +105,40 @@ public final class ViewPoller
         return failingSchemas.isEmpty();
     }
 
-    private void pollAndRepeat(Duration retryDelay)
+    private void pollUntilWhole()
+    {
+        RetryPolicy<Round> retries = RetryPolicy.<Round>builder()
+                .handleIf((round, failure) -> failure != null || !round.isWhole())
+                .withMaxAttempts(-1)
+                .withDelayFn(this::retryDelay)
+                .onFailedAttempt(attempt -> report(attempt.getLastException()))
+                .build();
+        var _ = Failsafe.with(retries).with(executor).getAsync(this::timedPoll).thenAccept(round -> {
+            var _ = executor.schedule(this::pollUntilWhole, Comparators.max(interval, round.rest()).toMillis(), MILLISECONDS);
+        });
+    }
+
+    private Round timedPoll()
     {
         Stopwatch work = Stopwatch.createStarted();
-        try {
-            boolean isWhole = poll();
-            Duration rest = work.elapsed().multipliedBy(REST_PER_WORK);
-            repeat(Comparators.max(isWhole ? interval : retryDelay, rest), isWhole ? FIRST_RETRY : doubled(retryDelay));
-        }
-        catch (Throwable e) {
-            if (!executor.isShutdown()) {
-                if (!(e instanceof TrinoException known && known.getErrorCode().equals(SERVER_STARTING_UP.toErrorCode()))) {
-                    log.warn("Cannot list the materialized views, and will try again in %s s: %s", retryDelay.toSeconds(), e);
-                }
-                repeat(retryDelay, doubled(retryDelay));
-            }
+        boolean isWhole = poll();
+        return new Round(isWhole, work.elapsed().multipliedBy(REST_PER_WORK));
+    }
+
+    private Duration retryDelay(ExecutionContext<Round> context)
+    {
+        Duration doubled = FIRST_RETRY.multipliedBy(1L << Math.clamp(context.getAttemptCount() - 1, 0, 30));
+        Round last = context.getLastResult();
+        return Comparators.max(Comparators.min(interval, doubled), last == null ? Duration.ZERO : last.rest());
+    }
+
+    private void report(@Nullable Throwable failure)
+    {
+        boolean isStarting = failure instanceof TrinoException known && known.getErrorCode().equals(SERVER_STARTING_UP.toErrorCode());
+        if (failure != null && !isStarting && !executor.isShutdown()) {
+            log.warn("Cannot list the materialized views, and will keep trying: %s", failure);
         }
     }
 
-    private Duration doubled(Duration retryDelay)
-    {
-        return Comparators.min(interval, retryDelay.multipliedBy(2));
-    }
-
-    private void repeat(Duration delay, Duration retryDelay)
-    {
-        var _ = executor.schedule(() -> pollAndRepeat(retryDelay), delay.toMillis(), MILLISECONDS);
-    }
+    private record Round(boolean isWhole, Duration rest) {}
 }

@@ -16,6 +16,7 @@ public final class SecurityModule
         binder.bind(TablesOnly.Factory.class).in(SINGLETON);
         binder.bind(TablesOnly.class).in(TRANSACTION);
         binder.bind(EncryptedSources.class).in(TRANSACTION);
+        binder.bind(MetadataTableRights.class).in(TRANSACTION);
         binder.bind(VersionedReads.class).in(TRANSACTION);
     }
 }

@@ -4,6 +4,7 @@ import com.google.common.collect.Iterators;
 
 import java.lang.StackWalker.StackFrame;
 import java.util.Iterator;
+import java.util.function.Supplier;
 
 /**
  * Which part of Trino's analyzer is asking for a view. The SPI does not tell, so this reads the stack.
@@ -23,12 +24,25 @@ public enum Caller
      * A name in a FROM clause of a query that this connector gave to {@link Engine#analyze}.
      */
     INSPECTION,
+    /**
+     * Any question of an inspection that checks a new refresh policy. The views that it reads count as refreshed, since they will be.
+     */
+    POLICY_CHECK,
     OTHER;
 
     private static final String OWN_ENGINE = Caller.class.getPackageName() + ".internal.";
+    private static final ScopedValue<Boolean> CHECKS_POLICY = ScopedValue.newInstance();
+
+    public static <T> T asPolicyCheck(Supplier<T> inspection)
+    {
+        return ScopedValue.where(CHECKS_POLICY, true).call(inspection::get);
+    }
 
     public static Caller current()
     {
+        if (CHECKS_POLICY.isBound() && !isTableRead()) {
+            return POLICY_CHECK;
+        }
         return StackWalker.getInstance().walk(stream -> {
             Iterator<StackFrame> frames = stream.filter(Caller::isAnalyzerOrOwn).iterator();
             if (!frames.hasNext()) {

@@ -167,7 +167,7 @@ public final class FreshnessCheck
 
     private Freshness checkMaterializedView(RefreshState state, SourceState source)
     {
-        if (!(lookup.view(source.tableName()).orElse(null) instanceof MaterializedView view) || !source.versionId().equals(Optional.of(SourceState.versionOf(view)))) {
+        if (!(lookup.view(source.tableName()).orElse(null) instanceof MaterializedView view) || !source.hasDefinitionOf(view)) {
             return stale(state, source, "was replaced or dropped, or drops other rows");
         }
         if (source.hasSnapshots()) {
@@ -197,7 +197,7 @@ public final class FreshnessCheck
      */
     private Freshness ofRowsRead(Optional<ViewEntry> entry, SourceState source)
     {
-        if (!(entry.orElse(null) instanceof MaterializedView view) || view.intactState().isEmpty() || !source.versionId().equals(Optional.of(SourceState.versionOf(view)))) {
+        if (!(entry.orElse(null) instanceof MaterializedView view) || view.intactState().isEmpty() || !source.hasDefinitionOf(view)) {
             return Freshness.stale("It has no such rows", TIME_UNKNOWN);
         }
         Optional<RefreshState> refresh = SnapshotLineage.haveSameRows(view.table(), source.snapshotId(), view.refreshedSnapshotId())

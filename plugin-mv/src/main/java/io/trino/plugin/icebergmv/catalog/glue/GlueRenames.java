@@ -2,6 +2,8 @@ package io.trino.plugin.icebergmv.catalog.glue;
 
 import com.google.common.collect.Maps;
 import com.google.inject.Inject;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import io.trino.filesystem.Location;
 import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.spi.TrinoException;
@@ -19,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Supplier;
 
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CATALOG_ERROR;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
@@ -37,7 +40,11 @@ public final class GlueRenames
     private static final String OTHER_TABLE = "iceberg_mv_rename_table";
     private static final String IS_TARGET = "iceberg_mv_rename_target";
     private static final Set<String> MARKS = Set.of(ID, OTHER_SCHEMA, OTHER_TABLE, IS_TARGET);
-    private static final int MAX_ATTEMPTS = 5;
+    // An attempt gives no answer where an entry changed under it
+    private static final RetryPolicy<Optional<Boolean>> UNTIL_ANSWERED = RetryPolicy.<Optional<Boolean>>builder()
+            .handleIf((answer, failure) -> failure == null && answer.isEmpty())
+            .withMaxAttempts(5)
+            .build();
 
     private final GlueTables glue;
     private final ResourceLinks links;
@@ -57,12 +64,9 @@ public final class GlueRenames
     void rename(SchemaTableName source, SchemaTableName target)
     {
         try {
-            for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-                if (tryRename(source, target)) {
-                    return;
-                }
-            }
-            throw new TrinoException(TRANSACTION_CONFLICT, "Cannot rename materialized view %s: concurrent commits kept coming first".formatted(source));
+            untilAnswered(
+                    () -> tryRename(source, target) ? Optional.of(true) : Optional.empty(),
+                    "Cannot rename materialized view %s: concurrent commits kept coming first".formatted(source));
         }
         catch (AlreadyExistsException e) {
             throw new TrinoException(ALREADY_EXISTS, "Table or view already exists: " + target, e);
@@ -119,20 +123,27 @@ public final class GlueRenames
 
     private boolean settleTarget(SchemaTableName target, Table entry, String id, SchemaTableName source)
     {
-        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-            Optional<Table> original = findUnlinked(source).filter(found -> shareFiles(found, entry));
-            if (original.isEmpty()) {
-                return true;
-            }
-            if (!hasMark(original, id)) {
-                glue.delete(target);
-                return false;
-            }
-            if (retire(source, original.get())) {
-                return true;
-            }
+        return untilAnswered(
+                () -> trySettleTarget(target, entry, id, source),
+                "Cannot finish the rename of %s: concurrent statements kept changing it".formatted(source));
+    }
+
+    private Optional<Boolean> trySettleTarget(SchemaTableName target, Table entry, String id, SchemaTableName source)
+    {
+        Optional<Table> original = findUnlinked(source).filter(found -> shareFiles(found, entry));
+        if (original.isEmpty()) {
+            return Optional.of(true);
         }
-        throw new TrinoException(TRANSACTION_CONFLICT, "Cannot finish the rename of %s: concurrent statements kept changing it".formatted(source));
+        if (!hasMark(original, id)) {
+            glue.delete(target);
+            return Optional.of(false);
+        }
+        return retire(source, original.get()) ? Optional.of(true) : Optional.empty();
+    }
+
+    private static boolean untilAnswered(Supplier<Optional<Boolean>> attempt, String conflict)
+    {
+        return Failsafe.with(UNTIL_ANSWERED).get(attempt::get).orElseThrow(() -> new TrinoException(TRANSACTION_CONFLICT, conflict));
     }
 
     /**
