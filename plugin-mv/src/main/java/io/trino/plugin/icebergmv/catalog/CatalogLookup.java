@@ -85,10 +85,14 @@ class CatalogLookup
             return true;
         }
         AnalyzedQuery query = engine.analyze(session, view.definition().query());
-        Map<CatalogSchemaTableName, Set<String>> read = query.sources().stream().collect(toImmutableMap(AnalyzedQuery.Source::name, AnalyzedQuery.Source::columns, Sets::union));
+        Map<CatalogSchemaTableName, Set<String>> read = query.sources().stream()
+                .collect(toImmutableMap(AnalyzedQuery.Source::name, AnalyzedQuery.Source::columns, Sets::union));
         return state.sources().stream()
                 .filter(source -> source.kind() == SourceState.Kind.TABLE)
-                .allMatch(source -> source.fields().stream().map(SourceColumns.Field::name).collect(toImmutableSet()).containsAll(read.getOrDefault(source.qualifiedName(), Set.of())));
+                .allMatch(source -> source.fields().stream()
+                        .map(SourceColumns.Field::name)
+                        .collect(toImmutableSet())
+                        .containsAll(read.getOrDefault(source.qualifiedName(), Set.of())));
     }
 
     @Override

@@ -65,7 +65,12 @@ public final class CatalogViewStore
     }
 
     @Override
-    public Transaction newCreateTransaction(ConnectorSession session, SchemaTableName name, TableLayout layout, Optional<String> location, Map<String, String> properties)
+    public Transaction newCreateTransaction(
+            ConnectorSession session,
+            SchemaTableName name,
+            TableLayout layout,
+            Optional<String> location,
+            Map<String, String> properties)
     {
         return catalog(session).newCreateTableTransaction(session, name, layout.schema(), layout.spec(), layout.sortOrder(), location, properties);
     }

@@ -20,6 +20,7 @@ import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -56,7 +57,8 @@ final class MeaningCheck
 
     Freshness of(MaterializedView view, RefreshState state)
     {
-        Map<CatalogSchemaTableName, MeaningScreen.Source> sources = state.sources().stream().collect(toImmutableMap(SourceState::qualifiedName, this::describe));
+        Map<CatalogSchemaTableName, MeaningScreen.Source> sources = state.sources().stream()
+                .collect(toImmutableMap(SourceState::qualifiedName, this::describe));
         if (!screen.get().suspects(view.definition().query(), sources, state.context().routines().keySet())) {
             return Freshness.FRESH;
         }
@@ -81,12 +83,15 @@ final class MeaningCheck
         switch (source.kind()) {
             case TABLE -> lookup.table(source.tableName()).ifPresent(table -> {
                 for (SourceColumns.Field read : source.fields()) {
-                    Optional.ofNullable(table.schema().findField(read.id())).ifPresent(field -> columns.put(read.name(), toTrinoType(field.type(), typeManager)));
+                    Optional.ofNullable(table.schema().findField(read.id()))
+                            .ifPresent(field -> columns.put(read.name(), toTrinoType(field.type(), typeManager)));
                 }
             });
             case LOGICAL_VIEW -> {
                 Optional<ConnectorViewDefinition> view = lookup.logicalView(source.tableName());
-                view.ifPresent(found -> found.getColumns().forEach(column -> columns.put(column.getName().toLowerCase(ENGLISH), typeManager.getType(column.getType()))));
+                for (ConnectorViewDefinition.ViewColumn column : view.map(ConnectorViewDefinition::getColumns).orElse(List.of())) {
+                    columns.put(column.getName().toLowerCase(ENGLISH), typeManager.getType(column.getType()));
+                }
                 query = view.map(StoredQuery::of);
             }
             case STORED_VIEW, INLINED_VIEW -> {

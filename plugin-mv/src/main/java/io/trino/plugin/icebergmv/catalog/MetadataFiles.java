@@ -28,7 +28,7 @@ public final class MetadataFiles
     private final ForwardingFileIoFactory fileIoFactory;
     private final Cache<String, TableMetadata> cache = EvictableCacheBuilder.newBuilder()
             .maximumWeight(MAX_BYTES)
-            .weigher((String _, TableMetadata table) -> (table.snapshots().size() + 2) * BYTES_PER_SNAPSHOT + table.properties().values().stream().mapToInt(String::length).sum())
+            .weigher((String _, TableMetadata table) -> estimatedBytes(table))
             .build();
 
     @Inject
@@ -51,5 +51,10 @@ public final class MetadataFiles
         catch (UncheckedExecutionException e) {
             throw translateMetadataException(e.getCause(), location);
         }
+    }
+
+    private static int estimatedBytes(TableMetadata table)
+    {
+        return (table.snapshots().size() + 2) * BYTES_PER_SNAPSHOT + table.properties().values().stream().mapToInt(String::length).sum();
     }
 }

@@ -52,7 +52,12 @@ public final class MetastoreTrinoViewEntries
                     .withStorage(storage -> storage.setLocation(table.location()).setStorageFormat(ICEBERG_METASTORE_STORAGE_FORMAT))
                     .setParameters(Map.of("EXTERNAL", "TRUE", TABLE_TYPE_PROP, "ICEBERG", METADATA_LOCATION_PROP, location))
                     .build();
-            metastore.replaceTable(name.getSchemaName(), name.getTableName(), replacement, entry.getOwner().map(MetastoreUtil::buildInitialPrivilegeSet).orElse(NO_PRIVILEGES), Map.of());
+            metastore.replaceTable(
+                    name.getSchemaName(),
+                    name.getTableName(),
+                    replacement,
+                    entry.getOwner().map(MetastoreUtil::buildInitialPrivilegeSet).orElse(NO_PRIVILEGES),
+                    Map.of());
         };
     }
 }

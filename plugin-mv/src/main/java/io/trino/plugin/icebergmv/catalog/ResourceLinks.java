@@ -58,6 +58,8 @@ public interface ResourceLinks
 
     static TrinoException refusal(SchemaTableName name)
     {
-        return new TrinoException(NOT_SUPPORTED, "%s is reached through a Glue resource link. Run this statement on the link's target, in the catalog that holds it".formatted(name));
+        return new TrinoException(
+                NOT_SUPPORTED,
+                "%s is reached through a Glue resource link. Run this statement on the link's target, in the catalog that holds it".formatted(name));
     }
 }

@@ -56,7 +56,10 @@ public final class TrinoViewConverter
         swap(session, name, (view, storage) -> {
             // The caller must not become the owner by default
             if (view.getOwner().isEmpty()) {
-                throw new TrinoException(NOT_SUPPORTED, "Materialized view %s has no owner in the catalog. Run CREATE OR REPLACE MATERIALIZED VIEW as the user who should own it".formatted(name));
+                throw new TrinoException(
+                        NOT_SUPPORTED,
+                        "Materialized view %s has no owner in the catalog. Run CREATE OR REPLACE MATERIALIZED VIEW as the user who should own it"
+                                .formatted(name));
             }
             ViewSettings defaults = new ViewSettings(RefreshPolicy.AUTO, Optional.empty(), Optional.empty(), Optional.empty(), true, List.of());
             return lifecycle.replacement(session, name, ViewDefinition.of(session, view, defaults), getIcebergTableProperties(storage));
@@ -82,7 +85,10 @@ public final class TrinoViewConverter
         StagedTable staged = new StagedTable(name, storage.operations(), before);
         change.apply(view, storage).accept(staged);
         int version = parseVersion(Location.of(before.metadataFileLocation()).fileName()) + 1;
-        String location = "%s/metadata/%05d-%s.metadata.json".formatted(LocationUtil.stripTrailingSlash(staged.current().location()), version, UUID.randomUUID());
+        String location = "%s/metadata/%05d-%s.metadata.json".formatted(
+                LocationUtil.stripTrailingSlash(staged.current().location()),
+                version,
+                UUID.randomUUID());
         TableMetadataParser.write(staged.current(), storage.io().newOutputFile(location));
         swap.commit(staged.current(), location);
         directory.put(staged.view());

@@ -58,7 +58,10 @@ public final class ViewCommitter
             return Failsafe.with(RETRY).get(() -> attempt(session, view, change));
         }
         catch (CommitFailedException e) {
-            throw new TrinoException(TRANSACTION_CONFLICT, "Cannot commit to materialized view %s: concurrent commits kept coming first".formatted(view.name()), e);
+            throw new TrinoException(
+                    TRANSACTION_CONFLICT,
+                    "Cannot commit to materialized view %s: concurrent commits kept coming first".formatted(view.name()),
+                    e);
         }
     }
 
@@ -72,7 +75,10 @@ public final class ViewCommitter
             base = operations.current();
         }
         catch (TableNotFoundException e) {
-            throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s does not exist: a concurrent statement dropped or renamed it".formatted(name), e);
+            throw new TrinoException(
+                    TRANSACTION_CONFLICT,
+                    "Materialized view %s does not exist: a concurrent statement dropped or renamed it".formatted(name),
+                    e);
         }
         if (!StoredFormat.isView(base) || (view instanceof MaterializedView planned && !planned.table().uuid().equals(base.uuid()))) {
             throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was replaced by a concurrent statement".formatted(name));

@@ -96,7 +96,9 @@ public final class ViewCycles
                 ? List.<Step>of()
                 : find(session, step.name()).map(found -> steps(found, step.passedMaterializedView())).orElse(List.of()));
         if (Iterables.contains(reads.breadthFirst(steps(definition, false)), new Step(self, true))) {
-            throw new TrinoException(VIEW_IS_RECURSIVE, "View %s would read itself, directly or through other views. A materialized view cannot be part of a cycle".formatted(name));
+            throw new TrinoException(
+                    VIEW_IS_RECURSIVE,
+                    "View %s would read itself, directly or through other views. A materialized view cannot be part of a cycle".formatted(name));
         }
     }
 

@@ -139,7 +139,9 @@ public final class ViewLifecycle
             staged.update(_ -> table.replaceProperties(properties));
             staged.setProperty(StoredFormat.HISTORY_PROPERTY, RefreshHistory.of(table).withoutErrors().toJson());
 
-            Optional<String> moved = getTableLocation(tableProperties).map(LocationUtil::stripTrailingSlash).filter(location -> !location.equals(stripTrailingSlash(table.location())));
+            Optional<String> moved = getTableLocation(tableProperties)
+                    .map(LocationUtil::stripTrailingSlash)
+                    .filter(location -> !location.equals(stripTrailingSlash(table.location())));
             moved.ifPresent(location -> {
                 checkEmpty(session, staged.io(), location);
                 staged.update(metadata -> metadata.updateLocation(location));
@@ -161,7 +163,9 @@ public final class ViewLifecycle
     {
         return ImmutableMap.<String, String>builder()
                 .putAll(UPKEEP_DEFAULTS)
-                .putAll(createTableProperties(new ConnectorTableMetadata(name, layout.columns(), tableProperties, definition.comment()), allowedExtraProperties))
+                .putAll(createTableProperties(
+                        new ConnectorTableMetadata(name, layout.columns(), tableProperties, definition.comment()),
+                        allowedExtraProperties))
                 .put(StoredFormat.DEFINITION_PROPERTY, definition.toJson())
                 .buildKeepingLast();
     }

@@ -24,7 +24,12 @@ public interface ViewStore
      */
     TableOperations operations(ConnectorSession session, SchemaTableName name);
 
-    Transaction newCreateTransaction(ConnectorSession session, SchemaTableName name, TableLayout layout, Optional<String> location, Map<String, String> properties);
+    Transaction newCreateTransaction(
+            ConnectorSession session,
+            SchemaTableName name,
+            TableLayout layout,
+            Optional<String> location,
+            Map<String, String> properties);
 
     /**
      * Adds whatever makes the catalog refuse the staged commit if another has come since its base.

@@ -56,7 +56,9 @@ final class EmbeddedCatalogModule
             public synchronized List<TableInfo> getTables(String schema)
             {
                 return super.getTables(schema).stream()
-                        .map(table -> new TableInfo(new SchemaTableName(schema, unescapePathName(table.tableName().getTableName())), table.extendedRelationType()))
+                        .map(table -> new TableInfo(
+                                new SchemaTableName(schema, unescapePathName(table.tableName().getTableName())),
+                                table.extendedRelationType()))
                         .collect(toImmutableList());
             }
 

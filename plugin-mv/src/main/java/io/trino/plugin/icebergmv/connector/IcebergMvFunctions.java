@@ -36,7 +36,11 @@ final class IcebergMvFunctions
     }
 
     @Override
-    public ScalarFunctionImplementation getScalarFunctionImplementation(FunctionId id, BoundSignature signature, FunctionDependencies dependencies, InvocationConvention convention)
+    public ScalarFunctionImplementation getScalarFunctionImplementation(
+            FunctionId id,
+            BoundSignature signature,
+            FunctionDependencies dependencies,
+            InvocationConvention convention)
     {
         return iceberg.getScalarFunctionImplementation(id, signature, dependencies, convention);
     }

@@ -47,7 +47,8 @@ public final class IcebergMvModule
         IcebergConfig icebergConfig = buildConfigObject(IcebergConfig.class);
         Module fileSystem = new FileSystemModule(catalogName, context, icebergConfig.isMetadataCacheEnabled());
         Module catalog = icebergConfig.getCatalogType() == CatalogType.TESTING_FILE_METASTORE ? new EmbeddedCatalogModule() : new IcebergCatalogModule();
-        install(buildConfigObject(LakeFormationConfig.class).isEnabled() ? new LakeFormationModule(fileSystem, catalog) : ConfigurationAwareModule.combine(fileSystem, catalog));
+        boolean usesLakeFormation = buildConfigObject(LakeFormationConfig.class).isEnabled();
+        install(usesLakeFormation ? new LakeFormationModule(fileSystem, catalog) : ConfigurationAwareModule.combine(fileSystem, catalog));
         binder.bind(ClassLoader.class).toInstance(getClass().getClassLoader());
         binder.bind(FunctionBundleFactory.class).toInstance(context.getFunctionBundleFactory());
         FunctionsConfig functions = buildConfigObject(FunctionsConfig.class);

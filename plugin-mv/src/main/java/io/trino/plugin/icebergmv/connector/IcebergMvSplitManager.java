@@ -36,17 +36,29 @@ final class IcebergMvSplitManager
     }
 
     @Override
-    public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableHandle table, Set<ColumnHandle> dynamicFilterColumns, Constraint constraint)
+    public ConnectorSplitSource getSplits(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            Set<ColumnHandle> dynamicFilterColumns,
+            Constraint constraint)
     {
         if (table instanceof FileScanHandle files) {
-            return new ClassLoaderSafeConnectorSplitSource(splits.ofFiles(session, transactions.transaction(transaction, session.getIdentity()).scans(), files), getClass().getClassLoader());
+            return new ClassLoaderSafeConnectorSplitSource(
+                    splits.ofFiles(session, transactions.transaction(transaction, session.getIdentity()).scans(), files),
+                    getClass().getClassLoader());
         }
-        return splits.ofSnapshot(session, (IcebergTableHandle) table, safe -> tables.get().getSplits(transaction, session, safe, dynamicFilterColumns, constraint));
+        return splits.ofSnapshot(
+                session,
+                (IcebergTableHandle) table,
+                safe -> tables.get().getSplits(transaction, session, safe, dynamicFilterColumns, constraint));
     }
 
     @Override
     public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableFunctionHandle function)
     {
-        return function instanceof ExplainFunction.Explanation explanation ? new FixedSplitSource(explanation) : tables.get().getSplits(transaction, session, function);
+        return function instanceof ExplainFunction.Explanation explanation
+                ? new FixedSplitSource(explanation)
+                : tables.get().getSplits(transaction, session, function);
     }
 }

@@ -69,7 +69,10 @@ public final class IcebergOverrides
     @Provides
     @Singleton
     @ForClassLoaderSafe
-    static ConnectorPageSourceProviderFactory pageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, TypeManager typeManager)
+    static ConnectorPageSourceProviderFactory pageSources(
+            IcebergPageSourceProviderFactory factory,
+            IcebergFileSystemFactory fileSystemFactory,
+            TypeManager typeManager)
     {
         RowRangeSkipping rowRanges = new RowRangeSkipping(typeManager);
         KnownDeletes deletes = new KnownDeletes();
@@ -87,11 +90,22 @@ public final class IcebergOverrides
             SplitAffinityProvider affinity,
             ConnectorExpressionEvaluator evaluator)
     {
-        return new IcebergSplitManager(transactions, typeManager, fileSystemFactory, splitSourceExecutor, new PromptExecutor(planningExecutor), affinity, evaluator);
+        return new IcebergSplitManager(
+                transactions,
+                typeManager,
+                fileSystemFactory,
+                splitSourceExecutor,
+                new PromptExecutor(planningExecutor),
+                affinity,
+                evaluator);
     }
 
     @Provides
-    static RegisterTableProcedure registerTable(TablesOnly.Factory catalogs, TrinoFileSystemFactory fileSystemFactory, ForwardingFileIoFactory fileIoFactory, IcebergConfig config)
+    static RegisterTableProcedure registerTable(
+            TablesOnly.Factory catalogs,
+            TrinoFileSystemFactory fileSystemFactory,
+            ForwardingFileIoFactory fileIoFactory,
+            IcebergConfig config)
     {
         return new RegisterTableProcedure(catalogs, fileSystemFactory, fileIoFactory, config);
     }

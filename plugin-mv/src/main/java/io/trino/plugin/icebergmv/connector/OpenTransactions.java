@@ -35,7 +35,9 @@ final class OpenTransactions
     ViewTransaction transaction(ConnectorTransactionHandle handle, ConnectorIdentity identity)
     {
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {
-            Optional<ViewTransaction> transaction = transactions.computeIfPresent(handle, (_, found) -> found.or(() -> Optional.of(TransactionScope.open(identity, newTransaction))));
+            Optional<ViewTransaction> transaction = transactions.computeIfPresent(
+                    handle,
+                    (_, found) -> found.or(() -> Optional.of(TransactionScope.open(identity, newTransaction))));
             return requireNonNull(transaction, "the transaction has ended").orElseThrow();
         }
     }

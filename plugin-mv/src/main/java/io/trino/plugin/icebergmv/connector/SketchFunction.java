@@ -85,7 +85,9 @@ final class SketchFunction
             @Override
             public FunctionDependencyDeclaration getFunctionDependencies(ConnectorSession session, FunctionId id, BoundSignature signature)
             {
-                return id.equals(function.getFunctionId()) ? bundle.getFunctionDependencies(id, signature) : tables.getFunctionDependencies(session, id, signature);
+                return id.equals(function.getFunctionId())
+                        ? bundle.getFunctionDependencies(id, signature)
+                        : tables.getFunctionDependencies(session, id, signature);
             }
 
             @Override
@@ -97,7 +99,10 @@ final class SketchFunction
             }
 
             @Override
-            public ConnectorAnalyzeMetadata getStatisticsCollectionMetadata(ConnectorSession session, ConnectorTableHandle table, Map<String, Object> properties)
+            public ConnectorAnalyzeMetadata getStatisticsCollectionMetadata(
+                    ConnectorSession session,
+                    ConnectorTableHandle table,
+                    Map<String, Object> properties)
             {
                 ConnectorAnalyzeMetadata analyze = tables.getStatisticsCollectionMetadata(session, table, properties);
                 return new ConnectorAnalyzeMetadata(analyze.getTableHandle(), qualified(analyze.getStatisticsMetadata()));

@@ -56,7 +56,12 @@ final class TableDdlMetadata
     }
 
     @Override
-    public ConnectorOutputTableHandle beginCreateTable(ConnectorSession session, ConnectorTableMetadata table, Optional<ConnectorTableLayout> layout, RetryMode retryMode, boolean replace)
+    public ConnectorOutputTableHandle beginCreateTable(
+            ConnectorSession session,
+            ConnectorTableMetadata table,
+            Optional<ConnectorTableLayout> layout,
+            RetryMode retryMode,
+            boolean replace)
     {
         checkNewTable(session, table, replace);
         return tables.beginCreateTable(session, table, layout, retryMode, replace);
@@ -116,7 +121,9 @@ final class TableDdlMetadata
         TablesOnly.checkProperties(table.getProperties());
         if (!catalog.isUnused(table.getTable()) && catalog.find(session, table.getTable()).isPresent()) {
             // The engine takes ALREADY_EXISTS from a replace for success
-            throw new TrinoException(replace ? NOT_SUPPORTED : ALREADY_EXISTS, "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
+            throw new TrinoException(
+                    replace ? NOT_SUPPORTED : ALREADY_EXISTS,
+                    "Cannot %s table %s: a materialized view with that name already exists".formatted(replace ? "replace" : "create", table.getTable()));
         }
         locations.checkNewTable(session, catalog, table, replace);
     }

@@ -191,7 +191,10 @@ final class ViewDdlMetadata
         Optional<ViewEntry> entry = catalog.find(session, name);
         links.checkNotLinked(name);
         if (entry.isEmpty()) {
-            throw new TrinoException(NOT_SUPPORTED, "Trino's own Iceberg connector made %s, and cannot change a view's properties. Call system.convert_materialized_view on it first".formatted(name));
+            throw new TrinoException(
+                    NOT_SUPPORTED,
+                    "Trino's own Iceberg connector made %s, and cannot change a view's properties. Call system.convert_materialized_view on it first"
+                            .formatted(name));
         }
         MaterializedView view = entry.get().usable();
         TablesOnly.checkProperties(changes);
@@ -202,7 +205,9 @@ final class ViewDdlMetadata
         }
         altered.pendingClustering().ifPresent(layout -> TableLayout.of(altered, layout, typeManager));
 
-        Set<String> inDefinition = Sets.union(ViewProperties.OWN, altered.pendingClustering().map(layout -> layout.toTableProperties().keySet()).orElse(Set.of()));
+        Set<String> inDefinition = Sets.union(
+                ViewProperties.OWN,
+                altered.pendingClustering().map(layout -> layout.toTableProperties().keySet()).orElse(Set.of()));
         Map<String, Optional<Object>> tableChanges = Maps.filterKeys(changes, key -> !inDefinition.contains(key));
         if (!tableChanges.isEmpty()) {
             tables.setTableProperties(session, tables.getTableHandle(session, name, Optional.empty(), Optional.empty()), tableChanges);

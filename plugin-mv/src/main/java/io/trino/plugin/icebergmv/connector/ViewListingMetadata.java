@@ -60,7 +60,8 @@ final class ViewListingMetadata
     @Override
     public List<SchemaTableName> listMaterializedViews(ConnectorSession session, Optional<String> schema)
     {
-        return Stream.concat(views(session, schema).stream().map(ViewEntry::name), tables.listMaterializedViews(session, schema).stream()).collect(toImmutableList());
+        return Stream.concat(views(session, schema).stream().map(ViewEntry::name), tables.listMaterializedViews(session, schema).stream())
+                .collect(toImmutableList());
     }
 
     @Override
@@ -80,7 +81,10 @@ final class ViewListingMetadata
     }
 
     @Override
-    public Iterator<RelationColumnsMetadata> streamRelationColumns(ConnectorSession session, Optional<String> schema, UnaryOperator<Set<SchemaTableName>> filter)
+    public Iterator<RelationColumnsMetadata> streamRelationColumns(
+            ConnectorSession session,
+            Optional<String> schema,
+            UnaryOperator<Set<SchemaTableName>> filter)
     {
         return ImmutableList.copyOf(tables.streamRelationColumns(session, schema, filter)).stream()
                 .map(relation -> catalog.knownDefinition(session, relation.name())

@@ -54,13 +54,23 @@ final class ViewProperties
     {
         this.engine = engine;
         this.properties = ImmutableList.<PropertyMetadata<?>>builder()
-                .addAll(Lists.transform(iceberg.getMaterializedViewProperties(), property -> property.getName().equals(FORMAT_VERSION_PROPERTY) ? formatVersion(property) : property))
+                .addAll(Lists.transform(
+                        iceberg.getMaterializedViewProperties(),
+                        property -> property.getName().equals(FORMAT_VERSION_PROPERTY) ? formatVersion(property) : property))
                 .add(enumProperty(REFRESH_POLICY, "When to refresh incrementally and when in full", RefreshPolicy.class, RefreshPolicy.AUTO, false))
                 .add(stringProperty(REFRESH_INTERVAL, "Refresh this often if stale, such as '2h'", null, false))
                 .add(stringProperty(REFRESH_CRON, "Refresh at these times in UTC if stale, such as '0 3 * * *'", null, false))
                 .add(stringProperty(TARGET_LAG, "Refresh when sources change, so that staleness stays under this, such as '1m'", null, false))
                 .add(booleanProperty(QUERY_REWRITE, "May answer queries that name only base tables", true, false))
-                .add(new PropertyMetadata<>(EXPECTATIONS, "Checks on the view's rows", new ArrayType(VARCHAR), List.class, null, false, List.class::cast, value -> value))
+                .add(new PropertyMetadata<>(
+                        EXPECTATIONS,
+                        "Checks on the view's rows",
+                        new ArrayType(VARCHAR),
+                        List.class,
+                        null,
+                        false,
+                        List.class::cast,
+                        value -> value))
                 .build();
     }
 
@@ -119,13 +129,22 @@ final class ViewProperties
         catch (RuntimeException e) {
             throw new TrinoException(
                     INVALID_MATERIALIZED_VIEW_PROPERTY,
-                    "Invalid expectation '%s': %s. Write a condition, and after it ON VIOLATION DROP ROW, ON VIOLATION FAIL or nothing".formatted(text, e.getMessage()),
+                    "Invalid expectation '%s': %s. Write a condition, and after it ON VIOLATION DROP ROW, ON VIOLATION FAIL or nothing"
+                            .formatted(text, e.getMessage()),
                     e);
         }
     }
 
     private static PropertyMetadata<?> formatVersion(PropertyMetadata<?> iceberg)
     {
-        return new PropertyMetadata<>(iceberg.getName(), iceberg.getDescription(), INTEGER, Integer.class, DEFAULT_FORMAT_VERSION, false, value -> (Integer) iceberg.decode(value), value -> value);
+        return new PropertyMetadata<>(
+                iceberg.getName(),
+                iceberg.getDescription(),
+                INTEGER,
+                Integer.class,
+                DEFAULT_FORMAT_VERSION,
+                false,
+                value -> (Integer) iceberg.decode(value),
+                value -> value);
     }
 }

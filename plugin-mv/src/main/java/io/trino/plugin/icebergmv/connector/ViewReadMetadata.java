@@ -105,7 +105,11 @@ final class ViewReadMetadata
     }
 
     @Override
-    public @Nullable ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> start, Optional<ConnectorTableVersion> end)
+    public @Nullable ConnectorTableHandle getTableHandle(
+            ConnectorSession session,
+            SchemaTableName name,
+            Optional<ConnectorTableVersion> start,
+            Optional<ConnectorTableVersion> end)
     {
         if (start.isPresent() && RewriteRequests.isRequest(start.get())) {
             return rewrites.answer(session, name, start.get()).orElse(null);

@@ -81,7 +81,9 @@ public final class Candidates
         if (definition.settings().dropsRows() || !state.hasExpectationsOf(definition)) {
             throw DROPS_ROWS.because("The view's expectations drop rows, or have changed since its last refresh");
         }
-        Map<String, String> settings = Map.of(AnalyzedQuery.TIME_ZONE, session.getTimeZoneKey().getId(), AnalyzedQuery.LANGUAGE, session.getLocale().toLanguageTag());
+        Map<String, String> settings = Map.of(
+                AnalyzedQuery.TIME_ZONE, session.getTimeZoneKey().getId(),
+                AnalyzedQuery.LANGUAGE, session.getLocale().toLanguageTag());
         state.context().sessionValues().forEach((setting, value) -> {
             if (!value.equals(settings.get(setting))) {
                 throw SESSION_DEPENDENT.because("The view's rows depend on the session's %s, and it was refreshed in %s".formatted(setting, value));
@@ -95,7 +97,8 @@ public final class Candidates
         try {
             RefreshState state = usableState(session, view);
             if (!ViewIndex.scannedSources(state).map(SourceState::tableName).allMatch(tables::contains)) {
-                throw EXTRA_TABLE.because("The view reads a table that the query does not. Iceberg enforces no keys, so joining it may have dropped or repeated rows");
+                throw EXTRA_TABLE.because(
+                        "The view reads a table that the query does not. Iceberg enforces no keys, so joining it may have dropped or repeated rows");
             }
             return new Reply.Candidate(view.name(), view.uuid(), QueryMeaning.version(state), state.rowCount(), Optional.empty());
         }

@@ -30,7 +30,10 @@ final class QueryMeaning
 
     private static String describe(List<SourceState> sources, Map<String, String> routines)
     {
-        return sources.stream().map(source -> List.of(source.qualifiedName(), source.kind(), source.uuid(), source.versionId(), source.fields()).toString()).sorted().toList()
-                + new TreeMap<>(routines).toString();
+        List<String> described = sources.stream()
+                .map(source -> List.of(source.qualifiedName(), source.kind(), source.uuid(), source.versionId(), source.fields()).toString())
+                .sorted()
+                .toList();
+        return described + new TreeMap<>(routines).toString();
     }
 }

@@ -27,7 +27,12 @@ public final class RewriteSessionProperties
     {
         return List.of(
                 booleanProperty(QUERY_REWRITE, "Answer queries on base tables from materialized views", true, false),
-                enumProperty(QUERY_REWRITE_WHEN_STALE, "When to answer from a stale view's rows combined with the change since", WhenStale.class, WhenStale.IF_CHEAPER, false));
+                enumProperty(
+                        QUERY_REWRITE_WHEN_STALE,
+                        "When to answer from a stale view's rows combined with the change since",
+                        WhenStale.class,
+                        WhenStale.IF_CHEAPER,
+                        false));
     }
 
     static boolean isQueryRewrite(ConnectorSession session)

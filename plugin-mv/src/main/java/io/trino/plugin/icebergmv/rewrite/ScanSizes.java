@@ -75,6 +75,9 @@ final class ScanSizes
     private static boolean isOneFile(TableMetadata table)
     {
         Snapshot snapshot = table.currentSnapshot();
-        return table.spec().isUnpartitioned() && snapshot != null && snapshot.summary() != null && "1".equals(snapshot.summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP));
+        return table.spec().isUnpartitioned() &&
+                snapshot != null &&
+                snapshot.summary() != null &&
+                "1".equals(snapshot.summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP));
     }
 }

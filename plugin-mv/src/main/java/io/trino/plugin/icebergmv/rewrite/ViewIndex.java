@@ -26,7 +26,8 @@ import static java.util.Locale.ENGLISH;
  */
 final class ViewIndex
 {
-    private static final Splitter WORDS = Splitter.on(CharMatcher.forPredicate(character -> !Character.isLetterOrDigit(character) && character != '_')).omitEmptyStrings();
+    private static final Splitter WORDS = Splitter.on(CharMatcher.forPredicate(character -> !Character.isLetterOrDigit(character) && character != '_'))
+            .omitEmptyStrings();
 
     private final ViewDirectory directory;
     private volatile Index index = new Index(-1, ImmutableListMultimap.of(), ImmutableListMultimap.of());
@@ -47,7 +48,9 @@ final class ViewIndex
         Index current = current();
         Map<SchemaTableName, KnownView> readers = new TreeMap<>(comparing(SchemaTableName::getSchemaName).thenComparing(SchemaTableName::getTableName));
         for (SchemaTableName table : tables) {
-            Stream.concat(current.refreshed().get(table).stream(), current.unrefreshed().get(table.getTableName()).stream().filter(view -> namesSchema(view, table)))
+            Stream.concat(
+                    current.refreshed().get(table).stream(),
+                    current.unrefreshed().get(table.getTableName()).stream().filter(view -> namesSchema(view, table)))
                     .forEach(view -> readers.put(view.name(), view));
         }
         return List.copyOf(readers.values());

@@ -88,7 +88,12 @@ public final class FileScanPageSources
 
     private record FileBetween(String path, OptionalLong sequenceNumber, long earlierSnapshotId, long snapshotId) {}
 
-    public FileScanPageSources(IcebergPageSourceProviderFactory factory, IcebergFileSystemFactory fileSystemFactory, RowRangeSkipping rowRanges, KnownDeletes knownDeletes, TypeManager typeManager)
+    public FileScanPageSources(
+            IcebergPageSourceProviderFactory factory,
+            IcebergFileSystemFactory fileSystemFactory,
+            RowRangeSkipping rowRanges,
+            KnownDeletes knownDeletes,
+            TypeManager typeManager)
     {
         this.factory = factory;
         this.fileSystemFactory = fileSystemFactory;
@@ -117,21 +122,45 @@ public final class FileScanPageSources
         if (table instanceof IcebergTableHandle source && Handles.isPruned(source) && Accelerators.areEnabled(session)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
             TupleDomain<IcebergColumnHandle> keys = known.transformKeys(IcebergColumnHandle.class::cast);
-            RowRangeSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
+            RowRangeSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(
+                    transaction,
+                    session,
+                    split,
+                    handle,
+                    credentials,
+                    fields,
+                    DynamicFilter.EMPTY,
+                    memoryContext);
             return listedDeletes(session, credentials, whole).liveRows(whole.deletes(), columns, (deletes, fields) ->
                     rowRanges.read(reader, Handles.withDeletes(whole, deletes), prunedBy(session, source, known, keys), fields, keys));
         }
         if (table instanceof IcebergTableHandle view && Handles.isOfView(view)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
             return listedDeletes(session, credentials, whole).liveRows(whole.deletes(), columns, (deletes, fields) ->
-                    tables.createPageSource(transaction, session, Handles.withDeletes(whole, deletes), view, credentials, fields, dynamicFilter, memoryContext));
+                    tables.createPageSource(
+                            transaction,
+                            session,
+                            Handles.withDeletes(whole, deletes),
+                            view,
+                            credentials,
+                            fields,
+                            dynamicFilter,
+                            memoryContext));
         }
         if (!(connectorSplit instanceof FileScanSplit split)) {
             return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);
         }
         IcebergTableHandle filtered = prunedBy(session, ((FileScanHandle) table).table(), known, Handles.toFields(known, typeManager.getTypeOperators()));
         SplitReader reader = (snapshotId, deletes, fields) ->
-                provider(snapshotId).createPageSource(transaction, session, Handles.withDeletes(split.split(), deletes), filtered, credentials, ImmutableList.copyOf(fields), DynamicFilter.EMPTY, memoryContext);
+                provider(snapshotId).createPageSource(
+                        transaction,
+                        session,
+                        Handles.withDeletes(split.split(), deletes),
+                        filtered,
+                        credentials,
+                        ImmutableList.copyOf(fields),
+                        DynamicFilter.EMPTY,
+                        memoryContext);
 
         List<IcebergColumnHandle> fields = columns.stream()
                 .flatMap(column -> column instanceof FileColumn stored ? Stream.concat(Stream.of(stored.field()), stored.zoneField().stream()) : Stream.empty())
@@ -140,7 +169,10 @@ public final class FileScanPageSources
         ListedDeletes listed = listedDeletes(session, credentials, split.split());
         if (split.before().isEmpty()) {
             Block sign = writeNativeValue(BIGINT, (long) split.sign());
-            ConnectorPageSource rows = listed.liveRows(split.split().deletes(), ImmutableList.copyOf(fields), (deletes, read) -> reader.read(split.snapshotId(), deletes, read));
+            ConnectorPageSource rows = listed.liveRows(
+                    split.split().deletes(),
+                    ImmutableList.copyOf(fields),
+                    (deletes, read) -> reader.read(split.snapshotId(), deletes, read));
             return decode(rows, fields, columns, page -> RunLengthEncodedBlock.create(sign, page.getPositionCount()));
         }
 
@@ -172,7 +204,9 @@ public final class FileScanPageSources
 
     private ListedDeletes listedDeletes(ConnectorSession session, Optional<ConnectorTableCredentials> credentials, IcebergSplit split)
     {
-        Supplier<TrinoFileSystem> fileSystem = Suppliers.memoize(() -> fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow()));
+        Supplier<TrinoFileSystem> fileSystem = Suppliers.memoize(() -> fileSystemFactory.create(
+                session.getIdentity(),
+                (IcebergTableCredentials) credentials.orElseThrow()));
         return new ListedDeletes(session, fileSystem, tables.trino(), knownDeletes, split.path(), typeManager);
     }
 
@@ -187,10 +221,17 @@ public final class FileScanPageSources
         return differences.asMap().computeIfAbsent(file, _ -> Suppliers.memoize(read::get)).get();
     }
 
-    private IcebergTableHandle prunedBy(ConnectorSession session, IcebergTableHandle table, TupleDomain<ColumnHandle> dynamicFilter, TupleDomain<IcebergColumnHandle> keys)
+    private IcebergTableHandle prunedBy(
+            ConnectorSession session,
+            IcebergTableHandle table,
+            TupleDomain<ColumnHandle> dynamicFilter,
+            TupleDomain<IcebergColumnHandle> keys)
     {
-        TupleDomain<IcebergColumnHandle> fewKeys = simplifiedKeys.asMap().computeIfAbsent(dynamicFilter, _ -> Accelerators.simplify(session, keys, ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
-        return Handles.withPredicate(table, Accelerators.simplify(session, table.getUnenforcedPredicate().intersect(fewKeys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+        TupleDomain<IcebergColumnHandle> fewKeys = simplifiedKeys.asMap()
+                .computeIfAbsent(dynamicFilter, _ -> Accelerators.simplify(session, keys, ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+        return Handles.withPredicate(
+                table,
+                Accelerators.simplify(session, table.getUnenforcedPredicate().intersect(fewKeys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
     }
 
     private CorrectedReader provider(long snapshotId)
@@ -198,7 +239,11 @@ public final class FileScanPageSources
         return providersBySnapshot.computeIfAbsent(snapshotId, _ -> new CorrectedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager));
     }
 
-    private ConnectorPageSource decode(ConnectorPageSource source, List<IcebergColumnHandle> fields, List<ColumnHandle> columns, Function<SourcePage, Block> signs)
+    private ConnectorPageSource decode(
+            ConnectorPageSource source,
+            List<IcebergColumnHandle> fields,
+            List<ColumnHandle> columns,
+            Function<SourcePage, Block> signs)
     {
         TransformConnectorPageSource.Builder output = TransformConnectorPageSource.builder().forceTransforms();
         for (ColumnHandle handle : columns) {

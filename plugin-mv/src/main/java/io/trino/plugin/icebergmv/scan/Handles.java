@@ -84,7 +84,11 @@ public final class Handles
      */
     public static IcebergTableHandle ofView(IcebergTableHandle handle, TableMetadata table)
     {
-        return copy(handle, handle.getEnforcedPredicate(), handle.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(storageProperties(table)).put(VIEW_PROPERTY, "true").buildOrThrow());
+        return copy(
+                handle,
+                handle.getEnforcedPredicate(),
+                handle.getUnenforcedPredicate(),
+                ImmutableMap.<String, String>builder().putAll(storageProperties(table)).put(VIEW_PROPERTY, "true").buildOrThrow());
     }
 
     static boolean isOfView(IcebergTableHandle table)
@@ -107,7 +111,11 @@ public final class Handles
 
     public static IcebergTableHandle pinned(IcebergTableHandle table, PinnedScans.Extent extent)
     {
-        return copy(table, table.getEnforcedPredicate(), table.getUnenforcedPredicate(), ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, extent.name()).buildKeepingLast());
+        return copy(
+                table,
+                table.getEnforcedPredicate(),
+                table.getUnenforcedPredicate(),
+                ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, extent.name()).buildKeepingLast());
     }
 
     public static IcebergTableHandle withPredicate(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> predicate)
@@ -147,7 +155,11 @@ public final class Handles
 
     static IcebergTableHandle withDomains(IcebergTableHandle table, BiFunction<ColumnHandle, Domain, Domain> change)
     {
-        return copy(table, table.getEnforcedPredicate().transformDomains(change::apply), table.getUnenforcedPredicate().transformDomains(change::apply), table.getStorageProperties());
+        return copy(
+                table,
+                table.getEnforcedPredicate().transformDomains(change::apply),
+                table.getUnenforcedPredicate().transformDomains(change::apply),
+                table.getStorageProperties());
     }
 
     /**
@@ -167,7 +179,11 @@ public final class Handles
         return TupleDomain.withColumnDomains(domains);
     }
 
-    private static IcebergTableHandle copy(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> enforcedPredicate, TupleDomain<IcebergColumnHandle> unenforcedPredicate, Map<String, String> properties)
+    private static IcebergTableHandle copy(
+            IcebergTableHandle table,
+            TupleDomain<IcebergColumnHandle> enforcedPredicate,
+            TupleDomain<IcebergColumnHandle> unenforcedPredicate,
+            Map<String, String> properties)
     {
         return new IcebergTableHandle(
                 table.getSchemaName(),

@@ -194,7 +194,8 @@ public final class RefreshClient
         }
         return new TrinoException(
                 MATERIALIZED_VIEW_REFRESH_NOT_SUBMITTED,
-                "Cannot submit the refresh of %s as its owner %s to %s. Check the catalog's mv.client settings: %s".formatted(view, user, url, failure.getMessage()),
+                "Cannot submit the refresh of %s as its owner %s to %s. Check the catalog's mv.client settings: %s"
+                        .formatted(view, user, url, failure.getMessage()),
                 failure);
     }
 }

@@ -76,7 +76,11 @@ public final class RequestedRefreshes
 
     private void run(ConnectorSession session, Step step, BooleanSupplier isWithdrawn)
     {
-        RefreshRequest request = new RefreshRequest(step.name(), Optional.of(new RefreshRequest.Requester(session.getQueryId(), session.getUser())), step.policy(), isWithdrawn);
+        RefreshRequest request = new RefreshRequest(
+                step.name(),
+                Optional.of(new RefreshRequest.Requester(session.getQueryId(), session.getUser())),
+                step.policy(),
+                isWithdrawn);
         String timeZone = session.getTimeZoneKey().getId();
         if (step.view().isEmpty()) {
             client.submit(request, session.getUser(), timeZone, session.getLocale(), _ -> {});

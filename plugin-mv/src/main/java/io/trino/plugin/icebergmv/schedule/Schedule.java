@@ -56,7 +56,11 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
         String aDuration = "a number and a unit (ms, s, m, h or d) from 100ms to 3650d, such as '90s' or '2h'";
         return Optional.of(new Schedule(
                 settings.refreshInterval().map(text -> parse(REFRESH_INTERVAL, text, Schedule::parseDuration, aDuration)),
-                settings.refreshCron().map(text -> parse(REFRESH_CRON, text, Schedule::parseCron, "minute, hour, day of month, month and day of week in UTC, such as '0 3 * * *'")),
+                settings.refreshCron().map(text -> parse(
+                        REFRESH_CRON,
+                        text,
+                        Schedule::parseCron,
+                        "minute, hour, day of month, month and day of week in UTC, such as '0 3 * * *'")),
                 settings.targetLag().map(text -> parse(TARGET_LAG, text, Schedule::parseDuration, aDuration))));
     }
 
@@ -91,7 +95,8 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
             return freshness.status() != Freshness.Status.FRESH;
         }
         // Nothing tells when a view of unknown freshness changes, so it is refreshed by its age
-        boolean forLag = lag.filter(target -> freshness.status() == Freshness.Status.STALE || !lastRefresh.plus(target.dividedBy(LOOKS_PER_LAG)).isAfter(now)).isPresent();
+        boolean isStale = freshness.status() == Freshness.Status.STALE;
+        boolean forLag = lag.filter(target -> isStale || !lastRefresh.plus(target.dividedBy(LOOKS_PER_LAG)).isAfter(now)).isPresent();
         return forLag || nextFixedTime(lastRefresh, freshness.lastFreshTime().get()).filter(time -> !time.isAfter(now)).isPresent();
     }
 

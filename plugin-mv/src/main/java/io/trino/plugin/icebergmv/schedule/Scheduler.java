@@ -176,7 +176,8 @@ public final class Scheduler
                     timetable.looked(name, start);
                     return;
                 }
-                jobs.put(name, CompletableFuture.allOf(earlier).thenRunAsync(() -> backOffOnFailure(name, () -> refresh(name, schedule, earlier.length > 0)), refreshers));
+                Runnable job = () -> backOffOnFailure(name, () -> refresh(name, schedule, earlier.length > 0));
+                jobs.put(name, CompletableFuture.allOf(earlier).thenRunAsync(job, refreshers));
             });
         }
 

@@ -6,6 +6,7 @@ import com.google.common.collect.Maps;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
+import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
@@ -71,7 +72,10 @@ public final class Timetable
     synchronized void looked(SchemaTableName name, Instant time)
     {
         // A view that was replaced during the look still has to be filled
-        slot(name).ifPresent(slot -> slots.put(name, new Slot(slot.view(), slot.schedule(), slot.view().state().isEmpty() ? time.plus(FILL_DELAY) : slot.nextLook(time), 0)));
+        slot(name).ifPresent(slot -> {
+            Instant due = slot.view().state().isEmpty() ? time.plus(FILL_DELAY) : slot.nextLook(time);
+            slots.put(name, new Slot(slot.view(), slot.schedule(), due, 0));
+        });
     }
 
     synchronized void failed(SchemaTableName name, Instant time)

@@ -73,14 +73,20 @@ public final class ExplainFunction
                 List.of(
                         ScalarArgumentSpecification.builder().name(QUERY).type(VARCHAR).build(),
                         ScalarArgumentSpecification.builder().name(SCHEMA_NAME).type(VARCHAR).defaultValue(null).build()),
-                new DescribedTable(Descriptor.descriptor(List.of("incremental", "technique", "code", "message", "fix"), List.of(BOOLEAN, VARCHAR, VARCHAR, VARCHAR, VARCHAR))));
+                new DescribedTable(Descriptor.descriptor(
+                        List.of("incremental", "technique", "code", "message", "fix"),
+                        List.of(BOOLEAN, VARCHAR, VARCHAR, VARCHAR, VARCHAR))));
         this.surveys = surveys;
         this.inspector = inspector;
         this.engine = engine;
     }
 
     @Override
-    public TableFunctionAnalysis analyze(ConnectorSession session, ConnectorTransactionHandle transaction, Map<String, Argument> arguments, ConnectorAccessControl accessControl)
+    public TableFunctionAnalysis analyze(
+            ConnectorSession session,
+            ConnectorTransactionHandle transaction,
+            Map<String, Argument> arguments,
+            ConnectorAccessControl accessControl)
     {
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {
             ViewCatalog catalog = surveys.start(session).catalog();
@@ -108,7 +114,11 @@ public final class ExplainFunction
                     new Explanation(Technique.FULL_RECOMPUTE, Optional.of(reason.code().name()), reason.message(), Optional.of(reason.fix()));
             case Outcome.Possible(Maintenance rules) -> Insights.ofTechnique(rules)
                     .map(advice -> new Explanation(rules.technique(), Optional.of(advice.code().name()), advice.message(), Optional.of(advice.fix())))
-                    .orElseGet(() -> new Explanation(rules.technique(), Optional.empty(), "A refresh reads what changed in the sources, and what that joins with", Optional.empty()));
+                    .orElseGet(() -> new Explanation(
+                            rules.technique(),
+                            Optional.empty(),
+                            "A refresh reads what changed in the sources, and what that joins with",
+                            Optional.empty()));
         };
     }
 
@@ -128,9 +138,14 @@ public final class ExplainFunction
             return new TableFunctionProcessorProvider()
             {
                 @Override
-                public TableFunctionSplitProcessor getSplitProcessor(ConnectorSession session, ConnectorTableFunctionHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorSplit split)
+                public TableFunctionSplitProcessor getSplitProcessor(
+                        ConnectorSession session,
+                        ConnectorTableFunctionHandle handle,
+                        Optional<ConnectorTableCredentials> credentials,
+                        ConnectorSplit split)
                 {
-                    Iterator<TableFunctionProcessorState> states = List.<TableFunctionProcessorState>of(Processed.produced(row()), Finished.FINISHED).iterator();
+                    Iterator<TableFunctionProcessorState> states = List.<TableFunctionProcessorState>of(Processed.produced(row()), Finished.FINISHED)
+                            .iterator();
                     return states::next;
                 }
             };
@@ -144,7 +159,8 @@ public final class ExplainFunction
 
         private Page row()
         {
-            Stream<Block> texts = Stream.of(Optional.of(technique.name()), code, Optional.of(message), fix).map(text -> writeNativeValue(VARCHAR, text.map(Slices::utf8Slice).orElse(null)));
+            Stream<Block> texts = Stream.of(Optional.of(technique.name()), code, Optional.of(message), fix)
+                    .map(text -> writeNativeValue(VARCHAR, text.map(Slices::utf8Slice).orElse(null)));
             return new Page(Stream.concat(Stream.of(writeNativeValue(BOOLEAN, technique != Technique.FULL_RECOMPUTE)), texts).toArray(Block[]::new));
         }
     }

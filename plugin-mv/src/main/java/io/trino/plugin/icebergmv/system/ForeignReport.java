@@ -54,7 +54,11 @@ record ForeignReport(ConnectorSession session, ViewSurvey survey, ForeignView vi
             }
             view.snapshot().map(Snapshot::summary).filter(_ -> mayCount(view.name())).ifPresent(summary -> {
                 row.put("size_bytes", Optional.ofNullable(summary.get(TOTAL_FILE_SIZE_PROP)).map(Long::parseLong));
-                row.put("row_count", Optional.ofNullable(summary.get(TOTAL_RECORDS_PROP)).filter(_ -> "0".equals(summary.get(TOTAL_DELETE_FILES_PROP))).map(Long::parseLong));
+                row.put(
+                        "row_count",
+                        Optional.ofNullable(summary.get(TOTAL_RECORDS_PROP))
+                                .filter(_ -> "0".equals(summary.get(TOTAL_DELETE_FILES_PROP)))
+                                .map(Long::parseLong));
             });
             Freshness freshness = view.freshness();
             row.put("freshness", freshness.status());
@@ -91,7 +95,9 @@ record ForeignReport(ConnectorSession session, ViewSurvey survey, ForeignView vi
         return view instanceof AwsView ? List.of() : List.of(Map.of(
                 "code", "TRINO_VIEW",
                 "message", "Trino's own Iceberg connector made this view, so a refresh recomputes it unless it only filters rows appended to one table",
-                "fix", "CALL system.convert_materialized_view(%s, %s)".formatted(Sql.literal(view.name().getSchemaName()), Sql.literal(view.name().getTableName()))));
+                "fix", "CALL system.convert_materialized_view(%s, %s)".formatted(
+                        Sql.literal(view.name().getSchemaName()),
+                        Sql.literal(view.name().getTableName()))));
     }
 
     private Map<String, Object> source(Source source)

@@ -44,7 +44,7 @@ final class FreshnessTable
                         .map(snapshot -> snapshot.summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP))
                         .map(Long::parseLong)),
                 text("owner", row -> row.view().map(view -> view.definition().owner())),
-                text("error", row -> row.report().entry() instanceof DamagedView damaged ? damaged.message() : row.view().flatMap(view -> view.stateError().or(view::damage)))));
+                text("error", Row::error)));
     }
 
     @Override
@@ -68,6 +68,14 @@ final class FreshnessTable
         Optional<MaterializedView> view()
         {
             return report.view();
+        }
+
+        Optional<String> error()
+        {
+            return switch (report.entry()) {
+                case DamagedView damaged -> Optional.of(damaged.message());
+                case MaterializedView view -> view.stateError().or(view::damage);
+            };
         }
 
         Optional<Instant> staleSince()

@@ -80,7 +80,10 @@ final class Insights
             checkQuery(inspector.inspect(report.session(), report.survey().catalog(), view));
         }
         catch (TrinoException e) {
-            add(new Reason(ReasonCode.INVALID_QUERY, "The view's query does not run as its owner: " + e.getMessage(), "Restore what it reads and the owner's rights, or replace the view"));
+            add(new Reason(
+                    ReasonCode.INVALID_QUERY,
+                    "The view's query does not run as its owner: " + e.getMessage(),
+                    "Restore what it reads and the owner's rights, or replace the view"));
         }
         checkAthena();
         return ImmutableList.copyOf(findings.values());
@@ -104,7 +107,9 @@ final class Insights
                 ReasonCode.DEPENDS_ON_SESSION,
                 "The rows depend on the session's %s, so a refresh from a session with another is full".formatted(setting),
                 "Name the %s in the query, or always refresh with the same".formatted(setting))));
-        longestWait().ifPresent(wait -> query.sources().stream().filter(source -> source.kind() == SourceState.Kind.TABLE).forEach(source -> checkRetention(source, wait)));
+        longestWait().ifPresent(wait -> query.sources().stream()
+                .filter(source -> source.kind() == SourceState.Kind.TABLE)
+                .forEach(source -> checkRetention(source, wait)));
     }
 
     private void checkRetention(SourceState source, Duration wait)
@@ -128,7 +133,9 @@ final class Insights
     {
         List<RefreshRecord> refreshes = view.history().refreshes();
         return Schedule.of(view.definition().settings()).map(Schedule::longestWait)
-                .or(() -> refreshes.size() < 2 ? Optional.empty() : Optional.of(Duration.ofMillis(refreshes.getLast().startMillis() - refreshes.get(refreshes.size() - 2).startMillis())));
+                .or(() -> refreshes.size() < 2
+                        ? Optional.empty()
+                        : Optional.of(Duration.ofMillis(refreshes.getLast().startMillis() - refreshes.get(refreshes.size() - 2).startMillis())));
     }
 
     private void checkAthena()

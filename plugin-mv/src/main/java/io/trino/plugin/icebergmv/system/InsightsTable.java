@@ -43,7 +43,10 @@ final class InsightsTable
         }
         catch (RuntimeException e) {
             // One view must not fail the report on all
-            return List.of(new Reason(ReasonCode.NOT_INSPECTED, "The view or a source cannot be read: " + e.getMessage(), "Restore what is missing, or replace the view"));
+            return List.of(new Reason(
+                    ReasonCode.NOT_INSPECTED,
+                    "The view or a source cannot be read: " + e.getMessage(),
+                    "Restore what is missing, or replace the view"));
         }
     }
 }

@@ -43,7 +43,9 @@ final class RefreshHistoryTable
                 time("end_time", row -> row.refresh().endMillis().stream().mapToObj(Instant::ofEpochMilli).findFirst()),
                 number("rows_inserted", row -> row.counted().map(RefreshRecord::rowsInserted)),
                 number("rows_deleted", row -> row.counted().map(RefreshRecord::rowsDeleted)),
-                interval("elapsed_time", row -> row.refresh().endMillis().stream().mapToObj(end -> Duration.ofMillis(end - row.refresh().startMillis())).findFirst()),
+                interval(
+                        "elapsed_time",
+                        row -> row.refresh().endMillis().stream().mapToObj(end -> Duration.ofMillis(end - row.refresh().startMillis())).findFirst()),
                 interval("estimated_full_time", row -> row.refresh().fullEstimate().map(estimate -> Duration.ofMillis(estimate.millis()))),
                 interval("estimated_incremental_time", row -> row.refresh().incrementalEstimate().map(estimate -> Duration.ofMillis(estimate.millis()))),
                 new Column<>("violations", "map(varchar, bigint)", row -> row.counted().map(RefreshRecord::violations))));

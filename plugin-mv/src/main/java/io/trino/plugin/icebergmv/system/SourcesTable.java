@@ -73,7 +73,8 @@ final class SourcesTable
         }
         try {
             Optional<TableMetadata> table = report.survey().table(source.tableName());
-            OptionalLong current = table.map(found -> source.pinned() ? source.snapshotId() : rowsSnapshotId(source.tableName(), found)).orElse(OptionalLong.empty());
+            OptionalLong current = table.map(found -> source.pinned() ? source.snapshotId() : rowsSnapshotId(source.tableName(), found))
+                    .orElse(OptionalLong.empty());
             Optional<TableChange> pending = table
                     .filter(source::hasUuidOf)
                     .flatMap(found -> SnapshotLineage.haveSameRows(found, source.snapshotId(), current)
@@ -92,7 +93,12 @@ final class SourcesTable
         try {
             return inspector.inspect(report.session(), report.survey().catalog(), view.definition().query()).sources().stream()
                     .map(source -> source.hasSnapshots() && report.mayCount(source.qualifiedName())
-                            ? new Row(source, OptionalLong.empty(), source.snapshotId(), Optional.of(true), change(report, source, OptionalLong.empty(), source.snapshotId()))
+                            ? new Row(
+                                    source,
+                                    OptionalLong.empty(),
+                                    source.snapshotId(),
+                                    Optional.of(true),
+                                    change(report, source, OptionalLong.empty(), source.snapshotId()))
                             : new Row(source, OptionalLong.empty(), OptionalLong.empty(), Optional.of(true), Optional.empty()))
                     .toList();
         }
@@ -109,8 +115,15 @@ final class SourcesTable
 
     private static OptionalLong rowsSnapshotId(SchemaTableName name, TableMetadata table)
     {
-        return ViewEntry.read(name, table).orElse(null) instanceof MaterializedView view ? view.refreshedSnapshotId() : SnapshotLineage.currentSnapshotId(table);
+        return ViewEntry.read(name, table).orElse(null) instanceof MaterializedView view
+                ? view.refreshedSnapshotId()
+                : SnapshotLineage.currentSnapshotId(table);
     }
 
-    record Row(SourceState source, OptionalLong refreshedSnapshotId, OptionalLong currentSnapshotId, Optional<Boolean> changed, Optional<TableChange> pending) {}
+    record Row(
+            SourceState source,
+            OptionalLong refreshedSnapshotId,
+            OptionalLong currentSnapshotId,
+            Optional<Boolean> changed,
+            Optional<TableChange> pending) {}
 }

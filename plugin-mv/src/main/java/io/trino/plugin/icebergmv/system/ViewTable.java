@@ -78,7 +78,11 @@ abstract class ViewTable<R>
     }
 
     @Override
-    public ConnectorPageSource pageSource(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
+    public ConnectorPageSource pageSource(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            TupleDomain<Integer> constraint,
+            ConnectorAccessControl accessControl)
     {
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {
             List<Type> types = Lists.transform(metadata.getColumns(), ColumnMetadata::getType);

@@ -87,10 +87,15 @@ public final class VisibleViews
                 .filter(view -> nameDomain.includesNullableValue(utf8Slice(view.name().getTableName())))
                 .collect(toImmutableList());
         // The engine supplies the user's identity, and takes no context from a connector
-        Set<SchemaTableName> visible = accessControl.filterTables(null, Stream.concat(views.stream().map(ViewEntry::name), foreign.stream().map(ForeignView::name)).collect(toImmutableSet()));
+        Set<SchemaTableName> visible = accessControl.filterTables(
+                null,
+                Stream.concat(views.stream().map(ViewEntry::name), foreign.stream().map(ForeignView::name)).collect(toImmutableSet()));
         return new Found(
                 views.stream().filter(view -> visible.contains(view.name())).map(view -> new Report(session, survey, view)).collect(toImmutableList()),
-                foreign.stream().filter(view -> visible.contains(view.name())).map(view -> new ForeignReport(session, survey, view, foreignViews.tasks())).collect(toImmutableList()));
+                foreign.stream()
+                        .filter(view -> visible.contains(view.name()))
+                        .map(view -> new ForeignReport(session, survey, view, foreignViews.tasks()))
+                        .collect(toImmutableList()));
     }
 
     private static Optional<List<String>> values(Domain domain)

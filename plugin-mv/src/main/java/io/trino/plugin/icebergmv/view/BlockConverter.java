@@ -25,12 +25,20 @@ public record BlockConverter(Type from, Type to, boolean keepsBlocks, ValueWrite
 {
     static BlockConverter none(Type from, Type to)
     {
-        return new BlockConverter(from, to, true, (block, position, output) -> output.append(block.getUnderlyingValueBlock(), block.getUnderlyingValuePosition(position)));
+        return new BlockConverter(
+                from,
+                to,
+                true,
+                (block, position, output) -> output.append(block.getUnderlyingValueBlock(), block.getUnderlyingValuePosition(position)));
     }
 
     static BlockConverter ofValues(Type from, Type to, Function<Object, Object> function)
     {
-        return new BlockConverter(from, to, false, (block, position, output) -> writeNativeValue(to, output, function.apply(readNativeValue(from, block, position))));
+        return new BlockConverter(
+                from,
+                to,
+                false,
+                (block, position, output) -> writeNativeValue(to, output, function.apply(readNativeValue(from, block, position))));
     }
 
     /**

@@ -46,7 +46,8 @@ final class ColumnMeaning
     static String describe(NestedField field)
     {
         Literal<?> initialDefault = field.initialDefaultLiteral();
-        return describe(field.type()) + (initialDefault == null ? "" : "=" + BaseEncoding.base16().encode(ByteBuffers.toByteArray(initialDefault.toByteBuffer())));
+        String suffix = initialDefault == null ? "" : "=" + BaseEncoding.base16().encode(ByteBuffers.toByteArray(initialDefault.toByteBuffer()));
+        return describe(field.type()) + suffix;
     }
 
     static String digest(Schema schema)

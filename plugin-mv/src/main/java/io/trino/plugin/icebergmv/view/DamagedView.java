@@ -27,7 +27,12 @@ public record DamagedView(SchemaTableName name, Optional<TableMetadata> table, S
 {
     private static final int MAX_CAUSE_LENGTH = 200;
     private static final List<Class<? extends Exception>> SIGNS_OF_DAMAGE = List.of(
-            FileNotFoundException.class, NotFoundException.class, JacksonException.class, ZipException.class, IllegalArgumentException.class, ValidationException.class);
+            FileNotFoundException.class,
+            NotFoundException.class,
+            JacksonException.class,
+            ZipException.class,
+            IllegalArgumentException.class,
+            ValidationException.class);
 
     public static DamagedView unreadable(SchemaTableName name, RuntimeException failure)
     {

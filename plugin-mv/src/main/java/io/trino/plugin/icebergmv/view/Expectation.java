@@ -39,7 +39,10 @@ public record Expectation(@JsonProperty("text") String text, @JsonProperty("cond
         Matcher matcher = ACTION_CLAUSE.matcher(text);
         while (matcher.find()) {
             if (matcher.group("clause") != null) {
-                return new Expectation(text, normalizer.apply(text.substring(0, matcher.start())), matcher.group("drop") == null ? Action.FAIL : Action.DROP_ROW);
+                return new Expectation(
+                        text,
+                        normalizer.apply(text.substring(0, matcher.start())),
+                        matcher.group("drop") == null ? Action.FAIL : Action.DROP_ROW);
             }
         }
         return new Expectation(text, normalizer.apply(text), Action.COUNT);

@@ -58,7 +58,10 @@ public record Freshness(Status status, Optional<String> reason, Optional<Instant
     public Freshness and(Freshness other)
     {
         Freshness worse = other.status().compareTo(status) > 0 ? other : this;
-        return new Freshness(worse.status(), worse.reason(), Stream.concat(lastFreshTime.stream(), other.lastFreshTime().stream()).min(Comparator.naturalOrder()));
+        return new Freshness(
+                worse.status(),
+                worse.reason(),
+                Stream.concat(lastFreshTime.stream(), other.lastFreshTime().stream()).min(Comparator.naturalOrder()));
     }
 
     Freshness notBefore(Instant time)

@@ -47,7 +47,9 @@ public final class FreshnessCheck
      */
     public boolean meansTheSame(MaterializedView view, RefreshState state)
     {
-        return state.sources().stream().filter(source -> !source.hasSnapshots()).allMatch(source -> ofSource(view, state, source).status() == Freshness.Status.FRESH) &&
+        return state.sources().stream()
+                .filter(source -> !source.hasSnapshots())
+                .allMatch(source -> ofSource(view, state, source).status() == Freshness.Status.FRESH) &&
                 ofRoutines(state).and(ofMeaning(view, state)).status() == Freshness.Status.FRESH;
     }
 
@@ -160,7 +162,9 @@ public final class FreshnessCheck
             }
         }
         if (source.pinned()) {
-            return SnapshotLineage.hasExpired(table, source.snapshotId()) ? stale(state, source, "no longer has the snapshot that the query names") : Freshness.FRESH;
+            return SnapshotLineage.hasExpired(table, source.snapshotId())
+                    ? stale(state, source, "no longer has the snapshot that the query names")
+                    : Freshness.FRESH;
         }
         return checkRows(state, source, table, SnapshotLineage.currentSnapshotId(table));
     }
@@ -174,8 +178,12 @@ public final class FreshnessCheck
             return checkRows(state, source, view.table(), view.refreshedSnapshotId());
         }
         // Its query ran in this view's session, and its stored rows, which now take its place, are those of its own refresh
-        boolean hasOtherSession = view.state().filter(own -> !state.context().sessionValues().entrySet().containsAll(own.context().sessionValues().entrySet())).isPresent();
-        return hasOtherSession && of(view).status() == Freshness.Status.FRESH ? stale(state, source, "was refreshed in another time zone or language") : Freshness.FRESH;
+        boolean hasOtherSession = view.state()
+                .filter(own -> !state.context().sessionValues().entrySet().containsAll(own.context().sessionValues().entrySet()))
+                .isPresent();
+        return hasOtherSession && of(view).status() == Freshness.Status.FRESH
+                ? stale(state, source, "was refreshed in another time zone or language")
+                : Freshness.FRESH;
     }
 
     private Freshness inherited(RefreshState state, SourceState source)

@@ -39,6 +39,8 @@ public record GracePeriod(ConnectorSession session, MaterializedView view, Suppl
 
     private boolean covers(Instant time)
     {
-        return view.definition().gracePeriod().map(period -> !period.isZero() && Duration.between(time, session.getStart()).compareTo(period) <= 0).orElse(true);
+        return view.definition().gracePeriod()
+                .map(period -> !period.isZero() && Duration.between(time, session.getStart()).compareTo(period) <= 0)
+                .orElse(true);
     }
 }

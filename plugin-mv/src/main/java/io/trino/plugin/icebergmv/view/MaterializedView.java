@@ -27,10 +27,12 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
         }
         try {
             RefreshState state = RefreshState.of(table.snapshot(tag.snapshotId()));
-            return new MaterializedView(name, table, definition, Optional.of(state).filter(_ -> state.viewVersionId().equals(definition.versionId())), Optional.empty());
+            boolean isOfDefinition = state.viewVersionId().equals(definition.versionId());
+            return new MaterializedView(name, table, definition, isOfDefinition ? Optional.of(state) : Optional.empty(), Optional.empty());
         }
         catch (IllegalArgumentException e) {
-            return new MaterializedView(name, table, definition, Optional.empty(), Optional.of("Its refresh state %s. The next refresh recomputes the view".formatted(e.getMessage())));
+            String error = "Its refresh state %s. The next refresh recomputes the view".formatted(e.getMessage());
+            return new MaterializedView(name, table, definition, Optional.empty(), Optional.of(error));
         }
     }
 

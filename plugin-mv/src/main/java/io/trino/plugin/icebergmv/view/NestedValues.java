@@ -30,7 +30,8 @@ public final class NestedValues
             case MapType map -> {
                 SqlMap entries = map.getObject(block, position);
                 yield IntStream.range(entries.getRawOffset(), entries.getRawOffset() + entries.getSize()).anyMatch(index ->
-                        anyMatch(map.getKeyType(), entries.getRawKeyBlock(), index, test) || anyMatch(map.getValueType(), entries.getRawValueBlock(), index, test));
+                        anyMatch(map.getKeyType(), entries.getRawKeyBlock(), index, test) ||
+                                anyMatch(map.getValueType(), entries.getRawValueBlock(), index, test));
             }
             case RowType row -> {
                 SqlRow fields = row.getObject(block, position);

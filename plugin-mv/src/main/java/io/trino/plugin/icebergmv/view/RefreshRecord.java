@@ -44,7 +44,21 @@ public record RefreshRecord(
     public static RefreshRecord running(String queryId, String user, Trigger trigger, long startMillis)
     {
         OptionalLong none = OptionalLong.empty();
-        return new RefreshRecord(queryId, user, trigger, State.RUNNING, Optional.empty(), Optional.empty(), Optional.empty(), startMillis, none, none, none, Optional.empty(), Optional.empty(), Map.of());
+        return new RefreshRecord(
+                queryId,
+                user,
+                trigger,
+                State.RUNNING,
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                startMillis,
+                none,
+                none,
+                none,
+                Optional.empty(),
+                Optional.empty(),
+                Map.of());
     }
 
     public boolean hasSucceeded()
@@ -54,7 +68,21 @@ public record RefreshRecord(
 
     public RefreshRecord planned(Technique chosen, Optional<String> code, Optional<String> message, Optional<Estimate> full, Optional<Estimate> incremental)
     {
-        return new RefreshRecord(queryId, user, trigger, state, Optional.of(chosen), code, message, startMillis, endMillis, rowsInserted, rowsDeleted, full, incremental, violations);
+        return new RefreshRecord(
+                queryId,
+                user,
+                trigger,
+                state,
+                Optional.of(chosen),
+                code,
+                message,
+                startMillis,
+                endMillis,
+                rowsInserted,
+                rowsDeleted,
+                full,
+                incremental,
+                violations);
     }
 
     public RefreshRecord succeeded(long inserted, long deleted, Map<String, Long> newViolations)
@@ -73,13 +101,47 @@ public record RefreshRecord(
     public RefreshRecord withoutError()
     {
         Optional<String> kept = state == State.FAILED ? Optional.of("The error is not kept, because the view has been replaced since") : reason;
-        return new RefreshRecord(queryId, user, trigger, state, technique, reasonCode, kept, startMillis, endMillis, rowsInserted, rowsDeleted, fullEstimate, incrementalEstimate, violations);
+        return new RefreshRecord(
+                queryId,
+                user,
+                trigger,
+                state,
+                technique,
+                reasonCode,
+                kept,
+                startMillis,
+                endMillis,
+                rowsInserted,
+                rowsDeleted,
+                fullEstimate,
+                incrementalEstimate,
+                violations);
     }
 
-    private RefreshRecord ended(State newState, Optional<String> code, Optional<String> message, OptionalLong inserted, OptionalLong deleted, Map<String, Long> newViolations)
+    private RefreshRecord ended(
+            State newState,
+            Optional<String> code,
+            Optional<String> message,
+            OptionalLong inserted,
+            OptionalLong deleted,
+            Map<String, Long> newViolations)
     {
         OptionalLong now = OptionalLong.of(System.currentTimeMillis());
-        return new RefreshRecord(queryId, user, trigger, newState, technique, code, message, startMillis, now, inserted, deleted, fullEstimate, incrementalEstimate, newViolations);
+        return new RefreshRecord(
+                queryId,
+                user,
+                trigger,
+                newState,
+                technique,
+                code,
+                message,
+                startMillis,
+                now,
+                inserted,
+                deleted,
+                fullEstimate,
+                incrementalEstimate,
+                newViolations);
     }
 
     public enum Trigger

@@ -105,7 +105,8 @@ public record TableLayout(List<ColumnMetadata> columns, Schema schema, Partition
             if (spec.isPartitioned() && table.specs().stream().anyMatch(earlier -> !earlier.fields().isEmpty())) {
                 throw new TrinoException(
                         NOT_SUPPORTED,
-                        "Iceberg format 1 cannot partition a view whose earlier partition or sort columns were dropped or retyped. Replace it with format_version = 2");
+                        "Iceberg format 1 cannot partition a view whose earlier partition or sort columns were dropped or retyped. " +
+                                "Replace it with format_version = 2");
             }
             return bare.setDefaultPartitionSpec(parsePartitionFields(renumbered, toPartitionFields(spec)))
                     .setDefaultSortOrder(parseSortFields(renumbered, toSortFields(sortOrder)))

@@ -43,7 +43,8 @@ import static java.util.Objects.requireNonNullElse;
 final class TemporalText
 {
     private static final int PICOSECOND_DIGITS = 12;
-    private static final Pattern TEXT = Pattern.compile("(?:(?<date>\\S+) )?(?<time>\\d\\d:\\d\\d:\\d\\d)(?:\\.(?<fraction>\\d+))?(?<offset>[-+Z][^\\[]*)?(?:\\[(?<zone>.+)])?");
+    private static final Pattern TEXT = Pattern.compile(
+            "(?:(?<date>\\S+) )?(?<time>\\d\\d:\\d\\d:\\d\\d)(?:\\.(?<fraction>\\d+))?(?<offset>[-+Z][^\\[]*)?(?:\\[(?<zone>.+)])?");
 
     private TemporalText() {}
 
@@ -54,7 +55,8 @@ final class TemporalText
             case TimeWithTimeZoneType time when value instanceof LongTimeWithTimeZone zoned ->
                     timeOfDay(zoned.getPicoseconds(), time.getPrecision()) + ZoneOffset.ofTotalSeconds(zoned.getOffsetMinutes() * 60);
             case TimeWithTimeZoneType time ->
-                    timeOfDay(unpackTimeNanos((long) value) * PICOSECONDS_PER_NANOSECOND, time.getPrecision()) + ZoneOffset.ofTotalSeconds(unpackOffsetMinutes((long) value) * 60);
+                    timeOfDay(unpackTimeNanos((long) value) * PICOSECONDS_PER_NANOSECOND, time.getPrecision()) +
+                            ZoneOffset.ofTotalSeconds(unpackOffsetMinutes((long) value) * 60);
             case TimestampType timestamp when value instanceof LongTimestamp local -> dateTime(
                     floorDiv(local.getEpochMicros(), 1_000_000),
                     (long) floorMod(local.getEpochMicros(), 1_000_000) * PICOSECONDS_PER_MICROSECOND + local.getPicosOfMicro(),

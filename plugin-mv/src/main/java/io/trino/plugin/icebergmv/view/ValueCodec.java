@@ -106,8 +106,12 @@ public record ValueCodec(BlockConverter encoder, BlockConverter decoder, boolean
     private Range toStored(Range range)
     {
         Type type = storedType();
-        Range above = range.getLowValue().map(low -> range.isLowInclusive() ? Range.greaterThanOrEqual(type, low) : Range.greaterThan(type, low)).orElse(Range.all(type));
-        Range below = range.getHighValue().map(high -> range.isHighInclusive() ? Range.lessThanOrEqual(type, high) : Range.lessThan(type, high)).orElse(Range.all(type));
+        Range above = range.getLowValue()
+                .map(low -> range.isLowInclusive() ? Range.greaterThanOrEqual(type, low) : Range.greaterThan(type, low))
+                .orElse(Range.all(type));
+        Range below = range.getHighValue()
+                .map(high -> range.isHighInclusive() ? Range.lessThanOrEqual(type, high) : Range.lessThan(type, high))
+                .orElse(Range.all(type));
         return above.intersect(below).orElseThrow();
     }
 
@@ -126,15 +130,28 @@ public record ValueCodec(BlockConverter encoder, BlockConverter decoder, boolean
     private static ValueCodec of(Type type, Zones zones, TypeOperators operators)
     {
         return switch (type) {
-            case BooleanType _, IntegerType _, BigintType _, RealType _, DoubleType _, DecimalType _, DateType _, VarbinaryType _, UuidType _, VariantType _ -> unchanged(type);
-            case TinyintType _, SmallintType _ -> new ValueCodec(BlockConverter.ofValues(type, INTEGER, identity()), BlockConverter.ofValues(INTEGER, type, identity()), true, false);
+            case BooleanType _, IntegerType _, BigintType _, RealType _, DoubleType _, DecimalType _ -> unchanged(type);
+            case DateType _, VarbinaryType _, UuidType _, VariantType _ -> unchanged(type);
+            case TinyintType _, SmallintType _ -> new ValueCodec(
+                    BlockConverter.ofValues(type, INTEGER, identity()),
+                    BlockConverter.ofValues(INTEGER, type, identity()),
+                    true,
+                    false);
             case VarcharType _ -> relabeled(type, VARCHAR, true);
-            case CharType charType -> converted(type, VARCHAR, value -> Chars.padSpaces((Slice) value, charType), value -> Chars.trimTrailingSpaces((Slice) value));
+            case CharType charType -> converted(
+                    type,
+                    VARCHAR,
+                    value -> Chars.padSpaces((Slice) value, charType),
+                    value -> Chars.trimTrailingSpaces((Slice) value));
             case TimeType time when time.getPrecision() <= ICEBERG_PRECISION -> relabeled(type, TIME_MICROS, true);
             case TimestampType timestamp when timestamp.getPrecision() <= ICEBERG_PRECISION -> relabeled(type, TIMESTAMP_MICROS, true);
             case TimestampWithTimeZoneType zoned when zones == Zones.DROP && zoned.getPrecision() <= ICEBERG_PRECISION -> instant(zoned);
             case TimeType _, TimeWithTimeZoneType _, TimestampType _, TimestampWithTimeZoneType _ ->
-                    converted(type, VARCHAR, value -> utf8Slice(TemporalText.format(type, value)), value -> TemporalText.parse(type, ((Slice) value).toStringUtf8()));
+                    converted(
+                            type,
+                            VARCHAR,
+                            value -> utf8Slice(TemporalText.format(type, value)),
+                            value -> TemporalText.parse(type, ((Slice) value).toStringUtf8()));
             case ArrayType array -> {
                 ValueCodec element = of(array.getElementType(), zones, operators);
                 yield nested(type, new ArrayType(element.storedType()), List.of(element));
@@ -174,8 +191,14 @@ public record ValueCodec(BlockConverter encoder, BlockConverter decoder, boolean
             return new ValueCodec(BlockConverter.none(type, TIMESTAMP_TZ_MICROS), BlockConverter.none(TIMESTAMP_TZ_MICROS, type), true, true);
         }
         return new ValueCodec(
-                BlockConverter.ofValues(type, TIMESTAMP_TZ_MICROS, value -> LongTimestampWithTimeZone.fromEpochMillisAndFraction(unpackMillisUtc((long) value), 0, UTC_KEY)),
-                BlockConverter.ofValues(TIMESTAMP_TZ_MICROS, type, value -> packDateTimeWithZone(((LongTimestampWithTimeZone) value).getEpochMillis(), UTC_KEY)),
+                BlockConverter.ofValues(
+                        type,
+                        TIMESTAMP_TZ_MICROS,
+                        value -> LongTimestampWithTimeZone.fromEpochMillisAndFraction(unpackMillisUtc((long) value), 0, UTC_KEY)),
+                BlockConverter.ofValues(
+                        TIMESTAMP_TZ_MICROS,
+                        type,
+                        value -> packDateTimeWithZone(((LongTimestampWithTimeZone) value).getEpochMillis(), UTC_KEY)),
                 false,
                 true);
     }
@@ -185,7 +208,9 @@ public record ValueCodec(BlockConverter encoder, BlockConverter decoder, boolean
     {
         long names = row.getFields().stream().flatMap(field -> field.getName().stream()).map(name -> name.toLowerCase(ENGLISH)).distinct().count();
         return RowType.from(IntStream.range(0, fields.size())
-                .mapToObj(index -> RowType.field(names == fields.size() ? row.getFields().get(index).getName().orElseThrow() : "field" + index, fields.get(index).storedType()))
+                .mapToObj(index -> RowType.field(
+                        names == fields.size() ? row.getFields().get(index).getName().orElseThrow() : "field" + index,
+                        fields.get(index).storedType()))
                 .collect(toImmutableList()));
     }
 

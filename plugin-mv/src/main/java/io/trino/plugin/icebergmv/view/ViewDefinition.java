@@ -80,7 +80,9 @@ public record ViewDefinition(
                 definition.getSchema(),
                 definition.getPath().stream().map(element -> new PathElement(element.getCatalogName(), element.getSchemaName())).collect(toImmutableList()),
                 definition.getOwner().orElse(session.getUser()),
-                definition.getColumns().stream().map(column -> new Column(column.getName(), column.getType().getId(), column.getComment())).collect(toImmutableList()),
+                definition.getColumns().stream()
+                        .map(column -> new Column(column.getName(), column.getType().getId(), column.getComment()))
+                        .collect(toImmutableList()),
                 definition.getGracePeriod().map(period -> OptionalLong.of(period.toMillis())).orElse(OptionalLong.empty()),
                 definition.getWhenStaleBehavior(),
                 definition.getComment(),
@@ -172,7 +174,22 @@ public record ViewDefinition(
 
     private ViewDefinition with(List<Column> newColumns, ViewSettings newSettings, Optional<Clustering> newLayout)
     {
-        return new ViewDefinition(formatVersion, versionId, createMillis, sql, catalog, schema, path, owner, newColumns, gracePeriodMillis, whenStale, comment, timeZone, newSettings, newLayout);
+        return new ViewDefinition(
+                formatVersion,
+                versionId,
+                createMillis,
+                sql,
+                catalog,
+                schema,
+                path,
+                owner,
+                newColumns,
+                gracePeriodMillis,
+                whenStale,
+                comment,
+                timeZone,
+                newSettings,
+                newLayout);
     }
 
     public record Column(@JsonProperty("name") String name, @JsonProperty("type") String type, @JsonProperty("comment") Optional<String> comment)

@@ -40,7 +40,10 @@ public record ViewSettings(
      */
     public List<String> droppingConditions()
     {
-        return expectations.stream().filter(expectation -> expectation.action() == Expectation.Action.DROP_ROW).map(Expectation::condition).collect(toImmutableList());
+        return expectations.stream()
+                .filter(expectation -> expectation.action() == Expectation.Action.DROP_ROW)
+                .map(Expectation::condition)
+                .collect(toImmutableList());
     }
 
     @JsonIgnore

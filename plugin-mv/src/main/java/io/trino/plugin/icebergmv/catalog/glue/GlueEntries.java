@@ -32,7 +32,13 @@ final class GlueEntries
 
     private GlueEntries() {}
 
-    static TableInput toInput(TypeManager typeManager, String name, Optional<String> owner, TableMetadata metadata, String metadataLocation, Map<String, String> parameters)
+    static TableInput toInput(
+            TypeManager typeManager,
+            String name,
+            Optional<String> owner,
+            TableMetadata metadata,
+            String metadataLocation,
+            Map<String, String> parameters)
     {
         Map<String, String> marked = new HashMap<>(parameters);
         marked.put(EntryMarks.VIEW_PARAMETER, "true");

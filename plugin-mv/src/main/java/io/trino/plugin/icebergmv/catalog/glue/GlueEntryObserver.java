@@ -42,7 +42,9 @@ public abstract class GlueEntryObserver
         if (context.response() instanceof GetDatabasesResponse response) {
             response.databaseList().forEach(database -> observeDatabase(database.name(), database));
         }
-        if (context.request() instanceof GetTablesRequest request && !request.hasAttributesToGet() && context.response() instanceof GetTablesResponse response) {
+        if (context.request() instanceof GetTablesRequest request &&
+                !request.hasAttributesToGet() &&
+                context.response() instanceof GetTablesResponse response) {
             response.tableList().forEach(entry -> observe(new SchemaTableName(request.databaseName(), entry.name()), Optional.of(entry)));
         }
     }

@@ -74,7 +74,8 @@ public final class GlueRenames
         catch (SdkException e) {
             throw new TrinoException(
                     ICEBERG_CATALOG_ERROR,
-                    "Cannot rename %s in Glue: %s. If it is now listed under both names, the next refresh of either leaves one".formatted(source, e.getMessage()),
+                    "Cannot rename %s in Glue: %s. If it is now listed under both names, the next refresh of either leaves one"
+                            .formatted(source, e.getMessage()),
                     e);
         }
     }
@@ -93,7 +94,9 @@ public final class GlueRenames
         }
         SchemaTableName other = new SchemaTableName(parameters.get(OTHER_SCHEMA), parameters.get(OTHER_TABLE));
         try {
-            return Boolean.parseBoolean(parameters.get(IS_TARGET)) ? settleTarget(name, entry, requireNonNull(parameters.get(ID)), other) : settleSource(name, entry, other);
+            return Boolean.parseBoolean(parameters.get(IS_TARGET))
+                    ? settleTarget(name, entry, requireNonNull(parameters.get(ID)), other)
+                    : settleSource(name, entry, other);
         }
         catch (SdkException e) {
             throw new TrinoException(ICEBERG_CATALOG_ERROR, "Cannot finish the rename of %s in Glue: %s".formatted(name, e.getMessage()), e);

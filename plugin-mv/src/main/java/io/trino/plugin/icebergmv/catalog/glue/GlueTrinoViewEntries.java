@@ -39,7 +39,10 @@ public final class GlueTrinoViewEntries
         links.checkNotLinked(name);
         return (table, location) -> {
             try {
-                glue.update(name.getSchemaName(), GlueEntries.toInput(typeManager, name.getTableName(), Optional.ofNullable(entry.owner()), table, location, Map.of()), entry.versionId());
+                glue.update(
+                        name.getSchemaName(),
+                        GlueEntries.toInput(typeManager, name.getTableName(), Optional.ofNullable(entry.owner()), table, location, Map.of()),
+                        entry.versionId());
             }
             catch (SdkException e) {
                 if (glue.find(name).flatMap(GlueEntries::metadataLocation).equals(Optional.of(location))) {

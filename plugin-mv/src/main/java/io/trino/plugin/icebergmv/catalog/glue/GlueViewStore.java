@@ -68,7 +68,12 @@ public final class GlueViewStore
     }
 
     @Override
-    public Transaction newCreateTransaction(ConnectorSession session, SchemaTableName name, TableLayout layout, Optional<String> location, Map<String, String> properties)
+    public Transaction newCreateTransaction(
+            ConnectorSession session,
+            SchemaTableName name,
+            TableLayout layout,
+            Optional<String> location,
+            Map<String, String> properties)
     {
         return Transactions.createTableTransaction(
                 name.toString(),

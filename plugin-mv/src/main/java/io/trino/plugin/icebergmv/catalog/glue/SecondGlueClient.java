@@ -26,7 +26,9 @@ public final class SecondGlueClient
     @Inject
     public SecondGlueClient(GlueHiveMetastoreConfig config, @ForGlueHiveMetastore Provider<Set<ExecutionInterceptor>> interceptors)
     {
-        this.factory = () -> GlueMetastoreModule.createGlueClient(config, Sets.filter(interceptors.get(), interceptor -> !(interceptor instanceof GlueCatalogIdInterceptor)));
+        this.factory = () -> GlueMetastoreModule.createGlueClient(
+                config,
+                Sets.filter(interceptors.get(), interceptor -> !(interceptor instanceof GlueCatalogIdInterceptor)));
     }
 
     public synchronized GlueClient get()

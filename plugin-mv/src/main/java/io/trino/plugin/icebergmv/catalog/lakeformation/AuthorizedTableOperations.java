@@ -62,7 +62,13 @@ final class AuthorizedTableOperations
 
     // Trino's catalog asks for operations once to load a table, and again for the table that it returns, when the entry has been seen
     @Override
-    public IcebergTableOperations createTableOperations(TrinoCatalog catalog, ConnectorSession session, String database, String table, Optional<String> owner, Optional<String> location)
+    public IcebergTableOperations createTableOperations(
+            TrinoCatalog catalog,
+            ConnectorSession session,
+            String database,
+            String table,
+            Optional<String> owner,
+            Optional<String> location)
     {
         SchemaTableName name = new SchemaTableName(database, table);
         if (tables.named(name).filter(found -> !credentials.authorize(session.getQueryId(), found)).isPresent()) {

@@ -137,8 +137,14 @@ final class LakeFormation
             // Each of the two services has its own class for these
             throw switch (e instanceof AwsServiceException answer ? requireNonNullElse(answer.awsErrorDetails().errorCode(), "") : "") {
                 case "PermissionTypeMismatchException" -> filtered(table, e);
-                case "AccessDeniedException" -> new TrinoException(PERMISSION_DENIED, "Lake Formation denies access to %s: %s".formatted(table, e.getMessage()), e);
-                default -> new TrinoException(ICEBERG_CATALOG_ERROR, "Cannot get credentials for %s from Lake Formation: %s".formatted(table, e.getMessage()), e);
+                case "AccessDeniedException" -> new TrinoException(
+                        PERMISSION_DENIED,
+                        "Lake Formation denies access to %s: %s".formatted(table, e.getMessage()),
+                        e);
+                default -> new TrinoException(
+                        ICEBERG_CATALOG_ERROR,
+                        "Cannot get credentials for %s from Lake Formation: %s".formatted(table, e.getMessage()),
+                        e);
             };
         }
     }
@@ -147,7 +153,8 @@ final class LakeFormation
     {
         return new TrinoException(
                 PERMISSION_DENIED,
-                "A Lake Formation column, row or cell filter applies to %s, and this connector enforces none. Grant the catalog's role the whole table, and filter with Trino's access control".formatted(table),
+                "A Lake Formation column, row or cell filter applies to %s, and this connector enforces none. ".formatted(table) +
+                        "Grant the catalog's role the whole table, and filter with Trino's access control",
                 cause);
     }
 }

@@ -46,7 +46,9 @@ public final class LakeFormationModule
     {
         Map<String, String> properties = configuration.getProperties();
         checkArgument("glue".equalsIgnoreCase(properties.get("iceberg.catalog.type")), "mv.lake-formation.enabled needs iceberg.catalog.type=glue");
-        checkArgument(!Boolean.parseBoolean(properties.get("s3.security-mapping.enabled")), "mv.lake-formation.enabled cannot be combined with s3.security-mapping.enabled");
+        checkArgument(
+                !Boolean.parseBoolean(properties.get("s3.security-mapping.enabled")),
+                "mv.lake-formation.enabled cannot be combined with s3.security-mapping.enabled");
         checkArgument(configuration.build(FileSystemConfig.class).isS3Enabled(), "mv.lake-formation.enabled needs fs.s3.enabled=true");
         storage.setConfigurationFactory(configuration);
     }
@@ -55,7 +57,8 @@ public final class LakeFormationModule
     public void configure(Binder binder)
     {
         binder.install(Modules.override(storage).with(new Overrides()));
-        Stream.of(S3FileSystemFactory.class, LakeFormation.class, VendedCredentials.class, RegisteredTables.class).forEach(type -> binder.bind(type).in(SINGLETON));
+        Stream.of(S3FileSystemFactory.class, LakeFormation.class, VendedCredentials.class, RegisteredTables.class)
+                .forEach(type -> binder.bind(type).in(SINGLETON));
         newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().to(RegisteredTables.class);
         newOptionalBinder(binder, IcebergFileSystemFactory.class).setBinding().to(TaskFileSystems.class).in(SINGLETON);
     }
@@ -104,7 +107,8 @@ public final class LakeFormationModule
         public TrinoFileSystem create(ConnectorIdentity identity, Map<String, String> properties)
         {
             return RegisteredTable.fromProperties(properties)
-                    .<TrinoFileSystemFactory>map(table -> new SwitchingFileSystemFactory(location -> table.contains(location) ? new Vended(fileSystems, credentials, table) : fileSystems))
+                    .<TrinoFileSystemFactory>map(table -> new SwitchingFileSystemFactory(
+                            location -> table.contains(location) ? new Vended(fileSystems, credentials, table) : fileSystems))
                     .orElse(fileSystems)
                     .create(identity);
         }

@@ -28,7 +28,11 @@ record RegisteredTable(String catalogId, String database, String name, String lo
                 .filter(location -> Boolean.TRUE.equals(entry.isRegisteredWithLakeFormation()) && !location.isEmpty())
                 .map(location -> Optional.ofNullable(entry.targetTable())
                         // Grants and credentials are for the target of a resource link
-                        .map(target -> new RegisteredTable(requireNonNullElse(target.catalogId(), entry.catalogId()), target.databaseName(), target.name(), location))
+                        .map(target -> new RegisteredTable(
+                                requireNonNullElse(target.catalogId(), entry.catalogId()),
+                                target.databaseName(),
+                                target.name(),
+                                location))
                         .orElseGet(() -> new RegisteredTable(entry.catalogId(), entry.databaseName(), entry.name(), location)));
     }
 

@@ -32,7 +32,10 @@ final class VendedCredentials
     private final LakeFormation lakeFormation;
     private final Cache<RegisteredTable, Lease> leases = EvictableCacheBuilder.newBuilder().maximumSize(MAX_TABLES).build();
     // The time limit is for background work, which has one query id for ever
-    private final Cache<Check, Optional<String>> checks = EvictableCacheBuilder.newBuilder().maximumSize(MAX_TABLES).expireAfterWrite(Duration.ofMinutes(1)).build();
+    private final Cache<Check, Optional<String>> checks = EvictableCacheBuilder.newBuilder()
+            .maximumSize(MAX_TABLES)
+            .expireAfterWrite(Duration.ofMinutes(1))
+            .build();
 
     @Inject
     VendedCredentials(LakeFormation lakeFormation)
@@ -68,7 +71,9 @@ final class VendedCredentials
     Map<String, String> of(RegisteredTable table)
     {
         return lease(table, () -> lakeFormation.checkUnfiltered(table)
-                .orElseThrow(() -> new TrinoException(TRANSACTION_CONFLICT, "Table %s was dropped, renamed or deregistered from Lake Formation during the query".formatted(table))))
+                .orElseThrow(() -> new TrinoException(
+                        TRANSACTION_CONFLICT,
+                        "Table %s was dropped, renamed or deregistered from Lake Formation during the query".formatted(table))))
                 .credentials();
     }
 

@@ -133,7 +133,8 @@ public final class Upkeep
         try {
             TrinoFileSystem fileSystem = fileSystemFactory.create(session.getIdentity(), IcebergTableCredentials.forFileIO(io));
             List<Location> written = new ArrayList<>();
-            FileIterator files = fileSystem.listFiles(Location.of(view.table().property(TableProperties.WRITE_DATA_LOCATION, view.table().location() + "/data")));
+            String dataLocation = view.table().property(TableProperties.WRITE_DATA_LOCATION, view.table().location() + "/data");
+            FileIterator files = fileSystem.listFiles(Location.of(dataLocation));
             while (files.hasNext()) {
                 Location location = files.next().location();
                 if (location.fileName().contains(session.getQueryId())) {

@@ -72,7 +72,9 @@ public final class FileScanMetadata
     @Override
     public ColumnMetadata getColumnMetadata(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column)
     {
-        return column instanceof FileColumn stored ? new ColumnMetadata(stored.name(), stored.type()) : new ColumnMetadata(((SignColumn) column).name(), BIGINT);
+        return column instanceof FileColumn stored
+                ? new ColumnMetadata(stored.name(), stored.type())
+                : new ColumnMetadata(((SignColumn) column).name(), BIGINT);
     }
 
     @Override
@@ -89,7 +91,8 @@ public final class FileScanMetadata
     {
         FileScanHandle handle = (FileScanHandle) table;
         TupleDomain<IcebergColumnHandle> before = handle.table().getUnenforcedPredicate();
-        TupleDomain<IcebergColumnHandle> predicate = before.intersect(Handles.toFields(constraint.getSummary(), operators).simplify(ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+        TupleDomain<IcebergColumnHandle> predicate = before.intersect(
+                Handles.toFields(constraint.getSummary(), operators).simplify(ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
         if (predicate.equals(before)) {
             return Optional.empty();
         }

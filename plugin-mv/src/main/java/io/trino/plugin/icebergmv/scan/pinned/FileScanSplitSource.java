@@ -67,7 +67,13 @@ public final class FileScanSplitSource
 
     private @Nullable Iterator<ConnectorSplit> splits;
 
-    public FileScanSplitSource(ConnectorSession session, FileScan scan, TupleDomain<IcebergColumnHandle> predicate, long dynamicFilterWaitMillis, TypeManager typeManager, SplitAffinityProvider affinity)
+    public FileScanSplitSource(
+            ConnectorSession session,
+            FileScan scan,
+            TupleDomain<IcebergColumnHandle> predicate,
+            long dynamicFilterWaitMillis,
+            TypeManager typeManager,
+            SplitAffinityProvider affinity)
     {
         this.session = session;
         this.scan = scan;
@@ -147,7 +153,13 @@ public final class FileScanSplitSource
 
     private Optional<IcebergSplit.ParquetFileDecryptionData> decryptionData(ContentFile<?> file)
     {
-        return parquetFileDecryptionData(file.format(), file.location(), file.fileSizeInBytes(), file.keyMetadata(), scan.table().io(), scan.table().encryption());
+        return parquetFileDecryptionData(
+                file.format(),
+                file.location(),
+                file.fileSizeInBytes(),
+                file.keyMetadata(),
+                scan.table().io(),
+                scan.table().encryption());
     }
 
     private List<Block> partitionValues(DataFile file)

@@ -89,7 +89,8 @@ public final class PinnedScans
      */
     public ConnectorTableHandle viewRows(ConnectorSession session, MaterializedView view)
     {
-        RefreshState state = view.intactState().orElseThrow(() -> new TrinoException(INVALID_VIEW, "Materialized view %s has no stored rows".formatted(view.name())));
+        RefreshState state = view.intactState()
+                .orElseThrow(() -> new TrinoException(INVALID_VIEW, "Materialized view %s has no stored rows".formatted(view.name())));
         // Another engine's compaction keeps the rows, but drops their zones and alters what its format cannot hold
         OptionalLong snapshotId = state.contents().needsOwnFiles() ? view.refreshedSnapshotId() : SnapshotLineage.currentSnapshotId(view.table());
         keepOpen(view.name(), view.table(), snapshotId);
@@ -115,7 +116,8 @@ public final class PinnedScans
     public ConnectorTableHandle noRows(ConnectorSession session, MaterializedView view)
     {
         Schema schema = TableLayout.of(view.definition(), ViewDefinition.Clustering.NONE, typeManager).schema();
-        return allFiles(session, view.name(), OptionalLong.empty(), FileFields.visible(schema, view.definition().columnTypes(typeManager), List.of(), typeManager), 0);
+        FileFields layout = FileFields.visible(schema, view.definition().columnTypes(typeManager), List.of(), typeManager);
+        return allFiles(session, view.name(), OptionalLong.empty(), layout, 0);
     }
 
     /**
@@ -160,7 +162,8 @@ public final class PinnedScans
         FileFields layout = sourceLayout(session, name);
         Map<String, ColumnHandle> columns = byName(layout);
         columns.put(Inputs.SIGN, new SignColumn(Inputs.SIGN));
-        return pin(session, name, register(name, "change", new FileScan(table(session, name), layout.fileSchema(), columns, change::files, Math.max(1, change.rows()))));
+        FileScan scan = new FileScan(table(session, name), layout.fileSchema(), columns, change::files, Math.max(1, change.rows()));
+        return pin(session, name, register(name, "change", scan));
     }
 
     /**
@@ -173,9 +176,12 @@ public final class PinnedScans
             String name = Inputs.column(columns.size());
             columns.put(name, new FileColumn(name, column.type(), column.form(), column.field(), column.zoneField()));
         }
-        IcebergColumnHandle rowId = (IcebergColumnHandle) tables.getMergeRowIdColumnHandle(session, Handles.of(view.name(), view.table(), OptionalLong.empty(), layout.fileSchema()));
+        IcebergColumnHandle rowId = (IcebergColumnHandle) tables.getMergeRowIdColumnHandle(
+                session,
+                Handles.of(view.name(), view.table(), OptionalLong.empty(), layout.fileSchema()));
         columns.put(Inputs.ROW_ID, new FileColumn(Inputs.ROW_ID, Inputs.ROW_ID_TYPE, FileColumn.Form.PLAIN, rowId, Optional.empty()));
-        return pin(session, view.name(), register(view.name(), "stored rows", new FileScan(table(session, view.name()), layout.fileSchema(), columns, () -> files, rows)));
+        FileScan scan = new FileScan(table(session, view.name()), layout.fileSchema(), columns, () -> files, rows);
+        return pin(session, view.name(), register(view.name(), "stored rows", scan));
     }
 
     public Optional<ConnectorTableHandle> resolve(ConnectorSession session, SchemaTableName name, ConnectorTableVersion version)
@@ -237,7 +243,9 @@ public final class PinnedScans
             return declaredLayout(view);
         }
         Schema schema = table(session, name).schema();
-        return new FileFields(schema, getTopLevelColumns(schema, typeManager).stream().map(field -> FileColumn.plain(field.getName(), field)).collect(toImmutableList()));
+        return new FileFields(
+                schema,
+                getTopLevelColumns(schema, typeManager).stream().map(field -> FileColumn.plain(field.getName(), field)).collect(toImmutableList()));
     }
 
     private FileFields declaredLayout(MaterializedView view)

@@ -48,12 +48,15 @@ public final class ScanStatistics
         }
         IcebergTableHandle scan = (IcebergTableHandle) handle;
         BaseTable table = catalog.table(session, scan.getSchemaTableName()).orElseThrow();
-        return of(table, SnapshotLineage.recordCount(table.operations().current(), scan.getSnapshotId()), Maps.toMap(scan.getProjectedColumns(), IcebergColumnHandle::getId));
+        long rows = SnapshotLineage.recordCount(table.operations().current(), scan.getSnapshotId());
+        return of(table, rows, Maps.toMap(scan.getProjectedColumns(), IcebergColumnHandle::getId));
     }
 
     static TableStatistics of(Table table, long rows, Map<? extends ColumnHandle, Integer> fieldIds)
     {
-        Map<Integer, Long> distinctValues = table.currentSnapshot() == null ? Map.of() : readNdvs(table, table.currentSnapshot().snapshotId(), ImmutableSet.copyOf(fieldIds.values()));
+        Map<Integer, Long> distinctValues = table.currentSnapshot() == null
+                ? Map.of()
+                : readNdvs(table, table.currentSnapshot().snapshotId(), ImmutableSet.copyOf(fieldIds.values()));
         TableStatistics.Builder statistics = TableStatistics.builder().setRowCount(Estimate.of(rows));
         fieldIds.forEach((column, fieldId) -> Optional.ofNullable(distinctValues.get(fieldId)).ifPresent(count -> statistics.setColumnStatistics(
                 column,

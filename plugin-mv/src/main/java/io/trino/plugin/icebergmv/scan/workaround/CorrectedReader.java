@@ -82,7 +82,9 @@ public final class CorrectedReader
         if (nested.isEmpty()) {
             return reader.apply(split, columns);
         }
-        IcebergSplit withOtherDeletes = Handles.withDeletes(split, split.deletes().stream().filter(delete -> !nested.contains(delete)).collect(toImmutableList()));
+        IcebergSplit withOtherDeletes = Handles.withDeletes(
+                split,
+                split.deletes().stream().filter(delete -> !nested.contains(delete)).collect(toImmutableList()));
         TrinoFileSystem fileSystem = fileSystemFactory.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow());
         return nestedKeyDeletes.liveRows(
                 split,

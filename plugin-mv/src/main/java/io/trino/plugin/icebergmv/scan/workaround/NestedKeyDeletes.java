@@ -106,7 +106,10 @@ final class NestedKeyDeletes
                         split.path(),
                         split.dataSequenceNumber(),
                         List.of(delete),
-                        ImmutableList.<IcebergColumnHandle>builder().addAll(getTopLevelColumns(key, typeManager)).add(getColumnHandle(ROW_POSITION, typeManager)).build(),
+                        ImmutableList.<IcebergColumnHandle>builder()
+                                .addAll(getTopLevelColumns(key, typeManager))
+                                .add(getColumnHandle(ROW_POSITION, typeManager))
+                                .build(),
                         key,
                         OptionalLong.empty(),
                         OptionalLong.empty(),
