@@ -6,7 +6,6 @@ import com.google.common.collect.Maps;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
-import io.trino.plugin.icebergmv.catalog.ViewDirectory.KnownView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SchemaTableName;
