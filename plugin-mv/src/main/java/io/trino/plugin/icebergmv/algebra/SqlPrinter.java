@@ -87,7 +87,8 @@ public final class SqlPrinter
             case Aggregate aggregate -> aggregate(aggregate, outer);
             case Window window -> window(window, outer);
             case Limit limit -> limit(limit, outer);
-            case UnionAll union when union.columns().stream().map(Column::type).anyMatch(TypeTraits::isSketch) -> project(Sketches.asBytesThrough(union), outer);
+            case UnionAll union when union.columns().stream().map(Column::type).anyMatch(TypeTraits::isSketch) ->
+                    project(Sketches.asBytesThrough(union), outer);
             case UnionAll union -> union(union, outer);
             case Unnest unnest -> unnest(unnest, outer);
         };
@@ -199,7 +200,8 @@ public final class SqlPrinter
         String query = "(" + select(subquery.query(), scopeBelow(select, outer)).toSql(subquery.selected(), SqlPrinter::columnName) + ")";
         String value = "(" + subquery.operand().map(printer::print).orElse("") + " " + subquery.operator() + " " + query + ")";
         // A scalar subquery of several columns is a row, whose fields have the user's names
-        select.computeSubquery(subquery.result(), subquery.isScalar() && subquery.selected().size() > 1 ? "CAST(" + value + " AS " + subquery.result().type().getDisplayName() + ")" : value);
+        boolean isRow = subquery.isScalar() && subquery.selected().size() > 1;
+        select.computeSubquery(subquery.result(), isRow ? "CAST(" + value + " AS " + subquery.result().type().getDisplayName() + ")" : value);
         return select;
     }
 
@@ -233,7 +235,9 @@ public final class SqlPrinter
     private Select limit(Limit limit, Map<Column, String> outer)
     {
         Select select = offering(limit.input(), limit.scalars(), outer);
-        String count = limit.count().isEmpty() ? "" : (limit.withTies() ? " FETCH FIRST %s ROWS WITH TIES" : " LIMIT %s").formatted(limit.count().orElseThrow());
+        String count = limit.count().isEmpty()
+                ? ""
+                : (limit.withTies() ? " FETCH FIRST %s ROWS WITH TIES" : " LIMIT %s").formatted(limit.count().orElseThrow());
         select.end(new ScalarPrinter(select.values(), outer).orderBy(limit.order()) + (limit.offset() == 0 ? "" : " OFFSET " + limit.offset()) + count);
         return select;
     }
@@ -249,7 +253,8 @@ public final class SqlPrinter
     private Select unnest(Unnest unnest, Map<Column, String> outer)
     {
         Select select = bare(unnest.input(), outer);
-        String collections = "UNNEST(" + new ScalarPrinter(select.values(), outer).list(unnest.collections()) + ")" + (unnest.withOrdinality() ? " WITH ORDINALITY" : "");
+        String arguments = new ScalarPrinter(select.values(), outer).list(unnest.collections());
+        String collections = "UNNEST(" + arguments + ")" + (unnest.withOrdinality() ? " WITH ORDINALITY" : "");
         Select elements = withColumnAliases(collections, unnest.elements());
         // Trino can decorrelate an UNNEST only where it stands alone
         if (!unnest.outer() && unnest.input() instanceof Values values && values.columns().isEmpty() && values.rows().size() == 1) {

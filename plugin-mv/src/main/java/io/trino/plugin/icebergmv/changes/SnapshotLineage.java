@@ -117,7 +117,8 @@ public final class SnapshotLineage
     static boolean onlyAppends(Snapshot commit)
     {
         return DataOperations.APPEND.equals(commit.operation())
-                && Stream.of(DELETED_FILES_PROP, ADDED_DELETE_FILES_PROP, REMOVED_DELETE_FILES_PROP).allMatch(key -> summary(commit).getOrDefault(key, "0").equals("0"));
+                && Stream.of(DELETED_FILES_PROP, ADDED_DELETE_FILES_PROP, REMOVED_DELETE_FILES_PROP)
+                        .allMatch(key -> summary(commit).getOrDefault(key, "0").equals("0"));
     }
 
     private static boolean differsByMaintenance(TableMetadata table, OptionalLong older, OptionalLong newer)

@@ -97,7 +97,8 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
     public boolean mayAddRows()
     {
         return files.stream().anyMatch(change -> change instanceof FileChange.Added ||
-                (change instanceof FileChange.Redeleted(LiveFile before, LiveFile after) && !SnapshotDiff.keys(after.deletes()).containsAll(SnapshotDiff.keys(before.deletes()))));
+                (change instanceof FileChange.Redeleted(LiveFile before, LiveFile after)
+                        && !SnapshotDiff.keys(after.deletes()).containsAll(SnapshotDiff.keys(before.deletes()))));
     }
 
     /**
@@ -133,7 +134,9 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
                 .distinct()
                 .allMatch(specId -> SnapshotSchemas.binds(requireNonNull(table.specs().get(specId)), table.schema()));
         return specsBind && files.stream()
-                .flatMap(change -> change instanceof FileChange.Redeleted(LiveFile before, LiveFile after) ? Stream.of(before, after) : Stream.of(change.live()))
+                .flatMap(change -> change instanceof FileChange.Redeleted(LiveFile before, LiveFile after)
+                        ? Stream.of(before, after)
+                        : Stream.of(change.live()))
                 .flatMap(live -> Stream.concat(
                         requireNonNull(table.specs().get(live.file().specId())).fields().stream().map(PartitionField::sourceId),
                         live.deletes().stream()

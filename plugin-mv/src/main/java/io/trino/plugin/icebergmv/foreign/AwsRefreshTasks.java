@@ -59,7 +59,10 @@ public final class AwsRefreshTasks
 
     public List<MaterializedViewRefreshTaskRun> runs(AwsView view)
     {
-        return glue.get().listMaterializedViewRefreshTaskRunsPaginator(request -> request.catalogId(view.entry().catalogId()).databaseName(view.entry().databaseName()).tableName(view.entry().name()))
+        return glue.get().listMaterializedViewRefreshTaskRunsPaginator(request -> request
+                        .catalogId(view.entry().catalogId())
+                        .databaseName(view.entry().databaseName())
+                        .tableName(view.entry().name()))
                 .materializedViewRefreshTaskRuns().stream()
                 .collect(toImmutableList());
     }
@@ -97,7 +100,10 @@ public final class AwsRefreshTasks
         CacheUtils.uncheckedCacheGet(requests, id, () -> new Request(view.session().getQueryId(), view.session().getUser()));
         MaterializedViewRefreshTaskRun run = awaitEnd(view, id);
         if (run.status() != MaterializedViewRefreshState.SUCCEEDED) {
-            throw failure(view, "run %s ended as %s: %s".formatted(id, run.statusAsString(), requireNonNullElse(run.errorMessage(), "no reason was given")), null);
+            throw failure(
+                    view,
+                    "run %s ended as %s: %s".formatted(id, run.statusAsString(), requireNonNullElse(run.errorMessage(), "no reason was given")),
+                    null);
         }
     }
 

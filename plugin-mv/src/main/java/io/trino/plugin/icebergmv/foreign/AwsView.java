@@ -44,7 +44,8 @@ import static java.util.stream.Collectors.joining;
 public record AwsView(ConnectorSession session, ViewCatalog catalog, ForeignEntries foreignEntries, SourceLookup lookup, SchemaTableName name, Table entry)
         implements ForeignView
 {
-    private static final Pattern TABLE_ARN = Pattern.compile("arn:(?<partition>[^:]+):glue:(?<region>[^:]*):(?<account>[^:]*):table/(?<schema>[^/]+)/(?<table>[^/]+)");
+    private static final Pattern TABLE_ARN = Pattern.compile(
+            "arn:(?<partition>[^:]+):glue:(?<region>[^:]*):(?<account>[^:]*):table/(?<schema>[^/]+)/(?<table>[^/]+)");
     private static final long NO_SNAPSHOT = -1;
 
     static boolean isAwsColumn(String column)
@@ -73,12 +74,17 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, ForeignEntr
     @Override
     public Optional<Instant> lastRefreshTime()
     {
-        return Optional.ofNullable(recorded().viewVersionId()).map(table()::snapshot).or(this::snapshot).map(snapshot -> Instant.ofEpochMilli(snapshot.timestampMillis()));
+        return Optional.ofNullable(recorded().viewVersionId())
+                .map(table()::snapshot)
+                .or(this::snapshot)
+                .map(snapshot -> Instant.ofEpochMilli(snapshot.timestampMillis()));
     }
 
     public Optional<Instant> nextRefreshTime()
     {
-        return Optional.ofNullable(recorded().refreshSeconds()).filter(seconds -> seconds > 0).flatMap(seconds -> lastRefreshTime().map(time -> time.plusSeconds(seconds)));
+        return Optional.ofNullable(recorded().refreshSeconds())
+                .filter(seconds -> seconds > 0)
+                .flatMap(seconds -> lastRefreshTime().map(time -> time.plusSeconds(seconds)));
     }
 
     public Optional<String> lastRefreshTechnique()
@@ -111,7 +117,9 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, ForeignEntr
     ConnectorMaterializedViewDefinition definition(TypeManager typeManager)
     {
         String sql = recorded().representations().stream()
-                .map(text -> "\nIn dialect %s: %s".formatted(text.dialectAsString(), Optional.ofNullable(text.viewOriginalText()).orElse(text.viewExpandedText())))
+                .map(text -> "\nIn dialect %s: %s".formatted(
+                        text.dialectAsString(),
+                        Optional.ofNullable(text.viewOriginalText()).orElse(text.viewExpandedText())))
                 .collect(joining("", "AWS maintains this view, and Trino does not run its query.", ""));
         return new ConnectorMaterializedViewDefinition(
                 "SELECT fail(%s) AS definition".formatted(Sql.literal(sql)),
@@ -148,7 +156,9 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, ForeignEntr
             freshness = Freshness.unknown("Glue reports that the view's query is no longer valid", refreshed);
         }
         if (!isDeterministic()) {
-            freshness = Freshness.unknown("The view's query may use the current time, the session or a function that is not known to be deterministic", refreshed);
+            freshness = Freshness.unknown(
+                    "The view's query may use the current time, the session or a function that is not known to be deterministic",
+                    refreshed);
         }
         for (Source source : sources) {
             freshness = freshness.and(ofSource(source, refreshed, readers));
@@ -169,7 +179,9 @@ public record AwsView(ConnectorSession session, ViewCatalog catalog, ForeignEntr
         }
         OptionalLong current = SnapshotLineage.currentSnapshotId(found.get());
         if (!SnapshotLineage.haveSameRows(found.get(), source.snapshotId(), current)) {
-            return Freshness.stale("Source %s has changed".formatted(source.name()), SnapshotLineage.firstChangeTime(found.get(), source.snapshotId(), current).orElse(refreshed));
+            return Freshness.stale(
+                    "Source %s has changed".formatted(source.name()),
+                    SnapshotLineage.firstChangeTime(found.get(), source.snapshotId(), current).orElse(refreshed));
         }
         Optional<Snapshot> read = source.snapshotId().stream().mapToObj(found.get()::snapshot).filter(Objects::nonNull).findFirst();
         // Glue records no schema, and a column can be dropped and added again with no new snapshot

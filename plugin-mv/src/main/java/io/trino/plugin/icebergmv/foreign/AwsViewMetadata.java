@@ -80,7 +80,10 @@ final class AwsViewMetadata
 
     private static TrinoException readOnly(SchemaTableName name)
     {
-        return new TrinoException(NOT_SUPPORTED, "%s is a materialized view that AWS maintains. It can be read and refreshed here, and changed or dropped only in the engine that made it".formatted(name));
+        return new TrinoException(
+                NOT_SUPPORTED,
+                "%s is a materialized view that AWS maintains. It can be read and refreshed here, and changed or dropped only in the engine that made it"
+                        .formatted(name));
     }
 
     @Override
@@ -93,7 +96,11 @@ final class AwsViewMetadata
     }
 
     @Override
-    public @Nullable ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> start, Optional<ConnectorTableVersion> end)
+    public @Nullable ConnectorTableHandle getTableHandle(
+            ConnectorSession session,
+            SchemaTableName name,
+            Optional<ConnectorTableVersion> start,
+            Optional<ConnectorTableVersion> end)
     {
         ConnectorTableHandle table = others.getTableHandle(session, name, start, end);
         Optional<AwsView> view = find(session, name);
@@ -113,7 +120,10 @@ final class AwsViewMetadata
     {
         ConnectorTableSchema schema = others.getTableSchema(session, table);
         return isAwsView(schema.getTable())
-                ? new ConnectorTableSchema(schema.getTable(), schema.getColumns().stream().filter(column -> !AwsView.isAwsColumn(column.getName())).toList(), schema.getCheckConstraints())
+                ? new ConnectorTableSchema(
+                        schema.getTable(),
+                        schema.getColumns().stream().filter(column -> !AwsView.isAwsColumn(column.getName())).toList(),
+                        schema.getCheckConstraints())
                 : schema;
     }
 
@@ -139,7 +149,9 @@ final class AwsViewMetadata
     @Override
     public Map<String, Object> getMaterializedViewProperties(ConnectorSession session, SchemaTableName name, ConnectorMaterializedViewDefinition definition)
     {
-        return isAwsView(name) ? IcebergUtil.getIcebergTableProperties(catalog.table(session, name).orElseThrow()) : others.getMaterializedViewProperties(session, name, definition);
+        return isAwsView(name)
+                ? IcebergUtil.getIcebergTableProperties(catalog.table(session, name).orElseThrow())
+                : others.getMaterializedViewProperties(session, name, definition);
     }
 
     @Override
@@ -159,11 +171,16 @@ final class AwsViewMetadata
     @Override
     public Map<SchemaTableName, RelationType> getRelationTypes(ConnectorSession session, Optional<String> schema)
     {
-        return ImmutableMap.copyOf(Maps.transformEntries(others.getRelationTypes(session, schema), (name, type) -> isAwsView(requireNonNull(name)) ? RelationType.MATERIALIZED_VIEW : type));
+        return ImmutableMap.copyOf(Maps.transformEntries(
+                others.getRelationTypes(session, schema),
+                (name, type) -> isAwsView(requireNonNull(name)) ? RelationType.MATERIALIZED_VIEW : type));
     }
 
     @Override
-    public Iterator<RelationColumnsMetadata> streamRelationColumns(ConnectorSession session, Optional<String> schema, UnaryOperator<Set<SchemaTableName>> filter)
+    public Iterator<RelationColumnsMetadata> streamRelationColumns(
+            ConnectorSession session,
+            Optional<String> schema,
+            UnaryOperator<Set<SchemaTableName>> filter)
     {
         return Iterators.transform(others.streamRelationColumns(session, schema, filter), relation -> definition(session, relation.name())
                 .map(definition -> RelationColumnsMetadata.forMaterializedView(relation.name(), definition.getColumns()))
@@ -240,7 +257,12 @@ final class AwsViewMetadata
     }
 
     @Override
-    public ConnectorOutputTableHandle beginCreateTable(ConnectorSession session, ConnectorTableMetadata table, Optional<ConnectorTableLayout> layout, RetryMode retryMode, boolean replace)
+    public ConnectorOutputTableHandle beginCreateTable(
+            ConnectorSession session,
+            ConnectorTableMetadata table,
+            Optional<ConnectorTableLayout> layout,
+            RetryMode retryMode,
+            boolean replace)
     {
         return writerOf(table.getTable()).beginCreateTable(session, table, layout, retryMode, replace);
     }

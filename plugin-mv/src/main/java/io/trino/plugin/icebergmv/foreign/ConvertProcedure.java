@@ -27,7 +27,12 @@ public final class ConvertProcedure
 
     static {
         try {
-            CONVERT = lookup().unreflect(ConvertProcedure.class.getMethod("convert", ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class));
+            CONVERT = lookup().unreflect(ConvertProcedure.class.getMethod(
+                    "convert",
+                    ConnectorSession.class,
+                    ConnectorAccessControl.class,
+                    String.class,
+                    String.class));
         }
         catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
@@ -47,7 +52,11 @@ public final class ConvertProcedure
     @Override
     public Procedure get()
     {
-        return new Procedure("system", "convert_materialized_view", List.of(new Argument("SCHEMA_NAME", VARCHAR), new Argument("VIEW_NAME", VARCHAR)), CONVERT.bindTo(this));
+        return new Procedure(
+                "system",
+                "convert_materialized_view",
+                List.of(new Argument("SCHEMA_NAME", VARCHAR), new Argument("VIEW_NAME", VARCHAR)),
+                CONVERT.bindTo(this));
     }
 
     public void convert(ConnectorSession session, ConnectorAccessControl accessControl, String schema, String view)

@@ -69,7 +69,10 @@ public record ForeignViews(TableMetadataFactory metadataFactory, Optional<AwsRef
         if (names.isPresent()) {
             return Lists.transform(names.get(), name -> new SchemaTableName(schema, name));
         }
-        return catalog.listTables(session, Optional.of(schema)).stream().filter(table -> table.extendedRelationType() == TRINO_MATERIALIZED_VIEW).map(TableInfo::tableName).toList();
+        return catalog.listTables(session, Optional.of(schema)).stream()
+                .filter(table -> table.extendedRelationType() == TRINO_MATERIALIZED_VIEW)
+                .map(TableInfo::tableName)
+                .toList();
     }
 
     private boolean mayExist(ConnectorSession session, ViewSurvey survey, SchemaTableName name)

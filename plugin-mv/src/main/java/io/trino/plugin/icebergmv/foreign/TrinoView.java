@@ -38,7 +38,9 @@ public record TrinoView(ConnectorSession session, ViewCatalog catalog, IcebergMe
         Optional<Instant> since = freshness.getLastKnownFreshTime();
         return switch (freshness.getFreshness()) {
             case FRESH, FRESH_WITHIN_GRACE_PERIOD -> Freshness.FRESH;
-            case STALE -> since.map(time -> Freshness.stale("A source has changed", time)).orElseGet(() -> Freshness.unreadable("The view has no record of a refresh"));
+            case STALE ->
+                    since.map(time -> Freshness.stale("A source has changed", time))
+                            .orElseGet(() -> Freshness.unreadable("The view has no record of a refresh"));
             case UNKNOWN -> new Freshness(Freshness.Status.UNKNOWN, Optional.of("The view reads something whose changes cannot be tracked"), since);
         };
     }
@@ -52,7 +54,8 @@ public record TrinoView(ConnectorSession session, ViewCatalog catalog, IcebergMe
     @Override
     public Optional<Snapshot> snapshot()
     {
-        return Optional.ofNullable(catalog.trinoCatalog().loadTable(session, definition().getStorageTable().orElseThrow().getSchemaTableName()).currentSnapshot());
+        SchemaTableName storage = definition().getStorageTable().orElseThrow().getSchemaTableName();
+        return Optional.ofNullable(catalog.trinoCatalog().loadTable(session, storage).currentSnapshot());
     }
 
     @Override

@@ -70,7 +70,16 @@ public final class TrinoViewRefreshes
             boolean hasNonDeterministicFunctions)
     {
         List<ConnectorTableHandle> plain = plain(sources);
-        return tables.finishRefreshMaterializedView(session, table, insert, fragments, statistics, plain, hasForeignSources || plain.size() < sources.size(), hasTableFunctions, hasNonDeterministicFunctions);
+        return tables.finishRefreshMaterializedView(
+                session,
+                table,
+                insert,
+                fragments,
+                statistics,
+                plain,
+                hasForeignSources || plain.size() < sources.size(),
+                hasTableFunctions,
+                hasNonDeterministicFunctions);
     }
 
     private static List<ConnectorTableHandle> plain(List<ConnectorTableHandle> sources)

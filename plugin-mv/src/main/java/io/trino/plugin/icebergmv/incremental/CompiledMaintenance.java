@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
@@ -42,12 +43,15 @@ final class CompiledMaintenance
             + "Join, correlate, group or partition it by a key, and prefer NOT EXISTS to NOT IN";
 
     private final Strategy strategy;
+    private final Supplier<Reason> whyRecomputed;
     private final int declaredColumns;
 
     CompiledMaintenance(Relation query)
     {
         Relation guarded = ImpliedFilters.addTo(query);
-        this.strategy = Strategies.choose(guarded instanceof Project project ? project : Project.computing(guarded, guarded.columns()));
+        Strategies.Choice choice = Strategies.choose(guarded instanceof Project project ? project : Project.computing(guarded, guarded.columns()));
+        this.strategy = choice.strategy();
+        this.whyRecomputed = choice.whyRecomputed();
         this.declaredColumns = query.columns().size();
         Restrictions.check(strategy.query());
     }
@@ -61,7 +65,7 @@ final class CompiledMaintenance
     @Override
     public Optional<Reason> whyGroupsAreRecomputed()
     {
-        return technique() == Technique.GENERIC_AGGREGATE ? Optional.of(RecomputedGroups.why(strategy.query())) : Optional.empty();
+        return technique() == Technique.GENERIC_AGGREGATE ? Optional.of(whyRecomputed.get()) : Optional.empty();
     }
 
     @Override

@@ -38,7 +38,10 @@ final class Restrictions
     private static void checkType(Type type)
     {
         if (!type.isComparable() && !TypeTraits.isSketch(type)) {
-            throw new NotMaintainableException(UNSUPPORTED_TYPE, "The query has a column of type %s, whose values cannot be compared".formatted(type), "Convert the values to varbinary or text");
+            throw new NotMaintainableException(
+                    UNSUPPORTED_TYPE,
+                    "The query has a column of type %s, whose values cannot be compared".formatted(type),
+                    "Convert the values to varbinary or text");
         }
     }
 
@@ -46,7 +49,8 @@ final class Restrictions
     {
         for (Scalar value : node.scalars()) {
             value.replace(leaf -> {
-                if (leaf instanceof Scalar.Clock clock && (!(node instanceof Filter) || clock.type() instanceof TimeType || clock.type() instanceof TimeWithTimeZoneType)) {
+                if (leaf instanceof Scalar.Clock clock
+                        && (!(node instanceof Filter) || clock.type() instanceof TimeType || clock.type() instanceof TimeWithTimeZoneType)) {
                     throw new NotMaintainableException(
                             CLOCK_FUNCTION,
                             "The query reads the clock through %s, other than as a date or timestamp in WHERE or HAVING".formatted(clock.sql()),

@@ -92,14 +92,19 @@ public sealed interface Backlog
                     ? Baseline.of(table, previous, source.snapshotId())
                     : Optional.empty();
             if (baseline.isEmpty()) {
-                return new Break(SNAPSHOT_EXPIRED.because("Snapshot %s of %s, which the last refresh read, has expired", previous.orElseThrow(), source.tableName()));
+                return new Break(SNAPSHOT_EXPIRED.because(
+                        "Snapshot %s of %s, which the last refresh read, has expired",
+                        previous.orElseThrow(),
+                        source.tableName()));
             }
             Optional<TableChange> change = TableChange.since(table, baseline.get(), source.snapshotId());
             if (change.isEmpty()) {
                 return new Break(SOURCE_COLUMN_CHANGED.because("Files of %s are partitioned by a column that was retyped or replaced", source.tableName()));
             }
             if (!change.get().isReadableWith(table)) {
-                return new Break(SOURCE_COLUMN_CHANGED.because("Changed files of %s are partitioned or deleted from by a column that was dropped", source.tableName()));
+                return new Break(SOURCE_COLUMN_CHANGED.because(
+                        "Changed files of %s are partitioned or deleted from by a column that was dropped",
+                        source.tableName()));
             }
             if (!change.get().isEmpty()) {
                 changes.put(source.qualifiedName(), new SourceChange(baseline.get(), change.get()));
@@ -144,7 +149,11 @@ public sealed interface Backlog
         for (Entry<String, String> setting : query.analyzed().sessionValues().entrySet()) {
             String before = state.context().sessionValues().getOrDefault(setting.getKey(), setting.getValue());
             if (!before.equals(setting.getValue())) {
-                return Optional.of(SESSION_CHANGED.because("The rows depend on the session's %s, which was %s and is %s", setting.getKey(), before, setting.getValue()));
+                return Optional.of(SESSION_CHANGED.because(
+                        "The rows depend on the session's %s, which was %s and is %s",
+                        setting.getKey(),
+                        before,
+                        setting.getValue()));
             }
         }
         return Optional.empty();
@@ -168,6 +177,9 @@ public sealed interface Backlog
         }
         return before.columns().changed(now.fields())
                 .or(() -> now.columns().changed(before.fields()))
-                .map(column -> SOURCE_COLUMN_CHANGED.because("Column %s of %s was added, dropped, renamed, retyped or moved, or has another default", column, name));
+                .map(column -> SOURCE_COLUMN_CHANGED.because(
+                        "Column %s of %s was added, dropped, renamed, retyped or moved, or has another default",
+                        column,
+                        name));
     }
 }

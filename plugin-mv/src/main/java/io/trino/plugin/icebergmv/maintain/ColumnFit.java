@@ -76,7 +76,8 @@ record ColumnFit(String failure)
             return Optional.empty();
         }
         String cast = cast(value, to);
-        return Optional.of("IF(%s IS NOT DISTINCT FROM %s, %s, %s)".formatted(cast(cast, from), value, cast, cast("fail(%s)".formatted(Sql.literal(failure)), to)));
+        String fail = cast("fail(%s)".formatted(Sql.literal(failure)), to);
+        return Optional.of("IF(%s IS NOT DISTINCT FROM %s, %s, %s)".formatted(cast(cast, from), value, cast, fail));
     }
 
     private Optional<String> row(String value, RowType from, RowType to, int depth)

@@ -36,10 +36,10 @@ public final class CostModel
     private static final double SEARCH_SHARE = 0.5;
     private static final long FIXED_MILLIS = 100;
     private static final double DEFAULT_MILLIS_PER_WORK = 1.0 / 3000;
-    // A row that no changed row joins is decoded and dropped, however dear the query's operators are
-    private static final double MAX_MILLIS_PER_SIFTED_ROW = 1.0 / 10_000;
+    // A row that no changed row joins is decoded and dropped, however expensive the query's operators are
+    private static final double MAX_MILLIS_PER_SEARCHED_ROW = 1.0 / 10_000;
     private static final int REFRESHES_REMEMBERED = 3;
-    // A way's first run compiles its code and reads key bounds. Without this allowance, one cold run would rule it out for good
+    // A technique's first run compiles its code and reads key bounds. Without this allowance, one cold run would rule it out for good
     private static final double WARM_SHARE_OF_FIRST_RUN = 0.8;
     // A much smaller refresh is mostly fixed cost, and says little about the pace of a large one
     private static final int COMPARABLE_FACTOR = 4;
@@ -83,8 +83,8 @@ public final class CostModel
             case GROUP_AGGREGATE, GENERIC_AGGREGATE, WINDOW_FUNCTION -> 2 * Math.min(1, Math.max(changedShare, changesPerStoredRow(backlog)));
             default -> Math.min(1, changedShare);
         };
-        boolean onlySifts = update.recomputed() == Recomputed.NO_GROUPS && update.advice().isEmpty();
-        return new Work((long) (read + pruned), onlySifts ? (long) pruned : 0, (long) (PER_WRITTEN_ROW * backlog.state().rowCount() * writtenShare));
+        boolean onlySearches = update.recomputed() == Recomputed.NO_GROUPS && update.advice().isEmpty();
+        return new Work((long) (read + pruned), onlySearches ? (long) pruned : 0, (long) (PER_WRITTEN_ROW * backlog.state().rowCount() * writtenShare));
     }
 
     private static double changesPerStoredRow(Backlog.Rows backlog)
@@ -136,7 +136,7 @@ public final class CostModel
     public static Estimate incrementalEstimate(Work work, Estimate full, RefreshHistory history)
     {
         double fullPace = (double) (full.millis() - FIXED_MILLIS) / Math.max(1, full.work());
-        double saved = work.sifted() * Math.max(0, fullPace - MAX_MILLIS_PER_SIFTED_ROW);
+        double saved = work.searched() * Math.max(0, fullPace - MAX_MILLIS_PER_SEARCHED_ROW);
         return estimate(work.total(), pace(work.total(), history, false).orElse(fullPace - saved / Math.max(1, work.total())));
     }
 
@@ -154,11 +154,21 @@ public final class CostModel
                 .filter(past -> past.hasSucceeded() && !past.technique().equals(Optional.of(Technique.NO_OP)))
                 .filter(past -> past.technique().equals(Optional.of(Technique.FULL_RECOMPUTE)) == full)
                 .flatMapToDouble(past -> (full ? past.fullEstimate() : past.incrementalEstimate()).stream()
-                        .filter(estimate -> estimate.work() > 0 && (full || (estimate.work() * COMPARABLE_FACTOR >= work && estimate.work() <= work * COMPARABLE_FACTOR)))
-                        .mapToDouble(estimate -> (double) Math.max(FIXED_MILLIS / 10, past.endMillis().orElseThrow() - past.startMillis() - FIXED_MILLIS) / workDone(past, estimate)))
+                        .filter(estimate -> estimate.work() > 0 && (full || areComparable(estimate.work(), work)))
+                        .mapToDouble(estimate -> (double) variableMillis(past) / workDone(past, estimate)))
                 .limit(REFRESHES_REMEMBERED)
                 .summaryStatistics();
         return paces.getCount() == 0 ? OptionalDouble.empty() : OptionalDouble.of(paces.getMin() * (paces.getCount() == 1 ? WARM_SHARE_OF_FIRST_RUN : 1));
+    }
+
+    private static boolean areComparable(long work, long otherWork)
+    {
+        return work * COMPARABLE_FACTOR >= otherWork && work <= otherWork * COMPARABLE_FACTOR;
+    }
+
+    private static long variableMillis(RefreshRecord past)
+    {
+        return Math.max(FIXED_MILLIS / 10, past.endMillis().orElseThrow() - past.startMillis() - FIXED_MILLIS);
     }
 
     // A first refresh cannot know how many rows it will write
@@ -169,9 +179,9 @@ public final class CostModel
     }
 
     /**
-     * @param sifted the part of {@code read} that is only searched for a change's keys
+     * @param searched the part of {@code read} that is only searched for a change's keys
      */
-    public record Work(long read, long sifted, long written)
+    public record Work(long read, long searched, long written)
     {
         public long total()
         {

@@ -45,7 +45,8 @@ public final class DefinitionCheck
             query.whyNotIncremental().ifPresent(reason -> {
                 throw new TrinoException(
                         MATERIALIZED_VIEW_NOT_INCREMENTAL,
-                        "refresh_policy is %s, but the query cannot be refreshed incrementally (%s): %s. %s".formatted(policy, reason.code(), reason.message(), reason.fix()));
+                        "refresh_policy is %s, but the query cannot be refreshed incrementally (%s): %s. %s"
+                                .formatted(policy, reason.code(), reason.message(), reason.fix()));
             });
         }
     }
@@ -72,7 +73,9 @@ public final class DefinitionCheck
                 throw invalid(expectation, e.getRawMessage());
             }
             if (!query.sources().isEmpty() || !query.routines().isEmpty() || !query.sessionValues().isEmpty() || query.volatility().isPresent()) {
-                throw invalid(expectation, "it must depend on the row alone, not on a table, a routine, the session, the clock or chance");
+                throw invalid(
+                        expectation,
+                        "it must depend on the row alone, not on a table, a routine, the session, the current time or a non-deterministic function");
             }
         }
     }

@@ -22,7 +22,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 /**
- * Fits an inlined view's query to its declared columns as a refresh does. The engine would cast them, which rounds numbers and pairs a row's fields by position.
+ * Fits an inlined view's query to its declared columns as a refresh does. The engine would cast them, which rounds numbers and pairs a row's fields
+ * by position.
  */
 public final class InlinedColumns
 {
@@ -58,7 +59,10 @@ public final class InlinedColumns
         }
         return requireNonNull(fits.get(key))
                 .map(fit -> "SELECT %s FROM (\n%s\n) AS q (%s)".formatted(
-                        Streams.zip(fit.values().stream(), view.definition().columns().stream(), (value, column) -> value + " AS " + Sql.identifier(column.name()))
+                        Streams.zip(
+                                fit.values().stream(),
+                                view.definition().columns().stream(),
+                                (value, column) -> value + " AS " + Sql.identifier(column.name()))
                                 .collect(joining(", ")),
                         sql,
                         IntStream.range(0, fit.queryWidth()).mapToObj(index -> "q" + index).collect(joining(", "))))
@@ -83,11 +87,14 @@ public final class InlinedColumns
                 : Optional.of(new Fit(OutputColumns.values(inspected, "read"), inspected.query().columnTypes().size()));
     }
 
-    // A refresh stores a state layout only if the query's columns are the declared ones
+    // A refresh stores store signatures only if the query's columns are the declared ones
     private boolean hasSameColumns(ConnectorSession session, MaterializedView view, RefreshState state)
     {
         SourceLookup lookup = catalog.lookup(session);
-        return state.contents().canBeMergedInto() && state.context().routines().isEmpty() && state.sources().stream().allMatch(source -> switch (source.kind()) {
+        if (!state.contents().canBeMergedInto() || !state.context().routines().isEmpty()) {
+            return false;
+        }
+        return state.sources().stream().allMatch(source -> switch (source.kind()) {
             case TABLE -> lookup.table(source.tableName()).filter(source::hasSchemaOf).isPresent();
             case STORED_VIEW, INLINED_VIEW -> lookup.view(source.tableName()).orElse(null) instanceof MaterializedView inner && source.hasDefinitionOf(inner);
             case LOGICAL_VIEW, UNTRACKED -> new FreshnessCheck(lookup).ofSource(view, state, source).status() == Freshness.Status.FRESH;

@@ -21,7 +21,8 @@ public final class OutputColumns
 
     public static boolean areDeclared(InspectedView inspected)
     {
-        return inspected.query().columnTypes().equals(inspected.declaredTypes()) && names(inspected.query()).equals(inspected.view().definition().columnNames());
+        return inspected.query().columnTypes().equals(inspected.declaredTypes())
+                && names(inspected.query()).equals(inspected.view().definition().columnNames());
     }
 
     /**
@@ -77,7 +78,8 @@ public final class OutputColumns
             Type actual = types.get(positions.get(index));
             Type declared = declaredTypes.get(index);
             String problem = "its column %s is %s, and its query now gives %s".formatted(names.get(index), declared.getDisplayName(), actual.getDisplayName());
-            values.add(new ColumnFit(message(verb, view, problem)).sql("q" + positions.get(index), actual, declared).orElseThrow(() -> mismatch(verb, view, problem)));
+            ColumnFit fit = new ColumnFit(message(verb, view, problem));
+            values.add(fit.sql("q" + positions.get(index), actual, declared).orElseThrow(() -> mismatch(verb, view, problem)));
         }
         return values.build();
     }

@@ -72,9 +72,14 @@ public final class QueryInspector
             case Outcome.Possible(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new).orElseGet(() -> Maintenance.of(plan));
         };
         if (analyzed.sources().stream().anyMatch(source -> source.columns().contains(Inputs.SIGN))) {
-            maintenance = new Outcome.Blocked<>(new Reason(ReasonCode.UNSUPPORTED_CONSTRUCT, "The query reads a column named %s, which is reserved".formatted(Inputs.SIGN), "Rename the column"));
+            maintenance = new Outcome.Blocked<>(new Reason(
+                    ReasonCode.UNSUPPORTED_CONSTRUCT,
+                    "The query reads a column named %s, which is reserved".formatted(Inputs.SIGN),
+                    "Rename the column"));
         }
-        if (maintenance instanceof Outcome.Possible(Maintenance rules) && sources.stream().anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW || !catalog.contains(source.qualifiedName()))) {
+        boolean readsIndirectly = sources.stream()
+                .anyMatch(source -> source.kind() == SourceState.Kind.LOGICAL_VIEW || !catalog.contains(source.qualifiedName()));
+        if (readsIndirectly && maintenance instanceof Outcome.Possible(Maintenance rules)) {
             maintenance = checkDirectAccess(session, catalog, query, rules);
         }
         return new InspectedQuery(analyzed, List.copyOf(sources), analyzed.volatility().or(() -> opaqueSource), maintenance);
@@ -122,7 +127,8 @@ public final class QueryInspector
             case STORED_VIEW -> catalog.find(session, table).map(view -> SourceState.ofStoredView(name, view.usable()));
             case INLINED_VIEW -> catalog.find(session, table).map(view -> SourceState.ofInlinedView(name, view.usable()));
         };
-        return state.flatMap(found -> catalog.contains(name) ? Optional.of(found) : aliases.confirm(session, catalog, found)).orElseGet(() -> SourceState.untracked(name));
+        return state.flatMap(found -> catalog.contains(name) ? Optional.of(found) : aliases.confirm(session, catalog, found))
+                .orElseGet(() -> SourceState.untracked(name));
     }
 
     private Optional<Reason> whyUntracked(ViewCatalog catalog, AnalyzedQuery.Source source, SourceState state)
@@ -133,7 +139,8 @@ public final class QueryInspector
         if (aliases.contains(source.name()) && !source.versioned()) {
             return Optional.of(new Reason(
                     ReasonCode.FOREIGN_SOURCE,
-                    "Source %s is not the same table or logical view as that of catalog %s, so its changes cannot be tracked".formatted(source.name(), catalog.name()),
+                    "Source %s is not the same table or logical view as that of catalog %s, so its changes cannot be tracked"
+                            .formatted(source.name(), catalog.name()),
                     "Name materialized views through this catalog, and list in mv.catalog-aliases only catalogs that hold the same tables"));
         }
         if (!catalog.contains(source.name()) && !source.versioned()) {

@@ -27,7 +27,12 @@ public final class RefreshSessionProperties
                 enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
                 booleanProperty(PASSES_ENABLED, "Speed up incremental plans. Off, the plain rules give the same rows", true, true),
                 Accelerators.ENABLED,
-                longProperty(SMALL_VIEW_ROWS, "An incremental refresh writes an aggregate view with fewer rows as one new file. A query merges a stale view of a hundred times that in one pass", 5000L, false));
+                longProperty(
+                        SMALL_VIEW_ROWS,
+                        "An incremental refresh writes an aggregate view with fewer rows as one new file. " +
+                                "A query merges a stale view of a hundred times that in one pass",
+                        5000L,
+                        false));
     }
 
     public static Optional<RefreshPolicy> refreshPolicy(ConnectorSession session)

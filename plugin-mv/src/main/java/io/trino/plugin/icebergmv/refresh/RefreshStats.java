@@ -28,7 +28,8 @@ public final class RefreshStats
         Technique technique = refresh.technique().orElseThrow();
         succeeded.add(technique);
         if (technique != Technique.NO_OP) {
-            (technique == Technique.FULL_RECOMPUTE ? fullTime : incrementalTime).add(Math.max(0, refresh.endMillis().orElseThrow() - refresh.startMillis()), MILLISECONDS);
+            TimeStat time = technique == Technique.FULL_RECOMPUTE ? fullTime : incrementalTime;
+            time.add(Math.max(0, refresh.endMillis().orElseThrow() - refresh.startMillis()), MILLISECONDS);
         }
     }
 

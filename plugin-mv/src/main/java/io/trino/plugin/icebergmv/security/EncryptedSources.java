@@ -85,13 +85,16 @@ public final class EncryptedSources
         if (properties.containsKey(ENCRYPTION_TABLE_KEY)) {
             throw new TrinoException(
                     MATERIALIZED_VIEW_SOURCE_ENCRYPTED,
-                    "Source %s is encrypted by Iceberg. Trino cannot write encrypted tables, so a materialized view would store its rows in the clear".formatted(name));
+                    "Source %s is encrypted by Iceberg. Trino cannot write encrypted tables, so a materialized view would store its rows in the clear"
+                            .formatted(name));
         }
     }
 
     private void checkBeneath(ConnectorSession session, CatalogSchemaTableName view, Set<CatalogSchemaTableName> seenViews)
     {
-        if (!catalog.contains(view) || !seenViews.add(view) || !(catalog.find(session, view.getSchemaTableName()).orElse(null) instanceof MaterializedView found)) {
+        if (!catalog.contains(view)
+                || !seenViews.add(view)
+                || !(catalog.find(session, view.getSchemaTableName()).orElse(null) instanceof MaterializedView found)) {
             return;
         }
         for (SourceState source : found.state().map(RefreshState::sources).orElse(List.of())) {

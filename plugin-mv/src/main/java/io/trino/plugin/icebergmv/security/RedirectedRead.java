@@ -45,6 +45,8 @@ public record RedirectedRead(ConnectorSession session, ViewCatalog catalog, Sche
 
     private TrinoException refusal(String condition)
     {
-        return new TrinoException(NOT_SUPPORTED, "Materialized view %s cannot be read through another catalog %s. Name it as %s".formatted(name, condition, catalog.qualified(name)));
+        return new TrinoException(
+                NOT_SUPPORTED,
+                "Materialized view %s cannot be read through another catalog %s. Name it as %s".formatted(name, condition, catalog.qualified(name)));
     }
 }

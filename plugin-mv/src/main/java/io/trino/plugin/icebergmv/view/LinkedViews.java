@@ -14,7 +14,8 @@ import java.util.Optional;
 public final class LinkedViews
 {
     private static final String UNCERTAINTY = "The view is reached through a resource link, so its sources cannot be checked";
-    private static final String SQL = "SELECT fail(%s) AS definition".formatted(Sql.literal("This view is reached through a resource link, and its query is not run here."));
+    private static final String SQL = "SELECT fail(%s) AS definition"
+            .formatted(Sql.literal("This view is reached through a resource link, and its query is not run here."));
 
     private LinkedViews() {}
 
@@ -23,7 +24,12 @@ public final class LinkedViews
         if (!(target instanceof MaterializedView view)) {
             return target;
         }
-        return new MaterializedView(view.name(), view.table(), withoutQuery(view.definition()), view.state().map(LinkedViews::withoutSources), view.stateError());
+        return new MaterializedView(
+                view.name(),
+                view.table(),
+                withoutQuery(view.definition()),
+                view.state().map(LinkedViews::withoutSources),
+                view.stateError());
     }
 
     private static ViewDefinition withoutQuery(ViewDefinition view)
@@ -49,7 +55,12 @@ public final class LinkedViews
     private static RefreshState withoutSources(RefreshState state)
     {
         RefreshState.Context known = state.context();
-        RefreshState.Context context = new RefreshState.Context(Map.of(), known.sessionValues(), Optional.of(UNCERTAINTY), known.restricted(), known.expectations());
+        RefreshState.Context context = new RefreshState.Context(
+                Map.of(),
+                known.sessionValues(),
+                Optional.of(UNCERTAINTY),
+                known.restricted(),
+                known.expectations());
         return new RefreshState(state.formatVersion(), state.viewVersionId(), state.start(), List.of(), context, state.contents());
     }
 }

@@ -143,7 +143,8 @@ public record RefreshState(
      * What the refresh stored.
      *
      * @param rowCount of the rows that readers see
-     * @param needsOwnFiles whether a timestamp is outside UTC, or the rows hold a value that another engine's compaction would alter or partitions would misplace
+     * @param needsOwnFiles whether a timestamp is outside UTC, or the rows hold a value that another engine's compaction would alter or partitions
+     * would misplace
      * @param signatures of each store by name; none if the rows cannot be merged into
      * @param snapshotIds of each private store that has had rows
      */

@@ -65,7 +65,8 @@ public record SourceState(
 
     public static SourceState ofStoredView(CatalogSchemaTableName name, MaterializedView view)
     {
-        return withoutColumns(Kind.STORED_VIEW, name, Optional.of(view.table().uuid()), Optional.of(versionOf(view))).withSnapshotId(view.refreshedSnapshotId());
+        return withoutColumns(Kind.STORED_VIEW, name, Optional.of(view.table().uuid()), Optional.of(versionOf(view)))
+                .withSnapshotId(view.refreshedSnapshotId());
     }
 
     public static SourceState ofInlinedView(CatalogSchemaTableName name, MaterializedView view)

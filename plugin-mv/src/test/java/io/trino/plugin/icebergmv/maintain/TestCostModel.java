@@ -22,13 +22,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 final class TestCostModel
 {
     private static final Work FULL = new Work(8_000_000, 0, 0);
-    private static final Work MOSTLY_SIFTING = new Work(10_000_000, 7_000_000, 0);
+    private static final Work MOSTLY_SEARCHING = new Work(10_000_000, 7_000_000, 0);
 
     @Test
-    void testSiftingIsCheapOnlyBesideDearOperators()
+    void testSearchingIsCheapOnlyBesideExpensiveOperators()
     {
-        assertThat(prefersIncremental(MOSTLY_SIFTING, past(FULL_RECOMPUTE, 4000))).isTrue();
-        assertThat(prefersIncremental(MOSTLY_SIFTING, past(FULL_RECOMPUTE, 800))).isFalse();
+        assertThat(prefersIncremental(MOSTLY_SEARCHING, past(FULL_RECOMPUTE, 4000))).isTrue();
+        assertThat(prefersIncremental(MOSTLY_SEARCHING, past(FULL_RECOMPUTE, 800))).isFalse();
         assertThat(prefersIncremental(new Work(10_000_000, 0, 0), past(FULL_RECOMPUTE, 4000))).isFalse();
     }
 
@@ -37,9 +37,9 @@ final class TestCostModel
     {
         RefreshRecord full = past(FULL_RECOMPUTE, 4000);
         RefreshRecord slightlySlower = past(GROUP_AGGREGATE, 4400);
-        assertThat(prefersIncremental(MOSTLY_SIFTING, full, slightlySlower, full)).isTrue();
-        assertThat(prefersIncremental(MOSTLY_SIFTING, full, slightlySlower, full, slightlySlower)).isFalse();
-        assertThat(prefersIncremental(MOSTLY_SIFTING, full, past(GROUP_AGGREGATE, 6000), full)).isFalse();
+        assertThat(prefersIncremental(MOSTLY_SEARCHING, full, slightlySlower, full)).isTrue();
+        assertThat(prefersIncremental(MOSTLY_SEARCHING, full, slightlySlower, full, slightlySlower)).isFalse();
+        assertThat(prefersIncremental(MOSTLY_SEARCHING, full, past(GROUP_AGGREGATE, 6000), full)).isFalse();
     }
 
     private static boolean prefersIncremental(Work incremental, RefreshRecord... refreshes)
@@ -64,7 +64,7 @@ final class TestCostModel
                 OptionalLong.empty(),
                 OptionalLong.empty(),
                 Optional.of(new Estimate(FULL.total(), 0)),
-                Optional.of(new Estimate(MOSTLY_SIFTING.total(), 0)),
+                Optional.of(new Estimate(MOSTLY_SEARCHING.total(), 0)),
                 Map.of());
     }
 }

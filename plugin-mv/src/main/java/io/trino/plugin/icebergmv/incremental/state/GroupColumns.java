@@ -76,7 +76,8 @@ final class GroupColumns
                 undeclared.add(column);
             }
         }
-        this.writeColumns = WriteColumns.withHiddenRows(Relation.concat(Relation.concat(declared, undeclared), ranksGroups ? ImmutableList.of(TRUE) : ImmutableList.of()));
+        List<Scalar> values = Relation.concat(declared, undeclared);
+        this.writeColumns = WriteColumns.withHiddenRows(Relation.concat(values, ranksGroups ? ImmutableList.of(TRUE) : ImmutableList.of()));
     }
 
     WriteColumns writeColumns()
@@ -163,7 +164,9 @@ final class GroupColumns
                 .map(accumulator -> position(accumulator.column()))
                 .forEach(i -> differences.add(not(Equality.notDistinct(stored.get(i), presented.get(i)))));
         if (ranksGroups) {
-            IntStream.range(0, stored.size()).filter(i -> !positions.containsValue(i)).forEach(i -> differences.add(mayDiffer(stored.get(i), presented.get(i))));
+            IntStream.range(0, stored.size())
+                    .filter(i -> !positions.containsValue(i))
+                    .forEach(i -> differences.add(mayDiffer(stored.get(i), presented.get(i))));
         }
         return or(differences);
     }

@@ -68,7 +68,8 @@ import static java.util.Objects.requireNonNull;
 public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupColumns groups, boolean merges, Ungrouping.Effect ungrouping)
         implements Strategy
 {
-    private static final String FLOAT_ADVICE = "A sum or average of floating-point numbers is recomputed for each group that loses a row. Cast the values to decimal to avoid that";
+    private static final String FLOAT_ADVICE = "A sum or average of floating-point numbers is recomputed for each group that loses a row. " +
+            "Cast the values to decimal to avoid that";
     private static final Column EXISTS = new Column(BOOLEAN);
     private static final Column LOST = new Column(BOOLEAN);
 
@@ -101,7 +102,9 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         boolean recomputable = top.spansRows() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
         // Nothing would tell whether a group with a sketch has changed
         boolean storable = groups.writeColumns().types().stream().allMatch(Type::isComparable);
-        return storable && (mergeable.isPresent() || recomputable) ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouping)) : Optional.empty();
+        return storable && (mergeable.isPresent() || recomputable)
+                ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouping))
+                : Optional.empty();
     }
 
     @Override
@@ -122,7 +125,9 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         if (top.hasOnlyPartitionedWindows()) {
             return Technique.WINDOW_FUNCTION;
         }
-        return merges && state.accumulators().stream().noneMatch(accumulator -> accumulator.call().distinct()) ? Technique.GROUP_AGGREGATE : Technique.GENERIC_AGGREGATE;
+        return merges && state.accumulators().stream().noneMatch(accumulator -> accumulator.call().distinct())
+                ? Technique.GROUP_AGGREGATE
+                : Technique.GENERIC_AGGREGATE;
     }
 
     @Override
@@ -131,7 +136,9 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         return new StateSignature(
                 ungrouping == Ungrouping.Effect.NONE ? StateSignature.Kind.GROUPS : StateSignature.Kind.UNGROUPED_ROWS,
                 Lists.transform(aggregate.keys(), groups::position),
-                Lists.transform(state.accumulators(), accumulator -> new StateSignature.Slot(accumulator.kind().name(), groups.position(accumulator.column()))));
+                state.accumulators().stream()
+                        .map(accumulator -> new StateSignature.Slot(accumulator.kind().name(), groups.position(accumulator.column())))
+                        .toList());
     }
 
     @Override
@@ -155,7 +162,8 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         NewGroups next = merges ? merge(derivation, stored, restates) : replaceTouched(derivation, stored);
         Presented presented = groups.present(next.rows(), EXISTS);
         Scalar differs = groups.differs(next.compared(), stored.values(), presented.values());
-        return new Plan(restates ? restate(presented, stored, differs) : patch(presented, stored, differs), restates, technique(), next.recomputed(), next.advice());
+        Relation writes = restates ? restate(presented, stored, differs) : patch(presented, stored, differs);
+        return new Plan(writes, restates, technique(), next.recomputed(), next.advice());
     }
 
     /**
@@ -257,7 +265,8 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     private Relation withRecomputed(Relation pairs, Relation recomputed, StoreScan stored)
     {
         Relation fresh = Project.adding(Project.addingNulls(recomputed, stored.rows().columns()), ImmutableMap.of(EXISTS, TRUE));
-        return UnionAll.of(ImmutableList.of(pairs, fresh), Relation.concat(Relation.concat(groups.stateColumns(), stored.rows().columns()), ImmutableList.of(EXISTS)));
+        List<Column> columns = Relation.concat(Relation.concat(groups.stateColumns(), stored.rows().columns()), ImmutableList.of(EXISTS));
+        return UnionAll.of(ImmutableList.of(pairs, fresh), columns);
     }
 
     private Relation restate(Presented presented, StoreScan stored, Scalar differs)
@@ -289,7 +298,9 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         Map<Column, Scalar> narrowed = new LinkedHashMap<>();
         for (Accumulator accumulator : state.accumulators()) {
             Call call = accumulator.call();
-            if (ungrouping == Ungrouping.Effect.REORDERS_BIGINTS && accumulator.kind() == Accumulator.Kind.EXACT_SUM && accumulator.column().type().equals(BIGINT)) {
+            if (ungrouping == Ungrouping.Effect.REORDERS_BIGINTS
+                    && accumulator.kind() == Accumulator.Kind.EXACT_SUM
+                    && accumulator.column().type().equals(BIGINT)) {
                 // A sum of decimals fails only if its total does not fit
                 Scalar wide = cast(call.arguments().getFirst(), createDecimalType(19));
                 Column sum = new Column(AggregateTraits.sumType(wide.type()));

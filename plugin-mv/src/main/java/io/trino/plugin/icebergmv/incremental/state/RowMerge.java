@@ -79,7 +79,13 @@ record RowMerge(Relation query, WriteColumns writeColumns, Technique technique)
         Scalar removed = sql(BOOLEAN, "(? < 0)", total);
         Relation changes = Project.adding(delta.totals(total), ImmutableMap.of(id, sql(id.type(), "uuid()")));
         StoreScan stored = derivation.inputs().stored();
-        Relation matches = KeyJoin.left(changes, Equality.identity(query.columns()), stored.rows(), Equality.identity(stored.values()), stored.rowId(), removed);
+        Relation matches = KeyJoin.left(
+                changes,
+                Equality.identity(query.columns()),
+                stored.rows(),
+                Equality.identity(stored.values()),
+                stored.rowId(),
+                removed);
 
         // Of several stored rows that are the same, only as many go as the change removes
         Column place = new Column(BIGINT);

@@ -7,13 +7,14 @@ import io.trino.plugin.icebergmv.algebra.Pruning;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
 
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Supplier;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
@@ -24,14 +25,27 @@ public final class Strategies
 {
     private Strategies() {}
 
-    public static Strategy choose(Project query)
+    /**
+     * @param whyRecomputed the cause, if the strategy's technique is {@link Technique#GENERIC_AGGREGATE}
+     */
+    public record Choice(Strategy strategy, Supplier<Reason> whyRecomputed) {}
+
+    public static Choice choose(Project query)
     {
         Relation pruned = Pruning.prune(query, query.columns());
         Top top = Top.of(pruned);
-        Optional<Strategy> merge = top.core() instanceof Aggregate aggregate && !top.readsClock() ? GroupMerge.of(top, aggregate) : Optional.empty();
-        if (merge.isPresent()) {
-            return merge.get();
+        if (!(top.core() instanceof Aggregate aggregate)) {
+            return new Choice(withoutGroups(query, pruned, top), () -> RecomputedGroups.NESTED);
         }
+        if (top.readsClock()) {
+            return new Choice(withoutGroups(query, pruned, top), () -> RecomputedGroups.CLOCK);
+        }
+        Strategy strategy = GroupMerge.of(top, aggregate).orElseGet(() -> withoutGroups(query, pruned, top));
+        return new Choice(strategy, () -> RecomputedGroups.byCalls(aggregate));
+    }
+
+    private static Strategy withoutGroups(Project query, Relation pruned, Top top)
+    {
         if (top.hasWindow() || top.core() instanceof Aggregate) {
             return SliceRecompute.of(query, Rule.of(query.input()).sliceKeys(), top.hasWindow() ? Technique.WINDOW_FUNCTION : Technique.GENERIC_AGGREGATE);
         }
@@ -57,6 +71,8 @@ public final class Strategies
         if (nodes.stream().anyMatch(Window.class::isInstance)) {
             return Technique.WINDOW_FUNCTION;
         }
-        return nodes.stream().anyMatch(node -> node instanceof Aggregate aggregate && !aggregate.calls().isEmpty()) ? Technique.GENERIC_AGGREGATE : Technique.ROW_BASED;
+        return nodes.stream().anyMatch(node -> node instanceof Aggregate aggregate && !aggregate.calls().isEmpty())
+                ? Technique.GENERIC_AGGREGATE
+                : Technique.ROW_BASED;
     }
 }

@@ -52,7 +52,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Stages one attempt at a refresh's commit: every store, the state and history together.
  */
-public final class RefreshCommit
+final class RefreshCommit
 {
     private final ConnectorSession session;
     private final RefreshPlan plan;
@@ -61,7 +61,7 @@ public final class RefreshCommit
     private final DeletionVectorWriter deletionVectorWriter;
     private final List<String> unusedFiles = new ArrayList<>();
 
-    public RefreshCommit(ConnectorSession session, RefreshPlan plan, WriteResult written, StagedTable staged, DeletionVectorWriter deletionVectorWriter)
+    RefreshCommit(ConnectorSession session, RefreshPlan plan, WriteResult written, StagedTable staged, DeletionVectorWriter deletionVectorWriter)
     {
         this.session = session;
         this.plan = plan;
@@ -73,7 +73,7 @@ public final class RefreshCommit
     /**
      * @return how many visible rows the view has afterwards
      */
-    public long stage()
+    long stage()
     {
         MaterializedView now = staged.view();
         checkStillAsPlanned(now);
@@ -88,7 +88,7 @@ public final class RefreshCommit
     /**
      * Files that were written and that the commit does without.
      */
-    public List<String> unusedFiles()
+    List<String> unusedFiles()
     {
         return unusedFiles;
     }
@@ -212,7 +212,8 @@ public final class RefreshCommit
         for (LiveFile live : patch.files()) {
             String location = live.file().location();
             List<CommitTaskData> newDeletes = deletes.get(location);
-            long left = removed.contains(location) ? 0 : (redeleted.contains(location) ? live.file().recordCount() : live.liveRows()) - WrittenFiles.rows(newDeletes);
+            long before = redeleted.contains(location) ? live.file().recordCount() : live.liveRows();
+            long left = removed.contains(location) ? 0 : before - WrittenFiles.rows(newDeletes);
             if (left < 0) {
                 throw new TrinoException(GENERIC_INTERNAL_ERROR, "More rows were deleted from %s than it has".formatted(location));
             }
@@ -236,7 +237,12 @@ public final class RefreshCommit
             }
         }
         if (!vectors.isEmpty()) {
-            deletionVectorWriter.writeDeletionVectors(session, staged.table(), Handles.of(plan.view().name(), table, snapshotId, table.schema()), vectors, delta);
+            deletionVectorWriter.writeDeletionVectors(
+                    session,
+                    staged.table(),
+                    Handles.of(plan.view().name(), table, snapshotId, table.schema()),
+                    vectors,
+                    delta);
         }
         // Nothing lies between the snapshot and this commit, so there is no older history for Iceberg to search for conflicts
         snapshotId.ifPresent(delta::validateFromSnapshot);
@@ -278,7 +284,8 @@ public final class RefreshCommit
     {
         update.set(STATE_SUMMARY_KEY, plan.state().withContents(contents).toJson());
         commit(update);
-        staged.update(table -> TableMetadata.buildFrom(table).setRef(REFRESH_TAG, SnapshotRef.tagBuilder(table.currentSnapshot().snapshotId()).build()).build());
+        SnapshotRef tag = SnapshotRef.tagBuilder(staged.current().currentSnapshot().snapshotId()).build();
+        staged.update(table -> TableMetadata.buildFrom(table).setRef(REFRESH_TAG, tag).build());
     }
 
     private void commit(SnapshotUpdate<?> update)

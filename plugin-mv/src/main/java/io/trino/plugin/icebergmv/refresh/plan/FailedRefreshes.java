@@ -108,7 +108,9 @@ public record FailedRefreshes(RefreshHistory history)
 
     private static boolean isOwnFault(RefreshRecord failure)
     {
-        return failure.technique().filter(technique -> technique != Technique.NO_OP).isPresent() && engineError(failure).isPresent() && !DATA_ERRORS.contains(code(failure));
+        return failure.technique().filter(technique -> technique != Technique.NO_OP).isPresent()
+                && engineError(failure).isPresent()
+                && !DATA_ERRORS.contains(code(failure));
     }
 
     // Once, it can be the storage or the data that is at fault. Twice, it is more likely a file, a row or a rule that only this way needs
@@ -126,7 +128,8 @@ public record FailedRefreshes(RefreshHistory history)
 
     private static Optional<StandardErrorCode> engineError(RefreshRecord refresh)
     {
-        return Enums.getIfPresent(StandardErrorCode.class, code(refresh)).toJavaUtil().filter(error -> !refresh.hasSucceeded() && !OUTSIDE_CAUSES.contains(error));
+        return Enums.getIfPresent(StandardErrorCode.class, code(refresh)).toJavaUtil()
+                .filter(error -> !refresh.hasSucceeded() && !OUTSIDE_CAUSES.contains(error));
     }
 
     private static String code(RefreshRecord refresh)

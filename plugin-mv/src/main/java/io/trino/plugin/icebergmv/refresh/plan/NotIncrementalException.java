@@ -16,8 +16,11 @@ public final class NotIncrementalException
 
     NotIncrementalException(SchemaTableName view, Reason reason)
     {
-        super(MATERIALIZED_VIEW_NOT_INCREMENTAL, "Materialized view %s cannot be refreshed incrementally (%s): %s. Its refresh_policy is INCREMENTAL_STRICT; to recompute it once, set the session's refresh_policy to 'FULL'"
-                .formatted(view, reason.code(), reason.message()));
+        super(
+                MATERIALIZED_VIEW_NOT_INCREMENTAL,
+                ("Materialized view %s cannot be refreshed incrementally (%s): %s. " +
+                        "Its refresh_policy is INCREMENTAL_STRICT; to recompute it once, set the session's refresh_policy to 'FULL'")
+                        .formatted(view, reason.code(), reason.message()));
         this.reasonCode = reason.code().name();
     }
 

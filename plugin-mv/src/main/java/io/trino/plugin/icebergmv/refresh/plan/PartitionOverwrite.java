@@ -52,7 +52,11 @@ import static java.util.stream.Collectors.joining;
 public record PartitionOverwrite(int position, String condition, StoredRows replaced)
 {
     private static final int MAX_PARTITIONS = 200;
-    private static final Map<String, ChronoUnit> TIME_UNITS = Map.of("year", ChronoUnit.YEARS, "month", ChronoUnit.MONTHS, "day", ChronoUnit.DAYS, "hour", ChronoUnit.HOURS);
+    private static final Map<String, ChronoUnit> TIME_UNITS = Map.of(
+            "year", ChronoUnit.YEARS,
+            "month", ChronoUnit.MONTHS,
+            "day", ChronoUnit.DAYS,
+            "hour", ChronoUnit.HOURS);
     private static final LocalDateTime EPOCH = LocalDateTime.ofEpochSecond(0, 0, ZoneOffset.UTC);
 
     static Optional<PartitionOverwrite> of(InspectedView inspected, Increment increment, Backlog.Rows backlog, TypeManager typeManager)
@@ -69,7 +73,9 @@ public record PartitionOverwrite(int position, String condition, StoredRows repl
             PartitionField field = spec.fields().get(position);
             NestedField column = view.table().schema().findField(field.sourceId());
             int index = view.table().schema().columns().indexOf(column);
-            if (index < 0 || !canName(field, column.type()) || !stored.fields().columns().get(index).codec(typeManager.getTypeOperators()).encoder().keepsBlocks()) {
+            if (index < 0
+                    || !canName(field, column.type())
+                    || !stored.fields().columns().get(index).codec(typeManager.getTypeOperators()).encoder().keepsBlocks()) {
                 continue;
             }
             Optional<Set<Optional<Object>>> touched = touched(inspected, backlog, increment.rules().sourcesPartitionedBy(index), field, column.type());
@@ -117,7 +123,9 @@ public record PartitionOverwrite(int position, String condition, StoredRows repl
         Set<Optional<Object>> values = new LinkedHashSet<>();
         for (Entry<CatalogSchemaTableName, Backlog.SourceChange> source : backlog.changes().entrySet()) {
             BaseTable table = inspected.table(source.getKey().getSchemaTableName());
-            NestedField column = sourceColumns.containsKey(source.getKey()) ? table.schema().asStruct().caseInsensitiveField(sourceColumns.get(source.getKey())) : null;
+            NestedField column = sourceColumns.containsKey(source.getKey())
+                    ? table.schema().asStruct().caseInsensitiveField(sourceColumns.get(source.getKey()))
+                    : null;
             if (column == null || !column.type().equals(type)) {
                 return Optional.empty();
             }

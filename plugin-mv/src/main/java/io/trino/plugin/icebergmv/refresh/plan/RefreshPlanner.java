@@ -94,14 +94,21 @@ public final class RefreshPlanner
             case Backlog.Break _ when query.isRestricted() && view.intactState().filter(state -> !state.context().restricted()).isPresent() ->
                     recompute(policy, query.whyNotIncremental().orElseThrow(), Optional.empty());
             case Backlog.Break(Reason reason) -> recompute(policy, reason, Optional.empty());
-            case Backlog.Rows backlog when backlog.changes().isEmpty() && query.uncertainty().isEmpty() && backlog.state().context().uncertainty().isEmpty() -> keep(backlog.state());
-            case Backlog.Rows _ when policy == RefreshPolicy.FULL -> recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"), Optional.empty());
-            case Backlog.Rows _ when !isIncrementalRefreshEnabled(session) -> recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"), Optional.empty());
+            case Backlog.Rows backlog when isUpToDate(backlog) -> keep(backlog.state());
+            case Backlog.Rows _ when policy == RefreshPolicy.FULL ->
+                    recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"), Optional.empty());
+            case Backlog.Rows _ when !isIncrementalRefreshEnabled(session) ->
+                    recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"), Optional.empty());
             case Backlog.Rows backlog -> switch (increments.of(inspected, backlog, Purpose.REFRESH)) {
                 case Outcome.Blocked(Reason reason) -> recompute(policy, reason, Optional.empty());
                 case Outcome.Possible(Increment increment) -> cheapest(failures.isFullTooLarge() ? RefreshPolicy.INCREMENTAL : policy, backlog, increment);
             };
         };
+    }
+
+    private boolean isUpToDate(Backlog.Rows backlog)
+    {
+        return backlog.changes().isEmpty() && query.uncertainty().isEmpty() && backlog.state().context().uncertainty().isEmpty();
     }
 
     private RefreshPlan cheapest(RefreshPolicy policy, Backlog.Rows backlog, Increment increment)
@@ -116,7 +123,10 @@ public final class RefreshPlanner
 
         Estimate estimate = CostModel.incrementalEstimate(overwriteWork.orElse(increment.work()), fullEstimate, history);
         if (policy == RefreshPolicy.AUTO && estimate.millis() >= fullEstimate.millis()) {
-            Reason reason = FULL_IS_CHEAPER.because("A full refresh is estimated at %s ms, and an incremental one at %s ms", fullEstimate.millis(), estimate.millis());
+            Reason reason = FULL_IS_CHEAPER.because(
+                    "A full refresh is estimated at %s ms, and an incremental one at %s ms",
+                    fullEstimate.millis(),
+                    estimate.millis());
             return recompute(policy, reason, Optional.of(estimate));
         }
         if (overwriteWork.isPresent()) {
@@ -186,7 +196,12 @@ public final class RefreshPlanner
     {
         Program program = Expectations.check(overwrite.restrict(increment.rules().recompute(increment.inputs()::current)), view.definition());
         FilePatch rows = new FilePatch(increment.rows().files(), overwrite.replaced().files(), List.of());
-        RefreshRecord record = started.planned(Technique.PARTITION_OVERWRITE, Optional.empty(), Optional.empty(), Optional.of(fullEstimate), Optional.of(estimate));
+        RefreshRecord record = started.planned(
+                Technique.PARTITION_OVERWRITE,
+                Optional.empty(),
+                Optional.empty(),
+                Optional.of(fullEstimate),
+                Optional.of(estimate));
         return incremental(increment, record, program, new RefreshPlan.Patch(Map.of(Store.ROWS, rows)));
     }
 

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh.run;
 import com.google.inject.Inject;
 import io.airlift.slice.Slice;
 import io.trino.filesystem.Locations;
+import io.trino.plugin.iceberg.ColumnIdentity;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
@@ -83,7 +84,8 @@ public final class RefreshMetadata
         List<ColumnMetadata> columns = visibleFields(plan).columns().stream()
                 // S3 Tables takes no statistics files
                 .filter(_ -> !Locations.isS3Tables(plan.table().location()))
-                .filter(column -> plan.effect() instanceof RefreshPlan.ReplaceAll && column.form() == FileColumn.Form.FOR_READERS && targetType(column).equals(column.field().getType()))
+                .filter(_ -> plan.effect() instanceof RefreshPlan.ReplaceAll)
+                .filter(column -> column.form() == FileColumn.Form.FOR_READERS && targetType(column).equals(column.field().getType()))
                 .map(column -> new ColumnMetadata(column.name(), targetType(column)))
                 .collect(toImmutableList());
         return Optional.of(new ConnectorTableMetadata(plan.view().name(), columns));
@@ -116,7 +118,10 @@ public final class RefreshMetadata
         IntStream.range(0, plan.view().definition().settings().expectations().size()).forEach(index -> types.put(prefix + "violation_" + index, BOOLEAN));
 
         Map<String, ColumnHandle> columns = new LinkedHashMap<>();
-        types.forEach((name, type) -> columns.put(name, IcebergColumnHandle.optional(primitiveColumnIdentity(columns.size() + 1, name)).columnType(type).build()));
+        types.forEach((name, type) -> {
+            ColumnIdentity identity = primitiveColumnIdentity(columns.size() + 1, name);
+            columns.put(name, IcebergColumnHandle.optional(identity).columnType(type).build());
+        });
         return columns;
     }
 
@@ -134,7 +139,9 @@ public final class RefreshMetadata
                 .map(column -> column.getBaseColumnIdentity().getId())
                 .collect(toImmutableSet());
         // The engine would compute partitions from values that the writer has yet to convert
-        if (visibleFields(plan).columns().stream().anyMatch(column -> partitionedBy.contains(column.field().getId()) && !targetType(column).equals(column.field().getType()))) {
+        boolean isConverted = visibleFields(plan).columns().stream()
+                .anyMatch(column -> partitionedBy.contains(column.field().getId()) && !targetType(column).equals(column.field().getType()));
+        if (isConverted) {
             return Optional.empty();
         }
         return tables.getInsertLayout(session, Handles.of(plan.view().name(), plan.table(), OptionalLong.empty(), plan.table().schema()));
@@ -162,7 +169,10 @@ public final class RefreshMetadata
             RefreshType refreshType)
     {
         RefreshPlan plan = runs.plan(session);
-        verify(!plan.query().usesTokens() || (!hasForeignSources && sources.stream().allMatch(Handles::isPinned)), "The refresh of %s reads a table that its plan did not pin", plan.view().name());
+        verify(
+                !plan.query().usesTokens() || (!hasForeignSources && sources.stream().allMatch(Handles::isPinned)),
+                "The refresh of %s reads a table that its plan did not pin",
+                plan.view().name());
         return RefreshWriteHandle.of(plan, typeManager);
     }
 
@@ -193,7 +203,8 @@ public final class RefreshMetadata
     private Type targetType(FileColumn column)
     {
         boolean castsFreely = switch (column.type()) {
-            case VarcharType _, TimeType _, TimestampType _, TimestampWithTimeZoneType _ -> column.codec(typeManager.getTypeOperators()).encoder().keepsBlocks();
+            case VarcharType _, TimeType _, TimestampType _, TimestampWithTimeZoneType _ ->
+                    column.codec(typeManager.getTypeOperators()).encoder().keepsBlocks();
             default -> false;
         };
         return castsFreely ? column.field().getType() : column.type();

@@ -7,8 +7,9 @@ import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.refresh.RefreshStats;
 import io.trino.plugin.icebergmv.refresh.commit.AbandonedFiles;
 import io.trino.plugin.icebergmv.refresh.commit.AbandonedFilesConfig;
-import io.trino.plugin.icebergmv.refresh.commit.DistinctCounts;
+import io.trino.plugin.icebergmv.refresh.commit.RefreshCommitter;
 import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
+import io.trino.plugin.icebergmv.refresh.commit.ViewStatistics;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlans;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
 
@@ -29,12 +30,13 @@ public final class RefreshModule
         binder.bind(RefreshStats.class).in(SINGLETON);
         binder.bind(RefreshTickets.class).in(SINGLETON);
         binder.bind(RefreshTurns.class).in(SINGLETON);
-        binder.bind(RefreshServices.class).in(SINGLETON);
         configBinder(binder).bindConfig(AbandonedFilesConfig.class);
         binder.bind(AbandonedFiles.class).in(SINGLETON);
+        binder.bind(RefreshCommitter.class).in(SINGLETON);
         binder.bind(Upkeep.class).in(SINGLETON);
-        binder.bind(DistinctCounts.class).in(SINGLETON);
+        binder.bind(ViewStatistics.class).in(SINGLETON);
         binder.bind(RefreshPlans.class).in(TRANSACTION);
+        binder.bind(RefreshRun.Factory.class).in(TRANSACTION);
         binder.bind(RefreshRuns.class).in(TRANSACTION);
         binder.bind(RefreshMetadata.class).in(TRANSACTION);
         jsonCodecBinder(binder).bindJsonCodec(WriteResult.class);

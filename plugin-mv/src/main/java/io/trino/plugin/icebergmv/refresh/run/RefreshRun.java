@@ -1,36 +1,32 @@
 package io.trino.plugin.icebergmv.refresh.run;
 
-import com.google.common.base.Throwables;
+import com.google.inject.Inject;
+import io.airlift.json.JsonCodec;
 import io.airlift.slice.Slice;
-import io.trino.plugin.iceberg.IcebergErrorCode;
-import io.trino.plugin.icebergmv.catalog.StagedTable;
-import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
-import io.trino.plugin.icebergmv.refresh.commit.RefreshCommit;
+import io.trino.plugin.icebergmv.refresh.commit.RefreshCommitter;
+import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
 import io.trino.plugin.icebergmv.refresh.plan.FailedRefreshes;
 import io.trino.plugin.icebergmv.refresh.plan.NotIncrementalException;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlans;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
 import io.trino.plugin.icebergmv.trino.Caller;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.MaterializedView;
-import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
-import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.statistics.ComputedStatistics;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.io.FileIO;
 
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkState;
@@ -43,9 +39,12 @@ import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
  */
 final class RefreshRun
 {
-    private static final int MAX_COMMIT_ATTEMPTS = 3;
-
-    private final RefreshServices services;
+    private final RefreshCommitter committer;
+    private final RefreshLog log;
+    private final RefreshTickets tickets;
+    private final Upkeep upkeep;
+    private final Engine engine;
+    private final JsonCodec<WriteResult> resultCodec;
     private final MaterializedView view;
     private final FileIO io;
 
@@ -58,18 +57,23 @@ final class RefreshRun
     /**
      * Plans the refresh. The engine has not yet checked the user's right to it, so a failure is kept for {@link #start}.
      */
-    RefreshRun(RefreshServices services, RefreshPlans plans, ConnectorSession session, MaterializedView view, FileIO io)
+    private RefreshRun(Factory factory, ConnectorSession session, MaterializedView view)
     {
-        this.services = services;
+        this.committer = factory.committer();
+        this.log = factory.log();
+        this.tickets = factory.tickets();
+        this.upkeep = factory.upkeep();
+        this.engine = factory.engine();
+        this.resultCodec = factory.resultCodec();
         this.view = view;
-        this.io = io;
-        Optional<RefreshRequest> request = services.tickets().request(session, view.name());
+        this.io = factory.catalog().table(session, view.name()).orElseThrow().io();
+        Optional<RefreshRequest> request = tickets.request(session, view.name());
         long startMillis = session.getStart().toEpochMilli();
         this.record = request.map(found -> found.toRecord(session.getQueryId(), session.getUser(), startMillis))
                 .orElseGet(() -> RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, startMillis));
         try {
             Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
-            plan = Optional.of(plans.plan(session, view, record, policy, new FailedRefreshes(services.log().historyOf(view))));
+            plan = Optional.of(factory.plans().plan(session, view, record, policy, new FailedRefreshes(log.historyOf(view))));
             record = plan.get().record();
         }
         catch (RuntimeException e) {
@@ -87,7 +91,7 @@ final class RefreshRun
         checkState(phase == Phase.PLANNED, "The refresh has ended");
         if (!Caller.isDryRun()) {
             phase = Phase.RUNNING;
-            services.log().started(session, view.name(), record);
+            log.started(session, view.name(), record);
         }
         if (failure.isPresent()) {
             throw failure.get();
@@ -103,30 +107,28 @@ final class RefreshRun
         // A cancelled query's files may be gone already
         checkState(phase == Phase.RUNNING || phase == Phase.IN_DOUBT, "The refresh has ended");
         List<Expectation> expectations = view.definition().settings().expectations();
-        WriteResult written = WriteResult.sum(fragments.stream().map(fragment -> services.resultCodec().fromJson(fragment.getInput())).toList(), expectations.size());
+        List<WriteResult> results = fragments.stream().map(fragment -> resultCodec.fromJson(fragment.getInput())).toList();
+        WriteResult written = WriteResult.sum(results, expectations.size());
         violations = IntStream.range(0, expectations.size()).boxed()
                 .collect(toImmutableMap(index -> expectations.get(index).text(), written.violations()::get, (first, _) -> first));
-        List<String> unusedFiles = new ArrayList<>();
-        MaterializedView committed;
+        RefreshCommitter.Committed committed;
         try {
             checkExpectations(expectations);
-            committed = commitUntilKnown(session, staged -> {
-                if (!hasSucceeded(RefreshHistory.of(staged.current()).find(record.queryId()))) {
+            committed = committer.commit(
+                    session,
+                    plan.orElseThrow(),
+                    new RefreshCommitter.Written(written, statistics, violations),
                     // This throws once whoever asked for the refresh has gone away
-                    services.tickets().request(session, view.name());
-                    List<String> unused = stage(session, written, statistics, staged);
-                    unusedFiles.clear();
-                    unusedFiles.addAll(unused);
-                }
-            });
+                    () -> tickets.request(session, view.name()),
+                    () -> phase = Phase.IN_DOUBT);
         }
         catch (RuntimeException e) {
             failure = Optional.of(e);
             throw e;
         }
         phase = Phase.COMMITTED;
-        services.log().ended(session, committed.history().find(record.queryId()).orElseThrow());
-        services.upkeep().afterCommit(session, committed, io, unusedFiles);
+        log.ended(session, committed.view().history().find(record.queryId()).orElseThrow());
+        upkeep.afterCommit(session, committed.view(), io, committed.unusedFiles());
     }
 
     /**
@@ -139,65 +141,19 @@ final class RefreshRun
         if (reached != Phase.RUNNING && reached != Phase.IN_DOUBT) {
             return;
         }
-        failure = failure.or(() -> services.engine().failure(session));
+        failure = failure.or(() -> engine.failure(session));
         RefreshRecord failed = record.failed(
                 failure.map(RefreshRun::codeOf).orElse(QUERY_FAILED),
                 failure.map(RefreshLog::messageOf).orElse("The query failed or was cancelled. Its error is in Trino's record of the query"),
                 violations);
         // A second task's failure can answer the client before the line is committed
-        services.log().started(session, view.name(), failed);
+        log.started(session, view.name(), failed);
         // Once this commit is in, one that was in doubt is either before it or can never be applied
-        Optional<RefreshRecord> recorded = services.log().update(session, view, record.queryId(), earlier -> earlier.orElse(failed));
-        services.log().ended(session, recorded.orElse(failed));
+        Optional<RefreshRecord> recorded = log.update(session, view, record.queryId(), earlier -> earlier.orElse(failed));
+        log.ended(session, recorded.orElse(failed));
         if (plan.isPresent() && (reached == Phase.RUNNING || (recorded.isPresent() && !hasSucceeded(recorded)))) {
-            services.upkeep().deleteFilesOfQuery(session, view, io);
+            upkeep.deleteFilesOfQuery(session, view, io);
         }
-    }
-
-    /**
-     * Trying again settles a commit that the catalog did not confirm: either the history has it by now, or only one of the two can win.
-     */
-    private MaterializedView commitUntilKnown(ConnectorSession session, Consumer<StagedTable> change)
-    {
-        for (int attempt = 1; ; attempt++) {
-            try {
-                return services.committer().commit(session, view, change).usable();
-            }
-            catch (CommitStateUnknownException | TrinoException e) {
-                if (e instanceof TrinoException known && !known.getErrorCode().equals(IcebergErrorCode.ICEBERG_CATALOG_ERROR.toErrorCode())) {
-                    throw e;
-                }
-                if (e instanceof CommitStateUnknownException) {
-                    phase = Phase.IN_DOUBT;
-                }
-                if (attempt == MAX_COMMIT_ATTEMPTS) {
-                    throw phase == Phase.IN_DOUBT ? unconfirmed(e) : e;
-                }
-            }
-        }
-    }
-
-    private TrinoException unconfirmed(RuntimeException cause)
-    {
-        return new TrinoException(
-                IcebergErrorCode.ICEBERG_COMMIT_ERROR,
-                "The catalog did not confirm the commit of the refresh of %s (%s). See system.mv_refresh_history for whether it was applied"
-                        .formatted(view.name(), Throwables.getRootCause(cause).getMessage()),
-                cause);
-    }
-
-    /**
-     * @return the files that were written and that the commit does without
-     */
-    private List<String> stage(ConnectorSession session, WriteResult written, Collection<ComputedStatistics> statistics, StagedTable staged)
-    {
-        RefreshCommit commit = new RefreshCommit(session, plan.orElseThrow(), written, staged, services.deletionVectorWriter());
-        long rowsBefore = staged.view().intactState().map(RefreshState::rowCount)
-                .orElseGet(() -> SnapshotLineage.recordCount(staged.current(), SnapshotLineage.currentSnapshotId(staged.current())));
-        long rowsAfter = commit.stage();
-        services.distinctCounts().stage(session, plan.orElseThrow(), statistics, staged);
-        staged.addToHistory(record.succeeded(written.insertedRows(), rowsBefore + written.insertedRows() - rowsAfter, violations));
-        return commit.unusedFiles();
     }
 
     private static boolean hasSucceeded(Optional<RefreshRecord> recorded)
@@ -210,7 +166,9 @@ final class RefreshRun
         for (Expectation expectation : expectations) {
             long count = violations.getOrDefault(expectation.text(), 0L);
             if (count > 0 && expectation.action() == Expectation.Action.FAIL) {
-                throw new TrinoException(CONSTRAINT_VIOLATION, "Materialized view %s was left as it was: an expectation is violated: %s".formatted(view.name(), expectation.text()));
+                throw new TrinoException(
+                        CONSTRAINT_VIOLATION,
+                        "Materialized view %s was left as it was: an expectation is violated: %s".formatted(view.name(), expectation.text()));
             }
         }
     }
@@ -222,6 +180,25 @@ final class RefreshRun
             case TrinoException known -> known.getErrorCode().getName();
             default -> QUERY_FAILED;
         };
+    }
+
+    record Factory(
+            ViewCatalog catalog,
+            RefreshPlans plans,
+            RefreshCommitter committer,
+            RefreshLog log,
+            RefreshTickets tickets,
+            Upkeep upkeep,
+            Engine engine,
+            JsonCodec<WriteResult> resultCodec)
+    {
+        @Inject
+        Factory {}
+
+        RefreshRun create(ConnectorSession session, MaterializedView view)
+        {
+            return new RefreshRun(this, session, view);
+        }
     }
 
     private enum Phase

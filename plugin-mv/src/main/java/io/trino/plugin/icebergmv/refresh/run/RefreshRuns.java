@@ -1,9 +1,7 @@
 package io.trino.plugin.icebergmv.refresh.run;
 
 import com.google.inject.Inject;
-import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
-import io.trino.plugin.icebergmv.refresh.plan.RefreshPlans;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
@@ -21,19 +19,19 @@ import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
  */
 public final class RefreshRuns
 {
-    private final RefreshServices services;
-    private final RefreshPlans plans;
-    private final ViewCatalog catalog;
+    private final RefreshRun.Factory factory;
+    private final RefreshTickets tickets;
+    private final RefreshTurns turns;
     private final Map<String, RefreshRun> runs = new ConcurrentHashMap<>();
     // A query that is cancelled ends while its analysis goes on
     private final Set<String> endedQueries = ConcurrentHashMap.newKeySet();
 
     @Inject
-    public RefreshRuns(RefreshServices services, RefreshPlans plans, ViewCatalog catalog)
+    RefreshRuns(RefreshRun.Factory factory, RefreshTickets tickets, RefreshTurns turns)
     {
-        this.services = services;
-        this.plans = plans;
-        this.catalog = catalog;
+        this.factory = factory;
+        this.tickets = tickets;
+        this.turns = turns;
     }
 
     /**
@@ -41,8 +39,8 @@ public final class RefreshRuns
      */
     public void awaitTurn(ConnectorSession session, SchemaTableName view)
     {
-        boolean isScheduled = services.tickets().request(session, view).filter(request -> request.requester().isEmpty()).isPresent();
-        services.turns().await(session.getQueryId(), view, isScheduled, () -> endedQueries.contains(session.getQueryId()));
+        boolean isScheduled = tickets.request(session, view).filter(request -> request.requester().isEmpty()).isPresent();
+        turns.await(session.getQueryId(), view, isScheduled, () -> endedQueries.contains(session.getQueryId()));
     }
 
     /**
@@ -50,7 +48,7 @@ public final class RefreshRuns
      */
     public String prepare(ConnectorSession session, MaterializedView view)
     {
-        RefreshRun run = new RefreshRun(services, plans, session, view, catalog.table(session, view.name()).orElseThrow().io());
+        RefreshRun run = factory.create(session, view);
         runs.put(session.getQueryId(), run);
         return run.plan().map(plan -> plan.query().sql()).orElse(view.definition().sql());
     }
@@ -71,7 +69,7 @@ public final class RefreshRuns
             Optional.ofNullable(runs.remove(session.getQueryId())).ifPresent(run -> run.end(session));
         }
         finally {
-            services.turns().end(session.getQueryId());
+            turns.end(session.getQueryId());
         }
     }
 

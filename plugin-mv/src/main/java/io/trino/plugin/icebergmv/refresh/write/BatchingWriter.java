@@ -65,7 +65,9 @@ final class BatchingWriter
         this.newSink = newSink;
         this.maxOpenFiles = maxOpenFiles;
         List<PartitionSource> sources = PartitionSource.of(files);
-        PartitionSpec spec = PartitionSpecParser.fromJson(SchemaParser.fromJson(files.schemaAsJson()), files.partitionsSpecsAsJson().get(files.partitionSpecId()));
+        PartitionSpec spec = PartitionSpecParser.fromJson(
+                SchemaParser.fromJson(files.schemaAsJson()),
+                files.partitionsSpecsAsJson().get(files.partitionSpecId()));
         List<Type> types = new ArrayList<>();
         for (PartitionField field : spec.fields()) {
             PartitionSource source = sources.stream().filter(candidate -> candidate.column().getId() == field.sourceId()).findFirst().orElseThrow();
@@ -80,7 +82,8 @@ final class BatchingWriter
     @Override
     public CompletableFuture<?> appendPage(Page page)
     {
-        int[] indexes = partitions.indexPage(new Page(page.getPositionCount(), partitionValues.stream().map(values -> values.apply(page)).toArray(Block[]::new)));
+        Block[] keys = partitionValues.stream().map(values -> values.apply(page)).toArray(Block[]::new);
+        int[] indexes = partitions.indexPage(new Page(page.getPositionCount(), keys));
         if (partitions.getMaxIndex() < maxOpenFiles) {
             return streamed.appendPage(page);
         }

@@ -174,7 +174,7 @@ final class RefreshPageSink
     {
         boolean needsOwnFiles()
         {
-            return store.equals(Store.ROWS) && (encoder.hasZones() || sink.hasSetRowsApart());
+            return store.equals(Store.ROWS) && (encoder.hasTimeZones() || sink.hasSetRowsApart());
         }
 
         CompletableFuture<?> append(Page page, IntArrayList positions)
@@ -182,7 +182,8 @@ final class RefreshPageSink
             if (positions.isEmpty()) {
                 return NOT_BLOCKED;
             }
-            return sink.appendPage(encoder.encode(positions.size() == page.getPositionCount() ? page : page.getPositions(positions.elements(), 0, positions.size())));
+            Page rows = positions.size() == page.getPositionCount() ? page : page.getPositions(positions.elements(), 0, positions.size());
+            return sink.appendPage(encoder.encode(rows));
         }
     }
 }

@@ -51,7 +51,12 @@ public final class RefreshPageSinks
     }
 
     @Override
-    public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorInsertTableHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
+    public ConnectorPageSink createPageSink(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorInsertTableHandle handle,
+            Optional<ConnectorTableCredentials> credentials,
+            ConnectorPageSinkId id)
     {
         if (!(handle instanceof RefreshWriteHandle refresh)) {
             return tables.createPageSink(transaction, session, handle, credentials, id);
@@ -70,19 +75,34 @@ public final class RefreshPageSinks
     }
 
     @Override
-    public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorOutputTableHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
+    public ConnectorPageSink createPageSink(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorOutputTableHandle handle,
+            Optional<ConnectorTableCredentials> credentials,
+            ConnectorPageSinkId id)
     {
         return tables.createPageSink(transaction, session, handle, credentials, id);
     }
 
     @Override
-    public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableExecuteHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
+    public ConnectorPageSink createPageSink(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorTableExecuteHandle handle,
+            Optional<ConnectorTableCredentials> credentials,
+            ConnectorPageSinkId id)
     {
         return tables.createPageSink(transaction, session, handle, credentials, id);
     }
 
     @Override
-    public ConnectorMergeSink createMergeSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorMergeTableHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
+    public ConnectorMergeSink createMergeSink(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorMergeTableHandle handle,
+            Optional<ConnectorTableCredentials> credentials,
+            ConnectorPageSinkId id)
     {
         return tables.createMergeSink(transaction, session, handle, credentials, id);
     }

@@ -65,7 +65,10 @@ public record RefreshWriteHandle(String technique, IcebergTableHandle table, Lis
 
     public static List<IcebergColumnHandle> partitionColumns(TableMetadata table, TypeManager typeManager)
     {
-        return IcebergUtil.getProjectedColumns(table.schema(), typeManager, table.spec().fields().stream().map(PartitionField::sourceId).collect(toImmutableSet()));
+        return IcebergUtil.getProjectedColumns(
+                table.schema(),
+                typeManager,
+                table.spec().fields().stream().map(PartitionField::sourceId).collect(toImmutableSet()));
     }
 
     private static Destination destination(RefreshPlan plan, Store store, TypeManager typeManager)
@@ -73,7 +76,8 @@ public record RefreshWriteHandle(String technique, IcebergTableHandle table, Lis
         TableMetadata table = plan.table();
         FileFields fields = plan.target().fieldsOf(store);
         SortOrder order = store.isPrivate() ? SortOrder.unsorted() : table.sortOrder();
-        boolean canSort = order.fields().stream().allMatch(field -> field.transform().isIdentity() && table.schema().asStruct().field(field.sourceId()) != null);
+        boolean canSort = order.fields().stream()
+                .allMatch(field -> field.transform().isIdentity() && table.schema().asStruct().field(field.sourceId()) != null);
         SortOrder written = canSort ? order : SortOrder.unsorted();
         return new Destination(
                 store.name(),

@@ -7,6 +7,7 @@ import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.RunLengthEncodedBlock;
+import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.SchemaParser;
 
@@ -24,7 +25,7 @@ import static io.trino.plugin.iceberg.TypeConverter.toTrinoType;
 final class RowEncoder
 {
     private final List<Function<Page, Block>> fields;
-    private boolean hasZones;
+    private boolean hasTimeZones;
 
     RowEncoder(RefreshWriteHandle.Destination destination, TypeManager typeManager)
     {
@@ -36,11 +37,11 @@ final class RowEncoder
             byFieldId.put(column.field().getId(), page -> encoder.apply(page.getBlock(channel)));
             column.zoneField().ifPresent(zoneField -> {
                 BlockConverter exact = ValueCodec.exact(column.type(), typeManager.getTypeOperators()).encoder();
-                byFieldId.put(zoneField.getId(), page -> valuesWithZones(exact, page.getBlock(channel)));
+                byFieldId.put(zoneField.getId(), page -> valuesWithTimeZones(exact, page.getBlock(channel)));
             });
         }
         this.fields = SchemaParser.fromJson(destination.files().schemaAsJson()).columns().stream()
-                .map(field -> byFieldId.getOrDefault(field.fieldId(), page -> RunLengthEncodedBlock.create(toTrinoType(field.type(), typeManager), null, page.getPositionCount())))
+                .map(field -> byFieldId.getOrDefault(field.fieldId(), page -> nulls(toTrinoType(field.type(), typeManager), page)))
                 .collect(toImmutableList());
     }
 
@@ -49,18 +50,23 @@ final class RowEncoder
         return new Page(rows.getPositionCount(), fields.stream().map(field -> field.apply(rows)).toArray(Block[]::new));
     }
 
-    boolean hasZones()
+    boolean hasTimeZones()
     {
-        return hasZones;
+        return hasTimeZones;
     }
 
-    private Block valuesWithZones(BlockConverter exact, Block values)
+    private static Block nulls(Type type, Page page)
+    {
+        return RunLengthEncodedBlock.create(type, null, page.getPositionCount());
+    }
+
+    private Block valuesWithTimeZones(BlockConverter exact, Block values)
     {
         BlockBuilder output = exact.to().createBlockBuilder(null, values.getPositionCount());
         for (int position = 0; position < values.getPositionCount(); position++) {
             if (ValueCodec.hasZone(exact.from(), values, position)) {
                 exact.write(values, position, output);
-                hasZones = true;
+                hasTimeZones = true;
             }
             else {
                 output.appendNull();

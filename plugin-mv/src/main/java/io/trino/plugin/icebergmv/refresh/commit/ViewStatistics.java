@@ -23,17 +23,17 @@ import static io.trino.plugin.iceberg.TableStatisticsWriter.StatsUpdateMode.REPL
 /**
  * A view's counts of distinct values. A full refresh takes them, and an incremental one keeps them: a sketch cannot forget a row.
  */
-public final class DistinctCounts
+public final class ViewStatistics
 {
     private final TableStatisticsWriter writer;
 
     @Inject
-    public DistinctCounts(TableStatisticsWriter writer)
+    public ViewStatistics(TableStatisticsWriter writer)
     {
         this.writer = writer;
     }
 
-    public void stage(ConnectorSession session, RefreshPlan plan, Collection<ComputedStatistics> computed, StagedTable staged)
+    void stage(ConnectorSession session, RefreshPlan plan, Collection<ComputedStatistics> computed, StagedTable staged)
     {
         long snapshotId = staged.current().ref(StoredFormat.REFRESH_TAG).snapshotId();
         if (plan.effect() instanceof RefreshPlan.ReplaceAll) {

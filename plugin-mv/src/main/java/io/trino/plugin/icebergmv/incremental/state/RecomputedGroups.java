@@ -1,12 +1,9 @@
-package io.trino.plugin.icebergmv.incremental;
+package io.trino.plugin.icebergmv.incremental.state;
 
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
-import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
-import io.trino.plugin.icebergmv.incremental.state.GroupState;
-import io.trino.plugin.icebergmv.incremental.state.Top;
 
 import java.util.List;
 import java.util.Map;
@@ -18,19 +15,18 @@ import static java.lang.String.join;
  */
 final class RecomputedGroups
 {
+    static final Reason NESTED = reason(
+            "An aggregate, INTERSECT or EXCEPT lies under a join, a union or a subquery, where it has no stored state",
+            "Keep its groups small, or move it into a materialized view of its own");
+    static final Reason CLOCK = reason("A condition on the groups reads the clock", "Apply that condition when reading the view");
+
     private RecomputedGroups() {}
 
-    static Reason why(Relation query)
+    /**
+     * For the query's top aggregate.
+     */
+    static Reason byCalls(Aggregate aggregate)
     {
-        Top top = Top.of(query);
-        if (!(top.core() instanceof Aggregate aggregate)) {
-            return reason(
-                    "An aggregate, INTERSECT or EXCEPT lies under a join, a union or a subquery, where it has no stored state",
-                    "Keep its groups small, or move it into a materialized view of its own");
-        }
-        if (top.readsClock()) {
-            return reason("A condition on the groups reads the clock", "Apply that condition when reading the view");
-        }
         List<String> unmerged = aggregate.calls().entrySet().stream()
                 .filter(call -> GroupState.mergeable(new Aggregate(aggregate.input(), aggregate.keys(), Map.of(call.getKey(), call.getValue()))).isEmpty())
                 .map(call -> call.getValue().function())
@@ -42,7 +38,9 @@ final class RecomputedGroups
                     "Keep groups small, or use only count, min, max, and sum and avg of numbers");
         }
         if (aggregate.calls().values().stream().anyMatch(Call::distinct)) {
-            return reason("An aggregate has DISTINCT, whose values are not stored", "Sort the source by the distinct column, or group by it and aggregate when reading the view");
+            return reason(
+                    "An aggregate has DISTINCT, whose values are not stored",
+                    "Sort the source by the distinct column, or group by it and aggregate when reading the view");
         }
         return reason(
                 "The aggregate reads or stores values that cannot be compared exactly, such as sums of floating-point numbers or rows that sort alike",
