@@ -84,14 +84,20 @@ public final class SnapshotLineage
                 return Optional.empty();
             }
             commits.add(snapshot);
-            String sameRows = summary(snapshot).get(SAME_ROWS_KEY);
-            position = sameRows == null ? parentId(snapshot) : OptionalLong.of(Long.parseLong(sameRows));
+            position = parentId(snapshot);
         }
         return Optional.of(commits.reversed());
     }
 
+    /**
+     * The snapshot whose files a commit started from.
+     */
     static OptionalLong parentId(Snapshot snapshot)
     {
+        String sameRows = summary(snapshot).get(SAME_ROWS_KEY);
+        if (sameRows != null) {
+            return OptionalLong.of(Long.parseLong(sameRows));
+        }
         Long parentId = snapshot.parentId();
         return parentId == null ? OptionalLong.empty() : OptionalLong.of(parentId);
     }
