@@ -8,6 +8,7 @@ import io.trino.plugin.iceberg.CatalogType;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
 import io.trino.plugin.iceberg.catalog.TrinoCatalogFactory;
 import io.trino.plugin.icebergmv.catalog.glue.GlueArchiveSkipper;
+import io.trino.plugin.icebergmv.catalog.glue.GlueCommitGuard;
 import io.trino.plugin.icebergmv.catalog.glue.GlueLinks;
 import io.trino.plugin.icebergmv.catalog.glue.GlueRenames;
 import io.trino.plugin.icebergmv.catalog.glue.GlueTables;
@@ -28,9 +29,11 @@ public record ViewCatalogModule(CatalogType catalogType)
     public void configure(Binder binder)
     {
         if (catalogType == CatalogType.GLUE) {
-            Stream.of(GlueTables.class, GlueLinks.Seen.class, GlueRenames.class).forEach(type -> binder.bind(type).in(SINGLETON));
+            Stream.of(GlueTables.class, GlueLinks.Seen.class, GlueRenames.class, GlueCommitGuard.class)
+                    .forEach(type -> binder.bind(type).in(SINGLETON));
             newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().to(GlueLinks.Seen.class);
             newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().toInstance(new GlueArchiveSkipper());
+            newSetBinder(binder, ExecutionInterceptor.class, ForGlueHiveMetastore.class).addBinding().to(GlueCommitGuard.class);
             binder.bind(ResourceLinks.class).to(GlueLinks.class).in(SINGLETON);
             binder.bind(ViewStore.class).to(GlueViewStore.class).in(SINGLETON);
         }
