@@ -164,7 +164,7 @@ public final class ViewLifecycle
         return ImmutableMap.<String, String>builder()
                 .putAll(UPKEEP_DEFAULTS)
                 .putAll(createTableProperties(
-                        new ConnectorTableMetadata(name, layout.columns(), tableProperties, definition.comment()),
+                        new ConnectorTableMetadata(name, layout.columns(), tableProperties, definition.clauses().comment()),
                         allowedExtraProperties))
                 .put(StoredFormat.DEFINITION_PROPERTY, definition.toJson())
                 .buildKeepingLast();

@@ -153,7 +153,7 @@ public final class CostModel
         DoubleSummaryStatistics paces = history.refreshes().reversed().stream()
                 .filter(past -> past.hasSucceeded() && !past.technique().equals(Optional.of(Technique.NO_OP)))
                 .filter(past -> past.technique().equals(Optional.of(Technique.FULL_RECOMPUTE)) == full)
-                .flatMapToDouble(past -> (full ? past.fullEstimate() : past.incrementalEstimate()).stream()
+                .flatMapToDouble(past -> (full ? past.estimates().full() : past.estimates().incremental()).stream()
                         .filter(estimate -> estimate.work() > 0 && (full || areComparable(estimate.work(), work)))
                         .mapToDouble(estimate -> (double) variableMillis(past) / workDone(past, estimate)))
                 .limit(REFRESHES_REMEMBERED)
@@ -168,14 +168,14 @@ public final class CostModel
 
     private static long variableMillis(RefreshRecord past)
     {
-        return Math.max(FIXED_MILLIS / 10, past.endMillis().orElseThrow() - past.startMillis() - FIXED_MILLIS);
+        return Math.max(FIXED_MILLIS / 10, past.elapsed().orElseThrow().toMillis() - FIXED_MILLIS);
     }
 
     // A first refresh cannot know how many rows it will write
     private static long workDone(RefreshRecord past, Estimate estimate)
     {
         boolean first = past.reasonCode().equals(Optional.of(ReasonCode.FIRST_REFRESH.name()));
-        return estimate.work() + (first ? PER_WRITTEN_ROW * past.rowsInserted().orElse(0) : 0);
+        return estimate.work() + (first ? PER_WRITTEN_ROW * past.result().rowsInserted().orElse(0) : 0);
     }
 
     /**

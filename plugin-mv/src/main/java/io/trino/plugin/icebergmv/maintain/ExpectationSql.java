@@ -6,8 +6,6 @@ import io.trino.spi.connector.SchemaTableName;
 
 import java.util.List;
 
-import static io.trino.plugin.icebergmv.algebra.Scalars.and;
-import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
 
 /**

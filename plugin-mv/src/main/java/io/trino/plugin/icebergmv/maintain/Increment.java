@@ -5,7 +5,6 @@ import io.trino.plugin.icebergmv.incremental.Maintenance;
 import java.util.List;
 
 import static com.google.common.collect.MoreCollectors.onlyElement;
-import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 
 /**
  * The program for a view's backlog. A refresh stores its result, and a read of a stale view applies it on the fly.

@@ -18,8 +18,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-import static io.trino.plugin.icebergmv.algebra.Scalars.not;
-import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.COLUMNS_DIFFER;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STATE_MISSING;
 import static java.util.stream.Collectors.toCollection;

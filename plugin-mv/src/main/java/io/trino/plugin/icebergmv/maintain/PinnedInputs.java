@@ -37,7 +37,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.incremental.Inputs.ROW_ID_TYPE;
 import static io.trino.plugin.icebergmv.maintain.RefreshSessionProperties.smallViewRows;
 import static io.trino.spi.type.TinyintType.TINYINT;

@@ -13,8 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-import static io.trino.plugin.icebergmv.algebra.Scalars.and;
-
 /**
  * A view's groups with the sums and counts that are stored beside their declared columns.
  */

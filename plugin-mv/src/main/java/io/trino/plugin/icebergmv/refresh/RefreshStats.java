@@ -29,7 +29,7 @@ public final class RefreshStats
         succeeded.add(technique);
         if (technique != Technique.NO_OP) {
             TimeStat time = technique == Technique.FULL_RECOMPUTE ? fullTime : incrementalTime;
-            time.add(Math.max(0, refresh.endMillis().orElseThrow() - refresh.startMillis()), MILLISECONDS);
+            time.add(Math.max(0, refresh.elapsed().orElseThrow().toMillis()), MILLISECONDS);
         }
     }
 

@@ -82,11 +82,11 @@ final class ViewIndex
 
     private static boolean namesSchema(KnownView view, SchemaTableName table)
     {
-        return view.definition().schema().filter(table.getSchemaName()::equalsIgnoreCase).isPresent() || words(view).contains(table.getSchemaName());
+        return view.definition().text().schema().filter(table.getSchemaName()::equalsIgnoreCase).isPresent() || words(view).contains(table.getSchemaName());
     }
 
     private static Set<String> words(KnownView view)
     {
-        return ImmutableSet.copyOf(WORDS.split(view.definition().sql().toLowerCase(ENGLISH)));
+        return ImmutableSet.copyOf(WORDS.split(view.definition().text().sql().toLowerCase(ENGLISH)));
     }
 }

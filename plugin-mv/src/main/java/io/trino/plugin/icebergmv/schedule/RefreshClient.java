@@ -96,7 +96,7 @@ public final class RefreshClient
         refresh(
                 view,
                 request,
-                view.state().map(state -> state.start().timeZone()).orElse(view.definition().timeZone()),
+                view.state().map(state -> state.start().timeZone()).orElse(view.definition().creation().timeZone()),
                 view.state().map(state -> state.context().sessionValues().get(AnalyzedQuery.LANGUAGE)).map(Locale::forLanguageTag).orElse(ENGLISH));
     }
 

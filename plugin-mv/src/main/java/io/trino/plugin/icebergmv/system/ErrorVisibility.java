@@ -30,7 +30,7 @@ final class ErrorVisibility
 
     Optional<String> reason(RefreshRecord refresh)
     {
-        if (refresh.state() != RefreshRecord.State.FAILED || refresh.user().equals(report.session().getUser())) {
+        if (refresh.state() != RefreshRecord.State.FAILED || refresh.start().user().equals(report.session().getUser())) {
             return refresh.reason();
         }
         return refresh.reason().map(error -> mayRead.get().test(error) ? error : WITHHELD);

@@ -33,7 +33,7 @@ final class FreshnessTable
                 text("reason", row -> row.freshness().reason()),
                 time("stale_since", Row::staleSince),
                 interval("staleness", Row::staleness),
-                time("last_refresh_time", row -> row.lastRefresh().map(refresh -> Instant.ofEpochMilli(refresh.startMillis()))),
+                time("last_refresh_time", row -> row.lastRefresh().map(refresh -> Instant.ofEpochMilli(refresh.start().millis()))),
                 text("last_refresh_technique", row -> row.lastRefresh().flatMap(RefreshRecord::technique)),
                 text("refresh_policy", row -> row.view().map(view -> view.definition().settings().refreshPolicy())),
                 interval("target_lag", row -> row.view().flatMap(view -> timetable.schedule(view.name())).flatMap(Schedule::lag)),

@@ -135,7 +135,7 @@ final class Insights
         return Schedule.of(view.definition().settings()).map(Schedule::longestWait)
                 .or(() -> refreshes.size() < 2
                         ? Optional.empty()
-                        : Optional.of(Duration.ofMillis(refreshes.getLast().startMillis() - refreshes.get(refreshes.size() - 2).startMillis())));
+                        : Optional.of(Duration.ofMillis(refreshes.getLast().start().millis() - refreshes.get(refreshes.size() - 2).start().millis())));
     }
 
     private void checkAthena()

@@ -33,22 +33,20 @@ final class RefreshHistoryTable
     {
         super("mv_refresh_history", views, List.of(
                 text("query_id", row -> row.refresh().queryId()),
-                text("user", row -> row.refresh().user()),
-                text("trigger", row -> row.refresh().trigger()),
+                text("user", row -> row.refresh().start().user()),
+                text("trigger", row -> row.refresh().start().trigger()),
                 text("state", row -> row.refresh().state()),
                 text("technique", row -> row.refresh().technique()),
                 text("reason_code", row -> row.refresh().reasonCode()),
                 text("reason", Row::reason),
-                time("start_time", row -> Instant.ofEpochMilli(row.refresh().startMillis())),
-                time("end_time", row -> row.refresh().endMillis().stream().mapToObj(Instant::ofEpochMilli).findFirst()),
-                number("rows_inserted", row -> row.counted().map(RefreshRecord::rowsInserted)),
-                number("rows_deleted", row -> row.counted().map(RefreshRecord::rowsDeleted)),
-                interval(
-                        "elapsed_time",
-                        row -> row.refresh().endMillis().stream().mapToObj(end -> Duration.ofMillis(end - row.refresh().startMillis())).findFirst()),
-                interval("estimated_full_time", row -> row.refresh().fullEstimate().map(estimate -> Duration.ofMillis(estimate.millis()))),
-                interval("estimated_incremental_time", row -> row.refresh().incrementalEstimate().map(estimate -> Duration.ofMillis(estimate.millis()))),
-                new Column<>("violations", "map(varchar, bigint)", row -> row.counted().map(RefreshRecord::violations))));
+                time("start_time", row -> Instant.ofEpochMilli(row.refresh().start().millis())),
+                time("end_time", row -> row.refresh().result().endMillis().stream().mapToObj(Instant::ofEpochMilli).findFirst()),
+                number("rows_inserted", row -> row.counted().map(RefreshRecord.Result::rowsInserted)),
+                number("rows_deleted", row -> row.counted().map(RefreshRecord.Result::rowsDeleted)),
+                interval("elapsed_time", row -> row.refresh().elapsed()),
+                interval("estimated_full_time", row -> row.refresh().estimates().full().map(estimate -> Duration.ofMillis(estimate.millis()))),
+                interval("estimated_incremental_time", row -> row.refresh().estimates().incremental().map(estimate -> Duration.ofMillis(estimate.millis()))),
+                new Column<>("violations", "map(varchar, bigint)", row -> row.counted().map(RefreshRecord.Result::violations))));
         this.engine = engine;
         this.log = log;
         this.pending = pending;
@@ -72,9 +70,9 @@ final class RefreshHistoryTable
         boolean mayCount = report.mayCountView();
         ErrorVisibility errors = new ErrorVisibility(report, engine);
         return lines.values().stream()
-                .map(refresh -> new Row(refresh, Optional.of(refresh).filter(_ -> mayCount), errors.reason(refresh)))
+                .map(refresh -> new Row(refresh, Optional.of(refresh.result()).filter(_ -> mayCount), errors.reason(refresh)))
                 .collect(toImmutableList());
     }
 
-    record Row(RefreshRecord refresh, Optional<RefreshRecord> counted, Optional<String> reason) {}
+    record Row(RefreshRecord refresh, Optional<RefreshRecord.Result> counted, Optional<String> reason) {}
 }

@@ -18,8 +18,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
 import static io.trino.plugin.iceberg.TypeConverter.toIcebergTypeForNewColumn;
-import static io.trino.plugin.icebergmv.algebra.Scalars.and;
-import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static java.util.Locale.ENGLISH;
 
 /**

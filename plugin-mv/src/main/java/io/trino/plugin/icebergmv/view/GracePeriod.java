@@ -34,7 +34,7 @@ public record GracePeriod(ConnectorSession session, MaterializedView view, Suppl
      */
     public boolean isInlined()
     {
-        return view.definition().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE && !allowsStoredRows();
+        return view.definition().clauses().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE && !allowsStoredRows();
     }
 
     private boolean covers(Instant time)

@@ -35,19 +35,11 @@ public final class LinkedViews
     private static ViewDefinition withoutQuery(ViewDefinition view)
     {
         return new ViewDefinition(
-                view.formatVersion(),
-                view.versionId(),
-                view.createMillis(),
-                SQL,
-                Optional.empty(),
-                Optional.empty(),
-                List.of(),
+                view.creation(),
+                new ViewDefinition.Text(SQL, Optional.empty(), Optional.empty(), List.of()),
                 view.owner(),
                 view.columns(),
-                view.gracePeriodMillis(),
-                Optional.of(WhenStaleBehavior.FAIL),
-                view.comment(),
-                view.timeZone(),
+                new ViewDefinition.Clauses(view.clauses().gracePeriodMillis(), Optional.of(WhenStaleBehavior.FAIL), view.clauses().comment()),
                 new ViewSettings(RefreshPolicy.AUTO, Optional.empty(), Optional.empty(), Optional.empty(), false, view.settings().expectations()),
                 view.pendingClustering());
     }

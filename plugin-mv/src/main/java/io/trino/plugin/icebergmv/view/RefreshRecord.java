@@ -1,64 +1,78 @@
 package io.trino.plugin.icebergmv.view;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.google.common.collect.ImmutableMap;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.incremental.Technique;
 
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
+import static io.trino.plugin.icebergmv.view.RefreshRecord.State.FAILED;
+import static io.trino.plugin.icebergmv.view.RefreshRecord.State.SUCCEEDED;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 /**
  * One refresh, as the history has it.
  *
- * @param violations how many of the rows that the refresh wrote violated each expectation
+ * @param reasonCode why it was full, or its error
  */
 public record RefreshRecord(
-        @JsonProperty("query-id") String queryId,
-        @JsonProperty("user") String user,
-        @JsonProperty("trigger") Trigger trigger,
+        @JsonUnwrapped Start start,
         @JsonProperty("state") State state,
         @JsonProperty("technique") Optional<Technique> technique,
         @JsonProperty("reason-code") Optional<String> reasonCode,
         @JsonProperty("reason") Optional<String> reason,
-        @JsonProperty("start-ms") long startMillis,
-        @JsonProperty("end-ms") OptionalLong endMillis,
-        @JsonProperty("rows-inserted") OptionalLong rowsInserted,
-        @JsonProperty("rows-deleted") OptionalLong rowsDeleted,
-        @JsonProperty("full-estimate") Optional<Estimate> fullEstimate,
-        @JsonProperty("incremental-estimate") Optional<Estimate> incrementalEstimate,
-        @JsonProperty("violations") Map<String, Long> violations)
+        @JsonUnwrapped Estimates estimates,
+        @JsonUnwrapped Result result)
 {
     public RefreshRecord
     {
-        requireNonNull(queryId, "queryId is null");
-        requireNonNull(user, "user is null");
-        requireNonNull(trigger, "trigger is null");
         requireNonNull(state, "state is null");
-        violations = ImmutableMap.copyOf(requireNonNullElse(violations, Map.of()));
+    }
+
+    // Jackson would buffer each line once for every unwrapped part, and a refresh reads the whole history
+    @JsonCreator
+    public static RefreshRecord fromJson(
+            @JsonProperty("query-id") String queryId,
+            @JsonProperty("user") String user,
+            @JsonProperty("trigger") Trigger trigger,
+            @JsonProperty("start-ms") long startMillis,
+            @JsonProperty("state") State state,
+            @JsonProperty("technique") Optional<Technique> technique,
+            @JsonProperty("reason-code") Optional<String> reasonCode,
+            @JsonProperty("reason") Optional<String> reason,
+            @JsonProperty("full-estimate") Optional<Estimate> fullEstimate,
+            @JsonProperty("incremental-estimate") Optional<Estimate> incrementalEstimate,
+            @JsonProperty("end-ms") OptionalLong endMillis,
+            @JsonProperty("rows-inserted") OptionalLong rowsInserted,
+            @JsonProperty("rows-deleted") OptionalLong rowsDeleted,
+            @JsonProperty("violations") Map<String, Long> violations)
+    {
+        return new RefreshRecord(
+                new Start(queryId, user, trigger, startMillis),
+                state,
+                technique,
+                reasonCode,
+                reason,
+                new Estimates(fullEstimate, incrementalEstimate),
+                new Result(endMillis, rowsInserted, rowsDeleted, violations));
     }
 
     public static RefreshRecord running(String queryId, String user, Trigger trigger, long startMillis)
     {
-        OptionalLong none = OptionalLong.empty();
-        return new RefreshRecord(
-                queryId,
-                user,
-                trigger,
-                State.RUNNING,
-                Optional.empty(),
-                Optional.empty(),
-                Optional.empty(),
-                startMillis,
-                none,
-                none,
-                none,
-                Optional.empty(),
-                Optional.empty(),
-                Map.of());
+        Start start = new Start(queryId, user, trigger, startMillis);
+        return new RefreshRecord(start, State.RUNNING, Optional.empty(), Optional.empty(), Optional.empty(), Estimates.NONE, Result.NONE);
+    }
+
+    public String queryId()
+    {
+        return start.queryId();
     }
 
     public boolean hasSucceeded()
@@ -66,33 +80,35 @@ public record RefreshRecord(
         return state == State.SUCCEEDED;
     }
 
-    public RefreshRecord planned(Technique chosen, Optional<String> code, Optional<String> message, Optional<Estimate> full, Optional<Estimate> incremental)
+    /**
+     * Empty while it runs.
+     */
+    public Optional<Duration> elapsed()
     {
-        return new RefreshRecord(
-                queryId,
-                user,
-                trigger,
-                state,
-                Optional.of(chosen),
-                code,
-                message,
-                startMillis,
-                endMillis,
-                rowsInserted,
-                rowsDeleted,
-                full,
-                incremental,
-                violations);
+        return result.endMillis().stream().mapToObj(end -> Duration.ofMillis(end - start.millis())).findFirst();
     }
 
-    public RefreshRecord succeeded(long inserted, long deleted, Map<String, Long> newViolations)
+    public RefreshRecord planned(Technique chosen, Optional<String> note, Estimates newEstimates)
     {
-        return ended(State.SUCCEEDED, reasonCode, reason, OptionalLong.of(inserted), OptionalLong.of(deleted), newViolations);
+        return new RefreshRecord(start, state, Optional.of(chosen), Optional.empty(), note, newEstimates, result);
     }
 
-    public RefreshRecord failed(String code, String message, Map<String, Long> newViolations)
+    public RefreshRecord plannedInFull(Reason cause, Estimates newEstimates)
     {
-        return ended(State.FAILED, Optional.of(code), Optional.of(message), OptionalLong.empty(), OptionalLong.empty(), newViolations);
+        Optional<Technique> full = Optional.of(Technique.FULL_RECOMPUTE);
+        return new RefreshRecord(start, state, full, Optional.of(cause.code().name()), Optional.of(cause.message()), newEstimates, result);
+    }
+
+    public RefreshRecord succeeded(long inserted, long deleted, Map<String, Long> violations)
+    {
+        Result counted = new Result(OptionalLong.of(System.currentTimeMillis()), OptionalLong.of(inserted), OptionalLong.of(deleted), violations);
+        return new RefreshRecord(start, State.SUCCEEDED, technique, reasonCode, reason, estimates, counted);
+    }
+
+    public RefreshRecord failed(String code, String message, Map<String, Long> violations)
+    {
+        Result uncounted = new Result(OptionalLong.of(System.currentTimeMillis()), OptionalLong.empty(), OptionalLong.empty(), violations);
+        return new RefreshRecord(start, State.FAILED, technique, Optional.of(code), Optional.of(message), estimates, uncounted);
     }
 
     /**
@@ -101,47 +117,7 @@ public record RefreshRecord(
     public RefreshRecord withoutError()
     {
         Optional<String> kept = state == State.FAILED ? Optional.of("The error is not kept, because the view has been replaced since") : reason;
-        return new RefreshRecord(
-                queryId,
-                user,
-                trigger,
-                state,
-                technique,
-                reasonCode,
-                kept,
-                startMillis,
-                endMillis,
-                rowsInserted,
-                rowsDeleted,
-                fullEstimate,
-                incrementalEstimate,
-                violations);
-    }
-
-    private RefreshRecord ended(
-            State newState,
-            Optional<String> code,
-            Optional<String> message,
-            OptionalLong inserted,
-            OptionalLong deleted,
-            Map<String, Long> newViolations)
-    {
-        OptionalLong now = OptionalLong.of(System.currentTimeMillis());
-        return new RefreshRecord(
-                queryId,
-                user,
-                trigger,
-                newState,
-                technique,
-                code,
-                message,
-                startMillis,
-                now,
-                inserted,
-                deleted,
-                fullEstimate,
-                incrementalEstimate,
-                newViolations);
+        return new RefreshRecord(start, state, technique, reasonCode, kept, estimates, result);
     }
 
     public enum Trigger
@@ -155,6 +131,45 @@ public record RefreshRecord(
         RUNNING,
         SUCCEEDED,
         FAILED,
+    }
+
+    /**
+     * Who asked for the refresh, and when.
+     */
+    public record Start(
+            @JsonProperty("query-id") String queryId,
+            @JsonProperty("user") String user,
+            @JsonProperty("trigger") Trigger trigger,
+            @JsonProperty("start-ms") long millis)
+    {
+        public Start
+        {
+            requireNonNull(queryId, "queryId is null");
+            requireNonNull(user, "user is null");
+            requireNonNull(trigger, "trigger is null");
+        }
+    }
+
+    /**
+     * @param violations how many of the rows that the refresh wrote violated each expectation
+     */
+    public record Result(
+            @JsonProperty("end-ms") OptionalLong endMillis,
+            @JsonProperty("rows-inserted") OptionalLong rowsInserted,
+            @JsonProperty("rows-deleted") OptionalLong rowsDeleted,
+            @JsonProperty("violations") Map<String, Long> violations)
+    {
+        static final Result NONE = new Result(OptionalLong.empty(), OptionalLong.empty(), OptionalLong.empty(), Map.of());
+
+        public Result
+        {
+            violations = ImmutableMap.copyOf(requireNonNullElse(violations, Map.of()));
+        }
+    }
+
+    public record Estimates(@JsonProperty("full-estimate") Optional<Estimate> full, @JsonProperty("incremental-estimate") Optional<Estimate> incremental)
+    {
+        public static final Estimates NONE = new Estimates(Optional.empty(), Optional.empty());
     }
 
     /**

@@ -1,7 +1,9 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
 import io.airlift.json.JsonCodec;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.connector.CatalogSchemaName;
@@ -34,24 +36,14 @@ import static java.util.Objects.requireNonNull;
 /**
  * What CREATE MATERIALIZED VIEW said, with later ALTERs.
  *
- * @param versionId new with each CREATE OR REPLACE
- * @param timeZone the creating session's
  * @param pendingClustering how the next refresh lays the table out, while it still has the columns of a replaced definition
  */
 public record ViewDefinition(
-        @JsonProperty("format-version") int formatVersion,
-        @JsonProperty("version-id") String versionId,
-        @JsonProperty("create-timestamp-ms") long createMillis,
-        @JsonProperty("sql") String sql,
-        @JsonProperty("default-catalog") Optional<String> catalog,
-        @JsonProperty("default-schema") Optional<String> schema,
-        @JsonProperty("path") List<PathElement> path,
+        @JsonUnwrapped Creation creation,
+        @JsonUnwrapped Text text,
         @JsonProperty("owner") String owner,
         @JsonProperty("columns") List<Column> columns,
-        @JsonProperty("grace-period-ms") OptionalLong gracePeriodMillis,
-        @JsonProperty("when-stale") Optional<WhenStaleBehavior> whenStale,
-        @JsonProperty("comment") Optional<String> comment,
-        @JsonProperty("time-zone") String timeZone,
+        @JsonUnwrapped Clauses clauses,
         @JsonProperty("settings") ViewSettings settings,
         @JsonProperty("pending-layout") Optional<Clustering> pendingClustering)
 {
@@ -59,34 +51,22 @@ public record ViewDefinition(
 
     public ViewDefinition
     {
-        requireNonNull(versionId, "versionId is null");
-        requireNonNull(sql, "sql is null");
         requireNonNull(owner, "owner is null");
-        requireNonNull(timeZone, "timeZone is null");
         requireNonNull(settings, "settings is null");
-        path = ImmutableList.copyOf(path);
         columns = ImmutableList.copyOf(columns);
         checkArgument(!columns.isEmpty(), "columns is empty");
     }
 
     public static ViewDefinition of(ConnectorSession session, ConnectorMaterializedViewDefinition definition, ViewSettings settings)
     {
+        List<PathElement> path = Lists.transform(definition.getPath(), element -> new PathElement(element.getCatalogName(), element.getSchemaName()));
+        OptionalLong gracePeriodMillis = definition.getGracePeriod().stream().mapToLong(Duration::toMillis).findFirst();
         return new ViewDefinition(
-                StoredFormat.VERSION,
-                UUID.randomUUID().toString(),
-                session.getStart().toEpochMilli(),
-                definition.getOriginalSql(),
-                definition.getCatalog(),
-                definition.getSchema(),
-                definition.getPath().stream().map(element -> new PathElement(element.getCatalogName(), element.getSchemaName())).collect(toImmutableList()),
+                new Creation(StoredFormat.VERSION, UUID.randomUUID().toString(), session.getStart().toEpochMilli(), session.getTimeZoneKey().getId()),
+                new Text(definition.getOriginalSql(), definition.getCatalog(), definition.getSchema(), path),
                 definition.getOwner().orElse(session.getUser()),
-                definition.getColumns().stream()
-                        .map(column -> new Column(column.getName(), column.getType().getId(), column.getComment()))
-                        .collect(toImmutableList()),
-                definition.getGracePeriod().map(period -> OptionalLong.of(period.toMillis())).orElse(OptionalLong.empty()),
-                definition.getWhenStaleBehavior(),
-                definition.getComment(),
-                session.getTimeZoneKey().getId(),
+                Lists.transform(definition.getColumns(), column -> new Column(column.getName(), column.getType().getId(), column.getComment())),
+                new Clauses(gracePeriodMillis, definition.getWhenStaleBehavior(), definition.getComment()),
                 settings,
                 Optional.empty());
     }
@@ -103,12 +83,13 @@ public record ViewDefinition(
 
     public StoredQuery query()
     {
-        return new StoredQuery(
-                sql,
-                catalog,
-                schema,
-                path.stream().map(element -> new CatalogSchemaName(element.catalog(), element.schema())).collect(toImmutableList()),
-                Optional.of(owner));
+        List<CatalogSchemaName> path = text.path().stream().map(element -> new CatalogSchemaName(element.catalog(), element.schema())).toList();
+        return new StoredQuery(text.sql(), text.catalog(), text.schema(), path, Optional.of(owner));
+    }
+
+    public String versionId()
+    {
+        return creation.versionId();
     }
 
     /**
@@ -126,12 +107,12 @@ public record ViewDefinition(
 
     public Instant createTime()
     {
-        return Instant.ofEpochMilli(createMillis);
+        return Instant.ofEpochMilli(creation.millis());
     }
 
     public Optional<Duration> gracePeriod()
     {
-        return gracePeriodMillis.stream().mapToObj(Duration::ofMillis).findFirst();
+        return clauses.gracePeriodMillis().stream().mapToObj(Duration::ofMillis).findFirst();
     }
 
     /**
@@ -148,8 +129,8 @@ public record ViewDefinition(
                         .map(column -> new ConnectorMaterializedViewDefinition.Column(column.name(), TypeId.of(column.type()), column.comment()))
                         .collect(toImmutableList()),
                 gracePeriod(),
-                whenStale,
-                comment,
+                clauses.whenStale(),
+                clauses.comment(),
                 Optional.of(owner),
                 query.path());
     }
@@ -159,9 +140,9 @@ public record ViewDefinition(
         return with(columns, newSettings, pendingClustering);
     }
 
-    public ViewDefinition withPendingClustering(Optional<Clustering> layout)
+    public ViewDefinition withPendingClustering(Optional<Clustering> clustering)
     {
-        return with(columns, settings, layout);
+        return with(columns, settings, clustering);
     }
 
     public ViewDefinition withColumnComment(String name, Optional<String> newComment)
@@ -172,25 +153,48 @@ public record ViewDefinition(
         return with(newColumns, settings, pendingClustering);
     }
 
-    private ViewDefinition with(List<Column> newColumns, ViewSettings newSettings, Optional<Clustering> newLayout)
+    private ViewDefinition with(List<Column> newColumns, ViewSettings newSettings, Optional<Clustering> newClustering)
     {
-        return new ViewDefinition(
-                formatVersion,
-                versionId,
-                createMillis,
-                sql,
-                catalog,
-                schema,
-                path,
-                owner,
-                newColumns,
-                gracePeriodMillis,
-                whenStale,
-                comment,
-                timeZone,
-                newSettings,
-                newLayout);
+        return new ViewDefinition(creation, text, owner, newColumns, clauses, newSettings, newClustering);
     }
+
+    /**
+     * @param versionId new with each CREATE OR REPLACE
+     * @param timeZone the creating session's
+     */
+    public record Creation(
+            @JsonProperty("format-version") int formatVersion,
+            @JsonProperty("version-id") String versionId,
+            @JsonProperty("create-timestamp-ms") long millis,
+            @JsonProperty("time-zone") String timeZone)
+    {
+        public Creation
+        {
+            requireNonNull(versionId, "versionId is null");
+            requireNonNull(timeZone, "timeZone is null");
+        }
+    }
+
+    /**
+     * The query, and what its names resolve against.
+     */
+    public record Text(
+            @JsonProperty("sql") String sql,
+            @JsonProperty("default-catalog") Optional<String> catalog,
+            @JsonProperty("default-schema") Optional<String> schema,
+            @JsonProperty("path") List<PathElement> path)
+    {
+        public Text
+        {
+            requireNonNull(sql, "sql is null");
+            path = ImmutableList.copyOf(path);
+        }
+    }
+
+    public record Clauses(
+            @JsonProperty("grace-period-ms") OptionalLong gracePeriodMillis,
+            @JsonProperty("when-stale") Optional<WhenStaleBehavior> whenStale,
+            @JsonProperty("comment") Optional<String> comment) {}
 
     public record Column(@JsonProperty("name") String name, @JsonProperty("type") String type, @JsonProperty("comment") Optional<String> comment)
     {

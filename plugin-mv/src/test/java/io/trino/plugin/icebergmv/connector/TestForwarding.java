@@ -103,7 +103,7 @@ final class TestForwarding
         assertOverridesLike(ConnectorSplitManager.class, IcebergSplitManager.class, IcebergMvSplitManager.class);
         assertOverridesLike(ConnectorPageSinkProvider.class, IcebergPageSinkProvider.class, RefreshPageSinks.class);
         assertOverridesLike(ConnectorPageSourceProvider.class, IcebergPageSourceProvider.class, FileScanPageSources.class);
-        assertOverridesLike(ConnectorPageSourceProvider.class, IcebergPageSourceProvider.class, only(ConnectorPageSourceProvider.class, "MendedReader"));
+        assertOverridesLike(ConnectorPageSourceProvider.class, IcebergPageSourceProvider.class, only(ConnectorPageSourceProvider.class, "CorrectedReader"));
         // The time spent validating ORC files is only a statistic
         assertOverridesLike(ConnectorPageSink.class, IcebergPageSink.class, only(ConnectorPageSink.class, "ExactWriter"), "getValidationCpuNanos");
         assertOverridesLike(ConnectorPageSink.class, IcebergPageSink.class, only(ConnectorPageSink.class, "RefreshPageSink"), "getValidationCpuNanos");

@@ -52,19 +52,12 @@ final class TestCostModel
     private static RefreshRecord past(Technique technique, long millis)
     {
         return new RefreshRecord(
-                "query",
-                "user",
-                RefreshRecord.Trigger.MANUAL,
+                new RefreshRecord.Start("query", "user", RefreshRecord.Trigger.MANUAL, 0),
                 RefreshRecord.State.SUCCEEDED,
                 Optional.of(technique),
                 Optional.empty(),
                 Optional.empty(),
-                0,
-                OptionalLong.of(millis),
-                OptionalLong.empty(),
-                OptionalLong.empty(),
-                Optional.of(new Estimate(FULL.total(), 0)),
-                Optional.of(new Estimate(MOSTLY_SEARCHING.total(), 0)),
-                Map.of());
+                new RefreshRecord.Estimates(Optional.of(new Estimate(FULL.total(), 0)), Optional.of(new Estimate(MOSTLY_SEARCHING.total(), 0))),
+                new RefreshRecord.Result(OptionalLong.of(millis), OptionalLong.empty(), OptionalLong.empty(), Map.of()));
     }
 }

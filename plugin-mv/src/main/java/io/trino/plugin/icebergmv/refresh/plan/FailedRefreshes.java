@@ -86,7 +86,7 @@ public record FailedRefreshes(RefreshHistory history)
         }
         RefreshRecord last = failures.getFirst();
         if (isFull(last)) {
-            return failures.size() == 1 && ranOutOfResources(last) && last.incrementalEstimate().isPresent();
+            return failures.size() == 1 && ranOutOfResources(last) && last.estimates().incremental().isPresent();
         }
         return (isOwnFault(last) || mayBeOwnFault(last)) && failures.stream().noneMatch(FailedRefreshes::isFull) && againstIncremental().isPresent();
     }

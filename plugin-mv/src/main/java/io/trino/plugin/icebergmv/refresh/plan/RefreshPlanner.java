@@ -28,6 +28,7 @@ import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
+import io.trino.plugin.icebergmv.view.RefreshRecord.Estimates;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.TableLayout;
@@ -141,7 +142,7 @@ public final class RefreshPlanner
         Program program = Expectations.check(new Program(columns, columns.nothing()), view.definition());
         return new RefreshPlan(
                 view,
-                started.planned(Technique.NO_OP, Optional.empty(), Optional.of("No source has changed"), Optional.empty(), Optional.empty()),
+                started.planned(Technique.NO_OP, Optional.of("No source has changed"), Estimates.NONE),
                 new RefreshPlan.Query(program, program.toSql(), true),
                 target(program, Optional.empty()),
                 state(previous.contents().signatures()),
@@ -163,15 +164,9 @@ public final class RefreshPlanner
                         inspected,
                         rules.map(Maintenance::writeColumns).orElseGet(() -> WriteColumns.withoutState(inspected.declaredTypes()))));
         Program program = Expectations.check(rows, view.definition());
-        RefreshRecord record = started.planned(
-                Technique.FULL_RECOMPUTE,
-                Optional.of(reason.code().name()),
-                Optional.of(reason.message()),
-                Optional.of(fullEstimate),
-                incrementalEstimate);
         return new RefreshPlan(
                 view,
-                record,
+                started.plannedInFull(reason, new Estimates(Optional.of(fullEstimate), incrementalEstimate)),
                 new RefreshPlan.Query(program, program.toSql(), withState.isPresent()),
                 target(program, newLayout()),
                 state(rules.map(Maintenance::signatures).orElse(Map.of())),
@@ -196,18 +191,18 @@ public final class RefreshPlanner
     {
         Program program = Expectations.check(overwrite.restrict(increment.rules().recompute(increment.inputs()::current)), view.definition());
         FilePatch rows = new FilePatch(increment.rows().files(), overwrite.replaced().files(), List.of());
-        RefreshRecord record = started.planned(
-                Technique.PARTITION_OVERWRITE,
-                Optional.empty(),
-                Optional.empty(),
-                Optional.of(fullEstimate),
-                Optional.of(estimate));
+        RefreshRecord record = started.planned(Technique.PARTITION_OVERWRITE, Optional.empty(), besideFull(estimate));
         return incremental(increment, record, program, new RefreshPlan.Patch(Map.of(Store.ROWS, rows)));
     }
 
     private RefreshRecord planned(Maintenance.Update update, Estimate estimate)
     {
-        return started.planned(update.technique(), Optional.empty(), update.advice(), Optional.of(fullEstimate), Optional.of(estimate));
+        return started.planned(update.technique(), update.advice(), besideFull(estimate));
+    }
+
+    private Estimates besideFull(Estimate incremental)
+    {
+        return new Estimates(Optional.of(fullEstimate), Optional.of(incremental));
     }
 
     private RefreshPlan incremental(Increment increment, RefreshRecord record, Program program, RefreshPlan.Effect effect)

@@ -96,7 +96,7 @@ public final class RefreshLog
             }
             // The client can hear of a failure before its line, which has the technique, is committed
             RefreshRecord known = recorded.or(() -> underWay).orElse(submitted);
-            return known.failed(error.getErrorCode().getName(), messageOf(error), known.violations());
+            return known.failed(error.getErrorCode().getName(), messageOf(error), known.result().violations());
         });
         if (!wasCounted.get()) {
             stats.failed();

@@ -50,7 +50,7 @@ public final class RefreshRuns
     {
         RefreshRun run = factory.create(session, view);
         runs.put(session.getQueryId(), run);
-        return run.plan().map(plan -> plan.query().sql()).orElse(view.definition().sql());
+        return run.plan().map(plan -> plan.query().sql()).orElse(view.definition().text().sql());
     }
 
     public void start(ConnectorSession session)
