@@ -19,6 +19,10 @@ final class TestOperatorRules
             "DELETE FROM shops WHERE shop = 'b' OR shop IS NULL",
             "INSERT INTO shops VALUES ('z', 'north'), ('a', 'south')",
     };
+    private static final String[] CHANGE_BOTH_AGAIN = {
+            "UPDATE sales SET shop = IF(id = 9, NULL, 'a'), amount = 20 WHERE id IN (5, 9)",
+            "UPDATE shops SET shop = 'y', region = 'west' WHERE shop = 'd'",
+    };
 
     private static ViewSet shop()
     {
@@ -32,8 +36,9 @@ final class TestOperatorRules
 
     private static void change(ViewSet views)
     {
-        views.step(CHANGE_SALES);
-        views.step(CHANGE_BOTH);
+        views.halfStagedStep(CHANGE_SALES);
+        views.halfStagedStep(CHANGE_BOTH);
+        views.plainStep(CHANGE_BOTH_AGAIN);
     }
 
     @Test

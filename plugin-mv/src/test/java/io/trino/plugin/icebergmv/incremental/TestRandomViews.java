@@ -36,6 +36,8 @@ final class TestRandomViews
     private static final int ROUNDS = Integer.getInteger("mv.differential.rounds", REFRESHES > 1000 ? 20 : 4);
     // The other rounds run each query as one task
     private static final int ROUNDS_PER_STAGED_ROUND = Integer.getInteger("mv.differential.staged-every", REFRESHES > 1000 ? 23 : 1);
+    // Such a round has no passes and no scan accelerators
+    private static final int ROUNDS_PER_PLAIN_ROUND = Integer.getInteger("mv.differential.plain-every", 5);
     private static final int VIEWS_PER_COMPARISON = 3;
 
     private final Multiset<String> techniques = HashMultiset.create();
@@ -83,7 +85,9 @@ final class TestRandomViews
         for (int round = 0; round < ROUNDS; round++) {
             boolean small = (seed + round) % 2 == 0;
             lake.setViewsSmall(small);
-            log.add("-- refresh, as %s views".formatted(small ? "small" : "large"));
+            boolean plain = floorMod(seed + round + 1, ROUNDS_PER_PLAIN_ROUND) == 0;
+            ViewSet.setSpeedUps(lake, !plain);
+            log.add("-- refresh, as %s views%s".formatted(small ? "small" : "large", plain ? ", with no passes or scan accelerators" : ""));
             // The rules take other ways for a change that only adds, only removes, or leaves some tables alone
             Set<String> changed = new HashSet<>();
             for (int changes = round % 3 == 0 ? 2 + random.nextInt(5) : 1; changes > 0; changes--) {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -49,15 +50,42 @@ final class ViewSet
 
     void step(String... changes)
     {
-        step(UnaryOperator.identity(), changes);
+        step(UnaryOperator.identity(), _ -> lake, changes);
+    }
+
+    /**
+     * Refreshes every other view as one task, which is cheaper: half of them in one step, and the rest in the next.
+     */
+    void halfStagedStep(String... changes)
+    {
+        step(UnaryOperator.identity(), view -> (views.indexOf(view) + steps) % 2 == 0 ? lake : lake.inOneTask(), changes);
+    }
+
+    /**
+     * Refreshes by the plain rules and with Trino's own reader, as one task.
+     */
+    void plainStep(String... changes)
+    {
+        Lake plain = lake.inOneTask();
+        setSpeedUps(plain, false);
+        step(UnaryOperator.identity(), _ -> plain, changes);
+    }
+
+    /**
+     * Switches the passes and the scan accelerators on or off.
+     */
+    static void setSpeedUps(Lake lake, boolean enabled)
+    {
+        lake.set("incremental_passes_enabled", String.valueOf(enabled));
+        lake.set("scan_accelerators_enabled", String.valueOf(enabled));
     }
 
     void appendingStep(String... changes)
     {
-        step(technique -> technique == Technique.ROW_BASED ? Technique.APPEND_ONLY : technique, changes);
+        step(technique -> technique == Technique.ROW_BASED ? Technique.APPEND_ONLY : technique, _ -> lake, changes);
     }
 
-    private void step(UnaryOperator<Technique> expected, String... changes)
+    private void step(UnaryOperator<Technique> expected, Function<View, Lake> refresher, String... changes)
     {
         List<String> failures = new ArrayList<>(each(views.subList(filled, views.size()), view -> lake.inOneTask().run(
                 "CREATE MATERIALIZED VIEW %s WHEN STALE FAIL AS %s".formatted(view.name(), view.query()),
@@ -67,7 +95,7 @@ final class ViewSet
         lake.run(changes);
         lake.setViewsSmall(steps++ % 2 == 1);
         failures.addAll(each(views, view -> {
-            lake.run("REFRESH MATERIALIZED VIEW " + view.name());
+            refresher.apply(view).run("REFRESH MATERIALIZED VIEW " + view.name());
             lake.inOneTask().assertSameRows("SELECT * FROM " + view.name(), view.query());
         }));
         Map<String, String> techniques = lastTechniques(lake);
