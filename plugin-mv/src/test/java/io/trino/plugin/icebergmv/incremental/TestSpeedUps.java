@@ -6,7 +6,11 @@ import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.testing.Lake;
 import org.junit.jupiter.api.Test;
 
+import java.util.List;
+
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
+import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -15,25 +19,28 @@ import static org.assertj.core.api.Assertions.assertThat;
 final class TestSpeedUps
 {
     @Test
-    void testEachSwitchMakesARefreshReadMore()
+    void testPassesCanBeSwitchedOff()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        // With nothing pruned, the rows read tell how often the plan scans the left side: once, or at both moments
+        lake.setSystemProperty("enable_dynamic_filtering", "false");
+        lake.run("CREATE TABLE t AS SELECT c_custkey AS k FROM tpch.tiny.customer", "CREATE TABLE u AS SELECT BIGINT '1' AS k, 1 AS v");
+        String query = "SELECT count(v) AS n FROM t LEFT JOIN u ON t.k = u.k";
+
+        assertThat(rowsSpared(lake, "incremental_passes_enabled", query, "INSERT INTO u VALUES (2, 2)", GROUP_AGGREGATE)).isGreaterThan(1000);
+    }
+
+    @Test
+    void testScanAcceleratorsCanBeSwitchedOff()
     {
         Lake lake = Lake.incremental();
         lake.spareStages();
         // Trino would drop the rows that the accelerators do, and so hide whether they ran
         lake.setSystemProperty("enable_dynamic_row_filtering", "false");
-        lake.run("CREATE TABLE t AS SELECT o_orderkey AS k, o_custkey AS v FROM tpch.tiny.orders");
-        String query = "SELECT k, max_by(v, v) AS v FROM t GROUP BY k";
-        for (String view : new String[] {"fast", "without_passes", "without_accelerators"}) {
-            lake.inOneTask().run("CREATE MATERIALIZED VIEW %s WHEN STALE FAIL AS %s".formatted(view, query), "REFRESH MATERIALIZED VIEW " + view);
-        }
-        lake.run("INSERT INTO t VALUES (1, 100000)");
+        lake.run("CREATE TABLE t AS SELECT c_custkey AS k FROM tpch.tiny.customer", "CREATE TABLE u AS SELECT BIGINT '1' AS k, 1 AS v");
+        String query = "SELECT v FROM t JOIN u ON t.k = u.k";
 
-        long fast = rowsReadByRefresh(lake, "fast", query);
-        lake.set("incremental_passes_enabled", "false");
-        assertThat(rowsReadByRefresh(lake, "without_passes", query)).isGreaterThan(fast + 10_000);
-        lake.set("incremental_passes_enabled", "true");
-        lake.set("scan_accelerators_enabled", "false");
-        assertThat(rowsReadByRefresh(lake, "without_accelerators", query)).isGreaterThan(fast + 10_000);
+        assertThat(rowsSpared(lake, "scan_accelerators_enabled", query, "INSERT INTO u VALUES (2, 2)", APPEND_ONLY)).isGreaterThan(1000);
     }
 
     @Test
@@ -43,11 +50,22 @@ final class TestSpeedUps
                 .check(new ClassFileImporter().importPackagesOf(Rule.class));
     }
 
-    private static long rowsReadByRefresh(Lake lake, String view, String query)
+    /**
+     * How many more rows a refresh reads for the same change with the property off.
+     */
+    private static long rowsSpared(Lake lake, String property, String query, String change, Technique technique)
     {
-        long rows = lake.rowsRead("REFRESH MATERIALIZED VIEW " + view);
-        lake.view(view, query).assertHistory("technique", Technique.GENERIC_AGGREGATE.name());
-        lake.inOneTask().assertRows("SELECT count(*), max(v) FROM " + view, "15000, 100000");
-        return rows;
+        lake.inOneTask().createView("fast", "", query);
+        lake.inOneTask().createView("plain", "", query);
+        lake.run(change);
+        long fast = lake.rowsRead("REFRESH MATERIALIZED VIEW fast");
+        lake.set(property, "false");
+        long plain = lake.rowsRead("REFRESH MATERIALIZED VIEW plain");
+
+        for (String view : List.of("fast", "plain")) {
+            lake.view(view, query).assertHistory("technique", technique.name());
+            lake.inOneTask().assertSameRows("SELECT * FROM " + view, query);
+        }
+        return plain - fast;
     }
 }

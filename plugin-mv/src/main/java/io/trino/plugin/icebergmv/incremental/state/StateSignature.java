@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.incremental.state;
 
 import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.VariantType;
@@ -54,12 +55,8 @@ public record StateSignature(Kind kind, List<Integer> keys, List<Slot> accumulat
     {
         return query.descendants().stream()
                 .flatMap(node -> node.columns().stream())
-                .anyMatch(column -> hasMapOrVariant(column.type()));
-    }
-
-    private static boolean hasMapOrVariant(Type type)
-    {
-        return type instanceof MapType || type instanceof VariantType || type.getTypeParameters().stream().anyMatch(StateSignature::hasMapOrVariant);
+                .flatMap(column -> TypeTraits.withParts(column.type()))
+                .anyMatch(type -> type instanceof MapType || type instanceof VariantType);
     }
 
     private static <T> String list(List<T> items, Function<T, String> text)
