@@ -94,6 +94,14 @@ public final class Lake
     }
 
     /**
+     * A schema that exists already.
+     */
+    public Lake inSchema(String name)
+    {
+        return new Lake(server, Session.builder(session).setSchema(name).build());
+    }
+
+    /**
      * The same schema, from another cluster on the same catalog.
      */
     public Lake on(QueryRunner cluster)

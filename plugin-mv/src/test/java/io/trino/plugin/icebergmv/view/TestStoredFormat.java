@@ -5,6 +5,8 @@ import com.google.common.io.Resources;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -14,10 +16,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 /**
  * Views that a released version stored must open and refresh in every later one. Never regenerate an archive: add one for each new format.
  * <p>
- * {@code stored-format-1.zip} is a schema of the embedded catalog. Its views were refreshed incrementally once, and are fresh:
+ * {@code stored-format-N.zip} is a schema of the embedded catalog. Its views were refreshed incrementally once, and are fresh:
  * <pre>
  * sales (shop varchar, amount integer, at timestamp(6) with time zone)
  * large:   a logical view of the sales with amount &gt; 1
@@ -29,30 +33,37 @@ import java.util.stream.Stream;
  */
 final class TestStoredFormat
 {
-    private static final String TOTALS = "SELECT shop, avg(amount), at_timezone(max(at), 'Asia/Tokyo') FROM format_1.large GROUP BY shop HAVING count(*) > 1";
+    private static final String TOTALS = "SELECT shop, avg(amount), at_timezone(max(at), 'Asia/Tokyo') FROM large GROUP BY shop HAVING count(*) > 1";
 
     private final Lake lake = Lake.incremental();
 
-    @Test
-    void testFormatOne()
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void testViewsStayFreshAndIncremental(int format)
             throws Exception
     {
-        unpack("stored-format-1.zip");
-        lake.assertRows("SELECT view_name, freshness, error FROM system.mv_freshness WHERE schema_name = 'format_1'", "totals, FRESH, null", "best, FRESH, null", "entries, FRESH, null");
-        assertViewsEqualTheirQueries();
+        unpack("stored-format-%s.zip".formatted(format));
+        Lake stored = lake.inSchema("format_" + format);
+        stored.assertRows(
+                "SELECT view_name, freshness, error FROM system.mv_freshness WHERE schema_name = '${schema}'",
+                "totals, FRESH, null",
+                "best, FRESH, null",
+                "entries, FRESH, null");
+        assertViewsEqualTheirQueries(stored);
 
-        lake.run(
-                "INSERT INTO format_1.sales VALUES ('hidden', 50, NULL)",
-                "DELETE FROM format_1.sales WHERE amount = 2",
-                "REFRESH MATERIALIZED VIEW format_1.totals",
-                "REFRESH MATERIALIZED VIEW format_1.best",
-                "REFRESH MATERIALIZED VIEW format_1.entries");
-        assertViewsEqualTheirQueries();
-        lake.assertRows(
-                "SELECT view_name, count(*), count_if(technique = 'FULL_RECOMPUTE') FROM system.mv_refresh_history WHERE schema_name = 'format_1' GROUP BY 1",
+        stored.run(
+                "INSERT INTO sales VALUES ('hidden', 50, NULL)",
+                "DELETE FROM sales WHERE amount = 2",
+                "REFRESH MATERIALIZED VIEW totals",
+                "REFRESH MATERIALIZED VIEW best",
+                "REFRESH MATERIALIZED VIEW entries");
+        assertViewsEqualTheirQueries(stored);
+        stored.assertRows(
+                "SELECT view_name, count(*), count_if(technique = 'FULL_RECOMPUTE') FROM system.mv_refresh_history WHERE schema_name = '${schema}' GROUP BY 1",
                 "totals, 3, 1",
                 "best, 3, 1",
                 "entries, 3, 1");
+        assertThat(stored.table("totals").currentSnapshot().summary()).containsKey("iceberg-mv.refresh").doesNotContainKey("refresh-state");
     }
 
     @Test
@@ -72,16 +83,17 @@ final class TestStoredFormat
             });
         }
         lake.assertRows(
-                "SELECT view_name, array_agg(coalesce(reason_code, technique) ORDER BY start_time) FROM system.mv_refresh_history WHERE schema_name = 'format_1_regrouped' GROUP BY 1",
+                "SELECT view_name, array_agg(coalesce(reason_code, technique) ORDER BY start_time) FROM system.mv_refresh_history " +
+                        "WHERE schema_name = 'format_1_regrouped' GROUP BY 1",
                 "shares, [FIRST_REFRESH, STATE_MISSING, WINDOW_FUNCTION]",
                 "sums, [FIRST_REFRESH, STATE_MISSING, GROUP_AGGREGATE]");
     }
 
-    private void assertViewsEqualTheirQueries()
+    private static void assertViewsEqualTheirQueries(Lake lake)
     {
-        lake.assertSameRows("TABLE format_1.totals", TOTALS);
-        lake.assertSameRows("TABLE format_1.best", "SELECT count(*), max(mean) FROM format_1.totals");
-        lake.assertSameRows("TABLE format_1.entries", "SELECT shop, amount FROM format_1.sales");
+        lake.assertSameRows("TABLE totals", TOTALS);
+        lake.assertSameRows("TABLE best", "SELECT count(*), max(mean) FROM totals");
+        lake.assertSameRows("TABLE entries", "SELECT shop, amount FROM sales");
     }
 
     private void unpack(String archive)
