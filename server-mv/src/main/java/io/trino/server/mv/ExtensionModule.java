@@ -8,8 +8,8 @@ import io.airlift.configuration.AbstractConfigurationAwareModule;
 import io.airlift.log.Logger;
 import io.trino.execution.CallTask;
 import io.trino.server.ServerConfig;
+import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.SqlPlanner;
-import io.trino.server.mv.catalog.ViewForms;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.report.RewritesTable;
 import io.trino.server.mv.report.UsageTable;
@@ -44,7 +44,7 @@ public final class ExtensionModule
         binder.bind(CallTask.class).to(MixedArgumentsCallTask.class).in(SINGLETON);
         binder.bind(ViewRewriter.class).in(SINGLETON);
         binder.bind(SqlPlanner.class).in(SINGLETON);
-        binder.bind(ViewForms.class).in(SINGLETON);
+        binder.bind(PlannedViews.class).in(SINGLETON);
         binder.bind(RewriteLog.class).in(SINGLETON);
         newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setDefault().toInstance(Ticker.systemTicker());
 

@@ -39,7 +39,8 @@ final class ExtensionProbe
         }
         try {
             for (Class<?> subclass : List.of(RewritingOptimizers.class, MixedArgumentsCallTask.class)) {
-                if (Stream.of(subclass.getSuperclass().getConstructors()).noneMatch(inherited -> Arrays.equals(inherited.getParameterTypes(), parametersOf(subclass)))) {
+                Class<?>[] expected = parametersOf(subclass);
+                if (Stream.of(subclass.getSuperclass().getConstructors()).noneMatch(inherited -> Arrays.equals(inherited.getParameterTypes(), expected))) {
                     differences.add("the constructor of %s has other parameters".formatted(subclass.getSuperclass().getName()));
                 }
             }

@@ -46,7 +46,9 @@ final class MixedArgumentsCallTask
         List<CallArgument> arguments = new ArrayList<>(call.getArguments());
         for (int index = 0; index < LEADING_ARGUMENTS.size() && arguments.get(index).getName().isEmpty(); index++) {
             CallArgument argument = arguments.get(index);
-            arguments.set(index, new CallArgument(argument.getLocation().orElseThrow(), Optional.of(new Identifier(LEADING_ARGUMENTS.get(index))), argument.getValue()));
+            arguments.set(
+                    index,
+                    new CallArgument(argument.getLocation().orElseThrow(), Optional.of(new Identifier(LEADING_ARGUMENTS.get(index))), argument.getValue()));
         }
         return new Call(call.getLocation().orElseThrow(), call.getName(), arguments);
     }

@@ -2,6 +2,7 @@ package io.trino.server.mv;
 
 import io.trino.sql.analyzer.QueryExplainer;
 import io.trino.sql.ir.Call;
+import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IrUtils;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.SampleNode;
@@ -38,8 +39,7 @@ final class Statements
 
     static void checkRepeatable(PlanNode plan)
     {
-        // Trino declares TRY non-deterministic only to keep its optimizer off it
-        if (extractExpressions(plan).stream().flatMap(IrUtils::preOrder).anyMatch(part -> part instanceof Call call && !call.function().deterministic() && !builtinName(call).equals("$try"))) {
+        if (extractExpressions(plan).stream().flatMap(IrUtils::preOrder).anyMatch(Statements::isNonDeterministic)) {
             throw NON_DETERMINISTIC.because("The query calls a function that is not deterministic");
         }
         if (searchFrom(plan).whereIsInstanceOfAny(SampleNode.class).matches()) {
@@ -58,6 +58,12 @@ final class Statements
     static boolean isOnlyExplained()
     {
         return isCalledBy(QueryExplainer.class);
+    }
+
+    // Trino declares TRY non-deterministic only to keep its optimizer off it
+    private static boolean isNonDeterministic(Expression part)
+    {
+        return part instanceof Call call && !call.function().deterministic() && !builtinName(call).equals("$try");
     }
 
     // An optimizer is not told the statement

@@ -11,9 +11,9 @@ import io.trino.metadata.CatalogManager;
 import io.trino.plugin.icebergmv.common.protocol.Protocol;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.catalog.Candidate;
+import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewCatalogs;
-import io.trino.server.mv.catalog.ViewForms;
 import io.trino.server.mv.choice.Search;
 import io.trino.server.mv.choice.Shortlist;
 import io.trino.server.mv.choice.Verdicts;
@@ -47,14 +47,21 @@ public final class ViewRewriter
     private final PlannerContext plannerContext;
     private final CatalogManager catalogManager;
     private final SqlPlanner planner;
-    private final ViewForms forms;
+    private final PlannedViews forms;
     private final RewriteLog log;
     private final Ticker ticker;
     private final Duration timeLimit;
     private final AtomicBoolean mismatchLogged = new AtomicBoolean();
 
     @Inject
-    public ViewRewriter(PlannerContext plannerContext, CatalogManager catalogManager, SqlPlanner planner, ViewForms forms, RewriteLog log, @ForRewrite Ticker ticker, ExtensionConfig config)
+    public ViewRewriter(
+            PlannerContext plannerContext,
+            CatalogManager catalogManager,
+            SqlPlanner planner,
+            PlannedViews forms,
+            RewriteLog log,
+            @ForRewrite Ticker ticker,
+            ExtensionConfig config)
     {
         this.plannerContext = plannerContext;
         this.catalogManager = catalogManager;

@@ -4,6 +4,8 @@ import io.trino.Session;
 import io.trino.sql.PlannerContext;
 import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.RelationType;
+import io.trino.sql.tree.LambdaArgumentDeclaration;
+import io.trino.sql.tree.NodeRef;
 
 import java.util.List;
 import java.util.Map;
@@ -21,7 +23,8 @@ public final class QueryPlans
 
     public static NodeAndMappings plan(PlannerContext context, Session session, Analysis analysis, SymbolAllocator symbols, PlanNodeIdAllocator ids)
     {
-        RelationPlan plan = new RelationPlanner(analysis, symbols, ids, buildLambdaDeclarationToSymbolMap(analysis, symbols), context, Optional.empty(), session, Map.of())
+        Map<NodeRef<LambdaArgumentDeclaration>, Symbol> lambdaArguments = buildLambdaDeclarationToSymbolMap(analysis, symbols);
+        RelationPlan plan = new RelationPlanner(analysis, symbols, ids, lambdaArguments, context, Optional.empty(), session, Map.of())
                 .process(analysis.getStatement(), null);
         RelationType type = analysis.getOutputDescriptor();
         List<Symbol> fields = type.getVisibleFields().stream().map(field -> plan.getSymbol(type.indexOf(field))).toList();

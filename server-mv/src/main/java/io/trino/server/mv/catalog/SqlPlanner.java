@@ -39,7 +39,12 @@ public final class SqlPlanner
     private final PlanOptimizer pruning;
 
     @Inject
-    public SqlPlanner(PlannerContext plannerContext, SqlParser parser, Provider<AnalyzerFactory> analyzers, StatsCalculator statsCalculator, CostCalculator costCalculator)
+    public SqlPlanner(
+            PlannerContext plannerContext,
+            SqlParser parser,
+            Provider<AnalyzerFactory> analyzers,
+            StatsCalculator statsCalculator,
+            CostCalculator costCalculator)
     {
         this.parser = parser;
         this.analyzers = analyzers;

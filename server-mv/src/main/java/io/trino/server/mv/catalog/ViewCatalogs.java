@@ -1,6 +1,5 @@
 package io.trino.server.mv.catalog;
 
-import com.google.common.collect.Maps;
 import io.trino.Session;
 import io.trino.metadata.CatalogManager;
 import io.trino.metadata.CatalogStatus;
@@ -18,15 +17,9 @@ import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ColumnSchema;
 import io.trino.spi.connector.ConnectorTableHandle;
-import io.trino.spi.connector.ProjectionApplicationResult;
 import io.trino.spi.connector.SchemaTableName;
-import io.trino.spi.expression.ConnectorExpression;
-import io.trino.spi.expression.Variable;
 import io.trino.spi.predicate.TupleDomain;
-import io.trino.spi.statistics.ColumnStatistics;
-import io.trino.sql.planner.Symbol;
 
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -91,7 +84,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
      * @param columns the positions of those that a view that is behind must bring up to date
      * @throws Rejection unless the rows can be had for the data that the scans read
      */
-    public ViewRows open(Candidate view, ViewForm form, List<BaseScan> scans, List<Integer> columns)
+    public ViewRows open(Candidate view, PlannedView form, List<BaseScan> scans, List<Integer> columns)
     {
         Answer<Reply.Rows> answer = ask(view.name(), new Request.Open(view.version(), form.stateTypes(), handles(scans), columns));
         long work = answer.reply().work();
@@ -116,27 +109,6 @@ public record ViewCatalogs(Metadata metadata, Session session)
         return ask(name, new Request.CountRows(table.connectorHandle(), predicate, limit)).reply().rows();
     }
 
-    /**
-     * The greatest absolute value of each of these columns, if every file of the table records its bounds.
-     */
-    public Map<Symbol, Double> magnitudes(BaseScan scan, Map<Symbol, String> columns)
-    {
-        if (columns.isEmpty()) {
-            return Map.of();
-        }
-        TableHandle table = scan.node().getTable();
-        Map<String, ColumnHandle> handles = Maps.filterKeys(metadata.getColumnHandles(session, table), columns::containsValue);
-        // The connector gives statistics for projected columns only
-        List<ConnectorExpression> projections = columns.entrySet().stream().<ConnectorExpression>map(column -> new Variable(column.getValue(), column.getKey().type())).toList();
-        TableHandle projected = metadata.applyProjection(session, table, projections, handles).map(ProjectionApplicationResult::getHandle).orElse(table);
-        Map<ColumnHandle, ColumnStatistics> statistics = metadata.getTableStatistics(session, projected).getColumnStatistics();
-
-        Map<Symbol, Double> magnitudes = new HashMap<>();
-        columns.forEach((symbol, name) -> statistics.getOrDefault(handles.get(name), ColumnStatistics.empty()).getRange()
-                .ifPresent(range -> magnitudes.put(symbol, Math.max(-range.getMin(), range.getMax()))));
-        return magnitudes;
-    }
-
     private ViewRows stored(TableHandle table, long cost)
     {
         Map<String, ColumnHandle> handles = metadata.getColumnHandles(session, table);
@@ -150,10 +122,15 @@ public record ViewCatalogs(Metadata metadata, Session session)
 
     private <R extends Reply> Answer<R> ask(CatalogSchemaTableName name, Request<R> request)
     {
-        QualifiedObjectName subject = new QualifiedObjectName(name.getCatalogName(), name.getSchemaTableName().getSchemaName(), name.getSchemaTableName().getTableName());
+        QualifiedObjectName subject = new QualifiedObjectName(
+                name.getCatalogName(),
+                name.getSchemaTableName().getSchemaName(),
+                name.getSchemaTableName().getTableName());
         AtomicReference<TableHandle> table = new AtomicReference<>();
-        R reply = Protocol.ask(request, message -> metadata.getTableHandle(session, subject, Optional.of(new TableVersion(TARGET_ID, BOOLEAN, message)), Optional.empty())
-                .ifPresent(table::set));
+        R reply = Protocol.ask(request, message -> {
+            TableVersion version = new TableVersion(TARGET_ID, BOOLEAN, message);
+            metadata.getTableHandle(session, subject, Optional.of(version), Optional.empty()).ifPresent(table::set);
+        });
         return new Answer<>(reply, Optional.ofNullable(table.get()));
     }
 

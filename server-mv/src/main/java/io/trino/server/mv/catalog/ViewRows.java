@@ -38,7 +38,15 @@ public sealed interface ViewRows
             List<Symbol> symbols = types.stream().map(type -> planning.symbols().newSymbol("stored", type)).toList();
             Map<Symbol, ColumnHandle> assignments = new HashMap<>();
             Streams.forEachPair(symbols.stream(), columns.stream(), assignments::put);
-            TableScanNode scan = new TableScanNode(planning.nextId(), table, symbols, assignments, TupleDomain.all(), Optional.empty(), false, Optional.empty());
+            TableScanNode scan = new TableScanNode(
+                    planning.nextId(),
+                    table,
+                    symbols,
+                    assignments,
+                    TupleDomain.all(),
+                    Optional.empty(),
+                    false,
+                    Optional.empty());
             return new NodeAndMappings(scan, positions.stream().map(symbols::get).toList());
         }
     }

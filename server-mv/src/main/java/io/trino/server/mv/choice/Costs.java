@@ -8,7 +8,7 @@ import io.trino.server.mv.catalog.ViewRows;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.Match;
-import io.trino.server.mv.match.Site;
+import io.trino.server.mv.match.Subplan;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.spi.connector.ColumnHandle;
@@ -56,28 +56,31 @@ final class Costs
      */
     long bestSaving(Candidate view, Match match)
     {
-        return baseCost(match) - (view.rows() > FEW_ROWS && !match.filters().isEmpty() ? 0 : view.rows());
+        return baseCost(match) - (view.rows() > FEW_ROWS && !match.read().filters().isEmpty() ? 0 : view.rows());
     }
 
     /**
-     * @param sites those of the whole plan
+     * @param subplans those of the whole plan
      * @throws Rejection if the base tables are clearly cheaper
      */
-    long saving(Candidate view, Match match, ViewRows rows, List<Site> sites)
+    long saving(Candidate view, Match match, ViewRows rows, List<Subplan> subplans)
     {
         long viewRows = viewRows(view, match, rows);
-        long remainderRows = match.remainder().map(remainder -> new Facts(planning, remainder.predicates())).map(facts -> remainderRows(match, facts, sites)).orElse(0L);
+        long remainderRows = match.read().remainder()
+                .map(remainder -> new Facts(planning, remainder.predicates()))
+                .map(facts -> remainderRows(match, facts, subplans))
+                .orElse(0L);
         long read = viewRows + remainderRows;
-        if (read > FEW_ROWS && isPrunedBelow(scansOf(match), sites, read, rows instanceof ViewRows.CaughtUp)) {
+        if (read > FEW_ROWS && isPrunedBelow(scansOf(match), subplans, read, rows instanceof ViewRows.CaughtUp)) {
             throw BASE_TABLES_CHEAPER.because("The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
         }
-        return baseCost(match) - viewRows - (match.remainder().isPresent() ? PER_BASE_ROW * remainderRows + PER_SCAN * scansOf(match).size() : 0);
+        return baseCost(match) - viewRows - (match.read().remainder().isPresent() ? PER_BASE_ROW * remainderRows + PER_SCAN * scansOf(match).size() : 0);
     }
 
     // Counting a filtered table reads its manifests, so those come last, and often need not be counted at all
-    private boolean isPrunedBelow(List<BaseScan> scans, List<Site> sites, long viewRows, boolean caughtUp)
+    private boolean isPrunedBelow(List<BaseScan> scans, List<Subplan> subplans, long viewRows, boolean caughtUp)
     {
-        Map<BaseScan, TupleDomain<ColumnHandle>> filters = Maps.toMap(scans, scan -> filterOn(scan, sites));
+        Map<BaseScan, TupleDomain<ColumnHandle>> filters = Maps.toMap(scans, scan -> filterOn(scan, subplans));
         long baseRows = 0;
         for (BaseScan scan : scans.stream().sorted(comparing(table -> !requireNonNull(filters.get(table)).isAll())).toList()) {
             baseRows += prunedRows(scan, requireNonNull(filters.get(scan)), viewRows);
@@ -95,12 +98,12 @@ final class Costs
 
     private long viewRows(Candidate view, Match match, ViewRows rows)
     {
-        if (!(rows instanceof ViewRows.Stored stored) || stored.cost() <= FEW_ROWS || match.filters().isEmpty()) {
+        if (!(rows instanceof ViewRows.Stored stored) || stored.cost() <= FEW_ROWS || match.read().filters().isEmpty()) {
             return rows.cost();
         }
-        Facts facts = new Facts(planning, match.filters());
+        Facts facts = new Facts(planning, match.read().filters());
         Map<ColumnHandle, Domain> domains = new HashMap<>();
-        match.columns().forEach((position, column) -> {
+        match.read().columns().forEach((position, column) -> {
             if (column.type().equals(stored.types().get(position))) {
                 domains.put(stored.columns().get(position), facts.valuesOf(column.toSymbolReference()));
             }
@@ -108,22 +111,25 @@ final class Costs
         return Math.min(stored.cost(), catalogs.rows(view.name(), stored.table(), TupleDomain.withColumnDomains(domains), stored.cost()).orElse(stored.cost()));
     }
 
-    private long remainderRows(Match match, Facts facts, List<Site> sites)
+    private long remainderRows(Match match, Facts facts, List<Subplan> subplans)
     {
-        return match.covered().stream()
-                .mapToLong(leaf -> leaf.content() instanceof Leaf.Table(BaseScan scan)
-                        ? prunedRows(scan, filterOn(scan, leaf, facts), Long.MAX_VALUE)
-                        : leaf.scans().stream().mapToLong(scan -> prunedRows(scan, filterOn(scan, sites), Long.MAX_VALUE)).sum())
-                .sum();
+        long rows = 0;
+        for (Leaf leaf : match.covered()) {
+            for (BaseScan scan : leaf.scans()) {
+                TupleDomain<ColumnHandle> filter = leaf.content() instanceof Leaf.Table ? filterOn(scan, leaf, facts) : filterOn(scan, subplans);
+                rows += prunedRows(scan, filter, Long.MAX_VALUE);
+            }
+        }
+        return rows;
     }
 
-    // The highest site that joins the table knows the most about the rows wanted from it
-    private static TupleDomain<ColumnHandle> filterOn(BaseScan scan, List<Site> sites)
+    // The highest subplan that joins the table knows the most about the rows wanted from it
+    private static TupleDomain<ColumnHandle> filterOn(BaseScan scan, List<Subplan> subplans)
     {
-        for (Site site : sites) {
-            Optional<Leaf> leaf = site.block().leaves().stream().filter(candidate -> candidate.content().equals(new Leaf.Table(scan))).findFirst();
+        for (Subplan subplan : subplans) {
+            Optional<Leaf> leaf = subplan.block().leaves().stream().filter(candidate -> candidate.content().equals(new Leaf.Table(scan))).findFirst();
             if (leaf.isPresent()) {
-                return filterOn(scan, leaf.get(), site.facts().get());
+                return filterOn(scan, leaf.get(), subplan.facts().get());
             }
         }
         return TupleDomain.all();

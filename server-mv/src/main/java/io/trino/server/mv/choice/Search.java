@@ -1,16 +1,20 @@
 package io.trino.server.mv.choice;
 
+import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Table;
 import io.trino.server.mv.catalog.Candidate;
+import io.trino.server.mv.catalog.PlannedView;
 import io.trino.server.mv.catalog.SqlPlanner;
+import io.trino.server.mv.catalog.StatisticsBounds;
 import io.trino.server.mv.catalog.ViewCatalogs;
-import io.trino.server.mv.catalog.ViewForm;
 import io.trino.server.mv.catalog.ViewRows;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.Match;
-import io.trino.server.mv.match.Matcher;
-import io.trino.server.mv.match.Site;
-import io.trino.server.mv.match.Sites;
+import io.trino.server.mv.match.MatchFinder;
+import io.trino.server.mv.match.Subplan;
+import io.trino.server.mv.match.Subplans;
+import io.trino.server.mv.safety.ColumnBounds;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.Normalizer;
@@ -42,7 +46,7 @@ public final class Search
 {
     // Of matches that read as many rows, the one that leaves less to do
     private static final Comparator<Option> SIMPLEST_FIRST = comparingInt((Option option) -> -operatorsReplaced(option.match()))
-            .thenComparingInt(option -> option.match().site().block().leaves().size() - option.match().covered().size());
+            .thenComparingInt(option -> option.match().subplan().block().leaves().size() - option.match().covered().size());
 
     private final Planning planning;
     private final SqlPlanner planner;
@@ -51,21 +55,22 @@ public final class Search
     private final Verdicts verdicts;
     private final Normalizer normalizer;
     private final Costs costs;
-    private final Map<SiteKey, List<Option>> options = new HashMap<>();
-    private final Map<Opening, Optional<ViewRows>> opened = new HashMap<>();
+    private final ColumnBounds bounds;
+    private final Map<SubplanKey, List<Option>> options = new HashMap<>();
+    private final Table<Opening, List<Integer>, Optional<ViewRows>> opened = HashBasedTable.create();
     private final Map<BaseScan, Candidate> viewScans = new HashMap<>();
 
-    private record SiteKey(PlanNode node, boolean grouped, List<String> leaves)
+    private record SubplanKey(PlanNode node, boolean grouped, List<String> leaves)
     {
-        static SiteKey of(Site site)
+        static SubplanKey of(Subplan subplan)
         {
-            return new SiteKey(site.node(), site.grouping().isPresent(), site.block().leaves().stream().map(Leaf::key).toList());
+            return new SubplanKey(subplan.node(), subplan.grouping().isPresent(), subplan.block().leaves().stream().map(Leaf::key).toList());
         }
     }
 
-    private record Opening(Candidate view, ViewForm form, List<BaseScan> scans, List<Integer> columns) {}
+    private record Opening(Candidate view, PlannedView form, List<BaseScan> scans) {}
 
-    private record Option(Candidate view, ViewForm form, Match match) {}
+    private record Option(Candidate view, PlannedView form, Match match) {}
 
     private record Choice(Option option, ViewRows rows, long saving) {}
 
@@ -78,6 +83,7 @@ public final class Search
         this.verdicts = verdicts;
         this.normalizer = new Normalizer(planning, "query", shortlist.replaceableScans());
         this.costs = new Costs(planning, catalogs, shortlist);
+        this.bounds = new StatisticsBounds(planning.metadata(), planning.session());
     }
 
     /**
@@ -96,13 +102,13 @@ public final class Search
     // Loading a view costs a call to the catalog, so only those that could still win are loaded
     private Optional<Choice> choose(PlanNode plan)
     {
-        if (!normalizer.hasOpenScan(plan)) {
+        if (!normalizer.hasReplaceableScan(plan)) {
             return Optional.empty();
         }
         Set<Long> limits = shortlist.views().values().stream().flatMap(forms -> forms.getFirst().shape().limit().stream()).collect(toImmutableSet());
-        List<Site> sites = Sites.find(planning, normalizer, plan, limits);
-        List<Option> ranked = sites.stream()
-                .flatMap(site -> options.computeIfAbsent(SiteKey.of(site), _ -> optionsAt(site)).stream())
+        List<Subplan> subplans = Subplans.find(planning, normalizer, plan, limits);
+        List<Option> ranked = subplans.stream()
+                .flatMap(subplan -> options.computeIfAbsent(SubplanKey.of(subplan), _ -> optionsAt(subplan)).stream())
                 .sorted(comparingLong((Option option) -> -costs.bestSaving(option.view(), option.match())).thenComparing(SIMPLEST_FIRST))
                 .toList();
         List<Choice> choices = new ArrayList<>();
@@ -111,36 +117,40 @@ public final class Search
             verdicts.reject(option.view(), NOT_CHEAPEST.because("The view matches, but another answers that part of the query at less cost"));
             if (choices.stream().allMatch(choice -> choice.saving() < costs.bestSaving(option.view(), option.match()))) {
                 open(option)
-                        .flatMap(rows -> verdicts.attempt(option.view(), () -> evaluate(option, rows, sites)))
+                        .flatMap(rows -> verdicts.attempt(option.view(), () -> evaluate(option, rows, subplans)))
                         .ifPresent(choices::add);
             }
         }
         return choices.stream().min(comparingLong((Choice choice) -> -choice.saving()).thenComparing(Choice::option, SIMPLEST_FIRST));
     }
 
-    private Choice evaluate(Option option, ViewRows rows, List<Site> sites)
+    private Choice evaluate(Option option, ViewRows rows, List<Subplan> subplans)
     {
         if (rows instanceof ViewRows.CaughtUp && addsErrors(option)) {
-            throw STALE.because("A source has changed, and an expression of the view could fail or overflow on new rows where the query would not. Refresh the view");
+            throw STALE.because(
+                    "A source has changed, and an expression of the view could fail or overflow on new rows where the query would not. Refresh the view");
         }
-        if (option.match().remainder().isPresent() && addsErrors(option)) {
-            throw PARTIAL_RANGE_UNSAFE.because("The view lacks some of the query's rows, and an expression of the view could fail or overflow on them. Widen its filter");
+        if (option.match().read().remainder().isPresent() && addsErrors(option)) {
+            throw PARTIAL_RANGE_UNSAFE.because(
+                    "The view lacks some of the query's rows, and an expression of the view could fail or overflow on them. Widen its filter");
         }
-        return new Choice(option, rows, costs.saving(option.view(), option.match(), rows, sites));
+        return new Choice(option, rows, costs.saving(option.view(), option.match(), rows, subplans));
     }
 
     private boolean addsErrors(Option option)
     {
-        return option.form().errors().arePossible(planning, catalogs::magnitudes, Maps.toMap(scansOf(option.match()), shortlist::totalRows), option.match().wantsWholeView());
+        Map<BaseScan, Long> rows = Maps.toMap(scansOf(option.match()), shortlist::totalRows);
+        return option.form().errors().arePossible(planning, bounds, rows, option.match().read().wantsWholeView());
     }
 
     // The forms after the first add hidden state, which serves averages only: what a view answers should follow from its query
-    private List<Option> optionsAt(Site site)
+    private List<Option> optionsAt(Subplan subplan)
     {
+        MatchFinder finder = new MatchFinder(planning, subplan);
         List<Option> found = new ArrayList<>();
         shortlist.views().forEach((view, forms) -> {
-            for (ViewForm form : site.hasAverage() ? forms : forms.subList(0, 1)) {
-                List<Match> matches = verdicts.attempt(view, () -> Matcher.match(planning, site, form.shape())).orElse(List.of());
+            for (PlannedView form : subplan.hasAverage() ? forms : forms.subList(0, 1)) {
+                List<Match> matches = verdicts.attempt(view, () -> finder.find(form.shape())).orElse(List.of());
                 matches.forEach(match -> found.add(new Option(view, form, match)));
                 if (!matches.isEmpty()) {
                     break;
@@ -152,9 +162,17 @@ public final class Search
 
     private Optional<ViewRows> open(Option option)
     {
-        return opened.computeIfAbsent(
-                new Opening(option.view(), option.form(), scansOf(option.match()), List.copyOf(option.match().columns().keySet())),
-                opening -> verdicts.attempt(opening.view(), () -> catalogs.open(opening.view(), opening.form(), opening.scans(), opening.columns())));
+        Opening opening = new Opening(option.view(), option.form(), scansOf(option.match()));
+        Map<List<Integer>, Optional<ViewRows>> byColumns = opened.row(opening);
+        // Only the rows of a stale view depend on which columns are read
+        for (Optional<ViewRows> rows : byColumns.values()) {
+            if (rows.orElse(null) instanceof ViewRows.Stored) {
+                return rows;
+            }
+        }
+        return byColumns.computeIfAbsent(
+                List.copyOf(option.match().read().columns().keySet()),
+                columns -> verdicts.attempt(opening.view(), () -> catalogs.open(opening.view(), opening.form(), opening.scans(), columns)));
     }
 
     private PlanNode apply(PlanNode plan, Choice choice)
@@ -162,28 +180,28 @@ public final class Search
         Match match = choice.option().match();
         Candidate view = choice.option().view();
         NodeAndMappings source = switch (choice.rows()) {
-            case ViewRows.Stored stored -> stored.scan(planning, match.columns().keySet());
+            case ViewRows.Stored stored -> stored.scan(planning, match.read().columns().keySet());
             case ViewRows.CaughtUp caughtUp -> planner.plan(planning, caughtUp.query());
         };
-        PlanNode rows = match.rows(planning, source);
-        boolean isPlainScan = choice.rows() instanceof ViewRows.Stored && match.remainder().isEmpty();
+        PlanNode rows = match.read().rows(planning, source);
+        boolean isPlainScan = choice.rows() instanceof ViewRows.Stored && match.read().remainder().isEmpty();
         if (!isPlainScan || !offerToOuterViews(view, (TableScanNode) source.getNode())) {
-            normalizer.seal(rows);
+            normalizer.exclude(rows);
         }
 
-        if (match.remainder().isEmpty()) {
+        if (match.read().remainder().isEmpty()) {
             scansOf(match).stream().flatMap(scan -> Optional.ofNullable(viewScans.get(scan)).stream()).forEach(verdicts::withdrawUse);
         }
         if (choice.rows() instanceof ViewRows.CaughtUp) {
             verdicts.use(view, "WITH_CHANGES", "The view is behind, so its rows were combined with the change since its last refresh");
         }
-        else if (match.remainder().isPresent()) {
+        else if (match.read().remainder().isPresent()) {
             verdicts.use(view, "PARTIAL_RANGE", "The view holds part of the query's range, and the rest was read from the base tables");
         }
         else {
             verdicts.use(view, "FRESH", "The view was computed from the data that the query reads");
         }
-        return replace(plan, match.site().node(), match.plan().apply(rows));
+        return replace(plan, match.subplan().node(), match.plan().apply(rows));
     }
 
     /**
@@ -214,6 +232,7 @@ public final class Search
 
     private static int operatorsReplaced(Match match)
     {
-        return 2 * (int) match.covered().stream().filter(leaf -> !(leaf.content() instanceof Leaf.Table)).count() + (match.site().grouping().isPresent() ? 1 : 0);
+        long operatorLeaves = match.covered().stream().filter(leaf -> !(leaf.content() instanceof Leaf.Table)).count();
+        return 2 * (int) operatorLeaves + (match.subplan().grouping().isPresent() ? 1 : 0);
     }
 }

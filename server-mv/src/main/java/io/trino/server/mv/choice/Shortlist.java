@@ -1,9 +1,9 @@
 package io.trino.server.mv.choice;
 
 import io.trino.server.mv.catalog.Candidate;
+import io.trino.server.mv.catalog.PlannedView;
+import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.ViewCatalogs;
-import io.trino.server.mv.catalog.ViewForm;
-import io.trino.server.mv.catalog.ViewForms;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.BaseScan;
 
@@ -24,13 +24,13 @@ public final class Shortlist
 {
     private final Planning planning;
     private final ViewCatalogs catalogs;
-    private final ViewForms forms;
+    private final PlannedViews forms;
     private final Verdicts verdicts;
     private final List<BaseScan> scans = new ArrayList<>();
-    private final Map<Candidate, List<ViewForm>> views = new LinkedHashMap<>();
+    private final Map<Candidate, List<PlannedView>> views = new LinkedHashMap<>();
     private final Map<BaseScan, OptionalLong> rows = new HashMap<>();
 
-    public Shortlist(Planning planning, ViewCatalogs catalogs, ViewForms forms, Verdicts verdicts)
+    public Shortlist(Planning planning, ViewCatalogs catalogs, PlannedViews forms, Verdicts verdicts)
     {
         this.planning = planning;
         this.catalogs = catalogs;
@@ -63,7 +63,7 @@ public final class Shortlist
         return candidates.stream().anyMatch(views::containsKey);
     }
 
-    Map<Candidate, List<ViewForm>> views()
+    Map<Candidate, List<PlannedView>> views()
     {
         return views;
     }

@@ -6,7 +6,6 @@ import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * A column of a leaf is a symbol named {@code leaf:meaning}, which no symbol of a plan can be.
@@ -32,11 +31,6 @@ public final class Columns
     public static boolean isColumn(Symbol symbol)
     {
         return symbol.name().indexOf(SEPARATOR) >= 0;
-    }
-
-    public static boolean isColumnOf(Set<String> leaves, Symbol symbol)
-    {
-        return isColumn(symbol) && leaves.contains(leafOf(symbol));
     }
 
     public static String leafOf(Symbol column)

@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.function.Function;
 
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
+import static io.trino.server.mv.expression.CanonicalPrinter.composeSet;
 import static io.trino.server.mv.expression.Expressions.symbols;
-import static io.trino.server.mv.expression.Printer.composeSet;
 import static io.trino.sql.ir.IrExpressions.matchComparison;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.partitioningBy;
@@ -25,7 +25,7 @@ import static java.util.stream.Collectors.partitioningBy;
 public final class Equivalences
 {
     private final Map<String, String> parents = new HashMap<>();
-    private final Printer printer;
+    private final CanonicalPrinter printer;
 
     public Equivalences(Planning planning, Collection<Expression> predicates, Function<Symbol, String> names)
     {
@@ -34,13 +34,13 @@ public final class Equivalences
                 .collect(partitioningBy(equality -> equality.children().stream().allMatch(Reference.class::isInstance)));
         // Columns go first, since their classes decide the text of larger expressions
         for (boolean ofColumns : List.of(true, false)) {
-            Printer sides = new Printer(planning, names, this::find);
+            CanonicalPrinter sides = new CanonicalPrinter(planning, names, this::find);
             equalities.getOrDefault(ofColumns, List.of()).stream()
                     .map(equality -> sides.print(equality.children()))
                     .toList()
                     .forEach(texts -> unite(texts.getFirst(), texts.getLast()));
         }
-        printer = new Printer(planning, names, this::find);
+        printer = new CanonicalPrinter(planning, names, this::find);
     }
 
     public static boolean isEquivalence(Expression predicate)
@@ -55,7 +55,7 @@ public final class Equivalences
     /**
      * Prints the members of a class alike.
      */
-    public Printer printer()
+    public CanonicalPrinter printer()
     {
         return printer;
     }

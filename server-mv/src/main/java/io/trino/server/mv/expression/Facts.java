@@ -30,7 +30,7 @@ import static io.trino.sql.ir.Logical.Operator.AND;
  */
 public final class Facts
 {
-    private final Printer printer;
+    private final CanonicalPrinter printer;
     private final Ranges ranges;
     private final List<Expression> equalities;
     private final Set<String> truths;
@@ -57,7 +57,7 @@ public final class Facts
     /**
      * Prints alike the expressions that are equal on these rows.
      */
-    public Printer printer()
+    public CanonicalPrinter printer()
     {
         return printer;
     }

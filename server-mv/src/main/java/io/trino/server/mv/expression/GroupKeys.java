@@ -28,7 +28,7 @@ import static io.trino.sql.ir.IrExpressions.matchComparison;
  */
 public final class GroupKeys
 {
-    private enum Spread
+    private enum Variation
     {
         SAME,
         EQUAL,
@@ -40,7 +40,7 @@ public final class GroupKeys
     /**
      * Whether equal values of the expression can be told apart.
      */
-    public static boolean isLoose(Expression key)
+    public static boolean hasInexactEquality(Expression key)
     {
         return !equalMeansIdentical(key.type()) && !Period.hasOneCalendar(key);
     }
@@ -48,43 +48,43 @@ public final class GroupKeys
     /**
      * Whether the expression has equal values on all rows of a group.
      */
-    public static boolean isEqualInGroup(Expression expression, Set<Symbol> looseKeys)
+    public static boolean isEqualInGroup(Expression expression, Set<Symbol> inexactKeys)
     {
-        return looseKeys.isEmpty() || spread(expression, looseKeys) != Spread.DIFFERENT;
+        return inexactKeys.isEmpty() || variation(expression, inexactKeys) != Variation.DIFFERENT;
     }
 
     /**
      * Whether nothing can tell the expression's values on the rows of a group apart.
      */
-    public static boolean isIdenticalInGroup(Expression expression, Set<Symbol> looseKeys)
+    public static boolean isIdenticalInGroup(Expression expression, Set<Symbol> inexactKeys)
     {
-        return looseKeys.isEmpty() || spread(expression, looseKeys) == Spread.SAME;
+        return inexactKeys.isEmpty() || variation(expression, inexactKeys) == Variation.SAME;
     }
 
-    private static Spread spread(Expression expression, Set<Symbol> looseKeys)
+    private static Variation variation(Expression expression, Set<Symbol> inexactKeys)
     {
         if (expression instanceof Reference) {
-            return looseKeys.contains(Symbol.from(expression)) ? Spread.EQUAL : Spread.SAME;
+            return inexactKeys.contains(Symbol.from(expression)) ? Variation.EQUAL : Variation.SAME;
         }
-        List<Spread> operands = expression.children().stream().map(child -> spread(child, looseKeys)).toList();
-        if (operands.stream().allMatch(Spread.SAME::equals)) {
-            return Spread.SAME;
+        List<Variation> operands = expression.children().stream().map(child -> variation(child, inexactKeys)).toList();
+        if (operands.stream().allMatch(Variation.SAME::equals)) {
+            return Variation.SAME;
         }
-        boolean keepsEquality = !operands.contains(Spread.DIFFERENT) && switch (expression) {
+        boolean keepsEquality = !operands.contains(Variation.DIFFERENT) && switch (expression) {
             case In _, IsNull _, Case _, Coalesce _ -> true;
             case Cast cast -> CastTraits.keepsEquality(cast.expression().type(), cast.type());
             case Call call -> matchComparison(call) != null || isBlindToSignOfZero(call, operands);
             default -> false;
         };
         if (!keepsEquality) {
-            return Spread.DIFFERENT;
+            return Variation.DIFFERENT;
         }
-        return equalMeansIdentical(expression.type()) ? Spread.SAME : Spread.EQUAL;
+        return equalMeansIdentical(expression.type()) ? Variation.SAME : Variation.EQUAL;
     }
 
-    private static boolean isBlindToSignOfZero(Call call, List<Spread> operands)
+    private static boolean isBlindToSignOfZero(Call call, List<Variation> operands)
     {
-        boolean dividesByOneValue = call.function().name().equals(builtinFunctionName(DIVIDE)) && operands.getLast() == Spread.SAME;
+        boolean dividesByOneValue = call.function().name().equals(builtinFunctionName(DIVIDE)) && operands.getLast() == Variation.SAME;
         return isFloat(call.arguments().getFirst().type()) && (dividesByOneValue || FunctionTraits.isBlindToSignOfZero(builtinName(call)));
     }
 }

@@ -39,7 +39,7 @@ public final class Ranges
     private static final Set<String> PATTERN_TESTS = Set.of("$like", "starts_with");
 
     private final Planning planning;
-    private final Printer printer;
+    private final CanonicalPrinter printer;
     private final Map<Symbol, Expression> subjects = new HashMap<>();
     private final Map<Expression, Allowed> known = new HashMap<>();
 
@@ -48,7 +48,7 @@ public final class Ranges
      */
     record Allowed(TupleDomain<Symbol> values, boolean exact) {}
 
-    public Ranges(Planning planning, Printer printer)
+    public Ranges(Planning planning, CanonicalPrinter printer)
     {
         this.planning = planning;
         this.printer = printer;
@@ -61,7 +61,10 @@ public final class Ranges
 
     private Allowed extract(Expression predicate)
     {
-        ExtractionResult result = DomainTranslator.getExtractionResult(planning.plannerContext(), planning.session(), present(withoutCasts(planning, predicate)));
+        ExtractionResult result = DomainTranslator.getExtractionResult(
+                planning.plannerContext(),
+                planning.session(),
+                present(withoutCasts(planning, predicate)));
         return new Allowed(result.getTupleDomain(), result.getRemainingExpression().equals(TRUE));
     }
 
@@ -81,7 +84,9 @@ public final class Ranges
                 texts.add(printer.print(predicate));
             }
         }
-        texts.add(Printer.compose("ranges", List.of(new Printer(planning, Symbol::name).print(new DomainTranslator(planning.metadata()).toPredicate(values)))));
+        texts.add(CanonicalPrinter.compose(
+                "ranges",
+                List.of(new CanonicalPrinter(planning, Symbol::name).print(new DomainTranslator(planning.metadata()).toPredicate(values)))));
         return texts;
     }
 
@@ -104,8 +109,10 @@ public final class Ranges
             case Logical logical -> new Logical(logical.operator(), logical.terms().stream().map(this::present).toList());
             case Call not when builtinName(not).equals("$not") -> new Call(not.function(), List.of(present(not.arguments().getFirst())));
             case IsNull(Expression value) -> new IsNull(reference(value));
-            case In(Expression value, List<Expression> list) when hasRanges(value) && list.stream().allMatch(Constant.class::isInstance) -> new In(reference(value), list);
-            case Call test when PATTERN_TESTS.contains(builtinName(test)) && test.arguments().getLast() instanceof Constant pattern && pattern.value() != null ->
+            case In(Expression value, List<Expression> list) when hasRanges(value) && list.stream().allMatch(Constant.class::isInstance) ->
+                    new In(reference(value), list);
+            case Call test
+                    when PATTERN_TESTS.contains(builtinName(test)) && test.arguments().getLast() instanceof Constant pattern && pattern.value() != null ->
                     new Call(test.function(), List.of(reference(test.arguments().getFirst()), pattern));
             default -> presentComparison(predicate).orElseGet(() -> reference(predicate));
         };

@@ -1,5 +1,6 @@
 package io.trino.server.mv.expression;
 
+import com.google.common.collect.ImmutableList;
 import io.trino.sql.ir.Case;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Expression;
@@ -9,6 +10,7 @@ import io.trino.sql.ir.Lambda;
 import io.trino.sql.ir.Let;
 import io.trino.sql.ir.Logical;
 import io.trino.sql.ir.Match;
+import io.trino.sql.ir.MatchClause;
 import io.trino.sql.ir.Reference;
 import io.trino.sql.ir.WhenClause;
 
@@ -101,10 +103,12 @@ public final class Simplifier
             if (!match.clauses().stream().allMatch(clause -> clause.predicate() instanceof Lambda)) {
                 return match;
             }
-            List<WhenClause> clauses = match.clauses().stream()
-                    .map(clause -> new WhenClause(substitute(clause.lambda().body(), Map.of(getOnlyElement(clause.lambda().arguments()), match.operand())), clause.result()))
-                    .collect(toImmutableList());
-            return new Case(clauses, match.defaultValue());
+            ImmutableList.Builder<WhenClause> clauses = ImmutableList.builder();
+            for (MatchClause clause : match.clauses()) {
+                Expression condition = substitute(clause.lambda().body(), Map.of(getOnlyElement(clause.lambda().arguments()), match.operand()));
+                clauses.add(new WhenClause(condition, clause.result()));
+            }
+            return new Case(clauses.build(), match.defaultValue());
         }
     }
 }

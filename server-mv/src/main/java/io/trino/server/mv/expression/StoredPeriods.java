@@ -32,7 +32,7 @@ final class StoredPeriods
     private static final Constant UTC = new Constant(createVarcharType(3), utf8Slice("UTC"));
 
     private final Planning planning;
-    private final Printer printer;
+    private final CanonicalPrinter printer;
     private final ListMultimap<String, Start> starts = ArrayListMultimap.create();
 
     /**
@@ -40,7 +40,7 @@ final class StoredPeriods
      */
     private record Start(Grain grain, Expression value) {}
 
-    StoredPeriods(Planning planning, Printer printer)
+    StoredPeriods(Planning planning, CanonicalPrinter printer)
     {
         this.planning = planning;
         this.printer = printer;

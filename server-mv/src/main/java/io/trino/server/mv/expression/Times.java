@@ -76,6 +76,8 @@ final class Times
         if (type.equals(DATE)) {
             return Duration.ofDays(1);
         }
-        return Duration.of(type instanceof TimestampType timestamp ? LongMath.pow(10, TimestampType.MAX_SHORT_PRECISION - timestamp.getPrecision()) : 1, MICROS);
+        return Duration.of(
+                type instanceof TimestampType timestamp ? LongMath.pow(10, TimestampType.MAX_SHORT_PRECISION - timestamp.getPrecision()) : 1,
+                MICROS);
     }
 }

@@ -15,7 +15,6 @@ import java.util.function.Function;
 
 import static io.trino.server.mv.expression.Columns.isColumn;
 import static io.trino.server.mv.expression.Expressions.symbols;
-import static io.trino.server.mv.expression.Expressions.withNewLambdaArguments;
 import static io.trino.server.mv.expression.GroupKeys.isEqualInGroup;
 import static io.trino.server.mv.expression.Simplifier.withoutCasts;
 
@@ -25,11 +24,11 @@ import static io.trino.server.mv.expression.Simplifier.withoutCasts;
 public final class Translator
 {
     private final Planning planning;
-    private final Printer printer;
+    private final CanonicalPrinter printer;
     private final Facts facts;
     private final StoredPeriods periods;
     private final Map<String, Expression> offers = new HashMap<>();
-    private final Set<Symbol> looseKeys = new HashSet<>();
+    private final Set<Symbol> inexactKeys = new HashSet<>();
 
     /**
      * @param facts what holds on all rows that the values are offered for
@@ -54,8 +53,8 @@ public final class Translator
     public void offerKey(Expression meaning, Symbol symbol)
     {
         offer(meaning, symbol);
-        if (GroupKeys.isLoose(meaning)) {
-            looseKeys.add(symbol);
+        if (GroupKeys.hasInexactEquality(meaning)) {
+            inexactKeys.add(symbol);
         }
     }
 
@@ -64,7 +63,7 @@ public final class Translator
         return Optional.of(translateParts(expression))
                 .filter(Translator::isComplete)
                 .or(() -> Optional.of(translateParts(withoutCasts(planning, expression))).filter(Translator::isComplete))
-                .filter(translated -> isEqualInGroup(translated, looseKeys));
+                .filter(translated -> isEqualInGroup(translated, inexactKeys));
     }
 
     /**
@@ -72,7 +71,7 @@ public final class Translator
      */
     public boolean isIdentical(Expression translated)
     {
-        return GroupKeys.isIdenticalInGroup(translated, looseKeys);
+        return GroupKeys.isIdenticalInGroup(translated, inexactKeys);
     }
 
     /**
@@ -86,7 +85,7 @@ public final class Translator
     private Expression translateParts(Expression expression)
     {
         return withOffers(expression, column -> facts.onlyValueOf(column).or(() -> facts.definitionsOf(column).stream()
-                .map(definition -> withOffers(withNewLambdaArguments(definition, planning.symbols()), _ -> Optional.empty()))
+                .map(definition -> withOffers(definition, _ -> Optional.empty()))
                 .filter(Translator::isComplete)
                 .findFirst()));
     }

@@ -2,10 +2,10 @@ package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.CanonicalPrinter;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.expression.Printer;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.sql.ir.Expression;
@@ -37,15 +37,19 @@ record Having(List<Expression> predicates, Map<Symbol, AggregateCall> aggregates
     }
 
     /**
-     * Whether the filters above a site with the view's very groups drop each one that the view did.
+     * Whether the filters above a subplan with the view's very groups drop each one that the view did.
      */
-    boolean isImpliedAt(Planning planning, Site site, Grouping grouping)
+    boolean isImpliedAt(Planning planning, Subplan subplan, Grouping grouping)
     {
-        Printer printer = site.facts().get().printer();
-        Function<AggregateCall, Expression> name = call -> new Reference(call.type(), Printer.digest(printer.print(call.term())));
-        Map<Symbol, Expression> ofQuery = Maps.transformValues(grouping.node().getAggregations(), call -> name.apply(AggregateCall.of(planning, call, site.block())));
+        CanonicalPrinter printer = subplan.facts().get().printer();
+        Function<AggregateCall, Expression> name = call -> new Reference(call.type(), CanonicalPrinter.digest(printer.print(call.term())));
+        Map<Symbol, Expression> ofQuery = Maps.transformValues(
+                grouping.node().getAggregations(),
+                call -> name.apply(AggregateCall.of(planning, call, subplan.block())));
         Map<Symbol, Expression> ofView = Maps.transformValues(aggregates, name::apply);
-        Facts facts = new Facts(planning, site.demand().filters().stream().flatMap(filter -> conjuncts(planning, Expressions.substitute(filter, ofQuery)).stream()).toList());
+        Facts facts = new Facts(
+                planning,
+                subplan.required().filters().stream().flatMap(filter -> conjuncts(planning, Expressions.substitute(filter, ofQuery)).stream()).toList());
         return predicates.stream().allMatch(predicate -> facts.implies(Expressions.substitute(predicate, ofView)));
     }
 }

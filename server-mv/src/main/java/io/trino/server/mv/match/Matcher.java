@@ -5,26 +5,25 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
-import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
-import io.trino.server.mv.match.Correspondences.Correspondence;
+import io.trino.server.mv.match.LeafMappings.LeafMapping;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
+import io.trino.server.mv.shape.PlanBlock.SortKey;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.PlanNode;
 
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.MISSING_COLUMN;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.TOO_COARSE;
@@ -32,36 +31,36 @@ import static io.trino.server.mv.expression.Expressions.symbols;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Computes a site from a view, after Goldstein and Larson. That is right if
+ * Computes a subplan from a view, after Goldstein and Larson. That is right if
  * <ul>
- * <li>each leaf of the view is a leaf of the site,
- * <li>the site's predicates imply the view's, so that the view has every row needed,
- * <li>the site's other predicates, its other leaves' arguments and its outputs can be computed from what the view stores,
+ * <li>each leaf of the view is a leaf of the subplan,
+ * <li>the subplan's predicates imply the view's, so that the view has every row needed,
+ * <li>the subplan's other predicates, its other leaves' arguments and its outputs can be computed from what the view stores,
  * <li>and, for groups, each aggregate can be combined from the view's.
  * </ul>
  */
-public final class Matcher
+final class Matcher
 {
     private final Planning planning;
-    private final Site site;
-    private final Pattern view;
+    private final Subplan subplan;
+    private final ViewPattern view;
     private final Map<Symbol, Symbol> stored;
     private final List<Leaf> covered;
     private final List<Leaf> joined;
-    private final Optional<Gap> gap;
+    private final Optional<MissingRange> missingRange;
     private final Facts viewFacts;
     private final Translator translator;
 
-    private Matcher(Planning planning, Site site, ViewShape shape, Pattern pattern, Correspondence correspondence)
+    Matcher(Planning planning, Subplan subplan, ViewShape shape, ViewPattern pattern, LeafMapping leafMapping)
     {
         this.planning = planning;
-        this.site = site;
-        this.view = pattern.map(correspondence::toQuery);
-        this.covered = site.block().leaves().stream().filter(correspondence::covers).toList();
-        this.joined = site.block().leaves().stream().filter(leaf -> !correspondence.covers(leaf)).toList();
-        checkFilteredColumns(site, view, covered);
-        this.gap = Gap.between(planning, site, view, covered);
-        this.viewFacts = new Facts(planning, gap.map(Gap::implied).orElse(view.rows().predicates()));
+        this.subplan = subplan;
+        this.view = pattern.inQuery(planning, leafMapping);
+        this.covered = subplan.block().leaves().stream().filter(leafMapping::covers).toList();
+        this.joined = subplan.block().leaves().stream().filter(leaf -> !leafMapping.covers(leaf)).toList();
+        checkFilteredColumns(subplan, view, leafMapping);
+        this.missingRange = MissingRange.between(planning, subplan, view, leafMapping);
+        this.viewFacts = new Facts(planning, missingRange.map(MissingRange::implied).orElse(view.rows().predicates()));
         this.stored = shape.newSymbols(planning);
         this.translator = new Translator(planning, viewFacts);
         view.rows().outputs().forEach((column, meaning) -> {
@@ -75,71 +74,57 @@ public final class Matcher
         joined.forEach(leaf -> Plans.offerOutputs(leaf, translator));
     }
 
-    /**
-     * @throws Rejection if there is no match
-     */
-    public static List<Match> match(Planning planning, Site site, ViewShape shape)
-    {
-        List<Match> matches = new ArrayList<>();
-        List<Rejection> rejections = new ArrayList<>();
-        List<OptionalSide> sides = OptionalSide.findAll(planning, site);
-        for (Pattern pattern : shape.patternsFor(site)) {
-            Pattern inner = pattern.withInnerJoins(Correspondences.keys(site.block()).elementSet());
-            matches.addAll(Correspondences.tryEach(inner.rows(), site, rejections::add, pairs -> new Matcher(planning, site, shape, inner, pairs).match()));
-            for (OptionalSide side : sides) {
-                Site alone = side.asSite();
-                matches.addAll(Correspondences.tryEach(pattern.rows(), alone, rejections::add, pairs -> side.match(shape, pattern, pairs, alone.facts().get())));
-            }
-        }
-        if (matches.isEmpty()) {
-            throw rejections.stream().reduce(Rejection.differentShape(), Rejection::furthest);
-        }
-        return matches;
-    }
-
     // Most views are passed over for this, which takes no reasoning about ranges
-    private static void checkFilteredColumns(Site site, Pattern view, List<Leaf> covered)
+    private static void checkFilteredColumns(Subplan subplan, ViewPattern view, LeafMapping leafMapping)
     {
-        Set<String> leaves = covered.stream().map(Leaf::id).collect(toImmutableSet());
         Set<Symbol> known = symbols(ImmutableList.copyOf(concat(view.rows().predicates(), view.rows().outputs().values())));
-        for (Expression predicate : site.block().predicates()) {
+        for (Expression predicate : subplan.block().predicates()) {
             Set<Symbol> read = symbols(predicate);
-            if (!read.isEmpty() && read.stream().allMatch(symbol -> Columns.isColumnOf(leaves, symbol) && !known.contains(symbol))) {
+            if (!read.isEmpty() && Collections.disjoint(read, known) && leafMapping.coversColumnsOf(predicate)) {
                 throw Reasons.missingColumns(List.copyOf(read), view.groups().isPresent());
             }
         }
     }
 
-    private Match match()
+    /**
+     * @throws Rejection if the view does not hold what the subplan needs
+     */
+    Match match()
     {
-        Unpadded unpadded = Unpadded.of(planning, site, view, viewFacts, this::symbolOf);
-        view.groups().filter(groups -> !groups.having().isEmpty()).ifPresent(groups -> checkHaving(groups, unpadded));
-        PlanBlock wanted = new PlanBlock(
-                joined,
-                site.block().predicates().stream().filter(predicate -> !viewFacts.implies(predicate) && gap.filter(rest -> rest.enforces(predicate)).isEmpty()).toList(),
-                site.grouping().<Map<Symbol, Expression>>map(grouping -> Maps.toMap(grouping.keys().values(), site.block()::resolve)).orElse(site.block().outputs()),
-                site.block().ordering());
-        if (wanted.ordering().stream().anyMatch(key -> translator.translate(key.value()).isEmpty())) {
-            throw MISSING_COLUMN.because("The query's rows are sorted by a value that the view does not store. Add each value in ORDER BY to the view's SELECT");
-        }
-        PlanBlock compensation = Reasons.translate(translator, wanted, view.groups().isPresent());
-        PlanBlock rows = compensation.withPredicates(ImmutableList.copyOf(concat(unpadded.filters(), compensation.predicates())));
+        InnerJoinRows innerRows = InnerJoinRows.of(planning, subplan, view, viewFacts, this::symbolOf);
+        view.groups().filter(groups -> !groups.having().isEmpty()).ifPresent(groups -> checkHaving(groups, innerRows));
+        List<SortKey> ordering = subplan.block().ordering().stream().map(key -> key.map(this::translateSortKey)).toList();
+        List<Expression> predicates = subplan.block().predicates().stream()
+                .filter(predicate -> !viewFacts.implies(predicate) && missingRange.filter(rest -> rest.enforces(predicate)).isEmpty())
+                .toList();
+        Map<Symbol, Expression> outputs = subplan.grouping().isPresent()
+                ? Maps.toMap(subplan.grouping().get().keys().values(), subplan.block()::resolve)
+                : subplan.block().outputs();
+        PlanBlock wanted = new PlanBlock(joined, predicates, outputs, List.of());
+        PlanBlock compensation = Reasons.translate(translator, wanted, view.groups().isPresent()).withOrdering(ordering);
+        PlanBlock rows = compensation.withPredicates(ImmutableList.copyOf(concat(innerRows.filters(), compensation.predicates())));
 
-        SetMultimap<Expression, String> awaitedLeaves = site.awaitedLeaves(planning, wanted.predicates(), compensation.predicates());
-        if (site.grouping().isEmpty()) {
+        SetMultimap<Expression, String> awaitedLeaves = subplan.awaitedLeaves(planning, wanted.predicates(), compensation.predicates());
+        if (subplan.grouping().isEmpty()) {
             return toMatch(rows, awaitedLeaves, Optional.empty());
         }
-        Rollup rollup = rollup(site.grouping().get(), unpadded);
+        Rollup rollup = rollup(subplan.grouping().get(), innerRows);
         return toMatch(rollup.withInputs(rows), awaitedLeaves, Optional.of(rollup));
     }
 
-    private void checkHaving(Pattern.Groups groups, Unpadded unpadded)
+    private Expression translateSortKey(Expression value)
+    {
+        return translator.translate(value).orElseThrow(() -> MISSING_COLUMN.because(
+                "The query's rows are sorted by a value that the view does not store. Add each value in ORDER BY to the view's SELECT"));
+    }
+
+    private void checkHaving(ViewPattern.Groups groups, InnerJoinRows innerRows)
     {
         // A total would take a dropped group for one with no rows
-        if (site.grouping().filter(grouping -> !grouping.node().hasEmptyGroupingSet()
-                && unpadded.wholeGroups()
+        if (subplan.grouping().filter(grouping -> !grouping.node().hasEmptyGroupingSet()
+                && innerRows.wholeGroups()
                 && hasOneRowPerGroup(grouping, groups)
-                && groups.having().isImpliedAt(planning, site, grouping)).isEmpty()) {
+                && groups.having().isImpliedAt(planning, subplan, grouping)).isEmpty()) {
             throw Reasons.droppedGroups();
         }
     }
@@ -147,40 +132,41 @@ public final class Matcher
     private Match toMatch(PlanBlock rows, SetMultimap<Expression, String> awaitedLeaves, Optional<Rollup> rollup)
     {
         Set<Symbol> read = rows.symbolsRead();
-        Optional<Remainder> remainder = gap.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
+        Optional<Remainder> remainder = missingRange.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
         // Inside an expression, the query may guard a value with CASE or TRY where the view does not
-        boolean wantsWholeView = site.demand().everyRow()
+        boolean wantsWholeView = subplan.required().everyRow()
                 && read.containsAll(stored.values())
                 && rows.predicates().isEmpty()
                 && joined.isEmpty()
                 && rows.outputs().values().stream().allMatch(Reference.class::isInstance)
-                && view.groups().map(groups -> site.grouping().filter(grouping -> hasOneRowPerGroup(grouping, groups)).isPresent()).orElse(true);
-        return new Match(site, Match.columnsAmong(stored.values(), read), covered, rows.predicates(), remainder, wantsWholeView, source -> {
+                && view.groups().map(groups -> subplan.grouping().filter(grouping -> hasOneRowPerGroup(grouping, groups)).isPresent()).orElse(true);
+        ViewRead viewRead = new ViewRead(ViewRead.columnsAmong(stored.values(), read), rows.predicates(), remainder, wantsWholeView);
+        return new Match(subplan, covered, viewRead, source -> {
             PlanNode plan = Plans.build(planning, source, rows, awaitedLeaves);
             return rollup.map(groups -> groups.build(plan)).orElse(plan);
         });
     }
 
-    private Rollup rollup(Grouping grouping, Unpadded unpadded)
+    private Rollup rollup(Grouping grouping, InnerJoinRows innerRows)
     {
-        Pattern.Groups groups = view.groups().orElseThrow();
+        ViewPattern.Groups groups = view.groups().orElseThrow();
         // Without keys the view has its one row even if it read none
         boolean mayBeEmpty = groups.keys().isEmpty();
         if (mayBeEmpty && (!grouping.node().hasSingleGlobalAggregation() || !joined.isEmpty())) {
             throw TOO_COARSE.because("The view has no GROUP BY, so it answers only totals over the same tables");
         }
-        Partials partials = new Partials(planning, viewFacts, translator, mayBeEmpty);
-        unpadded.aggregates().forEach((column, call) -> partials.offer(call, symbolOf(column).toSymbolReference()));
-        return new Rollup(planning, grouping, site.block(), partials, hasOneRowPerGroup(grouping, groups));
+        PartialAggregates partials = new PartialAggregates(planning, viewFacts, translator, mayBeEmpty);
+        innerRows.aggregates().forEach((column, call) -> partials.offer(call, symbolOf(column).toSymbolReference()));
+        return new Rollup(planning, grouping, subplan.block(), partials, hasOneRowPerGroup(grouping, groups));
     }
 
-    private boolean hasOneRowPerGroup(Grouping grouping, Pattern.Groups groups)
+    private boolean hasOneRowPerGroup(Grouping grouping, ViewPattern.Groups groups)
     {
-        if (grouping.sets().isPresent() || !joined.isEmpty() || gap.isPresent()) {
+        if (grouping.sets().isPresent() || !joined.isEmpty() || missingRange.isPresent()) {
             return false;
         }
-        Facts facts = site.facts().get();
-        Set<String> keys = ImmutableSet.copyOf(facts.printer().print(grouping.keys().values().stream().map(site.block()::resolve).toList()));
+        Facts facts = subplan.facts().get();
+        Set<String> keys = ImmutableSet.copyOf(facts.printer().print(grouping.keys().values().stream().map(subplan.block()::resolve).toList()));
         return groups.keys().stream().allMatch(key -> keys.contains(facts.printer().print(key)) || facts.onlyValueOf(key).isPresent());
     }
 

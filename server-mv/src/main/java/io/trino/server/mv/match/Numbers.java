@@ -45,7 +45,8 @@ final class Numbers
      */
     static Optional<List<Expression>> exactFactors(Expression value)
     {
-        if (withoutWidening(value) instanceof Call(ResolvedFunction function, List<Expression> factors) && function.name().equals(builtinFunctionName(MULTIPLY))) {
+        if (withoutWidening(value) instanceof Call(ResolvedFunction function, List<Expression> factors)
+                && function.name().equals(builtinFunctionName(MULTIPLY))) {
             List<Integer> scales = Stream.of(factors.getFirst().type(), factors.getLast().type(), function.signature().getReturnType())
                     .flatMap(type -> asDecimal(type).stream())
                     .map(DecimalType::getScale)
@@ -57,7 +58,8 @@ final class Numbers
 
     static Expression decimalAverage(Planning planning, Expression sum, Expression count, DecimalType type)
     {
-        return planning.cast(DecimalAverage.of(new UnboundedArithmetic(planning, type.getScale()), planning.cast(sum, NUMBER), planning.cast(count, NUMBER), type.getScale()), type);
+        UnboundedArithmetic arithmetic = new UnboundedArithmetic(planning, type.getScale());
+        return planning.cast(DecimalAverage.of(arithmetic, planning.cast(sum, NUMBER), planning.cast(count, NUMBER), type.getScale()), type);
     }
 
     /**

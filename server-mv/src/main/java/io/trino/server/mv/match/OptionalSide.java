@@ -10,7 +10,7 @@ import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
-import io.trino.server.mv.match.Correspondences.Correspondence;
+import io.trino.server.mv.match.LeafMappings.LeafMapping;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.Leaf;
@@ -38,46 +38,51 @@ import static java.util.Objects.requireNonNull;
  * {@code shops LEFT JOIN sales ... GROUP BY region}. A padded row then stands for a group of one row that is NULL throughout.
  *
  * @param matched the rows of the optional side for which the join's condition holds
+ * @param alone the side by itself, with those conditions of the join that read nothing else
  */
-record OptionalSide(Planning planning, Site site, Leaf join, PlanBlock matched)
+record OptionalSide(Planning planning, Subplan subplan, Leaf join, PlanBlock matched, Subplan alone)
 {
-    static List<OptionalSide> findAll(Planning planning, Site site)
+    static List<OptionalSide> findAll(Planning planning, Subplan subplan)
     {
         List<OptionalSide> sides = new ArrayList<>();
-        for (Leaf leaf : site.block().leaves()) {
+        for (Leaf leaf : subplan.block().leaves()) {
             // A column such as coalesce(x, 0) would not be NULL on such a row
-            if (site.grouping().isPresent() && leaf.content() instanceof Leaf.OuterJoin join && join.paddedSides().size() == 1
+            if (subplan.grouping().isPresent() && leaf.content() instanceof Leaf.OuterJoin join && join.paddedSides().size() == 1
                     && join.matched().outputs().values().stream().allMatch(OptionalSide::isNullWhenPadded)) {
-                sides.add(new OptionalSide(planning, site, leaf, join.matched()));
+                sides.add(new OptionalSide(planning, subplan, leaf, join.matched(), alone(planning, subplan, leaf, join.matched())));
             }
         }
         return sides;
     }
 
-    /**
-     * The side alone, with those conditions of the join that read nothing else.
-     */
-    Site asSite()
+    private static Subplan alone(Planning planning, Subplan subplan, Leaf join, PlanBlock matched)
     {
-        PlanBlock rows = matched.withPredicates(matched.predicates().stream().filter(predicate -> symbols(predicate).stream().allMatch(Columns::isColumn)).toList());
-        return new Site(join.node(), rows, Optional.empty(), site.demand(), Suppliers.memoize(() -> new Facts(planning, rows.predicates())), site.scopes());
+        PlanBlock rows = matched.withPredicates(matched.predicates().stream()
+                .filter(predicate -> symbols(predicate).stream().allMatch(Columns::isColumn))
+                .toList());
+        return new Subplan(
+                join.node(),
+                rows,
+                Optional.empty(),
+                subplan.required(),
+                Suppliers.memoize(() -> new Facts(planning, rows.predicates())),
+                subplan.scopes());
     }
 
     /**
-     * @param sideFacts those of {@link #asSite}
      * @throws Rejection if the view does not hold what the query needs of the side
      */
-    Match match(ViewShape shape, Pattern pattern, Correspondence correspondence, Facts sideFacts)
+    Match match(ViewShape shape, ViewPattern pattern, LeafMapping leafMapping)
     {
-        Pattern view = pattern.map(correspondence::toQuery);
-        Pattern.Groups groups = view.groups().orElseThrow();
-        if (!matched.leaves().stream().allMatch(correspondence::covers) || groups.keys().isEmpty()) {
+        ViewPattern view = pattern.inQuery(planning, leafMapping);
+        ViewPattern.Groups groups = view.groups().orElseThrow();
+        if (!matched.leaves().stream().allMatch(leafMapping::covers) || groups.keys().isEmpty()) {
             throw Rejection.differentShape();
         }
         if (!groups.having().isEmpty()) {
             throw Reasons.droppedGroups();
         }
-        List<Expression> stricter = view.rows().predicates().stream().filter(predicate -> !sideFacts.implies(predicate)).toList();
+        List<Expression> stricter = view.rows().predicates().stream().filter(predicate -> !alone.facts().get().implies(predicate)).toList();
         if (!stricter.isEmpty()) {
             throw Reasons.filterNotImplied(stricter);
         }
@@ -95,20 +100,27 @@ record OptionalSide(Planning planning, Site site, Leaf join, PlanBlock matched)
         // Nothing that the view's filter says holds on a padded row
         Facts noFacts = new Facts(planning, List.of());
         Translator aboveJoin = new Translator(planning, noFacts);
-        Maps.filterValues(view.rows().outputs(), OptionalSide::isNullWhenPadded).forEach((column, meaning) -> aboveJoin.offerKey(meaning, symbolOf.apply(column)));
-        site.block().leaves().stream().filter(leaf -> !leaf.id().equals(join.id())).forEach(leaf -> Plans.offerOutputs(leaf, aboveJoin));
-        Partials partials = new Partials(planning, noFacts, aboveJoin, false);
-        groups.aggregates().forEach((column, call) -> withPadding(call, symbolOf.apply(column).toSymbolReference()).ifPresent(value -> partials.offer(call, value)));
+        Maps.filterValues(view.rows().outputs(), OptionalSide::isNullWhenPadded)
+                .forEach((column, meaning) -> aboveJoin.offerKey(meaning, symbolOf.apply(column)));
+        subplan.block().leaves().stream().filter(leaf -> !leaf.id().equals(join.id())).forEach(leaf -> Plans.offerOutputs(leaf, aboveJoin));
+        PartialAggregates partials = new PartialAggregates(planning, noFacts, aboveJoin, false);
+        groups.aggregates().forEach((column, call) ->
+                withPadding(call, symbolOf.apply(column).toSymbolReference()).ifPresent(value -> partials.offer(call, value)));
 
-        Grouping grouping = site.grouping().orElseThrow();
-        PlanBlock input = site.block().map(matched::resolve);
+        Grouping grouping = subplan.grouping().orElseThrow();
+        PlanBlock input = subplan.block().map(matched::resolve);
         PlanBlock keys = Reasons.translate(aboveJoin, input.withOutputs(Maps.toMap(grouping.keys().values(), input::resolve)), true);
-        SetMultimap<Expression, String> awaitedLeaves = site.awaitedLeaves(planning, site.block().predicates(), keys.predicates());
+        SetMultimap<Expression, String> awaitedLeaves = subplan.awaitedLeaves(planning, subplan.block().predicates(), keys.predicates());
         Rollup rollup = new Rollup(planning, grouping, input, partials, false);
         PlanBlock rows = rollup.withInputs(keys);
-        return new Match(site, Match.columnsAmong(stored.values(), Sets.union(rows.symbolsRead(), symbols(condition))), matched.leaves(), condition, Optional.empty(), false, source -> {
-            List<Leaf> leaves = rows.leaves().stream().map(leaf -> leaf.id().equals(join.id()) ? Plans.leftJoinTo(planning, leaf, source, condition) : leaf).toList();
-            return rollup.build(Plans.build(planning, new ValuesNode(planning.nextId(), 1), new PlanBlock(leaves, rows.predicates(), rows.outputs(), List.of()), awaitedLeaves));
+        Map<Integer, Symbol> columns = ViewRead.columnsAmong(stored.values(), Sets.union(rows.symbolsRead(), symbols(condition)));
+        ViewRead read = new ViewRead(columns, condition, Optional.empty(), false);
+        return new Match(subplan, matched.leaves(), read, source -> {
+            List<Leaf> leaves = rows.leaves().stream()
+                    .map(leaf -> leaf.id().equals(join.id()) ? Plans.leftJoinTo(planning, leaf, source, condition) : leaf)
+                    .toList();
+            PlanBlock overView = new PlanBlock(leaves, rows.predicates(), rows.outputs(), List.of());
+            return rollup.build(Plans.build(planning, new ValuesNode(planning.nextId(), 1), overView, awaitedLeaves));
         });
     }
 

@@ -141,13 +141,26 @@ final class Plans
 
     private static PlanNode extend(Planning planning, PlanNode source, Leaf leaf)
     {
-        PlanNode input = define(planning, source, Maps.filterEntries(leaf.arguments(), argument -> !argument.getValue().equals(argument.getKey().toSymbolReference())));
+        PlanNode input = define(
+                planning,
+                source,
+                Maps.filterEntries(leaf.arguments(), argument -> !argument.getValue().equals(argument.getKey().toSymbolReference())));
         List<Symbol> columns = input.getOutputSymbols();
         return switch (leaf.node()) {
-            case JoinNode join -> join(planning, JoinType.LEFT, withIgnoredInputs(planning, input, join), join.getRight(), join.getCriteria(), join.getFilter());
-            case ApplyNode apply -> new ApplyNode(planning.nextId(), input, apply.getSubquery(), apply.getSubqueryAssignments(), columns, apply.getOriginSubquery());
-            case CorrelatedJoinNode join -> new CorrelatedJoinNode(planning.nextId(), input, join.getSubquery(), columns, join.getType(), join.getFilter(), join.getOriginSubquery());
-            case UnnestNode unnest -> new UnnestNode(planning.nextId(), input, columns, unnest.getMappings(), unnest.getOrdinalitySymbol(), unnest.getJoinType());
+            case JoinNode join ->
+                    join(planning, JoinType.LEFT, withIgnoredInputs(planning, input, join), join.getRight(), join.getCriteria(), join.getFilter());
+            case ApplyNode apply ->
+                    new ApplyNode(planning.nextId(), input, apply.getSubquery(), apply.getSubqueryAssignments(), columns, apply.getOriginSubquery());
+            case CorrelatedJoinNode join -> new CorrelatedJoinNode(
+                    planning.nextId(),
+                    input,
+                    join.getSubquery(),
+                    columns,
+                    join.getType(),
+                    join.getFilter(),
+                    join.getOriginSubquery());
+            case UnnestNode unnest ->
+                    new UnnestNode(planning.nextId(), input, columns, unnest.getMappings(), unnest.getOrdinalitySymbol(), unnest.getJoinType());
             default -> throw new IllegalArgumentException("Not an operator with arguments: " + leaf.node());
         };
     }
@@ -168,7 +181,13 @@ final class Plans
         return join(planning, JoinType.INNER, left, right, List.of(), Optional.empty());
     }
 
-    private static PlanNode join(Planning planning, JoinType type, PlanNode left, PlanNode right, List<JoinNode.EquiJoinClause> criteria, Optional<Expression> filter)
+    private static PlanNode join(
+            Planning planning,
+            JoinType type,
+            PlanNode left,
+            PlanNode right,
+            List<JoinNode.EquiJoinClause> criteria,
+            Optional<Expression> filter)
     {
         return new JoinNode(
                 planning.nextId(),

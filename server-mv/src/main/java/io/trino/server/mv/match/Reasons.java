@@ -26,7 +26,9 @@ final class Reasons
 
     static Rejection filterNotImplied(List<Expression> predicates)
     {
-        return FILTER_NOT_IMPLIED.because("The view's filter or join condition on %s drops rows that the query needs. Widen it in the view, or narrow the query".formatted(names(symbols(predicates))));
+        return FILTER_NOT_IMPLIED.because(
+                "The view's filter or join condition on %s drops rows that the query needs. Widen it in the view, or narrow the query"
+                        .formatted(names(symbols(predicates))));
     }
 
     static Rejection droppedGroups()
@@ -49,7 +51,8 @@ final class Reasons
     {
         PlanBlock translated = block.map(expression -> translate(translator, expression, grouped));
         if (!translated.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).allMatch(translator::isIdentical)) {
-            throw MISSING_COLUMN.because("The query joins on a key of the view whose equal values can differ, as in their time zone. Group the view by what the join reads of it");
+            throw MISSING_COLUMN.because(
+                    "The query joins on a key of the view whose equal values can differ, as in their time zone. Group the view by what the join reads of it");
         }
         return translated;
     }
@@ -63,11 +66,14 @@ final class Reasons
 
     static Rejection missingAggregate(AggregateCall call)
     {
-        return MISSING_AGGREGATE.because("The query's %s(%s%s)%s cannot be computed from the view's groups. Store that aggregate at the query's grouping, or group by its inputs".formatted(
+        String aggregate = "%s(%s%s)%s".formatted(
                 call.function().name().functionName(),
                 call.distinct() ? "DISTINCT " : "",
                 call.arguments().isEmpty() ? "*" : names(symbols(call.arguments())),
-                call.filter().isPresent() ? " FILTER" : ""));
+                call.filter().isPresent() ? " FILTER" : "");
+        return MISSING_AGGREGATE.because(
+                "The query's %s cannot be computed from the view's groups. Store that aggregate at the query's grouping, or group by its inputs"
+                        .formatted(aggregate));
     }
 
     private static String names(Collection<Symbol> columns)

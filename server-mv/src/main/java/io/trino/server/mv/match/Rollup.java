@@ -17,13 +17,13 @@ import io.trino.sql.planner.plan.AggregationNode;
 import io.trino.sql.planner.plan.GroupIdNode;
 import io.trino.sql.planner.plan.PlanNode;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.sumType;
 import static io.trino.server.mv.expression.Expressions.builtinName;
@@ -34,9 +34,7 @@ import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DecimalType.createDecimalType;
 import static io.trino.spi.type.Decimals.MAX_PRECISION;
 import static io.trino.spi.type.DoubleType.DOUBLE;
-import static io.trino.spi.type.NumberType.NUMBER;
 import static io.trino.spi.type.RealType.REAL;
-import static io.trino.sql.ir.IrUtils.preOrder;
 
 /**
  * Computes the groups of a query from the finer groups of a view.
@@ -47,7 +45,7 @@ final class Rollup
 
     private final Planning planning;
     private final Grouping grouping;
-    private final Partials partials;
+    private final PartialAggregates partials;
     private final Aggregations aggregations;
     private final Map<Symbol, AggregationNode.Aggregation> calls = new LinkedHashMap<>();
     private final Map<Symbol, Expression> results = new LinkedHashMap<>();
@@ -57,7 +55,7 @@ final class Rollup
      * @param sameGroups whether each group of the query is one group of the view
      * @throws Rejection if an aggregate cannot be computed
      */
-    Rollup(Planning planning, Grouping grouping, PlanBlock input, Partials partials, boolean sameGroups)
+    Rollup(Planning planning, Grouping grouping, PlanBlock input, PartialAggregates partials, boolean sameGroups)
     {
         this.planning = planning;
         this.grouping = grouping;
@@ -78,10 +76,18 @@ final class Rollup
 
     PlanNode build(PlanNode rows)
     {
-        PlanNode source = grouping.sets()
-                .<PlanNode>map(sets -> new GroupIdNode(planning.nextId(), rows, sets.getGroupingSets(), sets.getGroupingColumns(), List.copyOf(aggregations.inputs()), sets.getGroupIdSymbol()))
-                .orElse(rows);
-        return Plans.select(planning, AggregationNode.builderFrom(grouping.node()).setId(planning.nextId()).setSource(source).setAggregations(calls).build(), results);
+        PlanNode source = rows;
+        if (grouping.sets().isPresent()) {
+            GroupIdNode sets = grouping.sets().get();
+            List<Symbol> arguments = List.copyOf(aggregations.inputs());
+            source = new GroupIdNode(planning.nextId(), rows, sets.getGroupingSets(), sets.getGroupingColumns(), arguments, sets.getGroupIdSymbol());
+        }
+        AggregationNode aggregation = AggregationNode.builderFrom(grouping.node())
+                .setId(planning.nextId())
+                .setSource(source)
+                .setAggregations(calls)
+                .build();
+        return Plans.select(planning, aggregation, results);
     }
 
     // A total has a row even if no stored row is left, and only of built-in functions is that row known
@@ -98,7 +104,9 @@ final class Rollup
     // If repeated values do not matter, a group's keys can stand for all of its rows
     private Optional<Expression> overKeys(AggregateCall call)
     {
-        List<Expression> inputs = Stream.of(call.arguments().stream(), call.filter().stream(), call.ordering().stream().map(PlanBlock.SortKey::value)).flatMap(values -> values).toList();
+        List<Expression> inputs = new ArrayList<>(call.arguments());
+        call.filter().ifPresent(inputs::add);
+        call.ordering().forEach(key -> inputs.add(key.value()));
         Predicate<Expression> isUniform = call.distinct() ? input -> partials.uniform(input).isPresent() : partials::isIdenticalInGroup;
         if (!(call.distinct() || call.traits().ignoresIdenticalCopies()) || !inputs.stream().allMatch(isUniform)) {
             return Optional.empty();
@@ -125,7 +133,8 @@ final class Rollup
     private Optional<Expression> countIf(AggregateCall call)
     {
         Expression condition = call.arguments().getFirst();
-        return partials.stored(call).or(() -> partials.count(List.of(), Optional.of(call.filter().<Expression>map(filter -> Logical.and(filter, condition)).orElse(condition))));
+        Expression counted = call.filter().<Expression>map(filter -> Logical.and(filter, condition)).orElse(condition);
+        return partials.stored(call).or(() -> partials.count(List.of(), Optional.of(counted)));
     }
 
     private Optional<Expression> sum(AggregateCall call)
@@ -133,9 +142,7 @@ final class Rollup
         Expression argument = call.arguments().getFirst();
         // Groups add up in another order than rows, and can pass the range of bigint where the rows did not. Trino's sum of decimals cannot
         boolean widens = argument.type().equals(BIGINT) && (call.traits().split() == Split.AVERAGE || withoutWidening(argument).type().equals(BIGINT));
-        return partials.sum(argument, call.filter(), widens ? createDecimalType(MAX_PRECISION) : sumType(argument.type()))
-                // A key times a count can pass even the widest decimal
-                .flatMap(partial -> preOrder(partial).anyMatch(part -> part.type().equals(NUMBER)) ? partials.sum(argument, call.filter(), NUMBER) : Optional.of(partial));
+        return partials.sum(argument, call.filter(), widens ? createDecimalType(MAX_PRECISION) : sumType(argument.type()));
     }
 
     // Where the count is zero the sum is NULL, and so is the quotient
@@ -147,7 +154,9 @@ final class Rollup
         if (!AVERAGED_AS_DOUBLE.contains(call.arguments().getFirst().type())) {
             return Optional.empty();
         }
-        return Optional.of(planning.cast(planning.operator(DIVIDE, aggregate("sum", planning.cast(sum, DOUBLE)), planning.cast(aggregate("sum", count), DOUBLE)), call.type()));
+        return Optional.of(planning.cast(
+                planning.operator(DIVIDE, aggregate("sum", planning.cast(sum, DOUBLE)), planning.cast(aggregate("sum", count), DOUBLE)),
+                call.type()));
     }
 
     private Expression aggregate(String name, Expression argument)

@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 public final class ViewShape
 {
     private final List<Symbol> columns;
-    private final Pattern rows;
-    private final Optional<Pattern> groups;
+    private final ViewPattern rows;
+    private final Optional<ViewPattern> groups;
 
     /**
      * @param outputs the block's symbol for each stored column
@@ -35,8 +35,8 @@ public final class ViewShape
         }
         PlanBlock stored = block.withOutputs(meanings.buildOrThrow()).withOrdering(List.of());
         columns = stored.outputs().keySet().stream().toList();
-        rows = Pattern.ofRows(stored);
-        groups = Pattern.ofGroups(stored);
+        rows = ViewPattern.ofRows(stored);
+        groups = ViewPattern.ofGroups(stored);
     }
 
     /**
@@ -56,11 +56,11 @@ public final class ViewShape
         return leaves.size() == 1 && leaves.getFirst().node() instanceof LimitNode limit ? Optional.of(limit.getCount()) : Optional.empty();
     }
 
-    List<Pattern> patternsFor(Site site)
+    List<ViewPattern> patternsFor(Subplan subplan)
     {
-        if (site.grouping().isEmpty()) {
+        if (subplan.grouping().isEmpty()) {
             // Where duplicates do not show, a group's keys can stand for all of its rows
-            boolean takesKeys = !site.demand().duplicates() && site.block().outputs().values().stream().noneMatch(GroupKeys::isLoose);
+            boolean takesKeys = !subplan.required().duplicates() && subplan.block().outputs().values().stream().noneMatch(GroupKeys::hasInexactEquality);
             return Stream.concat(Stream.of(rows), groups.filter(pattern -> takesKeys && !pattern.groups().orElseThrow().keys().isEmpty()).stream()).toList();
         }
         if (groups.isEmpty() && rows.rows().leaves().size() == 1 && rows.rows().leaves().getFirst().content() instanceof Leaf.Groups) {

@@ -1,5 +1,6 @@
 package io.trino.server.mv.report;
 
+import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.trino.Session;
 import io.trino.server.mv.choice.Verdicts.Verdict;
@@ -10,9 +11,10 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 
 /**
  * The latest verdicts, and counts for each view since the coordinator started.
@@ -23,7 +25,7 @@ public final class RewriteLog
     private static final int MAX_VIEWS = 50_000;
 
     private final Deque<Entry> entries = new ArrayDeque<>();
-    private final Map<ViewKey, Usage> usage = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).<ViewKey, Usage>build().asMap();
+    private final Cache<ViewKey, Usage> usage = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(MAX_VIEWS));
 
     public record Entry(QueryId queryId, Identity identity, Instant time, Verdict verdict) {}
 
@@ -48,7 +50,7 @@ public final class RewriteLog
             }
             entries.addLast(new Entry(session.getQueryId(), session.getIdentity(), session.getStart(), verdict));
             if (runs) {
-                usage.merge(
+                usage.asMap().merge(
                         new ViewKey(verdict.view().getCatalogName(), verdict.viewId()),
                         new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used())),
                         Usage::plus);
@@ -63,6 +65,6 @@ public final class RewriteLog
 
     Usage usage(String catalog, String viewId)
     {
-        return usage.getOrDefault(new ViewKey(catalog, viewId), new Usage(0, 0, Optional.empty()));
+        return usage.asMap().getOrDefault(new ViewKey(catalog, viewId), new Usage(0, 0, Optional.empty()));
     }
 }

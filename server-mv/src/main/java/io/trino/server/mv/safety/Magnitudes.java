@@ -83,7 +83,8 @@ final class Magnitudes
         boolean isArithmetic = isExactNumber(type) && expression.children().stream().allMatch(operand -> isExactNumber(operand.type()));
         return switch (expression) {
             case Reference _ -> known.getOrDefault(Symbol.from(expression), limit(type));
-            case Constant constant -> constant.value() == null || !isExactNumber(type) ? 0 : Math.abs(toStatsRepresentation(type, constant.value()).orElseThrow());
+            case Constant constant ->
+                    constant.value() == null || !isExactNumber(type) ? 0 : Math.abs(toStatsRepresentation(type, constant.value()).orElseThrow());
             case Case _, Coalesce _ -> Collections.max(operands);
             case Cast _ when isArithmetic -> isSafe(context, expression) ? Math.ceil(operands.getFirst()) : fit(operands.getFirst(), type);
             case Call call when isArithmetic && !operands.isEmpty() -> arithmetic(call, operands);
@@ -151,7 +152,9 @@ final class Magnitudes
     // Below the greatest precision, Trino gives a decimal result room for any operands
     private static double result(double magnitude, Type type)
     {
-        return type instanceof DecimalType decimal && decimal.getPrecision() < MAX_PRECISION ? Math.min(Math.ceil(magnitude), limit(type)) : fit(magnitude, type);
+        return type instanceof DecimalType decimal && decimal.getPrecision() < MAX_PRECISION
+                ? Math.min(Math.ceil(magnitude), limit(type))
+                : fit(magnitude, type);
     }
 
     private static double fit(double magnitude, Type type)

@@ -81,7 +81,10 @@ public final class PossibleErrors
         Function<Input, BaseScan> scanOf = input -> requireNonNull(byTable.get(input.table()));
 
         // Two more for each table leave room for padded rows, unions and totals
-        double product = inputs.stream().mapToDouble(input -> requireNonNull(scans.get(scanOf.apply(input))) + 2.0).reduce(1, (left, right) -> left * right);
+        double product = 1;
+        for (Input input : inputs) {
+            product *= requireNonNull(scans.get(scanOf.apply(input))) + 2.0;
+        }
         double rows = makesRows ? MAX_ROWS : Math.min(product, MAX_ROWS);
         if (!fails(new Magnitudes(planning.plannerContext(), rows), resultIsWanted)) {
             return false;
@@ -117,7 +120,9 @@ public final class PossibleErrors
         switch (node) {
             case TableScanNode _ -> {
                 BaseScan scan = requireNonNull(scans.get(node.getId()));
-                Map<Symbol, String> numbers = Maps.filterKeys(scan.columnNames(planning), symbol -> node.getOutputSymbols().contains(symbol) && isExactNumber(symbol.type()));
+                Map<Symbol, String> numbers = Maps.filterKeys(
+                        scan.columnNames(planning),
+                        symbol -> node.getOutputSymbols().contains(symbol) && isExactNumber(symbol.type()));
                 inputs.add(new Input(scan.table(), ImmutableMap.copyOf(numbers)));
             }
             case ProjectNode project -> project.getAssignments().assignments().forEach((symbol, value) ->

@@ -27,7 +27,8 @@ final class SafeOperations
         return switch (expression) {
             case Call call -> !FunctionTraits.canFail(invocation(call)) ||
                     !mayFail(context, new Call(call.function(), call.arguments().stream().map(SafeOperations::operand).toList()));
-            case Cast cast -> !CastTraits.canFail(cast.expression().type(), cast.type()) || !mayFail(context, new Cast(operand(cast.expression()), cast.type()));
+            case Cast cast ->
+                    !CastTraits.canFail(cast.expression().type(), cast.type()) || !mayFail(context, new Cast(operand(cast.expression()), cast.type()));
             default -> true;
         };
     }

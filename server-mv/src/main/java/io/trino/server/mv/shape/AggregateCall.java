@@ -18,15 +18,21 @@ import java.util.function.UnaryOperator;
 import static com.google.common.base.Preconditions.checkArgument;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
+import static io.trino.server.mv.expression.CanonicalPrinter.functionName;
 import static io.trino.server.mv.expression.Expressions.aggregateTraits;
 import static io.trino.server.mv.expression.Expressions.builtinName;
-import static io.trino.server.mv.expression.Printer.functionName;
 import static io.trino.server.mv.expression.Simplifier.simplify;
 
 /**
  * @param name the function's name as it is the same in every query
  */
-public record AggregateCall(String name, ResolvedFunction function, List<Expression> arguments, boolean distinct, Optional<Expression> filter, List<SortKey> ordering)
+public record AggregateCall(
+        String name,
+        ResolvedFunction function,
+        List<Expression> arguments,
+        boolean distinct,
+        Optional<Expression> filter,
+        List<SortKey> ordering)
 {
     public static AggregateCall of(Planning planning, Aggregation aggregation, PlanBlock input)
     {
@@ -75,7 +81,13 @@ public record AggregateCall(String name, ResolvedFunction function, List<Express
 
     public AggregateCall map(UnaryOperator<Expression> mapping)
     {
-        return new AggregateCall(name, function, arguments.stream().map(mapping).toList(), distinct, filter.map(mapping), ordering.stream().map(key -> key.map(mapping)).toList());
+        return new AggregateCall(
+                name,
+                function,
+                arguments.stream().map(mapping).toList(),
+                distinct,
+                filter.map(mapping),
+                ordering.stream().map(key -> key.map(mapping)).toList());
     }
 
     public Expression term()

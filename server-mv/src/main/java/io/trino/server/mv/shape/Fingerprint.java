@@ -2,9 +2,9 @@ package io.trino.server.mv.shape;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.CanonicalPrinter;
 import io.trino.server.mv.expression.Equivalences;
 import io.trino.server.mv.expression.Planning;
-import io.trino.server.mv.expression.Printer;
 import io.trino.server.mv.expression.Ranges;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
@@ -20,15 +20,15 @@ import java.util.Set;
 import java.util.function.Function;
 
 import static com.google.common.collect.Iterables.concat;
+import static io.trino.server.mv.expression.CanonicalPrinter.compose;
+import static io.trino.server.mv.expression.CanonicalPrinter.composeSet;
+import static io.trino.server.mv.expression.CanonicalPrinter.digest;
 import static io.trino.server.mv.expression.Columns.column;
 import static io.trino.server.mv.expression.Columns.isColumn;
 import static io.trino.server.mv.expression.Columns.leafOf;
 import static io.trino.server.mv.expression.Columns.meaningOf;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.expression.Expressions.term;
-import static io.trino.server.mv.expression.Printer.compose;
-import static io.trino.server.mv.expression.Printer.composeSet;
-import static io.trino.server.mv.expression.Printer.digest;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
@@ -101,18 +101,23 @@ final class Fingerprint
 
     private Equivalences equivalences(Function<Symbol, String> parameterNames)
     {
-        return new Equivalences(planning, predicates(), symbol -> isColumn(symbol) ? positions.get(leafOf(symbol)) + ":" + meaningOf(symbol) : parameterNames.apply(symbol));
+        return new Equivalences(
+                planning,
+                predicates(),
+                symbol -> isColumn(symbol) ? positions.get(leafOf(symbol)) + ":" + meaningOf(symbol) : parameterNames.apply(symbol));
     }
 
     private String describe(Equivalences classes)
     {
-        Printer printer = classes.printer();
+        CanonicalPrinter printer = classes.printer();
         List<String> parts = new ArrayList<>();
         parts.add(composeSet("leaves", printer.print(leafTerms)));
         parts.add(composeSet("classes", classes.classes()));
         parts.add(composeSet("traits", printer.print(traits)));
         for (PlanBlock input : inputs) {
-            parts.add(composeSet("where", new Ranges(planning, printer).print(input.predicates().stream().filter(predicate -> !Equivalences.isEquivalence(predicate)).toList())));
+            parts.add(composeSet(
+                    "where",
+                    new Ranges(planning, printer).print(input.predicates().stream().filter(predicate -> !Equivalences.isEquivalence(predicate)).toList())));
         }
         return compose(operator, parts);
     }
@@ -141,7 +146,9 @@ final class Fingerprint
 
     private String refine(String leaf, Map<String, String> colors)
     {
-        Printer printer = new Printer(planning, symbol -> isColumn(symbol) ? leafOf(symbol).equals(leaf) + colors.getOrDefault(leafOf(symbol), "") + meaningOf(symbol) : "");
+        CanonicalPrinter printer = new CanonicalPrinter(
+                planning,
+                symbol -> isColumn(symbol) ? leafOf(symbol).equals(leaf) + colors.getOrDefault(leafOf(symbol), "") + meaningOf(symbol) : "");
         return digest(composeSet(requireNonNull(colors.get(leaf)), printer.print(statements)));
     }
 

@@ -49,7 +49,8 @@ final class Joins
 
     private Expression condition(JoinNode join)
     {
-        return combineConjuncts(Stream.concat(join.getCriteria().stream().map(clause -> clause.toExpression(planning.metadata())), join.getFilter().stream()).toList());
+        return combineConjuncts(
+                Stream.concat(join.getCriteria().stream().map(clause -> clause.toExpression(planning.metadata())), join.getFilter().stream()).toList());
     }
 
     /**
@@ -57,7 +58,10 @@ final class Joins
      */
     static Expression withoutUsingCoalesce(PlanNode source, Expression value)
     {
-        if (source instanceof JoinNode join && join.getType() != JoinType.FULL && value instanceof Coalesce(List<Expression> operands) && equalMeansIdentical(value.type())
+        if (source instanceof JoinNode join
+                && join.getType() != JoinType.FULL
+                && value instanceof Coalesce(List<Expression> operands)
+                && equalMeansIdentical(value.type())
                 && join.getCriteria().stream().anyMatch(clause -> operands.equals(references(List.of(clause.getLeft(), clause.getRight()))))) {
             return join.getType() == JoinType.RIGHT ? operands.getLast() : operands.getFirst();
         }

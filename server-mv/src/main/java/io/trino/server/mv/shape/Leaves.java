@@ -17,10 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
+import static io.trino.server.mv.expression.CanonicalPrinter.compose;
 import static io.trino.server.mv.expression.Columns.column;
 import static io.trino.server.mv.expression.Columns.tableColumn;
 import static io.trino.server.mv.expression.Expressions.symbols;
-import static io.trino.server.mv.expression.Printer.compose;
 
 /**
  * Makes the leaves of one plan.
@@ -45,7 +45,9 @@ final class Leaves
     Leaf table(BaseScan scan)
     {
         String id = nextId();
-        String key = compose("table", List.of(scan.table().getCatalogName(), scan.table().getSchemaTableName().getSchemaName(), scan.table().getSchemaTableName().getTableName()));
+        String key = compose(
+                "table",
+                List.of(scan.table().getCatalogName(), scan.table().getSchemaTableName().getSchemaName(), scan.table().getSchemaTableName().getTableName()));
         Map<Symbol, Symbol> columns = new LinkedHashMap<>();
         scan.columnNames(planning).forEach((symbol, name) -> columns.put(symbol, tableColumn(id, name, symbol.type())));
         return new Leaf(id, key, Map.of(), columns, List.of(scan), scan.node(), new Leaf.Table(scan));
@@ -54,7 +56,14 @@ final class Leaves
     Leaf unique(PlanNode node)
     {
         String id = nextId();
-        return new Leaf(id, id, Map.of(), Maps.toMap(node.getOutputSymbols(), symbol -> column(id, "$" + symbol.name(), symbol.type())), List.of(), node, new Leaf.Unique());
+        return new Leaf(
+                id,
+                id,
+                Map.of(),
+                Maps.toMap(node.getOutputSymbols(), symbol -> column(id, "$" + symbol.name(), symbol.type())),
+                List.of(),
+                node,
+                new Leaf.Unique());
     }
 
     /**

@@ -54,7 +54,7 @@ public final class Normalizer
     private final Operators operators;
     private final Windows windows;
     private final Map<PlanNode, PlanBlock> blocks = new IdentityHashMap<>();
-    private final Set<PlanNodeId> sealed = new HashSet<>();
+    private final Set<PlanNodeId> excluded = new HashSet<>();
 
     /**
      * @param name keeps the leaves of this plan apart from those of a plan that it is matched with
@@ -88,22 +88,22 @@ public final class Normalizer
     /**
      * Makes the node a leaf that nothing matches.
      */
-    public void seal(PlanNode node)
+    public void exclude(PlanNode node)
     {
-        sealed.add(node.getId());
+        excluded.add(node.getId());
     }
 
-    public boolean isSealed(PlanNode node)
+    public boolean isExcluded(PlanNode node)
     {
-        return sealed.contains(node.getId());
+        return excluded.contains(node.getId());
     }
 
     /**
      * Whether a view could still stand in for one of the node's scans.
      */
-    public boolean hasOpenScan(PlanNode node)
+    public boolean hasReplaceableScan(PlanNode node)
     {
-        return !isSealed(node) && (scans.containsKey(node.getId()) || node.getSources().stream().anyMatch(this::hasOpenScan));
+        return !isExcluded(node) && (scans.containsKey(node.getId()) || node.getSources().stream().anyMatch(this::hasReplaceableScan));
     }
 
     public PlanBlock normalize(PlanNode node)
@@ -112,7 +112,7 @@ public final class Normalizer
         if (block == null) {
             planning.deadline().check();
             try {
-                block = isSealed(node) ? PlanBlock.of(leaves.unique(node)) : convert(node);
+                block = isExcluded(node) ? PlanBlock.of(leaves.unique(node)) : convert(node);
             }
             catch (TooLargeException _) {
                 block = PlanBlock.of(leaves.unique(node));
@@ -141,7 +141,12 @@ public final class Normalizer
             }
             case ValuesNode values -> values(values);
             case TableFunctionNode function when function.getHandle().functionHandle() instanceof SequenceFunctionHandle sequence ->
-                    PlanBlock.of(leaves.operator(node, sequence.toString(), List.of(), List.of(), Maps.toMap(node.getOutputSymbols(), symbol -> term("number", symbol.type(), List.of()))));
+                    PlanBlock.of(leaves.operator(
+                            node,
+                            sequence.toString(),
+                            List.of(),
+                            List.of(),
+                            Maps.toMap(node.getOutputSymbols(), symbol -> term("number", symbol.type(), List.of()))));
             case JoinNode join -> joins.join(join);
             case ApplyNode apply -> joins.apply(apply);
             case CorrelatedJoinNode join -> joins.correlatedJoin(join);

@@ -50,7 +50,8 @@ final class Operators
     {
         PlanBlock input = blocks.apply(grouping.input());
         Map<Symbol, Expression> keys = ImmutableMap.copyOf(Maps.transformValues(grouping.keys(), input::resolve));
-        Map<Symbol, AggregateCall> aggregates = ImmutableMap.copyOf(Maps.transformValues(grouping.node().getAggregations(), call -> AggregateCall.of(planning, call, input)));
+        Map<Symbol, AggregateCall> aggregates = ImmutableMap.copyOf(
+                Maps.transformValues(grouping.node().getAggregations(), call -> AggregateCall.of(planning, call, input)));
         Map<Symbol, Expression> columns = new LinkedHashMap<>(Maps.transformValues(aggregates, AggregateCall::term));
         if (grouping.sets().isPresent()) {
             return groupingSets(grouping, input, keys, columns);
@@ -89,7 +90,9 @@ final class Operators
             branches = branches.stream().sorted(comparing(branch -> keys.computeIfAbsent(branch, _ -> Fingerprint.keyOf(planning, branch)))).toList();
         }
         List<PlanBlock> inputs = branches;
-        Map<Symbol, Expression> columns = Maps.toMap(node.getOutputSymbols(), symbol -> term("branches", symbol.type(), inputs.stream().map(input -> input.resolve(symbol)).toList()));
+        Map<Symbol, Expression> columns = Maps.toMap(
+                node.getOutputSymbols(),
+                symbol -> term("branches", symbol.type(), inputs.stream().map(input -> input.resolve(symbol)).toList()));
         return PlanBlock.of(switch (node) {
             case IntersectNode intersect -> leaves.operator(node, "intersect " + intersect.isDistinct(), inputs, columns.values(), columns);
             case ExceptNode except -> leaves.operator(node, "except " + except.isDistinct(), inputs, columns.values(), columns);
@@ -103,8 +106,12 @@ final class Operators
     // A union of three is planned as a union within a union
     private Stream<PlanBlock> flatten(PlanBlock branch)
     {
-        if (branch.predicates().isEmpty() && branch.leaves().size() == 1 && branch.leaves().getFirst().arguments().isEmpty() && branch.leaves().getFirst().content() instanceof Leaf.Union union) {
-            return union.branches().stream().map(inner -> inner.withOutputs(Maps.transformValues(branch.outputs(), value -> simplify(planning, inner.resolve(value)))));
+        if (branch.predicates().isEmpty()
+                && branch.leaves().size() == 1
+                && branch.leaves().getFirst().arguments().isEmpty()
+                && branch.leaves().getFirst().content() instanceof Leaf.Union union) {
+            return union.branches().stream()
+                    .map(inner -> inner.withOutputs(Maps.transformValues(branch.outputs(), value -> simplify(planning, inner.resolve(value)))));
         }
         return Stream.of(branch);
     }

@@ -46,15 +46,16 @@ public final class OuterJoins
     static PlanBlock withoutNeedlessPadding(PlanBlock block)
     {
         return block.leaves().stream()
-                .flatMap(leaf -> unpadded(block, leaf).stream())
+                .flatMap(leaf -> innerRows(block, leaf).stream())
                 .findFirst()
                 .map(OuterJoins::withoutNeedlessPadding)
                 .orElse(block);
     }
 
-    private static Optional<PlanBlock> unpadded(PlanBlock block, Leaf leaf)
+    private static Optional<PlanBlock> innerRows(PlanBlock block, Leaf leaf)
     {
-        if (leaf.content() instanceof Leaf.OuterJoin join && join.paddedSides().stream().allMatch(side -> holdsAny(nonNullWhenTrue(block.predicates()), side))) {
+        if (leaf.content() instanceof Leaf.OuterJoin join
+                && join.paddedSides().stream().allMatch(side -> holdsAny(nonNullWhenTrue(block.predicates()), side))) {
             return Optional.of(asInnerJoin(block, leaf, join).block());
         }
         return Optional.empty();

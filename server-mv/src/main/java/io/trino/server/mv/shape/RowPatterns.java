@@ -26,11 +26,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
+import static io.trino.server.mv.expression.CanonicalPrinter.compose;
+import static io.trino.server.mv.expression.CanonicalPrinter.composeSet;
+import static io.trino.server.mv.expression.CanonicalPrinter.functionName;
 import static io.trino.server.mv.expression.Expressions.substitute;
 import static io.trino.server.mv.expression.Expressions.term;
-import static io.trino.server.mv.expression.Printer.compose;
-import static io.trino.server.mv.expression.Printer.composeSet;
-import static io.trino.server.mv.expression.Printer.functionName;
 import static io.trino.server.mv.expression.Simplifier.simplify;
 
 /**
@@ -60,7 +60,8 @@ final class RowPatterns
         for (ExpressionAndValuePointers.Assignment assignment : source.getAssignments()) {
             Symbol symbol = assignment.symbol();
             values.put(symbol, switch (assignment.valuePointer()) {
-                case ScalarValuePointer scalar -> term(position("value", scalar.getLogicalIndexPointer()), symbol.type(), List.of(scalar.getInputSymbol().toSymbolReference()));
+                case ScalarValuePointer scalar ->
+                        term(position("value", scalar.getLogicalIndexPointer()), symbol.type(), List.of(scalar.getInputSymbol().toSymbolReference()));
                 case ClassifierValuePointer classifier -> term(position("classifier", classifier.getLogicalIndexPointer()), symbol.type(), List.of());
                 case MatchNumberValuePointer _ -> term("match number", symbol.type(), List.of());
                 case AggregationValuePointer aggregation -> aggregation(planning, symbol, aggregation);
@@ -75,14 +76,18 @@ final class RowPatterns
         aggregation.getClassifierSymbol().ifPresent(symbol -> ofRow.put(symbol, term("row classifier", symbol.type(), List.of())));
         aggregation.getMatchNumberSymbol().ifPresent(symbol -> ofRow.put(symbol, term("match number", symbol.type(), List.of())));
         return term(
-                compose(functionName(planning, aggregation.getFunction()) + aggregation.getSetDescriptor().isRunning(), List.of(labels(aggregation.getSetDescriptor().getLabels()))),
+                compose(
+                        functionName(planning, aggregation.getFunction()) + aggregation.getSetDescriptor().isRunning(),
+                        List.of(labels(aggregation.getSetDescriptor().getLabels()))),
                 result.type(),
                 aggregation.getArguments().stream().map(argument -> substitute(argument, ofRow)).toList());
     }
 
     private static String position(String tag, LogicalIndexPointer pointer)
     {
-        return compose("%s %s %s %s %s".formatted(tag, pointer.isLast(), pointer.isRunning(), pointer.getLogicalOffset(), pointer.getPhysicalOffset()), List.of(labels(pointer.getLabels())));
+        return compose(
+                "%s %s %s %s %s".formatted(tag, pointer.isLast(), pointer.isRunning(), pointer.getLogicalOffset(), pointer.getPhysicalOffset()),
+                List.of(labels(pointer.getLabels())));
     }
 
     private static String labels(Set<IrLabel> labels)
@@ -98,7 +103,8 @@ final class RowPatterns
             case IrConcatenation concatenation -> patterns("then", concatenation.getPatterns());
             case IrPermutation permutation -> patterns("permute", permutation.getPatterns());
             case IrExclusion exclusion -> patterns("exclude", List.of(exclusion.getPattern()));
-            case IrQuantified quantified -> patterns(quantified.getQuantifier() + " " + quantified.getQuantifier().isGreedy(), List.of(quantified.getPattern()));
+            case IrQuantified quantified ->
+                    patterns(quantified.getQuantifier() + " " + quantified.getQuantifier().isGreedy(), List.of(quantified.getPattern()));
             case IrLabel label -> labels(Set.of(label));
             case IrAnchor _, IrEmpty _ -> pattern.toString();
             default -> throw new IllegalArgumentException("Unknown kind of row pattern: " + pattern.getClass());

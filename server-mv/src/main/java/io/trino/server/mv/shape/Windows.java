@@ -24,9 +24,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.Iterables.concat;
+import static io.trino.server.mv.expression.CanonicalPrinter.functionName;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Expressions.term;
-import static io.trino.server.mv.expression.Printer.functionName;
 import static io.trino.server.mv.expression.Simplifier.simplify;
 import static io.trino.sql.ir.Booleans.TRUE;
 
@@ -68,12 +68,16 @@ final class Windows
         if (node instanceof WindowNode window) {
             Stack below = stack(window.getSource());
             List<Expression> keys = window.getPartitionBy().stream().map(below.rows()::resolve).toList();
-            return new Stack(withFunctions(below.rows(), window.getSpecification(), window.getWindowFunctions()), ImmutableList.copyOf(concat(below.partitionings(), List.of(keys))));
+            return new Stack(
+                    withFunctions(below.rows(), window.getSpecification(), window.getWindowFunctions()),
+                    ImmutableList.copyOf(concat(below.partitionings(), List.of(keys))));
         }
         if (node instanceof ProjectNode || node instanceof FilterNode) {
             Stack below = stack(node.getSources().getFirst());
             if (!below.partitionings().isEmpty() && node instanceof ProjectNode project) {
-                return new Stack(below.rows().withOutputs(Maps.transformValues(project.getAssignments().assignments(), value -> resolve(below.rows(), value))), below.partitionings());
+                return new Stack(
+                        below.rows().withOutputs(Maps.transformValues(project.getAssignments().assignments(), value -> resolve(below.rows(), value))),
+                        below.partitionings());
             }
             // The check that a frame's offset is not negative
             if (!below.partitionings().isEmpty() && node instanceof FilterNode filter && resolve(below.rows(), filter.getPredicate()).equals(TRUE)) {
@@ -119,7 +123,9 @@ final class Windows
 
     private static Expression specification(PlanBlock input, DataOrganizationSpecification specification)
     {
-        return term("over", List.of(input.resolve(term("partition by", references(specification.partitionBy()))), ordering(input, specification.orderingScheme())));
+        return term(
+                "over",
+                List.of(input.resolve(term("partition by", references(specification.partitionBy()))), ordering(input, specification.orderingScheme())));
     }
 
     private static Expression ordering(PlanBlock input, Optional<OrderingScheme> scheme)
@@ -131,7 +137,11 @@ final class Windows
     {
         return term(
                 "frame %s %s %s".formatted(frame.getType(), frame.getStartType(), frame.getEndType()),
-                Stream.of(frame.getStartValue(), frame.getSortKeyCoercedForFrameStartComparison(), frame.getEndValue(), frame.getSortKeyCoercedForFrameEndComparison())
+                Stream.of(
+                        frame.getStartValue(),
+                        frame.getSortKeyCoercedForFrameStartComparison(),
+                        frame.getEndValue(),
+                        frame.getSortKeyCoercedForFrameEndComparison())
                         .map(bound -> term("bound", references(bound.stream().toList())))
                         .toList());
     }

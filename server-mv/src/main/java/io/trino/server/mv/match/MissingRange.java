@@ -3,11 +3,11 @@ package io.trino.server.mv.match;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
-import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Facts.ColumnRange;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
+import io.trino.server.mv.match.LeafMappings.LeafMapping;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
@@ -22,14 +22,11 @@ import io.trino.sql.planner.Symbol;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.symbols;
-import static io.trino.server.mv.expression.Expressions.withNewLambdaArguments;
 import static io.trino.spi.type.TypeUtils.typeHasNaN;
 import static io.trino.sql.ir.Booleans.FALSE;
 import static io.trino.sql.ir.IrExpressions.not;
@@ -44,14 +41,14 @@ import static io.trino.sql.ir.IrUtils.preOrder;
  * @param storedFacts what holds on the stored rows
  * @param predicates select the missing rows that the query can want
  */
-record Gap(Planning planning, Pattern view, List<Leaf> covered, List<Expression> implied, Facts storedFacts, List<Expression> predicates)
+record MissingRange(Planning planning, ViewPattern view, List<Leaf> covered, List<Expression> implied, Facts storedFacts, List<Expression> predicates)
 {
     /**
      * @throws Rejection if the view lacks more than a range of one column, or has none of the rows
      */
-    static Optional<Gap> between(Planning planning, Site site, Pattern view, List<Leaf> covered)
+    static Optional<MissingRange> between(Planning planning, Subplan subplan, ViewPattern view, LeafMapping leafMapping)
     {
-        Facts facts = site.facts().get();
+        Facts facts = subplan.facts().get();
         List<Expression> stricter = view.rows().predicates().stream().filter(predicate -> !facts.implies(predicate)).toList();
         if (stricter.isEmpty()) {
             return Optional.empty();
@@ -66,13 +63,15 @@ record Gap(Planning planning, Pattern view, List<Leaf> covered, List<Expression>
                 ? outside(planning, held.values(), column)
                 : not(planning.metadata(), new Coalesce(and(stricter), FALSE));
 
-        Set<String> leaves = covered.stream().map(Leaf::id).collect(toImmutableSet());
         List<Expression> implied = view.rows().predicates().stream().filter(predicate -> !stricter.contains(predicate)).toList();
-        List<Expression> local = site.block().predicates().stream()
-                .filter(predicate -> symbols(predicate).stream().allMatch(symbol -> Columns.isColumnOf(leaves, symbol)))
-                .filter(predicate -> site.awaitedBy(planning, predicate).stream().allMatch(leaf -> leaves.contains(leaf.id())))
+        List<Expression> local = subplan.block().predicates().stream()
+                .filter(leafMapping::coversColumnsOf)
+                .filter(predicate -> subplan.awaitedBy(planning, predicate).stream().allMatch(leafMapping::covers))
                 .toList();
-        return Optional.of(new Gap(planning, view, covered, implied, new Facts(planning, view.rows().predicates()), ImmutableList.copyOf(concat(local, implied, List.of(outside)))));
+        List<Leaf> covered = subplan.block().leaves().stream().filter(leafMapping::covers).toList();
+        Facts storedFacts = new Facts(planning, view.rows().predicates());
+        List<Expression> selectMissingRows = ImmutableList.copyOf(concat(local, implied, List.of(outside)));
+        return Optional.of(new MissingRange(planning, view, covered, implied, storedFacts, selectMissingRows));
     }
 
     private static Expression outside(Planning planning, Domain values, Reference column)
@@ -95,15 +94,22 @@ record Gap(Planning planning, Pattern view, List<Leaf> covered, List<Expression>
     {
         Translator translator = new Translator(planning, new Facts(planning, List.of()));
         covered.forEach(leaf -> Plans.offerOutputs(leaf, translator));
-        UnaryOperator<Expression> translation = expression -> translator.translate(withNewLambdaArguments(expression, planning.symbols()))
-                .filter(Gap::isBuiltIn)
+        UnaryOperator<Expression> translation = expression -> translator.translate(expression)
+                .filter(MissingRange::isBuiltIn)
                 .orElseThrow(() -> Reasons.filterNotImplied(List.of(predicates.getLast())));
 
         ImmutableMap.Builder<Symbol, Expression> values = ImmutableMap.builder();
         ImmutableMap.Builder<Symbol, AggregateCall> aggregates = ImmutableMap.builder();
-        symbols.forEach((column, symbol) -> view.groups().map(groups -> groups.aggregates().get(column)).ifPresentOrElse(
-                call -> aggregates.put(symbol, call.map(translation)),
-                () -> values.put(symbol, view.rows().resolve(column))));
+        Map<Symbol, AggregateCall> storedAggregates = view.groups().map(ViewPattern.Groups::aggregates).orElse(Map.of());
+        symbols.forEach((column, symbol) -> {
+            AggregateCall call = storedAggregates.get(column);
+            if (call != null) {
+                aggregates.put(symbol, call.map(translation));
+            }
+            else {
+                values.put(symbol, view.rows().resolve(column));
+            }
+        });
         PlanBlock rows = new PlanBlock(covered, predicates, values.buildOrThrow(), List.of()).map(translation);
         return new Remainder(predicates, rows, view.groups().isPresent(), aggregates.buildOrThrow());
     }

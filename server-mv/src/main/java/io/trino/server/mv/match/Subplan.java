@@ -2,7 +2,6 @@ package io.trino.server.mv.match;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
-import com.google.common.collect.Streams;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.Grouping;
@@ -26,11 +25,19 @@ import static io.trino.sql.ir.IrExpressions.mayFail;
  * @param grouping present where the node's groups are to be made from a view's finer ones
  * @param scopes for a predicate of the block, the leaves that the query joins before it applies that
  */
-public record Site(PlanNode node, PlanBlock block, Optional<Grouping> grouping, Demand demand, Supplier<Facts> facts, Function<Expression, List<Leaf>> scopes)
+public record Subplan(
+        PlanNode node,
+        PlanBlock block,
+        Optional<Grouping> grouping,
+        RequiredProperties required,
+        Supplier<Facts> facts,
+        Function<Expression, List<Leaf>> scopes)
 {
     public boolean hasAverage()
     {
-        return grouping.stream().flatMap(groups -> groups.node().getAggregations().values().stream()).anyMatch(call -> builtinName(call.getResolvedFunction()).equals("avg"));
+        return grouping.stream()
+                .flatMap(groups -> groups.node().getAggregations().values().stream())
+                .anyMatch(call -> builtinName(call.getResolvedFunction()).equals("avg"));
     }
 
     /**
@@ -47,7 +54,11 @@ public record Site(PlanNode node, PlanBlock block, Optional<Grouping> grouping, 
     SetMultimap<Expression, String> awaitedLeaves(Planning planning, List<Expression> predicates, List<Expression> translated)
     {
         SetMultimap<Expression, String> ids = HashMultimap.create();
-        Streams.forEachPair(predicates.stream(), translated.stream(), (predicate, translation) -> awaitedBy(planning, predicate).forEach(leaf -> ids.put(translation, leaf.id())));
+        for (int index = 0; index < predicates.size(); index++) {
+            for (Leaf leaf : awaitedBy(planning, predicates.get(index))) {
+                ids.put(translated.get(index), leaf.id());
+            }
+        }
         return ids;
     }
 }

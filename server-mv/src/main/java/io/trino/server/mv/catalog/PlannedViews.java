@@ -2,6 +2,7 @@ package io.trino.server.mv.catalog;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.ImmutableList;
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.semantics.Dependency;
@@ -28,8 +29,8 @@ import io.trino.sql.planner.plan.ProjectNode;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Stream;
 
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DIFFERENT_SHAPE;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SESSION_DEPENDENT;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
@@ -37,18 +38,18 @@ import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
 /**
  * Plans each version of a view's query once.
  */
-public final class ViewForms
+public final class PlannedViews
 {
     private static final int MAX_VIEWS = 10_000;
 
     private final SqlPlanner planner;
-    private final Cache<Key, List<ViewForm>> known = CacheBuilder.newBuilder().maximumSize(MAX_VIEWS).build();
+    private final Cache<Key, List<PlannedView>> known = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(MAX_VIEWS));
 
     // Constants are folded in the session's zone and language
     private record Key(CatalogSchemaTableName name, String version, TimeZoneKey zone, Locale locale) {}
 
     @Inject
-    public ViewForms(SqlPlanner planner)
+    public PlannedViews(SqlPlanner planner)
     {
         this.planner = planner;
     }
@@ -56,26 +57,30 @@ public final class ViewForms
     /**
      * One for each of the view's {@link ViewCatalogs#definitions}.
      */
-    public List<ViewForm> of(Planning query, ViewCatalogs catalogs, Candidate view)
+    public List<PlannedView> of(Planning query, ViewCatalogs catalogs, Candidate view)
     {
         Key key = new Key(view.name(), view.version(), query.session().getTimeZoneKey(), query.session().getLocale());
-        List<ViewForm> forms = known.getIfPresent(key);
+        List<PlannedView> forms = known.getIfPresent(key);
         if (forms == null) {
             List<Reply.Definition> definitions = catalogs.definitions(view);
-            ViewForm own = plan(query, catalogs, definitions.getFirst(), Optional.empty());
-            forms = Stream.concat(Stream.of(own), definitions.stream().skip(1).map(definition -> plan(query, catalogs, definition, Optional.of(own)))).toList();
+            PlannedView own = plan(query, catalogs, definitions.getFirst(), Optional.empty());
+            ImmutableList.Builder<PlannedView> planned = ImmutableList.<PlannedView>builder().add(own);
+            for (Reply.Definition withState : definitions.subList(1, definitions.size())) {
+                planned.add(plan(query, catalogs, withState, Optional.of(own)));
+            }
+            forms = planned.build();
             known.put(key, forms);
         }
         return forms;
     }
 
     // What the refresh rules add to the view's own query cannot fail
-    private ViewForm plan(Planning query, ViewCatalogs catalogs, Reply.Definition definition, Optional<ViewForm> own)
+    private PlannedView plan(Planning query, ViewCatalogs catalogs, Reply.Definition definition, Optional<PlannedView> own)
     {
         query.deadline().check();
         Planning planning = new Planning(query.plannerContext(), query.session(), new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), query.deadline());
         NodeAndMappings plan = planner.plan(planning, definition.query());
-        if (extractExpressions(plan.getNode()).stream().flatMap(IrUtils::preOrder).anyMatch(ViewForms::readsTheCaller)) {
+        if (extractExpressions(plan.getNode()).stream().flatMap(IrUtils::preOrder).anyMatch(PlannedViews::readsTheCaller)) {
             throw SESSION_DEPENDENT.because("The view's rows depend on the user, catalog, schema or path of the session that refreshed it");
         }
         List<BaseScan> scans = BaseScan.findAll(planning, plan.getNode(), _ -> true);
@@ -84,10 +89,10 @@ public final class ViewForms
         }
         List<Symbol> stored = definition.positions().stream().map(plan.getFields()::get).toList();
         PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
-        return new ViewForm(
+        return new PlannedView(
                 new ViewShape(new Normalizer(planning, "view", scans).normalize(root), stored),
                 definition.stateTypes(),
-                own.map(ViewForm::errors).orElseGet(() -> new PossibleErrors(planning, root, scans)));
+                own.map(PlannedView::errors).orElseGet(() -> new PossibleErrors(planning, root, scans)));
     }
 
     private static boolean readsTheCaller(Expression part)

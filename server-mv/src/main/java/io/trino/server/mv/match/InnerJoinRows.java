@@ -1,6 +1,5 @@
 package io.trino.server.mv.match;
 
-import com.google.common.collect.Maps;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
 import io.trino.server.mv.expression.Facts;
@@ -30,20 +29,20 @@ import static io.trino.sql.ir.IrExpressions.not;
  * @param aggregates the stored ones that hold no padded row in the groups that are left
  * @param wholeGroups whether those groups have no padded row at all
  */
-record Unpadded(List<Expression> filters, Map<Symbol, AggregateCall> aggregates, boolean wholeGroups)
+record InnerJoinRows(List<Expression> filters, Map<Symbol, AggregateCall> aggregates, boolean wholeGroups)
 {
     /**
      * @param stored the plan's symbol for each of the view's columns
      * @throws Rejection if the view does not show which rows found a match
      */
-    static Unpadded of(Planning planning, Site site, Pattern view, Facts viewFacts, UnaryOperator<Symbol> stored)
+    static InnerJoinRows of(Planning planning, Subplan subplan, ViewPattern view, Facts viewFacts, UnaryOperator<Symbol> stored)
     {
         List<Expression> filters = new ArrayList<>();
-        Map<Symbol, AggregateCall> aggregates = new LinkedHashMap<>(view.groups().map(Pattern.Groups::aggregates).orElse(Map.of()));
+        Map<Symbol, AggregateCall> aggregates = new LinkedHashMap<>(view.groups().map(ViewPattern.Groups::aggregates).orElse(Map.of()));
         boolean wholeGroups = true;
-        for (Pattern.Padding padding : view.paddings()) {
+        for (ViewPattern.Padding padding : view.paddings()) {
             // A marker is NULL on padded rows, and on no row that the query wants
-            Optional<Symbol> marker = padding.markers().stream().filter(column -> site.facts().get().isNonNull(view.rows().resolve(column))).findFirst();
+            Optional<Symbol> marker = padding.markers().stream().filter(column -> subplan.facts().get().isNonNull(view.rows().resolve(column))).findFirst();
             if (marker.isPresent()) {
                 filters.add(not(planning.metadata(), new IsNull(stored.apply(marker.get()).toSymbolReference())));
             }
@@ -53,12 +52,20 @@ record Unpadded(List<Expression> filters, Map<Symbol, AggregateCall> aggregates,
             }
         }
         if (!wholeGroups) {
-            Symbol matches = Maps.filterValues(aggregates, call -> call.traits().split() == Split.COUNT && call.filter().isEmpty() && viewFacts.isNonNull(call.arguments().getFirst()))
-                    .keySet().stream()
+            Symbol matches = aggregates.entrySet().stream()
+                    .filter(aggregate -> countsMatchedRows(aggregate.getValue(), viewFacts))
+                    .map(Map.Entry::getKey)
                     .findFirst()
-                    .orElseThrow(() -> OUTER_JOIN.because("The query has an inner join, and the view's outer join does not show which rows found a match. Store the join column of its optional side, or its count"));
+                    .orElseThrow(() -> OUTER_JOIN.because(
+                            "The query has an inner join, and the view's outer join does not show which rows found a match. " +
+                                    "Store the join column of its optional side, or its count"));
             filters.add(planning.operator(LESS_THAN, new Constant(BIGINT, 0L), stored.apply(matches).toSymbolReference()));
         }
-        return new Unpadded(filters, aggregates, wholeGroups);
+        return new InnerJoinRows(filters, aggregates, wholeGroups);
+    }
+
+    private static boolean countsMatchedRows(AggregateCall call, Facts viewFacts)
+    {
+        return call.traits().split() == Split.COUNT && call.filter().isEmpty() && viewFacts.isNonNull(call.arguments().getFirst());
     }
 }

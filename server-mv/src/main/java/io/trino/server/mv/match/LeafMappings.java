@@ -33,59 +33,74 @@ import static java.util.Objects.requireNonNull;
  * Finds the ways to pair each leaf of a view with a leaf of a query such that the query's predicates imply the view's,
  * but for ranges of columns. Iceberg enforces no keys, so a leaf that only the view has may have dropped or repeated rows.
  */
-final class Correspondences
+final class LeafMappings
 {
     private static final int MAX_PAIRS_TRIED = 2_000;
     private static final int MAX_FOUND = 24;
 
     private final PlanBlock view;
-    private final Site site;
+    private final Subplan subplan;
     private final Map<String, Leaf> pairs = new LinkedHashMap<>();
-    private final List<Correspondence> found = new ArrayList<>();
+    private final List<LeafMapping> found = new ArrayList<>();
     private Rejection rejection = differentShape();
     private int tried;
 
     /**
      * @param leaves the query's leaf for the id of each leaf of the view
      */
-    record Correspondence(Map<String, Leaf> leaves)
+    record LeafMapping(Map<String, Leaf> leaves)
     {
         Expression toQuery(Expression expression)
         {
-            return Expressions.substitute(expression, symbol -> column(requireNonNull(leaves.get(leafOf(symbol))).id(), meaningOf(symbol), symbol.type()).toSymbolReference());
+            return Expressions.substitute(
+                    expression,
+                    symbol -> column(requireNonNull(leaves.get(leafOf(symbol))).id(), meaningOf(symbol), symbol.type()).toSymbolReference());
         }
 
         boolean covers(Leaf leaf)
         {
-            return leaves.values().stream().anyMatch(covered -> covered.id().equals(leaf.id()));
+            return coversId(leaf.id());
+        }
+
+        /**
+         * Whether each symbol that an expression of the query reads is a column of a leaf that the view stands in for.
+         */
+        boolean coversColumnsOf(Expression expression)
+        {
+            return symbols(expression).stream().allMatch(symbol -> Columns.isColumn(symbol) && coversId(leafOf(symbol)));
+        }
+
+        private boolean coversId(String leafId)
+        {
+            return leaves.values().stream().anyMatch(covered -> covered.id().equals(leafId));
         }
     }
 
-    private Correspondences(PlanBlock view, Site site)
+    private LeafMappings(PlanBlock view, Subplan subplan)
     {
         this.view = view;
-        this.site = site;
+        this.subplan = subplan;
     }
 
     /**
-     * The matches that the correspondences make.
+     * The matches that the mappings make.
      *
      * @param rejections hears why one makes none, or why there is none
      */
-    static List<Match> tryEach(PlanBlock view, Site site, Consumer<Rejection> rejections, Function<Correspondence, Match> matcher)
+    static List<Match> tryEach(PlanBlock view, Subplan subplan, Consumer<Rejection> rejections, Function<LeafMapping, Match> matcher)
     {
-        if (view.leaves().stream().allMatch(leaf -> leaf.scans().isEmpty()) || !Multisets.containsOccurrences(keys(site.block()), keys(view))) {
+        if (view.leaves().stream().allMatch(leaf -> leaf.scans().isEmpty()) || !Multisets.containsOccurrences(keys(subplan.block()), keys(view))) {
             return List.of();
         }
-        Correspondences search = new Correspondences(view, site);
+        LeafMappings search = new LeafMappings(view, subplan);
         search.pairFrom(0);
         if (search.found.isEmpty()) {
             rejections.accept(search.rejection);
         }
         List<Match> matches = new ArrayList<>();
-        for (Correspondence correspondence : search.found) {
+        for (LeafMapping leafMapping : search.found) {
             try {
-                matches.add(matcher.apply(correspondence));
+                matches.add(matcher.apply(leafMapping));
             }
             catch (Rejection e) {
                 rejections.accept(e);
@@ -102,12 +117,12 @@ final class Correspondences
     private void pairFrom(int index)
     {
         if (index == view.leaves().size()) {
-            found.add(new Correspondence(ImmutableMap.copyOf(pairs)));
+            found.add(new LeafMapping(ImmutableMap.copyOf(pairs)));
             return;
         }
         Leaf leaf = view.leaves().get(index);
-        Correspondence soFar = new Correspondence(pairs);
-        for (Leaf candidate : site.block().leaves()) {
+        LeafMapping soFar = new LeafMapping(pairs);
+        for (Leaf candidate : subplan.block().leaves()) {
             if (candidate.key().equals(leaf.key()) && !soFar.covers(candidate) && found.size() < MAX_FOUND && tried++ < MAX_PAIRS_TRIED) {
                 pairs.put(leaf.id(), candidate);
                 if (hasSameArguments(leaf, candidate, soFar) && impliesPredicates(leaf, soFar)) {
@@ -118,16 +133,18 @@ final class Correspondences
         }
     }
 
-    private boolean hasSameArguments(Leaf leaf, Leaf candidate, Correspondence soFar)
+    private boolean hasSameArguments(Leaf leaf, Leaf candidate, LeafMapping soFar)
     {
-        Facts facts = site.facts().get();
-        return facts.printer().print(leaf.arguments().values().stream().map(soFar::toQuery).toList()).equals(facts.printer().print(candidate.arguments().values()));
+        Facts facts = subplan.facts().get();
+        return facts.printer()
+                .print(leaf.arguments().values().stream().map(soFar::toQuery).toList())
+                .equals(facts.printer().print(candidate.arguments().values()));
     }
 
     // Each predicate is checked as soon as its last leaf is paired, which cuts the search among self joins short
-    private boolean impliesPredicates(Leaf last, Correspondence soFar)
+    private boolean impliesPredicates(Leaf last, LeafMapping soFar)
     {
-        Facts facts = site.facts().get();
+        Facts facts = subplan.facts().get();
         for (Expression predicate : view.predicates()) {
             Set<String> leaves = symbols(predicate).stream().map(Columns::leafOf).collect(toImmutableSet());
             if (leaves.contains(last.id()) && pairs.keySet().containsAll(leaves)) {

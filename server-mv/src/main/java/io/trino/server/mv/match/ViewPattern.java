@@ -7,6 +7,8 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.GroupKeys;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.match.LeafMappings.LeafMapping;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.OuterJoins;
@@ -24,6 +26,7 @@ import java.util.function.UnaryOperator;
 
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.Expressions.withNewLambdaArguments;
 import static io.trino.server.mv.expression.Nulls.nonNullWith;
 import static io.trino.server.mv.shape.OuterJoins.holdsAny;
 import static java.util.Objects.requireNonNull;
@@ -35,7 +38,7 @@ import static java.util.Objects.requireNonNull;
  * @param groups present if each stored row sums up a group of those rows
  * @param paddings one for each side of an outer join that is taken as an inner join
  */
-record Pattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddings)
+record ViewPattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddings)
 {
     record Groups(List<Expression> keys, Map<Symbol, AggregateCall> aggregates, Having having) {}
 
@@ -45,55 +48,65 @@ record Pattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddings)
      */
     record Padding(List<Symbol> markers, Set<Symbol> unaffected) {}
 
-    static Pattern ofRows(PlanBlock view)
+    static ViewPattern ofRows(PlanBlock view)
     {
-        return new Pattern(view, Optional.empty(), List.of());
+        return new ViewPattern(view, Optional.empty(), List.of());
     }
 
     /**
      * Empty unless the view is an aggregation, each of whose conditions is on keys alone or on aggregates alone.
      */
-    static Optional<Pattern> ofGroups(PlanBlock view)
+    static Optional<ViewPattern> ofGroups(PlanBlock view)
     {
         if (view.leaves().size() != 1 || !(view.leaves().getFirst().content() instanceof Leaf.Groups groups)) {
             return Optional.empty();
         }
-        Set<Symbol> looseKeys = Maps.filterValues(groups.keys(), GroupKeys::isLoose).keySet();
-        Predicate<Expression> readsOnlyKeys = expression -> groups.keys().keySet().containsAll(symbols(expression)) && GroupKeys.isEqualInGroup(expression, looseKeys);
+        Set<Symbol> inexactKeys = Maps.filterValues(groups.keys(), GroupKeys::hasInexactEquality).keySet();
+        Predicate<Expression> readsOnlyKeys = expression -> groups.keys().keySet().containsAll(symbols(expression))
+                && GroupKeys.isEqualInGroup(expression, inexactKeys);
         List<Expression> having = view.predicates().stream().filter(readsOnlyKeys.negate()).toList();
         Set<Symbol> tested = symbols(having);
         if (!groups.aggregates().keySet().containsAll(tested) || (groups.keys().isEmpty() && !view.predicates().isEmpty())) {
             return Optional.empty();
         }
         UnaryOperator<Expression> overInput = expression -> Expressions.substitute(expression, groups.keys());
+        List<Expression> onKeys = view.predicates().stream()
+                .filter(predicate -> !having.contains(predicate) && !groups.lifted().contains(predicate))
+                .map(overInput)
+                .toList();
         PlanBlock rows = groups.input()
-                .where(view.predicates().stream().filter(predicate -> !having.contains(predicate) && !groups.lifted().contains(predicate)).map(overInput).toList())
+                .where(onKeys)
                 .withOutputs(Maps.transformValues(Maps.filterValues(view.outputs(), readsOnlyKeys::test), overInput::apply));
         Map<Symbol, AggregateCall> aggregates = Maps.transformValues(
                 Maps.filterValues(view.outputs(), output -> output instanceof Reference && groups.aggregates().containsKey(Symbol.from(output))),
                 output -> requireNonNull(groups.aggregates().get(Symbol.from(output))));
         Having conditions = new Having(having, ImmutableMap.copyOf(Maps.filterKeys(groups.aggregates(), tested::contains)));
-        return Optional.of(new Pattern(rows, Optional.of(new Groups(List.copyOf(groups.keys().values()), ImmutableMap.copyOf(aggregates), conditions)), List.of()));
+        Groups stored = new Groups(List.copyOf(groups.keys().values()), ImmutableMap.copyOf(aggregates), conditions);
+        return Optional.of(new ViewPattern(rows, Optional.of(stored), List.of()));
     }
 
     /**
      * Takes as inner joins the outer joins that a query lacks.
      */
-    Pattern withInnerJoins(Set<String> queryLeafKeys)
+    ViewPattern withInnerJoins(Set<String> queryLeafKeys)
     {
         for (Leaf leaf : rows.leaves()) {
             if (leaf.content() instanceof Leaf.OuterJoin join && !queryLeafKeys.contains(leaf.key())) {
                 OuterJoins.InnerJoin inner = OuterJoins.asInnerJoin(rows, leaf, join);
                 List<Padding> allPaddings = ImmutableList.copyOf(concat(paddings, Lists.transform(join.paddedSides(), this::paddingOf)));
-                return new Pattern(inner.block(), mapGroups(inner.mapping()), allPaddings).withInnerJoins(queryLeafKeys);
+                return new ViewPattern(inner.block(), mapGroups(inner.mapping()), allPaddings).withInnerJoins(queryLeafKeys);
             }
         }
         return this;
     }
 
-    Pattern map(UnaryOperator<Expression> mapping)
+    /**
+     * The pattern over the query's columns, with lambda arguments that cannot capture a symbol of the query.
+     */
+    ViewPattern inQuery(Planning planning, LeafMapping leafMapping)
     {
-        return new Pattern(rows.map(mapping), mapGroups(mapping), paddings);
+        UnaryOperator<Expression> mapping = expression -> withNewLambdaArguments(leafMapping.toQuery(expression), planning.symbols());
+        return new ViewPattern(rows.map(mapping), mapGroups(mapping), paddings);
     }
 
     private Optional<Groups> mapGroups(UnaryOperator<Expression> mapping)
@@ -107,8 +120,10 @@ record Pattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddings)
     private Padding paddingOf(Set<Symbol> side)
     {
         Map<Symbol, AggregateCall> aggregates = groups.map(Groups::aggregates).orElse(Map.of());
-        return new Padding(
-                List.copyOf(Maps.filterValues(rows.outputs(), output -> holdsAny(nonNullWith(output), side)).keySet()),
-                ImmutableSet.copyOf(Maps.filterValues(aggregates, call -> call.traits().ignoresNulls() && holdsAny(nonNullWith(call.arguments().getFirst()), side)).keySet()));
+        Map<Symbol, Expression> markers = Maps.filterValues(rows.outputs(), output -> holdsAny(nonNullWith(output), side));
+        Map<Symbol, AggregateCall> unaffected = Maps.filterValues(
+                aggregates,
+                call -> call.traits().ignoresNulls() && holdsAny(nonNullWith(call.arguments().getFirst()), side));
+        return new Padding(List.copyOf(markers.keySet()), ImmutableSet.copyOf(unaffected.keySet()));
     }
 }

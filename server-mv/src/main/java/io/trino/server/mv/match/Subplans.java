@@ -35,16 +35,16 @@ import static io.trino.server.mv.expression.Simplifier.conjuncts;
 import static io.trino.sql.ir.IrUtils.extractConjuncts;
 
 /**
- * Finds the sites of a plan.
+ * Finds the subplans of a plan.
  */
-public final class Sites
+public final class Subplans
 {
     private final Planning planning;
     private final Normalizer normalizer;
     private final Set<Long> viewLimits;
-    private final List<Site> sites = new ArrayList<>();
+    private final List<Subplan> subplans = new ArrayList<>();
 
-    private Sites(Planning planning, Normalizer normalizer, Set<Long> viewLimits)
+    private Subplans(Planning planning, Normalizer normalizer, Set<Long> viewLimits)
     {
         this.planning = planning;
         this.normalizer = normalizer;
@@ -52,34 +52,35 @@ public final class Sites
     }
 
     /**
-     * Each site comes before those below it.
+     * Each subplan comes before those below it.
      *
      * @param viewLimits the counts of the views that end in a LIMIT
      */
-    public static List<Site> find(Planning planning, Normalizer normalizer, PlanNode root, Set<Long> viewLimits)
+    public static List<Subplan> find(Planning planning, Normalizer normalizer, PlanNode root, Set<Long> viewLimits)
     {
-        Sites finder = new Sites(planning, normalizer, viewLimits);
-        finder.visit(root, Demand.EVERYTHING);
-        return finder.sites;
+        Subplans finder = new Subplans(planning, normalizer, viewLimits);
+        finder.visit(root, RequiredProperties.EVERYTHING);
+        return finder.subplans;
     }
 
-    private void visit(PlanNode node, Demand demand)
+    private void visit(PlanNode node, RequiredProperties required)
     {
-        add(node, node, demand);
-        descend(node, demand);
+        add(node, node, required);
+        descend(node, required);
     }
 
     // Whatever matches the source of a filter or a projection matches the filter or projection too
-    private void descend(PlanNode node, Demand demand)
+    private void descend(PlanNode node, RequiredProperties required)
     {
-        if (normalizer.isSealed(node)) {
+        if (normalizer.isExcluded(node)) {
             return;
         }
-        Demand unfiltered = demand.keeping(_ -> false);
+        RequiredProperties unfiltered = required.keeping(_ -> false);
         switch (node) {
-            case ProjectNode project -> descend(project.getSource(), demand.resolve(filter -> Expressions.substitute(filter, project.getAssignments().assignments())));
-            case FilterNode filter -> descend(filter.getSource(), demand.where(extractConjuncts(filter.getPredicate())));
-            case AggregationNode aggregation -> descendGrouping(Grouping.of(aggregation), demand);
+            case ProjectNode project ->
+                    descend(project.getSource(), required.resolve(filter -> Expressions.substitute(filter, project.getAssignments().assignments())));
+            case FilterNode filter -> descend(filter.getSource(), required.where(extractConjuncts(filter.getPredicate())));
+            case AggregationNode aggregation -> descendGrouping(Grouping.of(aggregation), required);
             case ApplyNode apply -> {
                 visit(apply.getInput(), unfiltered.withOrder(false).ofSomeRows());
                 visit(apply.getSubquery(), unfiltered.withOrder(false).withDuplicates(false).ofSomeRows());
@@ -88,16 +89,16 @@ public final class Sites
                 if (!limit.isWithTies() && !normalizer.normalize(limit.getSource()).ordering().isEmpty()) {
                     addLongerLimits(limit.getSource(), limit.getCount());
                 }
-                visit(limit.getSource(), Demand.EVERYTHING.ofSomeRows());
+                visit(limit.getSource(), RequiredProperties.EVERYTHING.ofSomeRows());
             }
             default -> {
-                Demand below = switch (node) {
+                RequiredProperties below = switch (node) {
                     case JoinNode _ -> unfiltered.withOrder(false).ofSomeRows();
                     case SortNode _ -> unfiltered.withOrder(false);
                     case UnionNode _ -> unfiltered.withOrder(true);
-                    case IntersectNode intersect -> Demand.EVERYTHING.withDuplicates(!intersect.isDistinct()).ofSomeRows();
-                    case ExceptNode except -> Demand.EVERYTHING.withDuplicates(!except.isDistinct()).ofSomeRows();
-                    case CorrelatedJoinNode _ -> Demand.EVERYTHING.ofSomeRows();
+                    case IntersectNode intersect -> RequiredProperties.EVERYTHING.withDuplicates(!intersect.isDistinct()).ofSomeRows();
+                    case ExceptNode except -> RequiredProperties.EVERYTHING.withDuplicates(!except.isDistinct()).ofSomeRows();
+                    case CorrelatedJoinNode _ -> RequiredProperties.EVERYTHING.ofSomeRows();
                     default -> unfiltered.withOrder(true).withDuplicates(true);
                 };
                 node.getSources().forEach(source -> visit(source, below));
@@ -105,16 +106,18 @@ public final class Sites
         }
     }
 
-    private void descendGrouping(Grouping grouping, Demand demand)
+    private void descendGrouping(Grouping grouping, RequiredProperties required)
     {
         AggregationNode node = grouping.node();
         Collection<AggregationNode.Aggregation> calls = node.getAggregations().values();
-        Demand input = demand.keeping(filter -> grouping.sets().isEmpty() && !node.hasEmptyGroupingSet() && node.getGroupingKeys().containsAll(symbols(filter)))
+        boolean passesFilters = grouping.sets().isEmpty() && !node.hasEmptyGroupingSet();
+        RequiredProperties input = required.keeping(filter -> passesFilters && node.getGroupingKeys().containsAll(symbols(filter)))
                 .withOrder(!calls.stream().allMatch(call -> aggregateTraits(call.getResolvedFunction()).ignoresOrderButForRounding()));
-        add(node, grouping.input(), Optional.of(grouping), input.withOrder(false), demand);
-        // The site above already takes a view's groups for these rows
+        add(node, grouping.input(), Optional.of(grouping), input.withOrder(false), required);
+        // The subplan above already takes a view's groups for these rows
         add(grouping.input(), grouping.input(), input.withDuplicates(true));
-        descend(grouping.input(), input.withDuplicates(!calls.stream().allMatch(call -> call.isDistinct() || aggregateTraits(call.getResolvedFunction()).isIdempotent())));
+        boolean ignoresDuplicates = calls.stream().allMatch(call -> call.isDistinct() || aggregateTraits(call.getResolvedFunction()).isIdempotent());
+        descend(grouping.input(), input.withDuplicates(!ignoresDuplicates));
     }
 
     // Where only the first rows of a sorted node are read, more of its first rows will do
@@ -122,7 +125,7 @@ public final class Sites
     {
         viewLimits.stream()
                 .filter(limit -> limit >= count)
-                .forEach(limit -> add(sorted, new LimitNode(planning.nextId(), sorted, limit, false), Demand.EVERYTHING.ofSomeRows()));
+                .forEach(limit -> add(sorted, new LimitNode(planning.nextId(), sorted, limit, false), RequiredProperties.EVERYTHING.ofSomeRows()));
         PlanNode below = sorted;
         while (below instanceof ProjectNode project) {
             below = project.getSource();
@@ -132,21 +135,21 @@ public final class Sites
         }
     }
 
-    private void add(PlanNode node, PlanNode rows, Demand demand)
+    private void add(PlanNode node, PlanNode rows, RequiredProperties required)
     {
-        add(node, rows, Optional.empty(), demand, demand);
+        add(node, rows, Optional.empty(), required, required);
     }
 
-    private void add(PlanNode node, PlanNode rows, Optional<Grouping> grouping, Demand onRows, Demand onNode)
+    private void add(PlanNode node, PlanNode rows, Optional<Grouping> grouping, RequiredProperties onRows, RequiredProperties onNode)
     {
-        if (normalizer.isSealed(node) || readsUpdateTarget(node)) {
+        if (normalizer.isExcluded(node) || readsUpdateTarget(node)) {
             return;
         }
         PlanBlock normalized = normalizer.normalize(rows);
         PlanBlock input = onRows.order() ? normalized : normalized.withOrdering(List.of());
-        Demand resolved = onRows.resolve(input::resolve);
+        RequiredProperties resolved = onRows.resolve(input::resolve);
         PlanBlock block = input.where(resolved.filters().stream().flatMap(filter -> conjuncts(planning, filter).stream()).toList());
-        sites.add(new Site(
+        subplans.add(new Subplan(
                 node,
                 block,
                 grouping,
@@ -157,6 +160,6 @@ public final class Sites
 
     private static boolean readsUpdateTarget(PlanNode node)
     {
-        return node instanceof TableScanNode scan ? scan.isUpdateTarget() : node.getSources().stream().anyMatch(Sites::readsUpdateTarget);
+        return node instanceof TableScanNode scan ? scan.isUpdateTarget() : node.getSources().stream().anyMatch(Subplans::readsUpdateTarget);
     }
 }

@@ -11,4 +11,4 @@ import java.util.List;
  *
  * @param stateTypes of the hidden columns that it gives after the declared ones
  */
-public record ViewForm(ViewShape shape, List<Type> stateTypes, PossibleErrors errors) {}
+public record PlannedView(ViewShape shape, List<Type> stateTypes, PossibleErrors errors) {}

@@ -35,7 +35,7 @@ import static io.trino.sql.ir.IrExpressions.ifExpression;
 /**
  * What each of a view's groups contributes to an aggregate of the query, as an expression over the stored row.
  */
-final class Partials
+final class PartialAggregates
 {
     private final Planning planning;
     private final Facts facts;
@@ -44,7 +44,7 @@ final class Partials
     private final Map<String, Expression> aggregates = new HashMap<>();
     private final Map<String, Expression> sums = new HashMap<>();
 
-    Partials(Planning planning, Facts facts, Translator translator, boolean groupMayBeEmpty)
+    PartialAggregates(Planning planning, Facts facts, Translator translator, boolean groupMayBeEmpty)
     {
         this.planning = planning;
         this.facts = facts;
@@ -85,15 +85,21 @@ final class Partials
     Optional<Expression> count(List<Expression> arguments, Optional<Expression> filter)
     {
         AggregateCall call = AggregateCall.builtin(planning, "count", arguments, filter);
-        return stored(call)
-                .or(() -> filter.filter(_ -> call.arguments().isEmpty()).flatMap(condition -> stored(AggregateCall.builtin(planning, "count_if", List.of(condition), Optional.empty()))))
-                .or(() -> filter.isPresent()
-                        ? filtered(filter.get(), count(arguments, Optional.empty()))
-                        : call.arguments().stream().findFirst().flatMap(this::countByKeys));
+        Optional<Expression> stored = stored(call);
+        if (stored.isPresent()) {
+            return stored;
+        }
+        if (filter.isEmpty()) {
+            return call.arguments().stream().findFirst().flatMap(this::countByKeys);
+        }
+        Optional<Expression> storedCountIf = call.arguments().isEmpty()
+                ? stored(AggregateCall.builtin(planning, "count_if", List.of(filter.get()), Optional.empty()))
+                : Optional.empty();
+        return storedCountIf.or(() -> filtered(filter.get(), count(arguments, Optional.empty())));
     }
 
     /**
-     * @param type exact for the sum of the argument
+     * @param type exact for the sum of the argument. Where a key is multiplied, which can pass even the widest decimal, the result is a {@code number}
      */
     Optional<Expression> sum(Expression argument, Optional<Expression> filter, Type type)
     {
@@ -130,7 +136,8 @@ final class Partials
         }
         return uniform(argument)
                 .flatMap(value -> rowCount().flatMap(rows -> times(value, rows, type)))
-                .or(() -> exactFactors(argument).flatMap(factors -> scaledSum(factors.getFirst(), factors.getLast(), type).or(() -> scaledSum(factors.getLast(), factors.getFirst(), type))))
+                .or(() -> exactFactors(argument).flatMap(factors -> scaledSum(factors.getFirst(), factors.getLast(), type)
+                        .or(() -> scaledSum(factors.getLast(), factors.getFirst(), type))))
                 .or(() -> byCase(argument, branch -> sum(branch, Optional.empty(), type)));
     }
 
@@ -146,7 +153,7 @@ final class Partials
             return Optional.empty();
         }
         Type exact = type.equals(BIGINT) ? BIGINT : NUMBER;
-        return Optional.of(planning.cast(planning.operator(MULTIPLY, planning.cast(left, exact), planning.cast(right, exact)), type));
+        return Optional.of(planning.operator(MULTIPLY, planning.cast(left, exact), planning.cast(right, exact)));
     }
 
     private Optional<Expression> rowCount()
@@ -168,13 +175,24 @@ final class Partials
         Function<Expression, Optional<Expression>> branch = value -> partial.apply(simplify(planning, planning.cast(value, argument.type())));
         ImmutableList.Builder<WhenClause> partials = ImmutableList.builder();
         for (WhenClause clause : clauses) {
-            Optional<WhenClause> translated = uniform(clause.getOperand()).flatMap(condition -> branch.apply(clause.getResult()).map(result -> new WhenClause(condition, result)));
+            Optional<WhenClause> translated = uniform(clause.getOperand())
+                    .flatMap(condition -> branch.apply(clause.getResult()).map(result -> new WhenClause(condition, result)));
             if (translated.isEmpty()) {
                 return Optional.empty();
             }
             partials.add(translated.get());
         }
-        return branch.apply(otherwise).map(value -> new Case(partials.build(), value));
+        return branch.apply(otherwise).map(value -> caseOf(partials.build(), value));
+    }
+
+    // If one branch is a number, so must the others be
+    private Expression caseOf(List<WhenClause> clauses, Expression otherwise)
+    {
+        Type type = clauses.stream().anyMatch(clause -> clause.getResult().type().equals(NUMBER)) ? NUMBER : otherwise.type();
+        List<WhenClause> sameType = clauses.stream()
+                .map(clause -> new WhenClause(clause.getOperand(), planning.cast(clause.getResult(), type)))
+                .toList();
+        return new Case(sameType, planning.cast(otherwise, type));
     }
 
     private String sumKey(Expression argument, Optional<Expression> filter)

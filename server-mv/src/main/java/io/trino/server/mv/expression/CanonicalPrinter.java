@@ -46,7 +46,7 @@ import static io.trino.spi.function.OperatorType.MULTIPLY;
  * Gives each expression a short text. Expressions with the same text have the same value, and the text does not
  * depend on the order of commutative operands, on the names of lambda arguments, or on the query that resolved it.
  */
-public final class Printer
+public final class CanonicalPrinter
 {
     private static final int MAX_TEXT_LENGTH = 400;
     private static final Set<String> COMMUTATIVE = ImmutableSet.of(
@@ -60,7 +60,7 @@ public final class Printer
     private final UnaryOperator<String> representative;
     private final Map<Expression, String> printed = new IdentityHashMap<>();
 
-    public Printer(Planning planning, Function<Symbol, String> names)
+    public CanonicalPrinter(Planning planning, Function<Symbol, String> names)
     {
         this(planning, names, UnaryOperator.identity());
     }
@@ -68,7 +68,7 @@ public final class Printer
     /**
      * @param representative gives, for the text of an expression, the text chosen for all that are known to equal it
      */
-    Printer(Planning planning, Function<Symbol, String> names, UnaryOperator<String> representative)
+    CanonicalPrinter(Planning planning, Function<Symbol, String> names, UnaryOperator<String> representative)
     {
         this.planning = planning;
         this.names = names;
@@ -144,12 +144,16 @@ public final class Printer
             case Reference reference -> {
                 // Counted from the innermost, so a part that reads an outer lambda's argument is never printed like one that reads only its own
                 int index = bound.reversed().indexOf(Symbol.from(reference));
-                yield compose(typed(index < 0 ? "symbol" : "argument", reference), List.of(index < 0 ? names.apply(Symbol.from(reference)) : String.valueOf(index)));
+                yield compose(
+                        typed(index < 0 ? "symbol" : "argument", reference),
+                        List.of(index < 0 ? names.apply(Symbol.from(reference)) : String.valueOf(index)));
             }
             case Constant constant -> compose(typed("constant", constant), List.of(value(constant)));
             case Call call -> {
                 List<String> arguments = print(call.arguments(), bound);
-                yield compose(typed("call " + functionName(planning, call.function()), call), COMMUTATIVE.contains(builtinName(call)) ? arguments.stream().sorted().toList() : arguments);
+                yield compose(
+                        typed("call " + functionName(planning, call.function()), call),
+                        COMMUTATIVE.contains(builtinName(call)) ? arguments.stream().sorted().toList() : arguments);
             }
             case Logical logical -> composeSet(logical.operator().name(), print(logical.terms(), bound));
             case In in -> compose("in", List.of(print(in.value(), bound), composeSet("list", print(in.valueList(), bound))));
@@ -160,7 +164,8 @@ public final class Printer
             case FieldReference field -> compose("field " + field.field(), print(field.children(), bound));
             case Lambda lambda -> compose(typed("lambda", lambda), List.of(print(lambda.body(), ImmutableList.copyOf(concat(bound, lambda.arguments())))));
             case Let let -> compose("let", List.of(print(let.value(), bound), print(let.body(), ImmutableList.copyOf(concat(bound, List.of(let.name()))))));
-            case Array _, Bind _, Case _, Cast _, IsNull _, Match _, Row _ -> compose(typed(expression.getClass().getSimpleName(), expression), print(expression.children(), bound));
+            case Array _, Bind _, Case _, Cast _, IsNull _, Match _, Row _ ->
+                    compose(typed(expression.getClass().getSimpleName(), expression), print(expression.children(), bound));
         };
     }
 
