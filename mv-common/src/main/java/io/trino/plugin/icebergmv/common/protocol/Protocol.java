@@ -24,7 +24,8 @@ public final class Protocol
      */
     public static final int VERSION = 7;
 
-    public static final String MISMATCH = "The iceberg_mv plugin and its server extension come from different releases. Install both from one archive, and restart Trino";
+    public static final String MISMATCH = "The iceberg_mv plugin and its server extension come from different releases. " +
+            "Install both from one archive, and restart Trino";
 
     private static final String PREFIX = "iceberg_mv.rewrite.";
     private static final String REQUEST = PREFIX + VERSION;

@@ -58,7 +58,8 @@ public final class Rejection
 
     public static Rejection differentShape()
     {
-        return Code.DIFFERENT_SHAPE.because("No part of the query has all of the view's tables and operators (joins, grouping, subqueries, windows, set operations, limits)");
+        return Code.DIFFERENT_SHAPE.because(
+                "No part of the query has all of the view's tables and operators (joins, grouping, subqueries, windows, set operations, limits)");
     }
 
     /**

@@ -56,7 +56,8 @@ enum Change
             case A -> turnOver(sources, orders / 1000);
             case B -> {
                 client.run("UPDATE orders SET o_totalprice = o_totalprice + 1 WHERE " + oneInAThousand("o_orderkey", round));
-                client.run("UPDATE lineitem SET l_quantity = l_quantity + 1, l_extendedprice = l_extendedprice + 1 WHERE " + oneInAThousand("l_orderkey * 8 + l_linenumber", round));
+                client.run("UPDATE lineitem SET l_quantity = l_quantity + 1, l_extendedprice = l_extendedprice + 1 WHERE " +
+                        oneInAThousand("l_orderkey * 8 + l_linenumber", round));
             }
             case C -> client.run("UPDATE customer SET c_nationkey = (c_nationkey + 1) % 25 WHERE c_custkey % 1000 = " + (round + 1));
             case D001 -> turnOver(sources, orders / 10_000);

@@ -21,7 +21,12 @@ import static java.util.stream.Collectors.joining;
  */
 final class ChartSuite
 {
-    private static final Map<Change, String> SIZES = ImmutableMap.of(Change.D001, "0.01%", Change.A, "0.1%", Change.D1, "1%", Change.D10, "10%", Change.D50, "50%");
+    private static final Map<Change, String> SIZES = ImmutableMap.of(
+            Change.D001, "0.01%",
+            Change.A, "0.1%",
+            Change.D1, "1%",
+            Change.D10, "10%",
+            Change.D50, "50%");
     // AUTO is drawn last, on top of the line that it follows
     private static final List<Kind> LINES = List.of(STOCK, INCREMENTAL, AUTO);
 
@@ -36,7 +41,11 @@ final class ChartSuite
         for (View view : workload.views()) {
             List<List<String>> rows = new ArrayList<>();
             bySize.forEach((size, results) -> rows.add(List.of(
-                    size, results.of(view, STOCK).time(), results.of(view, INCREMENTAL).time(), results.of(view, AUTO).time(), results.of(view, AUTO).describeNotes())));
+                    size,
+                    results.of(view, STOCK).time(),
+                    results.of(view, INCREMENTAL).time(),
+                    results.of(view, AUTO).time(),
+                    results.of(view, AUTO).describeNotes())));
             report.table(
                     "Refresh time of %s against change size, scale %s".formatted(view.name(), workload.sources().scale()),
                     List.of("Orders replaced", "Stock", "INCREMENTAL", "AUTO", "AUTO chose"),
@@ -48,7 +57,10 @@ final class ChartSuite
     private static String chart(View view, Map<String, Results<View, Kind>> bySize)
     {
         String sizes = bySize.keySet().stream().map("\"%s\""::formatted).collect(joining(", "));
-        double slowest = bySize.values().stream().flatMap(results -> LINES.stream().map(kind -> results.of(view, kind))).mapToDouble(Measurement::seconds).max().orElseThrow();
+        double slowest = bySize.values().stream()
+                .flatMap(results -> LINES.stream().map(kind -> results.of(view, kind)))
+                .mapToDouble(Measurement::seconds)
+                .max().orElseThrow();
         String lines = LINES.stream()
                 .map(kind -> bySize.values().stream().map(results -> number(results.of(view, kind).seconds())).collect(joining(", ", "    line [", "]")))
                 .collect(joining("\n"));

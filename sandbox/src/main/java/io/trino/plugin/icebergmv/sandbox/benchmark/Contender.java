@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
-import io.trino.plugin.icebergmv.sandbox.QueryResult;
 import io.trino.plugin.icebergmv.sandbox.SandboxServer;
 import io.trino.plugin.icebergmv.sandbox.SqlClient;
 
@@ -76,11 +75,10 @@ final class Contender
     {
         Measurement total = Measurement.NOTHING;
         for (View link : view.chain()) {
-            long countBefore = sources.site().countSoFar();
-            QueryResult result = client.run("REFRESH MATERIALIZED VIEW " + name(link));
-            total = total.plus(Measurement.of(result).withCount(sources.site().countSoFar() - countBefore));
+            MeteredQuery refresh = MeteredQuery.run(sources.site()::countSoFar, () -> client.run("REFRESH MATERIALIZED VIEW " + name(link)));
+            total = total.plus(refresh.measurement());
             if (kind != Kind.STOCK) {
-                total = total.noting(List.of(client.technique(result, kind.schema(), link.name())));
+                total = total.noting(List.of(client.technique(refresh.result(), kind.schema(), link.name())));
             }
         }
         return total;

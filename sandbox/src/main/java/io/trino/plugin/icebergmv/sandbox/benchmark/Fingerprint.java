@@ -22,7 +22,9 @@ record Fingerprint(List<String> columns, String countAndChecksum)
         List<String> columns = client.run("SELECT * FROM (%s) LIMIT 0".formatted(query)).columns();
         // The hash of a ROW is linear in its fields, so its checksum would miss values that moved between rows
         List<String> texts = Lists.transform(columns, "coalesce(CAST(\"%s\" AS varchar), 'NULL')"::formatted);
-        String row = Lists.partition(texts, ARGUMENTS_PER_CALL).stream().map(part -> "concat_ws('|', %s)".formatted(String.join(", ", part))).collect(joining(" || '|' || "));
+        String row = Lists.partition(texts, ARGUMENTS_PER_CALL).stream()
+                .map(part -> "concat_ws('|', %s)".formatted(String.join(", ", part)))
+                .collect(joining(" || '|' || "));
         QueryResult result = client.run("SELECT format('%%s rows with checksum %%s', count(*), to_hex(checksum(%s))) FROM (%s)".formatted(row, query));
         return new Fingerprint(columns, result.onlyValue());
     }

@@ -8,7 +8,6 @@ import io.trino.plugin.icebergmv.sandbox.benchmark.Race.Results;
 import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
@@ -50,7 +49,9 @@ final class MetadataSuite
         report.progress("Creating %s tables, and %s views for each connector".formatted(ceilDiv(views, VIEWS_PER_TABLE), views));
         run("CREATE SCHEMA iceberg.sources");
         inParallel(ceilDiv(views, VIEWS_PER_TABLE), table ->
-                run("CREATE TABLE iceberg.sources.t%s AS SELECT n AS id, n %% 5 AS kind, n %% 7 AS shop, n * 3 AS amount FROM UNNEST(sequence(1, 100)) t(n)".formatted(table)));
+                run(
+                        "CREATE TABLE iceberg.sources.t%s AS SELECT n AS id, n %% 5 AS kind, n %% 7 AS shop, n * 3 AS amount FROM UNNEST(sequence(1, 100)) t(n)"
+                                .formatted(table)));
         for (Kind side : SIDES) {
             run("CREATE SCHEMA %s.%s".formatted(side.catalog(), schema(side)));
             inParallel(views, view -> {
@@ -83,7 +84,10 @@ final class MetadataSuite
                     "%,d views, with %s ms added to each Glue call".formatted(views, GLUE_LATENCY.toMillis()),
                     List.of("Work", "Stock", "iceberg_mv", "Glue calls, stock", "Glue calls, iceberg_mv"),
                     List.of(row("freshness", freshness), row("planning", planning)));
-            report.figure("Freshness of all views", ratio(freshness.of("freshness", STOCK).timesSlowerThan(freshness.of("freshness", AUTO))) + " as fast", "10×");
+            report.figure(
+                    "Freshness of all views",
+                    ratio(freshness.of("freshness", STOCK).timesSlowerThan(freshness.of("freshness", AUTO))) + " as fast",
+                    "10×");
             Measurement stock = planning.of("planning", STOCK);
             Measurement ours = planning.of("planning", AUTO);
             report.figure(
@@ -114,9 +118,7 @@ final class MetadataSuite
 
     private Measurement counted(Supplier<QueryResult> query)
     {
-        List<QueryResult> results = new ArrayList<>();
-        int calls = glue.callsDuring(() -> results.add(query.get())).size();
-        return Measurement.of(results.getFirst()).withCount(calls);
+        return MeteredQuery.run(glue::callCount, query).measurement();
     }
 
     private static List<String> row(String work, Results<String, Kind> results)

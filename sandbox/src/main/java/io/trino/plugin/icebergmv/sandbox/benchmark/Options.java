@@ -33,7 +33,8 @@ final class Options
             names = "--suite",
             split = ",",
             paramLabel = "NAME",
-            description = "refresh, policy, first, aging, overhead, plain, rewrite, chart, metadata; tpcds, history, columns, strings, s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
+            description = "refresh, policy, first, aging, overhead, plain, rewrite, chart, metadata; tpcds, history, columns, strings, " +
+                    "s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
     private List<Suite> suites = List.of(Suite.REFRESH, Suite.REWRITE);
 
     @Option(names = "--scale", split = ",", paramLabel = "N", converter = ScaleConverter.class, description = "Scale factors (default: 1)")
@@ -46,10 +47,17 @@ final class Options
             description = "The views in docs/benchmark.md, or the groups named, tpch and all. A suite that has none of them runs its usual ones")
     private List<String> views = List.of();
 
-    @Option(names = "--changes", split = ",", paramLabel = "NAME", description = "a, b, c, d001, d1, d10, d50, e or fixed (default: a, and five sizes for the chart)")
+    @Option(
+            names = "--changes",
+            split = ",",
+            paramLabel = "NAME",
+            description = "a, b, c, d001, d1, d10, d50, e or fixed (default: a, and five sizes for the chart)")
     List<Change> changes = List.of();
 
-    @Option(names = "--policy", paramLabel = "NAME", description = "auto, incremental or full: our views' policy in the refresh, first and untuned suites (default: auto)")
+    @Option(
+            names = "--policy",
+            paramLabel = "NAME",
+            description = "auto, incremental or full: our views' policy in the refresh, first and untuned suites (default: auto)")
     Kind policy = Kind.AUTO;
 
     @Option(names = "--rounds", paramLabel = "N", description = "Measured rounds (default: 3)")
@@ -94,7 +102,9 @@ final class Options
     void validate()
     {
         if (IntStream.of(rounds, maxRepeats, refreshes, viewCount, files, snapshots).anyMatch(count -> count < 1) || warmUp < 0 || jitRounds < 0) {
-            throw new SandboxException("--rounds, --max-repeats, --refreshes, --view-count, --files and --snapshots must be positive, and --warm-up and --jit-rounds not negative");
+            throw new SandboxException(
+                    "--rounds, --max-repeats, --refreshes, --view-count, --files and --snapshots must be positive, and --warm-up " +
+                            "and --jit-rounds not negative");
         }
         if (columns <= ColumnsScenario.KEY_COLUMNS) {
             throw new SandboxException("--columns must be more than " + ColumnsScenario.KEY_COLUMNS);
@@ -104,7 +114,9 @@ final class Options
         }
         List<String> known = Stream.concat(
                         Stream.of("all", "named", "tpch"),
-                        Stream.concat(Views.select(List.of("all"), Scale.TINY).stream(), allScenarios(Scale.TINY).flatMap(entry -> entry.getValue().views().stream())).map(View::name))
+                        Stream.concat(
+                                Views.select(List.of("all"), Scale.TINY).stream(),
+                                allScenarios(Scale.TINY).flatMap(entry -> entry.getValue().views().stream())).map(View::name))
                 .toList();
         for (String name : views) {
             if (known.stream().noneMatch(name::equalsIgnoreCase)) {
@@ -115,7 +127,8 @@ final class Options
 
     boolean hasAny(Suite... wanted)
     {
-        return suites.contains(Suite.ALL) || Stream.of(wanted).anyMatch(suite -> suites.contains(suite) || (suites.contains(Suite.UNTUNED) && UNTUNED_SUITES.contains(suite)));
+        return suites.contains(Suite.ALL)
+                || Stream.of(wanted).anyMatch(suite -> suites.contains(suite) || (suites.contains(Suite.UNTUNED) && UNTUNED_SUITES.contains(suite)));
     }
 
     Race race()

@@ -35,7 +35,9 @@ final class Overlays
                            iceberg.expire-snapshots.min-retention=0s
                            iceberg.target-max-file-size=128MB
                            s3.streaming.part-size=256MB
-                           """ + Joiner.on('\n').join(Iterables.concat(GlueStandIn.catalogProperties(glue.endpoint()).entrySet(), s3.catalogProperties().entrySet())));
+                           """ + Joiner.on('\n').join(Iterables.concat(
+                GlueStandIn.catalogProperties(glue.endpoint()).entrySet(),
+                s3.catalogProperties().entrySet())));
     }
 
     /**

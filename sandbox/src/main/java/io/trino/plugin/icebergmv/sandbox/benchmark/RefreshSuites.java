@@ -52,7 +52,8 @@ final class RefreshSuites
 
     void first(Workload workload)
     {
-        printSlowest(printSpeedups("First refresh, scale " + workload.sources().scale(), workload, RefreshRace.first(workload, List.of(STOCK, policy), report)));
+        printSlowest(
+                printSpeedups("First refresh, scale " + workload.sources().scale(), workload, RefreshRace.first(workload, List.of(STOCK, policy), report)));
     }
 
     void untuned(String name, Workload workload, Mutation change)
@@ -72,12 +73,23 @@ final class RefreshSuites
             Measurement full = results.of(view, FULL);
             rows.add(List.of(
                     view.name(), stock.time(), auto.time(), incremental.time(), full.time(),
-                    ratio(max(auto.timesSlowerThan(incremental), auto.timesSlowerThan(full))), ratio(auto.timesSlowerThan(stock)), ratio(full.timesSlowerThan(stock)),
+                    ratio(max(auto.timesSlowerThan(incremental), auto.timesSlowerThan(full))),
+                    ratio(auto.timesSlowerThan(stock)),
+                    ratio(full.timesSlowerThan(stock)),
                     auto.describeNotes()));
         }
         report.table(
                 title("Policies", workload, change),
-                List.of("View", "Stock", "AUTO", "INCREMENTAL", "FULL", "AUTO / better (target 1.2×)", "AUTO / stock (1.15×)", "FULL / stock (1.15×)", "AUTO chose"),
+                List.of(
+                        "View",
+                        "Stock",
+                        "AUTO",
+                        "INCREMENTAL",
+                        "FULL",
+                        "AUTO / better (target 1.2×)",
+                        "AUTO / stock (1.15×)",
+                        "FULL / stock (1.15×)",
+                        "AUTO chose"),
                 rows);
     }
 
@@ -92,7 +104,16 @@ final class RefreshSuites
             Measurement ours = results.of(view, policy);
             double speedup = stock.timesSlowerThan(ours);
             speedups.put(view, speedup);
-            rows.add(List.of(view.name(), stock.time(), ours.time(), ratio(speedup), stock.rows(), ours.rows(), ours.describeNotes(), stock.describeCount(), ours.describeCount())
+            rows.add(List.of(
+                    view.name(),
+                    stock.time(),
+                    ours.time(),
+                    ratio(speedup),
+                    stock.rows(),
+                    ours.rows(),
+                    ours.describeNotes(),
+                    stock.describeCount(),
+                    ours.describeCount())
                     .subList(0, header.size()));
         }
         report.table(title, header, rows);

@@ -50,7 +50,9 @@ final class RewriteSuite
             .put("total revenue", "SELECT %s, count(*) FROM lineitem".formatted(REVENUE))
             .put("discount by status", "SELECT l_linestatus, avg(l_discount), sum(l_extendedprice) FROM lineitem GROUP BY 1")
             .put("share returned", "SELECT l_returnflag, 100 * sum(l_quantity) / (SELECT sum(l_quantity) FROM lineitem) FROM lineitem GROUP BY 1")
-            .put("revenue by month", "SELECT date_trunc('month', o_orderdate), %s FROM lineitem JOIN orders ON l_orderkey = o_orderkey GROUP BY 1".formatted(REVENUE))
+            .put(
+                    "revenue by month",
+                    "SELECT date_trunc('month', o_orderdate), %s FROM lineitem JOIN orders ON l_orderkey = o_orderkey GROUP BY 1".formatted(REVENUE))
             .put("ship modes in a year",
                     """
                     SELECT l_shipmode, count(*), max(l_extendedprice) FROM orders, lineitem

@@ -25,7 +25,10 @@ record Site(SandboxServer server, boolean isOnS3, Optional<Meter> meter)
 
     static Site cluster(SandboxServer coordinator)
     {
-        return new Site(coordinator, false, Optional.of(new Meter("Coordinator MB", () -> coordinator.metric("JMX_java_lang_TYPE_Threading_ATTRIBUTE_TotalThreadAllocatedBytes") >> 20)));
+        return new Site(
+                coordinator,
+                false,
+                Optional.of(new Meter("Coordinator MB", () -> coordinator.metric("JMX_java_lang_TYPE_Threading_ATTRIBUTE_TotalThreadAllocatedBytes") >> 20)));
     }
 
     String createSchema(String schema)

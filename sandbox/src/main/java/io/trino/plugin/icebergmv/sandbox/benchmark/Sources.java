@@ -24,7 +24,8 @@ final class Sources
         this.site = site;
         this.dataset = dataset;
         client = site.server().connect();
-        List<String> present = client.run("SELECT table_name FROM iceberg.information_schema.tables WHERE table_schema = '%s'".formatted(dataset.schema())).firstColumn();
+        List<String> present = client.run(
+                "SELECT table_name FROM iceberg.information_schema.tables WHERE table_schema = '%s'".formatted(dataset.schema())).firstColumn();
         if (present.contains("loaded") && present.containsAll(dataset.tableNames())) {
             client.run("USE iceberg." + dataset.schema());
         }

@@ -28,7 +28,10 @@ final class StringKeysScenario
         List<Table> tables = List.of(
                 Table.of("customer", "SELECT %s AS c_id, c_nationkey FROM %s.customer".formatted(hash("c_custkey"), tpch)),
                 Table.of("orders", "SELECT o_orderkey, %s AS o_id, %s AS o_customer FROM %s.orders".formatted(hash("o_orderkey"), hash("o_custkey"), tpch)),
-                Table.of("lineitem", "SELECT l_orderkey, %s AS l_order, %s AS l_part, l_shipmode, l_extendedprice FROM %s.lineitem".formatted(hash("l_orderkey"), hash("l_partkey"), tpch)));
+                Table.of(
+                        "lineitem",
+                        "SELECT l_orderkey, %s AS l_order, %s AS l_part, l_shipmode, l_extendedprice FROM %s.lineitem"
+                                .formatted(hash("l_orderkey"), hash("l_partkey"), tpch)));
         List<Facts> facts = List.of(
                 new Facts("orders", "o_orderkey", "${key}, %s, o_customer".formatted(hash("${key}"))),
                 new Facts("lineitem", "l_orderkey", "${key}, %s, l_part, l_shipmode, l_extendedprice".formatted(hash("${key}"))));

@@ -17,8 +17,14 @@ final class TpcdsScenario
             "store_sales",
             "ss_ticket_number",
             "${key}, ss_item_sk, ss_sold_date_sk, ss_customer_sk, ss_store_sk, ss_quantity, ss_sales_price, ss_ext_sales_price, ss_net_profit");
-    private static final Facts STORE_RETURNS = new Facts("store_returns", "sr_ticket_number", "${key}, sr_item_sk, sr_returned_date_sk, sr_customer_sk, sr_store_sk, sr_return_quantity, sr_return_amt");
-    private static final Facts CATALOG_SALES = new Facts("catalog_sales", "cs_order_number", "${key}, cs_item_sk, cs_sold_date_sk, cs_bill_customer_sk, cs_ext_sales_price, cs_ext_discount_amt");
+    private static final Facts STORE_RETURNS = new Facts(
+            "store_returns",
+            "sr_ticket_number",
+            "${key}, sr_item_sk, sr_returned_date_sk, sr_customer_sk, sr_store_sk, sr_return_quantity, sr_return_amt");
+    private static final Facts CATALOG_SALES = new Facts(
+            "catalog_sales",
+            "cs_order_number",
+            "${key}, cs_item_sk, cs_sold_date_sk, cs_bill_customer_sk, cs_ext_sales_price, cs_ext_discount_amt");
     private static final Facts WEB_SALES = new Facts("web_sales", "ws_order_number", "${key}, ws_item_sk, ws_sold_date_sk, ws_ext_sales_price");
 
     private static final Map<String, String> DIMENSIONS = ImmutableMap.of(
@@ -45,7 +51,8 @@ final class TpcdsScenario
             new View(
                     "margin_rollup",
                     """
-                    SELECT s_state, i_category, i_class, grouping(s_state, i_category, i_class) AS depth, sum(ss_net_profit) / nullif(sum(ss_ext_sales_price), 0) AS margin
+                    SELECT s_state, i_category, i_class, grouping(s_state, i_category, i_class) AS depth,
+                        sum(ss_net_profit) / nullif(sum(ss_ext_sales_price), 0) AS margin
                     FROM %s JOIN store ON ss_store_sk = s_store_sk WHERE d_year = 2001 GROUP BY ROLLUP (s_state, i_category, i_class)""".formatted(SALES)),
             new View(
                     "class_share",
@@ -97,16 +104,19 @@ final class TpcdsScenario
             new View(
                     "channel_overlap",
                     """
-                    SELECT count_if(cs_item_sk IS NULL) AS store_only, count_if(ss_item_sk IS NULL) AS catalog_only, count_if(ss_item_sk = cs_item_sk) AS in_both
+                    SELECT count_if(cs_item_sk IS NULL) AS store_only, count_if(ss_item_sk IS NULL) AS catalog_only,
+                        count_if(ss_item_sk = cs_item_sk) AS in_both
                     FROM (SELECT DISTINCT ss_customer_sk, ss_item_sk FROM store_sales JOIN date_dim ON ss_sold_date_sk = d_date_sk WHERE d_year = 1998)
-                    FULL JOIN (SELECT DISTINCT cs_bill_customer_sk, cs_item_sk FROM catalog_sales JOIN date_dim ON cs_sold_date_sk = d_date_sk WHERE d_year = 1998)
+                    FULL JOIN (SELECT DISTINCT cs_bill_customer_sk, cs_item_sk
+                        FROM catalog_sales JOIN date_dim ON cs_sold_date_sk = d_date_sk WHERE d_year = 1998)
                     ON ss_customer_sk = cs_bill_customer_sk AND ss_item_sk = cs_item_sk"""));
 
     private TpcdsScenario() {}
 
     static Scenario at(Scale scale)
     {
-        Stream<Table> facts = Stream.of(STORE_SALES, STORE_RETURNS, CATALOG_SALES, WEB_SALES).map(table -> load(scale, table.table(), table.copy().replace("${key}", table.key())));
+        Stream<Table> facts = Stream.of(STORE_SALES, STORE_RETURNS, CATALOG_SALES, WEB_SALES)
+                .map(table -> load(scale, table.table(), table.copy().replace("${key}", table.key())));
         Stream<Table> dimensions = DIMENSIONS.entrySet().stream().map(table -> load(scale, table.getKey(), table.getValue()));
         return new Scenario(
                 "TPC-DS",

@@ -40,7 +40,9 @@ record Turnover(List<List<Facts>> families)
         for (List<Facts> family : families) {
             List<Facts> loaded = family.stream().filter(facts -> sources.dataset().tableNames().contains(facts.table())).toList();
             if (!loaded.isEmpty()) {
-                long keys = sources.client().run("SELECT max(%1$s) - min(%1$s) + 1 FROM %2$s".formatted(loaded.getFirst().key(), loaded.getFirst().table())).onlyNumber();
+                long keys = sources.client()
+                        .run("SELECT max(%1$s) - min(%1$s) + 1 FROM %2$s".formatted(loaded.getFirst().key(), loaded.getFirst().table()))
+                        .onlyNumber();
                 replaceOldest(sources.client(), loaded, ceilDiv(keys, 1000), keys);
             }
         }
@@ -51,7 +53,9 @@ record Turnover(List<List<Facts>> families)
         long lastDeleted = client.run("SELECT min(%s) - 1 FROM %s".formatted(family.getFirst().key(), family.getFirst().table())).onlyNumber() + replacedKeys;
         for (Facts facts : family) {
             String copy = facts.copy().replace("${key}", "(%s + %s)".formatted(facts.key(), allKeys - replacedKeys));
-            client.run("INSERT INTO %1$s SELECT %2$s FROM %1$s WHERE %3$s BETWEEN %4$s AND %5$s".formatted(facts.table(), copy, facts.key(), lastDeleted + 1, lastDeleted + replacedKeys));
+            client.run(
+                    "INSERT INTO %1$s SELECT %2$s FROM %1$s WHERE %3$s BETWEEN %4$s AND %5$s"
+                            .formatted(facts.table(), copy, facts.key(), lastDeleted + 1, lastDeleted + replacedKeys));
         }
         for (Facts facts : family.reversed()) {
             client.run("DELETE FROM %s WHERE %s <= %s".formatted(facts.table(), facts.key(), lastDeleted));

@@ -139,6 +139,11 @@ public final class GlueStandIn
         return ImmutableSortedMultiset.copyOf(Multisets.difference(ImmutableSortedMultiset.copyOf(calls), before));
     }
 
+    public long callCount()
+    {
+        return calls.size();
+    }
+
     /**
      * @throws IllegalStateException if a hook or an operation crashed, which the code under test may have swallowed
      */

@@ -48,7 +48,9 @@ public final class LakeFormationStandIn
     public void register(String account, String database, String table, Grant grant, Duration credentialLife)
     {
         ObjectNode entry = setRegistered(account, database, table, true);
-        registrations.put(arn(entry), new Registration(entry.at("/StorageDescriptor/Location").asText().substring("s3://".length()) + "/", grant, credentialLife));
+        registrations.put(
+                arn(entry),
+                new Registration(entry.at("/StorageDescriptor/Location").asText().substring("s3://".length()) + "/", grant, credentialLife));
     }
 
     public void deregister(String account, String database, String table)
@@ -145,7 +147,8 @@ public final class LakeFormationStandIn
 
     private static String arn(ObjectNode entry)
     {
-        return "arn:aws:glue:%s:%s:table/%s/%s".formatted(GlueStandIn.REGION, entry.path("CatalogId").asText(), entry.path("DatabaseName").asText(), entry.path("Name").asText());
+        return "arn:aws:glue:%s:%s:table/%s/%s"
+                .formatted(GlueStandIn.REGION, entry.path("CatalogId").asText(), entry.path("DatabaseName").asText(), entry.path("Name").asText());
     }
 
     private static ObjectNode object()
