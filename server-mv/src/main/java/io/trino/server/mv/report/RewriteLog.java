@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
+import static java.util.Objects.requireNonNullElse;
 
 /**
  * The latest verdicts, and counts for each view since the coordinator started.
@@ -50,10 +51,9 @@ public final class RewriteLog
             }
             entries.addLast(new Entry(session.getQueryId(), session.getIdentity(), session.getStart(), verdict));
             if (runs) {
-                usage.asMap().merge(
-                        new ViewKey(verdict.view().getCatalogName(), verdict.viewId()),
-                        new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used())),
-                        Usage::plus);
+                ViewKey view = new ViewKey(verdict.view().getCatalogName(), verdict.viewId());
+                Usage added = new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used()));
+                usage.put(view, usage(view.catalog(), view.id()).plus(added));
             }
         }
     }
@@ -65,6 +65,6 @@ public final class RewriteLog
 
     Usage usage(String catalog, String viewId)
     {
-        return usage.asMap().getOrDefault(new ViewKey(catalog, viewId), new Usage(0, 0, Optional.empty()));
+        return requireNonNullElse(usage.getIfPresent(new ViewKey(catalog, viewId)), new Usage(0, 0, Optional.empty()));
     }
 }
