@@ -7,7 +7,6 @@ import io.trino.testing.MaterializedResult;
 import io.trino.testing.QueryRunner;
 import io.trino.testing.TestingConnectorBehavior;
 import io.trino.testing.sql.TestTable;
-import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -161,10 +160,11 @@ abstract class BaseIcebergMvConnectorTest
         assertUpdate("DROP TABLE " + longest);
     }
 
-    @Test
-    @Disabled("Trino's Glue catalog commits a change of columns without checking the entry's version, so the last one overwrites the others")
     @Override
-    public void testAddColumnConcurrently() {}
+    protected void verifyConcurrentAddColumnFailurePermissible(Exception e)
+    {
+        assertThat(e).hasMessageContaining("Failed to commit");
+    }
 
     @Override
     protected Optional<SetColumnTypeSetup> filterSetColumnTypesDataProvider(SetColumnTypeSetup setup)
