@@ -82,7 +82,7 @@ final class TestAwsCheck
                 "holds          A query on the table is answered from the view",
                 "holds          Of two refreshes at once",
                 "holds          Lake Formation vends credentials",
-                "holds          Athena reads the declared columns, and the rows of the last refresh: it gave the same 3 rows as Trino",
+                "holds          Athena reads the declared columns, and the rows of the last refresh: it gave that refresh's 3 rows",
                 "holds          In a view that AWS made, SubObjectVersionIds are the sources' snapshot ids",
                 "not checked    A rename loses Lake Formation's grants and tags: the check changes no permission",
                 "Holds: 19. Does not hold: 0. Not checked: 6.",

@@ -43,8 +43,10 @@ final class AthenaChecks
     {
         sales.refresh(view);
         Rows refreshed = new Rows(List.of("shop", "total", "price"), sales.rightRows());
+        sales.insert();
         return switch (athena.read(view)) {
-            case Rows rows -> rows.equals(refreshed) ? holds("it gave the same %s rows as Trino".formatted(rows.rows().size())) : doesNotHold("%s, not %s".formatted(rows, refreshed));
+            case Rows rows when rows.equals(refreshed) -> holds("it gave that refresh's %s rows, though the table has changed since".formatted(rows.rows().size()));
+            case Rows rows -> doesNotHold("it gave %s, not %s".formatted(rows, refreshed));
             case Refusal refusal -> doesNotHold(refusal.error());
             case Obstacle obstacle -> blocked(obstacle.error());
         };

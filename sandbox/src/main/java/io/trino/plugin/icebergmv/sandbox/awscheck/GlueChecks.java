@@ -18,6 +18,8 @@ import static io.trino.plugin.icebergmv.sandbox.awscheck.Assumption.SKIP_ARCHIVE
 import static io.trino.plugin.icebergmv.sandbox.awscheck.Assumption.STALE_VERSION;
 import static io.trino.plugin.icebergmv.sandbox.awscheck.Assumption.WHOLE_UPDATE;
 import static io.trino.plugin.icebergmv.sandbox.awscheck.Verdict.doesNotHold;
+import static io.trino.plugin.icebergmv.sandbox.awscheck.Verdict.expect;
+import static io.trino.plugin.icebergmv.sandbox.awscheck.Verdict.holds;
 import static io.trino.plugin.icebergmv.sandbox.awscheck.Verdict.holdsIf;
 import static java.util.Locale.ENGLISH;
 
@@ -76,7 +78,8 @@ final class GlueChecks
             return doesNotHold("a second update of version %s was accepted, so one commit can overwrite another".formatted(stale));
         }
         catch (ConcurrentModificationException _) {
-            return holdsIf(scratch.existingEntry(name).parameters().containsKey("winner"), "a second update of version %s failed with ConcurrentModificationException".formatted(stale));
+            expect("The first update is kept", scratch.existingEntry(name).parameters().containsKey("winner"), true);
+            return holds("a second update of version %s failed with ConcurrentModificationException".formatted(stale));
         }
     }
 

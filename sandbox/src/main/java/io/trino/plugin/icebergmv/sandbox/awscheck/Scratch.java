@@ -194,7 +194,7 @@ final class Scratch
         attempt("delete the files in " + location(""), () -> files("").forEach(key -> account.s3().deleteObject(request -> request.bucket(bucket).key(key))));
     }
 
-    // Deleting what is not there can be denied, which would be reported as something left behind
+    // A denied delete of what was never created leaves nothing behind
     private void deleteEntry(String name)
     {
         try {
