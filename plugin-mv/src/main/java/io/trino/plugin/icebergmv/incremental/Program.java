@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.SqlPrinter;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
+import io.trino.plugin.icebergmv.algebra.Values;
 
 import java.util.List;
 import java.util.stream.IntStream;
@@ -27,6 +28,14 @@ public record Program(WriteColumns columns, Relation writes, List<Column> violat
     public List<Store> stores()
     {
         return columns.stores();
+    }
+
+    /**
+     * Whether the writes are {@link WriteColumns#nothing}.
+     */
+    public boolean writesNothing()
+    {
+        return writes instanceof Project(Values input, _) && input.rows().isEmpty();
     }
 
     public Program withWrites(Relation newWrites)

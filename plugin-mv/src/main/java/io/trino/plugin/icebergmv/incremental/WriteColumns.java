@@ -154,6 +154,9 @@ public final class WriteColumns
         return write(input, newValues, ifElse(isNew, storeIf(visible), oldStore), ifElse(isNew, INSERT.tag(), CARRY.tag()), nullOf(ROW_ID_TYPE));
     }
 
+    /**
+     * No rows. Trino does not know the types of its values, so no expression may read them.
+     */
     public Relation nothing()
     {
         return insert(new Values(List.of(), List.of()), nulls(), TRUE);

@@ -45,6 +45,10 @@ public final class Expectations
             return program;
         }
         WriteColumns columns = program.columns();
+        if (program.writesNothing()) {
+            List<Column> flags = expectations.stream().map(_ -> new Column(BOOLEAN)).toList();
+            return new Program(columns, Project.adding(program.writes(), Maps.toMap(flags, _ -> FALSE)), flags);
+        }
         Scalar isNew = and(new Scalar.Equal(columns.action(), INSERT.tag()), new Scalar.Equal(columns.store(), columns.rows().tag()));
         Map<Column, Scalar> violations = new LinkedHashMap<>();
         List<Scalar> dropping = new ArrayList<>();

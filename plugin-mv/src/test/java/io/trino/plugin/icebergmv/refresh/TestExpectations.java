@@ -10,6 +10,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
+import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 
 @Tag("quick")
@@ -58,6 +59,20 @@ final class TestExpectations
         view.refresh(APPEND_ONLY);
         lake.run("DELETE FROM sales WHERE shop = 'a'");
         view.refresh(ROW_BASED);
+    }
+
+    @Test
+    void testRefreshThatWritesNothing()
+    {
+        lake.run("CREATE TABLE unused (id integer)");
+        View view = lake.createView(
+                "mv",
+                "expectations = ARRAY['sale.amount > 0 ON VIOLATION FAIL', 'shops[1] <> ''x'' ON VIOLATION DROP ROW']",
+                "WITH other AS (TABLE unused) SELECT CAST(ROW(amount) AS row(amount integer)) AS sale, ARRAY[shop] AS shops FROM sales");
+        view.refresh(NO_OP);
+        lake.run("INSERT INTO unused VALUES 1");
+        view.refresh(ROW_BASED);
+        view.assertHistory("rows_inserted, map_values(violations)", "0, [0, 0]");
     }
 
     @Test
