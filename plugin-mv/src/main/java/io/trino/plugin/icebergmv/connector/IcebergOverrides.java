@@ -76,7 +76,9 @@ public final class IcebergOverrides
     {
         RowRangeSkipping rowRanges = new RowRangeSkipping(typeManager);
         KnownDeletes deletes = new KnownDeletes();
-        return () -> new DamageReportingPageSources(new FileScanPageSources(factory, fileSystemFactory, rowRanges, deletes, typeManager));
+        return () -> new DamageReportingPageSources(
+                new FileScanPageSources(factory, fileSystemFactory, rowRanges, deletes, typeManager),
+                fileSystemFactory);
     }
 
     // One for each scan

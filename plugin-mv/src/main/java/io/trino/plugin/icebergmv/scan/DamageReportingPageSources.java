@@ -1,12 +1,18 @@
 package io.trino.plugin.icebergmv.scan;
 
+import io.trino.filesystem.Location;
+import io.trino.filesystem.TrinoFileSystem;
+import io.trino.plugin.iceberg.IcebergFileFormat;
+import io.trino.plugin.iceberg.IcebergFileSystemFactory;
 import io.trino.plugin.iceberg.IcebergSplit;
+import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanSplit;
 import io.trino.plugin.icebergmv.view.FileFault;
 import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorPageSource;
@@ -21,8 +27,10 @@ import io.trino.spi.connector.MemoryContext;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.metrics.Metrics;
+import org.apache.iceberg.FileFormat;
 import org.jspecify.annotations.Nullable;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +41,9 @@ import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import static com.google.common.base.Suppliers.memoize;
+import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
+
 /**
  * Turns a failure that a view's own file caused into an error that names both, by which the coordinator sets the view aside.
  */
@@ -40,10 +51,12 @@ public final class DamageReportingPageSources
         implements ConnectorPageSourceProvider
 {
     private final ConnectorPageSourceProvider delegate;
+    private final IcebergFileSystemFactory fileSystems;
 
-    public DamageReportingPageSources(ConnectorPageSourceProvider delegate)
+    public DamageReportingPageSources(ConnectorPageSourceProvider delegate, IcebergFileSystemFactory fileSystems)
     {
         this.delegate = delegate;
+        this.fileSystems = fileSystems;
     }
 
     @Override
@@ -64,6 +77,7 @@ public final class DamageReportingPageSources
             return open.get();
         }
         Reporter reporter = new Reporter(view.getSchemaTableName(), split);
+        reporter.checkAvroLengths(memoize(() -> fileSystems.create(session.getIdentity(), (IcebergTableCredentials) credentials.orElseThrow())));
         return new ReportingSource(reporter.read(open), reporter);
     }
 
@@ -85,14 +99,51 @@ public final class DamageReportingPageSources
             }
         }
 
+        // Avro has no footer, so a file that was cut short can read as one with fewer rows
+        void checkAvroLengths(Supplier<TrinoFileSystem> fileSystem)
+        {
+            if (data().fileFormat() == IcebergFileFormat.AVRO) {
+                checkLength(fileSystem.get(), data().path(), data().fileSize());
+            }
+            for (DeleteFile file : deletes()) {
+                if (file.format() == FileFormat.AVRO) {
+                    checkLength(fileSystem.get(), file.path(), file.fileSizeInBytes());
+                }
+            }
+        }
+
+        private void checkLength(TrinoFileSystem fileSystem, String path, long expected)
+        {
+            long length = read(() -> {
+                try {
+                    return fileSystem.newInputFile(Location.of(path)).length();
+                }
+                catch (IOException e) {
+                    throw new TrinoException(ICEBERG_CANNOT_OPEN_SPLIT, "Cannot open " + path, e);
+                }
+            });
+            if (length < expected) {
+                throw FileFault.CORRUPT.error(view, List.of(path), new EOFException("The file has %s of %s bytes".formatted(length, expected)));
+            }
+        }
+
         private List<String> files()
         {
-            IcebergSplit data = split instanceof FileScanSplit scan ? scan.split() : (IcebergSplit) split;
-            List<DeleteFile> deletes = new ArrayList<>(data.deletes());
+            return Stream.concat(Stream.of(data().path()), deletes().stream().map(DeleteFile::path)).distinct().toList();
+        }
+
+        private IcebergSplit data()
+        {
+            return split instanceof FileScanSplit scan ? scan.split() : (IcebergSplit) split;
+        }
+
+        private List<DeleteFile> deletes()
+        {
+            List<DeleteFile> deletes = new ArrayList<>(data().deletes());
             if (split instanceof FileScanSplit scan) {
                 scan.before().ifPresent(earlier -> deletes.addAll(earlier.deletes()));
             }
-            return Stream.concat(Stream.of(data.path()), deletes.stream().map(DeleteFile::path)).distinct().toList();
+            return deletes;
         }
     }
 

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.testing;
 
+import com.google.common.primitives.Bytes;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.memory.MemoryFileSystemCache;
 import io.trino.testing.QueryRunner;
@@ -24,6 +25,10 @@ public enum Harm
 {
     DELETE(_ -> Optional.empty()),
     TRUNCATE(bytes -> Optional.of(Arrays.copyOf(bytes, bytes.length - 40))),
+    /**
+     * Leaves a well-formed file with no rows. The header and each block end in the same 16 bytes.
+     */
+    DROP_AVRO_BLOCKS(bytes -> Optional.of(Arrays.copyOf(bytes, Bytes.indexOf(bytes, Arrays.copyOfRange(bytes, bytes.length - 16, bytes.length)) + 16))),
     OVERWRITE(bytes -> Optional.of("x".repeat(bytes.length).getBytes(US_ASCII))),
     /**
      * A data file keeps its footer, so the damage shows only when a column is decoded.
