@@ -160,7 +160,7 @@ public final class DamageCheck
     {
         Optional<FileFault> reported = FileFault.reportedBy(failure);
         if (reported.isEmpty()) {
-            manifests.check(io, table, snapshots);
+            manifests.checkThoroughly(io, table, snapshots);
             return;
         }
         Map<String, OptionalLong> named = new LinkedHashMap<>();

@@ -52,8 +52,8 @@ public final class Manifests
 {
     private static final int MAX_MANIFESTS = 100_000;
     private static final int PARALLELISM = 16;
-    // A scan might leave a manifest unread, and a large one is not cached
-    private static final long MAX_REREAD_BYTES = 1 << 20;
+    // A scan might leave a manifest unread, and a large one is not cached, so its length stands in for its checksum
+    static final long MAX_REREAD_BYTES = 1 << 20;
 
     private final ExecutorService executor;
     // Of the manifests that were parsed whole. Parsing costs far more than taking the bytes from Trino's cache
@@ -70,17 +70,28 @@ public final class Manifests
      */
     void check(FileIO io, TableMetadata table, Collection<Snapshot> snapshots)
     {
-        List<Runnable> firstReads = new ArrayList<>();
+        List<Runnable> slowChecks = new ArrayList<>();
         for (ManifestFile manifest : list(io, snapshots)) {
-            HashCode known = checksums.getIfPresent(manifest.path());
-            if (known == null || (manifest.length() <= MAX_REREAD_BYTES && !known.equals(checksum(io, manifest)))) {
-                firstReads.add(() -> {
-                    read(io, table, manifest, _ -> {});
-                    checksums.put(manifest.path(), checksum(io, manifest));
-                });
+            if (isLarge(manifest) || checksums.getIfPresent(manifest.path()) == null) {
+                slowChecks.add(() -> parseIfChanged(io, table, manifest));
+            }
+            else {
+                parseIfChanged(io, table, manifest);
             }
         }
-        runAll(firstReads);
+        runAll(slowChecks);
+    }
+
+    /**
+     * The same, and parses the large manifests again, which can be corrupt at their old length.
+     */
+    void checkThoroughly(FileIO io, TableMetadata table, Collection<Snapshot> snapshots)
+    {
+        check(io, table, snapshots);
+        runAll(list(io, snapshots).stream()
+                .filter(Manifests::isLarge)
+                .<Runnable>map(manifest -> () -> read(io, table, manifest, _ -> {}))
+                .toList());
     }
 
     /**
@@ -149,11 +160,25 @@ public final class Manifests
         }
     }
 
+    private void parseIfChanged(FileIO io, TableMetadata table, ManifestFile manifest)
+    {
+        HashCode checksum = checksum(io, manifest);
+        if (!checksum.equals(checksums.getIfPresent(manifest.path()))) {
+            read(io, table, manifest, _ -> {});
+            checksums.put(manifest.path(), checksum);
+        }
+    }
+
+    private static boolean isLarge(ManifestFile manifest)
+    {
+        return manifest.length() > MAX_REREAD_BYTES;
+    }
+
     private static HashCode checksum(FileIO io, ManifestFile manifest)
     {
         return reading(io, manifest.path(), () -> {
-            if (manifest.length() > MAX_REREAD_BYTES) {
-                return HashCode.fromInt(0);
+            if (isLarge(manifest)) {
+                return HashCode.fromLong(io.newInputFile(manifest.path()).getLength());
             }
             try (InputStream input = io.newInputFile(manifest).newStream()) {
                 return Hashing.crc32c().hashBytes(input.readAllBytes());

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.catalog;
 
 import io.trino.filesystem.memory.MemoryFileSystemCache;
 import io.trino.plugin.icebergmv.testing.GlueLake;
+import io.trino.plugin.icebergmv.testing.Harm;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
 import io.trino.plugin.icebergmv.testing.aws.GlueError;
@@ -10,8 +11,11 @@ import io.trino.plugin.icebergmv.testing.aws.Injection;
 import io.trino.plugin.icebergmv.testing.aws.S3StandIn;
 import io.trino.plugin.icebergmv.testing.aws.S3StandIn.Outage;
 import io.trino.plugin.icebergmv.view.Damage;
+import org.apache.iceberg.BaseTable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 import java.util.List;
 import java.util.function.Predicate;
@@ -27,6 +31,8 @@ import static io.trino.plugin.icebergmv.testing.Harm.DELETE;
 import static io.trino.plugin.icebergmv.testing.Harm.OVERWRITE;
 import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
 import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
+import static io.trino.testing.assertions.Assert.assertEventually;
+import static org.apache.iceberg.TableProperties.DEFAULT_WRITE_METRICS_MODE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestLostFiles
@@ -93,6 +99,51 @@ final class TestLostFiles
         above.assertHistory("state, reason_code", "SUCCEEDED, SNAPSHOT_EXPIRED");
         lake.assertRows("TABLE above", "22");
         totals.assertFresh();
+    }
+
+    @Test
+    void testLostFileOfTaggedRowsDoesNotStopTheViewAbove()
+    {
+        lake.createView("totals", "", QUERY);
+        View above = lake.createView("above", "", "SELECT sum(total) AS total FROM totals");
+        BaseTable table = lake.table("totals");
+        table.manageSnapshots().createTag("kept", table.currentSnapshot().snapshotId()).commit();
+        DELETE.inflict(server(), location("totals"), DATA);
+        lake.run("INSERT INTO sales VALUES ('a', 1)", "CALL system.refresh_materialized_view('${schema}', 'totals', true)");
+
+        for (int attempt = 0; attempt < 2; attempt++) {
+            lake.assertFails("REFRESH MATERIALIZED VIEW above").hasMessageContaining("is lost");
+        }
+        assertEventually(() -> lake.assertRows(
+                "SELECT technique, reason_code FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'",
+                "GROUP_AGGREGATE, MATERIALIZED_VIEW_FILE_LOST",
+                "GROUP_AGGREGATE, MATERIALIZED_VIEW_FILE_LOST"));
+        above.refreshFully("INCREMENTAL_FAILED");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"DELETE", "OVERWRITE"})
+    void testLargeManifestThatWasSoundBefore(Harm harm)
+    {
+        String query = "SELECT x, array_join(transform(sequence(1, 1500), y -> to_base64(md5(to_utf8(format('%s %s', x, y))))), '') AS text FROM numbers";
+        lake.run("CREATE TABLE numbers AS SELECT x FROM UNNEST(sequence(1, 25)) t(x)");
+        lake.spareStages();
+        lake.set("orc_string_statistics_limit", "100kB");
+        lake.run("CREATE MATERIALIZED VIEW texts WITH (format = 'ORC', partitioning = ARRAY['x']) AS " + query);
+        // Whole values as bounds make a large manifest of few files
+        lake.table("texts").updateProperties().set(DEFAULT_WRITE_METRICS_MODE, "full").commit();
+        lake.run("REFRESH MATERIALIZED VIEW texts");
+        BaseTable table = lake.table("texts");
+        assertThat(table.currentSnapshot().allManifests(table.io())).anyMatch(manifest -> manifest.length() > Manifests.MAX_REREAD_BYTES);
+        String sum = "SELECT sum(x) FROM texts";
+        lake.assertRows(sum, "325");
+
+        harm.inflict(server(), location("texts"), ".*-m\\d+\\.avro");
+        if (harm == OVERWRITE) {
+            lake.assertFails(sum);
+        }
+        lake.assertRows(sum, "325");
+        lake.view("texts", query).assertStale("set aside");
     }
 
     @Test

@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.refresh.run.RefreshLog;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.plugin.icebergmv.view.ViewErrorCode;
 import io.trino.spi.ErrorType;
 import io.trino.spi.StandardErrorCode;
 
@@ -45,7 +46,10 @@ public record FailedRefreshes(RefreshHistory history)
             IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT.name(),
             IcebergErrorCode.ICEBERG_CURSOR_ERROR.name(),
             IcebergErrorCode.ICEBERG_BAD_DATA.name(),
-            IcebergErrorCode.ICEBERG_INVALID_METADATA.name());
+            IcebergErrorCode.ICEBERG_INVALID_METADATA.name(),
+            // In the earlier rows of a source view, if a tag or a resource link keeps them from being removed
+            ViewErrorCode.MATERIALIZED_VIEW_FILE_LOST.name(),
+            ViewErrorCode.MATERIALIZED_VIEW_FILE_CORRUPT.name());
     private static final Set<String> DATA_ERRORS = Set.of(
             StandardErrorCode.DIVISION_BY_ZERO.name(),
             StandardErrorCode.INVALID_CAST_ARGUMENT.name(),
