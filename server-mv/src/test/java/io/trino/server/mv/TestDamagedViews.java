@@ -1,6 +1,7 @@
 package io.trino.server.mv;
 
 import io.trino.Session;
+import io.trino.filesystem.Location;
 import io.trino.filesystem.memory.MemoryFileSystemCache;
 import io.trino.plugin.icebergmv.testing.Harm;
 import io.trino.plugin.icebergmv.testing.LakeQueryRunner;
@@ -85,6 +86,54 @@ final class TestDamagedViews
         Harm.DELETE.inflict(runner(), location, FileFault.fileName(deletes));
         assertThatThrownBy(() -> client.run(QUERY)).hasMessageContaining("Materialized view %s.mv cannot be read", schema);
         assertSetAsideAndRebuilt(QUERY);
+    }
+
+    @Test
+    void testAvroFileThatEndsBetweenBlocksCostsOneQuery()
+    {
+        client.createView("mv", "WITH (location = '%s', format = 'AVRO')".formatted(location), QUERY);
+        Harm.DROP_AVRO_BLOCKS.inflict(runner(), location, "\\d{8}_.*\\.avro");
+        assertThatThrownBy(() -> client.run(QUERY)).hasMessageContaining("Materialized view %s.mv cannot be read", schema);
+        assertSetAsideAndRebuilt(QUERY);
+
+        client.run("INSERT INTO sales VALUES (1, 100)");
+        client.with("refresh_policy", "INCREMENTAL").with("small_view_rows", "0").run("REFRESH MATERIALIZED VIEW mv");
+        String deletes = (String) client.run("SELECT file_path FROM \"mv$files\" WHERE content = 1").getOnlyValue();
+        Harm.DROP_AVRO_BLOCKS.inflict(runner(), location, FileFault.fileName(deletes));
+        assertThatThrownBy(() -> client.run(QUERY)).hasMessageContaining("Materialized view %s.mv cannot be read", schema);
+        client.assertRejected("DAMAGED", QUERY);
+    }
+
+    @Test
+    void testLostFileThatASourceNoLongerUsesCostsOneQuery()
+    {
+        client.run("INSERT INTO sales VALUES (1, 1000)");
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        String file = (String) client.run("SELECT \"$path\" FROM sales WHERE amount = 1000").getOnlyValue();
+        client.run("DELETE FROM sales WHERE amount = 1000");
+        client.run("ALTER TABLE sales EXECUTE optimize");
+        Harm.DELETE.inflict(runner(), Location.of(file).parentDirectory().toString(), FileFault.fileName(file));
+        MaterializedResult expected = client.runOnBaseTables(QUERY);
+
+        assertThatThrownBy(() -> client.run(QUERY)).hasMessageContaining(FileFault.fileName(file));
+        client.assertRejected("DAMAGED", QUERY).assertSameAs(expected, QUERY);
+        client.with("refresh_policy", "FULL").run("REFRESH MATERIALIZED VIEW mv");
+        client.assertUsedAs("FRESH", QUERY);
+    }
+
+    @Test
+    void testLateReaderOfADroppedViewLeavesItsSuccessorInUse()
+    {
+        Session plain = Session.builder(LakeQueryRunner.session()).setSchema(schema).build();
+        transaction(runner().getTransactionManager(), runner().getPlannerContext().getMetadata(), runner().getAccessControl()).execute(plain, session -> {
+            Client reader = new Client(session);
+            reader.run("SHOW CREATE MATERIALIZED VIEW mv");
+            client.run("DROP MATERIALIZED VIEW mv");
+            createView(QUERY);
+            service(runner(), MemoryFileSystemCache.class).flushCache();
+            reader.ask("TABLE mv").assertSameAs(client.runOnBaseTables(QUERY), "the dropped view");
+        });
+        client.assertUsedAs("FRESH", QUERY);
     }
 
     @Test

@@ -147,7 +147,7 @@ public final class ViewCatalog
     {
         MaterializedView marked = read(view.name(), view.table()).orElseThrow().usable();
         views.replace(view.name(), view, marked);
-        directory.put(marked);
+        directory.update(marked);
         return marked;
     }
 

@@ -58,6 +58,16 @@ public final class ViewDirectory
         }
     }
 
+    /**
+     * For a view that was loaded a while ago. It may have been dropped since, and its name given to another.
+     */
+    synchronized void update(MaterializedView view)
+    {
+        if (find(view.name()).filter(known -> known.uuid().equals(view.table().uuid())).isPresent()) {
+            put(view);
+        }
+    }
+
     private void record(KnownView seen)
     {
         KnownView known = views.put(seen.name(), seen);

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.catalog.ResourceLinks;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTickets;
+import io.trino.plugin.icebergmv.rewrite.FailedReads;
 import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.TrinoException;
@@ -29,6 +30,7 @@ final class RefreshDelegationMetadata
     private final RefreshRuns refreshes;
     private final RequestedRefreshes requests;
     private final DamageCheck damage;
+    private final FailedReads failedReads;
 
     @Inject
     RefreshDelegationMetadata(
@@ -36,13 +38,15 @@ final class RefreshDelegationMetadata
             ResourceLinks links,
             RefreshRuns refreshes,
             RequestedRefreshes requests,
-            DamageCheck damage)
+            DamageCheck damage,
+            FailedReads failedReads)
     {
         this.catalog = catalog;
         this.links = links;
         this.refreshes = refreshes;
         this.requests = requests;
         this.damage = damage;
+        this.failedReads = failedReads;
     }
 
     @Override
@@ -75,6 +79,7 @@ final class RefreshDelegationMetadata
     public void cleanupQuery(ConnectorSession session)
     {
         requests.cancel(session.getQueryId());
+        failedReads.afterQuery(session);
         damage.afterQuery(session);
         refreshes.end(session);
     }

@@ -33,6 +33,7 @@ public final class ReadsByName
 
     private final ViewCatalog catalog;
     private final DamageCheck damage;
+    private final FailedReads failedReads;
     private final CatchUp catchUp;
     private final StageBudget stageBudget;
     private final InlinedColumns inlinedColumns;
@@ -42,10 +43,11 @@ public final class ReadsByName
     private record Look(String queryId, String user, SchemaTableName view, boolean isSetAside) {}
 
     @Inject
-    ReadsByName(ViewCatalog catalog, DamageCheck damage, CatchUp catchUp, InlinedColumns inlinedColumns, Engine engine)
+    ReadsByName(ViewCatalog catalog, DamageCheck damage, FailedReads failedReads, CatchUp catchUp, InlinedColumns inlinedColumns, Engine engine)
     {
         this.catalog = catalog;
         this.damage = damage;
+        this.failedReads = failedReads;
         this.catchUp = catchUp;
         this.stageBudget = new StageBudget(engine);
         this.inlinedColumns = inlinedColumns;
@@ -110,9 +112,10 @@ public final class ReadsByName
 
     private Optional<StoredQuery> caughtUpIfCheaper(ConnectorSession session, MaterializedView view)
     {
-        if (!catchUp.couldBeCheaper(session, view)) {
+        if (failedReads.recentFailure(session, view).isPresent() || !catchUp.couldBeCheaper(session, view)) {
             return Optional.empty();
         }
+        failedReads.watch(session, view);
         return catchUp.of(session, damage.checkOrFail(session, view, DamageCheck.Rows.ALL))
                 .filter(CurrentRows::isCheaper)
                 .map(CurrentRows::query);

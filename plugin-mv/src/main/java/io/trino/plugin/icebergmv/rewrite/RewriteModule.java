@@ -18,6 +18,8 @@ public final class RewriteModule
         configBinder(binder).bindConfig(RewriteConfig.class);
         binder.bind(Candidates.class).in(SINGLETON);
         binder.bind(ViewIndex.class).in(SINGLETON);
+        binder.bind(FailedReads.Recent.class).in(SINGLETON);
+        binder.bind(FailedReads.class).in(TRANSACTION);
         binder.bind(RewriteRequests.class).in(TRANSACTION);
         binder.bind(ReadsByName.class).in(TRANSACTION);
         binder.bind(ScanSizes.class).in(TRANSACTION);

@@ -61,6 +61,7 @@ public final class RewriteRequests
     private final ScanSizes scanSizes;
     private final Compatibility compatibility;
     private final DamageCheck damage;
+    private final FailedReads failedReads;
     // A check remembers what access control told it, and a query can open many views, each many times
     private final Map<String, FreshnessCheck> checksByQuery = new ConcurrentHashMap<>();
 
@@ -74,7 +75,8 @@ public final class RewriteRequests
             CatchUp catchUp,
             ScanSizes scanSizes,
             Compatibility compatibility,
-            DamageCheck damage)
+            DamageCheck damage,
+            FailedReads failedReads)
     {
         this.candidates = candidates;
         this.catalog = catalog;
@@ -85,6 +87,7 @@ public final class RewriteRequests
         this.scanSizes = scanSizes;
         this.compatibility = compatibility;
         this.damage = damage;
+        this.failedReads = failedReads;
     }
 
     public static boolean isRequest(ConnectorTableVersion version)
@@ -135,6 +138,11 @@ public final class RewriteRequests
         if (!QueryMeaning.version(state).equals(version)) {
             throw ViewOffer.sourcesRedefined();
         }
+        Optional<String> failedQuery = failedReads.recentFailure(session, view);
+        if (failedQuery.isPresent()) {
+            throw DAMAGED.because("Your query %s could not read a file, so the view answers none of yours for %s minutes, or until it is refreshed"
+                    .formatted(failedQuery.get(), FailedReads.PAUSE.toMinutes()));
+        }
         return new ViewOffer(session, catalog, view, state);
     }
 
@@ -163,9 +171,11 @@ public final class RewriteRequests
             storedRows.accept(request.stateTypes().isEmpty()
                     ? scans.viewRows(session, offer.view())
                     : scans.viewRowsWithState(session, offer.view(), request.stateTypes()));
+            failedReads.watch(session, offer.view());
             return new Reply.Rows(Optional.empty(), offer.state().rowCount());
         }
         CurrentRows rows = offer.catchUp(catchUp, damage, request.columns());
+        failedReads.watch(session, offer.view());
         return new Reply.Rows(Optional.of(toReply(rows.query())), whenStale(session) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work());
     }
 
