@@ -27,6 +27,14 @@
         <property name="message" value="Import this method statically" />
     </module>
 
+    <module name="LineLength">
+        <property name="max" value="160" />
+    </module>
+    <!-- A query in a test reads best on one line -->
+    <module name="SuppressionSingleFilter">
+        <property name="checks" value="LineLength" />
+        <property name="files" value="src.test" />
+    </module>
     <module name="TreeWalker">
         <module name="AvoidStarImport" />
         <module name="RedundantImport" />

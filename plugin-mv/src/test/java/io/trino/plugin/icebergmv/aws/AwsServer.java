@@ -116,7 +116,12 @@ final class AwsServer
      */
     void addHiveCatalog()
     {
-        catalog("hive", "hive", () -> Maps.filterKeys(onGlue(Map.of("hive.metastore", "glue", "hive.iceberg-catalog-name", "lake")), key -> !key.equals("iceberg.catalog.type")));
+        catalog(
+                "hive",
+                "hive",
+                () -> Maps.filterKeys(
+                        onGlue(Map.of("hive.metastore", "glue", "hive.iceberg-catalog-name", "lake")),
+                        key -> !key.equals("iceberg.catalog.type")));
     }
 
     Map<String, String> onGlue(Map<String, String> more)

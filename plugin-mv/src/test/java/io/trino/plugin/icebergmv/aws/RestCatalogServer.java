@@ -59,7 +59,9 @@ public final class RestCatalogServer
                 return Maps.filterKeys(super.loadNamespaceMetadata(namespace), key -> !likeS3Tables || !key.equals("location"));
             }
         };
-        catalog.initialize("backend", Map.of("uri", "jdbc:h2:mem:%s;DB_CLOSE_DELAY=-1".formatted(UUID.randomUUID()), "warehouse", "s3://lake/rest", "jdbc.schema-version", "V1"));
+        catalog.initialize(
+                "backend",
+                Map.of("uri", "jdbc:h2:mem:%s;DB_CLOSE_DELAY=-1".formatted(UUID.randomUUID()), "warehouse", "s3://lake/rest", "jdbc.schema-version", "V1"));
 
         // It logs every 404 as an error
         Logging.initialize().setLevel(RESTCatalogServlet.class.getName(), Level.OFF);

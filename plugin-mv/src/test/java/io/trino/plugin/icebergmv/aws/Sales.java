@@ -9,7 +9,8 @@ import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
  */
 final class Sales
 {
-    static final String TABLE = "CREATE TABLE sales AS SELECT * FROM (VALUES (1, 'a', 10), (2, 'a', 20), (3, 'b', 30), (4, 'b', 50), (5, 'c', 70)) t(id, shop, amount)";
+    static final String TABLE =
+            "CREATE TABLE sales AS SELECT * FROM (VALUES (1, 'a', 10), (2, 'a', 20), (3, 'b', 30), (4, 'b', 50), (5, 'c', 70)) t(id, shop, amount)";
     static final String QUERY = "SELECT shop, avg(amount) AS mean, max(amount) AS top FROM sales GROUP BY shop HAVING count(*) > 1";
 
     private Sales() {}

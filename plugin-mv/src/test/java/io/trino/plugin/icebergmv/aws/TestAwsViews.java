@@ -46,7 +46,9 @@ final class TestAwsViews
             lake.assertSameRows("TABLE mv", QUERY);
             lake.assertRows("SHOW TABLES", "mv", "sales");
             lake.assertRows("SELECT column_name FROM information_schema.columns WHERE table_schema = '${schema}'", "shop", "total", "id", "shop", "amount");
-            lake.assertRows("SELECT name, freshness FROM system.metadata.materialized_views WHERE catalog_name = 'lake' AND schema_name = '${schema}'", "mv, FRESH");
+            lake.assertRows(
+                    "SELECT name, freshness FROM system.metadata.materialized_views WHERE catalog_name = 'lake' AND schema_name = '${schema}'",
+                    "mv, FRESH");
         }
         assertThat(lake.query("DESCRIBE mv").getRowCount()).isEqualTo(2);
         lake.assertFails("SELECT __ivm_count FROM mv").hasMessageContaining("cannot be resolved");
@@ -68,7 +70,9 @@ final class TestAwsViews
     @Test
     void testMadeByRedshift()
     {
-        edit(entry -> ((ObjectNode) entry.at("/ViewDefinition/Representations/0")).put("Dialect", "REDSHIFT").put("ViewOriginalText", "SELECT shop, sum(amount)::int8 FROM sales GROUP BY 1"));
+        edit(entry -> ((ObjectNode) entry.at("/ViewDefinition/Representations/0")).put("Dialect", "REDSHIFT").put(
+                "ViewOriginalText",
+                "SELECT shop, sum(amount)::int8 FROM sales GROUP BY 1"));
         lake.assertSameRows("TABLE mv", QUERY);
         lake.assertRows(REPORT.formatted("origin, freshness", "mv_freshness"), "AWS, FRESH");
         assertThat((String) lake.value("SHOW CREATE MATERIALIZED VIEW mv")).contains("REDSHIFT", "::int8");
@@ -153,7 +157,9 @@ final class TestAwsViews
         assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("sales").replace("us-east-1", "eu-west-1")), "UNKNOWN");
         assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("sales").replace("arn:aws:", "arn:aws-cn:")), "UNKNOWN");
         assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("sales").replace(":table/", ":table/s3tablescatalog/bucket/")), "UNKNOWN");
-        assertFreshnessWith(view -> ((ObjectNode) view.at("/Representations/0")).put("ViewOriginalText", SPARK_SQL + " HAVING max(day) < current_date"), "UNKNOWN");
+        assertFreshnessWith(
+                view -> ((ObjectNode) view.at("/Representations/0")).put("ViewOriginalText", SPARK_SQL + " HAVING max(day) < current_date"),
+                "UNKNOWN");
         assertFreshnessWith(view -> view.putArray("Representations"), "UNKNOWN");
         assertFreshnessWith(view -> view.putArray("SubObjects").add(arn("dropped")), "STALE");
         assertFreshnessWith(view -> {
@@ -180,7 +186,9 @@ final class TestAwsViews
     @Test
     void testRefreshRunsGluesTaskInAnotherAccount()
     {
-        createView(aws.catalog("shared", "iceberg_mv", () -> aws.onGlue(Map.of("hive.metastore.glue.catalogid", AwsServer.OTHER_ACCOUNT))), AwsServer.OTHER_ACCOUNT);
+        createView(
+                aws.catalog("shared", "iceberg_mv", () -> aws.onGlue(Map.of("hive.metastore.glue.catalogid", AwsServer.OTHER_ACCOUNT))),
+                AwsServer.OTHER_ACCOUNT);
         aws.refreshTasks.onRun(lake.schema(), "mv", () -> {
             edit(entry -> entry.without("IsMaterializedView"));
             lake.run("CREATE OR REPLACE TABLE mv AS SELECT *, 1 AS __ivm_count FROM (%s)".formatted(QUERY));
@@ -205,7 +213,10 @@ final class TestAwsViews
         lake.assertRows(REPORT.formatted("state", "mv_refresh_history"), "RUNNING");
         lake.set("refresh_policy", "FULL");
         lake.run("REFRESH MATERIALIZED VIEW mv");
-        lake.assertRows(REPORT.formatted("trigger, state, technique", "mv_refresh_history"), "null, SUCCEEDED, INCREMENTAL", "MANUAL, SUCCEEDED, FULL_RECOMPUTE");
+        lake.assertRows(
+                REPORT.formatted("trigger, state, technique", "mv_refresh_history"),
+                "null, SUCCEEDED, INCREMENTAL",
+                "MANUAL, SUCCEEDED, FULL_RECOMPUTE");
     }
 
     @Test
@@ -213,7 +224,9 @@ final class TestAwsViews
     {
         aws.refreshTasks.onRun(lake.schema(), "mv", () -> Optional.of("The definer lost a grant"));
         lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("FAILED: The definer lost a grant");
-        aws.glue.injectOnce(callTo("StartMaterializedViewRefreshTaskRun").and(call -> call.request().toString().contains(lake.schema())), GlueFault.fail(GlueError.accessDenied()));
+        aws.glue.injectOnce(
+                callTo("StartMaterializedViewRefreshTaskRun").and(call -> call.request().toString().contains(lake.schema())),
+                GlueFault.fail(GlueError.accessDenied()));
         lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("Glue did not refresh");
 
         String user = "user_" + randomNameSuffix();

@@ -49,7 +49,10 @@ final class TestCatalogAliases
     void testAnotherTableOfTheSameNameIsNotTracked()
     {
         aws.catalog("elsewhere", "iceberg", () -> aws.onGlue(Map.of("hive.metastore.glue.catalogid", AwsServer.OTHER_ACCOUNT)));
-        lake.run(Sales.TABLE, "CREATE SCHEMA elsewhere.${schema}", "CREATE TABLE elsewhere.${schema}.sales AS SELECT id, shop, amount + 1 AS amount FROM sales");
+        lake.run(
+                Sales.TABLE,
+                "CREATE SCHEMA elsewhere.${schema}",
+                "CREATE TABLE elsewhere.${schema}.sales AS SELECT id, shop, amount + 1 AS amount FROM sales");
         Lake.View view = lake.createView(QUERY.replace("iceberg", "elsewhere"));
         assertThat(lake.freshness("mv")).isEqualTo("UNKNOWN");
         view.refreshFully("FOREIGN_SOURCE");
@@ -88,7 +91,10 @@ final class TestCatalogAliases
             filtered.run(Sales.TABLE);
             filtered.setUser(owner);
             Lake.View view = filtered.createView(QUERY);
-            aws.runner.getAccessControl().rowFilter(new QualifiedObjectName(catalog, filtered.schema(), "sales"), owner, ViewExpression.builder().expression("shop <> 'a'").build());
+            aws.runner.getAccessControl().rowFilter(
+                    new QualifiedObjectName(catalog, filtered.schema(), "sales"),
+                    owner,
+                    ViewExpression.builder().expression("shop <> 'a'").build());
             filtered.as("admin").run("INSERT INTO sales VALUES (6, 'a', 1), (7, 'c', 1)");
             view.refreshFully("ACCESS_POLICY");
             filtered.assertRows("SELECT count(*) FROM mv WHERE shop = 'a'", catalog.equals("lake") ? "1" : "0");

@@ -31,7 +31,11 @@ final class TestGlueVersions
     void testViewsAreNotArchivedWhereTablesAre()
     {
         Lake lake = aws.newLake();
-        lake.run("CREATE TABLE sales (amount bigint)", "COMMENT ON TABLE sales IS 'changed'", "CREATE MATERIALIZED VIEW mv AS TABLE sales", "REFRESH MATERIALIZED VIEW mv");
+        lake.run(
+                "CREATE TABLE sales (amount bigint)",
+                "COMMENT ON TABLE sales IS 'changed'",
+                "CREATE MATERIALIZED VIEW mv AS TABLE sales",
+                "REFRESH MATERIALIZED VIEW mv");
         assertThat(aws.glue.data().keptVersions(lake.schema(), "sales")).isGreaterThan(1);
         assertThat(aws.glue.data().keptVersions(lake.schema(), "mv")).isEqualTo(1);
     }

@@ -34,7 +34,10 @@ final class TestHiveRedirection
         String query = "SELECT CAST(id AS tinyint) AS id, from_unixtime(amount, 'Asia/Tokyo') AS time FROM sales";
         lake.run("CREATE MATERIALIZED VIEW mv AS " + query);
         assertRefused(READ, "while it is stale");
-        lake.run("REFRESH MATERIALIZED VIEW mv", "CREATE MATERIALIZED VIEW strict GRACE PERIOD INTERVAL '0' SECOND AS " + Sales.QUERY, "REFRESH MATERIALIZED VIEW strict");
+        lake.run(
+                "REFRESH MATERIALIZED VIEW mv",
+                "CREATE MATERIALIZED VIEW strict GRACE PERIOD INTERVAL '0' SECOND AS " + Sales.QUERY,
+                "REFRESH MATERIALIZED VIEW strict");
         lake.assertSameRows(READ, query);
         lake.assertSameRows("TABLE hive.${schema}.strict", Sales.QUERY);
 
@@ -50,14 +53,22 @@ final class TestHiveRedirection
         assertRefused(READ + " FOR VERSION AS OF 'main'", "at a version");
         lake.run("CREATE MATERIALIZED VIEW top AS " + READ);
         assertRefused("REFRESH MATERIALIZED VIEW top", "by another materialized view");
-        for (String statement : List.of("DELETE FROM hive.${schema}.mv", "UPDATE hive.${schema}.mv SET top = 0", "INSERT INTO hive.${schema}.mv TABLE mv", "DROP TABLE hive.${schema}.mv")) {
+        for (String statement : List.of(
+                "DELETE FROM hive.${schema}.mv",
+                "UPDATE hive.${schema}.mv SET top = 0",
+                "INSERT INTO hive.${schema}.mv TABLE mv",
+                "DROP TABLE hive.${schema}.mv")) {
             lake.assertFails(statement).hasMessageContaining("redirected to 'lake.");
         }
         lake.assertSameRows(READ, Sales.QUERY);
         lake.assertRows("SELECT count(*) > 0 FROM hive.${schema}.\"mv$files\"", "true");
 
         String user = "user_" + randomNameSuffix();
-        aws.runner.getAccessControl().columnMask(new QualifiedObjectName("lake", lake.schema(), "mv"), "shop", user, ViewExpression.builder().expression("'x'").build());
+        aws.runner.getAccessControl().columnMask(
+                new QualifiedObjectName("lake", lake.schema(), "mv"),
+                "shop",
+                user,
+                ViewExpression.builder().expression("'x'").build());
         lake.setUser(user);
         assertRefused(READ, "without the right to all of it");
         lake.assertFails("TABLE hive.${schema}.\"mv$files\"").hasMessageContaining("Access Denied");

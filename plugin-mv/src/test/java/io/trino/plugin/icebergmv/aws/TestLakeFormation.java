@@ -132,11 +132,20 @@ final class TestLakeFormation
     @Test
     void testSettingNeedsGlueAndS3()
     {
-        assertThatThrownBy(() -> aws.runner.createCatalog("misconfigured", "iceberg_mv", Map.of("mv.lake-formation.enabled", "true", "iceberg.catalog.type", "TESTING_FILE_METASTORE")))
+        assertThatThrownBy(() -> aws.runner.createCatalog(
+                "misconfigured",
+                "iceberg_mv",
+                Map.of("mv.lake-formation.enabled", "true", "iceberg.catalog.type", "TESTING_FILE_METASTORE")))
                 .hasStackTraceContaining("mv.lake-formation.enabled needs iceberg.catalog.type=glue");
-        assertThatThrownBy(() -> aws.runner.createCatalog("without_s3", "iceberg_mv", aws.onGlue(Map.of("mv.lake-formation.enabled", "true", "fs.s3.enabled", "false"))))
+        assertThatThrownBy(() -> aws.runner.createCatalog(
+                "without_s3",
+                "iceberg_mv",
+                aws.onGlue(Map.of("mv.lake-formation.enabled", "true", "fs.s3.enabled", "false"))))
                 .hasStackTraceContaining("mv.lake-formation.enabled needs fs.s3.enabled=true");
-        assertThatThrownBy(() -> aws.runner.createCatalog("mapped", "iceberg_mv", aws.onGlue(Map.of("mv.lake-formation.enabled", "true", "s3.security-mapping.enabled", "true"))))
+        assertThatThrownBy(() -> aws.runner.createCatalog(
+                "mapped",
+                "iceberg_mv",
+                aws.onGlue(Map.of("mv.lake-formation.enabled", "true", "s3.security-mapping.enabled", "true"))))
                 .hasStackTraceContaining("cannot be combined with s3.security-mapping.enabled");
     }
 

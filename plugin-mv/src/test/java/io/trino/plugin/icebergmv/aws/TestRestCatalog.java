@@ -87,7 +87,10 @@ final class TestRestCatalog
         Lake.View view = lake.createView("mv", "partitioning = ARRAY['shop']", Sales.QUERY);
         view.refresh(NO_OP);
         Sales.changeAndRefresh(lake, view);
-        lake.run("COMMENT ON COLUMN mv.top IS 'Largest'", "ALTER MATERIALIZED VIEW mv SET PROPERTIES query_rewrite = false, format = 'ORC'", "ALTER MATERIALIZED VIEW mv RENAME TO moved");
+        lake.run(
+                "COMMENT ON COLUMN mv.top IS 'Largest'",
+                "ALTER MATERIALIZED VIEW mv SET PROPERTIES query_rewrite = false, format = 'ORC'",
+                "ALTER MATERIALIZED VIEW mv RENAME TO moved");
         view = lake.view("moved", Sales.QUERY);
         view.assertFresh();
         Sales.changeAndRefresh(lake, view);
@@ -99,7 +102,11 @@ final class TestRestCatalog
         view = lake.view("moved", query);
         view.refreshFully("FIRST_REFRESH");
         Sales.changeAndRefresh(lake, view);
-        lake.assertRows("SELECT table_name, count(*) FROM information_schema.columns WHERE table_schema = '${schema}' GROUP BY 1", "sales, 3", "large, 3", "moved, 2");
+        lake.assertRows(
+                "SELECT table_name, count(*) FROM information_schema.columns WHERE table_schema = '${schema}' GROUP BY 1",
+                "sales, 3",
+                "large, 3",
+                "moved, 2");
 
         String statement = (String) lake.value("SHOW CREATE MATERIALIZED VIEW moved");
         String location = statement.replaceAll("(?s).*location = '(.*?)'.*", "$1");

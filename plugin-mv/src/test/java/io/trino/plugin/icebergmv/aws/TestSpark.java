@@ -20,7 +20,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 @EnabledIfEnvironmentVariable(named = "SPARK_JAVA", matches = ".+", disabledReason = "Set SPARK_JAVA and SPARK_CLASSPATH_FILE, as .ci/run does")
 final class TestSpark
 {
-    private static final String MANY_SALES = "CREATE TABLE sales AS SELECT id, 's' || CAST(id % 20 AS varchar) AS shop, id % 7 AS amount FROM UNNEST(sequence(1, 35)) t(id)";
+    private static final String MANY_SALES =
+            "CREATE TABLE sales AS SELECT id, 's' || CAST(id % 20 AS varchar) AS shop, id % 7 AS amount FROM UNNEST(sequence(1, 35)) t(id)";
     private static final String ROWS = "SELECT id, shop, amount FROM sales WHERE amount <> 5";
 
     private static Spark spark;

@@ -43,7 +43,10 @@ final class TestTools
     void createView()
             throws SQLException
     {
-        connection = DriverManager.getConnection("jdbc:trino://127.0.0.1:%s/lake/%s".formatted(aws.runner.getCoordinator().getAddress().getPort(), lake.schema()), "admin", null);
+        connection = DriverManager.getConnection(
+                "jdbc:trino://127.0.0.1:%s/lake/%s".formatted(aws.runner.getCoordinator().getAddress().getPort(), lake.schema()),
+                "admin",
+                null);
         execute(Sales.TABLE);
         execute(DBT_COMMENT + "create materialized view \"lake\".\"${schema}\".\"mv\" comment 'Takings' with (partitioning = ARRAY['shop'], refresh_policy = 'incremental') as\n" + Sales.QUERY);
         execute("comment on column \"lake\".\"${schema}\".\"mv\".\"top\" is 'Largest'");

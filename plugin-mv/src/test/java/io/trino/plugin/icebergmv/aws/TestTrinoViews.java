@@ -43,7 +43,11 @@ final class TestTrinoViews
         lake.assertRows(REPORT.formatted("fix", "mv_insights"), "CALL system.convert_materialized_view('%s', 'mv')".formatted(lake.schema()));
         lake.assertRows(REPORT.formatted("state", "mv_refresh_history"));
 
-        lake.run("COMMENT ON COLUMN mv.shop IS 'Where'", "ALTER MATERIALIZED VIEW mv RENAME TO moved", "REFRESH MATERIALIZED VIEW moved", "CREATE MATERIALIZED VIEW IF NOT EXISTS moved AS SELECT 1 AS x");
+        lake.run(
+                "COMMENT ON COLUMN mv.shop IS 'Where'",
+                "ALTER MATERIALIZED VIEW mv RENAME TO moved",
+                "REFRESH MATERIALIZED VIEW moved",
+                "CREATE MATERIALIZED VIEW IF NOT EXISTS moved AS SELECT 1 AS x");
         lake.assertSameRows("TABLE iceberg.${schema}.moved", QUERY);
         lake.assertRows("SELECT sum(record_count) FROM \"moved$files\"", "3");
         assertThat((String) lake.value("SHOW CREATE MATERIALIZED VIEW moved")).contains("HAVING");
@@ -60,7 +64,10 @@ final class TestTrinoViews
         lake.run(Sales.TABLE);
         String zoned = "SELECT id, from_unixtime(id, 'Asia/Tokyo') AS time FROM sales";
         lake.createView("own", "", zoned);
-        lake.run("CREATE MATERIALIZED VIEW iceberg.${schema}.theirs AS SELECT * FROM lake.${schema}.own", "REFRESH MATERIALIZED VIEW theirs", "REFRESH MATERIALIZED VIEW theirs");
+        lake.run(
+                "CREATE MATERIALIZED VIEW iceberg.${schema}.theirs AS SELECT * FROM lake.${schema}.own",
+                "REFRESH MATERIALIZED VIEW theirs",
+                "REFRESH MATERIALIZED VIEW theirs");
         lake.assertSameRows("TABLE theirs", zoned);
         assertThat(lake.freshness("theirs")).isEqualTo("UNKNOWN");
         lake.createView("top", "", "SELECT count(*) AS n FROM theirs").refreshFully("FOREIGN_SOURCE");
@@ -70,7 +77,9 @@ final class TestTrinoViews
     @ValueSource(booleans = {true, false})
     void testConversionKeepsTheView(boolean hiddenStorage)
     {
-        String stock = hiddenStorage ? "iceberg" : aws.catalog("with_storage_tables", "iceberg", () -> aws.onGlue(Map.of("iceberg.materialized-views.hide-storage-table", "false")));
+        String stock = hiddenStorage
+                ? "iceberg"
+                : aws.catalog("with_storage_tables", "iceberg", () -> aws.onGlue(Map.of("iceberg.materialized-views.hide-storage-table", "false")));
         assertConverts(lake, stock);
         assertThat(aws.glue.data().table(lake.schema(), "mv").toString()).contains("EXTERNAL_TABLE", "\"Owner\":\"alice\"").doesNotContain("presto_view", "ViewOriginalText");
     }
@@ -104,7 +113,9 @@ final class TestTrinoViews
     void testConversionIsOneConditionalStep()
     {
         lake.run(Sales.TABLE, "CREATE MATERIALIZED VIEW iceberg.${schema}.raced AS " + QUERY);
-        aws.glue.injectOnce(callTo("UpdateTable", "raced"), GlueFault.before(() -> lake.run("CREATE OR REPLACE MATERIALIZED VIEW iceberg.${schema}.raced AS SELECT 1 AS x")));
+        aws.glue.injectOnce(
+                callTo("UpdateTable", "raced"),
+                GlueFault.before(() -> lake.run("CREATE OR REPLACE MATERIALIZED VIEW iceberg.${schema}.raced AS SELECT 1 AS x")));
         lake.assertFails("CALL system.convert_materialized_view('${schema}', 'raced')").hasMessageContaining("concurrent");
 
         aws.glue.injectOnce(callTo("UpdateTable", "raced"), GlueFault.applyThenFail(GlueError.timedOut()));

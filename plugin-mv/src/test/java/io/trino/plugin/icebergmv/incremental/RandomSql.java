@@ -46,7 +46,8 @@ final class RandomSql
             return pick("DELETE FROM %s", "ALTER TABLE %s EXECUTE optimize").formatted(table);
         }
         if (choice < 14) {
-            return "DELETE FROM %s WHERE %s".formatted(table, pick("k = " + random.nextInt(4), "n = " + random.nextInt(4), "s = 'a'", "f > 1 OR k IS NULL", "d < 1 OR is_nan(f)"));
+            return "DELETE FROM %s WHERE %s"
+                    .formatted(table, pick("k = " + random.nextInt(4), "n = " + random.nextInt(4), "s = 'a'", "f > 1 OR k IS NULL", "d < 1 OR is_nan(f)"));
         }
         return "UPDATE %s SET %s WHERE %s".formatted(table, pick("k = " + key(), "s = " + text(), "n = " + number(), "d = " + decimal() + ", f = " + real(), "a = " + array()), predicate(table));
     }
@@ -138,7 +139,9 @@ final class RandomSql
 
     private String mix(String x, String y)
     {
-        return Stream.of(COLUMNS.split(", ")).map(column -> pick("%1$s.%3$s", "%2$s.%3$s", "coalesce(%1$s.%3$s, %2$s.%3$s) AS %3$s").formatted(x, y, column)).collect(joining(", "));
+        return Stream.of(COLUMNS.split(", "))
+                .map(column -> pick("%1$s.%3$s", "%2$s.%3$s", "coalesce(%1$s.%3$s, %2$s.%3$s) AS %3$s").formatted(x, y, column))
+                .collect(joining(", "));
     }
 
     private String condition(String x, String y)

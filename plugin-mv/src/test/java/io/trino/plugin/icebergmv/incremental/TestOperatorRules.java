@@ -208,7 +208,10 @@ final class TestOperatorRules
     void testEmptySources()
     {
         ViewSet views = shop()
-                .add(GROUP_AGGREGATE, "SELECT count(*) AS n, sum(amount) AS s, min(amount) AS lo, avg(amount * 1e0) AS a FROM sales", "SELECT shop, count(*) AS n FROM sales GROUP BY ROLLUP (shop)")
+                .add(
+                        GROUP_AGGREGATE,
+                        "SELECT count(*) AS n, sum(amount) AS s, min(amount) AS lo, avg(amount * 1e0) AS a FROM sales",
+                        "SELECT shop, count(*) AS n FROM sales GROUP BY ROLLUP (shop)")
                 .add(GENERIC_AGGREGATE, "SELECT array_agg(id ORDER BY id) AS ids FROM sales");
         views.step("DELETE FROM sales");
         views.step(CHANGE_SALES);

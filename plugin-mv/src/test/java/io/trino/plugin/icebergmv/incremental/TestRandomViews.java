@@ -56,7 +56,13 @@ final class TestRandomViews
     {
         for (long seed = SEED; refreshes() < REFRESHES; seed++) {
             runBatch(seed);
-            Logger.get(TestRandomViews.class).info("Through seed %s: %s refreshes, %.1f%% incremental, %s failures, %s", seed, refreshes(), 100 * incrementalShare(), failures.size(), techniques);
+            Logger.get(TestRandomViews.class).info(
+                    "Through seed %s: %s refreshes, %.1f%% incremental, %s failures, %s",
+                    seed,
+                    refreshes(),
+                    100 * incrementalShare(),
+                    failures.size(),
+                    techniques);
         }
         assertThat(failures).withFailMessage(() -> String.join("\n", failures)).isEmpty();
         assertThat(incrementalShare()).as("share of %s that is incremental", techniques).isGreaterThan(0.9);
@@ -135,7 +141,9 @@ final class TestRandomViews
     {
         String template = "SELECT %s, '%s ' || json_format(CAST(ARRAY[ROW(" + RandomSql.COLUMNS + ")] AS json)) FROM %s";
         List<MaterializedRow> rows = lake.query(views.stream()
-                        .flatMap(view -> Stream.of(template.formatted(true, view.name(), view.name()), template.formatted(false, view.name(), "(" + view.query() + ")")))
+                        .flatMap(view -> Stream.of(
+                                template.formatted(true, view.name(), view.name()),
+                                template.formatted(false, view.name(), "(" + view.query() + ")")))
                         .collect(joining(" UNION ALL ")))
                 .getMaterializedRows();
         assertThat(side(rows, true)).isEqualTo(side(rows, false));

@@ -42,7 +42,10 @@ final class TestDamage
     {
         inflict(damage);
         assertListingsWork();
-        for (String statement : List.of("SELECT * FROM totals", "REFRESH MATERIALIZED VIEW totals", "CALL system.refresh_materialized_view('${schema}', 'above', false, true)")) {
+        for (String statement : List.of(
+                "SELECT * FROM totals",
+                "REFRESH MATERIALIZED VIEW totals",
+                "CALL system.refresh_materialized_view('${schema}', 'above', false, true)")) {
             lake.assertFails(statement).as(statement).hasMessageContaining(damage.advice).hasMessageContaining("CREATE OR REPLACE MATERIALIZED VIEW");
         }
         lake.run("CREATE OR REPLACE MATERIALIZED VIEW totals AS " + TOTALS);
@@ -125,8 +128,14 @@ final class TestDamage
     private void assertListingsWork()
     {
         lake.assertRows("SHOW TABLES", "sales", "totals", "above");
-        lake.assertRows("SELECT DISTINCT table_name FROM information_schema.columns WHERE table_schema = '${schema}' AND table_name <> 'totals'", "sales", "above");
-        lake.assertRows("SELECT name, freshness FROM system.metadata.materialized_views WHERE catalog_name = 'lake' AND schema_name = '${schema}'", "totals, STALE", "above, STALE");
+        lake.assertRows(
+                "SELECT DISTINCT table_name FROM information_schema.columns WHERE table_schema = '${schema}' AND table_name <> 'totals'",
+                "sales",
+                "above");
+        lake.assertRows(
+                "SELECT name, freshness FROM system.metadata.materialized_views WHERE catalog_name = 'lake' AND schema_name = '${schema}'",
+                "totals, STALE",
+                "above, STALE");
         lake.assertRows("SELECT view_name, error IS NOT NULL FROM system.mv_freshness WHERE schema_name = '${schema}'", "totals, true", "above, false");
         for (String table : List.of("mv_sources", "mv_refresh_history", "mv_insights")) {
             assertThat(lake.query("SELECT view_name FROM system.%s WHERE schema_name = '${schema}'".formatted(table)).getOnlyColumnAsSet()).as(table).contains("above");

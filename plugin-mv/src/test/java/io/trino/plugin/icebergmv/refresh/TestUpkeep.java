@@ -159,7 +159,9 @@ final class TestUpkeep
         for (int round = 0; round < Upkeep.BATCH && stats.getFailedCleanUps() == before; round++) {
             lake.run("INSERT INTO sales VALUES ('a', 1)");
             AtomicInteger commits = new AtomicInteger();
-            try (Injection _ = GLUE.injectOnce(callTo("UpdateTable", "totals").and(_ -> commits.incrementAndGet() == 2), GlueFault.fail(GlueError.accessDenied()))) {
+            try (Injection _ = GLUE.injectOnce(
+                    callTo("UpdateTable", "totals").and(_ -> commits.incrementAndGet() == 2),
+                    GlueFault.fail(GlueError.accessDenied()))) {
                 lake.run("REFRESH MATERIALIZED VIEW totals");
             }
         }

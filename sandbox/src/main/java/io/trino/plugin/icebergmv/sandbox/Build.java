@@ -20,7 +20,11 @@ public record Build(Path checkout, Path modules, Path pluginDirectory, Path exte
     public static Build current()
     {
         Path modules = pathProperty("sandbox.build");
-        return new Build(pathProperty("sandbox.checkout"), modules, modules.resolve("plugin-mv/target/iceberg_mv"), modules.resolve("server-mv/target/server-mv.jar"));
+        return new Build(
+                pathProperty("sandbox.checkout"),
+                modules,
+                modules.resolve("plugin-mv/target/iceberg_mv"),
+                modules.resolve("server-mv/target/server-mv.jar"));
     }
 
     public Path defaultEtc()

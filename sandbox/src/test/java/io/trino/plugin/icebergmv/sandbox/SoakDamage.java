@@ -68,7 +68,8 @@ final class SoakDamage
         boolean struck = switch (kind) {
             case LOST_DATA_FILE -> lose(view, "SELECT file_path FROM \"%s$files\" ORDER BY 1", true);
             case LOST_MANIFEST -> lose(view, "SELECT path FROM \"%s$manifests\" ORDER BY 1", false);
-            case LOST_MANIFEST_LIST -> lose(view, "SELECT manifest_list FROM \"%1$s$snapshots\" JOIN \"%1$s$refs\" USING (snapshot_id) WHERE name = 'main'", false);
+            case LOST_MANIFEST_LIST ->
+                    lose(view, "SELECT manifest_list FROM \"%1$s$snapshots\" JOIN \"%1$s$refs\" USING (snapshot_id) WHERE name = 'main'", false);
             case DROP_UNDER_A_READ -> dropUnderARead(view);
             case MEMORY_BURST -> burst();
             case REFRESH_WITHOUT_MEMORY -> refreshWithoutMemory(view);

@@ -10,7 +10,10 @@ import java.util.List;
 record SoakView(String name, String properties, String definition, String onBaseTables)
 {
     static final SoakView BY_SHOP = of("by_shop", "target_lag = '4s'", "SELECT shop, sum(amount) AS total, count(*) AS n FROM sales GROUP BY shop");
-    static final SoakView LARGE = of("large", "refresh_interval = '3s', partitioning = ARRAY['bucket(shop, 2)']", "SELECT id, shop, amount FROM sales WHERE amount >= 998");
+    static final SoakView LARGE = of(
+            "large",
+            "refresh_interval = '3s', partitioning = ARRAY['bucket(shop, 2)']",
+            "SELECT id, shop, amount FROM sales WHERE amount >= 998");
     static final SoakView BY_REGION = of(
             "by_region",
             "target_lag = '6s'",
@@ -38,6 +41,7 @@ record SoakView(String name, String properties, String definition, String onBase
 
     String create()
     {
-        return "CREATE MATERIALIZED VIEW %s GRACE PERIOD INTERVAL '0' SECOND WITH (refresh_policy = 'INCREMENTAL', %s) AS %s".formatted(name, properties, definition);
+        return "CREATE MATERIALIZED VIEW %s GRACE PERIOD INTERVAL '0' SECOND WITH (refresh_policy = 'INCREMENTAL', %s) AS %s"
+                .formatted(name, properties, definition);
     }
 }

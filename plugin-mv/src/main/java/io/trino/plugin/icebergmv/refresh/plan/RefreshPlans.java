@@ -65,7 +65,12 @@ public final class RefreshPlans
         return plan;
     }
 
-    private RefreshPlan planFor(ConnectorSession session, MaterializedView view, RefreshRecord started, Optional<RefreshPolicy> policy, FailedRefreshes failures)
+    private RefreshPlan planFor(
+            ConnectorSession session,
+            MaterializedView view,
+            RefreshRecord started,
+            Optional<RefreshPolicy> policy,
+            FailedRefreshes failures)
     {
         InspectedView inspected = inspector.inspect(session, catalog, view);
         cycles.checkRefresh(session, view, inspected.query().sources());

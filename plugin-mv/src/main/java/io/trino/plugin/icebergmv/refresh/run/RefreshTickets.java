@@ -49,7 +49,8 @@ public final class RefreshTickets
             if (request == null || !request.view().equals(view) || request.isWithdrawn().getAsBoolean()) {
                 throw new TrinoException(
                         StandardErrorCode.USER_CANCELED,
-                        "The request to refresh %s was cancelled, or came from another coordinator. mv.client.url must lead to the coordinator on which it is set"
+                        ("The request to refresh %s was cancelled, or came from another coordinator. " +
+                                "mv.client.url must lead to the coordinator on which it is set")
                                 .formatted(view));
             }
             return request;

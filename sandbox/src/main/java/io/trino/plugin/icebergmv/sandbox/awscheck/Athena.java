@@ -111,7 +111,8 @@ final class Athena
         Optional.ofNullable(query.resultConfiguration())
                 .map(ResultConfiguration::outputLocation)
                 .filter(location -> !location.startsWith(scratch.location("")))
-                .ifPresent(location -> scratch.leave("Workgroup %s keeps its results outside the prefix, where the check deletes nothing: %s".formatted(workgroup, location)));
+                .ifPresent(location -> scratch.leave(
+                        "Workgroup %s keeps its results outside the prefix, where the check deletes nothing: %s".formatted(workgroup, location)));
     }
 
     // The first row has the names of the columns

@@ -45,7 +45,8 @@ final class AthenaChecks
         Rows refreshed = new Rows(List.of("shop", "total", "price"), sales.rightRows());
         sales.insert();
         return switch (athena.read(view)) {
-            case Rows rows when rows.equals(refreshed) -> holds("it gave that refresh's %s rows, though the table has changed since".formatted(rows.rows().size()));
+            case Rows rows when rows.equals(refreshed) ->
+                    holds("it gave that refresh's %s rows, though the table has changed since".formatted(rows.rows().size()));
             case Rows rows -> doesNotHold("it gave %s, not %s".formatted(rows, refreshed));
             case Refusal refusal -> doesNotHold(refusal.error());
             case Obstacle obstacle -> blocked(obstacle.error());

@@ -106,6 +106,8 @@ public final class AwsCheckCommand
             new AthenaChecks(new Athena(account.athena(), scratch, options.workgroup), sales).run(verdicts, views.view());
         }
         views.dispose(verdicts);
-        verdicts.check(AWS_SNAPSHOTS, () -> options.awsView.map(name -> AwsViewCheck.check(sql, scratch, name)).orElse(skipped("name such a view with --aws-view")));
+        verdicts.check(
+                AWS_SNAPSHOTS,
+                () -> options.awsView.map(name -> AwsViewCheck.check(sql, scratch, name)).orElse(skipped("name such a view with --aws-view")));
     }
 }

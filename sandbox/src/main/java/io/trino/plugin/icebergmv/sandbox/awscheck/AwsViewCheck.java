@@ -40,9 +40,11 @@ final class AwsViewCheck
             if (!source.matches()) {
                 return blocked("%s is not a table of this catalog".formatted(sources.get(index)));
             }
-            String snapshots = "SELECT count(*) FROM lake.\"%s\".\"%s$snapshots\" WHERE snapshot_id = %s".formatted(source.group(1), source.group(2), ids.get(index));
+            String snapshots = "SELECT count(*) FROM lake.\"%s\".\"%s$snapshots\" WHERE snapshot_id = %s"
+                    .formatted(source.group(1), source.group(2), ids.get(index));
             if (ids.get(index) != -1 && sql.run(snapshots).onlyNumber() == 0) {
-                return doesNotHold("%s has no snapshot %s. If that may have expired, refresh the view and check again".formatted(source.group(2), ids.get(index)));
+                return doesNotHold("%s has no snapshot %s. If that may have expired, refresh the view and check again"
+                        .formatted(source.group(2), ids.get(index)));
             }
         }
         return holds("each source has the snapshot named for it");

@@ -66,7 +66,9 @@ final class GlueChecks
     {
         update(version(), "second");
         Set<String> parameters = scratch.existingEntry(name).parameters().keySet();
-        return holdsIf(parameters.contains("second") && !parameters.contains("first"), "after an update that named only 'second', the parameters are " + parameters);
+        return holdsIf(
+                parameters.contains("second") && !parameters.contains("first"),
+                "after an update that named only 'second', the parameters are " + parameters);
     }
 
     private Verdict staleVersion()

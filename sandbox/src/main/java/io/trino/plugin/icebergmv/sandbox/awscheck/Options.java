@@ -39,7 +39,11 @@ final class Options
     @Option(names = "--region", paramLabel = "NAME", required = true, description = "The region of the database and the bucket")
     String region = "";
 
-    @Option(names = "--skip", paramLabel = "PART", split = ",", description = "Parts to leave out: glue, views, athena. Without views, Athena has nothing to read")
+    @Option(
+            names = "--skip",
+            paramLabel = "PART",
+            split = ",",
+            description = "Parts to leave out: glue, views, athena. Without views, Athena has nothing to read")
     Set<Part> skipped = Set.of();
 
     @Option(names = "--workgroup", paramLabel = "NAME", description = "The Athena workgroup (default: primary)")
@@ -75,7 +79,10 @@ final class Options
         require(command, region.matches("[a-z]+(-[a-z]+)+-\\d+"), "--region must be like us-east-1: " + region);
         kmsKey.ifPresent(key -> require(command, key.matches("[\\w:/-]+"), "--kms-key must be a key's id, ARN or alias: " + key));
         for (URI endpoint : endpoints.values()) {
-            require(command, endpoint.getHost() != null && endpoint.toString().matches("https?://.*"), "--endpoint needs an http or https address: " + endpoint);
+            require(
+                    command,
+                    endpoint.getHost() != null && endpoint.toString().matches("https?://.*"),
+                    "--endpoint needs an http or https address: " + endpoint);
         }
     }
 

@@ -61,7 +61,8 @@ final class Sales
     String createView(String suffix, int formatVersion, String query)
     {
         String view = scratch.name(suffix);
-        sql.run("CREATE MATERIALIZED VIEW %s WITH (location = '%s', format_version = %s) AS %s".formatted(view, scratch.location(suffix), formatVersion, query));
+        sql.run("CREATE MATERIALIZED VIEW %s WITH (location = '%s', format_version = %s) AS %s"
+                .formatted(view, scratch.location(suffix), formatVersion, query));
         refresh(view);
         return view;
     }

@@ -26,7 +26,8 @@ final class Verdicts
 {
     // These say nothing about the assumption. Trino's errors arrive as text, so all are told by their text
     private static final Pattern OBSTACLE = Pattern.compile(
-            "AccessDenied|Access Denied|not authorized|Insufficient Lake Formation|Status Code: (403|5\\d\\d)|ExpiredToken|Rate exceeded|Unable to execute HTTP request");
+            "AccessDenied|Access Denied|not authorized|Insufficient Lake Formation|Status Code: (403|5\\d\\d)|ExpiredToken|" +
+                    "Rate exceeded|Unable to execute HTTP request");
 
     private final PrintStream out;
     private final Map<Assumption, Outcome> outcomes = new EnumMap<>(Assumption.class);

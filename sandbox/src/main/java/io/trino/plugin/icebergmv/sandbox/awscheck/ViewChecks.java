@@ -121,7 +121,11 @@ final class ViewChecks
             sales.insert();
             List<Optional<SandboxException>> outcomes;
             try (ExecutorService executor = newVirtualThreadPerTaskExecutor()) {
-                outcomes = Stream.of("lake", "rival").map(catalog -> executor.submit(() -> refreshThrough(catalog))).toList().stream().map(Futures::getUnchecked).toList();
+                outcomes = Stream.of("lake", "rival")
+                        .map(catalog -> executor.submit(() -> refreshThrough(catalog)))
+                        .toList().stream()
+                        .map(Futures::getUnchecked)
+                        .toList();
             }
             List<SandboxException> failures = outcomes.stream().flatMap(Optional::stream).toList();
             for (SandboxException failure : failures) {
@@ -131,7 +135,8 @@ final class ViewChecks
             }
             sales.expectFreshAndRight(view);
             if (!failures.isEmpty()) {
-                String recorded = "SELECT count(*) FROM system.mv_refresh_history WHERE schema_name = '%s' AND view_name = '%s' AND reason_code = 'TRANSACTION_CONFLICT'";
+                String recorded =
+                        "SELECT count(*) FROM system.mv_refresh_history WHERE schema_name = '%s' AND view_name = '%s' AND reason_code = 'TRANSACTION_CONFLICT'";
                 expect("Conflicts in the history", sql.run(recorded.formatted(scratch.database(), view)).onlyNumber(), 1L);
                 return holds("the change was applied once");
             }
@@ -191,7 +196,10 @@ final class ViewChecks
     {
         sales.refresh(view);
         String link = scratch.name("link");
-        scratch.createEntry(TableInput.builder().name(link).targetTable(target -> target.catalogId(scratch.catalogId()).databaseName(scratch.database()).name(view)).build());
+        scratch.createEntry(TableInput.builder()
+                .name(link)
+                .targetTable(target -> target.catalogId(scratch.catalogId()).databaseName(scratch.database()).name(view))
+                .build());
         sales.expectRight("The rows through the link", sql.run("TABLE " + link));
         try {
             sql.run("REFRESH MATERIALIZED VIEW " + link);

@@ -234,7 +234,9 @@ public final class S3StandIn
     private List<Request> note(HttpExchange exchange, String operation, List<String> paths)
     {
         String accessKey = CREDENTIAL.matcher(header(exchange, "Authorization")).results().map(match -> match.group(1)).findFirst().orElse("");
-        List<Request> asked = paths.stream().map(path -> new Request(operation, path, accessKey, header(exchange, "x-amz-server-side-encryption-aws-kms-key-id"))).toList();
+        List<Request> asked = paths.stream()
+                .map(path -> new Request(operation, path, accessKey, header(exchange, "x-amz-server-side-encryption-aws-kms-key-id")))
+                .toList();
         requests.addAll(asked);
         return asked;
     }
