@@ -40,13 +40,13 @@ final class Athena
     /**
      * Athena took the query, and could not answer it.
      */
-    record Refusal(String error)
+    record Failed(String error)
             implements Reply {}
 
     /**
      * Athena was never put to the question.
      */
-    record Obstacle(String error)
+    record NotRun(String error)
             implements Reply {}
 
     private final AthenaClient client;
@@ -68,7 +68,7 @@ final class Athena
             String id = scratch.write(() -> start("SELECT * FROM \"%s\".\"%s\"".formatted(scratch.database(), table)));
             QueryExecution query = await(id);
             if (!ENDED.contains(query.status().state())) {
-                return new Obstacle("query %s did not end in %s minutes".formatted(id, TIMEOUT.toMinutes()));
+                return new NotRun("query %s did not end in %s minutes".formatted(id, TIMEOUT.toMinutes()));
             }
             running.remove(id);
             if (query.status().state() == SUCCEEDED) {
@@ -76,10 +76,10 @@ final class Athena
                 return rows(id);
             }
             String error = String.valueOf(query.status().stateChangeReason());
-            return query.status().state() == CANCELLED || Verdicts.isObstacle(error) ? new Obstacle(error) : new Refusal(error);
+            return query.status().state() == CANCELLED || Verdicts.preventsCheck(error) ? new NotRun(error) : new Failed(error);
         }
         catch (SdkException e) {
-            return new Obstacle(String.valueOf(e.getMessage()));
+            return new NotRun(String.valueOf(e.getMessage()));
         }
     }
 

@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.sandbox.awscheck;
 
-import io.trino.plugin.icebergmv.sandbox.awscheck.Athena.Obstacle;
-import io.trino.plugin.icebergmv.sandbox.awscheck.Athena.Refusal;
+import io.trino.plugin.icebergmv.sandbox.awscheck.Athena.Failed;
+import io.trino.plugin.icebergmv.sandbox.awscheck.Athena.NotRun;
 import io.trino.plugin.icebergmv.sandbox.awscheck.Athena.Rows;
 import io.trino.plugin.icebergmv.sandbox.awscheck.Verdict.Outcome;
 
@@ -48,8 +48,8 @@ final class AthenaChecks
             case Rows rows when rows.equals(refreshed) ->
                     holds("it gave that refresh's %s rows, though the table has changed since".formatted(rows.rows().size()));
             case Rows rows -> doesNotHold("it gave %s, not %s".formatted(rows, refreshed));
-            case Refusal refusal -> doesNotHold(refusal.error());
-            case Obstacle obstacle -> blocked(obstacle.error());
+            case Failed failed -> doesNotHold(failed.error());
+            case NotRun notRun -> blocked(notRun.error());
         };
     }
 
@@ -57,8 +57,8 @@ final class AthenaChecks
     {
         return switch (athena.read(sales.createView(suffix, formatVersion, "SELECT %s AS x".formatted(value)))) {
             case Rows rows -> doesNotHold("it read the view '%s' as %s, so mv_insights warns for nothing".formatted(suffix, rows.rows()));
-            case Refusal refusal -> holds(refusal.error());
-            case Obstacle obstacle -> blocked(obstacle.error());
+            case Failed failed -> holds(failed.error());
+            case NotRun notRun -> blocked(notRun.error());
         };
     }
 }

@@ -49,7 +49,7 @@ final class Verdicts
             verdict = check.get();
         }
         catch (SandboxException | SdkException e) {
-            verdict = isObstacle(e) ? Verdict.blocked(explain(e)) : Verdict.doesNotHold(explain(e));
+            verdict = preventsCheck(e) ? Verdict.blocked(explain(e)) : Verdict.doesNotHold(explain(e));
         }
         record(assumption, verdict);
         return verdict.outcome() == Outcome.HOLDS;
@@ -83,12 +83,12 @@ final class Verdicts
         return counts.contains(Outcome.BLOCKED) ? 3 : 0;
     }
 
-    static boolean isObstacle(RuntimeException failure)
+    static boolean preventsCheck(RuntimeException failure)
     {
-        return getCausalChain(failure).stream().anyMatch(cause -> isObstacle(cause.toString()));
+        return getCausalChain(failure).stream().anyMatch(cause -> preventsCheck(cause.toString()));
     }
 
-    static boolean isObstacle(String error)
+    static boolean preventsCheck(String error)
     {
         return OBSTACLE.matcher(error).find();
     }
