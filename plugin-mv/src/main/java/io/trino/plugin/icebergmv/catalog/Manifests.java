@@ -18,9 +18,9 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.util.PropertyUtil;
 
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -44,6 +44,10 @@ import static io.trino.plugin.base.util.ExecutorUtil.processWithAdditionalThread
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_FILESYSTEM_ERROR;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static org.apache.iceberg.ManifestContent.DATA;
+import static org.apache.iceberg.ManifestContent.DELETES;
+import static org.apache.iceberg.SnapshotSummary.TOTAL_DATA_FILES_PROP;
+import static org.apache.iceberg.SnapshotSummary.TOTAL_DELETE_FILES_PROP;
 
 /**
  * Reads the manifests of a view, and tells damage from a fault of the storage, which is thrown as it is.
@@ -128,7 +132,7 @@ public final class Manifests
             String location = requireNonNullElse(snapshot.manifestListLocation(), "");
             List<ManifestFile> manifests = reading(io, location, () -> snapshot.allManifests(io));
             // Avro takes a file that was cut short for one with fewer entries
-            if (manifests.isEmpty() && hasFiles(snapshot)) {
+            if (lacksFiles(snapshot, manifests, DATA, TOTAL_DATA_FILES_PROP) || lacksFiles(snapshot, manifests, DELETES, TOTAL_DELETE_FILES_PROP)) {
                 throw new DamageException(FileFault.CORRUPT, List.of(location));
             }
             all.addAll(manifests);
@@ -136,16 +140,24 @@ public final class Manifests
         return all;
     }
 
-    private static boolean hasFiles(Snapshot snapshot)
+    private static boolean lacksFiles(Snapshot snapshot, List<ManifestFile> manifests, ManifestContent content, String totalKey)
     {
-        return snapshot.summary() != null && !snapshot.summary().getOrDefault(SnapshotSummary.TOTAL_DATA_FILES_PROP, "0").equals("0");
+        long listed = 0;
+        for (ManifestFile manifest : manifests) {
+            // Format 1 can leave the counts out
+            if (manifest.addedFilesCount() == null || manifest.existingFilesCount() == null) {
+                return false;
+            }
+            listed += manifest.content() == content ? manifest.addedFilesCount() + manifest.existingFilesCount() : 0;
+        }
+        return snapshot.summary() != null && listed < PropertyUtil.propertyAsLong(snapshot.summary(), totalKey, 0);
     }
 
     private static void read(FileIO io, TableMetadata table, ManifestFile manifest, Consumer<ContentFile<?>> action)
     {
         int count = reading(io, manifest.path(), () -> {
             int files = 0;
-            try (ManifestReader<? extends ContentFile<?>> reader = manifest.content() == ManifestContent.DATA
+            try (ManifestReader<? extends ContentFile<?>> reader = manifest.content() == DATA
                     ? ManifestFiles.read(manifest, io, table.specsById())
                     : ManifestFiles.readDeleteManifest(manifest, io, table.specsById())) {
                 for (ContentFile<?> file : reader) {

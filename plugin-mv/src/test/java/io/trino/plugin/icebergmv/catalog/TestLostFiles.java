@@ -12,16 +12,21 @@ import io.trino.plugin.icebergmv.testing.aws.S3StandIn;
 import io.trino.plugin.icebergmv.testing.aws.S3StandIn.Outage;
 import io.trino.plugin.icebergmv.view.Damage;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Snapshot;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 import static io.trino.plugin.icebergmv.connector.ConnectorServices.service;
+import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.NO_OP;
 import static io.trino.plugin.icebergmv.testing.GlueLake.GLUE;
@@ -55,6 +60,28 @@ final class TestLostFiles
         totals.refreshFully("STORED_ROWS_DAMAGED");
         assertRecovers(lake, "totals", QUERY);
         above.refreshFully("SNAPSHOT_EXPIRED");
+    }
+
+    @Test
+    void testManifestListThatLacksAManifest()
+            throws IOException
+    {
+        String query = "SELECT amount FROM sales";
+        View rows = lake.createView("amounts", "", query);
+        lake.run("INSERT INTO sales VALUES ('c', 300)");
+        rows.refresh(APPEND_ONLY);
+
+        // It stays well formed, as a list does that is cut between two of its blocks
+        BaseTable table = lake.table("amounts");
+        Snapshot current = table.currentSnapshot();
+        table.io().deleteFile(current.manifestListLocation());
+        try (InputStream shorter = table.io().newInputFile(table.snapshot(current.parentId()).manifestListLocation()).newStream();
+                OutputStream list = table.io().newOutputFile(current.manifestListLocation()).create()) {
+            shorter.transferTo(list);
+        }
+        service(server(), MemoryFileSystemCache.class).flushCache();
+
+        rows.refreshFully("STORED_ROWS_DAMAGED");
     }
 
     @Test
