@@ -43,6 +43,12 @@
 
             <dependency>
                 <groupId>software.amazon.awssdk</groupId>
+                <artifactId>athena</artifactId>
+                <version>2.44.4</version>
+            </dependency>
+
+            <dependency>
+                <groupId>software.amazon.awssdk</groupId>
                 <artifactId>lakeformation</artifactId>
                 <!-- As in Iceberg's AWS bundle. A service client runs on any later core of the SDK, which Trino chooses -->
                 <version>2.44.4</version>

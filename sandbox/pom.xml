@@ -46,8 +46,6 @@
         <dependency>
             <groupId>software.amazon.awssdk</groupId>
             <artifactId>athena</artifactId>
-            <!-- A service client runs on any later core of the SDK, which Trino chooses -->
-            <version>2.44.4</version>
             <exclusions>
                 <exclusion>
                     <groupId>*</groupId>

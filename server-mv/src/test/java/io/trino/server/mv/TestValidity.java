@@ -398,7 +398,7 @@ final class TestValidity
         // Another cluster's commit, of which this one hears only when it loads the view
         Path entry = LakeQueryRunner.warehouse(runner()).resolve("lake", client.session().getSchema().orElseThrow(), "mv", ".trinoSchema");
         Files.writeString(entry, "damaged");
-        assertThat(client.assertRejected("ERROR", TOTAL).result().getOnlyValue()).isEqualTo(3L);
+        assertThat(client.assertRejected("DAMAGED", TOTAL).result().getOnlyValue()).isEqualTo(3L);
         Files.delete(entry);
     }
 
