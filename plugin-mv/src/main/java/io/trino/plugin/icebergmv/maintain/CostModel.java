@@ -34,6 +34,8 @@ public final class CostModel
 
     // Looking for the rows of a few groups decodes all rows, and joins and aggregates few
     private static final double SEARCH_SHARE = 0.5;
+    // How many particular rows a group must lose for it to be one of the rare ones
+    private static final int RARE_REMOVALS = 4;
     private static final long FIXED_MILLIS = 100;
     private static final double DEFAULT_MILLIS_PER_WORK = 1.0 / 3000;
     // A row that no changed row joins is decoded and dropped, however expensive the query's operators are
@@ -83,7 +85,7 @@ public final class CostModel
             case GROUP_AGGREGATE, GENERIC_AGGREGATE, WINDOW_FUNCTION -> 2 * Math.min(1, Math.max(changedShare, changesPerStoredRow(backlog)));
             default -> Math.min(1, changedShare);
         };
-        boolean onlySearches = update.recomputed() == Recomputed.NO_GROUPS && update.advice().isEmpty();
+        boolean onlySearches = update.recomputed() == Recomputed.NO_GROUPS || update.recomputed() == Recomputed.RARE_GROUPS;
         return new Work((long) (read + pruned), onlySearches ? (long) pruned : 0, (long) (PER_WRITTEN_ROW * backlog.state().rowCount() * writtenShare));
     }
 
@@ -92,15 +94,16 @@ public final class CostModel
         return backlog.changes().values().stream().mapToDouble(source -> source.change().rows()).sum() / Math.max(1, backlog.state().rowCount());
     }
 
-    /**
-     * The chance that some group has lost its least or greatest value.
-     */
-    private static double chanceOfLostExtreme(PinnedInputs inputs, Backlog.Rows backlog)
+    private static double removalsPerStoredRow(Backlog.Rows backlog)
     {
-        double removedShare = backlog.changes().entrySet().stream()
+        return backlog.changes().values().stream().mapToDouble(source -> source.change().removedRows()).sum() / Math.max(1, backlog.state().rowCount());
+    }
+
+    private static double removedShare(PinnedInputs inputs, Backlog.Rows backlog)
+    {
+        return backlog.changes().entrySet().stream()
                 .mapToDouble(source -> (double) source.getValue().change().removedRows() / Math.max(1, inputs.currentRows(source.getKey())))
                 .sum();
-        return Math.min(1, removedShare * backlog.state().rowCount());
     }
 
     /**
@@ -108,12 +111,11 @@ public final class CostModel
      */
     private static double recomputedShare(Maintenance.Update update, PinnedInputs inputs, Backlog.Rows backlog)
     {
-        if (update.advice().isPresent()) {
-            return 1;
-        }
         return switch (update.recomputed()) {
             case NO_GROUPS -> 0;
-            case GROUPS_WITH_LOST_EXTREMES -> SEARCH_SHARE * chanceOfLostExtreme(inputs, backlog);
+            case RARE_GROUPS -> SEARCH_SHARE * Math.min(1, Math.pow(removedShare(inputs, backlog), RARE_REMOVALS) * backlog.state().rowCount());
+            case GROUPS_WITH_LOST_EXTREMES -> SEARCH_SHARE * Math.min(1, removedShare(inputs, backlog) * backlog.state().rowCount());
+            case GROUPS_WITH_REMOVED_ROWS -> Math.min(1, SEARCH_SHARE + removalsPerStoredRow(backlog));
             case TOUCHED_GROUPS -> changesPerStoredRow(backlog);
         };
     }

@@ -8,6 +8,9 @@ import java.util.Optional;
 import java.util.function.Function;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
+import static io.trino.plugin.icebergmv.incremental.Recomputed.GROUPS_WITH_LOST_EXTREMES;
+import static io.trino.plugin.icebergmv.incremental.Recomputed.GROUPS_WITH_REMOVED_ROWS;
+import static io.trino.plugin.icebergmv.incremental.Recomputed.RARE_GROUPS;
 
 /**
  * One value of a group's stored state, such as a count or a sum. {@link MergeableAggregates} says which ones an aggregate function needs.
@@ -27,15 +30,19 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
         /**
          * Can be added to, but not subtracted from.
          */
-        static final Kind FLOAT_SUM = losable("FLOAT_SUM", MergeFormulas::floatSum);
+        static final Kind FLOAT_SUM = losable(
+                "FLOAT_SUM",
+                MergeFormulas::floatSum,
+                Loss.in(GROUPS_WITH_REMOVED_ROWS).advising(
+                        "A sum or average of floating-point numbers is recomputed for each group that loses a row. Cast the values to decimal to avoid that"));
         /**
          * A least or greatest value, which is lost when a row with that value goes.
          */
-        static final Kind EXTREME = losable("EXTREME", MergeFormulas::extreme);
+        static final Kind EXTREME = losable("EXTREME", MergeFormulas::extreme, Loss.in(GROUPS_WITH_LOST_EXTREMES));
         /**
          * A least or greatest value of the rows that the group has had since it was last computed.
          */
-        static final Kind BOUND = losable("BOUND", merge -> new Merged(MergeFormulas.bound(merge), FALSE));
+        static final Kind BOUND = losable("BOUND", merge -> new Merged(MergeFormulas.bound(merge), FALSE), Loss.in(RARE_GROUPS));
         /**
          * Cannot be merged into.
          */
@@ -43,13 +50,13 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
 
         private final String name;
         private final Function<AccumulatorMerge, Merged> formula;
-        private final boolean canBeLost;
+        private final Loss loss;
 
-        private Kind(String name, Function<AccumulatorMerge, Merged> formula, boolean canBeLost)
+        private Kind(String name, Function<AccumulatorMerge, Merged> formula, Loss loss)
         {
             this.name = name;
             this.formula = formula;
-            this.canBeLost = canBeLost;
+            this.loss = loss;
         }
 
         /**
@@ -57,15 +64,20 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
          */
         static Kind invertible(String name, Function<AccumulatorMerge, Scalar> formula)
         {
-            return new Kind(name, formula.andThen(value -> new Merged(value, FALSE)), false);
+            return new Kind(name, formula.andThen(value -> new Merged(value, FALSE)), Loss.NONE);
         }
 
         /**
          * A kind for which a removed row can make it necessary to recompute the group.
          */
-        static Kind losable(String name, Function<AccumulatorMerge, Merged> formula)
+        static Kind losable(String name, Function<AccumulatorMerge, Merged> formula, Loss loss)
         {
-            return new Kind(name, formula, true);
+            return new Kind(name, formula, loss);
+        }
+
+        Loss loss()
+        {
+            return loss;
         }
 
         /**
@@ -92,7 +104,15 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
 
     boolean canBeLost()
     {
-        return kind.canBeLost;
+        return !kind.loss().equals(Loss.NONE);
+    }
+
+    /**
+     * Whether the same rows give an identical value in any order.
+     */
+    boolean repeats()
+    {
+        return call.traits().ignoresOrder();
     }
 
     /**

@@ -16,6 +16,7 @@ import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 import io.trino.plugin.icebergmv.incremental.Recomputed;
 import io.trino.plugin.icebergmv.incremental.RowAction;
+import io.trino.plugin.icebergmv.incremental.StateDepth;
 import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.incremental.WriteColumns;
@@ -37,12 +38,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
@@ -68,8 +67,6 @@ import static java.util.Objects.requireNonNull;
 public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupColumns groups, boolean merges, Ungrouping.Effect ungrouping)
         implements Strategy
 {
-    private static final String FLOAT_ADVICE = "A sum or average of floating-point numbers is recomputed for each group that loses a row. " +
-            "Cast the values to decimal to avoid that";
     private static final Column EXISTS = new Column(BOOLEAN);
     private static final Column LOST = new Column(BOOLEAN);
 
@@ -95,7 +92,9 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     private static Optional<Strategy> of(Top top, Aggregate aggregate, Ungrouping.Effect ungrouping)
     {
         Stability input = Stability.of(aggregate.input());
-        Optional<GroupState> mergeable = input.rowsRepeat() && input.areExact(aggregate.scalars()) ? GroupState.mergeable(aggregate) : Optional.empty();
+        Optional<GroupState> mergeable = input.rowsRepeat() && input.areExact(aggregate.scalars())
+                ? GroupState.mergeable(aggregate, StateDepth.EXTENDED)
+                : Optional.empty();
         GroupState state = mergeable.orElseGet(() -> GroupState.opaque(aggregate));
         GroupColumns groups = new GroupColumns(aggregate, state, top);
         // State that cannot be merged into is worth storing only to rank the groups that did not change
@@ -202,12 +201,8 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         if (lost.equals(FALSE)) {
             return new NewGroups(pairs, wanted, Recomputed.NO_GROUPS, Optional.empty());
         }
-        Set<Accumulator.Kind> kinds = wanted.stream().map(Accumulator::kind).collect(toImmutableSet());
-        return new NewGroups(
-                withRecomputed(pairs, lostGroups(derivation, pairs), stored),
-                wanted,
-                kinds.contains(Accumulator.Kind.EXTREME) ? Recomputed.GROUPS_WITH_LOST_EXTREMES : Recomputed.NO_GROUPS,
-                Optional.of(FLOAT_ADVICE).filter(_ -> kinds.contains(Accumulator.Kind.FLOAT_SUM)));
+        Loss loss = Loss.of(wanted);
+        return new NewGroups(withRecomputed(pairs, lostGroups(derivation, pairs), stored), wanted, loss.recomputed(), loss.advice());
     }
 
     /**

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.incremental.StateDepth;
 import io.trino.plugin.icebergmv.incremental.state.Accumulator.Kind;
 import io.trino.spi.type.Type;
 
@@ -31,19 +32,23 @@ public final class GroupState
     private final Map<Call, Accumulator> accumulators = new LinkedHashMap<>();
     private final Map<Column, Scalar> results = new LinkedHashMap<>();
     private final List<KeySpread> spreads = new ArrayList<>();
+    private final StateDepth depth;
 
-    private GroupState() {}
+    private GroupState(StateDepth depth)
+    {
+        this.depth = depth;
+    }
 
     /**
      * State that a change can be merged into, if each function has some.
      */
-    public static Optional<GroupState> mergeable(Aggregate aggregate)
+    public static Optional<GroupState> mergeable(Aggregate aggregate, StateDepth depth)
     {
         // Nothing would tell whether the stored key is that of a removed row
         if (!aggregate.keys().stream().map(Column::type).allMatch(Equality::isMatchable)) {
             return Optional.empty();
         }
-        GroupState state = new GroupState();
+        GroupState state = new GroupState(depth);
         state.rows();
         for (Map.Entry<Column, Call> call : aggregate.calls().entrySet()) {
             Optional<Scalar> result = MergeableAggregates.decompose(state, call.getValue(), call.getKey().type());
@@ -71,9 +76,22 @@ public final class GroupState
      */
     static GroupState opaque(Aggregate aggregate)
     {
-        GroupState state = new GroupState();
+        GroupState state = new GroupState(StateDepth.BASIC);
         aggregate.calls().forEach((column, call) -> state.results.put(column, state.add(Kind.OPAQUE, call, column.type(), Optional.empty()).column()));
         return state;
+    }
+
+    /**
+     * Whether two evaluations over the same rows give identical results and state. Which of several equal keys a group gets is left aside.
+     */
+    public boolean repeats()
+    {
+        return accumulators.values().stream().allMatch(Accumulator::repeats);
+    }
+
+    boolean isExtended()
+    {
+        return depth == StateDepth.EXTENDED;
     }
 
     List<Accumulator> accumulators()

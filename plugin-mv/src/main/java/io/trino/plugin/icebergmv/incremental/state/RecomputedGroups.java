@@ -4,6 +4,7 @@ import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
+import io.trino.plugin.icebergmv.incremental.StateDepth;
 
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,7 @@ final class RecomputedGroups
     static Reason byCalls(Aggregate aggregate)
     {
         List<String> unmerged = aggregate.calls().entrySet().stream()
-                .filter(call -> GroupState.mergeable(new Aggregate(aggregate.input(), aggregate.keys(), Map.of(call.getKey(), call.getValue()))).isEmpty())
+                .filter(call -> GroupState.mergeable(new Aggregate(aggregate.input(), aggregate.keys(), Map.ofEntries(call)), StateDepth.EXTENDED).isEmpty())
                 .map(call -> call.getValue().function())
                 .distinct()
                 .toList();
