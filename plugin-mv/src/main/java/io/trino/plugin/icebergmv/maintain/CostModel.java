@@ -85,7 +85,7 @@ public final class CostModel
             case GROUP_AGGREGATE, GENERIC_AGGREGATE, WINDOW_FUNCTION -> 2 * Math.min(1, Math.max(changedShare, changesPerStoredRow(backlog)));
             default -> Math.min(1, changedShare);
         };
-        boolean onlySearches = update.recomputed() == Recomputed.NO_GROUPS || update.recomputed() == Recomputed.RARE_GROUPS;
+        boolean onlySearches = update.recomputed().compareTo(Recomputed.RARE_GROUPS) <= 0 && update.advice().isEmpty();
         return new Work((long) (read + pruned), onlySearches ? (long) pruned : 0, (long) (PER_WRITTEN_ROW * backlog.state().rowCount() * writtenShare));
     }
 
@@ -111,6 +111,9 @@ public final class CostModel
      */
     private static double recomputedShare(Maintenance.Update update, PinnedInputs inputs, Backlog.Rows backlog)
     {
+        if (update.advice().isPresent()) {
+            return 1;
+        }
         return switch (update.recomputed()) {
             case NO_GROUPS -> 0;
             case RARE_GROUPS -> SEARCH_SHARE * Math.min(1, Math.pow(removedShare(inputs, backlog), RARE_REMOVALS) * backlog.state().rowCount());
