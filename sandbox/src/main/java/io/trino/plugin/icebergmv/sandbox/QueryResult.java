@@ -12,8 +12,17 @@ import static java.util.Objects.requireNonNull;
 /**
  * @param columns empty for a statement that is no query
  * @param elapsed as the client saw it, up to the last row
+ * @param taskCpu as Trino counts it, without planning
  */
-public record QueryResult(String queryId, List<String> columns, List<List<@Nullable Object>> rows, OptionalLong updateCount, Duration elapsed, long rowsRead)
+public record QueryResult(
+        String queryId,
+        List<String> columns,
+        List<List<@Nullable Object>> rows,
+        OptionalLong updateCount,
+        Duration elapsed,
+        Duration taskCpu,
+        long rowsRead,
+        long bytesRead)
 {
     public String onlyValue()
     {

@@ -131,6 +131,14 @@ public final class SandboxServer
         }
     }
 
+    /**
+     * Of the whole process so far, which includes planning, compilation and garbage collection.
+     */
+    public Duration cpuTime()
+    {
+        return process.info().totalCpuDuration().orElse(Duration.ZERO);
+    }
+
     public Path warehouse()
     {
         return data.warehouse();

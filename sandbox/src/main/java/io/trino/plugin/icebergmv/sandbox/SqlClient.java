@@ -53,7 +53,8 @@ public final class SqlClient
 
             QueryStats stats = requireNonNull(progress.get(), "the driver reported no progress");
             OptionalLong updateCount = isQuery ? OptionalLong.empty() : OptionalLong.of(statement.getLargeUpdateCount());
-            return new QueryResult(stats.getQueryId(), columns, rows, updateCount, elapsed, stats.getProcessedRows());
+            Duration taskCpu = Duration.ofMillis(stats.getCpuTimeMillis());
+            return new QueryResult(stats.getQueryId(), columns, rows, updateCount, elapsed, taskCpu, stats.getProcessedRows(), stats.getPhysicalInputBytes());
         }
         catch (SQLException e) {
             throw failure(e);

@@ -28,7 +28,7 @@ final class AgingSuite
             for (View view : workload.views()) {
                 fresh.create(view);
                 fresh.refresh(view);
-                Fingerprint expected = Fingerprint.of(workload.sources().client(), view.queryOnTables());
+                Fingerprint expected = Fingerprint.ofDefinition(workload.sources().client(), view);
                 aged.check(view, expected);
                 fresh.check(view, expected);
                 columns.put(view, expected.columns().stream().map("checksum(\"%s\")"::formatted).collect(joining(", ")));

@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
@@ -57,6 +58,9 @@ public final class BenchmarkCommand
         if (hasTpchSuite() || !options.scenarios(Scale.TINY).isEmpty()) {
             runOnLocalFiles(data);
         }
+        if (options.loadOnly) {
+            return 0;
+        }
         if (options.hasAny(Suite.METADATA, Suite.S3)) {
             runOnAws(data.resolve("glue-" + options.viewCount));
         }
@@ -82,6 +86,10 @@ public final class BenchmarkCommand
         try (SandboxServer server = start(settings(options.port, directory, List.of(Overlays.embedded(build, directory))))) {
             Site site = Site.local(server);
             Contender.dropLeftovers(server);
+            if (options.loadOnly) {
+                options.scales.forEach(scale -> load(site, scale));
+                return;
+            }
             warmCompiler(site, workload -> {
                 if (hasTpchSuiteBesideRewrite() || !options.scenarios(Scale.TINY).isEmpty()) {
                     new RefreshSuites(options.policy, Report.SILENT).policy(workload, Change.A);
@@ -94,11 +102,33 @@ public final class BenchmarkCommand
                     runOnTpch(site, scale, refreshSuites);
                 }
                 for (Scenario scenario : options.scenarios(scale)) {
-                    try (Sources sources = new Sources(site, scenario.dataset(), report)) {
-                        refreshSuites.untuned(scenario.title(), new Workload(sources, scenario.views(), options.race()), scenario.change());
-                    }
+                    runScenario(site, scenario, refreshSuites);
                 }
             }
+        }
+    }
+
+    private void load(Site site, Scale scale)
+    {
+        if (hasTpchSuite()) {
+            new Sources(site, Dataset.tpch(scale), report).close();
+        }
+        options.scenarios(scale).forEach(scenario -> new Sources(site, scenario.dataset(), report).close());
+    }
+
+    private void runScenario(Site site, Scenario scenario, RefreshSuites refreshSuites)
+    {
+        try (Sources sources = new Sources(site, scenario.dataset(), report)) {
+            Workload workload = new Workload(sources, scenario.views(), options.race());
+            if (options.first) {
+                refreshSuites.first(scenario.title(), workload);
+                return;
+            }
+            Optional<Mutation> fixedChange = scenario.fixedChange().filter(_ -> changes().contains(Change.FIXED));
+            if (fixedChange.isEmpty() || changes().contains(Change.A)) {
+                refreshSuites.scenario(scenario, workload);
+            }
+            fixedChange.ifPresent(change -> refreshSuites.growth(scenario.title(), workload, change));
         }
     }
 
@@ -108,7 +138,7 @@ public final class BenchmarkCommand
             Workload workload = new Workload(sources, options.tpchViews(scale, Views.named(scale)), options.race());
             ifChosen(Suite.REFRESH, () -> changes().forEach(change -> refreshSuites.refresh(workload, change)));
             ifChosen(Suite.POLICY, () -> changes().forEach(change -> refreshSuites.policy(workload, change)));
-            ifChosen(Suite.FIRST, () -> refreshSuites.first(workload));
+            ifChosen(Suite.FIRST, () -> refreshSuites.first("TPC-H", workload));
             ifChosen(Suite.AGING, () -> AgingSuite.run(workload, options.refreshes, report));
             ifChosen(Suite.OVERHEAD, () -> OverheadSuites.fixedCost(workload, report));
             ifChosen(Suite.PLAIN, () -> OverheadSuites.plainQueries(workload, report));

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.sandbox.benchmark;
 import io.trino.plugin.icebergmv.sandbox.SandboxServer;
 import io.trino.plugin.icebergmv.sandbox.SqlClient;
 
+import java.time.Duration;
 import java.util.List;
 
 import static java.util.Locale.ENGLISH;
@@ -75,8 +76,9 @@ final class Contender
     {
         Measurement total = Measurement.NOTHING;
         for (View link : view.chain()) {
+            Duration cpuBefore = sources.site().server().cpuTime();
             MeteredQuery refresh = MeteredQuery.run(sources.site()::countSoFar, () -> client.run("REFRESH MATERIALIZED VIEW " + name(link)));
-            total = total.plus(refresh.measurement());
+            total = total.plus(refresh.measurement().withServerCpu(sources.site().server().cpuTime().minus(cpuBefore)));
             if (kind != Kind.STOCK) {
                 total = total.noting(List.of(client.technique(refresh.result(), kind.schema(), link.name())));
             }
@@ -86,17 +88,17 @@ final class Contender
 
     Fingerprint storedRows(View view)
     {
-        return Fingerprint.of(client, "SELECT * FROM " + name(view));
+        return Fingerprint.of(client, "SELECT * FROM " + name(view), view.tolerances());
     }
 
     void checkAgainstDefinition(View view)
     {
-        check(view, Fingerprint.of(sources.client(), view.queryOnTables()));
+        check(view, Fingerprint.ofDefinition(sources.client(), view));
     }
 
     void check(View view, Fingerprint expected)
     {
-        Fingerprint.checkEqual("view %s under %s".formatted(view.name(), kind), storedRows(view), expected);
+        storedRows(view).checkMatches("view %s under %s".formatted(view.name(), kind), expected);
     }
 
     String name(View view)

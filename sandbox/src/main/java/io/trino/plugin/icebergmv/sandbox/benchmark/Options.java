@@ -24,7 +24,7 @@ final class Options
 {
     enum Suite
     {
-        REFRESH, POLICY, FIRST, AGING, OVERHEAD, PLAIN, REWRITE, CHART, METADATA, TPCDS, HISTORY, COLUMNS, STRINGS, S3, CLUSTER, UNTUNED, ALL
+        REFRESH, POLICY, FIRST, AGING, OVERHEAD, PLAIN, REWRITE, CHART, METADATA, EVENTS, TPCDS, HISTORY, COLUMNS, STRINGS, S3, CLUSTER, UNTUNED, ALL
     }
 
     private static final Set<Suite> UNTUNED_SUITES = EnumSet.range(Suite.TPCDS, Suite.CLUSTER);
@@ -33,7 +33,7 @@ final class Options
             names = "--suite",
             split = ",",
             paramLabel = "NAME",
-            description = "refresh, policy, first, aging, overhead, plain, rewrite, chart, metadata; tpcds, history, columns, strings, " +
+            description = "refresh, policy, first, aging, overhead, plain, rewrite, chart, metadata, events; tpcds, history, columns, strings, " +
                     "s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
     private List<Suite> suites = List.of(Suite.REFRESH, Suite.REWRITE);
 
@@ -51,13 +51,19 @@ final class Options
             names = "--changes",
             split = ",",
             paramLabel = "NAME",
-            description = "a, b, c, d001, d1, d10, d50, e or fixed (default: a, and five sizes for the chart)")
+            description = "a, b, c, d001, d1, d10, d50, e or fixed (default: a, and five sizes for the chart). The events suite has a and fixed")
     List<Change> changes = List.of();
+
+    @Option(names = "--first", description = "Time the first refresh in events, tpcds, history, columns and strings, instead of one after a change")
+    boolean first;
+
+    @Option(names = "--load-only", description = "Load the local tables of the chosen suites and scales, and measure nothing")
+    boolean loadOnly;
 
     @Option(
             names = "--policy",
             paramLabel = "NAME",
-            description = "auto, incremental or full: our views' policy in the refresh, first and untuned suites (default: auto)")
+            description = "auto, incremental or full: our views' policy in the refresh, first, events and untuned suites (default: auto)")
     Kind policy = Kind.AUTO;
 
     @Option(names = "--rounds", paramLabel = "N", description = "Measured rounds (default: 3)")
@@ -150,10 +156,7 @@ final class Options
         return allScenarios(scale)
                 .filter(entry -> hasAny(entry.getKey()))
                 .map(Map.Entry::getValue)
-                .map(scenario -> {
-                    List<View> chosen = narrow(scenario.views(), view -> views.stream().anyMatch(view.name()::equalsIgnoreCase));
-                    return new Scenario(scenario.title(), scenario.dataset().namedBy(chosen), chosen, scenario.change());
-                })
+                .map(scenario -> scenario.withOnly(narrow(scenario.views(), view -> views.stream().anyMatch(view.name()::equalsIgnoreCase))))
                 .toList();
     }
 
@@ -168,6 +171,7 @@ final class Options
     private Stream<Map.Entry<Suite, Scenario>> allScenarios(Scale scale)
     {
         return Stream.of(
+                Map.entry(Suite.EVENTS, EventsScenario.at(scale)),
                 Map.entry(Suite.TPCDS, TpcdsScenario.at(scale)),
                 Map.entry(Suite.HISTORY, HistoryScenario.at(scale, files, snapshots)),
                 Map.entry(Suite.COLUMNS, ColumnsScenario.at(scale, columns)),

@@ -101,10 +101,7 @@ final class RefreshRace
             Fingerprint stock = contender(STOCK).storedRows(view);
             kinds.stream().filter(kind -> kind != STOCK).forEach(kind -> contender(kind).check(view, stock));
             if (workload.race().isLast(round) && workload.sources().isFirstCheckOf(view)) {
-                Fingerprint.checkEqual(
-                        "view %s under %s".formatted(view.name(), STOCK),
-                        stock,
-                        Fingerprint.of(workload.sources().client(), view.queryOnTables()));
+                stock.checkMatches("view %s under %s".formatted(view.name(), STOCK), Fingerprint.ofDefinition(workload.sources().client(), view));
             }
         }
     }

@@ -1,16 +1,19 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind;
 import io.trino.plugin.icebergmv.sandbox.benchmark.Race.Results;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.FULL;
@@ -28,7 +31,7 @@ final class RefreshSuites
 {
     private final Kind policy;
     private final Report report;
-    private final NavigableMap<Scale, Results<View, Kind>> fixedChangeByScale = new TreeMap<>();
+    private final Map<String, NavigableMap<Scale, Results<View, Kind>>> fixedChangeByDataset = new HashMap<>();
 
     RefreshSuites(Kind policy, Report report)
     {
@@ -41,25 +44,44 @@ final class RefreshSuites
         Results<View, Kind> results = RefreshRace.after(change, workload, List.of(STOCK, policy), report);
         Map<View, Double> speedups = printSpeedups(title("Refresh", workload, change), workload, results);
         if (change == Change.A) {
-            printMean(Maps.filterKeys(speedups, Views.NAMED::contains), "named", "20× at scale 10, and star 30×");
-            printMean(Maps.filterKeys(speedups, view -> !Views.NAMED.contains(view)), "TPC-H", "5× at scale 10");
+            printMean(Maps.filterKeys(speedups, Views.NAMED::contains), "named", "20× at scale 10, and star 100×");
+            Predicate<View> isChangedQuery = view -> !Views.NAMED.contains(view) && workload.sources().readsAny(view, change.tablesLosingRows());
+            printMean(Maps.filterKeys(speedups, isChangedQuery::test), "changed TPC-H", "10× at scale 10, and none under 3×");
         }
         if (change == Change.FIXED) {
-            fixedChangeByScale.put(workload.sources().scale(), results);
-            printGrowth(workload);
+            printGrowth(workload, results);
         }
     }
 
-    void first(Workload workload)
+    void first(String name, Workload workload)
     {
-        printSlowest(
-                printSpeedups("First refresh, scale " + workload.sources().scale(), workload, RefreshRace.first(workload, List.of(STOCK, policy), report)));
+        String title = "First refresh of %s, scale %s".formatted(name, workload.sources().scale());
+        Map<View, Double> speedups = printSpeedups(title, workload, RefreshRace.first(workload, List.of(STOCK, policy), report));
+        printSlowest(speedups, "at most 1.15×, or 1.5× with a further store");
     }
 
-    void untuned(String name, Workload workload, Mutation change)
+    void scenario(Scenario scenario, Workload workload)
     {
-        String title = "%s, scale %s: %s".formatted(name, workload.sources().scale(), change.description());
-        printSlowest(printSpeedups(title, workload, RefreshRace.after(change, workload, List.of(STOCK, policy), report)));
+        Map<View, Double> speedups = untuned(scenario.title(), workload, scenario.change());
+        scenario.target().ifPresent(target -> printMean(speedups, scenario.title(), target));
+    }
+
+    /**
+     * @param change of the same size at every scale
+     */
+    void growth(String name, Workload workload, Mutation change)
+    {
+        Results<View, Kind> results = RefreshRace.after(change, workload, List.of(STOCK, policy), report);
+        printSpeedups(title(name, workload, change.description()), workload, results);
+        printGrowth(workload, results);
+    }
+
+    Map<View, Double> untuned(String name, Workload workload, Mutation change)
+    {
+        Results<View, Kind> results = RefreshRace.after(change, workload, List.of(STOCK, policy), report);
+        Map<View, Double> speedups = printSpeedups(title(name, workload, change.description()), workload, results);
+        printSlowest(speedups, "at most 1.15×");
+        return speedups;
     }
 
     void policy(Workload workload, Change change)
@@ -95,7 +117,18 @@ final class RefreshSuites
 
     private Map<View, Double> printSpeedups(String title, Workload workload, Results<View, Kind> results)
     {
-        List<String> header = new ArrayList<>(List.of("View", "Stock", "iceberg_mv", "Speed-up", "Rows read, stock", "Rows read, iceberg_mv", "Technique"));
+        List<String> header = new ArrayList<>(List.of(
+                "View",
+                "Stock",
+                "iceberg_mv",
+                "Speed-up",
+                "Task / server CPU s, stock",
+                "Task / server CPU s, iceberg_mv",
+                "MB read, stock",
+                "MB read, iceberg_mv",
+                "Rows read, stock",
+                "Rows read, iceberg_mv",
+                "Technique"));
         workload.sources().site().meter().ifPresent(meter -> header.addAll(List.of(meter.unit() + ", stock", meter.unit() + ", iceberg_mv")));
         Map<View, Double> speedups = new LinkedHashMap<>();
         List<List<String>> rows = new ArrayList<>();
@@ -109,6 +142,10 @@ final class RefreshSuites
                     stock.time(),
                     ours.time(),
                     ratio(speedup),
+                    stock.cpu(),
+                    ours.cpu(),
+                    stock.megabytes(),
+                    ours.megabytes(),
                     stock.rows(),
                     ours.rows(),
                     ours.describeNotes(),
@@ -120,9 +157,9 @@ final class RefreshSuites
         return speedups;
     }
 
-    private void printSlowest(Map<View, Double> speedups)
+    private void printSlowest(Map<View, Double> speedups, String target)
     {
-        report.figure("Slowest against stock", ratio(1 / Collections.min(speedups.values())), "at most 1.15×");
+        report.figure("Slowest against stock", ratio(1 / Collections.min(speedups.values())), target);
     }
 
     private void printMean(Map<View, Double> speedups, String family, String target)
@@ -132,17 +169,24 @@ final class RefreshSuites
         }
     }
 
-    private void printGrowth(Workload workload)
+    private void printGrowth(Workload workload, Results<View, Kind> results)
     {
+        NavigableMap<Scale, Results<View, Kind>> fixedChangeByScale = fixedChangeByDataset.computeIfAbsent(workload.sources().dataset().name(), _ -> new TreeMap<>());
+        fixedChangeByScale.put(workload.sources().scale(), results);
         Map.Entry<Scale, Results<View, Kind>> smallest = fixedChangeByScale.firstEntry();
         Map.Entry<Scale, Results<View, Kind>> largest = fixedChangeByScale.lastEntry();
         if (fixedChangeByScale.size() == 1) {
             return;
         }
-        workload.views().stream().filter(Views.named(largest.getKey())::contains).forEach(view -> report.figure(
+        Sets.intersection(smallest.getValue().medians().rowKeySet(), largest.getValue().medians().rowKeySet()).forEach(view -> report.figure(
                 "Time of %s at scale %s against scale %s".formatted(view.name(), largest.getKey(), smallest.getKey()),
                 ratio(largest.getValue().of(view, policy).timesSlowerThan(smallest.getValue().of(view, policy))),
-                "at most 2× from scale 1 to 10, for rollup and star"));
+                "at most 2× from scale 1 to 10"));
+    }
+
+    private static String title(String name, Workload workload, String change)
+    {
+        return "%s, scale %s: %s".formatted(name, workload.sources().scale(), change);
     }
 
     private static String title(String suite, Workload workload, Change change)

@@ -6,10 +6,11 @@ import io.trino.plugin.icebergmv.sandbox.benchmark.Turnover.Facts;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Ten views with the shapes of TPC-DS queries, on the columns of TPC-DS that they need.
+ * Fifteen views with the shapes of TPC-DS queries, on the columns of TPC-DS that they need.
  */
 final class TpcdsScenario
 {
@@ -109,7 +110,56 @@ final class TpcdsScenario
                     FROM (SELECT DISTINCT ss_customer_sk, ss_item_sk FROM store_sales JOIN date_dim ON ss_sold_date_sk = d_date_sk WHERE d_year = 1998)
                     FULL JOIN (SELECT DISTINCT cs_bill_customer_sk, cs_item_sk
                         FROM catalog_sales JOIN date_dim ON cs_sold_date_sk = d_date_sk WHERE d_year = 1998)
-                    ON ss_customer_sk = cs_bill_customer_sk AND ss_item_sk = cs_item_sk"""));
+                    ON ss_customer_sk = cs_bill_customer_sk AND ss_item_sk = cs_item_sk"""),
+            new View(
+                    "top_items",
+                    """
+                    SELECT i_item_id, sum(sales) AS sales FROM (
+                        SELECT i_item_id, sum(ss_ext_sales_price) AS sales FROM %s WHERE d_year <= 2000 GROUP BY 1
+                        UNION ALL
+                        SELECT i_item_id, sum(cs_ext_sales_price)
+                        FROM catalog_sales JOIN date_dim ON cs_sold_date_sk = d_date_sk JOIN item ON cs_item_sk = i_item_sk WHERE d_year <= 2000 GROUP BY 1
+                        UNION ALL
+                        SELECT i_item_id, sum(ws_ext_sales_price)
+                        FROM web_sales JOIN date_dim ON ws_sold_date_sk = d_date_sk JOIN item ON ws_item_sk = i_item_sk WHERE d_year <= 2000 GROUP BY 1)
+                    GROUP BY i_item_id ORDER BY sales DESC, i_item_id LIMIT 100""".formatted(SALES)),
+            new View(
+                    "top_customers",
+                    """
+                    SELECT c_customer_id, ca_state, spent, profit
+                    FROM (SELECT ss_customer_sk, sum(ss_ext_sales_price) AS spent, sum(ss_net_profit) AS profit FROM store_sales GROUP BY ss_customer_sk)
+                    JOIN customer ON ss_customer_sk = c_customer_sk JOIN customer_address ON c_current_addr_sk = ca_address_sk
+                    ORDER BY spent DESC, c_customer_id LIMIT 100"""),
+            new View(
+                    "growing_customers",
+                    """
+                    WITH yearly AS (
+                        SELECT ss_customer_sk AS customer_sk, d_year, sum(ss_ext_sales_price) AS spent
+                        FROM store_sales JOIN date_dim ON ss_sold_date_sk = d_date_sk GROUP BY 1, 2)
+                    SELECT c_customer_id, earlier.spent AS earlier, later.spent AS later
+                    FROM yearly earlier JOIN yearly later ON earlier.customer_sk = later.customer_sk JOIN customer ON later.customer_sk = c_customer_sk
+                    WHERE earlier.d_year = 2000 AND later.d_year = 2001 AND later.spent > earlier.spent
+                    ORDER BY later.spent - earlier.spent DESC, c_customer_id LIMIT 100"""),
+            new View(
+                    "return_ratios",
+                    """
+                    SELECT i_item_sk, i_brand, sold, returned
+                    FROM (SELECT ss_item_sk, sum(ss_quantity) AS sold FROM store_sales GROUP BY ss_item_sk)
+                    JOIN (SELECT sr_item_sk, sum(sr_return_quantity) AS returned FROM store_returns GROUP BY sr_item_sk) ON ss_item_sk = sr_item_sk
+                    JOIN item ON ss_item_sk = i_item_sk
+                    ORDER BY 10000 * returned / sold DESC, i_item_sk LIMIT 100"""),
+            new View(
+                    "channel_report",
+                    """
+                    SELECT channel, i_category, grouping(channel, i_category) AS depth, sum(sales) AS sales, sum(lines) AS lines FROM (
+                        SELECT 'store' AS channel, i_category, sum(ss_ext_sales_price) AS sales, count(*) AS lines FROM %s WHERE d_moy >= 7 GROUP BY 2
+                        UNION ALL
+                        SELECT 'catalog', i_category, sum(cs_ext_sales_price), count(*)
+                        FROM catalog_sales JOIN date_dim ON cs_sold_date_sk = d_date_sk JOIN item ON cs_item_sk = i_item_sk WHERE d_moy >= 7 GROUP BY 2
+                        UNION ALL
+                        SELECT 'web', i_category, sum(ws_ext_sales_price), count(*)
+                        FROM web_sales JOIN date_dim ON ws_sold_date_sk = d_date_sk JOIN item ON ws_item_sk = i_item_sk WHERE d_moy >= 7 GROUP BY 2)
+                    GROUP BY ROLLUP (channel, i_category) ORDER BY channel, i_category, depth LIMIT 25""".formatted(SALES)));
 
     private TpcdsScenario() {}
 
@@ -122,7 +172,9 @@ final class TpcdsScenario
                 "TPC-DS",
                 new Dataset("tpcds", scale, Stream.concat(facts, dimensions).toList()),
                 VIEWS,
-                new Turnover(List.of(List.of(STORE_SALES, STORE_RETURNS), List.of(CATALOG_SALES), List.of(WEB_SALES))));
+                new Turnover(List.of(List.of(STORE_SALES, STORE_RETURNS), List.of(CATALOG_SALES), List.of(WEB_SALES))),
+                Optional.empty(),
+                Optional.of("10× at scale 10"));
     }
 
     private static Table load(Scale scale, String table, String columns)
