@@ -24,6 +24,7 @@ import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.EngineLoader;
 import io.trino.plugin.icebergmv.trino.FunctionsConfig;
+import io.trino.plugin.icebergmv.trino.Phases;
 import io.trino.spi.connector.ConnectorContext;
 import io.trino.spi.function.FunctionBundleFactory;
 
@@ -56,6 +57,7 @@ public final class IcebergMvModule
         binder.bind(Compatibility.class).toInstance(compatibility);
         binder.bind(Engine.class).toInstance(compatibility.isCompatible() ? EngineLoader.load(context, functions) : compatibility.refusingEngine());
 
+        binder.bind(Phases.class).in(SINGLETON);
         install(new ViewCatalogModule(icebergConfig.getCatalogType()));
         install(new SecurityModule());
         install(new MaintainModule());

@@ -34,6 +34,7 @@ import static io.trino.plugin.icebergmv.common.reason.ReasonCode.SOURCE_VIEW_CHA
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STATE_MISSING;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STORED_ROWS_DAMAGED;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.VIEW_CHANGED_OUTSIDE;
+import static io.trino.plugin.icebergmv.trino.Phases.Phase.BACKLOG;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 import static java.util.function.Function.identity;
@@ -58,6 +59,11 @@ public sealed interface Backlog
     record SourceChange(Baseline previous, TableChange change) {}
 
     static Backlog of(InspectedView inspected)
+    {
+        return inspected.trace(BACKLOG, () -> compare(inspected));
+    }
+
+    private static Backlog compare(InspectedView inspected)
     {
         MaterializedView view = inspected.view();
         InspectedQuery query = inspected.query();

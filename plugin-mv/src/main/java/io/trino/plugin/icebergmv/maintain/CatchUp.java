@@ -28,6 +28,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_CATCH_UP;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
+import static io.trino.plugin.icebergmv.trino.Phases.Phase.PRINT;
 
 /**
  * Combines a stale view's stored rows with the change since, for a query.
@@ -83,7 +84,8 @@ public final class CatchUp
             program = CarriedRows.add(program, update.technique(), increment.inputs().rowsOf(List.of(increment.rows())));
         }
         StoredQuery own = view.definition().query();
-        String sql = visibleRows(program, view.definition(), columns);
+        Program complete = program;
+        String sql = inspected.trace(PRINT, () -> visibleRows(complete, view.definition(), columns));
         return Optional.of(new CurrentRows(
                 new StoredQuery(sql, Optional.of(catalog.name()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()),
                 PER_CATCH_UP + increment.work().read() + increment.rows().rowCount(),

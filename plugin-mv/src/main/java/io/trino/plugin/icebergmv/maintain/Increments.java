@@ -20,6 +20,7 @@ import java.util.stream.IntStream;
 
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.COLUMNS_DIFFER;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.STATE_MISSING;
+import static io.trino.plugin.icebergmv.trino.Phases.Phase.DERIVE;
 import static java.util.stream.Collectors.toCollection;
 
 /**
@@ -40,6 +41,11 @@ public final class Increments
     }
 
     public Outcome<Increment> of(InspectedView inspected, Backlog.Rows backlog, Purpose purpose)
+    {
+        return inspected.trace(DERIVE, () -> derive(inspected, backlog, purpose));
+    }
+
+    private Outcome<Increment> derive(InspectedView inspected, Backlog.Rows backlog, Purpose purpose)
     {
         InspectedQuery query = inspected.query();
         if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules))) {

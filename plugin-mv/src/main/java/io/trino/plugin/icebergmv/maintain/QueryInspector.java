@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
 import io.trino.plugin.icebergmv.trino.Engine;
+import io.trino.plugin.icebergmv.trino.Phases;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.SourceState;
@@ -26,6 +27,8 @@ import java.util.Map.Entry;
 import java.util.Optional;
 import java.util.Set;
 
+import static io.trino.plugin.icebergmv.trino.Phases.Phase.INSPECT;
+
 /**
  * Has Trino analyze a query as its owner, and finds the state of each source.
  */
@@ -34,20 +37,22 @@ public final class QueryInspector
     private final Engine engine;
     private final CatalogAliases aliases;
     private final TypeManager typeManager;
+    private final Phases phases;
 
     @Inject
-    public QueryInspector(Engine engine, CatalogAliases aliases, TypeManager typeManager)
+    public QueryInspector(Engine engine, CatalogAliases aliases, TypeManager typeManager, Phases phases)
     {
         this.engine = engine;
         this.aliases = aliases;
         this.typeManager = typeManager;
+        this.phases = phases;
     }
 
     public InspectedView inspect(ConnectorSession session, ViewCatalog catalog, MaterializedView view)
     {
         ViewDefinition definition = view.definition();
-        InspectedQuery query = inspect(session, catalog, definition.query(), aliases.forView(view));
-        return new InspectedView(session, catalog, view, query, definition.columnTypes(typeManager));
+        InspectedQuery query = phases.trace(INSPECT, view.name(), () -> inspect(session, catalog, definition.query(), aliases.forView(view)));
+        return new InspectedView(session, catalog, view, query, definition.columnTypes(typeManager), phases);
     }
 
     public InspectedQuery inspect(ConnectorSession session, ViewCatalog catalog, StoredQuery query)

@@ -46,7 +46,10 @@ final class RefreshHistoryTable
                 interval("elapsed_time", row -> row.refresh().elapsed()),
                 interval("estimated_full_time", row -> row.refresh().estimates().full().map(estimate -> Duration.ofMillis(estimate.millis()))),
                 interval("estimated_incremental_time", row -> row.refresh().estimates().incremental().map(estimate -> Duration.ofMillis(estimate.millis()))),
-                new Column<>("violations", "map(varchar, bigint)", row -> row.counted().map(RefreshRecord.Result::violations))));
+                new Column<>("violations", "map(varchar, bigint)", row -> row.counted().map(RefreshRecord.Result::violations)),
+                interval("cpu_time", row -> row.refresh().result().cost().cpuTime()),
+                number("rows_read", row -> row.read().map(RefreshRecord.Cost::rowsRead)),
+                number("bytes_read", row -> row.read().map(RefreshRecord.Cost::bytesRead))));
         this.engine = engine;
         this.log = log;
         this.pending = pending;
@@ -68,11 +71,16 @@ final class RefreshHistoryTable
         running.forEach(line -> lines.putIfAbsent(line.queryId(), line));
 
         boolean mayCount = report.mayCountView();
+        boolean mayCountSources = mayCount && report.mayCountSources();
         ErrorVisibility errors = new ErrorVisibility(report, engine);
         return lines.values().stream()
-                .map(refresh -> new Row(refresh, Optional.of(refresh.result()).filter(_ -> mayCount), errors.reason(refresh)))
+                .map(refresh -> new Row(
+                        refresh,
+                        Optional.of(refresh.result()).filter(_ -> mayCount),
+                        Optional.of(refresh.result().cost()).filter(_ -> mayCountSources),
+                        errors.reason(refresh)))
                 .collect(toImmutableList());
     }
 
-    record Row(RefreshRecord refresh, Optional<RefreshRecord.Result> counted, Optional<String> reason) {}
+    record Row(RefreshRecord refresh, Optional<RefreshRecord.Result> counted, Optional<RefreshRecord.Cost> read, Optional<String> reason) {}
 }

@@ -31,4 +31,17 @@ record Report(ConnectorSession session, ViewSurvey survey, ViewEntry entry)
     {
         return mayCount(survey.catalog().qualified(entry.name()));
     }
+
+    /**
+     * The owner may, since Trino shows what a query has read to its user.
+     */
+    boolean mayCountSources()
+    {
+        if (view().filter(view -> view.isOwnedBy(session)).isPresent()) {
+            return true;
+        }
+        return view().flatMap(MaterializedView::state)
+                .filter(state -> state.sources().stream().allMatch(source -> mayCount(source.qualifiedName())))
+                .isPresent();
+    }
 }

@@ -80,6 +80,11 @@ public interface Engine
     Optional<TrinoException> failure(ConnectorSession session);
 
     /**
+     * What a query that is committing has cost until now. Empty if one of its tasks is slow to report.
+     */
+    Optional<QueryCost> costBeforeCommit(ConnectorSession session);
+
+    /**
      * The handle that any catalog gives for a table. No right is checked.
      */
     Optional<ConnectorTableHandle> tableHandle(ConnectorSession session, CatalogSchemaTableName table);

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.trino.QueryCost;
 
 import java.time.Duration;
 import java.util.Map;
@@ -52,7 +53,10 @@ public record RefreshRecord(
             @JsonProperty("end-ms") OptionalLong endMillis,
             @JsonProperty("rows-inserted") OptionalLong rowsInserted,
             @JsonProperty("rows-deleted") OptionalLong rowsDeleted,
-            @JsonProperty("violations") Map<String, Long> violations)
+            @JsonProperty("violations") Map<String, Long> violations,
+            @JsonProperty("cpu-ms") OptionalLong cpuMillis,
+            @JsonProperty("rows-read") OptionalLong rowsRead,
+            @JsonProperty("bytes-read") OptionalLong bytesRead)
     {
         return new RefreshRecord(
                 new Start(queryId, user, trigger, startMillis),
@@ -61,7 +65,7 @@ public record RefreshRecord(
                 reasonCode,
                 reason,
                 new Estimates(fullEstimate, incrementalEstimate),
-                new Result(endMillis, rowsInserted, rowsDeleted, violations));
+                new Result(endMillis, rowsInserted, rowsDeleted, violations, new Cost(cpuMillis, rowsRead, bytesRead)));
     }
 
     public static RefreshRecord running(String queryId, String user, Trigger trigger, long startMillis)
@@ -99,15 +103,20 @@ public record RefreshRecord(
         return new RefreshRecord(start, state, full, Optional.of(cause.code().name()), Optional.of(cause.message()), newEstimates, result);
     }
 
-    public RefreshRecord succeeded(long inserted, long deleted, Map<String, Long> violations)
+    public RefreshRecord succeeded(long inserted, long deleted, Map<String, Long> violations, Optional<QueryCost> cost)
     {
-        Result counted = new Result(OptionalLong.of(System.currentTimeMillis()), OptionalLong.of(inserted), OptionalLong.of(deleted), violations);
+        Result counted = new Result(
+                OptionalLong.of(System.currentTimeMillis()),
+                OptionalLong.of(inserted),
+                OptionalLong.of(deleted),
+                violations,
+                cost.map(Cost::of).orElse(Cost.UNKNOWN));
         return new RefreshRecord(start, State.SUCCEEDED, technique, reasonCode, reason, estimates, counted);
     }
 
     public RefreshRecord failed(String code, String message, Map<String, Long> violations)
     {
-        Result uncounted = new Result(OptionalLong.of(System.currentTimeMillis()), OptionalLong.empty(), OptionalLong.empty(), violations);
+        Result uncounted = new Result(OptionalLong.of(System.currentTimeMillis()), OptionalLong.empty(), OptionalLong.empty(), violations, Cost.UNKNOWN);
         return new RefreshRecord(start, State.FAILED, technique, Optional.of(code), Optional.of(message), estimates, uncounted);
     }
 
@@ -157,13 +166,32 @@ public record RefreshRecord(
             @JsonProperty("end-ms") OptionalLong endMillis,
             @JsonProperty("rows-inserted") OptionalLong rowsInserted,
             @JsonProperty("rows-deleted") OptionalLong rowsDeleted,
-            @JsonProperty("violations") Map<String, Long> violations)
+            @JsonProperty("violations") Map<String, Long> violations,
+            @JsonUnwrapped Cost cost)
     {
-        static final Result NONE = new Result(OptionalLong.empty(), OptionalLong.empty(), OptionalLong.empty(), Map.of());
+        static final Result NONE = new Result(OptionalLong.empty(), OptionalLong.empty(), OptionalLong.empty(), Map.of(), Cost.UNKNOWN);
 
         public Result
         {
             violations = ImmutableMap.copyOf(requireNonNullElse(violations, Map.of()));
+        }
+    }
+
+    public record Cost(
+            @JsonProperty("cpu-ms") OptionalLong cpuMillis,
+            @JsonProperty("rows-read") OptionalLong rowsRead,
+            @JsonProperty("bytes-read") OptionalLong bytesRead)
+    {
+        public static final Cost UNKNOWN = new Cost(OptionalLong.empty(), OptionalLong.empty(), OptionalLong.empty());
+
+        static Cost of(QueryCost cost)
+        {
+            return new Cost(OptionalLong.of(cost.cpuMillis()), OptionalLong.of(cost.rowsRead()), OptionalLong.of(cost.bytesRead()));
+        }
+
+        public Optional<Duration> cpuTime()
+        {
+            return cpuMillis.stream().mapToObj(Duration::ofMillis).findFirst();
         }
     }
 

@@ -5,11 +5,14 @@ import com.google.common.collect.ImmutableSortedMultiset;
 import com.google.common.collect.Multiset;
 import io.opentelemetry.sdk.trace.data.SpanData;
 import io.trino.Session;
+import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
+import io.trino.spi.QueryId;
 import io.trino.testing.AbstractTestQueryFramework;
 import io.trino.testing.MaterializedResult;
 import io.trino.testing.MaterializedRow;
 import io.trino.testing.QueryRunner;
+import io.trino.tracing.TrinoAttributes;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -95,6 +98,34 @@ final class TestBesideStockConnector
         }
         softly.assertAll();
         assertThat(observed).contains("GetTable", "UpdateTable", "InputFile.newInput", "OutputFile.create");
+    }
+
+    @Test
+    void testPhasesAreInTheTraceOfTheirQuery()
+    {
+        Lake lake = new Lake(getQueryRunner());
+        lake.run(
+                "CREATE TABLE numbers AS SELECT x * 1000 + y AS number FROM UNNEST(sequence(1, 1000)) a(x), UNNEST(sequence(1, 1000)) b(y)",
+                "CREATE MATERIALIZED VIEW total GRACE PERIOD INTERVAL '0' SECOND AS SELECT sum(number) AS total FROM numbers",
+                "REFRESH MATERIALIZED VIEW total",
+                "INSERT INTO numbers VALUES 1");
+        lake.set("refresh_policy", "INCREMENTAL");
+
+        assertThat(phases(lake, "TABLE total")).containsExactly("mv.inspect", "mv.backlog", "mv.derive", "mv.print");
+        assertThat(phases(lake, "REFRESH MATERIALIZED VIEW total"))
+                .containsExactly("mv.inspect", "mv.backlog", "mv.derive", "mv.print", "mv.stage", "mv.commit", "mv.upkeep");
+        assertThat(phases(lake, "TABLE total")).isEmpty();
+    }
+
+    private List<String> phases(Lake lake, String statement)
+    {
+        QueryId queryId = getQueryRunner().executeWithPlan(lake.session(), statement).queryId();
+        String traceId = getQueryRunner().getCoordinator().getQueryManager().getQuerySession(queryId).getQuerySpan().getSpanContext().getTraceId();
+        return getQueryRunner().getSpans().stream()
+                .filter(span -> span.getName().startsWith("mv.") && span.getTraceId().equals(traceId))
+                .filter(span -> "total".equals(span.getAttributes().get(TrinoAttributes.TABLE)))
+                .map(SpanData::getName)
+                .toList();
     }
 
     @Test

@@ -58,6 +58,6 @@ final class TestCostModel
                 Optional.empty(),
                 Optional.empty(),
                 new RefreshRecord.Estimates(Optional.of(new Estimate(FULL.total(), 0)), Optional.of(new Estimate(MOSTLY_SEARCHING.total(), 0))),
-                new RefreshRecord.Result(OptionalLong.of(millis), OptionalLong.empty(), OptionalLong.empty(), Map.of()));
+                new RefreshRecord.Result(OptionalLong.of(millis), OptionalLong.empty(), OptionalLong.empty(), Map.of(), RefreshRecord.Cost.UNKNOWN));
     }
 }

@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -83,7 +84,7 @@ final class TestMonitoring
     void testHistoryKeepsTheLastSuccessThroughManyFailures()
     {
         Function<String, RefreshRecord> started = queryId -> RefreshRecord.running(queryId, "owner", RefreshRecord.Trigger.SCHEDULE, 0);
-        RefreshHistory history = new RefreshHistory(StoredFormat.VERSION, List.of(started.apply("success").succeeded(0, 0, Map.of())));
+        RefreshHistory history = new RefreshHistory(StoredFormat.VERSION, List.of(started.apply("success").succeeded(0, 0, Map.of(), Optional.empty())));
         for (int index = 0; index < 2 * RefreshHistory.MAX_SIZE; index++) {
             history = history.with(started.apply("failure" + index).failed("CODE", "message", Map.of()));
         }

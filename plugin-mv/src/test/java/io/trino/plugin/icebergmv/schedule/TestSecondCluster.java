@@ -7,6 +7,9 @@ import io.airlift.security.pem.PemWriter;
 import io.jsonwebtoken.JwtBuilder;
 import io.jsonwebtoken.Jwts;
 import io.jsonwebtoken.security.Keys;
+import io.trino.execution.QueryInfo;
+import io.trino.execution.QueryManager;
+import io.trino.execution.QueryStats;
 import io.trino.execution.SqlTaskManager;
 import io.trino.execution.TaskId;
 import io.trino.execution.TaskInfo;
@@ -21,7 +24,9 @@ import io.trino.plugin.icebergmv.testing.aws.GlueError;
 import io.trino.plugin.icebergmv.testing.aws.GlueFault;
 import io.trino.plugin.icebergmv.testing.aws.GlueQueryRunners;
 import io.trino.plugin.icebergmv.testing.aws.Injection;
+import io.trino.server.BasicQueryInfo;
 import io.trino.server.security.PasswordAuthenticatorManager;
+import io.trino.spi.QueryId;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.security.AccessDeniedException;
 import io.trino.spi.security.BasicPrincipal;
@@ -61,6 +66,7 @@ import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
 import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
 import static io.trino.testing.assertions.Assert.assertEventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -70,6 +76,7 @@ final class TestSecondCluster
 {
     private static final String PASSWORD = "pass word;=&";
     private static final byte[] TOKEN_KEY = "a key of thirty-two bytes or more".getBytes(UTF_8);
+    private static final String REFRESH = "REFRESH MATERIALIZED VIEW totals";
     private static final String HISTORY = "FROM system.mv_refresh_history WHERE schema_name = '${schema}'";
 
     @TempDir
@@ -152,6 +159,55 @@ final class TestSecondCluster
         for (Lake lake : List.of(first, second)) {
             lake.assertRows("SELECT user, trigger, technique " + HISTORY, "admin, MANUAL, FULL_RECOMPUTE", "admin, SCHEDULE, GROUP_AGGREGATE");
         }
+    }
+
+    @Test
+    void testCostsAreTrinosOwn()
+    {
+        restartCatalog(secured(Map.of("mv.client.user", "service", "mv.client.password", PASSWORD, "mv.scheduler.enabled", "false")));
+        first.run("CREATE MATERIALIZED VIEW totals WITH (refresh_policy = 'INCREMENTAL') AS TABLE sales");
+        second.run(REFRESH);
+        assertCostOfLastRefresh("MANUAL", 2);
+        second.run(REFRESH);
+        assertCostOfLastRefresh("MANUAL", 0);
+
+        first.run("INSERT INTO sales VALUES ('a', 3)");
+        second.as("colleague").run(REFRESH);
+        assertCostOfLastRefresh("MANUAL", 1);
+
+        first.run("INSERT INTO sales VALUES ('a', 4), ('b', 5), ('c', 6)");
+        second.setSystemProperty("retry_policy", "TASK");
+        second.run(REFRESH);
+        assertCostOfLastRefresh("MANUAL", 3);
+
+        first.run("INSERT INTO sales VALUES ('a', 7), ('b', 8)", "ALTER MATERIALIZED VIEW totals SET PROPERTIES target_lag = '1s'");
+        restartCatalog(secured(Map.of("mv.client.user", "service", "mv.client.password", PASSWORD)));
+        assertEventually(() -> assertThat(first.freshness("totals")).isEqualTo("FRESH"));
+        assertCostOfLastRefresh("SCHEDULE", 2);
+
+        first.as("reader").assertRows("SELECT count(rows_read), count(bytes_read) " + HISTORY, "5, 5");
+        first.as("sees_one_shop").assertRows("SELECT count(rows_read), count(bytes_read), count(cpu_time) " + HISTORY, "0, 0, 5");
+    }
+
+    private void assertCostOfLastRefresh(String trigger, long rowsRead)
+    {
+        QueryManager queries = cluster.getCoordinator().getQueryManager();
+        QueryId owners = queries.getQueries().stream()
+                .filter(query -> query.getQuery().startsWith("REFRESH") && query.getSession().getUser().equals("admin"))
+                .map(BasicQueryInfo::getQueryId)
+                .max(comparing(QueryId::toString))
+                .orElseThrow();
+        assertEventually(() -> assertThat(queries.getFullQueryInfo(owners).isFinalQueryInfo()).isTrue());
+        QueryInfo info = queries.getFullQueryInfo(owners);
+        QueryStats stats = info.getQueryStats();
+        long commitMillis = info.getStages().orElseThrow().getOutputStage().stageStats().getTotalCpuTime().toMillis();
+
+        List<Object> line = first.query("SELECT trigger, rows_read, bytes_read, to_milliseconds(cpu_time) %s ORDER BY end_time DESC".formatted(HISTORY))
+                .getMaterializedRows().getFirst().getFields();
+        assertThat(stats.getPhysicalInputPositions()).isEqualTo(rowsRead);
+        assertThat(line).startsWith(trigger, rowsRead, stats.getPhysicalInputDataSize().toBytes());
+        long cpuMillis = stats.getTotalCpuTime().toMillis();
+        assertThat((long) line.getLast()).isBetween(cpuMillis - commitMillis - 1, cpuMillis);
     }
 
     @Test

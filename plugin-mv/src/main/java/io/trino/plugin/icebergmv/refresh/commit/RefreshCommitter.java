@@ -10,6 +10,9 @@ import io.trino.plugin.icebergmv.catalog.ViewCommitter;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
+import io.trino.plugin.icebergmv.trino.Engine;
+import io.trino.plugin.icebergmv.trino.Phases;
+import io.trino.plugin.icebergmv.trino.QueryCost;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
@@ -24,12 +27,15 @@ import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CATALOG_ERROR;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_COMMIT_ERROR;
+import static io.trino.plugin.icebergmv.trino.Phases.Phase.COMMIT;
+import static io.trino.plugin.icebergmv.trino.Phases.Phase.STAGE;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -47,13 +53,17 @@ public final class RefreshCommitter
     private final ViewCommitter committer;
     private final DeletionVectorWriter deletionVectorWriter;
     private final ViewStatistics statistics;
+    private final Engine engine;
+    private final Phases phases;
 
     @Inject
-    public RefreshCommitter(ViewCommitter committer, DeletionVectorWriter deletionVectorWriter, ViewStatistics statistics)
+    public RefreshCommitter(ViewCommitter committer, DeletionVectorWriter deletionVectorWriter, ViewStatistics statistics, Engine engine, Phases phases)
     {
         this.committer = committer;
         this.deletionVectorWriter = deletionVectorWriter;
         this.statistics = statistics;
+        this.engine = engine;
+        this.phases = phases;
     }
 
     /**
@@ -77,13 +87,13 @@ public final class RefreshCommitter
         Consumer<StagedTable> change = staged -> {
             if (RefreshHistory.of(staged.current()).find(plan.record().queryId()).filter(RefreshRecord::hasSucceeded).isEmpty()) {
                 beforeStaging.run();
-                unusedFiles.set(stage(session, plan, written, staged));
+                unusedFiles.set(phases.trace(STAGE, plan.view().name(), () -> stage(session, plan, written, staged)));
             }
         };
         try {
             ViewEntry committed = Failsafe.with(UNTIL_KNOWN).get(() -> {
                 try {
-                    return committer.commit(session, plan.view(), change);
+                    return phases.trace(COMMIT, plan.view().name(), () -> committer.commit(session, plan.view(), change));
                 }
                 catch (CommitStateUnknownException e) {
                     isInDoubt.set(true);
@@ -107,7 +117,9 @@ public final class RefreshCommitter
         long rowsAfter = commit.stage();
         statistics.stage(session, plan, written.statistics(), staged);
         long inserted = written.result().insertedRows();
-        staged.addToHistory(plan.record().succeeded(inserted, rowsBefore + inserted - rowsAfter, written.violations()));
+        // Asked last, by when the tasks have usually reported
+        Optional<QueryCost> cost = engine.costBeforeCommit(session);
+        staged.addToHistory(plan.record().succeeded(inserted, rowsBefore + inserted - rowsAfter, written.violations(), cost));
         return commit.unusedFiles();
     }
 

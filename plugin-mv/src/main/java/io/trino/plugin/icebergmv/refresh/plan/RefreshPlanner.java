@@ -47,6 +47,7 @@ import static io.trino.plugin.iceberg.PartitionFields.toPartitionFields;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.FULL_IS_CHEAPER;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.INCREMENTAL_DISABLED;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.POLICY_FULL;
+import static io.trino.plugin.icebergmv.trino.Phases.Phase.PRINT;
 
 /**
  * Chooses between doing nothing, applying the backlog and recomputing, for one refresh.
@@ -143,7 +144,7 @@ public final class RefreshPlanner
         return new RefreshPlan(
                 view,
                 started.planned(Technique.NO_OP, Optional.of("No source has changed"), Estimates.NONE),
-                new RefreshPlan.Query(program, program.toSql(), true),
+                new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), true),
                 target(program, Optional.empty()),
                 state(previous.contents().signatures()),
                 new RefreshPlan.KeepAll());
@@ -167,7 +168,7 @@ public final class RefreshPlanner
         return new RefreshPlan(
                 view,
                 started.plannedInFull(reason, new Estimates(Optional.of(fullEstimate), incrementalEstimate)),
-                new RefreshPlan.Query(program, program.toSql(), withState.isPresent()),
+                new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), withState.isPresent()),
                 target(program, newLayout()),
                 state(rules.map(Maintenance::signatures).orElse(Map.of())),
                 new RefreshPlan.ReplaceAll());
@@ -210,7 +211,7 @@ public final class RefreshPlanner
         return new RefreshPlan(
                 view,
                 record,
-                new RefreshPlan.Query(program, program.toSql(), true),
+                new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), true),
                 target(program, Optional.empty()),
                 state(increment.rules().signatures()),
                 effect);

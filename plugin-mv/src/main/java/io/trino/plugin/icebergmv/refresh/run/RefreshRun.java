@@ -14,6 +14,7 @@ import io.trino.plugin.icebergmv.refresh.plan.RefreshPlans;
 import io.trino.plugin.icebergmv.refresh.write.WriteResult;
 import io.trino.plugin.icebergmv.trino.Caller;
 import io.trino.plugin.icebergmv.trino.Engine;
+import io.trino.plugin.icebergmv.trino.Phases;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
@@ -32,6 +33,7 @@ import java.util.stream.IntStream;
 import static com.google.common.base.Preconditions.checkState;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.trino.plugin.icebergmv.refresh.run.RefreshLog.QUERY_FAILED;
+import static io.trino.plugin.icebergmv.trino.Phases.Phase.UPKEEP;
 import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
 
 /**
@@ -44,6 +46,7 @@ final class RefreshRun
     private final RefreshTickets tickets;
     private final Upkeep upkeep;
     private final Engine engine;
+    private final Phases phases;
     private final JsonCodec<WriteResult> resultCodec;
     private final MaterializedView view;
     private final FileIO io;
@@ -64,6 +67,7 @@ final class RefreshRun
         this.tickets = factory.tickets();
         this.upkeep = factory.upkeep();
         this.engine = factory.engine();
+        this.phases = factory.phases();
         this.resultCodec = factory.resultCodec();
         this.view = view;
         this.io = factory.catalog().table(session, view.name()).orElseThrow().io();
@@ -128,7 +132,7 @@ final class RefreshRun
         }
         phase = Phase.COMMITTED;
         log.ended(session, committed.view().history().find(record.queryId()).orElseThrow());
-        upkeep.afterCommit(session, committed.view(), io, committed.unusedFiles());
+        phases.run(UPKEEP, view.name(), () -> upkeep.afterCommit(session, committed.view(), io, committed.unusedFiles()));
     }
 
     /**
@@ -190,6 +194,7 @@ final class RefreshRun
             RefreshTickets tickets,
             Upkeep upkeep,
             Engine engine,
+            Phases phases,
             JsonCodec<WriteResult> resultCodec)
     {
         @Inject

@@ -21,6 +21,7 @@ import io.trino.plugin.icebergmv.trino.AnalyzedQuery.Column;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery.Source;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.MeaningScreen;
+import io.trino.plugin.icebergmv.trino.QueryCost;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.trino.VersionedNames;
 import io.trino.spi.TrinoException;
@@ -212,6 +213,12 @@ public final class TrinoEngine
     {
         return services.get().failure(engineSession(session).getQueryId())
                 .map(failure -> new TrinoException(failure::errorCode, requireNonNullElse(failure.message(), failure.type())));
+    }
+
+    @Override
+    public Optional<QueryCost> costBeforeCommit(ConnectorSession connectorSession)
+    {
+        return Sessions.call(services.get(), connectorSession, session -> WriteCosts.await(services.get().dispatcher().getQuery(session.getQueryId())));
     }
 
     @Override
