@@ -12,6 +12,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * @param columns empty for a statement that is no query
  * @param elapsed as the client saw it, up to the last row
+ * @param planning analysis included
  * @param taskCpu as Trino counts it, without planning
  */
 public record QueryResult(
@@ -20,6 +21,7 @@ public record QueryResult(
         List<List<@Nullable Object>> rows,
         OptionalLong updateCount,
         Duration elapsed,
+        Duration planning,
         Duration taskCpu,
         long rowsRead,
         long bytesRead)

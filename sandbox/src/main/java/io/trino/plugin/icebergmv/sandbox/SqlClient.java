@@ -53,8 +53,16 @@ public final class SqlClient
 
             QueryStats stats = requireNonNull(progress.get(), "the driver reported no progress");
             OptionalLong updateCount = isQuery ? OptionalLong.empty() : OptionalLong.of(statement.getLargeUpdateCount());
-            Duration taskCpu = Duration.ofMillis(stats.getCpuTimeMillis());
-            return new QueryResult(stats.getQueryId(), columns, rows, updateCount, elapsed, taskCpu, stats.getProcessedRows(), stats.getPhysicalInputBytes());
+            return new QueryResult(
+                    stats.getQueryId(),
+                    columns,
+                    rows,
+                    updateCount,
+                    elapsed,
+                    Duration.ofMillis(stats.getAnalysisTimeMillis() + stats.getPlanningTimeMillis()),
+                    Duration.ofMillis(stats.getCpuTimeMillis()),
+                    stats.getProcessedRows(),
+                    stats.getPhysicalInputBytes());
         }
         catch (SQLException e) {
             throw failure(e);

@@ -20,7 +20,7 @@ final class TestBenchmark
     void testMainSuites()
             throws Exception
     {
-        assertThat(runAtTinyScale("refresh,first,overhead,rewrite"))
+        assertThat(runAtTinyScale("refresh,first,overhead,rewrite", "star,filter,aggregate", "--changes=a"))
                 .containsPattern("## Refresh, scale[^#]*\\| star .*×.*\\| GROUP_AGGREGATE")
                 .containsSubsequence(
                         "## Refresh, scale 0.01, change a",
@@ -35,7 +35,8 @@ final class TestBenchmark
     void testOtherSuites()
             throws Exception
     {
-        assertThat(runAtTinyScale("policy,aging,plain,chart,metadata,tpcds,history,columns,strings,s3"))
+        String views = "star,net_of_returns,event_totals,many_columns,string_groups";
+        assertThat(runAtTinyScale("policy,aging,plain,chart,metadata,tpcds,history,columns,strings,s3", views, "--changes=a"))
                 .containsPattern("\\| star .*×.*\\| GROUP_AGGREGATE *\\| +[1-9]\\d* \\| +[1-9]\\d* \\|")
                 .containsPattern("\\| net_of_returns .*×.*\\| GROUP_AGGREGATE")
                 .containsPattern("\\| event_totals .*×.*\\| GROUP_AGGREGATE")
@@ -55,15 +56,33 @@ final class TestBenchmark
                         "## S3 with 20 ms a request");
     }
 
-    private String runAtTinyScale(String suites)
+    @Test
+    @Tag("long")
+    void testEventsAndFixedCosts()
+            throws Exception
+    {
+        String views = "four_tables,top_items,top_customers,growing_customers,return_ratios,channel_report";
+        assertThat(runAtTinyScale("overhead,aggregates,events,tpcds", views, "--changes=a,fixed"))
+                .containsPattern("\\| four_tables .*×.*\\| GROUP_AGGREGATE")
+                .containsPattern("Planning of 20 aggregates against 2: \\d")
+                .containsPattern("\\| key_join .*×.*\\| GROUP_AGGREGATE")
+                .containsSubsequence(
+                        "## Events, scale 0.01: 0.1% appended",
+                        "Geometric mean of 10 Events views",
+                        "## Events, scale 0.01: 3,000 entries",
+                        "Geometric mean of 5 TPC-DS views");
+        assertThat(runAtTinyScale("events", "latest", "--first")).containsPattern("## First refresh of Events[^#]*\\| latest .*×.*\\| FULL_RECOMPUTE");
+    }
+
+    private String runAtTinyScale(String suites, String views, String change)
             throws Exception
     {
         try (RunningCommand benchmark = new RunningCommand(
                 "benchmark",
                 "--suite=" + suites,
                 "--scale=0.01",
-                "--views=star,net_of_returns,event_totals,many_columns,string_groups",
-                "--changes=a",
+                "--views=" + views,
+                change,
                 "--policy=incremental",
                 "--rounds=1",
                 "--warm-up=0",
@@ -74,6 +93,7 @@ final class TestBenchmark
                 "--files=3",
                 "--snapshots=2",
                 "--columns=6",
+                "--aggregates=20",
                 "--data=" + data)) {
             return benchmark.awaitExit(0);
         }

@@ -77,7 +77,7 @@ public final class BenchmarkCommand
 
     private boolean hasTpchSuiteBesideRewrite()
     {
-        return options.hasAny(Suite.REFRESH, Suite.POLICY, Suite.FIRST, Suite.AGING, Suite.OVERHEAD, Suite.PLAIN, Suite.CHART);
+        return options.hasAny(Suite.REFRESH, Suite.POLICY, Suite.FIRST, Suite.AGING, Suite.OVERHEAD, Suite.AGGREGATES, Suite.PLAIN, Suite.CHART);
     }
 
     private void runOnLocalFiles(Path directory)
@@ -140,7 +140,10 @@ public final class BenchmarkCommand
             ifChosen(Suite.POLICY, () -> changes().forEach(change -> refreshSuites.policy(workload, change)));
             ifChosen(Suite.FIRST, () -> refreshSuites.first("TPC-H", workload));
             ifChosen(Suite.AGING, () -> AgingSuite.run(workload, options.refreshes, report));
-            ifChosen(Suite.OVERHEAD, () -> OverheadSuites.fixedCost(workload, report));
+            ifChosen(Suite.OVERHEAD, () -> OverheadSuites.fixedCost(
+                    new Workload(sources, options.chosenAmong(OverheadSuites.SMALL_REFRESHES), options.race()),
+                    report));
+            ifChosen(Suite.AGGREGATES, () -> AggregatesSuite.run(workload, options.aggregates, report));
             ifChosen(Suite.PLAIN, () -> OverheadSuites.plainQueries(workload, report));
             ifChosen(Suite.REWRITE, () -> RewriteSuite.run(workload, report));
             ifChosen(Suite.CHART, () -> ChartSuite.run(new Workload(sources, options.tpchViews(scale, Views.FEW), options.race()), options.changes, report));

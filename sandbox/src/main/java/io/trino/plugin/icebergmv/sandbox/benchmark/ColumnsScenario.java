@@ -29,21 +29,31 @@ final class ColumnsScenario
 
     static Scenario at(Scale scale, int columns)
     {
-        String values = measures(columns, (index, measure) -> "CAST(id * %s %% 100003 AS %s) AS m%s".formatted(7919 + index * 104, measure.type(), index));
-        String names = measures(columns, (index, _) -> "m" + index);
-        String aggregates = measures(columns, (index, measure) -> "%1$s(m%2$s) AS m%2$s".formatted(measure.aggregate(), index));
-        Table readings = Table.of("readings", "SELECT id, id %% 10000 AS device, %s FROM TABLE(sequence(1, %s)) t(id)".formatted(values, scale.times(200_000)));
+        int count = columns - KEY_COLUMNS;
+        String names = measures(count, (index, _) -> "m" + index);
+        Table readings = Table.of("readings", readings(count, 1, scale.times(200_000)));
         return new Scenario(
                 columns + " columns",
                 new Dataset("columns_" + columns, scale, List.of(readings)),
                 List.of(
                         new View("many_columns", "SELECT * FROM readings WHERE device % 2 = 0"),
-                        new View("many_aggregates", "SELECT device, count(*) AS readings, %s FROM readings GROUP BY device".formatted(aggregates))),
+                        new View("many_aggregates", "SELECT device, count(*) AS readings, %s FROM readings GROUP BY device".formatted(aggregates(count)))),
                 new Turnover(List.of(List.of(new Facts("readings", "id", "${key}, device, " + names)))));
     }
 
-    private static String measures(int columns, BiFunction<Integer, Measure, String> column)
+    static String readings(int measures, long firstId, long lastId)
     {
-        return IntStream.range(0, columns - KEY_COLUMNS).mapToObj(index -> column.apply(index, MEASURES.get(index % MEASURES.size()))).collect(joining(", "));
+        String values = measures(measures, (index, measure) -> "CAST(id * %s %% 100003 AS %s) AS m%s".formatted(7919 + index * 104, measure.type(), index));
+        return "SELECT id, id %% 10000 AS device, %s FROM TABLE(sequence(%s, %s)) t(id)".formatted(values, firstId, lastId);
+    }
+
+    static String aggregates(int measures)
+    {
+        return measures(measures, (index, measure) -> "%1$s(m%2$s) AS m%2$s".formatted(measure.aggregate(), index));
+    }
+
+    private static String measures(int count, BiFunction<Integer, Measure, String> column)
+    {
+        return IntStream.range(0, count).mapToObj(index -> column.apply(index, MEASURES.get(index % MEASURES.size()))).collect(joining(", "));
     }
 }

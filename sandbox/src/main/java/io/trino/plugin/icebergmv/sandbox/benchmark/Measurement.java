@@ -19,19 +19,28 @@ import static java.util.Comparator.naturalOrder;
  * @param count of what a suite meters, such as calls to Glue or to S3
  * @param notes how the work was done: the refresh techniques, or the views used
  */
-record Measurement(double seconds, double taskCpuSeconds, double serverCpuSeconds, long rowsRead, long bytesRead, long count, Set<String> notes)
+record Measurement(
+        double seconds,
+        double planningSeconds,
+        double taskCpuSeconds,
+        double serverCpuSeconds,
+        long rowsRead,
+        long bytesRead,
+        long count,
+        Set<String> notes)
 {
-    static final Measurement NOTHING = new Measurement(0, 0, 0, 0, 0, 0, Set.of());
+    static final Measurement NOTHING = new Measurement(0, 0, 0, 0, 0, 0, 0, Set.of());
 
     static Measurement of(QueryResult result)
     {
-        return new Measurement(result.seconds(), result.taskCpu().toNanos() / 1e9, 0, result.rowsRead(), result.bytesRead(), 0, Set.of());
+        return new Measurement(result.seconds(), inSeconds(result.planning()), inSeconds(result.taskCpu()), 0, result.rowsRead(), result.bytesRead(), 0, Set.of());
     }
 
     static Measurement medianOf(List<Measurement> runs)
     {
         return new Measurement(
                 medianOf(runs, Measurement::seconds),
+                medianOf(runs, Measurement::planningSeconds),
                 medianOf(runs, Measurement::taskCpuSeconds),
                 medianOf(runs, Measurement::serverCpuSeconds),
                 (long) medianOf(runs, Measurement::rowsRead),
@@ -44,6 +53,7 @@ record Measurement(double seconds, double taskCpuSeconds, double serverCpuSecond
     {
         return new Measurement(
                 seconds + other.seconds,
+                planningSeconds + other.planningSeconds,
                 taskCpuSeconds + other.taskCpuSeconds,
                 serverCpuSeconds + other.serverCpuSeconds,
                 rowsRead + other.rowsRead,
@@ -56,17 +66,17 @@ record Measurement(double seconds, double taskCpuSeconds, double serverCpuSecond
     Measurement noting(Iterable<String> more)
     {
         Set<String> all = ImmutableSortedSet.<String>naturalOrder().addAll(notes).addAll(more).build();
-        return new Measurement(seconds, taskCpuSeconds, serverCpuSeconds, rowsRead, bytesRead, count, all);
+        return new Measurement(seconds, planningSeconds, taskCpuSeconds, serverCpuSeconds, rowsRead, bytesRead, count, all);
     }
 
     Measurement withCount(long counted)
     {
-        return new Measurement(seconds, taskCpuSeconds, serverCpuSeconds, rowsRead, bytesRead, counted, notes);
+        return new Measurement(seconds, planningSeconds, taskCpuSeconds, serverCpuSeconds, rowsRead, bytesRead, counted, notes);
     }
 
     Measurement withServerCpu(Duration cpu)
     {
-        return new Measurement(seconds, taskCpuSeconds, cpu.toNanos() / 1e9, rowsRead, bytesRead, count, notes);
+        return new Measurement(seconds, planningSeconds, taskCpuSeconds, inSeconds(cpu), rowsRead, bytesRead, count, notes);
     }
 
     double timesSlowerThan(Measurement other)
@@ -76,7 +86,12 @@ record Measurement(double seconds, double taskCpuSeconds, double serverCpuSecond
 
     String time()
     {
-        return seconds < 1 ? "%.1f ms".formatted(seconds * 1000) : "%.2f s".formatted(seconds);
+        return describeTime(seconds);
+    }
+
+    String planningTime()
+    {
+        return describeTime(planningSeconds);
     }
 
     String cpu()
@@ -102,6 +117,16 @@ record Measurement(double seconds, double taskCpuSeconds, double serverCpuSecond
     String describeNotes()
     {
         return notes.isEmpty() ? "none" : String.join(", ", notes);
+    }
+
+    private static String describeTime(double seconds)
+    {
+        return seconds < 1 ? "%.1f ms".formatted(seconds * 1000) : "%.2f s".formatted(seconds);
+    }
+
+    private static double inSeconds(Duration duration)
+    {
+        return duration.toNanos() / 1e9;
     }
 
     private static double medianOf(List<Measurement> runs, ToDoubleFunction<Measurement> value)

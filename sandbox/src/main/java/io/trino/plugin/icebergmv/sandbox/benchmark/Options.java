@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
+import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.sandbox.SandboxException;
 import io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind;
 import picocli.CommandLine.ITypeConverter;
@@ -24,7 +25,7 @@ final class Options
 {
     enum Suite
     {
-        REFRESH, POLICY, FIRST, AGING, OVERHEAD, PLAIN, REWRITE, CHART, METADATA, EVENTS, TPCDS, HISTORY, COLUMNS, STRINGS, S3, CLUSTER, UNTUNED, ALL
+        REFRESH, POLICY, FIRST, AGING, OVERHEAD, AGGREGATES, PLAIN, REWRITE, CHART, METADATA, EVENTS, TPCDS, HISTORY, COLUMNS, STRINGS, S3, CLUSTER, UNTUNED, ALL
     }
 
     private static final Set<Suite> UNTUNED_SUITES = EnumSet.range(Suite.TPCDS, Suite.CLUSTER);
@@ -33,8 +34,8 @@ final class Options
             names = "--suite",
             split = ",",
             paramLabel = "NAME",
-            description = "refresh, policy, first, aging, overhead, plain, rewrite, chart, metadata, events; tpcds, history, columns, strings, " +
-                    "s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
+            description = "refresh, policy, first, aging, overhead, aggregates, plain, rewrite, chart, metadata, events; " +
+                    "tpcds, history, columns, strings, s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
     private List<Suite> suites = List.of(Suite.REFRESH, Suite.REWRITE);
 
     @Option(names = "--scale", split = ",", paramLabel = "N", converter = ScaleConverter.class, description = "Scale factors (default: 1)")
@@ -93,6 +94,9 @@ final class Options
     @Option(names = "--columns", paramLabel = "N", description = "Columns of each view in the columns suite (default: 200)")
     private int columns = 200;
 
+    @Option(names = "--aggregates", paramLabel = "N", description = "Aggregates of the larger view in the aggregates suite (default: 500)")
+    int aggregates = 500;
+
     @Option(names = "--port", paramLabel = "N", description = "The server's port (default: any free one)")
     int port;
 
@@ -115,12 +119,16 @@ final class Options
         if (columns <= ColumnsScenario.KEY_COLUMNS) {
             throw new SandboxException("--columns must be more than " + ColumnsScenario.KEY_COLUMNS);
         }
+        if (aggregates < AggregatesSuite.GROWTH) {
+            throw new SandboxException("--aggregates must be at least " + AggregatesSuite.GROWTH);
+        }
         if (policy == Kind.STOCK) {
             throw new SandboxException("--policy must be auto, incremental or full");
         }
         List<String> known = Stream.concat(
                         Stream.of("all", "named", "tpch"),
-                        Stream.concat(
+                        Streams.concat(
+                                OverheadSuites.SMALL_REFRESHES.stream(),
                                 Views.select(List.of("all"), Scale.TINY).stream(),
                                 allScenarios(Scale.TINY).flatMap(entry -> entry.getValue().views().stream())).map(View::name))
                 .toList();
@@ -148,6 +156,11 @@ final class Options
         return chosen.isEmpty() ? usual : chosen;
     }
 
+    List<View> chosenAmong(List<View> all)
+    {
+        return narrow(all, view -> views.stream().anyMatch(view.name()::equalsIgnoreCase));
+    }
+
     /**
      * Those of the chosen suites, with only the chosen views and their tables.
      */
@@ -156,7 +169,7 @@ final class Options
         return allScenarios(scale)
                 .filter(entry -> hasAny(entry.getKey()))
                 .map(Map.Entry::getValue)
-                .map(scenario -> scenario.withOnly(narrow(scenario.views(), view -> views.stream().anyMatch(view.name()::equalsIgnoreCase))))
+                .map(scenario -> scenario.withOnly(chosenAmong(scenario.views())))
                 .toList();
     }
 

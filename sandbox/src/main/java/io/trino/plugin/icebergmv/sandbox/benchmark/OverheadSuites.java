@@ -19,6 +19,14 @@ import static java.util.Objects.requireNonNull;
  */
 final class OverheadSuites
 {
+    private static final String EVENTS = INCREMENTAL.schema() + ".events";
+    private static final View FOUR_TABLES = new View("four_tables", Views.STAR.query());
+
+    static final List<View> SMALL_REFRESHES = List.of(
+            new View("filter", "SELECT * FROM %s WHERE kind = 1".formatted(EVENTS)),
+            new View("aggregate", "SELECT kind, count(*) AS events, sum(amount) AS amount FROM %s GROUP BY kind".formatted(EVENTS)),
+            FOUR_TABLES);
+
     private static final Map<String, String> PLAIN_QUERIES = ImmutableMap.of(
             "small table", "SELECT n_name FROM nation ORDER BY 1",
             "one order", "SELECT o_totalprice FROM orders WHERE o_orderkey = 1027",
@@ -30,33 +38,47 @@ final class OverheadSuites
 
     static void fixedCost(Workload workload, Report report)
     {
+        workload.sources().reset();
         try (Contender contender = new Contender(INCREMENTAL, workload.sources())) {
             SqlClient client = contender.client();
-            String table = INCREMENTAL.schema() + ".events";
-            client.run("CREATE TABLE %s AS SELECT n %% 10 AS kind, n AS amount FROM UNNEST(sequence(1, 1000)) t(n)".formatted(table));
-            List<View> views = List.of(
-                    new View("filter", "SELECT * FROM %s WHERE kind = 1".formatted(table)),
-                    new View("aggregate", "SELECT kind, count(*) AS events, sum(amount) AS amount FROM %s GROUP BY kind".formatted(table)));
+            client.run("CREATE TABLE %s AS SELECT n %% 10 AS kind, n AS amount FROM UNNEST(sequence(1, 1000)) t(n)".formatted(EVENTS));
+            List<View> views = workload.views();
             views.forEach(contender::create);
             views.forEach(contender::refresh);
 
-            // The insert that is measured is the change that is refreshed
+            // The insert that is measured is the change that the views on its table refresh
             List<Measurement> inserts = new ArrayList<>();
             Race race = workload.race().times(10);
             Results<View, Contender> results = race.run(
                     views,
                     List.of(contender),
-                    round -> inserts.add(Measurement.of(client.run("INSERT INTO %s VALUES (1, %s)".formatted(table, round)))),
+                    round -> {
+                        if (views.contains(FOUR_TABLES)) {
+                            Change.D001.apply(workload.sources(), round, () -> {});
+                        }
+                        inserts.add(Measurement.of(client.run("INSERT INTO %s VALUES (1, %s)".formatted(EVENTS, round))));
+                    },
                     (view, _) -> contender.refresh(view),
-                    _ -> views.forEach(contender::checkAgainstDefinition));
+                    round -> views.stream().filter(view -> !view.equals(FOUR_TABLES) || race.isLast(round)).forEach(contender::checkAgainstDefinition));
             Measurement insert = Measurement.medianOf(inserts.subList(race.warmUpRounds(), inserts.size()));
 
             List<List<String>> rows = new ArrayList<>();
             for (View view : views) {
                 Measurement refresh = results.of(view, contender);
-                rows.add(List.of(view.name(), insert.time(), refresh.time(), ratio(refresh.timesSlowerThan(insert)), refresh.describeNotes()));
+                rows.add(List.of(
+                        view.name(),
+                        insert.time(),
+                        refresh.time(),
+                        ratio(refresh.timesSlowerThan(insert)),
+                        view.equals(FOUR_TABLES) ? "3×" : "1.5×",
+                        refresh.planningTime(),
+                        refresh.cpu(),
+                        refresh.describeNotes()));
             }
-            report.table("Refresh after a one-row INSERT", List.of("View", "INSERT", "REFRESH", "Ratio (target 1.5×)", "Technique"), rows);
+            report.table(
+                    "Refresh after a one-row INSERT, or after change d001 for four tables",
+                    List.of("View", "INSERT", "REFRESH", "Ratio", "Target", "Planning", "Task / server CPU s", "Technique"),
+                    rows);
         }
     }
 

@@ -91,7 +91,7 @@ final class RewriteSuite
 
             String title = "Dashboard, scale %s, ".formatted(sources.scale());
             publish(report, title + "views fresh", name -> stale.of(name, direct), name -> fresh.of(name, rewriting), "100× at scale 10");
-            publish(report, title + "after change a with no refresh", name -> stale.of(name, direct), name -> stale.of(name, rewriting), "10× at scale 10");
+            publish(report, title + "after change a with no refresh", name -> stale.of(name, direct), name -> stale.of(name, rewriting), "30× at scale 10");
         }
     }
 
@@ -128,11 +128,19 @@ final class RewriteSuite
             Measurement rewritten = on.apply(name);
             Fingerprint.checkEqual("the views used with rewrite off", direct.describeNotes(), "none");
             speedups.add(direct.timesSlowerThan(rewritten));
-            rows.add(List.of(name, direct.time(), rewritten.time(), ratio(speedups.getLast()), direct.rows(), rewritten.rows(), rewritten.describeNotes()));
+            rows.add(List.of(
+                    name,
+                    direct.time(),
+                    rewritten.time(),
+                    ratio(speedups.getLast()),
+                    rewritten.planningTime(),
+                    direct.rows(),
+                    rewritten.rows(),
+                    rewritten.describeNotes()));
         }
         report.table(
                 title,
-                List.of("Query", "Rewrite off", "Rewrite on", "Speed-up", "Rows read, off", "Rows read, on", "Views used"),
+                List.of("Query", "Rewrite off", "Rewrite on", "Speed-up", "Planning, on", "Rows read, off", "Rows read, on", "Views used"),
                 rows);
         report.figure("Geometric mean", ratio(geometricMean(speedups)), target);
     }
