@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Program;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
@@ -26,7 +27,6 @@ import java.util.stream.IntStream;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
-import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_CATCH_UP;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
 import static io.trino.plugin.icebergmv.trino.Phases.Phase.PRINT;
 
@@ -38,13 +38,15 @@ public final class CatchUp
     private final ViewCatalog catalog;
     private final QueryInspector inspector;
     private final Increments increments;
+    private final CatchUpOverhead overhead;
 
     @Inject
-    public CatchUp(ViewCatalog catalog, QueryInspector inspector, Increments increments)
+    CatchUp(ViewCatalog catalog, QueryInspector inspector, Increments increments, CatchUpOverhead overhead)
     {
         this.catalog = catalog;
         this.inspector = inspector;
         this.increments = increments;
+        this.overhead = overhead;
     }
 
     /**
@@ -52,7 +54,7 @@ public final class CatchUp
      */
     public boolean couldBeCheaper(ConnectorSession session, MaterializedView view)
     {
-        return CostModel.readingWork(session, catalog, view.intactState().map(RefreshState::sources).orElse(List.of())) > PER_CATCH_UP;
+        return CostModel.readingWork(session, catalog, view.intactState().map(RefreshState::sources).orElse(List.of())) > overhead.atLeast(view);
     }
 
     /**
@@ -85,23 +87,33 @@ public final class CatchUp
         }
         StoredQuery own = view.definition().query();
         Program complete = program;
-        String sql = inspected.trace(PRINT, () -> visibleRows(complete, view.definition(), columns));
+        boolean allVisible = writesOnlyVisibleRows(increment, view);
+        String sql = inspected.trace(PRINT, () -> visibleRows(complete, allVisible, view.definition(), columns));
         return Optional.of(new CurrentRows(
                 new StoredQuery(sql, Optional.of(catalog.name()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()),
-                PER_CATCH_UP + increment.work().read() + increment.rows().rowCount(),
+                overhead.of(inspected, increment.rows().rowCount()) + increment.work().read() + increment.rows().rowCount(),
                 CostModel.fullWork(inspected).read()));
+    }
+
+    // Asking for each row's store and action would have the query compare every group with its stored row
+    private static boolean writesOnlyVisibleRows(Increment increment, MaterializedView view)
+    {
+        return increment.update().restates()
+                && !increment.rules().hidesRows()
+                && view.definition().settings().expectations().isEmpty()
+                && increment.update().program().stores().stream().allMatch(store -> !store.isPrivate() || store.name().equals(Store.HIDDEN));
     }
 
     /**
      * Some columns of the rows that readers would see once the program had run. The declared ones have their names.
      */
-    private static String visibleRows(Program program, ViewDefinition definition, List<Integer> positions)
+    private static String visibleRows(Program program, boolean allVisible, ViewDefinition definition, List<Integer> positions)
     {
         WriteColumns columns = program.columns();
         Scalar isVisible = and(new Scalar.Equal(columns.store(), columns.rows().tag()), not(new Scalar.Equal(columns.action(), DELETE.tag())));
         List<ViewDefinition.Column> declared = definition.columns();
         return SqlPrinter.print(
-                Filter.of(program.writes(), isVisible),
+                allVisible ? program.writes() : Filter.of(program.writes(), isVisible),
                 Lists.transform(positions, columns.values()::get),
                 Lists.transform(positions, position -> position < declared.size() ? Sql.identifier(declared.get(position).name()) : Inputs.column(position)));
     }
