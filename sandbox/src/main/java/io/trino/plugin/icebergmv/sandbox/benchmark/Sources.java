@@ -24,15 +24,7 @@ final class Sources
         this.site = site;
         this.dataset = dataset;
         client = site.server().connect();
-        List<String> present = client.run(
-                "SELECT table_name FROM iceberg.information_schema.tables WHERE table_schema = '%s'".formatted(dataset.schema())).firstColumn();
-        if (present.contains("loaded") && present.containsAll(dataset.tableNames())) {
-            client.run("USE iceberg." + dataset.schema());
-        }
-        else {
-            report.progress("Loading " + dataset.schema());
-            load();
-        }
+        loadMissing(report);
     }
 
     Site site()
@@ -82,7 +74,7 @@ final class Sources
     void reset()
     {
         String changed = "SELECT name, loaded.snapshot_id FROM loaded JOIN (%s) latest USING (name) WHERE loaded.snapshot_id <> latest.snapshot_id";
-        client.run(changed.formatted(currentSnapshots())).rows().forEach(row -> {
+        client.run(changed.formatted(currentSnapshots(dataset.tableNames()))).rows().forEach(row -> {
             client.run("ALTER TABLE %s EXECUTE rollback_to_snapshot(%s)".formatted(row.getFirst(), row.getLast()));
             client.run("ALTER TABLE %s EXECUTE expire_snapshots(retention_threshold => '0s')".formatted(row.getFirst()));
         });
@@ -94,19 +86,28 @@ final class Sources
         client.close();
     }
 
-    private void load()
+    // The table "loaded" has the first snapshot of each table whose load ended, so an interrupted or narrower run loses nothing
+    private void loadMissing(Report report)
     {
         String schema = "iceberg." + dataset.schema();
-        client.run("DROP SCHEMA IF EXISTS %s CASCADE".formatted(schema));
-        client.run(site.createSchema(schema));
+        if (!client.run("SHOW SCHEMAS FROM iceberg").firstColumn().contains(dataset.schema())) {
+            client.run(site.createSchema(schema));
+        }
         client.run("USE " + schema);
-        dataset.tables().forEach(table -> table.statements().forEach(client::run));
-        client.run("CREATE TABLE loaded AS " + currentSnapshots());
+        client.run("CREATE TABLE IF NOT EXISTS loaded (name varchar, snapshot_id bigint)");
+        List<String> loaded = client.run("SELECT name FROM loaded").firstColumn();
+        List<Dataset.Table> missing = dataset.tables().stream().filter(table -> !loaded.contains(table.name())).toList();
+        for (Dataset.Table table : missing) {
+            report.progress("Loading %s.%s".formatted(dataset.schema(), table.name()));
+            client.run("DROP TABLE IF EXISTS " + table.name());
+            table.statements().forEach(client::run);
+            client.run("INSERT INTO loaded " + currentSnapshots(List.of(table.name())));
+        }
     }
 
-    private String currentSnapshots()
+    private static String currentSnapshots(List<String> tables)
     {
-        return dataset.tableNames().stream()
+        return tables.stream()
                 .map("SELECT '%1$s' AS name, snapshot_id FROM \"%1$s$refs\" WHERE name = 'main'"::formatted)
                 .collect(joining(" UNION ALL "));
     }

@@ -136,7 +136,7 @@ final class TpcdsScenario
                     WITH yearly AS (
                         SELECT ss_customer_sk AS customer_sk, d_year, sum(ss_ext_sales_price) AS spent
                         FROM store_sales JOIN date_dim ON ss_sold_date_sk = d_date_sk GROUP BY 1, 2)
-                    SELECT c_customer_id, earlier.spent AS earlier, later.spent AS later
+                    SELECT c_customer_id, earlier.spent AS spent_in_2000, later.spent AS spent_in_2001
                     FROM yearly earlier JOIN yearly later ON earlier.customer_sk = later.customer_sk JOIN customer ON later.customer_sk = c_customer_sk
                     WHERE earlier.d_year = 2000 AND later.d_year = 2001 AND later.spent > earlier.spent
                     ORDER BY later.spent - earlier.spent DESC, c_customer_id LIMIT 100"""),
