@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
@@ -69,6 +70,12 @@ public final class ExtraCatalogs
             {
                 return List.of(factory);
             }
+
+            @Override
+            public Set<Class<?>> getFunctions()
+            {
+                return new IcebergMvPlugin().getFunctions();
+            }
         };
     }
 
@@ -107,6 +114,7 @@ public final class ExtraCatalogs
         server.createCatalog(name, "iceberg_mv", ImmutableMap.<String, String>builder()
                 .putAll(LakeQueryRunner.embeddedCatalog(warehouse))
                 .put("iceberg.add-files-procedure.enabled", "true")
+                .put("mv.fingerprints.directory", warehouse + "_fingerprints")
                 .put("mv.poll-interval", "1d")
                 .put("mv.scheduler.enabled", "false")
                 .buildOrThrow());

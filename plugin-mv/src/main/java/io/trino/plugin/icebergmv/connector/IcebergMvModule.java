@@ -17,6 +17,9 @@ import io.trino.plugin.icebergmv.maintain.MaintainModule;
 import io.trino.plugin.icebergmv.refresh.run.RefreshModule;
 import io.trino.plugin.icebergmv.rewrite.RewriteModule;
 import io.trino.plugin.icebergmv.scan.ScanSplits;
+import io.trino.plugin.icebergmv.scan.accelerate.FingerprintConfig;
+import io.trino.plugin.icebergmv.scan.accelerate.KnownFingerprints;
+import io.trino.plugin.icebergmv.scan.accelerate.RowSkipping;
 import io.trino.plugin.icebergmv.schedule.ScheduleModule;
 import io.trino.plugin.icebergmv.security.SecurityModule;
 import io.trino.plugin.icebergmv.system.SystemModule;
@@ -29,6 +32,7 @@ import io.trino.spi.connector.ConnectorContext;
 import io.trino.spi.function.FunctionBundleFactory;
 
 import static com.google.inject.Scopes.SINGLETON;
+import static io.airlift.configuration.ConfigBinder.configBinder;
 
 public final class IcebergMvModule
         extends AbstractConfigurationAwareModule
@@ -68,6 +72,9 @@ public final class IcebergMvModule
         install(new SystemModule());
         install(new MetadataModule());
 
+        configBinder(binder).bindConfig(FingerprintConfig.class);
+        binder.bind(KnownFingerprints.class).in(SINGLETON);
+        binder.bind(RowSkipping.class).in(SINGLETON);
         binder.bind(ScanSplits.class).in(SINGLETON);
         binder.bind(IcebergMetadataFactories.class).in(SINGLETON);
         binder.bind(ForeignViews.TableMetadataFactory.class).to(IcebergMetadataFactories.class);

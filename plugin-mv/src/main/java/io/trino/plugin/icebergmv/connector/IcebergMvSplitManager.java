@@ -1,11 +1,14 @@
 package io.trino.plugin.icebergmv.connector;
 
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
 import com.google.inject.Inject;
 import com.google.inject.Provider;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorSplitSource;
 import io.trino.plugin.iceberg.IcebergSplitManager;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.scan.ScanSplits;
+import io.trino.plugin.icebergmv.scan.accelerate.KeyChannels;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
 import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.connector.ColumnHandle;
@@ -48,10 +51,11 @@ final class IcebergMvSplitManager
                     splits.ofFiles(session, transactions.transaction(transaction, session.getIdentity()).scans(), files),
                     getClass().getClassLoader());
         }
+        Set<ColumnHandle> inFiles = ImmutableSet.copyOf(Sets.filter(dynamicFilterColumns, column -> !KeyChannels.isChannel(column)));
         return splits.ofSnapshot(
                 session,
                 (IcebergTableHandle) table,
-                safe -> tables.get().getSplits(transaction, session, safe, dynamicFilterColumns, constraint));
+                safe -> tables.get().getSplits(transaction, session, safe, inFiles, constraint));
     }
 
     @Override

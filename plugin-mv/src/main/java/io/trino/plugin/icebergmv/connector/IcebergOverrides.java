@@ -31,7 +31,7 @@ import io.trino.plugin.icebergmv.refresh.write.RefreshPageSinks;
 import io.trino.plugin.icebergmv.scan.DamageReportingPageSources;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
 import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
-import io.trino.plugin.icebergmv.scan.accelerate.RowRangeSkipping;
+import io.trino.plugin.icebergmv.scan.accelerate.RowSkipping;
 import io.trino.plugin.icebergmv.security.TablesOnly;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
@@ -72,12 +72,12 @@ public final class IcebergOverrides
     static ConnectorPageSourceProviderFactory pageSources(
             IcebergPageSourceProviderFactory factory,
             IcebergFileSystemFactory fileSystemFactory,
+            RowSkipping rowSkipping,
             TypeManager typeManager)
     {
-        RowRangeSkipping rowRanges = new RowRangeSkipping(typeManager);
         KnownDeletes deletes = new KnownDeletes();
         return () -> new DamageReportingPageSources(
-                new FileScanPageSources(factory, fileSystemFactory, rowRanges, deletes, typeManager),
+                new FileScanPageSources(factory, fileSystemFactory, rowSkipping, deletes, typeManager),
                 fileSystemFactory);
     }
 

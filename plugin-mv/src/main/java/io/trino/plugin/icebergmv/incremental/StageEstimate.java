@@ -23,7 +23,7 @@ import java.util.List;
 /**
  * About how many stages Trino makes of a query, erring high: it takes each join to exchange both its sides.
  */
-final class StageEstimate
+public final class StageEstimate
 {
     private static final int WRITING = 3;
 
@@ -43,7 +43,7 @@ final class StageEstimate
 
     private StageEstimate() {}
 
-    static double of(Relation query)
+    public static double of(Relation query)
     {
         return new StageEstimate().stages(query).closed() + WRITING;
     }

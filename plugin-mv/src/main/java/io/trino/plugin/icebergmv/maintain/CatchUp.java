@@ -86,7 +86,7 @@ public final class CatchUp
             program = CarriedRows.add(program, update.technique(), increment.inputs().rowsOf(List.of(increment.rows())));
         }
         StoredQuery own = view.definition().query();
-        Program complete = program;
+        Program complete = increment.inputs().withKeySummaries(program);
         boolean allVisible = writesOnlyVisibleRows(increment, view);
         String sql = inspected.trace(PRINT, () -> visibleRows(complete, allVisible, view.definition(), columns));
         return Optional.of(new CurrentRows(

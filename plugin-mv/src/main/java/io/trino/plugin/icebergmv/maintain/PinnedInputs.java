@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Inputs.Change;
+import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.maintain.Backlog.SourceChange;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
@@ -188,6 +189,14 @@ public final class PinnedInputs
         String relation = scans.storedRows(session, view, part.fields(), files, rows);
         sizes.put(relation, new Size(rows, false));
         return relation;
+    }
+
+    /**
+     * The program as it is to be printed.
+     */
+    public Program withKeySummaries(Program program)
+    {
+        return KeySummaries.addTo(program, session, view.definition().query(), scans, maxStages);
     }
 
     long currentRows(CatalogSchemaTableName table)

@@ -27,6 +27,7 @@ public final class RefreshSessionProperties
                 enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
                 booleanProperty(PASSES_ENABLED, "Speed up incremental plans. Off, the plain rules give the same rows", true, true),
                 Accelerators.ENABLED,
+                Accelerators.ALWAYS_SUMMARIZE,
                 longProperty(
                         SMALL_VIEW_ROWS,
                         "An incremental refresh writes an aggregate view with fewer rows as one new file. " +

@@ -14,9 +14,11 @@ import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
 import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
+import io.trino.plugin.icebergmv.scan.accelerate.KeyChannels;
 import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.ListedDeletes;
-import io.trino.plugin.icebergmv.scan.accelerate.RowRangeSkipping;
+import io.trino.plugin.icebergmv.scan.accelerate.Lookup;
+import io.trino.plugin.icebergmv.scan.accelerate.RowSkipping;
 import io.trino.plugin.icebergmv.scan.pinned.DeletedPositions;
 import io.trino.plugin.icebergmv.scan.pinned.DeletedPositions.Difference;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
@@ -43,7 +45,6 @@ import io.trino.spi.connector.MemoryContext;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.TypeManager;
-import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -74,7 +75,7 @@ public final class FileScanPageSources
 
     private final IcebergPageSourceProviderFactory factory;
     private final IcebergFileSystemFactory fileSystemFactory;
-    private final RowRangeSkipping rowRanges;
+    private final RowSkipping rowSkipping;
     private final KnownDeletes knownDeletes;
     private final TypeManager typeManager;
     private final CorrectedReader tables;
@@ -83,21 +84,25 @@ public final class FileScanPageSources
     // The splits of a file come one after another. Suppliers, since the cache is locked while it computes a value
     private final Cache<FileBetween, Supplier<Difference>> differences = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(FILES_REMEMBERED));
     // By identity: a complete dynamic filter gives every split the same object
-    private final Cache<TupleDomain<ColumnHandle>, TupleDomain<IcebergColumnHandle>> simplifiedKeys =
-            buildNonEvictableCache(CacheBuilder.newBuilder().weakKeys().maximumSize(1));
+    private final Cache<TupleDomain<ColumnHandle>, JoinKeys> joinKeys = buildNonEvictableCache(CacheBuilder.newBuilder().weakKeys().maximumSize(1));
+
+    /**
+     * @param simplified for Trino's reader
+     */
+    private record JoinKeys(TupleDomain<IcebergColumnHandle> simplified, Supplier<Lookup> lookup) {}
 
     private record FileBetween(String path, OptionalLong sequenceNumber, long earlierSnapshotId, long snapshotId) {}
 
     public FileScanPageSources(
             IcebergPageSourceProviderFactory factory,
             IcebergFileSystemFactory fileSystemFactory,
-            RowRangeSkipping rowRanges,
+            RowSkipping rowSkipping,
             KnownDeletes knownDeletes,
             TypeManager typeManager)
     {
         this.factory = factory;
         this.fileSystemFactory = fileSystemFactory;
-        this.rowRanges = rowRanges;
+        this.rowSkipping = rowSkipping;
         this.knownDeletes = knownDeletes;
         this.typeManager = typeManager;
         this.tables = new CorrectedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager);
@@ -114,25 +119,31 @@ public final class FileScanPageSources
             DynamicFilter dynamicFilter,
             MemoryContext memoryContext)
     {
+        return KeyChannels.supply(columns, stored -> read(transaction, session, assigned, table, credentials, stored, dynamicFilter, memoryContext));
+    }
+
+    private ConnectorPageSource read(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorSplit assigned,
+            ConnectorTableHandle table,
+            Optional<ConnectorTableCredentials> credentials,
+            List<ColumnHandle> columns,
+            DynamicFilter dynamicFilter,
+            MemoryContext memoryContext)
+    {
         ConnectorSplit connectorSplit = AvroSplits.withTruePositions(assigned, columns).orElse(null);
         if (connectorSplit == null) {
             return new EmptyPageSource();
         }
         TupleDomain<ColumnHandle> known = dynamicFilter.getCurrentPredicate();
-        if (table instanceof IcebergTableHandle source && Handles.isPruned(source) && Accelerators.areEnabled(session)) {
+        Function<CorrectedReader, RowSkipping.Reader> readerOf = provider ->
+                (split, handle, fields) -> provider.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
+        if (table instanceof IcebergTableHandle source && isLookedUp(session, source)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
-            TupleDomain<IcebergColumnHandle> keys = known.transformKeys(IcebergColumnHandle.class::cast);
-            RowRangeSkipping.Reader reader = (split, handle, fields) -> tables.createPageSource(
-                    transaction,
-                    session,
-                    split,
-                    handle,
-                    credentials,
-                    fields,
-                    DynamicFilter.EMPTY,
-                    memoryContext);
+            JoinKeys keys = joinKeys(session, source, known, () -> known.transformKeys(IcebergColumnHandle.class::cast));
             return listedDeletes(session, credentials, whole).liveRows(whole.deletes(), columns, (deletes, fields) ->
-                    rowRanges.read(reader, Handles.withDeletes(whole, deletes), prunedBy(session, source, known, keys), fields, keys));
+                    rowSkipping.read(readerOf.apply(tables), Handles.withDeletes(whole, deletes), prunedBy(session, source, keys), fields, keys.lookup().get()));
         }
         if (table instanceof IcebergTableHandle view && Handles.isOfView(view)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
@@ -150,17 +161,16 @@ public final class FileScanPageSources
         if (!(connectorSplit instanceof FileScanSplit split)) {
             return tables.createPageSource(transaction, session, connectorSplit, table, credentials, columns, dynamicFilter, memoryContext);
         }
-        IcebergTableHandle filtered = prunedBy(session, ((FileScanHandle) table).table(), known, Handles.toFields(known, typeManager.getTypeOperators()));
-        SplitReader reader = (snapshotId, deletes, fields) ->
-                provider(snapshotId).createPageSource(
-                        transaction,
-                        session,
-                        Handles.withDeletes(split.split(), deletes),
-                        filtered,
-                        credentials,
-                        ImmutableList.copyOf(fields),
-                        DynamicFilter.EMPTY,
-                        memoryContext);
+        IcebergTableHandle files = ((FileScanHandle) table).table();
+        JoinKeys keys = joinKeys(session, files, known, () -> Handles.toFields(known, typeManager.getTypeOperators()));
+        IcebergTableHandle filtered = prunedBy(session, files, keys);
+        SplitReader reader = (snapshotId, deletes, fields) -> {
+            RowSkipping.Reader plain = readerOf.apply(provider(snapshotId));
+            IcebergSplit part = Handles.withDeletes(split.split(), deletes);
+            return split.before().isEmpty() && isLookedUp(session, files)
+                    ? rowSkipping.read(plain, part, filtered, ImmutableList.copyOf(fields), keys.lookup().get())
+                    : plain.read(part, filtered, ImmutableList.copyOf(fields));
+        };
 
         List<IcebergColumnHandle> fields = columns.stream()
                 .flatMap(column -> column instanceof FileColumn stored ? Stream.concat(Stream.of(stored.field()), stored.zoneField().stream()) : Stream.empty())
@@ -177,15 +187,15 @@ public final class FileScanPageSources
         }
 
         Difference difference = difference(new DeletedPositions(listed, reader), split);
-        // Counting in a bitmap writes to it, so each split has a copy
-        Roaring64NavigableMap changed = new Roaring64NavigableMap();
-        changed.or(difference.changed());
-        if (changed.isEmpty()) {
+        if (!difference.changed().getLongIterator().hasNext()) {
             return new EmptyPageSource();
         }
         int positionChannel = fields.size();
         fields.add(getColumnHandle(ROW_POSITION, typeManager));
-        ConnectorPageSource rows = new SelectedPositionsPageSource(reader.read(split.snapshotId(), List.of(), fields), positionChannel, () -> changed);
+        ConnectorPageSource rows = new SelectedPositionsPageSource(
+                reader.read(split.snapshotId(), List.of(), fields),
+                positionChannel,
+                () -> SelectedPositionsPageSource.Positions.of(difference.changed().getLongIterator()));
         return decode(rows, fields, columns, page -> {
             Block positions = page.getBlock(positionChannel);
             BlockBuilder signs = BIGINT.createFixedSizeBlockBuilder(page.getPositionCount());
@@ -221,17 +231,30 @@ public final class FileScanPageSources
         return differences.asMap().computeIfAbsent(file, _ -> Suppliers.memoize(read::get)).get();
     }
 
-    private IcebergTableHandle prunedBy(
+    private static boolean isLookedUp(ConnectorSession session, IcebergTableHandle table)
+    {
+        return Handles.isPruned(table) && Accelerators.areEnabled(session);
+    }
+
+    private JoinKeys joinKeys(
             ConnectorSession session,
             IcebergTableHandle table,
             TupleDomain<ColumnHandle> dynamicFilter,
-            TupleDomain<IcebergColumnHandle> keys)
+            Supplier<TupleDomain<IcebergColumnHandle>> onFields)
     {
-        TupleDomain<IcebergColumnHandle> fewKeys = simplifiedKeys.asMap()
-                .computeIfAbsent(dynamicFilter, _ -> Accelerators.simplify(session, keys, ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+        return joinKeys.asMap().computeIfAbsent(dynamicFilter, _ -> {
+            TupleDomain<IcebergColumnHandle> keys = onFields.get();
+            return new JoinKeys(
+                    Accelerators.simplify(session, KeyChannels.without(keys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD),
+                    Suppliers.memoize(() -> new Lookup(table, keys, typeManager)));
+        });
+    }
+
+    private static IcebergTableHandle prunedBy(ConnectorSession session, IcebergTableHandle table, JoinKeys keys)
+    {
         return Handles.withPredicate(
                 table,
-                Accelerators.simplify(session, table.getUnenforcedPredicate().intersect(fewKeys), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
+                Accelerators.simplify(session, table.getUnenforcedPredicate().intersect(keys.simplified()), ICEBERG_DOMAIN_COMPACTION_THRESHOLD));
     }
 
     private CorrectedReader provider(long snapshotId)

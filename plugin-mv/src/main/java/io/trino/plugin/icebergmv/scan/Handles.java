@@ -31,6 +31,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BiFunction;
 
+import static com.google.common.base.Strings.nullToEmpty;
 import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIcebergExpression;
 
 /**
@@ -39,6 +40,7 @@ import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIceberg
 public final class Handles
 {
     private static final String PINNED_PROPERTY = StoredFormat.PROPERTY_PREFIX + "pinned";
+    private static final String UUID_PROPERTY = StoredFormat.PROPERTY_PREFIX + "table-uuid";
     private static final String VIEW_PROPERTY = StoredFormat.PROPERTY_PREFIX + "view";
 
     private Handles() {}
@@ -109,13 +111,31 @@ public final class Handles
         return handle instanceof IcebergTableHandle table && PinnedScans.Extent.PRUNED.name().equals(table.getStorageProperties().get(PINNED_PROPERTY));
     }
 
-    public static IcebergTableHandle pinned(IcebergTableHandle table, PinnedScans.Extent extent)
+    public static IcebergTableHandle pinned(IcebergTableHandle handle, TableMetadata table, PinnedScans.Extent extent)
+    {
+        return withProperty(withProperty(handle, PINNED_PROPERTY, extent.name()), UUID_PROPERTY, nullToEmpty(table.uuid()));
+    }
+
+    /**
+     * Empty text unless the handle is pinned.
+     */
+    public static String tableUuid(IcebergTableHandle table)
+    {
+        return table.getStorageProperties().getOrDefault(UUID_PROPERTY, "");
+    }
+
+    public static IcebergTableHandle withProperty(IcebergTableHandle table, String name, String value)
     {
         return copy(
                 table,
                 table.getEnforcedPredicate(),
                 table.getUnenforcedPredicate(),
-                ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(PINNED_PROPERTY, extent.name()).buildKeepingLast());
+                ImmutableMap.<String, String>builder().putAll(table.getStorageProperties()).put(name, value).buildKeepingLast());
+    }
+
+    public static IcebergTableHandle withSchema(IcebergTableHandle table, Schema schema)
+    {
+        return copy(table, SchemaParser.toJson(schema), table.getEnforcedPredicate(), table.getUnenforcedPredicate(), table.getStorageProperties());
     }
 
     public static IcebergTableHandle withPredicate(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> predicate)
@@ -185,12 +205,22 @@ public final class Handles
             TupleDomain<IcebergColumnHandle> unenforcedPredicate,
             Map<String, String> properties)
     {
+        return copy(table, table.getTableSchemaJson(), enforcedPredicate, unenforcedPredicate, properties);
+    }
+
+    private static IcebergTableHandle copy(
+            IcebergTableHandle table,
+            String schemaJson,
+            TupleDomain<IcebergColumnHandle> enforcedPredicate,
+            TupleDomain<IcebergColumnHandle> unenforcedPredicate,
+            Map<String, String> properties)
+    {
         return new IcebergTableHandle(
                 table.getSchemaName(),
                 table.getTableName(),
                 table.getTableType(),
                 table.getSnapshotId(),
-                table.getTableSchemaJson(),
+                schemaJson,
                 table.getSpecId(),
                 table.getPartitionSpecJsons(),
                 table.getFormatVersion(),

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.scan;
 import com.google.inject.Inject;
 import io.trino.filesystem.cache.SplitAffinityProvider;
 import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.scan.accelerate.KeyChannels;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanSplitSource;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
@@ -62,7 +63,7 @@ public final class ScanSplits
             @Override
             public CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
             {
-                TupleDomain<ColumnHandle> keys = dynamicFilter.currentPredicate().transformDomains(filters::ofJoinKeys);
+                TupleDomain<ColumnHandle> keys = KeyChannels.without(dynamicFilter.currentPredicate()).transformDomains(filters::ofJoinKeys);
                 return splits.getNextBatch(maxSize, new DynamicFilterSnapshot(keys, dynamicFilter.isComplete()));
             }
 

@@ -38,6 +38,8 @@ final class TestRandomViews
     private static final int ROUNDS_PER_STAGED_ROUND = Integer.getInteger("mv.differential.staged-every", REFRESHES > 1000 ? 23 : 1);
     // Such a round has no passes and no scan accelerators
     private static final int ROUNDS_PER_PLAIN_ROUND = Integer.getInteger("mv.differential.plain-every", 5);
+    // Such a round sends keys to scans as a large change would
+    private static final int ROUNDS_PER_SUMMARIZED_ROUND = Integer.getInteger("mv.differential.summarized-every", 3);
     private static final int VIEWS_PER_COMPARISON = 3;
 
     private final Multiset<String> techniques = HashMultiset.create();
@@ -93,6 +95,7 @@ final class TestRandomViews
             lake.setViewsSmall(small);
             boolean plain = floorMod(seed + round + 1, ROUNDS_PER_PLAIN_ROUND) == 0;
             ViewSet.setSpeedUps(lake, !plain);
+            lake.set("always_summarize_keys", String.valueOf(floorMod(seed + round, ROUNDS_PER_SUMMARIZED_ROUND) == 0));
             log.add("-- refresh, as %s views%s".formatted(small ? "small" : "large", plain ? ", with no passes or scan accelerators" : ""));
             // The rules take other ways for a change that only adds, only removes, or leaves some tables alone
             Set<String> changed = new HashSet<>();

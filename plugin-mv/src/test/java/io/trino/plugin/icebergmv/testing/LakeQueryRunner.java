@@ -149,6 +149,7 @@ public final class LakeQueryRunner
                 Map<String, String> properties = new HashMap<>(catalog.apply(Files.createDirectories(warehouse(runner))));
                 // A listing in the background would show in the counts of calls
                 properties.put("mv.poll-interval", "1d");
+                properties.put("mv.fingerprints.directory", runner.getCoordinator().getBaseDataDir().resolve("fingerprints").toString());
                 properties.putAll(lakeProperties);
                 runner.createCatalog(CATALOG, "iceberg_mv", properties);
                 runner.execute("CREATE SCHEMA IF NOT EXISTS " + SCHEMA);

@@ -141,7 +141,10 @@ public final class KeyJoin
         return new FullJoin(many, few, conjuncts, ImmutableMap.of());
     }
 
-    private static Optional<Scalar> anyValue(Type type)
+    /**
+     * Some value that is not NULL, for a type whose keys get dynamic filters.
+     */
+    public static Optional<Scalar> anyValue(Type type)
     {
         Optional<String> literal = switch (type) {
             case BigintType _, IntegerType _, SmallintType _, TinyintType _, DecimalType _, BooleanType _ -> Optional.of("0");

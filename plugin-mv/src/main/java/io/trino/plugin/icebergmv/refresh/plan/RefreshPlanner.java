@@ -211,7 +211,7 @@ public final class RefreshPlanner
         return new RefreshPlan(
                 view,
                 record,
-                new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), true),
+                new RefreshPlan.Query(program, inspected.trace(PRINT, () -> increment.inputs().withKeySummaries(program).toSql()), true),
                 target(program, Optional.empty()),
                 state(increment.rules().signatures()),
                 effect);

@@ -17,7 +17,18 @@ public final class Accelerators
             true,
             true);
 
+    public static final PropertyMetadata<Boolean> ALWAYS_SUMMARIZE = booleanProperty(
+            "always_summarize_keys",
+            "Send the keys of a change to scans as a summary, however few they are",
+            false,
+            true);
+
     private Accelerators() {}
+
+    public static boolean alwaysSummarizesKeys(ConnectorSession session)
+    {
+        return session.getProperty(ALWAYS_SUMMARIZE.getName(), Boolean.class);
+    }
 
     public static boolean areEnabled(ConnectorSession session)
     {

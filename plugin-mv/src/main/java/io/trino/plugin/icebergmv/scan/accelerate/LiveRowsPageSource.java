@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.scan.accelerate;
 
 import io.trino.plugin.icebergmv.scan.NarrowedPageSource;
+import io.trino.plugin.icebergmv.scan.SelectedPositionsPageSource.Positions;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.SourcePage;
@@ -21,8 +22,7 @@ final class LiveRowsPageSource
 {
     private final ConnectorPageSource source;
     private final int positionChannel;
-    private final Supplier<LongIterator> deleted;
-    private long nextDeleted = -1;
+    private final Supplier<Positions> deleted;
 
     /**
      * @param source rows in the order of their positions
@@ -33,22 +33,23 @@ final class LiveRowsPageSource
         super(source);
         this.source = source;
         this.positionChannel = positionChannel;
-        this.deleted = memoize(deleted::get);
+        this.deleted = memoize(() -> Positions.of(deleted.get()));
     }
 
     @Override
     protected boolean narrow(SourcePage page)
     {
+        Positions gone = deleted.get();
         Block positions = page.getBlock(positionChannel);
         int rows = page.getPositionCount();
-        if (deletedFrom(BIGINT.getLong(positions, 0)) > BIGINT.getLong(positions, rows - 1)) {
+        if (gone.firstFrom(BIGINT.getLong(positions, 0)) > BIGINT.getLong(positions, rows - 1)) {
             return true;
         }
         int[] live = new int[rows];
         int count = 0;
         for (int index = 0; index < rows; index++) {
             long position = BIGINT.getLong(positions, index);
-            if (deletedFrom(position) != position) {
+            if (gone.firstFrom(position) != position) {
                 live[count++] = index;
             }
         }
@@ -62,13 +63,5 @@ final class LiveRowsPageSource
     public OptionalLong getCompletedPositions()
     {
         return source.getCompletedPositions();
-    }
-
-    private long deletedFrom(long position)
-    {
-        while (nextDeleted < position) {
-            nextDeleted = deleted.get().hasNext() ? deleted.get().next() : Long.MAX_VALUE;
-        }
-        return nextDeleted;
     }
 }

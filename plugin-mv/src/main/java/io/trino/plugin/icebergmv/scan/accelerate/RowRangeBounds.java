@@ -8,11 +8,12 @@ import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.ValueSet;
 import io.trino.spi.type.Type;
-import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
+import java.util.BitSet;
 import java.util.List;
 
 import static io.trino.spi.type.BigintType.BIGINT;
+import static java.lang.Math.toIntExact;
 
 /**
  * The bounds of a key column in each range of a split's rows. A file records them only for row groups, which can hold millions of rows.
@@ -24,6 +25,11 @@ record RowRangeBounds(List<RowRange> ranges)
      */
     record RowRange(long firstPosition, long lastPosition, long least, long greatest, boolean hasNull)
     {
+        long rows()
+        {
+            return lastPosition - firstPosition + 1;
+        }
+
         boolean mayHold(Domain keys)
         {
             if (hasNull && keys.isNullAllowed()) {
@@ -48,11 +54,25 @@ record RowRangeBounds(List<RowRange> ranges)
         return new RowRangeBounds(ranges.build());
     }
 
-    Roaring64NavigableMap positionsFor(Domain keys)
+    RowSelection select(Domain keys)
     {
-        Roaring64NavigableMap positions = new Roaring64NavigableMap();
-        ranges.stream().filter(range -> range.mayHold(keys)).forEach(range -> positions.addRange(range.firstPosition(), range.lastPosition() + 1));
-        return positions;
+        long first = ranges.isEmpty() ? 0 : ranges.getFirst().firstPosition();
+        BitSet rows = new BitSet();
+        ranges.stream()
+                .filter(range -> range.mayHold(keys))
+                .forEach(range -> rows.set(toIntExact(range.firstPosition() - first), toIntExact(range.lastPosition() + 1 - first)));
+        return new RowSelection(first, rows);
+    }
+
+    /**
+     * Whether a key lies within the bounds of few of the rows. It does too where several writers' ordered runs are mixed.
+     */
+    boolean areInOrder()
+    {
+        List<RowRange> withKeys = ranges.stream().filter(range -> range.least() <= range.greatest()).toList();
+        double width = (double) withKeys.stream().mapToLong(RowRange::greatest).max().orElse(0) - withKeys.stream().mapToLong(RowRange::least).min().orElse(0);
+        double rowsAtKey = withKeys.stream().mapToDouble(range -> range.rows() * ((double) range.greatest() - range.least())).sum() / Math.max(1, width);
+        return rowsAtKey <= ranges.stream().mapToLong(RowRange::rows).sum() / 2.0;
     }
 
     private static RowRange boundsOf(Type type, Block keys, Block positions)

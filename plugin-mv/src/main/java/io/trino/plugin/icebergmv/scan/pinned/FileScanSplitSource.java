@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
+import io.trino.plugin.icebergmv.scan.accelerate.KeyChannels;
 import io.trino.plugin.icebergmv.scan.accelerate.KeyRanges;
 import io.trino.plugin.icebergmv.scan.workaround.FloatRanges;
 import io.trino.spi.SplitWeight;
@@ -87,7 +88,8 @@ public final class FileScanSplitSource
     public CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
     {
         if (splits == null) {
-            TupleDomain<IcebergColumnHandle> known = predicate.intersect(Handles.toFields(dynamicFilter.currentPredicate(), typeManager.getTypeOperators()));
+            TupleDomain<IcebergColumnHandle> known = predicate.intersect(
+                    Handles.toFields(KeyChannels.without(dynamicFilter.currentPredicate()), typeManager.getTypeOperators()));
             InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(
                     scan.fileSchema(),
                     toIcebergExpression(FloatRanges.restate(Accelerators.simplify(session, known, KeyRanges.MAX_RANGES_FOR_FILES))));

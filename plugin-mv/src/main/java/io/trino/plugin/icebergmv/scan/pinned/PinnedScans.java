@@ -15,6 +15,8 @@ import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.scan.Handles;
+import io.trino.plugin.icebergmv.scan.accelerate.KeyChannels;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.FileFields;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -36,6 +38,7 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,12 +46,16 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 import static com.google.common.base.Suppliers.memoize;
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
 import static io.trino.plugin.iceberg.IcebergUtil.getTopLevelColumns;
 import static io.trino.spi.StandardErrorCode.INVALID_VIEW;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -71,6 +78,7 @@ public final class PinnedScans
     private final OpenReads openReads;
     private final TypeManager typeManager;
     private final Map<Long, Pin> pins = new ConcurrentHashMap<>();
+    private final Map<String, Pin> pinsByRelation = new ConcurrentHashMap<>();
     private final Map<Long, FileScan> fileScans = new ConcurrentHashMap<>();
     private final Map<String, OpenReads.Read> readsByUuid = new HashMap<>();
     private boolean closed;
@@ -129,7 +137,8 @@ public final class PinnedScans
         FileFields layout = sourceLayout(session, name);
         Supplier<List<FileChange>> files = memoize(() -> Lists.transform(baseline.files(table), FileChange.Added::new));
         long rows = SnapshotLineage.recordCount(table.operations().current(), baseline.snapshotId());
-        return pin(session, name, register(name, "baseline", new FileScan(table, layout.fileSchema(), byName(layout), files, rows)));
+        FileScanHandle handle = register(name, "baseline", new FileScan(table, layout.fileSchema(), byName(layout), files, rows));
+        return pin(session, name, withExtent(handle, Extent.PRUNED), new Size(Size.Kind.SOURCE, rows, 1));
     }
 
     /**
@@ -146,12 +155,13 @@ public final class PinnedScans
         boolean hasOtherSchema = snapshotId.isPresent() &&
                 !snapshotId.equals(SnapshotLineage.currentSnapshotId(table)) &&
                 !Objects.equals(table.snapshot(snapshotId.getAsLong()).schemaId(), table.currentSchemaId());
+        Size size = new Size(Size.Kind.SOURCE, SnapshotLineage.recordCount(table, snapshotId), 1);
         if (isView || hasOtherSchema) {
-            return pin(session, name, allFiles(session, name, snapshotId, sourceLayout(session, name), SnapshotLineage.recordCount(table, snapshotId)));
+            return pin(session, name, withExtent(allFiles(session, name, snapshotId, sourceLayout(session, name), size.rows()), extent), size);
         }
         // Trino's own handle is made first for its checks of what it can read
         tables.getTableHandle(session, name, Optional.empty(), Optional.empty());
-        return pin(session, name, Handles.pinned(Handles.of(name, table, snapshotId, table.schema()), extent));
+        return pin(session, name, Handles.pinned(Handles.of(name, table, snapshotId, table.schema()), table, extent), size);
     }
 
     /**
@@ -163,7 +173,9 @@ public final class PinnedScans
         Map<String, ColumnHandle> columns = byName(layout);
         columns.put(Inputs.SIGN, new SignColumn(Inputs.SIGN));
         FileScan scan = new FileScan(table(session, name), layout.fileSchema(), columns, change::files, Math.max(1, change.rows()));
-        return pin(session, name, register(name, "change", scan));
+        TableMetadata table = scan.table().operations().current();
+        double share = (double) scan.rows() / Math.max(scan.rows(), SnapshotLineage.recordCount(table, SnapshotLineage.currentSnapshotId(table)));
+        return pin(session, name, register(name, "change", scan), new Size(Size.Kind.CHANGE, scan.rows(), share));
     }
 
     /**
@@ -181,7 +193,50 @@ public final class PinnedScans
                 Handles.of(view.name(), view.table(), OptionalLong.empty(), layout.fileSchema()));
         columns.put(Inputs.ROW_ID, new FileColumn(Inputs.ROW_ID, Inputs.ROW_ID_TYPE, FileColumn.Form.PLAIN, rowId, Optional.empty()));
         FileScan scan = new FileScan(table(session, view.name()), layout.fileSchema(), columns, () -> files, rows);
-        return pin(session, view.name(), register(view.name(), "stored rows", scan));
+        return pin(session, view.name(), withExtent(register(view.name(), "stored rows", scan), Extent.PRUNED), new Size(Size.Kind.STORE, rows, 1));
+    }
+
+    /**
+     * Empty for SQL that is not a token's.
+     */
+    public Optional<Size> sizeOf(String relation)
+    {
+        return Optional.ofNullable(pinsByRelation.get(relation)).map(Pin::size);
+    }
+
+    /**
+     * The same rows and {@link KeyChannels}, for one join to send a summary of these columns through. Empty if the scan could not use one.
+     */
+    public Optional<String> withKeyChannels(ConnectorSession session, StoredQuery reader, String relation, List<String> key, int channels)
+    {
+        Pin pin = requireNonNull(pinsByRelation.get(relation), relation);
+        IcebergTableHandle table = pin.handle() instanceof FileScanHandle files ? files.table() : (IcebergTableHandle) pin.handle();
+        Map<String, ColumnHandle> columns = new LinkedHashMap<>(
+                pin.handle() instanceof FileScanHandle files ? fileScan(files).columns() : byName(sourceLayout(session, pin.name())));
+        List<Integer> fields = new ArrayList<>();
+        for (String name : key) {
+            if (!(columns.get(name) instanceof FileColumn column) || !column.codec(typeManager.getTypeOperators()).keepsValues()) {
+                return Optional.empty();
+            }
+            fields.add(column.field().getId());
+        }
+        Set<String> names = IntStream.range(0, channels).mapToObj(KeyChannels::name).collect(toImmutableSet());
+        if (!Handles.isPruned(table) || !catalog.ownerMayRead(session, reader, catalog.qualified(pin.name()), names)) {
+            return Optional.empty();
+        }
+        return KeyChannels.addTo(table, fields, channels).map(receiver -> {
+            if (!(pin.handle() instanceof FileScanHandle files)) {
+                return pin(session, pin.name(), receiver, pin.size());
+            }
+            for (int channel = 0; channel < channels; channel++) {
+                String name = KeyChannels.name(channel);
+                columns.put(name, FileColumn.plain(name, getColumnHandle(KeyChannels.field(channel), typeManager)));
+            }
+            FileScan scan = fileScan(files);
+            long token = newToken();
+            fileScans.put(token, new FileScan(scan.table(), scan.fileSchema(), columns, scan.files(), scan.rows()));
+            return pin(session, pin.name(), new FileScanHandle(token, files.description(), receiver), pin.size());
+        });
     }
 
     public Optional<ConnectorTableHandle> resolve(ConnectorSession session, SchemaTableName name, ConnectorTableVersion version)
@@ -230,11 +285,20 @@ public final class PinnedScans
         return new FileScanHandle(token, description, Handles.ofView(handle, table));
     }
 
-    private String pin(ConnectorSession session, SchemaTableName name, ConnectorTableHandle handle)
+    private FileScanHandle withExtent(FileScanHandle handle, Extent extent)
+    {
+        TableMetadata table = fileScan(handle).table().operations().current();
+        return new FileScanHandle(handle.token(), handle.description(), Handles.pinned(handle.table(), table, extent));
+    }
+
+    private String pin(ConnectorSession session, SchemaTableName name, ConnectorTableHandle handle, Size size)
     {
         long token = newToken();
-        pins.put(token, new Pin(session.getQueryId(), name, handle));
-        return "%s FOR VERSION AS OF BIGINT '%s'".formatted(Sql.name(catalog.name(), name.getSchemaName(), name.getTableName()), token);
+        Pin pin = new Pin(session.getQueryId(), name, handle, size);
+        String relation = "%s FOR VERSION AS OF BIGINT '%s'".formatted(Sql.name(catalog.name(), name.getSchemaName(), name.getTableName()), token);
+        pins.put(token, pin);
+        pinsByRelation.put(relation, pin);
+        return relation;
     }
 
     private FileFields sourceLayout(ConnectorSession session, SchemaTableName name)
@@ -294,5 +358,18 @@ public final class PinnedScans
         PRUNED,
     }
 
-    private record Pin(String queryId, SchemaTableName name, ConnectorTableHandle handle) {}
+    /**
+     * @param share of the table's rows
+     */
+    public record Size(Kind kind, long rows, double share)
+    {
+        public enum Kind
+        {
+            CHANGE,
+            SOURCE,
+            STORE,
+        }
+    }
+
+    private record Pin(String queryId, SchemaTableName name, ConnectorTableHandle handle, Size size) {}
 }

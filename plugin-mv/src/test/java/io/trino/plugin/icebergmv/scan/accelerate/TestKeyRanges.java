@@ -51,8 +51,8 @@ final class TestKeyRanges
                         new Page(createLongsBlock(null, (Long) null), createLongsBlock(5, 6)),
                         new Page(createLongsBlock(20, 15), createLongsBlock(7, 8)))),
                 BIGINT);
-        assertThat(zones.positionsFor(keys(LongStream.of(10, 20), false)).toArray()).containsExactly(0, 1, 7, 8);
-        assertThat(zones.positionsFor(keys(LongStream.of(30), true)).toArray()).containsExactly(2, 3, 4, 5, 6);
+        assertThat(zones.select(keys(LongStream.of(10, 20), false)).rows().stream()).containsExactly(0, 1, 7, 8);
+        assertThat(zones.select(keys(LongStream.of(30), true)).rows().stream()).containsExactly(2, 3, 4, 5, 6);
     }
 
     private static Domain keys(LongStream keys, boolean nullAllowed)

@@ -1,0 +1,134 @@
+package io.trino.plugin.icebergmv.scan.accelerate;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.hash.HashCode;
+import com.google.inject.Inject;
+import io.trino.plugin.iceberg.IcebergColumnHandle;
+import io.trino.plugin.iceberg.IcebergSplit;
+import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.scan.RowPositions;
+import io.trino.plugin.icebergmv.scan.SelectedPositionsPageSource;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.DictionaryBlock;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorPageSource;
+import io.trino.spi.connector.EmptyPageSource;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.type.TypeManager;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
+import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
+import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
+
+/**
+ * Reads only those rows of a split that can have a change's keys. A data file never changes, so a node decodes its key columns once.
+ * For later refreshes and queries it remembers {@link RowRangeBounds} where keys are in order, and {@link RowFingerprints} where they are not.
+ */
+public final class RowSkipping
+{
+    // About 30 MB, for four billion rows
+    private static final long MAX_ROW_RANGES = 500_000;
+
+    private final IcebergColumnHandle position;
+    private final KnownFingerprints fingerprints;
+    private final Cache<HashCode, RowRangeBounds> bounds = buildNonEvictableCache(CacheBuilder.newBuilder()
+            .maximumWeight(MAX_ROW_RANGES)
+            // An entry's key takes the room of a few ranges
+            .<HashCode, RowRangeBounds>weigher((_, known) -> known.ranges().size() + 3));
+
+    public interface Reader
+    {
+        ConnectorPageSource read(IcebergSplit split, IcebergTableHandle table, List<ColumnHandle> columns);
+    }
+
+    @Inject
+    public RowSkipping(KnownFingerprints fingerprints, TypeManager typeManager)
+    {
+        this.fingerprints = fingerprints;
+        this.position = getColumnHandle(ROW_POSITION, typeManager);
+    }
+
+    /**
+     * At least the rows that have the keys.
+     */
+    public ConnectorPageSource read(Reader reader, IcebergSplit split, IcebergTableHandle table, List<ColumnHandle> columns, Lookup lookup)
+    {
+        Optional<Lookup.Key> key = lookup.key().filter(_ -> fingerprints.hasRoomFor(split));
+        if (key.isEmpty() && lookup.ranges().isEmpty()) {
+            return reader.read(split, table, columns);
+        }
+        AtomicLong keyBytes = new AtomicLong();
+        Function<List<IcebergColumnHandle>, SplitColumns> whole = fields -> new SplitColumns(reader, split, table, fields, keyBytes::addAndGet);
+        Optional<RowSelection> known = key.flatMap(found -> fingerprints.find(whole.apply(found.columns()).id()).map(rows -> rows.select(found.wanted().get())));
+        if (known.isPresent() && known.get().rows().isEmpty()) {
+            return new EmptyPageSource();
+        }
+        RowPositions positions = new RowPositions(columns, position);
+        ConnectorPageSource rows = new SelectedPositionsPageSource(
+                reader.read(split, table, positions.columnsToRead()),
+                positions.channel(),
+                () -> known.orElseGet(() -> select(whole, lookup.ranges(), key)))
+        {
+            @Override
+            public long getCompletedBytes()
+            {
+                return super.getCompletedBytes() + keyBytes.get();
+            }
+        };
+        for (Map.Entry<IcebergColumnHandle, Domain> range : lookup.ranges().entrySet()) {
+            if (range.getValue().getValues().isDiscreteSet() && columns.contains(range.getKey())) {
+                rows = new SelectedKeysPageSource(rows, columns.indexOf(range.getKey()), range.getValue());
+            }
+        }
+        return positions.wantedOf(rows, RowSkipping::compact);
+    }
+
+    // Bounds take far less room, so fingerprints are made only where they would rule out more
+    private RowSelection select(
+            Function<List<IcebergColumnHandle>, SplitColumns> whole,
+            Map<IcebergColumnHandle, Domain> ranges,
+            Optional<Lookup.Key> key)
+    {
+        List<RowSelection> selections = new ArrayList<>();
+        boolean boundsSuffice = false;
+        for (Map.Entry<IcebergColumnHandle, Domain> range : ranges.entrySet()) {
+            RowRangeBounds known = boundsOf(whole.apply(List.of(range.getKey())));
+            selections.add(known.select(range.getValue()));
+            boundsSuffice |= range.getValue().isNullableDiscreteSet() && key.isPresent() && key.get().columns().contains(range.getKey()) && known.areInOrder();
+        }
+        if (key.isPresent() && !boundsSuffice) {
+            SplitColumns columns = whole.apply(key.get().columns());
+            RowFingerprints rows = columns.read(position, source -> RowFingerprints.read(source, columns.columns().size()));
+            fingerprints.keep(columns.id(), columns.split(), rows);
+            selections.add(rows.select(key.get().wanted().get()));
+        }
+        return selections.stream().reduce(RowSelection::retain).orElseThrow();
+    }
+
+    private RowRangeBounds boundsOf(SplitColumns column)
+    {
+        HashCode id = column.id();
+        RowRangeBounds known = bounds.getIfPresent(id);
+        if (known == null) {
+            known = column.read(position, source -> RowRangeBounds.read(source, column.columns().getFirst().getType()));
+            bounds.put(id, known);
+        }
+        return known;
+    }
+
+    // Selected rows are a dictionary of their whole page, and Trino evaluates an expression on each entry of a dictionary
+    private static Block compact(Block block)
+    {
+        return block instanceof DictionaryBlock selected && selected.getPositionCount() < selected.getDictionary().getPositionCount() / 2
+                ? selected.getDictionary().copyPositions(selected.getRawIds(), selected.getRawIdsOffset(), selected.getPositionCount())
+                : block;
+    }
+}
