@@ -18,7 +18,7 @@ final class TestPackageOrder
     private static final String ROOT = IcebergMvPlugin.class.getPackageName();
     private static final List<String> LAYERS = concat(
             Stream.of(
-                    "algebra", "incremental", "trino", "changes", "view", "catalog", "security",
+                    "function", "algebra", "incremental", "trino", "changes", "view", "catalog", "security",
                     "scan", "maintain", "refresh", "rewrite", "schedule", "foreign", "system", "connector")
                     .map(name -> ROOT + "." + name + ".."),
             Stream.of(ROOT))

@@ -123,6 +123,14 @@ final class TestMatching
     }
 
     @Test
+    void testAverageOfDoublesBesideWinners()
+    {
+        fixture.client().run("CREATE TABLE readings AS SELECT n % 4 AS k, n % 8 AS j, n, IF(n % 4 > 0, n / 4e0) AS f FROM TABLE(sequence(1, 4000)) t(n)");
+        fixture.view("SELECT k, j, avg(f) AS mean, min(f) AS least, bool_or(n > 3998) AS late, max_by(f, n) AS latest FROM readings GROUP BY 1, 2")
+                .answers("SELECT k, avg(f), sum(f), min(f), bool_or(n > 3998) FROM readings GROUP BY 1", "SELECT avg(f) FROM readings WHERE k = 0");
+    }
+
+    @Test
     void testDecimalAverageIsRoundedOnce()
     {
         // 0.0049999... to six places is 0.005

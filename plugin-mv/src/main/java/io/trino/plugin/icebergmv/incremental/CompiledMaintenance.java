@@ -121,6 +121,12 @@ final class CompiledMaintenance
         return new Program(strategy.writeColumns(), reading(strategy.recompute(), tables));
     }
 
+    @Override
+    public Program describe(Function<CatalogSchemaTableName, String> tables)
+    {
+        return new Program(strategy.writeColumns(), reading(strategy.describe(), tables));
+    }
+
     private static Relation reading(Relation relation, Function<CatalogSchemaTableName, String> tables)
     {
         if (relation instanceof Scan scan) {

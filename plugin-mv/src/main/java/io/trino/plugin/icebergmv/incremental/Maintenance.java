@@ -73,6 +73,11 @@ public interface Maintenance
     Program recompute(Function<CatalogSchemaTableName, String> tables);
 
     /**
+     * The same rows, in a form that shows query rewrite what each column means.
+     */
+    Program describe(Function<CatalogSchemaTableName, String> tables);
+
+    /**
      * The rows to add and to remove. A deleted row keeps its stored values.
      */
     Outcome<Update> update(Inputs inputs);

@@ -38,7 +38,7 @@ public record StateRows(MaterializedView view, Maintenance rules)
      */
     public String definition()
     {
-        Program program = rules.recompute(table -> Sql.name(
+        Program program = rules.describe(table -> Sql.name(
                 table.getCatalogName(),
                 table.getSchemaTableName().getSchemaName(),
                 table.getSchemaTableName().getTableName()));

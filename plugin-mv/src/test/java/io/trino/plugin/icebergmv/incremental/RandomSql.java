@@ -92,11 +92,12 @@ final class RandomSql
         List<String> keys = pick(List.of("k"), List.of("k"), List.of("s"), List.of("k", "s"), List.of("a"), List.of("f"), List.of());
         List<String> values = List.of(
                 keys.contains("k") ? "k" : pick("min(k)", "max(k)"),
-                keys.contains("s") ? "s" : pick("min(s)", "max(s)", "'x'", "'x'"),
-                pick("count(*)", "count(n)", "sum(n)", "sum(n) FILTER (WHERE k > 1)", "count(DISTINCT n)", "sum(DISTINCT k)", "max(n)", "bitwise_or_agg(n)"),
+                keys.contains("s") ? "s" : pick("min(s)", "max(s)", "max_by(s, ROW(n, s))", "min_by(s, ROW(f, s))", "'x'", "'x'"),
+                pick("count(*)", "count(n)", "sum(n)", "sum(n) FILTER (WHERE k > 1)", "count(DISTINCT n)", "sum(DISTINCT k)", "max(n)", "bitwise_or_agg(n)",
+                        "approx_distinct(s)", "approx_percentile(n, 0)", "CAST(floor(pi() + 100 * var_pop(n)) AS bigint)"),
                 "CAST(%s AS decimal(12, 2))".formatted(pick("sum(d)", "avg(d)", "min(d)")),
                 keys.contains("f") ? "f" : pick("sum(f)", "max(f)", "min(f)", "1e0", top ? "avg(k)" : "2e0", top ? "avg(f)" : "2e0"),
-                keys.contains("a") ? "a" : pick("ARRAY[1]", "ARRAY[1]", "ARRAY[1]", "slice(array_agg(k ORDER BY k), 1, 2)"));
+                keys.contains("a") ? "a" : pick("ARRAY[1]", "ARRAY[1]", "max(k, 2)", "slice(array_agg(k ORDER BY k), 1, 2)"));
         String query = "SELECT * FROM (SELECT %s FROM %s%s%s) g(%s)".formatted(
                 String.join(", ", values),
                 from,

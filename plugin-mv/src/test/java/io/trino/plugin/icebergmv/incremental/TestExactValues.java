@@ -77,7 +77,7 @@ final class TestExactValues
                         "SELECT x, y FROM l LEFT JOIN r ON l.k = r.k AND 10 / (x - y) <> 0",
                         "SELECT x FROM l WHERE EXISTS (SELECT 1 FROM r WHERE r.k = l.k AND 10 / (l.x - r.y) <> 0)")
                 .add(GROUP_AGGREGATE, "SELECT sum(10 / (x - y)) AS q FROM l JOIN r USING (k)")
-                .add(GENERIC_AGGREGATE, "SELECT 10 / (x - y) AS q, max_by(x, y) AS x FROM l JOIN r USING (k) GROUP BY 1");
+                .add(GENERIC_AGGREGATE, "SELECT 10 / (x - y) AS q, max_by(x, y ORDER BY x) AS x FROM l JOIN r USING (k) GROUP BY 1");
         views.step("UPDATE l SET x = 2", "UPDATE r SET y = 1");
         views.step("INSERT INTO l VALUES (1, 1)", "ALTER TABLE l EXECUTE optimize", "DELETE FROM l WHERE x = 1", "UPDATE l SET x = 3");
     }
@@ -88,7 +88,7 @@ final class TestExactValues
         Lake lake = Lake.incremental();
         lake.run("CREATE TABLE t AS SELECT 1 AS k, 1 AS x");
         lake.createView("plain", "", "SELECT 1 / x AS q FROM t");
-        lake.createView("sliced", "", "SELECT k, max_by(x, x) AS x FROM t WHERE 1 / x > 0 GROUP BY k");
+        lake.createView("sliced", "", "SELECT k, max_by(x, x ORDER BY x) AS x FROM t WHERE 1 / x > 0 GROUP BY k");
         lake.run("INSERT INTO t VALUES (2, 0)", "DELETE FROM t WHERE x = 1");
         lake.assertFails("REFRESH MATERIALIZED VIEW plain").hasMessageContaining("Division by zero");
         lake.assertFails("REFRESH MATERIALIZED VIEW sliced").hasMessageContaining("Division by zero");
@@ -116,7 +116,8 @@ final class TestExactValues
         Lake lake = Lake.incremental();
         lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 3)) t(g, x)");
         lake.run(
-                "CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS SELECT g, approx_set(x) AS s, CAST(approx_set(x) AS P4HyperLogLog) AS dense FROM t GROUP BY g",
+                "CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS " +
+                        "SELECT g, approx_set(DISTINCT x) AS s, CAST(approx_set(DISTINCT x) AS P4HyperLogLog) AS dense FROM t GROUP BY g",
                 "REFRESH MATERIALIZED VIEW mv");
         lake.run("DELETE FROM t WHERE x = 1", "INSERT INTO t VALUES (2, 4)", "REFRESH MATERIALIZED VIEW mv");
         assertThat(ViewSet.lastTechniques(lake)).containsEntry("mv", GENERIC_AGGREGATE.name());

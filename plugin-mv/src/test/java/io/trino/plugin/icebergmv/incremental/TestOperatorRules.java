@@ -132,8 +132,8 @@ final class TestOperatorRules
                 "SELECT array_agg(id ORDER BY id) AS ids, listagg(shop, ',') WITHIN GROUP (ORDER BY id) AS names FROM sales GROUP BY shop HAVING count(*) > 1",
                 "SELECT shop, count(DISTINCT amount) AS n, sum(DISTINCT amount) AS s, max(id) AS hi FROM sales GROUP BY shop",
                 "SELECT count(DISTINCT shop) AS n FROM sales",
-                "SELECT max_by(amount, id) AS last FROM sales",
-                "SELECT shop, max_by(amount, id) AS last FROM sales GROUP BY shop ORDER BY 2 DESC, 1 LIMIT 2",
+                "SELECT max_by(amount, id ORDER BY id) AS last FROM sales",
+                "SELECT shop, max_by(amount, id ORDER BY id) AS last FROM sales GROUP BY shop ORDER BY 2 DESC, 1 LIMIT 2",
                 "SELECT region, total FROM shops JOIN (SELECT shop, sum(amount) AS total FROM sales GROUP BY shop) USING (shop)"));
     }
 
@@ -164,7 +164,7 @@ final class TestOperatorRules
                 "SELECT region, shop, rank() OVER (PARTITION BY region ORDER BY sum(amount)) AS r FROM sales JOIN shops USING (shop) GROUP BY region, shop",
                 "SELECT * FROM (SELECT shop, amount, sum(sum(id)) OVER (PARTITION BY shop) AS s, max(id) AS hi FROM sales GROUP BY shop, amount) WHERE s > 6",
                 "SELECT shop, count(*) OVER (PARTITION BY shop) AS a, count(*) OVER (PARTITION BY amount) AS b FROM sales GROUP BY shop, amount",
-                "SELECT shop, rank() OVER (PARTITION BY shop ORDER BY max_by(id, id)) AS r FROM sales GROUP BY shop, amount"));
+                "SELECT shop, rank() OVER (PARTITION BY shop ORDER BY max_by(id, id ORDER BY id)) AS r FROM sales GROUP BY shop, amount"));
     }
 
     @Test

@@ -35,7 +35,7 @@ final class TestSparedErrors
                         "SELECT x, sum(10 / x) AS s FROM t GROUP BY x HAVING x = min(id) AND min(id) > 0",
                         "SELECT 10 / x AS q FROM t GROUP BY 1 HAVING count(*) FILTER (WHERE x <> 0) > 0",
                         "SELECT sum(10 / x) AS s FROM t HAVING 1 = 0",
-                        "SELECT s, max_by(s, s) AS m FROM (SELECT sum(10 / x) AS s FROM t GROUP BY k HAVING k = 'n') GROUP BY s")
+                        "SELECT s, max_by(s, s ORDER BY s) AS m FROM (SELECT sum(10 / x) AS s FROM t GROUP BY k HAVING k = 'n') GROUP BY s")
                 .add(
                         WINDOW_FUNCTION,
                         "SELECT * FROM (SELECT k, sum(x) AS s, max(10 / sum(x)) OVER (PARTITION BY sum(x)) AS m FROM t GROUP BY k) WHERE s > 0")

@@ -80,7 +80,7 @@ final class TestRefreshPlanning
     {
         lake.set("refresh_policy", "INCREMENTAL");
         lake.run("CREATE TABLE notes AS SELECT n AS id, n % 3 AS kind, 'old' AS note FROM UNNEST(sequence(1, 5000)) t (n)");
-        View view = lake.createView("SELECT kind, max_by(id, id) AS latest FROM notes GROUP BY kind");
+        View view = lake.createView("SELECT kind, bitwise_or_agg(id) AS bits FROM notes GROUP BY kind");
         lake.run("UPDATE notes SET note = 'new' WHERE id < 10");
         assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW mv")).isLessThan(200);
         view.refresh(NO_OP);
@@ -270,9 +270,10 @@ final class TestRefreshPlanning
         assertThat(lake.rowsRead("TABLE mv")).isLessThan(100);
         assertThat(lake.freshness("mv")).isEqualTo("STALE");
 
-        // Some group has probably lost its greatest value, and recomputing it would read the table besides the change
+        // A char has no runners-up. Some group has probably lost its greatest value, and recomputing it would read the table besides the change
         lake.run(
-                "CREATE MATERIALIZED VIEW most GRACE PERIOD INTERVAL '0' SECOND AS SELECT amount, max(shop) AS shop FROM sales GROUP BY amount",
+                "CREATE MATERIALIZED VIEW most GRACE PERIOD INTERVAL '0' SECOND AS " +
+                        "SELECT amount, max(CAST(shop AS char(1))) AS shop FROM sales GROUP BY amount",
                 "REFRESH MATERIALIZED VIEW most",
                 "DELETE FROM sales WHERE shop = '6' AND amount < 20");
         assertThat((String) lake.value("EXPLAIN TABLE most")).doesNotContain("sales change");

@@ -339,6 +339,17 @@ public final class Lake
             assertThat(refreshed("technique || coalesce(' ' || reason_code, '')")).isEqualTo(technique.name());
         }
 
+        /**
+         * The same, and gives how many rows the refresh read.
+         */
+        public long refreshCountingRows(Technique technique)
+        {
+            long rows = rowsRead("REFRESH MATERIALIZED VIEW " + name);
+            inOneTask().assertSameRows("SELECT * FROM " + name, oracle);
+            assertHistory("technique", technique.name());
+            return rows;
+        }
+
         public void refreshFully(String reasonCode)
         {
             assertThat(refreshed("technique || ' ' || coalesce(reason_code, '')")).isEqualTo("FULL_RECOMPUTE " + reasonCode);

@@ -2,12 +2,14 @@ package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
+import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.spi.type.Int128;
 import io.trino.spi.type.Type;
+import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Case;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
@@ -25,6 +27,7 @@ import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.simplify;
 import static io.trino.server.mv.match.Numbers.exactFactors;
 import static io.trino.server.mv.match.Numbers.withoutWidening;
+import static io.trino.spi.function.OperatorType.LESS_THAN;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.NumberType.NUMBER;
@@ -43,6 +46,7 @@ final class PartialAggregates
     private final boolean groupMayBeEmpty;
     private final Map<String, Expression> aggregates = new HashMap<>();
     private final Map<String, Expression> sums = new HashMap<>();
+    private final Map<String, Expression> exactFloatSums = new HashMap<>();
 
     PartialAggregates(Planning planning, Facts facts, Translator translator, boolean groupMayBeEmpty)
     {
@@ -58,6 +62,9 @@ final class PartialAggregates
         // Trino sums reals as doubles and rounds once, so rounded parts do not add up to its result
         if (call.traits().split() == Split.SUM && !call.distinct() && !call.type().equals(REAL)) {
             sums.putIfAbsent(sumKey(call.arguments().getFirst(), call.filter()), value);
+        }
+        if (call.traits().isExactFloatSum() && !call.distinct()) {
+            exactFloatSums.putIfAbsent(sumKey(call.arguments().getFirst(), call.filter()), value);
         }
     }
 
@@ -104,6 +111,7 @@ final class PartialAggregates
     Optional<Expression> sum(Expression argument, Optional<Expression> filter, Type type)
     {
         return Optional.ofNullable(sums.get(sumKey(argument, filter)))
+                .or(() -> roundedSum(argument, filter))
                 .map(sum -> planning.cast(sum, type))
                 .or(() -> filter.isPresent() ? filtered(filter.get(), sum(argument, Optional.empty(), type)) : sumByKeys(argument, type));
     }
@@ -117,6 +125,13 @@ final class PartialAggregates
                 .or(() -> filter.isPresent()
                         ? filtered(filter.get(), extreme(call, argument, Optional.empty()))
                         : uniform(argument).or(() -> byCase(argument, branch -> extreme(call, branch, Optional.empty()))));
+    }
+
+    private Optional<Expression> roundedSum(Expression argument, Optional<Expression> filter)
+    {
+        return Optional.ofNullable(exactFloatSums.get(sumKey(argument, filter))).flatMap(exact -> count(List.of(argument), filter).map(count -> ifExpression(
+                planning.operator(LESS_THAN, new Constant(BIGINT, 0L), count),
+                new Call(planning.function(StateFunctions.ROUND_SUM, List.of(exact)), List.of(exact)))));
     }
 
     private Optional<Expression> countByKeys(Expression argument)

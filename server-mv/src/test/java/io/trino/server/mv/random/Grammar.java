@@ -5,7 +5,8 @@ import java.util.regex.Pattern;
 
 /**
  * The functions and operators that queries are made of. A line has the kind of the result, and then SQL in which
- * {@code {KIND}} stands for an operand, {@code {=KIND}} for a literal, and {@code @x} for the argument of a lambda.
+ * {@code {KIND}} stands for an operand, {@code {=KIND}} for a literal, {@code @x} for the argument of a lambda,
+ * and {@code @same} for the first operand again.
  */
 final class Grammar
 {
@@ -116,7 +117,8 @@ final class Grammar
             BOOLEAN ({VARIANT} = {=VARIANT})
             """);
 
-    // A sum of extreme bigints has one sign, or whether it overflows would depend on the order of the rows
+    // A sum of extreme bigints has one sign, or whether it overflows would depend on the order of the rows.
+    // Adding pi keeps a moment from lying midway between two roundings. A key that ends in the value leaves no ties
     static final List<Production> AGGREGATES = parse(
             """
             INTEGER sum({INTEGER})
@@ -131,6 +133,26 @@ final class Grammar
             WIDE avg({WIDE})
             DOUBLE sum({DOUBLE})
             OTHER avg({DOUBLE})
+            OTHER round(pi() + var_samp({DOUBLE}), 4)
+            OTHER round(pi() + var_pop({INTEGER}) FILTER (WHERE {BOOLEAN}), 4)
+            OTHER round(pi() + stddev({INTEGER}), 4)
+            OTHER round(pi() + stddev_pop({DOUBLE}), 4)
+            OTHER round(pi() + geometric_mean({DOUBLE}), 4)
+            OTHER round(pi() + covar_samp({INTEGER} * 1e0, {INTEGER} * 1e0), 4)
+            OTHER round(pi() + covar_pop({INTEGER} * 1e0, {INTEGER} * 1e0), 4)
+            OTHER round(pi() + corr({DOUBLE} * 1e0, {INTEGER} * 1e0), 4)
+            OTHER round(pi() + regr_slope({DOUBLE} * 1e0, {INTEGER} * 1e0), 4)
+            OTHER round(pi() + regr_intercept({INTEGER} * 1e0, {INTEGER} * 1e0), 4)
+            TEXT max_by({TEXT}, ROW({INTEGER}, @same))
+            INTEGER min_by({INTEGER}, ROW({DOUBLE}, {ZONED}, @same))
+            ARRAY max({INTEGER}, 2)
+            BOOLEAN (any_value({ARRAY}) IS NULL)
+            INTEGER approx_distinct({TEXT})
+            INTEGER approx_distinct({ZONED}, 0.05)
+            INTEGER cardinality(approx_set({INTEGER}))
+            INTEGER approx_percentile({INTEGER}, 1)
+            OTHER value_at_quantile(tdigest_agg({INTEGER}), 0)
+            BOOLEAN bool_and({BOOLEAN})
             BOOLEAN bool_or({BOOLEAN})
             ARRAY array_sort(array_agg({INTEGER}))
             """);

@@ -96,7 +96,8 @@ record Terms(Dice dice, List<Term> scope)
             operands.add(operand);
             return quoteReplacement(operand.sql());
         });
-        return new Term(sql, production.result(), List.copyOf(operands));
+        String repeated = operands.isEmpty() ? sql : sql.replace("@same", operands.getFirst().sql());
+        return new Term(repeated, production.result(), List.copyOf(operands));
     }
 
     // Often the name of a column that the lambda's body may read too

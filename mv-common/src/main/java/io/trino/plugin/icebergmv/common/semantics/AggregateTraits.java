@@ -116,7 +116,15 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
      */
     public boolean ignoresNulls()
     {
-        return argumentTypes.size() == 1 && split() != Split.NONE;
+        return argumentTypes.size() == 1 && (split() != Split.NONE || isExactFloatSum());
+    }
+
+    /**
+     * Whether {@link StateFunctions#ROUND_SUM} turns the result into the sum of the argument, but into zero where that is NULL.
+     */
+    public boolean isExactFloatSum()
+    {
+        return name.equals(StateFunctions.EXACT_SUM) && argumentTypes.size() == 1;
     }
 
     /**
@@ -124,7 +132,7 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
      */
     public boolean ignoresOrder()
     {
-        if (IGNORING_ORDER.contains(name)) {
+        if (IGNORING_ORDER.contains(name) || StateFunctions.IGNORING_ORDER.contains(name)) {
             return true;
         }
         return switch (split()) {
@@ -212,6 +220,7 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
         return !(TOTAL.contains(name) || countsRows() || picksAValue() || switch (name) {
             case "min_by", "max_by" -> argumentTypes.size() == 2;
             case "approx_distinct" -> argumentTypes.size() == 1;
+            case StateFunctions.EXACT_SUM, StateFunctions.RANKING, StateFunctions.RANKING_BY -> true;
             case "sum", "avg" -> TypeTraits.isFloat(argumentTypes.getFirst());
             default -> false;
         });

@@ -91,7 +91,7 @@ public final class BuiltinFunctions
 
     static boolean isPure(String name)
     {
-        return PURE.contains(name) || PURE_IN_PLUGINS.contains(name);
+        return PURE.contains(name) || PURE_IN_PLUGINS.contains(name) || StateFunctions.names().contains(name);
     }
 
     static Set<String> words(String text)

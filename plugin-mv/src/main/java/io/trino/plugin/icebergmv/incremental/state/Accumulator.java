@@ -51,12 +51,14 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
         private final String name;
         private final Function<AccumulatorMerge, Merged> formula;
         private final Loss loss;
+        private final boolean cancels;
 
-        private Kind(String name, Function<AccumulatorMerge, Merged> formula, Loss loss)
+        private Kind(String name, Function<AccumulatorMerge, Merged> formula, Loss loss, boolean cancels)
         {
             this.name = name;
             this.formula = formula;
             this.loss = loss;
+            this.cancels = cancels;
         }
 
         /**
@@ -64,7 +66,7 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
          */
         static Kind invertible(String name, Function<AccumulatorMerge, Scalar> formula)
         {
-            return new Kind(name, formula.andThen(value -> new Merged(value, FALSE)), Loss.NONE);
+            return new Kind(name, formula.andThen(value -> new Merged(value, FALSE)), Loss.NONE, true);
         }
 
         /**
@@ -72,7 +74,15 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
          */
         static Kind losable(String name, Function<AccumulatorMerge, Merged> formula, Loss loss)
         {
-            return new Kind(name, formula, loss);
+            return new Kind(name, formula, loss, false);
+        }
+
+        /**
+         * A kind that can be lost, but not through rows that are both added and removed.
+         */
+        static Kind cancelling(String name, Function<AccumulatorMerge, Merged> formula, Loss loss)
+        {
+            return new Kind(name, formula, loss, true);
         }
 
         Loss loss()
@@ -102,9 +112,12 @@ record Accumulator(Kind kind, Call call, Column column, Optional<Accumulator> co
      */
     record Merged(Scalar value, Scalar lost) {}
 
-    boolean canBeLost()
+    /**
+     * Whether rows that are both added and removed would have the group recomputed in vain.
+     */
+    boolean needsNetChange()
     {
-        return !kind.loss().equals(Loss.NONE);
+        return !kind.cancels;
     }
 
     /**

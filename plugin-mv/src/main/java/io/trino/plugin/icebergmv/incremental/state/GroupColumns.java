@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.incremental.state;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Column;
@@ -120,12 +121,13 @@ final class GroupColumns
     }
 
     /**
-     * @param groups rows with the state columns
+     * @param groups rows with the state columns, and perhaps with some functions' values
      * @param exists a column that is false for a group that is gone, or {@link Scalars#TRUE}
      */
     Presented present(Relation groups, Scalar exists)
     {
-        Presentation presentation = new Presentation(groups, exists, state.results(), steps);
+        Set<Column> given = Set.copyOf(groups.columns());
+        Presentation presentation = new Presentation(groups, exists, Maps.filterKeys(state.results(), result -> !given.contains(result)), steps);
         Relation rows = presentation.rows(declared);
         List<Scalar> values = new ArrayList<>();
         for (Column column : declared) {

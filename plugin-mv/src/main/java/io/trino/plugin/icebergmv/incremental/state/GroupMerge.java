@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.incremental.state;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
@@ -99,8 +100,8 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         GroupColumns groups = new GroupColumns(aggregate, state, top);
         // State that cannot be merged into is worth storing only to rank the groups that did not change
         boolean recomputable = top.spansRows() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
-        // Nothing would tell whether a group with a sketch has changed
-        boolean storable = groups.writeColumns().types().stream().allMatch(Type::isComparable);
+        // Unless its bytes are state, nothing would tell whether a group with a sketch has changed
+        boolean storable = state.holdsSketches() || groups.writeColumns().types().stream().allMatch(Type::isComparable);
         return storable && (mergeable.isPresent() || recomputable)
                 ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouping))
                 : Optional.empty();
@@ -154,6 +155,14 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     }
 
     @Override
+    public Relation describe()
+    {
+        Map<Column, Call> derived = Maps.filterKeys(aggregate.calls(), result -> !(state.results().get(result) instanceof Column));
+        Presented presented = groups.present(accumulate(aggregate.input(), aggregate.keys(), derived), TRUE);
+        return writeColumns().insert(presented.rows(), presented.values(), presented.visible());
+    }
+
+    @Override
     public Plan update(Derivation derivation)
     {
         StoreScan stored = derivation.inputs().stored();
@@ -171,7 +180,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     private NewGroups merge(Derivation derivation, StoreScan stored, boolean restates)
     {
         List<Accumulator> wanted = state.accumulatorsFor(groups.stateBehind(derivation.inputs()::needsColumn));
-        GroupChanges changes = new GroupChanges(aggregate, derivation, wanted.stream().anyMatch(Accumulator::canBeLost));
+        GroupChanges changes = new GroupChanges(aggregate, derivation, wanted.stream().anyMatch(Accumulator::needsNetChange));
         Map<Accumulator, Merged> merged = new LinkedHashMap<>();
         wanted.forEach(accumulator -> merged.put(accumulator, accumulator.merge(changes, other -> storedValue(stored, other.column()))));
         Function<Accumulator, Scalar> value = accumulator -> requireNonNull(merged.get(accumulator)).value();
@@ -289,7 +298,12 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
 
     private Relation accumulate(Relation rows, List<Column> keys)
     {
-        Map<Column, Call> calls = new LinkedHashMap<>();
+        return accumulate(rows, keys, Map.of());
+    }
+
+    private Relation accumulate(Relation rows, List<Column> keys, Map<Column, Call> furtherCalls)
+    {
+        Map<Column, Call> calls = new LinkedHashMap<>(furtherCalls);
         Map<Column, Scalar> narrowed = new LinkedHashMap<>();
         for (Accumulator accumulator : state.accumulators()) {
             Call call = accumulator.call();

@@ -32,10 +32,12 @@ public final class GroupState
     private final Map<Call, Accumulator> accumulators = new LinkedHashMap<>();
     private final Map<Column, Scalar> results = new LinkedHashMap<>();
     private final List<KeySpread> spreads = new ArrayList<>();
+    private final List<Call> calls;
     private final StateDepth depth;
 
-    private GroupState(StateDepth depth)
+    private GroupState(Aggregate aggregate, StateDepth depth)
     {
+        this.calls = ImmutableList.copyOf(aggregate.calls().values());
         this.depth = depth;
     }
 
@@ -48,7 +50,7 @@ public final class GroupState
         if (!aggregate.keys().stream().map(Column::type).allMatch(Equality::isMatchable)) {
             return Optional.empty();
         }
-        GroupState state = new GroupState(depth);
+        GroupState state = new GroupState(aggregate, depth);
         state.rows();
         for (Map.Entry<Column, Call> call : aggregate.calls().entrySet()) {
             Optional<Scalar> result = MergeableAggregates.decompose(state, call.getValue(), call.getKey().type());
@@ -76,7 +78,7 @@ public final class GroupState
      */
     static GroupState opaque(Aggregate aggregate)
     {
-        GroupState state = new GroupState(StateDepth.BASIC);
+        GroupState state = new GroupState(aggregate, StateDepth.BASIC);
         aggregate.calls().forEach((column, call) -> state.results.put(column, state.add(Kind.OPAQUE, call, column.type(), Optional.empty()).column()));
         return state;
     }
@@ -87,6 +89,19 @@ public final class GroupState
     public boolean repeats()
     {
         return accumulators.values().stream().allMatch(Accumulator::repeats);
+    }
+
+    boolean holdsSketches()
+    {
+        return accumulators.values().stream().anyMatch(Approximations::isSketch);
+    }
+
+    /**
+     * All of the aggregate's calls, for functions that share an accumulator.
+     */
+    List<Call> calls()
+    {
+        return calls;
     }
 
     boolean isExtended()

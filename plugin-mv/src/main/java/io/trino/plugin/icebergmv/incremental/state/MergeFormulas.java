@@ -4,11 +4,13 @@ import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
 import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.state.Accumulator.Merged;
 import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.Type;
 
 import java.math.BigDecimal;
 
@@ -35,6 +37,14 @@ import static io.trino.spi.type.NumberType.NUMBER;
 final class MergeFormulas
 {
     private MergeFormulas() {}
+
+    /**
+     * A call of one of the plugin's own functions.
+     */
+    static Scalar stateFunction(Type type, String name, Scalar... arguments)
+    {
+        return function(type, Sql.identifier(name), ImmutableList.copyOf(arguments));
+    }
 
     static Scalar count(AccumulatorMerge merge)
     {

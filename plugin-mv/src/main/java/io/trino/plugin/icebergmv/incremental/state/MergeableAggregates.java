@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 import io.trino.plugin.icebergmv.common.semantics.DecimalAverage;
 import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.state.Accumulator.Kind;
+import io.trino.plugin.icebergmv.incremental.state.Winners.Direction;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
 
@@ -18,7 +19,10 @@ import java.util.Set;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.plugin.icebergmv.incremental.state.Winners.Direction.GREATEST;
+import static io.trino.plugin.icebergmv.incremental.state.Winners.Direction.LEAST;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.DecimalType.createDecimalType;
@@ -46,16 +50,36 @@ final class MergeableAggregates
     // Trino's decimal division keeps the dividend's scale, but at least this one
     private static final int LEAST_QUOTIENT_SCALE = 6;
 
+    private static final Map<String, String> ALIASES = Map.of("arbitrary", "any_value", "stddev_samp", "stddev", "var_samp", "variance");
+
     private static final Map<String, Decomposition> FUNCTIONS = ImmutableMap.<String, Decomposition>builder()
             .put("count", (state, call, _) -> Optional.of(countOf(state, call).column()))
             .put("count_if", (state, call, _) -> countIf(state, call))
-            .put("sum", (state, call, type) -> sumOf(state, call, call.arguments().getFirst(), type).map(sum -> cast(sum.column(), type)))
-            .put("avg", MergeableAggregates::average)
-            .put("min", MergeableAggregates::extreme)
-            .put("max", MergeableAggregates::extreme)
+            .put("sum", ofFloats(Moments.of(Moments::sum)).or(MergeableAggregates::sum))
+            .put("avg", ofFloats(Moments.of(Moments::average)).or(MergeableAggregates::average))
+            .put("geometric_mean", Moments.of(Moments::geometricMean))
+            .put("variance", Moments.of(Moments::sampleCovariance))
+            .put("var_pop", Moments.of(Moments::populationCovariance))
+            .put("stddev", Moments.of(Moments::sampleDeviation))
+            .put("stddev_pop", Moments.of(Moments::populationDeviation))
+            .put("covar_samp", Moments.of(Moments::sampleCovariance))
+            .put("covar_pop", Moments.of(Moments::populationCovariance))
+            .put("corr", Moments.of(Moments::correlation))
+            .put("regr_slope", Moments.of(Moments::slope))
+            .put("regr_intercept", Moments.of(Moments::intercept))
+            .put("min", byCounts(LEAST).or(Winners.extremes(LEAST)).or(MergeableAggregates::extreme))
+            .put("max", byCounts(GREATEST).or(Winners.extremes(GREATEST)).or(MergeableAggregates::extreme))
+            .put("min_by", Winners.byKey(LEAST))
+            .put("max_by", Winners.byKey(GREATEST))
+            .put("any_value", Winners::any)
+            .put("approx_distinct", Approximations::distinctCount)
+            .put("approx_set", Approximations::distinctSet)
+            .put("approx_percentile", Approximations::percentile)
+            .put("tdigest_agg", Approximations::digestOfValues)
+            .put("merge", Approximations::union)
             .buildOrThrow();
 
-    private interface Decomposition
+    interface Decomposition
     {
         /**
          * The call's value, or empty if this form of it cannot be merged into.
@@ -63,6 +87,11 @@ final class MergeableAggregates
          * @param type of that value
          */
         Optional<Scalar> apply(GroupState state, Call call, Type type);
+
+        default Decomposition or(Decomposition otherwise)
+        {
+            return (state, call, type) -> apply(state, call, type).or(() -> otherwise.apply(state, call, type));
+        }
     }
 
     private MergeableAggregates() {}
@@ -83,7 +112,7 @@ final class MergeableAggregates
         return switch (call.traits().split()) {
             case MINIMUM -> "min";
             case MAXIMUM -> "max";
-            default -> call.function();
+            default -> ALIASES.getOrDefault(call.function(), call.function());
         };
     }
 
@@ -94,6 +123,33 @@ final class MergeableAggregates
         }
         Scalar condition = cast(call.arguments().getFirst(), BOOLEAN);
         return Optional.of(state.count(Call.of("count").where(call.filter()).where(condition)).column());
+    }
+
+    private static Decomposition ofFloats(Decomposition decomposition)
+    {
+        return (state, call, type) -> TypeTraits.isFloat(call.arguments().getFirst().type()) ? decomposition.apply(state, call, type) : Optional.empty();
+    }
+
+    /**
+     * The least or greatest of booleans, which is never lost.
+     */
+    private static Decomposition byCounts(Direction direction)
+    {
+        return (state, call, type) -> {
+            if (!state.isExtended() || !type.equals(BOOLEAN)) {
+                return Optional.empty();
+            }
+            Scalar value = cast(call.arguments().getFirst(), BOOLEAN);
+            Scalar values = state.count(Call.of("count", value).where(call.filter())).column();
+            Scalar trues = state.count(Call.of("count").where(call.filter()).where(value)).column();
+            Scalar result = direction == LEAST ? sql(BOOLEAN, "(? = ?)", trues, values) : sql(BOOLEAN, "(? > 0)", trues);
+            return Optional.of(onlyIf(sql(BOOLEAN, "(? > 0)", values), result));
+        };
+    }
+
+    private static Optional<Scalar> sum(GroupState state, Call call, Type type)
+    {
+        return sumOf(state, call, call.arguments().getFirst(), type).map(sum -> cast(sum.column(), type));
     }
 
     private static Optional<Scalar> extreme(GroupState state, Call call, Type type)
@@ -135,7 +191,7 @@ final class MergeableAggregates
     /**
      * Counts the values that the call is given.
      */
-    private static Accumulator countOf(GroupState state, Call call)
+    static Accumulator countOf(GroupState state, Call call)
     {
         return state.count(overSameRows(call, "count", call.arguments()));
     }
@@ -157,7 +213,7 @@ final class MergeableAggregates
         return Optional.empty();
     }
 
-    private static Call overSameRows(Call call, String function, List<Scalar> arguments)
+    static Call overSameRows(Call call, String function, List<Scalar> arguments)
     {
         return new Call(function, arguments, call.distinct(), call.filter(), ImmutableList.of());
     }

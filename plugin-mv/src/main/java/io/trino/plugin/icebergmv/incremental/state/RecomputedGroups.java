@@ -36,7 +36,7 @@ final class RecomputedGroups
         if (!unmerged.isEmpty()) {
             return reason(
                     "A change cannot be merged into the value of %s as the query uses it".formatted(join(", ", unmerged)),
-                    "Keep groups small, or use only count, min, max, and sum and avg of numbers");
+                    "Keep groups small, or use functions that merge, such as count, sum, avg, min, max, max_by, stddev and approx_distinct");
         }
         if (aggregate.calls().values().stream().anyMatch(Call::distinct)) {
             return reason(

@@ -1,0 +1,43 @@
+package io.trino.plugin.icebergmv.function;
+
+import io.airlift.slice.Slice;
+import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
+import io.trino.spi.function.ScalarFunction;
+import io.trino.spi.function.SqlNullable;
+import io.trino.spi.function.SqlType;
+import org.jspecify.annotations.Nullable;
+
+public final class ExactSumFunctions
+{
+    private ExactSumFunctions() {}
+
+    @ScalarFunction(value = StateFunctions.ADD_SUMS, hidden = true)
+    @SqlType("varbinary")
+    public static Slice add(@SqlNullable @SqlType("varbinary") @Nullable Slice stored, @SqlType("varbinary") Slice change)
+    {
+        if (stored == null || change.length() == 0) {
+            return stored == null ? change : stored;
+        }
+        ExactSum sum = ExactSum.deserialize(stored);
+        sum.addSerialized(change, 0);
+        return sum.serialize(0);
+    }
+
+    @ScalarFunction(value = StateFunctions.ROUND_SUM, hidden = true)
+    @SqlType("double")
+    public static double round(@SqlType("varbinary") Slice sum)
+    {
+        return ExactSum.deserialize(sum).round();
+    }
+
+    @ScalarFunction(value = StateFunctions.COMOMENT, hidden = true)
+    @SqlType("double")
+    public static double comoment(
+            @SqlType("bigint") long count,
+            @SqlType("varbinary") Slice x,
+            @SqlType("varbinary") Slice y,
+            @SqlType("varbinary") Slice products)
+    {
+        return ExactSum.comoment(count, ExactSum.deserialize(x), ExactSum.deserialize(y), ExactSum.deserialize(products));
+    }
+}
