@@ -35,6 +35,10 @@ public final class Pruning
             case Project project when keep(project.assignments(), needed).keySet().stream().allMatch(project::passes) -> visit(project.input(), needed);
             case Window window when keep(window.calls(), needed).isEmpty() -> visit(window.input(), needed);
             case Subquery subquery when !needed.contains(subquery.result()) -> visit(subquery.input(), needed);
+            case Filter filter when dropsScalar(filter, needed) -> {
+                Relation rows = visitInputs(filter, needed);
+                yield Project.keeping(rows, rows.columns().stream().filter(needed::contains).toList());
+            }
             case Scan scan -> new Scan(scan.table(), keep(scan.names(), needed));
             case Project project -> visitInputs(new Project(project.input(), keep(project.assignments(), needed)), ImmutableSet.of());
             case Aggregate aggregate -> visitInputs(new Aggregate(aggregate.input(), aggregate.keys(), keep(aggregate.calls(), needed)), ImmutableSet.of());
@@ -45,6 +49,18 @@ public final class Pruning
             }
             default -> visitInputs(relation, needed);
         };
+    }
+
+    /**
+     * A projection then tells the rules that only this filter reads the subquery's value, so that a new value changes few rows.
+     */
+    private boolean dropsScalar(Filter filter, Set<Column> needed)
+    {
+        return filter.input() instanceof Subquery subquery
+                && subquery.isScalar()
+                && !needed.contains(subquery.result())
+                && correlation.isClosed(subquery.query())
+                && correlation.isClosed(filter);
     }
 
     private Relation visitInputs(Relation relation, Set<Column> passed)

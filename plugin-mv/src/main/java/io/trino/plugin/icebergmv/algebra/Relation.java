@@ -11,7 +11,7 @@ import java.util.List;
  * One node can be the input of several others, so compare nodes by identity, never with {@code equals}.
  */
 public sealed interface Relation
-        permits Aggregate, Correlated, Filter, FullJoin, InnerJoin, LeftJoin, Limit, NamedProject, Project, Read, Scan, UnionAll, Unnest, Values, Window
+        permits Aggregate, Correlated, Filter, FullJoin, InnerJoin, LeftJoin, Limit, NamedProject, Project, Read, Scan, Stored, UnionAll, Unnest, Values, Window
 {
     List<Column> columns();
 

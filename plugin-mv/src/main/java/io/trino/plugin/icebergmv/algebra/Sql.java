@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.algebra;
 
+import io.trino.spi.connector.CatalogSchemaTableName;
+
 import java.util.Collection;
 import java.util.stream.Stream;
 
@@ -21,6 +23,11 @@ public final class Sql
     public static String name(String... parts)
     {
         return Stream.of(parts).map(Sql::identifier).collect(joining("."));
+    }
+
+    public static String name(CatalogSchemaTableName table)
+    {
+        return name(table.getCatalogName(), table.getSchemaTableName().getSchemaName(), table.getSchemaTableName().getTableName());
     }
 
     /**

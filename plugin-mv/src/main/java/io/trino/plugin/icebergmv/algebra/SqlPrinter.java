@@ -73,6 +73,7 @@ public final class SqlPrinter
     {
         return switch (relation) {
             case Scan scan -> throw new IllegalArgumentException("No moment was chosen for " + scan.table());
+            case Stored stored -> throw new IllegalArgumentException("No moment was chosen for " + stored.store());
             case Read read -> read(read);
             case Values values -> values(values, outer);
             case Filter filter -> filter(filter, outer);

@@ -63,6 +63,15 @@ public final class SnapshotLineage
     }
 
     /**
+     * Whether the table's history shows a commit between the two that may have removed rows.
+     */
+    public static boolean hasRemovalBetween(TableMetadata table, OptionalLong fromSnapshotIdExclusive, OptionalLong toSnapshotId)
+    {
+        return commitsBetween(table, fromSnapshotIdExclusive, toSnapshotId).orElse(List.of()).stream()
+                .anyMatch(commit -> !keepsRows(commit) && !onlyAppends(commit));
+    }
+
+    /**
      * The rows in a snapshot's data files, deleted ones included.
      */
     public static long recordCount(TableMetadata table, OptionalLong snapshotId)

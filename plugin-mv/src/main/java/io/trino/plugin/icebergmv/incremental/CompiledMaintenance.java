@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.incremental;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableMultiset;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Multiset;
@@ -11,16 +12,16 @@ import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.algebra.Stored;
 import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.pass.ImpliedFilters;
-import io.trino.plugin.icebergmv.incremental.pass.Passes;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Rule.Origin;
-import io.trino.plugin.icebergmv.incremental.state.GroupMerge;
+import io.trino.plugin.icebergmv.incremental.state.OperatorStore;
 import io.trino.plugin.icebergmv.incremental.state.Strategies;
 import io.trino.plugin.icebergmv.incremental.state.Strategy;
-import io.trino.plugin.icebergmv.incremental.state.Strategy.Plan;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.type.Type;
 
@@ -29,31 +30,43 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
-import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
-import static io.trino.plugin.icebergmv.common.reason.ReasonCode.TOO_COMPLEX;
+import static java.util.Objects.requireNonNull;
 
 final class CompiledMaintenance
         implements Maintenance
 {
-    private static final String NO_KEY = "A part of the query has no key that ties a changed row to the rows it affects, so all of that part is read. "
-            + "Join, correlate, group or partition it by a key, and prefer NOT EXISTS to NOT IN";
-
+    private final Relation query;
+    private final Strategies.Choice choice;
     private final Strategy strategy;
-    private final Supplier<Reason> whyRecomputed;
-    private final int declaredColumns;
 
-    CompiledMaintenance(Relation query)
+    CompiledMaintenance(Relation query, StateChoice state)
     {
         Relation guarded = ImpliedFilters.addTo(query);
-        Strategies.Choice choice = Strategies.choose(guarded instanceof Project project ? project : Project.computing(guarded, guarded.columns()));
+        this.query = query;
+        this.choice = Strategies.choose(guarded instanceof Project project ? project : Project.computing(guarded, guarded.columns()), state);
         this.strategy = choice.strategy();
-        this.whyRecomputed = choice.whyRecomputed();
-        this.declaredColumns = query.columns().size();
-        Restrictions.check(strategy.query());
+        Restrictions.check(choice);
+    }
+
+    @Override
+    public Outcome<Maintenance> with(StateChoice state)
+    {
+        return Maintenance.of(query, state);
+    }
+
+    @Override
+    public Set<String> keptState()
+    {
+        return choice.kept();
+    }
+
+    @Override
+    public boolean hasOperatorStores()
+    {
+        return !choice.stores().isEmpty();
     }
 
     @Override
@@ -63,22 +76,31 @@ final class CompiledMaintenance
     }
 
     @Override
-    public Optional<Reason> whyGroupsAreRecomputed()
+    public Optional<Reason> whyTouchedRowsAreRecomputed()
     {
-        return technique() == Technique.GENERIC_AGGREGATE ? Optional.of(whyRecomputed.get()) : Optional.empty();
+        if (Derivation.scans(strategy.query()).isEmpty()) {
+            return Optional.empty();
+        }
+        if (technique() == Technique.WINDOW_FUNCTION && !mergesGroups() && choice.rankedRows().isEmpty()) {
+            return Optional.of(new Reason(
+                    ReasonCode.RECOMPUTES_PARTITIONS,
+                    "A refresh recomputes each window partition that a change touches",
+                    "Keep window partitions small, and sort or partition the source by their key"));
+        }
+        return technique() == Technique.GENERIC_AGGREGATE ? Optional.of(choice.whyRecomputed().get()) : Optional.empty();
     }
 
     @Override
     public boolean mergesGroups()
     {
-        return strategy instanceof GroupMerge groups && groups.merges();
+        return choice.mergesGroups();
     }
 
     @Override
     public List<Type> stateTypes()
     {
         List<Type> types = strategy.writeColumns().types();
-        return types.subList(declaredColumns, types.size());
+        return types.subList(query.columns().size(), types.size());
     }
 
     @Override
@@ -91,7 +113,10 @@ final class CompiledMaintenance
     public Map<String, String> signatures()
     {
         String signature = strategy.signature().text(stateTypes(), strategy.query());
-        return writeColumns().stores().stream().collect(toImmutableMap(Store::name, _ -> signature));
+        ImmutableMap.Builder<String, String> signatures = ImmutableMap.builder();
+        writeColumns().stores().forEach(store -> signatures.put(store.name(), signature));
+        choice.stores().forEach((name, store) -> signatures.put(name, store.signature()));
+        return signatures.buildOrThrow();
     }
 
     @Override
@@ -103,7 +128,7 @@ final class CompiledMaintenance
     @Override
     public boolean followsClock()
     {
-        return strategy.query().descendants().stream().flatMap(node -> node.scalars().stream()).anyMatch(Scalar::readsClock);
+        return Stored.withDefinitions(strategy.query()).stream().flatMap(node -> node.scalars().stream()).anyMatch(Scalar::readsClock);
     }
 
     @Override
@@ -127,34 +152,28 @@ final class CompiledMaintenance
         return new Program(strategy.writeColumns(), reading(strategy.describe(), tables));
     }
 
-    private static Relation reading(Relation relation, Function<CatalogSchemaTableName, String> tables)
+    @Override
+    public List<Program> recomputeStores(Function<CatalogSchemaTableName, String> tables)
     {
-        if (relation instanceof Scan scan) {
-            return new Read(tables.apply(scan.table()), scan.names());
-        }
-        return relation.withInputs(relation.inputs().stream().map(input -> reading(input, tables)).toList());
+        return choice.stores().values().stream()
+                .map(OperatorStore::recompute)
+                .map(program -> program.withWrites(reading(program.writes(), tables)))
+                .toList();
+    }
+
+    private Relation reading(Relation relation, Function<CatalogSchemaTableName, String> tables)
+    {
+        return switch (relation) {
+            case Scan scan -> new Read(tables.apply(scan.table()), scan.names());
+            case Stored stored -> reading(requireNonNull(choice.stores().get(stored.store())).compute(stored.columns()), tables);
+            default -> relation.withInputs(relation.inputs().stream().map(input -> reading(input, tables)).toList());
+        };
     }
 
     @Override
     public Outcome<Update> update(Inputs inputs)
     {
-        return NotMaintainableException.catching(() -> {
-            Plan plan = plan(Passes.derivation(inputs));
-            if (StageEstimate.of(plan.writes()) > inputs.maxStages()) {
-                plan = plan(Passes.derivationInFewStages(inputs));
-            }
-            if (StageEstimate.of(plan.writes()) > inputs.maxStages()) {
-                throw new NotMaintainableException(
-                        TOO_COMPLEX,
-                        "So many sources changed that an incremental refresh would need more than %s stages".formatted(inputs.maxStages()),
-                        "Refresh more often, or move a part of the query into a materialized view of its own");
-            }
-            Map<String, Integer> scans = plan.writes().descendants().stream()
-                    .flatMap(node -> node instanceof Read read ? Stream.of(read.sql()) : Stream.empty())
-                    .collect(toImmutableMap(sql -> sql, _ -> 1, Integer::sum));
-            Program program = new Program(strategy.writeColumns(), plan.writes());
-            return new Update(program, plan.restates(), plan.technique(), plan.recomputed(), scans, plan.advice());
-        });
+        return NotMaintainableException.catching(new UpdatePlanner(strategy, choice.stores(), inputs)::plan);
     }
 
     @Override
@@ -166,26 +185,8 @@ final class CompiledMaintenance
                 .collect(toImmutableMap(Origin::table, Origin::column));
     }
 
-    private Plan plan(Derivation derivation)
-    {
-        WriteColumns writeColumns = strategy.writeColumns();
-        if (!derivation.hasChanged(strategy.query())) {
-            return new Plan(writeColumns.nothing(), technique());
-        }
-        Plan plan = strategy.update(derivation);
-        if (derivation.scansReadWhole() == 0) {
-            return plan;
-        }
-        // Reading most of the query at both moments costs more than reading all of it once
-        if (2 * derivation.scansReadWhole() >= scans().count()) {
-            Relation writes = writeColumns.replace(derivation.inputs().stored(), recompute(derivation.inputs()::current).writes());
-            return new Plan(writes, false, technique(), plan.recomputed(), Optional.of(NO_KEY));
-        }
-        return new Plan(plan.writes(), plan.restates(), technique(), plan.recomputed(), Optional.of(NO_KEY));
-    }
-
     private Stream<Scan> scans()
     {
-        return strategy.query().descendants().stream().filter(Scan.class::isInstance).map(Scan.class::cast);
+        return Stored.withDefinitions(strategy.query()).stream().filter(Scan.class::isInstance).map(Scan.class::cast);
     }
 }

@@ -42,6 +42,16 @@ public interface Inputs
     String current(CatalogSchemaTableName table);
 
     /**
+     * The same with a {@link #SIGN} of 1, on which a dynamic filter can keep all of it unread.
+     */
+    String signed(CatalogSchemaTableName table);
+
+    /**
+     * About how many rows the table has now.
+     */
+    long rows(CatalogSchemaTableName table);
+
+    /**
      * How the table differs from the last refresh, or empty if it does not.
      */
     Optional<Change> change(CatalogSchemaTableName table);
@@ -60,6 +70,21 @@ public interface Inputs
      * Whether it is quicker to look some of the view's rows up than to group all of them.
      */
     boolean storesManyRows();
+
+    /**
+     * The rows of an operator's own store.
+     */
+    Holding stored(Store store);
+
+    /**
+     * Whether reading this many rows takes less time than the stages that would look some of them up.
+     */
+    boolean areQuickToRead(long rows);
+
+    /**
+     * False where only the view's new rows are wanted, and no store will be written.
+     */
+    boolean writesStores();
 
     /**
      * False to derive the change by the plain rules alone, which is slower and must give the same rows.
@@ -91,4 +116,9 @@ public interface Inputs
      * @param rewritesRows whether rows may have been written again, with the columns that the query reads unchanged
      */
     record Change(String previous, String signedRows, long addedRows, long removedRows, boolean rewritesRows) {}
+
+    /**
+     * @param isSmall as {@link #storesFewRows}
+     */
+    record Holding(StoreScan scan, long rows, boolean isSmall) {}
 }

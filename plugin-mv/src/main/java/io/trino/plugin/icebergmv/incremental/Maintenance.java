@@ -18,10 +18,25 @@ import java.util.function.Function;
  */
 public interface Maintenance
 {
-    static Outcome<Maintenance> of(Relation query)
+    static Outcome<Maintenance> of(Relation query, StateChoice state)
     {
-        return NotMaintainableException.catching(() -> new CompiledMaintenance(query));
+        return NotMaintainableException.catching(() -> new CompiledMaintenance(query, state));
     }
+
+    /**
+     * The rules for the same query with other state.
+     */
+    Outcome<Maintenance> with(StateChoice state);
+
+    /**
+     * The names of the optional state that these rules keep, as {@link StateChoice#asRecorded} takes them.
+     */
+    Set<String> keptState();
+
+    /**
+     * Whether an operator inside the query has a store of its own.
+     */
+    boolean hasOperatorStores();
 
     /**
      * The most general technique that a refresh of this query uses.
@@ -29,9 +44,9 @@ public interface Maintenance
     Technique technique();
 
     /**
-     * Present if that is {@link Technique#GENERIC_AGGREGATE}.
+     * Present if a refresh goes back to the sources for each group or window partition that a change touches.
      */
-    Optional<Reason> whyGroupsAreRecomputed();
+    Optional<Reason> whyTouchedRowsAreRecomputed();
 
     /**
      * Whether the state holds a sum and a count behind each average.
@@ -43,6 +58,9 @@ public interface Maintenance
      */
     List<Type> stateTypes();
 
+    /**
+     * Of the view's own rows, visible and hidden.
+     */
     WriteColumns writeColumns();
 
     /**
@@ -73,7 +91,12 @@ public interface Maintenance
     Program recompute(Function<CatalogSchemaTableName, String> tables);
 
     /**
-     * The same rows, in a form that shows query rewrite what each column means.
+     * The same for each operator's store.
+     */
+    List<Program> recomputeStores(Function<CatalogSchemaTableName, String> tables);
+
+    /**
+     * The view's rows, in a form that shows query rewrite what each column means.
      */
     Program describe(Function<CatalogSchemaTableName, String> tables);
 
@@ -88,9 +111,28 @@ public interface Maintenance
     Map<CatalogSchemaTableName, String> sourcesPartitionedBy(int outputColumn);
 
     /**
-     * @param restates whether the query yields every row that the view will have, and no deletes
-     * @param scans how often the query reads each relation of its inputs, for estimating its cost
+     * @param program writes the view's own rows
+     * @param restates whether it yields every row that the view will have, and no deletes
      * @param advice what makes this update more expensive than it need be
      */
-    record Update(Program program, boolean restates, Technique technique, Recomputed recomputed, Map<String, Integer> scans, Optional<String> advice) {}
+    record Update(
+            Program program,
+            boolean restates,
+            List<StoreUpdate> stores,
+            Technique technique,
+            Recomputed recomputed,
+            Reads reads,
+            Optional<String> advice) {}
+
+    /**
+     * The same for an operator's store.
+     */
+    record StoreUpdate(Program program, boolean restates) {}
+
+    /**
+     * @param scans how often an update reads each relation of its inputs
+     * @param wholeTables the tables that no key narrows
+     * @param wholeRows of those, and of such stores
+     */
+    record Reads(Map<String, Integer> scans, Set<CatalogSchemaTableName> wholeTables, long wholeRows) {}
 }

@@ -8,9 +8,11 @@ import io.trino.plugin.icebergmv.algebra.SqlPrinter;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Values;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
+import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
 
 /**
@@ -50,6 +52,24 @@ public record Program(WriteColumns columns, Relation writes, List<Column> violat
     {
         Relation added = Project.adding(unchecked, Maps.toMap(violations, _ -> FALSE));
         return withWrites(UnionAll.of(List.of(writes, added), outputs()));
+    }
+
+    /**
+     * Adds programs that each write one further store. No pass can follow this.
+     */
+    public Program with(List<Program> others)
+    {
+        if (others.isEmpty()) {
+            return this;
+        }
+        WriteColumns all = columns.with(others.stream().map(other -> getOnlyElement(other.stores())).toList());
+        List<Relation> added = new ArrayList<>();
+        for (Program other : others) {
+            added.add(all.widen(other.writes(), other.columns(), all.stores().get(stores().size() + added.size()).tag()));
+        }
+        Project widened = all.widen(writes, columns, columns.store());
+        Relation own = Project.of(writes, Relation.concat(all.all(), violations), Relation.concat(widened.scalars(), violations));
+        return new Program(all, own, violations).plus(UnionAll.of(added, all.all()));
     }
 
     /**

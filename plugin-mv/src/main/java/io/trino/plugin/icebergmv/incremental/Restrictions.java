@@ -9,12 +9,16 @@ import io.trino.plugin.icebergmv.algebra.Limit;
 import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Stored;
 import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
+import io.trino.plugin.icebergmv.incremental.state.Strategies;
 import io.trino.spi.type.TimeType;
 import io.trino.spi.type.TimeWithTimeZoneType;
 import io.trino.spi.type.Type;
+
+import java.util.List;
 
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.CLOCK_FUNCTION;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.LIMIT_WITHOUT_AGGREGATE;
@@ -28,11 +32,12 @@ final class Restrictions
 {
     private Restrictions() {}
 
-    static void check(Relation query)
+    static void check(Strategies.Choice choice)
     {
-        query.descendants().forEach(Restrictions::checkClock);
-        query.descendants().stream().flatMap(node -> node.columns().stream()).map(Column::type).forEach(Restrictions::checkType);
-        checkOrdering(query);
+        List<Relation> nodes = Stored.withDefinitions(choice.strategy().query());
+        nodes.forEach(Restrictions::checkClock);
+        nodes.stream().flatMap(node -> node.columns().stream()).map(Column::type).forEach(Restrictions::checkType);
+        checkOrdering(choice.rankedRows().orElse(choice.strategy().query()));
     }
 
     private static void checkType(Type type)
@@ -69,8 +74,8 @@ final class Restrictions
         if (node instanceof Limit limit && ordersTableRows(limit.input())) {
             throw new NotMaintainableException(
                     LIMIT_WITHOUT_AGGREGATE,
-                    "LIMIT or OFFSET applies to rows that are not aggregated",
-                    "Apply it when reading the view, or keep the first rows of each group with row_number() OVER (PARTITION BY ...)");
+                    "Rows that are not aggregated have an OFFSET without a LIMIT or with ties, or a LIMIT and values that cannot be compared exactly",
+                    "Apply it when reading the view");
         }
         if (node instanceof Window window && window.partition().isEmpty() && ordersTableRows(window.input())) {
             throw new NotMaintainableException(
@@ -83,6 +88,6 @@ final class Restrictions
 
     private static boolean ordersTableRows(Relation rows)
     {
-        return Derivation.scanCount(rows) > 0 && rows.descendants().stream().noneMatch(Aggregate.class::isInstance);
+        return !Derivation.scans(rows).isEmpty() && rows.descendants().stream().noneMatch(node -> node instanceof Aggregate || node instanceof Stored);
     }
 }

@@ -12,6 +12,7 @@ import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.algebra.Stored;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.algebra.Values;
@@ -55,7 +56,7 @@ public final class StageEstimate
             List<Stages> inputs = relation.inputs().stream().map(this::stages).toList();
             double closed = inputs.stream().mapToDouble(Stages::closed).sum();
             stages = switch (relation) {
-                case Scan _, Read _, Values _ -> new Stages(0, 1);
+                case Scan _, Stored _, Read _, Values _ -> new Stages(0, 1);
                 case Filter _, Project _, NamedProject _, Unnest _ -> inputs.getFirst();
                 case UnionAll _ -> new Stages(inputs.stream().mapToDouble(Stages::below).sum(), inputs.stream().mapToDouble(Stages::open).sum());
                 case InnerJoin _ -> new Stages(closed + inputs.size() - 2, 1);

@@ -16,8 +16,10 @@ import io.trino.plugin.icebergmv.algebra.Values;
 import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.Type;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
@@ -36,20 +38,31 @@ import static io.trino.spi.type.IntegerType.INTEGER;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
 /**
- * The stores and columns of a {@link Program}, and the ways to make its rows. The values are the view's declared columns, and then its state.
+ * The stores and columns of a {@link Program}, and the ways to make its rows. The values are the view's declared columns, then its state,
+ * and then the columns of any further stores.
  */
 public final class WriteColumns
 {
     private final List<Column> values;
-    private final Column store = new Column(TINYINT);
-    private final Column action = new Column(TINYINT);
-    private final Column rowId = new Column(ROW_ID_TYPE);
+    private final Column store;
+    private final Column action;
+    private final Column rowId;
     private final List<Store> stores;
 
-    private WriteColumns(List<Type> types, List<String> storeNames)
+    private WriteColumns(List<Column> values, Column store, Column action, Column rowId, List<Store> stores)
     {
-        this.values = types.stream().map(Column::new).toList();
-        this.stores = storeNames.stream().map(name -> new Store(storeNames.indexOf(name), name, values)).toList();
+        this.values = values;
+        this.store = store;
+        this.action = action;
+        this.rowId = rowId;
+        this.stores = stores;
+    }
+
+    private static WriteColumns of(List<Type> types, List<String> storeNames)
+    {
+        List<Column> values = types.stream().map(Column::new).toList();
+        List<Store> stores = storeNames.stream().map(name -> new Store(storeNames.indexOf(name), name, values)).toList();
+        return new WriteColumns(values, new Column(TINYINT), new Column(TINYINT), new Column(ROW_ID_TYPE), stores);
     }
 
     /**
@@ -57,12 +70,44 @@ public final class WriteColumns
      */
     public static WriteColumns withHiddenRows(List<? extends Scalar> values)
     {
-        return new WriteColumns(values.stream().map(Scalar::type).toList(), List.of(Store.ROWS, Store.HIDDEN));
+        return of(values.stream().map(Scalar::type).toList(), List.of(Store.ROWS, Store.HIDDEN));
     }
 
     public static WriteColumns withoutState(List<Type> declaredTypes)
     {
-        return new WriteColumns(declaredTypes, List.of(Store.ROWS));
+        return of(declaredTypes, List.of(Store.ROWS));
+    }
+
+    /**
+     * The same columns, for rows that all go to one private store.
+     */
+    public WriteColumns asStore(String name)
+    {
+        return new WriteColumns(values, store, action, rowId, List.of(new Store(0, name, values)));
+    }
+
+    /**
+     * With further stores, whose values follow these.
+     */
+    WriteColumns with(List<Store> others)
+    {
+        List<Column> allValues = new ArrayList<>(values);
+        List<Store> allStores = new ArrayList<>(stores);
+        for (Store other : others) {
+            allValues.addAll(other.columns());
+            allStores.add(new Store(allStores.size(), other.name(), other.columns()));
+        }
+        return new WriteColumns(List.copyOf(allValues), store, action, rowId, List.copyOf(allStores));
+    }
+
+    /**
+     * Writes that have some of these values, with NULL for the rest.
+     */
+    Project widen(Relation writes, WriteColumns own, Scalar newStore)
+    {
+        Set<Column> present = Set.copyOf(own.values());
+        List<Scalar> padded = values.stream().map(value -> present.contains(value) ? value : untypedNull(value)).toList();
+        return write(writes, padded, newStore, own.action(), own.rowId());
     }
 
     public List<Store> stores()
@@ -118,7 +163,7 @@ public final class WriteColumns
         return visible.equals(TRUE) ? rows().tag() : ifElse(visible, rows().tag(), findStore(Store.HIDDEN).orElseThrow().tag());
     }
 
-    public Relation write(Relation input, List<? extends Scalar> newValues, Scalar newStore, Scalar newAction, Scalar newRowId)
+    public Project write(Relation input, List<? extends Scalar> newValues, Scalar newStore, Scalar newAction, Scalar newRowId)
     {
         return Project.of(input, all(), Relation.concat(newValues, List.of(newStore, newAction, newRowId)));
     }
@@ -168,7 +213,7 @@ public final class WriteColumns
     public Relation replace(StoreScan old, Relation inserts)
     {
         Relation both = UnionAll.of(ImmutableList.of(delete(old), inserts), all());
-        if (!types().stream().allMatch(Equality::isMatchable)) {
+        if (!areMatchable()) {
             return both;
         }
         Column ids = new Column(new ArrayType(ROW_ID_TYPE));
@@ -189,9 +234,46 @@ public final class WriteColumns
                 onlyIf(deletes, sql(ROW_ID_TYPE, "?[?]", ids, copy)));
     }
 
-    // SQL cannot spell every type that a view can have
+    /**
+     * The same new rows, of which those that are stored already stay in their store.
+     */
+    public Relation restate(StoreScan old, Relation inserts)
+    {
+        Column held = new Column(BIGINT);
+        Column wanted = new Column(BIGINT);
+        Column oldStore = new Column(TINYINT);
+        Column newStore = new Column(TINYINT);
+        Relation groups = Aggregate.byIdentity(UnionAll.of(ImmutableList.of(delete(old), inserts), all()), values, ImmutableMap.of(
+                held, Call.of("count").where(isNotNull(rowId)),
+                wanted, Call.of("count").where(isNull(rowId)),
+                oldStore, Call.of("min", store).where(isNotNull(rowId)),
+                newStore, Call.of("min", store).where(isNull(rowId))));
+        Column copy = new Column(BIGINT);
+        Scalar isNew = sql(BOOLEAN, "(? > ?)", copy, held);
+        return write(
+                Unnest.repeating(groups, wanted, copy),
+                values,
+                ifElse(isNew, newStore, oldStore),
+                ifElse(isNew, INSERT.tag(), CARRY.tag()),
+                nullOf(ROW_ID_TYPE));
+    }
+
+    /**
+     * Whether stored rows can be told by their values.
+     */
+    public boolean areMatchable()
+    {
+        return types().stream().allMatch(Equality::isMatchable);
+    }
+
     private List<Scalar> nulls()
     {
-        return values.stream().map(value -> sql(value.type(), "NULL")).toList();
+        return values.stream().map(WriteColumns::untypedNull).toList();
+    }
+
+    // SQL cannot spell every type that a view can have
+    private static Scalar untypedNull(Column value)
+    {
+        return sql(value.type(), "NULL");
     }
 }

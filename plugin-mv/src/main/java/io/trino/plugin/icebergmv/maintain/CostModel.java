@@ -69,13 +69,13 @@ public final class CostModel
     static Work incrementalWork(Maintenance.Update update, PinnedInputs inputs, Backlog.Rows backlog)
     {
         double changedShare = backlog.changes().entrySet().stream()
-                .mapToDouble(source -> (double) source.getValue().change().rows() / Math.max(1, inputs.currentRows(source.getKey())))
+                .mapToDouble(source -> (double) source.getValue().change().rows() / Math.max(1, inputs.rows(source.getKey())))
                 .max()
                 .orElse(0);
         double prunedShare = Math.min(1, MIN_PRUNED_SHARE + PRUNED_SHARE_PER_CHANGED_SHARE * changedShare + recomputedShare(update, inputs, backlog));
-        double read = 0;
+        double read = update.reads().wholeRows();
         double pruned = 0;
-        for (Entry<String, Integer> scan : update.scans().entrySet()) {
+        for (Entry<String, Integer> scan : update.reads().scans().entrySet()) {
             PinnedInputs.Size size = inputs.sizeOf(scan.getKey());
             read += scan.getValue() * (PER_SCAN + (size.isChange() ? size.rows() * PER_CHANGED_ROW : 0));
             pruned += size.isChange() ? 0 : scan.getValue() * size.rows() * prunedShare;
@@ -102,7 +102,7 @@ public final class CostModel
     private static double removedShare(PinnedInputs inputs, Backlog.Rows backlog)
     {
         return backlog.changes().entrySet().stream()
-                .mapToDouble(source -> (double) source.getValue().change().removedRows() / Math.max(1, inputs.currentRows(source.getKey())))
+                .mapToDouble(source -> (double) source.getValue().change().removedRows() / Math.max(1, inputs.rows(source.getKey())))
                 .sum();
     }
 

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.maintain;
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
 import io.trino.plugin.icebergmv.trino.Caller;
 import io.trino.plugin.icebergmv.trino.Engine;
@@ -42,7 +43,11 @@ public final class DefinitionCheck
         RefreshPolicy policy = definition.settings().refreshPolicy();
         if (policy.demandsIncremental()) {
             InspectedQuery query = Caller.asPolicyCheck(() -> inspector.inspect(session, catalog, definition.query()));
-            query.whyNotIncremental().ifPresent(reason -> {
+            // Whether a refresh reads most rows depends on the tables' sizes, and only the strict policy then fails
+            Optional<Reason> obstacle = policy == RefreshPolicy.INCREMENTAL_STRICT
+                    ? query.forecast(new TableFacts(session, catalog, List.of())).whyRecomputed()
+                    : query.whyNotIncremental();
+            obstacle.ifPresent(reason -> {
                 throw new TrinoException(
                         MATERIALIZED_VIEW_NOT_INCREMENTAL,
                         "refresh_policy is %s, but the query cannot be refreshed incrementally (%s): %s. %s"

@@ -9,7 +9,7 @@ import static com.google.common.collect.MoreCollectors.onlyElement;
 /**
  * The program for a view's backlog. A refresh stores its result, and a read of a stale view applies it on the fly.
  *
- * @param stored each of the program's stores
+ * @param stored the view's own rows, visible and hidden
  */
 public record Increment(Maintenance rules, Maintenance.Update update, PinnedInputs inputs, List<StoredRows> stored, CostModel.Work work)
 {

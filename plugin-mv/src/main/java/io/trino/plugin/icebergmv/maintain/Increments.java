@@ -7,6 +7,7 @@ import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -16,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.COLUMNS_DIFFER;
@@ -56,12 +58,11 @@ public final class Increments
             return new Outcome.Blocked<>(reason.get());
         }
 
-        List<StoredRows> stored = rules.writeColumns().stores().stream()
-                .map(store -> StoredRows.read(inspected, store, typeManager))
-                .toList();
-        PinnedInputs inputs = new PinnedInputs(inspected, scans, backlog.changes(), stored, purpose, engine.maxStages(inspected.session()));
+        Function<Store, StoredRows> files = store -> StoredRows.read(inspected, store, typeManager);
+        List<StoredRows> stored = rules.writeColumns().stores().stream().map(files).toList();
+        PinnedInputs inputs = new PinnedInputs(inspected, scans, backlog.changes(), stored, files, purpose, engine.maxStages(inspected.session()));
         return switch (rules.update(inputs)) {
-            case Outcome.Blocked(Reason tooComplex) -> new Outcome.Blocked<>(tooComplex);
+            case Outcome.Blocked(Reason refusal) -> new Outcome.Blocked<>(refusal);
             case Outcome.Possible(Maintenance.Update update) ->
                     new Outcome.Possible<>(new Increment(rules, update, inputs, stored, CostModel.incrementalWork(update, inputs, backlog)));
         };

@@ -2,7 +2,9 @@ package io.trino.plugin.icebergmv.maintain;
 
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.incremental.Forecast;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.SourceFacts;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.type.Type;
@@ -27,6 +29,14 @@ public record InspectedQuery(AnalyzedQuery analyzed, List<SourceState> sources, 
     public Optional<Reason> whyNotIncremental()
     {
         return maintenance instanceof Outcome.Blocked(Reason reason) ? Optional.of(reason) : Optional.empty();
+    }
+
+    public Forecast forecast(SourceFacts facts)
+    {
+        return switch (maintenance) {
+            case Outcome.Blocked(Reason reason) -> Forecast.inFull(reason);
+            case Outcome.Possible(Maintenance rules) -> Forecast.of(rules, facts);
+        };
     }
 
     public List<Type> columnTypes()

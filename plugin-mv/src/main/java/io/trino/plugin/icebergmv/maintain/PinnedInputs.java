@@ -2,11 +2,6 @@ package io.trino.plugin.icebergmv.maintain;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
-import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Project;
-import io.trino.plugin.icebergmv.algebra.Read;
-import io.trino.plugin.icebergmv.algebra.Relation;
-import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.Baseline;
 import io.trino.plugin.icebergmv.changes.FileChange;
@@ -16,6 +11,7 @@ import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Inputs.Change;
 import io.trino.plugin.icebergmv.incremental.Program;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.maintain.Backlog.SourceChange;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
@@ -29,7 +25,6 @@ import org.apache.iceberg.TableMetadata;
 
 import java.time.ZonedDateTime;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,9 +33,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-import static io.trino.plugin.icebergmv.incremental.Inputs.ROW_ID_TYPE;
 import static io.trino.plugin.icebergmv.maintain.RefreshSessionProperties.smallViewRows;
-import static io.trino.spi.type.TinyintType.TINYINT;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -58,9 +51,11 @@ public final class PinnedInputs
     private final Map<CatalogSchemaTableName, SourceState> sources;
     private final Map<CatalogSchemaTableName, SourceChange> changes;
     private final List<StoredRows> stored;
+    private final Function<Store, StoredRows> files;
     private final Purpose purpose;
     private final int maxStages;
     private final Map<Object, String> relations = new HashMap<>();
+    private final Map<String, StoredRows> operatorStores = new HashMap<>();
     private final Map<String, Size> sizes = new HashMap<>();
 
     PinnedInputs(
@@ -68,6 +63,7 @@ public final class PinnedInputs
             PinnedScans scans,
             Map<CatalogSchemaTableName, SourceChange> changes,
             List<StoredRows> stored,
+            Function<Store, StoredRows> files,
             Purpose purpose,
             int maxStages)
     {
@@ -79,6 +75,7 @@ public final class PinnedInputs
         this.sources = Maps.uniqueIndex(inspected.query().sources(), SourceState::qualifiedName);
         this.changes = changes;
         this.stored = stored;
+        this.files = files;
         this.purpose = purpose;
     }
 
@@ -86,6 +83,22 @@ public final class PinnedInputs
     public String current(CatalogSchemaTableName table)
     {
         return snapshot(table, source(table).snapshotId());
+    }
+
+    @Override
+    public String signed(CatalogSchemaTableName table)
+    {
+        return relation(
+                List.of(table, "signed"),
+                new Size(rows(table), false),
+                () -> scans.signedSnapshot(session, table.getSchemaTableName(), source(table).snapshotId()));
+    }
+
+    @Override
+    public long rows(CatalogSchemaTableName table)
+    {
+        TableMetadata metadata = catalog.table(session, table.getSchemaTableName()).orElseThrow().operations().current();
+        return SnapshotLineage.recordCount(metadata, source(table).snapshotId());
     }
 
     @Override
@@ -109,6 +122,21 @@ public final class PinnedInputs
     }
 
     @Override
+    public Holding stored(Store store)
+    {
+        StoredRows held = filesOf(store);
+        return new Holding(rowsOf(List.of(held)), held.rowCount(), held.rowCount() < smallViewRows(session));
+    }
+
+    /**
+     * Of an operator's store.
+     */
+    public StoredRows filesOf(Store store)
+    {
+        return operatorStores.computeIfAbsent(store.name(), _ -> files.apply(store));
+    }
+
+    @Override
     public boolean storesFewRows()
     {
         return switch (purpose) {
@@ -122,7 +150,19 @@ public final class PinnedInputs
     @Override
     public boolean storesManyRows()
     {
-        return storedRows() / READ_ROWS_PER_WRITTEN_ROW >= smallViewRows(session);
+        return !areQuickToRead(storedRows());
+    }
+
+    @Override
+    public boolean areQuickToRead(long rows)
+    {
+        return rows / READ_ROWS_PER_WRITTEN_ROW < smallViewRows(session);
+    }
+
+    @Override
+    public boolean writesStores()
+    {
+        return purpose instanceof Purpose.Refresh;
     }
 
     @Override
@@ -171,22 +211,13 @@ public final class PinnedInputs
 
     private static StoreScan scan(List<StoredRows> parts, Function<StoredRows, String> pin)
     {
-        List<Column> values = Column.like(parts.getFirst().store().columns());
-        Column store = new Column(TINYINT);
-        Column rowId = new Column(ROW_ID_TYPE);
-        Map<Column, String> names = new LinkedHashMap<>();
-        values.forEach(value -> names.put(value, Inputs.column(names.size())));
-        names.put(rowId, ROW_ID);
-
-        List<Relation> reads = parts.stream()
-                .map(part -> Project.adding(new Read(pin.apply(part), names), Map.of(store, part.store().tag())))
-                .toList();
-        return new StoreScan(UnionAll.of(reads, reads.getFirst().columns()), values, store, rowId);
+        Map<Store, StoredRows> byStore = Maps.uniqueIndex(parts, StoredRows::store);
+        return StoreScan.of(List.copyOf(byStore.keySet()), store -> pin.apply(requireNonNull(byStore.get(store))));
     }
 
-    private String pinStoredRows(StoredRows part, List<FileChange> files, long rows)
+    private String pinStoredRows(StoredRows part, List<FileChange> chosen, long rows)
     {
-        String relation = scans.storedRows(session, view, part.fields(), files, rows);
+        String relation = scans.storedRows(session, view, part.fields(), chosen, rows);
         sizes.put(relation, new Size(rows, false));
         return relation;
     }
@@ -197,12 +228,6 @@ public final class PinnedInputs
     public Program withKeySummaries(Program program)
     {
         return KeySummaries.addTo(program, session, view.definition().query(), scans, maxStages);
-    }
-
-    long currentRows(CatalogSchemaTableName table)
-    {
-        TableMetadata metadata = catalog.table(session, table.getSchemaTableName()).orElseThrow().operations().current();
-        return SnapshotLineage.recordCount(metadata, source(table).snapshotId());
     }
 
     Size sizeOf(String relation)
@@ -225,14 +250,14 @@ public final class PinnedInputs
         if (baseline.laterFiles().isEmpty()) {
             return snapshot(table, baseline.snapshotId());
         }
-        return relation(List.of(table, "baseline"), new Size(currentRows(table), false), () -> scans.baseline(session, table.getSchemaTableName(), baseline));
+        return relation(List.of(table, "baseline"), new Size(rows(table), false), () -> scans.baseline(session, table.getSchemaTableName(), baseline));
     }
 
     private String snapshot(CatalogSchemaTableName table, OptionalLong snapshotId)
     {
         return relation(
                 List.of(table, snapshotId),
-                new Size(currentRows(table), false),
+                new Size(rows(table), false),
                 () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId, PinnedScans.Extent.PRUNED));
     }
 

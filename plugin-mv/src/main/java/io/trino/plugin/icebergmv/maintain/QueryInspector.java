@@ -9,11 +9,14 @@ import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.SourceFacts;
+import io.trino.plugin.icebergmv.incremental.StateChoice;
 import io.trino.plugin.icebergmv.trino.AnalyzedQuery;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.Phases;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -51,16 +54,20 @@ public final class QueryInspector
     public InspectedView inspect(ConnectorSession session, ViewCatalog catalog, MaterializedView view)
     {
         ViewDefinition definition = view.definition();
-        InspectedQuery query = phases.trace(INSPECT, view.name(), () -> inspect(session, catalog, definition.query(), aliases.forView(view)));
+        Optional<StateChoice> recorded = view.state()
+                .map(RefreshState::contents)
+                .filter(RefreshState.Contents::canBeMergedInto)
+                .map(contents -> StateChoice.asRecorded(contents.keptState()));
+        InspectedQuery query = phases.trace(INSPECT, view.name(), () -> inspect(session, catalog, definition.query(), aliases.forView(view), recorded));
         return new InspectedView(session, catalog, view, query, definition.columnTypes(typeManager), phases);
     }
 
     public InspectedQuery inspect(ConnectorSession session, ViewCatalog catalog, StoredQuery query)
     {
-        return inspect(session, catalog, query, aliases.configured());
+        return inspect(session, catalog, query, aliases.configured(), Optional.empty());
     }
 
-    private InspectedQuery inspect(ConnectorSession session, ViewCatalog catalog, StoredQuery query, Set<String> otherNames)
+    private InspectedQuery inspect(ConnectorSession session, ViewCatalog catalog, StoredQuery query, Set<String> otherNames, Optional<StateChoice> recorded)
     {
         AnalyzedQuery analyzed = engine.analyze(session, query);
         List<SourceState> sources = new ArrayList<>();
@@ -74,7 +81,8 @@ public final class QueryInspector
         Optional<Reason> opaqueSource = opaque;
         Outcome<Maintenance> maintenance = switch (analyzed.plan()) {
             case Outcome.Blocked(Reason reason) -> new Outcome.Blocked<>(reason);
-            case Outcome.Possible(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new).orElseGet(() -> Maintenance.of(plan));
+            case Outcome.Possible(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new)
+                    .orElseGet(() -> rulesFor(plan, recorded, new TableFacts(session, catalog, List.of())));
         };
         if (analyzed.sources().stream().anyMatch(source -> source.columns().contains(Inputs.SIGN))) {
             maintenance = new Outcome.Blocked<>(new Reason(
@@ -88,6 +96,16 @@ public final class QueryInspector
             maintenance = checkDirectAccess(session, catalog, query, rules);
         }
         return new InspectedQuery(analyzed, List.copyOf(sources), analyzed.volatility().or(() -> opaqueSource), maintenance);
+    }
+
+    /**
+     * Those that the view was stored by, if the query still has them, and else those that a full refresh would store it by.
+     */
+    private static Outcome<Maintenance> rulesFor(Relation plan, Optional<StateChoice> recorded, SourceFacts facts)
+    {
+        return recorded.map(choice -> Maintenance.of(plan, choice))
+                .filter(Outcome.Possible.class::isInstance)
+                .orElseGet(() -> Maintenance.of(plan, StateChoice.whatPays(facts, Set.of())));
     }
 
     // The rules name the tables under a logical view, which the view's own definer may be the only one to see whole

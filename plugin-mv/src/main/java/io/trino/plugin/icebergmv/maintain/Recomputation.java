@@ -7,7 +7,6 @@ import io.trino.plugin.icebergmv.algebra.NamedProject;
 import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
-import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
@@ -17,6 +16,7 @@ import io.trino.spi.connector.CatalogSchemaTableName;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static java.util.Objects.requireNonNull;
@@ -29,16 +29,16 @@ public final class Recomputation
     private Recomputation() {}
 
     /**
-     * With the state that the rules keep, from the snapshots that were inspected.
+     * Names each source at the snapshot that was inspected.
      */
-    public static Program withState(InspectedView inspected, Maintenance rules, PinnedScans scans)
+    public static Function<CatalogSchemaTableName, String> sources(InspectedView inspected, PinnedScans scans)
     {
         Map<CatalogSchemaTableName, SourceState> sources = Maps.uniqueIndex(inspected.query().sources(), SourceState::qualifiedName);
-        return rules.recompute(table -> scans.snapshot(
+        return table -> scans.snapshot(
                 inspected.session(),
                 table.getSchemaTableName(),
                 requireNonNull(sources.get(table)).snapshotId(),
-                PinnedScans.Extent.WHOLE));
+                PinnedScans.Extent.WHOLE);
     }
 
     /**

@@ -18,6 +18,7 @@ public final class RefreshSessionProperties
 {
     private static final String REFRESH_POLICY = "refresh_policy";
     private static final String SMALL_VIEW_ROWS = "small_view_rows";
+    private static final String STATE_ENABLED = "operator_state_enabled";
     private static final String PASSES_ENABLED = "incremental_passes_enabled";
 
     @Override
@@ -26,6 +27,7 @@ public final class RefreshSessionProperties
         return List.of(
                 enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
                 booleanProperty(PASSES_ENABLED, "Speed up incremental plans. Off, the plain rules give the same rows", true, true),
+                booleanProperty(STATE_ENABLED, "Let a full refresh store the optional state that speeds later ones up", true, true),
                 Accelerators.ENABLED,
                 Accelerators.ALWAYS_SUMMARIZE,
                 longProperty(
@@ -39,6 +41,11 @@ public final class RefreshSessionProperties
     public static Optional<RefreshPolicy> refreshPolicy(ConnectorSession session)
     {
         return Optional.ofNullable(session.getProperty(REFRESH_POLICY, RefreshPolicy.class));
+    }
+
+    public static boolean isOperatorStateEnabled(ConnectorSession session)
+    {
+        return session.getProperty(STATE_ENABLED, Boolean.class);
     }
 
     static boolean arePassesEnabled(ConnectorSession session)

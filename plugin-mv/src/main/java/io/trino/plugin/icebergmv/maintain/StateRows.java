@@ -7,9 +7,12 @@ import io.trino.plugin.icebergmv.algebra.SqlPrinter;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Program;
+import io.trino.plugin.icebergmv.incremental.StateChoice;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
@@ -23,14 +26,21 @@ public record StateRows(MaterializedView view, Maintenance rules)
      */
     public static Optional<StateRows> of(MaterializedView view, InspectedQuery query)
     {
-        if (query.maintenance() instanceof Outcome.Possible(Maintenance rules)
-                && rules.mergesGroups()
-                && !rules.stateTypes().isEmpty()
-                && !rules.hidesRows()
-                && view.intactState().filter(state -> state.contents().signatures().equals(rules.signatures())).isPresent()) {
+        if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules))
+                || !rules.mergesGroups()
+                || rules.stateTypes().isEmpty()
+                || rules.hidesRows()
+                || view.intactState().filter(state -> state.contents().signatures().equals(rules.signatures())).isEmpty()) {
+            return Optional.empty();
+        }
+        if (!rules.hasOperatorStores()) {
             return Optional.of(new StateRows(view, rules));
         }
-        return Optional.empty();
+        // Stores restate the operators under the groups, which a user's query would then not match
+        return rules.with(StateChoice.NO_FURTHER_STORES) instanceof Outcome.Possible(Maintenance plain)
+                && Objects.equals(plain.signatures().get(Store.ROWS), rules.signatures().get(Store.ROWS))
+                ? Optional.of(new StateRows(view, plain))
+                : Optional.empty();
     }
 
     /**
@@ -38,10 +48,7 @@ public record StateRows(MaterializedView view, Maintenance rules)
      */
     public String definition()
     {
-        Program program = rules.describe(table -> Sql.name(
-                table.getCatalogName(),
-                table.getSchemaTableName().getSchemaName(),
-                table.getSchemaTableName().getTableName()));
+        Program program = rules.describe(Sql::name);
         List<Column> values = program.columns().values();
         return SqlPrinter.print(program.writes(), values, IntStream.range(0, values.size()).mapToObj(Inputs::column).toList());
     }

@@ -9,10 +9,13 @@ import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.incremental.Forecast;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.SourceFacts;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.maintain.QueryInspector;
+import io.trino.plugin.icebergmv.maintain.TableFacts;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.Page;
@@ -74,8 +77,8 @@ public final class ExplainFunction
                         ScalarArgumentSpecification.builder().name(QUERY).type(VARCHAR).build(),
                         ScalarArgumentSpecification.builder().name(SCHEMA_NAME).type(VARCHAR).defaultValue(null).build()),
                 new DescribedTable(Descriptor.descriptor(
-                        List.of("incremental", "technique", "code", "message", "fix"),
-                        List.of(BOOLEAN, VARCHAR, VARCHAR, VARCHAR, VARCHAR))));
+                        List.of("incremental", "technique", "code", "message", "fix", "reads"),
+                        List.of(BOOLEAN, VARCHAR, VARCHAR, VARCHAR, VARCHAR, VARCHAR))));
         this.surveys = surveys;
         this.inspector = inspector;
         this.engine = engine;
@@ -98,7 +101,8 @@ public final class ExplainFunction
                     List.of(),
                     Optional.empty());
             try {
-                return TableFunctionAnalysis.builder().handle(explain(inspector.inspect(session, catalog, query))).build();
+                Explanation explanation = explain(inspector.inspect(session, catalog, query), new TableFacts(session, catalog, List.of()));
+                return TableFunctionAnalysis.builder().handle(explanation).build();
             }
             catch (TrinoException e) {
                 // The position is in the argument, not in the statement that the client would mark
@@ -107,19 +111,23 @@ public final class ExplainFunction
         }
     }
 
-    private static Explanation explain(InspectedQuery query)
+    private static Explanation explain(InspectedQuery query, SourceFacts facts)
     {
-        return switch (query.maintenance()) {
-            case Outcome.Blocked(Reason reason) ->
-                    new Explanation(Technique.FULL_RECOMPUTE, Optional.of(reason.code().name()), reason.message(), Optional.of(reason.fix()));
-            case Outcome.Possible(Maintenance rules) -> Insights.ofTechnique(rules)
-                    .map(advice -> new Explanation(rules.technique(), Optional.of(advice.code().name()), advice.message(), Optional.of(advice.fix())))
-                    .orElseGet(() -> new Explanation(
-                            rules.technique(),
-                            Optional.empty(),
-                            "A refresh reads what changed in the sources, and what that joins with",
-                            Optional.empty()));
-        };
+        Forecast forecast = query.forecast(facts);
+        if (!(query.maintenance() instanceof Outcome.Possible(Maintenance rules)) || forecast.whyRecomputed().isPresent()) {
+            return explain(Technique.FULL_RECOMPUTE, forecast.whyRecomputed(), forecast);
+        }
+        return explain(rules.technique(), rules.whyTouchedRowsAreRecomputed(), forecast);
+    }
+
+    private static Explanation explain(Technique technique, Optional<Reason> reason, Forecast forecast)
+    {
+        return new Explanation(
+                technique,
+                reason.map(found -> found.code().name()),
+                reason.map(Reason::message).orElse("A refresh reads what changed in the sources, and what that joins with"),
+                reason.map(Reason::fix),
+                forecast.reads());
     }
 
     private static Optional<String> text(Map<String, Argument> arguments, String name)
@@ -130,7 +138,7 @@ public final class ExplainFunction
     /**
      * The one row, which is its own handle and its own split.
      */
-    public record Explanation(Technique technique, Optional<String> code, String message, Optional<String> fix)
+    public record Explanation(Technique technique, Optional<String> code, String message, Optional<String> fix, String reads)
             implements ConnectorTableFunctionHandle, ConnectorSplit
     {
         public TableFunctionProcessorProvider processors()
@@ -154,12 +162,12 @@ public final class ExplainFunction
         @Override
         public long getRetainedSizeInBytes()
         {
-            return SizeOf.estimatedSizeOf(message) + SizeOf.sizeOf(fix, SizeOf::estimatedSizeOf);
+            return SizeOf.estimatedSizeOf(message) + SizeOf.estimatedSizeOf(reads) + SizeOf.sizeOf(fix, SizeOf::estimatedSizeOf);
         }
 
         private Page row()
         {
-            Stream<Block> texts = Stream.of(Optional.of(technique.name()), code, Optional.of(message), fix)
+            Stream<Block> texts = Stream.of(Optional.of(technique.name()), code, Optional.of(message), fix, Optional.of(reads))
                     .map(text -> writeNativeValue(VARCHAR, text.map(Slices::utf8Slice).orElse(null)));
             return new Page(Stream.concat(Stream.of(writeNativeValue(BOOLEAN, technique != Technique.FULL_RECOMPUTE)), texts).toArray(Block[]::new));
         }

@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.util.PropertyUtil;
 
 import java.time.Duration;
 import java.time.Instant;
@@ -44,7 +45,8 @@ final class FreshnessTable
                         .map(snapshot -> snapshot.summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP))
                         .map(Long::parseLong)),
                 text("owner", row -> row.view().map(view -> view.definition().owner())),
-                text("error", Row::error)));
+                text("error", Row::error),
+                number("state_bytes", row -> row.counted().flatMap(FreshnessTable::stateBytes))));
     }
 
     @Override
@@ -61,6 +63,14 @@ final class FreshnessTable
                 report.survey().freshness(report.entry()),
                 report.view().flatMap(view -> view.history().lastSuccess()),
                 report.view().filter(_ -> report.mayCountView())));
+    }
+
+    private static Optional<Long> stateBytes(MaterializedView view)
+    {
+        return view.intactState().map(RefreshState::contents).map(contents -> contents.rowStateBytes() + contents.snapshotIds().values().stream()
+                .map(view.table()::snapshot)
+                .mapToLong(snapshot -> PropertyUtil.propertyAsLong(snapshot.summary(), SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0))
+                .sum());
     }
 
     record Row(Report report, Freshness freshness, Optional<RefreshRecord> lastRefresh, Optional<MaterializedView> counted)

@@ -5,12 +5,12 @@ import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
-import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.Backlog;
 import io.trino.plugin.icebergmv.maintain.Increments;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.QueryInspector;
+import io.trino.plugin.icebergmv.maintain.TableFacts;
 import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
@@ -60,17 +60,6 @@ final class Insights
         this.typeManager = typeManager;
     }
 
-    static Optional<Reason> ofTechnique(Maintenance rules)
-    {
-        if (rules.technique() == Technique.WINDOW_FUNCTION && !rules.mergesGroups()) {
-            return Optional.of(new Reason(
-                    ReasonCode.RECOMPUTES_PARTITIONS,
-                    "A refresh recomputes each window partition that a change touches",
-                    "Keep window partitions small, and sort or partition the source by their key"));
-        }
-        return rules.whyGroupsAreRecomputed();
-    }
-
     List<Reason> find()
     {
         if (view.definition().settings().refreshPolicy() == RefreshPolicy.FULL) {
@@ -99,7 +88,7 @@ final class Insights
         if (view.definition().settings().refreshPolicy() != RefreshPolicy.FULL) {
             Increments.whyNot(inspected, rules).ifPresent(this::add);
         }
-        ofTechnique(rules).ifPresent(this::add);
+        query.forecast(TableFacts.of(inspected)).whyRecomputed().or(rules::whyTouchedRowsAreRecomputed).ifPresent(this::add);
         if (Backlog.of(inspected) instanceof Backlog.Break(Reason reason) && !UNREPORTED_BREAKS.contains(reason.code())) {
             add(new Reason(reason.code(), "The next refresh will be full: " + reason.message(), reason.fix()));
         }

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 
 import static io.airlift.json.JsonCodec.jsonCodec;
 
@@ -57,7 +58,7 @@ final class FormatOne
                     new RefreshState.Start(startMillis, startNanosOfMilli, timeZone, Optional.empty()),
                     Lists.transform(sources, Source::upgraded),
                     new RefreshState.Context(routines, sessionValues, uncertainty, restricted, expectations),
-                    new RefreshState.Contents(rowCount, needsOwnFiles, signatures, snapshotIds)));
+                    new RefreshState.Contents(rowCount, needsOwnFiles, signatures, snapshotIds, Set.of(), 0)));
         }
     }
 

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.ImmutableSortedSet;
 import io.airlift.json.JsonCodec;
 import io.trino.spi.connector.ConnectorSession;
 import org.apache.iceberg.Snapshot;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 
 import static io.airlift.json.JsonCodec.jsonCodec;
 import static io.trino.plugin.icebergmv.view.StoredFormat.STATE_SUMMARY_KEY;
@@ -147,25 +149,35 @@ public record RefreshState(
      * would misplace
      * @param signatures of each store by name; none if the rows cannot be merged into
      * @param snapshotIds of each private store that has had rows
+     * @param keptState the names of the optional state that the last full refresh chose
+     * @param rowStateBytes about how much of the visible rows' files is state
      */
     public record Contents(
             @JsonProperty("row-count") long rowCount,
             @JsonProperty("needs-own-files") boolean needsOwnFiles,
             @JsonProperty("store-signatures") Map<String, String> signatures,
-            @JsonProperty("store-snapshot-ids") Map<String, Long> snapshotIds)
+            @JsonProperty("store-snapshot-ids") Map<String, Long> snapshotIds,
+            @JsonProperty("kept-state") Set<String> keptState,
+            @JsonProperty("row-state-bytes") long rowStateBytes)
     {
         public Contents
         {
             signatures = ImmutableSortedMap.copyOf(signatures);
             snapshotIds = ImmutableSortedMap.copyOf(snapshotIds);
+            keptState = ImmutableSortedSet.copyOf(requireNonNullElse(keptState, Set.of()));
         }
 
         /**
          * Before any row is written.
          */
-        public static Contents empty(Map<String, String> signatures)
+        public static Contents empty(Map<String, String> signatures, Set<String> keptState)
         {
-            return new Contents(0, false, signatures, Map.of());
+            return new Contents(0, false, signatures, Map.of(), keptState, 0);
+        }
+
+        public Contents filled(long newRowCount, boolean newNeedsOwnFiles, Map<String, Long> newSnapshotIds, long newRowStateBytes)
+        {
+            return new Contents(newRowCount, newNeedsOwnFiles, signatures, newSnapshotIds, keptState, newRowStateBytes);
         }
 
         public boolean canBeMergedInto()

@@ -72,12 +72,14 @@ final class RandomSql
         String x = "r" + aliases++;
         String y = "r" + aliases++;
         String from = input(depth - 1) + " " + x;
-        return switch (random.nextInt(17)) {
+        return switch (random.nextInt(19)) {
             case 0 -> "SELECT * FROM %s WHERE %s".formatted(from, predicate(x));
             case 1 -> "SELECT %s AS k, %s AS s, %s AS n, d, f + 0.5e0 AS f, a FROM %s".formatted(pick("k % 2", "coalesce(k, 0)", "k"), pick("upper(s)", "s", "'c'"), pick("n + k", "n", "n * 2"), from);
             case 2, 3, 4, 5 -> "SELECT %s FROM %s %s JOIN %s %s ON %s".formatted(mix(x, y), from, pick("", "", "", "LEFT", "LEFT", "RIGHT", "FULL"), input(depth - 1), y, condition(x, y));
             case 6, 7, 8 -> aggregate(from, top);
             case 16 -> regrouped(from);
+            case 17 -> firstRows(from);
+            case 18 -> groupedJoin(x, from, y, input(depth - 1) + " " + y);
             case 9 -> "SELECT * FROM %s %s SELECT * FROM %s".formatted(from, pick("UNION ALL", "UNION ALL", "UNION"), input(depth - 1));
             case 10 -> "SELECT %1$s FROM %2$s %3$s SELECT %1$s FROM %4$s".formatted(
                     "k, s, BIGINT '1' AS n, 1.5 AS d, 1e0 AS f, " + pick("ARRAY[k] AS a", "a"), from, pick("INTERSECT", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL"), input(depth - 1));
@@ -114,13 +116,35 @@ final class RandomSql
                 pick("min(s)", "'x'"), pick("sum(n)", "sum(n)", "max(n)", "rank() OVER (PARTITION BY k % 2 ORDER BY sum(n))"), inner);
     }
 
+    private String firstRows(String from)
+    {
+        String ranked = "SELECT %s FROM (SELECT *, %s AS place FROM %s) WHERE %s";
+        return switch (random.nextInt(4)) {
+            case 0 -> "SELECT * FROM %s ORDER BY %s %s".formatted(from, ORDER, pick("LIMIT 1", "LIMIT 3", "OFFSET 1 LIMIT 2"));
+            case 1 -> "SELECT * FROM %s ORDER BY %s FETCH FIRST 2 ROWS WITH TIES".formatted(from, pick("n", "f DESC", "k NULLS FIRST, s"));
+            case 2 -> ranked.formatted(COLUMNS, "rank() OVER (%s ORDER BY d)".formatted(pick("", "PARTITION BY s")), from, pick("place < 3", "2 = place"));
+            // Rows that tie are the same here, so a store can hold them
+            default -> ranked.formatted(
+                    "k, s, n, 1.5 AS d, 1e0 AS f, ARRAY[1] AS a",
+                    "row_number() OVER (PARTITION BY k ORDER BY n DESC, s)",
+                    from,
+                    pick("place = 1", "place <= 2"));
+        };
+    }
+
+    private String groupedJoin(String x, String from, String y, String other)
+    {
+        return "SELECT %1$s.k, max(%2$s.s) AS s, %3$s AS n, 1.5 AS d, sum(%2$s.f) AS f, ARRAY[1] AS a FROM %4$s %5$s JOIN %6$s ON %7$s GROUP BY 1"
+                .formatted(x, y, pick("count(*)", "count(" + y + ".n)", "sum(" + y + ".n)"), from, pick("", "LEFT"), other, condition(x, y));
+    }
+
     private String subquery(String x, String from, String y, String inner)
     {
         String correlated = "FROM %s WHERE %s".formatted(inner, condition(x, y));
         String plain = "FROM %s WHERE %s".formatted(inner, predicate(y));
         return switch (random.nextInt(5)) {
             case 0, 1 -> "SELECT * FROM %s WHERE %s EXISTS (SELECT 1 %s)%s".formatted(from, pick("", "NOT"), correlated, pick("", "", " OR n = 1"));
-            case 2 -> "SELECT * FROM %s WHERE %s.k %s (SELECT %s.k %s)".formatted(from, x, pick("IN", "IN", "NOT IN", "> ALL"), y, plain);
+            case 2 -> "SELECT * FROM %s WHERE %s.k %s (SELECT %s.k %s)".formatted(from, x, pick("IN", "IN", "NOT IN", "NOT IN", "> ALL", "<= ANY"), y, plain);
             case 3 -> "SELECT k, s, (SELECT %s %s) AS n, d, f, a FROM %s".formatted(pick("count(*)", "sum(" + y + ".n)", "max(" + y + ".n)"), pick(correlated, correlated, plain), from);
             default -> "SELECT * FROM %s WHERE f <= (SELECT sum(%s.f) %s)".formatted(from, y, pick(correlated, correlated, plain));
         };

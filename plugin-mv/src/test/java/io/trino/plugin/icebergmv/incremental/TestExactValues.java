@@ -47,9 +47,9 @@ final class TestExactValues
                         "SELECT g, avg(money) AS m, avg(fine) AS f, avg(whole) AS w, sum(money) AS s, avg(big) AS b FROM t GROUP BY g",
                         "SELECT g, sum(x) AS s, avg(x) AS a, sum(r) AS sr, avg(r) AS ar FROM t GROUP BY g",
                         "SELECT sum(big) AS s FROM t WHERE g = 2")
+                .add(GENERIC_AGGREGATE, "SELECT g, avg(CAST(money AS decimal(38, 2))) AS m FROM t GROUP BY g")
                 .add(
-                        GENERIC_AGGREGATE,
-                        "SELECT g, avg(CAST(money AS decimal(38, 2))) AS m FROM t GROUP BY g",
+                        ROW_BASED,
                         "SELECT id, total FROM t JOIN (SELECT g, sum(x) AS total FROM t GROUP BY g) USING (g)",
                         "SELECT * FROM (SELECT g, sum(x) AS a FROM t WHERE id > 2 GROUP BY g) FULL " +
                                 "JOIN (SELECT g, sum(r) AS b FROM t WHERE id < 3 GROUP BY g) USING (g)");

@@ -7,6 +7,7 @@ import static io.trino.plugin.icebergmv.incremental.Technique.GENERIC_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 import static io.trino.plugin.icebergmv.incremental.Technique.WINDOW_FUNCTION;
+import static java.util.Collections.nCopies;
 
 final class TestOperatorRules
 {
@@ -31,7 +32,16 @@ final class TestOperatorRules
                 CREATE TABLE sales AS SELECT id, CAST(shop AS varchar) AS shop, amount, tags FROM (VALUES
                     (1, 'a', 10, ARRAY[1, 2]), (2, 'a', 20, ARRAY[2]), (3, 'b', 30, ARRAY[]), (4, 'c', NULL, NULL),
                     (5, NULL, 10, ARRAY[NULL]), (6, NULL, 60, ARRAY[3]), (7, 'b', 30, ARRAY[3])) t(id, shop, amount, tags)""",
-                "CREATE TABLE shops AS SELECT * FROM (VALUES ('a', 'north'), ('b', 'north'), ('d', 'south'), (NULL, 'east')) t(shop, region)");
+                "CREATE TABLE shops AS SELECT * FROM (VALUES ('a', 'north'), ('b', 'north'), ('d', 'south'), (NULL, 'east')) t(shop, region)",
+                "CREATE TABLE ballast AS SELECT * FROM UNNEST(sequence(1, 1000)) t(id)");
+    }
+
+    /**
+     * Reading the tables of a query whole makes its refresh a full one, unless they are the smaller part of its sources.
+     */
+    private static String besideLargerTable(String query, int columns)
+    {
+        return "SELECT * FROM (%s) UNION ALL SELECT %s FROM ballast WHERE id = 0".formatted(query, String.join(", ", nCopies(columns, "NULL")));
     }
 
     private static void change(ViewSet views)
@@ -69,7 +79,7 @@ final class TestOperatorRules
                         "SELECT id, region FROM sales s LEFT JOIN shops h ON s.shop = h.shop AND s.amount > 5",
                         "SELECT id, region FROM sales RIGHT JOIN shops USING (shop)",
                         "SELECT shop, id, region FROM sales FULL JOIN shops USING (shop)",
-                        "SELECT id, region FROM sales s LEFT JOIN shops h ON s.shop < h.shop",
+                        besideLargerTable("SELECT id, region FROM sales s LEFT JOIN shops h ON s.shop < h.shop", 2),
                         "SELECT h.shop, a.id, b.id AS same FROM shops h LEFT JOIN sales a ON h.shop = a.shop LEFT JOIN sales b ON a.amount = b.amount")
                 .add(GROUP_AGGREGATE, "SELECT region, count(id) AS n FROM shops LEFT JOIN sales USING (shop) GROUP BY region"));
     }
@@ -89,12 +99,14 @@ final class TestOperatorRules
                         "SELECT id, shop NOT IN (SELECT shop FROM shops) AS missing FROM sales",
                         "SELECT id FROM sales s, shops h WHERE s.shop = h.shop AND region = 'north' AND EXISTS (SELECT 1 FROM sales o WHERE o.shop = h.shop AND amount = 5)",
                         "SELECT id FROM sales s WHERE amount >= ALL (SELECT amount FROM sales WHERE shop = 'b')",
-                        "SELECT region, (SELECT id FROM sales s WHERE s.shop = h.shop ORDER BY id LIMIT 1) AS first FROM shops h")
+                        "SELECT region, (SELECT id FROM sales s WHERE s.shop = h.shop ORDER BY id LIMIT 1) AS first FROM shops h",
+                        "SELECT region, id FROM shops h LEFT JOIN (SELECT *, row_number() OVER (PARTITION BY shop ORDER BY id DESC) AS n FROM sales) s ON h.shop = s.shop AND n = 1",
+                        "SELECT region, total FROM shops JOIN (SELECT shop, sum(amount) AS total FROM sales GROUP BY shop) USING (shop)",
+                        "SELECT id, amount - (SELECT min(amount) FROM sales) AS above FROM sales",
+                        "SELECT region, (SELECT count(*) FROM sales s WHERE s.shop = h.shop) AS n FROM shops h")
                 .add(
                         GENERIC_AGGREGATE,
-                        "SELECT region, (SELECT count(*) FROM sales s WHERE s.shop = h.shop) AS n FROM shops h",
-                        "SELECT id FROM sales s WHERE amount >= (SELECT avg(amount * 1e0) FROM sales o WHERE o.shop = s.shop)",
-                        "SELECT id, amount - (SELECT min(amount) FROM sales) AS above FROM sales"));
+                        "SELECT id FROM sales s WHERE amount >= (SELECT avg(amount * 1e0) FROM sales o WHERE o.shop = s.shop)"));
     }
 
     @Test
@@ -118,6 +130,8 @@ final class TestOperatorRules
                 "SELECT shop, 100 / (count(*) - 1) AS q FROM sales GROUP BY shop HAVING count(*) > 1",
                 "SELECT shop, amount, grouping(shop, amount) AS g, count(*) AS n, max(amount) AS hi FROM sales GROUP BY CUBE (shop, amount)",
                 "SELECT DISTINCT tags FROM sales",
+                "SELECT count(DISTINCT shop) AS n FROM sales",
+                "SELECT shop, count(DISTINCT amount) AS n, sum(DISTINCT amount) AS s, max(id) AS hi FROM sales GROUP BY shop",
                 "SELECT n, count(*) AS shops FROM (SELECT count(*) AS n FROM sales GROUP BY shop) GROUP BY n",
                 "SELECT shop, sum(amount) AS s FROM sales GROUP BY shop ORDER BY s DESC, shop LIMIT 2",
                 "SELECT shop FROM sales GROUP BY shop ORDER BY count(*) DESC FETCH FIRST 1 ROW WITH TIES",
@@ -130,11 +144,8 @@ final class TestOperatorRules
         change(shop().add(
                 GENERIC_AGGREGATE,
                 "SELECT array_agg(id ORDER BY id) AS ids, listagg(shop, ',') WITHIN GROUP (ORDER BY id) AS names FROM sales GROUP BY shop HAVING count(*) > 1",
-                "SELECT shop, count(DISTINCT amount) AS n, sum(DISTINCT amount) AS s, max(id) AS hi FROM sales GROUP BY shop",
-                "SELECT count(DISTINCT shop) AS n FROM sales",
-                "SELECT max_by(amount, id ORDER BY id) AS last FROM sales",
-                "SELECT shop, max_by(amount, id ORDER BY id) AS last FROM sales GROUP BY shop ORDER BY 2 DESC, 1 LIMIT 2",
-                "SELECT region, total FROM shops JOIN (SELECT shop, sum(amount) AS total FROM sales GROUP BY shop) USING (shop)"));
+                besideLargerTable("SELECT array_agg(amount ORDER BY amount)[1] AS least FROM sales", 1),
+                "SELECT shop, max_by(amount, id ORDER BY id) AS last FROM sales GROUP BY shop ORDER BY 2 DESC, 1 LIMIT 2"));
     }
 
     @Test
@@ -147,7 +158,7 @@ final class TestOperatorRules
                         "SELECT shop FROM sales INTERSECT SELECT shop FROM shops",
                         "SELECT shop FROM sales EXCEPT SELECT shop FROM shops")
                 .add(
-                        GENERIC_AGGREGATE,
+                        ROW_BASED,
                         "SELECT shop FROM sales INTERSECT ALL SELECT shop FROM shops",
                         "SELECT shop FROM sales EXCEPT ALL SELECT shop FROM shops"));
     }
@@ -160,7 +171,6 @@ final class TestOperatorRules
                 "SELECT id, rank() OVER w AS r, sum(amount) OVER (w RANGE 10 PRECEDING) AS s, lag(amount) IGNORE NULLS OVER (PARTITION BY shop ORDER BY id) AS l FROM sales WINDOW w AS (PARTITION BY shop ORDER BY amount)",
                 "SELECT amount FROM (SELECT *, row_number() OVER (PARTITION BY shop ORDER BY amount DESC) AS n FROM sales) WHERE n = 1",
                 "SELECT count(*) OVER (PARTITION BY shop) AS a, count(*) OVER (PARTITION BY amount) AS b FROM sales",
-                "SELECT region, id FROM shops h LEFT JOIN (SELECT *, row_number() OVER (PARTITION BY shop ORDER BY id DESC) AS n FROM sales) s ON h.shop = s.shop AND n = 1",
                 "SELECT region, shop, rank() OVER (PARTITION BY region ORDER BY sum(amount)) AS r FROM sales JOIN shops USING (shop) GROUP BY region, shop",
                 "SELECT * FROM (SELECT shop, amount, sum(sum(id)) OVER (PARTITION BY shop) AS s, max(id) AS hi FROM sales GROUP BY shop, amount) WHERE s > 6",
                 "SELECT shop, count(*) OVER (PARTITION BY shop) AS a, count(*) OVER (PARTITION BY amount) AS b FROM sales GROUP BY shop, amount",
@@ -212,7 +222,7 @@ final class TestOperatorRules
                         GROUP_AGGREGATE,
                         "SELECT count(*) AS n, sum(amount) AS s, min(amount) AS lo, avg(amount * 1e0) AS a FROM sales",
                         "SELECT shop, count(*) AS n FROM sales GROUP BY ROLLUP (shop)")
-                .add(GENERIC_AGGREGATE, "SELECT array_agg(id ORDER BY id) AS ids FROM sales");
+                .add(GENERIC_AGGREGATE, besideLargerTable("SELECT array_agg(id ORDER BY id) AS ids FROM sales", 1));
         views.step("DELETE FROM sales");
         views.step(CHANGE_SALES);
     }

@@ -47,6 +47,11 @@ final class TestRandomViews
 
     private record View(String name, String query)
     {
+        int kind(long seed)
+        {
+            return floorMod(seed + name.hashCode(), 4);
+        }
+
         boolean readsAny(Set<String> tables)
         {
             return tables.stream().anyMatch(query::contains);
@@ -86,9 +91,10 @@ final class TestRandomViews
             run.accept(random.insert(table, 6));
         }
         List<View> views = new ArrayList<>(IntStream.range(0, VIEWS).mapToObj(i -> new View("v" + i, random.query())).toList());
-        dropFailing(views, seed, log, view -> lake.inOneTask().run(
-                "CREATE MATERIALIZED VIEW %s WHEN STALE FAIL AS %s".formatted(view.name(), view.query()),
-                "REFRESH MATERIALIZED VIEW " + view.name()));
+        dropFailing(views, seed, log, view -> {
+            Lake creating = storingState(lake, view, seed);
+            creating.run("CREATE MATERIALIZED VIEW %s WHEN STALE FAIL AS %s".formatted(view.name(), view.query()), "REFRESH MATERIALIZED VIEW " + view.name());
+        });
 
         for (int round = 0; round < ROUNDS; round++) {
             boolean small = (seed + round) % 2 == 0;
@@ -106,6 +112,10 @@ final class TestRandomViews
             }
             List<View> due = new ArrayList<>(views.stream().filter(view -> view.readsAny(changed)).toList());
             views.removeAll(due);
+            // Some state is stored only by a full refresh that follows a change
+            if (round == 0) {
+                dropFailing(due, seed, log, view -> recomputeSome(lake, view, seed));
+            }
             refreshAndCompare((seed + round) % ROUNDS_PER_STAGED_ROUND == 0 ? lake : lake.inOneTask(), due, seed, log);
             views.addAll(due);
 
@@ -113,6 +123,25 @@ final class TestRandomViews
             due.forEach(view -> techniques.add(last.get(view.name())));
         }
         lake.run("DROP SCHEMA ${schema} CASCADE");
+    }
+
+    /**
+     * One view in four is stored without the optional state.
+     */
+    private static Lake storingState(Lake lake, View view, long seed)
+    {
+        Lake session = lake.inOneTask();
+        session.set("operator_state_enabled", String.valueOf(view.kind(seed) != 0));
+        return session;
+    }
+
+    private static void recomputeSome(Lake lake, View view, long seed)
+    {
+        if (view.kind(seed) == 1) {
+            Lake session = lake.inOneTask();
+            session.set("refresh_policy", "FULL");
+            session.run("REFRESH MATERIALIZED VIEW " + view.name());
+        }
     }
 
     private void refreshAndCompare(Lake lake, List<View> views, long seed, List<String> log)

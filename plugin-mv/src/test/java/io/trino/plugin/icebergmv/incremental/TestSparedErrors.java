@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.incremental;
 
 import org.junit.jupiter.api.Test;
 
+import static io.trino.plugin.icebergmv.incremental.Technique.FULL_RECOMPUTE;
 import static io.trino.plugin.icebergmv.incremental.Technique.GENERIC_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
@@ -34,8 +35,8 @@ final class TestSparedErrors
                         "SELECT d, sum(10 / x) AS s FROM t GROUP BY d HAVING abs(d) > 0",
                         "SELECT x, sum(10 / x) AS s FROM t GROUP BY x HAVING x = min(id) AND min(id) > 0",
                         "SELECT 10 / x AS q FROM t GROUP BY 1 HAVING count(*) FILTER (WHERE x <> 0) > 0",
-                        "SELECT sum(10 / x) AS s FROM t HAVING 1 = 0",
                         "SELECT s, max_by(s, s ORDER BY s) AS m FROM (SELECT sum(10 / x) AS s FROM t GROUP BY k HAVING k = 'n') GROUP BY s")
+                .add(FULL_RECOMPUTE, "SELECT sum(10 / x) AS s FROM t HAVING 1 = 0")
                 .add(
                         WINDOW_FUNCTION,
                         "SELECT * FROM (SELECT k, sum(x) AS s, max(10 / sum(x)) OVER (PARTITION BY sum(x)) AS m FROM t GROUP BY k) WHERE s > 0")
@@ -92,7 +93,8 @@ final class TestSparedErrors
                     (1, DECIMAL '90000000000000000000000000000000000000', DECIMAL '0.9', -9223372036854775807 - 1),
                     (2, 7, DECIMAL '0.00000000000000000000000000000000000001', 0)""")
                 .add(GROUP_AGGREGATE, "SELECT sum(w) AS w, sum(f) AS f, sum(f) FILTER (WHERE id > 1) AS small, sum(big) AS big FROM t")
-                .add(GENERIC_AGGREGATE, "SELECT id % 2 AS k, sum(DISTINCT w) AS w, avg(w) AS a FROM t GROUP BY 1", "SELECT sum(DISTINCT w) AS w FROM t");
+                .add(GENERIC_AGGREGATE, "SELECT id % 2 AS k, sum(DISTINCT w) AS w, avg(w) AS a FROM t GROUP BY 1")
+                .add(GROUP_AGGREGATE, "SELECT sum(DISTINCT w) AS w FROM t");
         views.step("UPDATE t SET w = -w, f = -f, big = IF(id = 1, 9223372036854775807, 0)");
         views.step("UPDATE t SET w = -w, f = -f WHERE id = 1");
     }

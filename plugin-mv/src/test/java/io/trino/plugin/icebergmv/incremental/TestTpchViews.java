@@ -7,19 +7,19 @@ import org.junit.jupiter.api.Test;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static io.trino.plugin.icebergmv.incremental.Technique.GENERIC_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
+import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 final class TestTpchViews
 {
     // The others end in an aggregate whose state is merged into
-    private static final Set<Integer> RECOMPUTING_GROUPS = Set.of(2, 11, 15, 16, 20);
+    private static final Map<Integer, Technique> TECHNIQUES = Map.of(2, ROW_BASED, 11, ROW_BASED, 15, ROW_BASED, 20, ROW_BASED);
 
     @Test
     void testAllQueriesRefreshIncrementally()
@@ -29,7 +29,7 @@ final class TestTpchViews
                 .map(table -> "CREATE TABLE %1$s AS SELECT * FROM tpch.tiny.%1$s".formatted(table.getTableName()))
                 .toArray(String[]::new));
         for (int number = 1; number <= 22; number++) {
-            views.add(RECOMPUTING_GROUPS.contains(number) ? GENERIC_AGGREGATE : GROUP_AGGREGATE, query(views.lake(), number));
+            views.add(TECHNIQUES.getOrDefault(number, GROUP_AGGREGATE), query(views.lake(), number));
         }
         views.step(
                 "INSERT INTO orders SELECT o_orderkey + 100000, o_custkey, o_orderstatus, " +

@@ -101,8 +101,14 @@ final class ViewSet
             lake.inOneTask().assertSameRows("SELECT * FROM " + view.name(), view.query());
         }));
         Map<String, String> techniques = lastTechniques(lake);
-        failures.addAll(each(views, view -> assertThat(techniques.get(view.name())).isEqualTo(expected.apply(view.technique()).name())));
+        failures.addAll(each(views, view -> assertThat(techniques.get(view.name())).isEqualTo(nameOf(expected.apply(view.technique())))));
         assertThat(failures).withFailMessage(() -> "After %s:\n%s".formatted(List.of(changes), String.join("\n", failures))).isEmpty();
+    }
+
+    // The only full refresh that a step may expect is of a query that has no key to refresh by
+    private static String nameOf(Technique technique)
+    {
+        return technique == Technique.FULL_RECOMPUTE ? "FULL_RECOMPUTE RECOMPUTES_QUERY" : technique.name();
     }
 
     /**

@@ -60,7 +60,7 @@ final class TestAnalysis
                 .put("SELECT * FROM (VALUES (SELECT id FROM t)) v(id)", "UNSUPPORTED_SUBQUERY")
                 .put("SELECT ARRAY[approx_set(id)] AS sketches FROM t", "UNSUPPORTED_TYPE")
                 .put("SELECT n FROM t MATCH_RECOGNIZE (MEASURES count(*) AS n PATTERN (a+) DEFINE a AS true)", "UNSUPPORTED_CONSTRUCT")
-                .put("SELECT id FROM t ORDER BY id LIMIT 1", "LIMIT_WITHOUT_AGGREGATE")
+                .put("SELECT id FROM t ORDER BY id OFFSET 1", "LIMIT_WITHOUT_AGGREGATE")
                 .put("SELECT rank() OVER (ORDER BY id) AS place FROM t", "WINDOW_WITHOUT_PARTITION")
                 .put("SELECT id FROM today", "incremental")
                 .buildOrThrow();

@@ -24,6 +24,7 @@ public enum ReasonCode
     UNSUPPORTED_TYPE,
     LIMIT_WITHOUT_AGGREGATE,
     WINDOW_WITHOUT_PARTITION,
+    RECOMPUTES_QUERY,
 
     // Only mv_insights and explain_mv give these
     RECOMPUTES_GROUPS,
@@ -40,6 +41,7 @@ public enum ReasonCode
     FIRST_REFRESH,
     POLICY_FULL("Set refresh_policy to 'AUTO'"),
     FULL_IS_CHEAPER("Refresh more often, or set refresh_policy to 'INCREMENTAL'"),
+    BUILDS_STATE,
     INCREMENTAL_DISABLED("Set the session property incremental_refresh_enabled to true"),
     INCREMENTAL_FAILED,
     STATE_MISSING,

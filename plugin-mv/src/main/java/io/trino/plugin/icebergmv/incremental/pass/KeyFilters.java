@@ -103,7 +103,7 @@ public final class KeyFilters
             case Project project -> canBePushed(columnsOf(columns.stream().map(column -> column.replace(project.assignments())).toList()), project.input());
             case Filter filter -> canBePushed(columns, filter.input());
             case Window window -> window.partition().stream().anyMatch(columns::contains);
-            case Aggregate _ -> !Collections.disjoint(columns, aggregate.keys()) || selectsRows();
+            case Aggregate _ -> !Collections.disjoint(columns, aggregate.keys()) || selectsRows(aggregate);
             default -> false;
         };
     }
@@ -111,7 +111,7 @@ public final class KeyFilters
     /**
      * Trino turns a condition on an only count with a FILTER, or on an only bool_or, into one on the rows.
      */
-    private boolean selectsRows()
+    public static boolean selectsRows(Aggregate aggregate)
     {
         return !aggregate.keys().isEmpty() && aggregate.calls().size() == 1 && aggregate.calls().values().stream().anyMatch(call ->
                 (call.arguments().isEmpty() && !call.filter().equals(TRUE)) || call.arguments().stream().map(Scalar::type).anyMatch(BOOLEAN::equals));

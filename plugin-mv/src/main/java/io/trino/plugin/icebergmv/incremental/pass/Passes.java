@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Pass;
+import io.trino.plugin.icebergmv.incremental.rule.StoredNodes;
 
 import java.util.List;
 
@@ -18,6 +19,8 @@ public final class Passes
             new OutwardJoins(),
             new KeyedLeftJoin(),
             new KeyedExists(),
+            new MovedThresholds(),
+            new StoredKeys(),
             new DistinctCounts(),
             new RewrittenRows(),
             new TouchedKeys(),
@@ -33,17 +36,17 @@ public final class Passes
     /**
      * A derivation with every pass, or with the plain rules alone if the inputs ask for that.
      */
-    public static Derivation derivation(Inputs inputs)
+    public static Derivation derivation(Inputs inputs, StoredNodes storedNodes)
     {
-        return new Derivation(inputs, enabled(inputs));
+        return new Derivation(inputs, storedNodes, enabled(inputs));
     }
 
     /**
      * The same without the passes that add stages, for a query that would have too many.
      */
-    public static Derivation derivationInFewStages(Inputs inputs)
+    public static Derivation derivationInFewStages(Inputs inputs, StoredNodes storedNodes)
     {
-        return new Derivation(inputs, enabled(inputs).stream().filter(pass -> !pass.addsStages()).collect(toImmutableList()));
+        return new Derivation(inputs, storedNodes, enabled(inputs).stream().filter(pass -> !pass.addsStages()).collect(toImmutableList()));
     }
 
     private static List<Pass> enabled(Inputs inputs)

@@ -138,7 +138,7 @@ public record Delta(Relation rows, Signs signs, boolean hasSpuriousRows)
     /**
      * The same change, fit to have these expressions evaluated on it.
      */
-    Delta guarding(Collection<? extends Scalar> expressions)
+    public Delta guarding(Collection<? extends Scalar> expressions)
     {
         if (!hasSpuriousRows || expressions.stream().noneMatch(Scalar::canFail)) {
             return this;

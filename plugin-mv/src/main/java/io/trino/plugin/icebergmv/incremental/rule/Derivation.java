@@ -2,6 +2,8 @@ package io.trino.plugin.icebergmv.incremental.rule;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Project;
@@ -9,6 +11,7 @@ import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.algebra.Stored;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.incremental.Inputs;
 import io.trino.plugin.icebergmv.incremental.Inputs.Change;
@@ -35,23 +38,52 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 public final class Derivation
 {
     private final Inputs inputs;
+    private final StoredNodes storedNodes;
     private final List<Pass> passes;
     private final Map<CatalogSchemaTableName, Optional<Change>> changes = new HashMap<>();
     private final IdentityHashMap<Relation, Boolean> changed = new IdentityHashMap<>();
     private final IdentityHashMap<Relation, Relation> previous = new IdentityHashMap<>();
     private final IdentityHashMap<Relation, Relation> current = new IdentityHashMap<>();
     private final IdentityHashMap<Relation, Delta> deltas = new IdentityHashMap<>();
-    private long scansReadWhole;
+    private final Set<Relation> readWhole = Sets.newIdentityHashSet();
+    private final Set<Relation> searched = Sets.newIdentityHashSet();
 
-    public Derivation(Inputs inputs, List<Pass> passes)
+    public Derivation(Inputs inputs, StoredNodes storedNodes, List<Pass> passes)
     {
         this.inputs = inputs;
+        this.storedNodes = storedNodes;
         this.passes = ImmutableList.copyOf(passes);
     }
 
-    public static long scanCount(Relation relation)
+    /**
+     * The tables that the relation reads, other than through a store.
+     */
+    public static List<Scan> scans(Relation relation)
     {
-        return relation.descendants().stream().filter(Scan.class::isInstance).count();
+        return ImmutableList.copyOf(Iterables.filter(relation.descendants(), Scan.class));
+    }
+
+    /**
+     * Those, and the stores.
+     */
+    public static List<Relation> leaves(Relation relation)
+    {
+        return relation.descendants().stream().filter(node -> node instanceof Scan || node instanceof Stored).collect(toImmutableList());
+    }
+
+    /**
+     * About how many rows these tables and stores have together. An empty one counts as a row.
+     */
+    public long rowsOf(Collection<? extends Relation> leaves)
+    {
+        return leaves.stream()
+                .mapToLong(leaf -> Math.max(1, leaf instanceof Scan scan ? inputs.rows(scan.table()) : storedNodes.rows(this, (Stored) leaf)))
+                .sum();
+    }
+
+    StoredNodes storedNodes()
+    {
+        return storedNodes;
     }
 
     public Inputs inputs()
@@ -68,11 +100,25 @@ public final class Derivation
     }
 
     /**
-     * How many scans lie under the largest operator that had no key to find its touched rows by.
+     * The tables and stores under the operators that had no key to find their touched rows by, and are evaluated whole.
      */
-    public long scansReadWhole()
+    public Set<Relation> readWhole()
     {
-        return scansReadWhole;
+        return readWhole;
+    }
+
+    /**
+     * Those that are read once, for a few rows that no key leads to.
+     */
+    public Set<Relation> searched()
+    {
+        return searched;
+    }
+
+    public Relation search(Relation relation, Moment moment)
+    {
+        searched.addAll(leaves(relation));
+        return at(relation, moment);
     }
 
     public Optional<Change> change(CatalogSchemaTableName table)
@@ -85,6 +131,7 @@ public final class Derivation
         Boolean result = changed.get(relation);
         if (result == null) {
             result = (relation instanceof Scan scan && change(scan.table()).isPresent())
+                    || (relation instanceof Stored stored && hasChanged(stored.definition()))
                     || relation.scalars().stream().anyMatch(Scalar::readsClock)
                     || relation.inputs().stream().anyMatch(this::hasChanged);
             changed.put(relation, result);
@@ -101,6 +148,7 @@ public final class Derivation
             result = switch (relation) {
                 case Scan scan when effective == Moment.PREVIOUS -> new Read(change(scan.table()).orElseThrow().previous(), scan.names());
                 case Scan scan -> new Read(inputs.current(scan.table()), scan.names());
+                case Stored stored -> storedNodes.at(this, stored, hasChanged(stored) ? effective : Moment.PREVIOUS);
                 case Filter filter -> new Filter(
                         at(filter.input(), effective),
                         filter.conjuncts().stream().map(conjunct -> at(conjunct, effective)).collect(toImmutableList()));
@@ -160,7 +208,7 @@ public final class Derivation
 
     public Slice whole(Relation node)
     {
-        scansReadWhole = Math.max(scansReadWhole, scanCount(node));
+        readWhole.addAll(leaves(node));
         return Slice.everything(this);
     }
 

@@ -48,7 +48,7 @@ public record LookupRule(Relation node)
     public Delta delta(Derivation derivation)
     {
         if (derivation.hasChanged(right())) {
-            return derivation.difference(node, touchedSlice(derivation));
+            return SingleValue.of(node).map(total -> total.delta(derivation)).orElseGet(() -> derivation.difference(node, touchedSlice(derivation)));
         }
         Delta left = derivation.delta(left()).orElseThrow();
         return (canFail() ? left.withoutSpuriousRows() : left).through(rows -> extend(derivation, rows));

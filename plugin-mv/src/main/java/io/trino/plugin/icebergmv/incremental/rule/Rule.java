@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scan;
+import io.trino.plugin.icebergmv.algebra.Stored;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.algebra.Values;
@@ -45,6 +46,7 @@ public interface Rule
         return switch (relation) {
             case Scan _, Read _, Values _ -> new LeafRule(relation);
             case NamedProject _ -> throw new IllegalArgumentException("A bound query has no such operator");
+            case Stored stored -> new StoredRule(stored);
             case Filter filter -> new FilterRule(filter);
             case Project project -> new ProjectRule(project);
             case Unnest unnest -> new UnnestRule(unnest);

@@ -8,7 +8,6 @@ import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
-import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
@@ -29,6 +28,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Sums up a change for each group, in the ways that the accumulators ask for.
@@ -37,11 +37,10 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
  */
 final class GroupChanges
 {
-    private record DistinctInput(Scalar argument, Scalar filter) {}
-
     private record DistinctColumns(Column value, Column weight) {}
 
     private final Aggregate aggregate;
+    private final Map<DistinctInput, Relation> distinctValues;
     private final Derivation derivation;
     private final Delta delta;
     private final Map<DistinctInput, DistinctColumns> distinct = new LinkedHashMap<>();
@@ -50,9 +49,10 @@ final class GroupChanges
     /**
      * @param cancel whether rows that cancel out would make groups be recomputed in vain
      */
-    GroupChanges(Aggregate aggregate, Derivation derivation, boolean cancel)
+    GroupChanges(Aggregate aggregate, Map<DistinctInput, Relation> distinctValues, Derivation derivation, boolean cancel)
     {
         this.aggregate = aggregate;
+        this.distinctValues = distinctValues;
         this.derivation = derivation;
         Delta input = derivation.delta(aggregate.input()).orElseThrow()
                 .through(rows -> Project.keeping(rows, Delta.withWeight(columnsOf(aggregate.scalars()))));
@@ -132,18 +132,18 @@ final class GroupChanges
 
     private DistinctColumns distinctColumns(Call call)
     {
-        Scalar argument = call.arguments().getFirst();
-        return distinct.computeIfAbsent(new DistinctInput(argument, call.filter()), _ -> new DistinctColumns(new Column(argument.type()), new Column(BIGINT)));
+        return distinct.computeIfAbsent(DistinctInput.of(call), input -> new DistinctColumns(valuesOf(input).columns().getLast(), new Column(BIGINT)));
     }
 
     private Relation distinctChange(DistinctInput input, DistinctColumns columns)
     {
-        List<Column> keys = Relation.concat(aggregate.keys(), ImmutableList.of(columns.value()));
-        Relation values = Project.of(
-                Filter.of(aggregate.input(), input.filter()),
-                keys,
-                Relation.<Scalar>concat(aggregate.keys(), ImmutableList.of(input.argument())));
-        Relation rows = derivation.delta(Aggregate.distinct(values, keys)).orElseThrow().rows();
+        List<Column> keys = valuesOf(input).columns();
+        Relation rows = derivation.delta(valuesOf(input)).orElseThrow().rows();
         return Project.of(rows, Relation.concat(keys, ImmutableList.of(columns.weight())), Delta.withWeight(keys));
+    }
+
+    private Relation valuesOf(DistinctInput input)
+    {
+        return requireNonNull(distinctValues.get(input));
     }
 }

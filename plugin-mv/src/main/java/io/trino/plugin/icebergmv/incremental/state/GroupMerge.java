@@ -8,30 +8,29 @@ import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Filter;
-import io.trino.plugin.icebergmv.algebra.InnerJoin;
+import io.trino.plugin.icebergmv.algebra.Limit;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
-import io.trino.plugin.icebergmv.algebra.UnionAll;
-import io.trino.plugin.icebergmv.algebra.Unnest;
+import io.trino.plugin.icebergmv.algebra.Stored;
+import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.Recomputed;
-import io.trino.plugin.icebergmv.incremental.RowAction;
 import io.trino.plugin.icebergmv.incremental.StateDepth;
 import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.incremental.Technique;
-import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.incremental.pass.KeyFilters;
 import io.trino.plugin.icebergmv.incremental.pass.Ungrouping;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
+import io.trino.plugin.icebergmv.incremental.rule.Gate;
 import io.trino.plugin.icebergmv.incremental.rule.KeyJoin;
 import io.trino.plugin.icebergmv.incremental.rule.Moment;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Slice;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
 import io.trino.plugin.icebergmv.incremental.state.Accumulator.Merged;
-import io.trino.plugin.icebergmv.incremental.state.GroupColumns.Presented;
-import io.trino.plugin.icebergmv.incremental.state.Strategy.Plan;
+import io.trino.plugin.icebergmv.incremental.state.StateColumns.Presented;
 import io.trino.spi.type.Type;
 
 import java.util.ArrayList;
@@ -40,7 +39,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.IntStream;
+import java.util.function.IntPredicate;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
@@ -48,14 +47,13 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
-import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
-import static io.trino.plugin.icebergmv.algebra.Scalars.isNotNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.isNull;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
 import static io.trino.plugin.icebergmv.algebra.Scalars.nullOf;
-import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.plugin.icebergmv.incremental.state.MergedRows.EXISTS;
+import static io.trino.plugin.icebergmv.incremental.state.MergedRows.withRecomputed;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.DecimalType.createDecimalType;
@@ -64,47 +62,77 @@ import static java.util.Objects.requireNonNull;
 /**
  * Stores a row for each group of the query's top aggregate, visible or not, and merges the change into its state.
  * A group whose state the change spoils is recomputed.
+ *
+ * @param distinctValues for each argument of a DISTINCT call, the groups' keys with each of its values
  */
-public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupColumns groups, boolean merges, Ungrouping.Effect ungrouping)
-        implements Strategy
+record GroupMerge(
+        Top top,
+        Aggregate aggregate,
+        GroupState state,
+        StateColumns columns,
+        boolean merges,
+        Ungrouping.Effect ungrouping,
+        Map<DistinctInput, Relation> distinctValues)
+        implements Merging
 {
-    private static final Column EXISTS = new Column(BOOLEAN);
     private static final Column LOST = new Column(BOOLEAN);
 
     /**
      * @param rows the groups with their new state beside their stored row
      * @param compared the accumulators that tell whether a group has changed
      */
-    private record NewGroups(Relation rows, List<Accumulator> compared, Recomputed recomputed, Optional<String> advice) {}
+    private record NewGroups(Relation rows, List<Accumulator> compared, Loss loss) {}
 
     /**
      * @param aggregate the top's core
      */
-    static Optional<Strategy> of(Top top, Aggregate aggregate)
+    static Optional<GroupMerge> of(Top top, Aggregate aggregate, StateDepth depth)
     {
         if (!Presentation.suits(top.steps())) {
             return Optional.empty();
         }
         return KeyFilters.repeatedBelow(top, aggregate).flatMap(narrowed -> Ungrouping.below(narrowed)
-                .flatMap(flat -> of(top.over(flat), flat, Ungrouping.effectOn(narrowed)))
-                .or(() -> of(top.over(narrowed), narrowed, Ungrouping.Effect.NONE)));
+                .flatMap(flat -> of(top.over(flat), flat, Ungrouping.effectOn(narrowed), depth))
+                .or(() -> of(top.over(narrowed), narrowed, Ungrouping.Effect.NONE, depth)));
     }
 
-    private static Optional<Strategy> of(Top top, Aggregate aggregate, Ungrouping.Effect ungrouping)
+    private static Optional<GroupMerge> of(Top top, Aggregate aggregate, Ungrouping.Effect ungrouping, StateDepth depth)
     {
         Stability input = Stability.of(aggregate.input());
         Optional<GroupState> mergeable = input.rowsRepeat() && input.areExact(aggregate.scalars())
-                ? GroupState.mergeable(aggregate, StateDepth.EXTENDED)
+                ? GroupState.mergeable(aggregate, depth)
                 : Optional.empty();
         GroupState state = mergeable.orElseGet(() -> GroupState.opaque(aggregate));
-        GroupColumns groups = new GroupColumns(aggregate, state, top);
+        StateColumns columns = new StateColumns(
+                top.query().columns(),
+                top,
+                aggregate.keys(),
+                Lists.transform(state.accumulators(), Accumulator::column),
+                state.results(),
+                top.steps().stream().anyMatch(step -> step instanceof Window || step instanceof Limit));
+        Map<DistinctInput, Relation> distinctValues = new LinkedHashMap<>();
+        for (Accumulator accumulator : mergeable.map(GroupState::accumulators).orElse(List.of())) {
+            if (accumulator.call().distinct()) {
+                distinctValues.computeIfAbsent(DistinctInput.of(accumulator.call()), argument -> argument.valuesIn(aggregate));
+            }
+        }
         // State that cannot be merged into is worth storing only to rank the groups that did not change
         boolean recomputable = top.spansRows() && !aggregate.keys().isEmpty() && Rule.of(aggregate).sliceKeys().containsAll(aggregate.keys());
         // Unless its bytes are state, nothing would tell whether a group with a sketch has changed
-        boolean storable = state.holdsSketches() || groups.writeColumns().types().stream().allMatch(Type::isComparable);
+        boolean storable = state.holdsSketches() || columns.writeColumns().types().stream().allMatch(Type::isComparable);
         return storable && (mergeable.isPresent() || recomputable)
-                ? Optional.of(new GroupMerge(top, aggregate, state, groups, mergeable.isPresent(), ungrouping))
+                ? Optional.of(new GroupMerge(top, aggregate, state, columns, mergeable.isPresent(), ungrouping, distinctValues))
                 : Optional.empty();
+    }
+
+    /**
+     * @param store gives the distinct values a store, or else returns them as they are
+     */
+    GroupMerge storingDistinctValues(Function<Aggregate, Relation> store)
+    {
+        Map<DistinctInput, Relation> stored = new LinkedHashMap<>();
+        distinctValues.forEach((argument, values) -> stored.put(argument, store.apply((Aggregate) values)));
+        return new GroupMerge(top, aggregate, state, columns, merges, ungrouping, stored);
     }
 
     @Override
@@ -114,18 +142,12 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     }
 
     @Override
-    public WriteColumns writeColumns()
-    {
-        return groups.writeColumns();
-    }
-
-    @Override
     public Technique technique()
     {
         if (top.hasOnlyPartitionedWindows()) {
             return Technique.WINDOW_FUNCTION;
         }
-        return merges && state.accumulators().stream().noneMatch(accumulator -> accumulator.call().distinct())
+        return merges && distinctValues.values().stream().allMatch(Stored.class::isInstance)
                 ? Technique.GROUP_AGGREGATE
                 : Technique.GENERIC_AGGREGATE;
     }
@@ -135,52 +157,42 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
     {
         return new StateSignature(
                 ungrouping == Ungrouping.Effect.NONE ? StateSignature.Kind.GROUPS : StateSignature.Kind.UNGROUPED_ROWS,
-                Lists.transform(aggregate.keys(), groups::position),
+                Lists.transform(aggregate.keys(), columns::position),
                 state.accumulators().stream()
-                        .map(accumulator -> new StateSignature.Slot(accumulator.kind().name(), groups.position(accumulator.column())))
+                        .map(accumulator -> new StateSignature.Slot(accumulator.kind().name(), columns.position(accumulator.column())))
                         .toList());
     }
 
     @Override
-    public boolean hidesRows()
+    public Presented compute()
     {
-        return groups.hidesRows();
-    }
-
-    @Override
-    public Relation recompute()
-    {
-        Presented presented = groups.present(accumulate(aggregate.input(), aggregate.keys()), TRUE);
-        return writeColumns().insert(presented.rows(), presented.values(), presented.visible());
+        return columns.present(accumulate(aggregate.input(), aggregate.keys()), TRUE);
     }
 
     @Override
     public Relation describe()
     {
         Map<Column, Call> derived = Maps.filterKeys(aggregate.calls(), result -> !(state.results().get(result) instanceof Column));
-        Presented presented = groups.present(accumulate(aggregate.input(), aggregate.keys(), derived), TRUE);
+        Presented presented = columns.present(accumulate(aggregate.input(), aggregate.keys(), derived), TRUE);
         return writeColumns().insert(presented.rows(), presented.values(), presented.visible());
     }
 
     @Override
-    public Plan update(Derivation derivation)
+    public MergedRows merge(Derivation derivation, StoreScan stored, boolean all, IntPredicate isWanted)
     {
-        StoreScan stored = derivation.inputs().stored();
-        boolean restates = derivation.inputs().storesFewRows();
-        NewGroups next = merges ? merge(derivation, stored, restates) : replaceTouched(derivation, stored);
-        Presented presented = groups.present(next.rows(), EXISTS);
-        Scalar differs = groups.differs(next.compared(), stored.values(), presented.values());
-        Relation writes = restates ? restate(presented, stored, differs) : patch(presented, stored, differs);
-        return new Plan(writes, restates, technique(), next.recomputed(), next.advice());
+        NewGroups next = merges ? mergeState(derivation, stored, all, isWanted) : replaceTouched(derivation, stored);
+        Presented presented = columns.present(next.rows(), EXISTS);
+        Scalar differs = columns.differs(Lists.transform(next.compared(), Accumulator::column), stored.values(), presented.values());
+        return new MergedRows(columns, presented, stored, differs, next.loss());
     }
 
     /**
-     * The touched groups and those that they are ranked with, or all if they are restated. State that no wanted column needs comes out as NULL.
+     * The touched groups and those that they are ranked with, or all. State that no wanted column needs comes out as NULL.
      */
-    private NewGroups merge(Derivation derivation, StoreScan stored, boolean restates)
+    private NewGroups mergeState(Derivation derivation, StoreScan stored, boolean all, IntPredicate isWanted)
     {
-        List<Accumulator> wanted = state.accumulatorsFor(groups.stateBehind(derivation.inputs()::needsColumn));
-        GroupChanges changes = new GroupChanges(aggregate, derivation, wanted.stream().anyMatch(Accumulator::needsNetChange));
+        List<Accumulator> wanted = state.accumulatorsFor(columns.stateBehind(isWanted));
+        GroupChanges changes = new GroupChanges(aggregate, distinctValues, derivation, wanted.stream().anyMatch(Accumulator::needsNetChange));
         Map<Accumulator, Merged> merged = new LinkedHashMap<>();
         wanted.forEach(accumulator -> merged.put(accumulator, accumulator.merge(changes, other -> storedValue(stored, other.column()))));
         Function<Accumulator, Scalar> value = accumulator -> requireNonNull(merged.get(accumulator)).value();
@@ -203,15 +215,14 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         next.put(EXISTS, and(aggregate.keys().isEmpty() ? TRUE : hasRows, not(lost)));
         next.put(LOST, lost);
         // Where all groups are needed, one aggregation does for the join too, and waits for no dynamic filter
-        Relation joined = groups.ranksGroups() || restates
-                ? changes.buildWith(restates ? stored.rows() : rankedWithChange(derivation, stored), storedKeys(stored))
+        Relation joined = columns.ranks() || all
+                ? changes.buildWith(all ? stored.rows() : rankedWithChange(derivation, stored), storedKeys(stored))
                 : KeyJoin.left(changes.build(), aggregate.keys(), stored.rows(), storedKeys(stored), stored.rowId(), TRUE);
         Relation pairs = pair(joined, aggregate.keys(), stored, next);
         if (lost.equals(FALSE)) {
-            return new NewGroups(pairs, wanted, Recomputed.NO_GROUPS, Optional.empty());
+            return new NewGroups(pairs, wanted, Loss.NONE);
         }
-        Loss loss = Loss.of(wanted);
-        return new NewGroups(withRecomputed(pairs, lostGroups(derivation, pairs), stored), wanted, loss.recomputed(), loss.advice());
+        return new NewGroups(withRecomputed(pairs, lostGroups(derivation, pairs), columns.stateColumns(), stored), wanted, Loss.of(wanted));
     }
 
     /**
@@ -219,7 +230,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
      */
     private Relation rankedWithChange(Derivation derivation, StoreScan stored)
     {
-        List<Column> keys = groups.partitionKeys();
+        List<Column> keys = top.keysOfEveryWindow(aggregate.keys());
         if (keys.isEmpty() || derivation.savesStages() || !derivation.inputs().storesManyRows()) {
             return stored.rows();
         }
@@ -231,14 +242,13 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
 
     private Relation lostGroups(Derivation derivation, Relation pairs)
     {
-        Relation input = derivation.at(aggregate.input(), Moment.CURRENT);
         if (aggregate.keys().isEmpty()) {
             // Grouped by the flag, so that there is no row while nothing is lost
             Project flag = Project.computing(Filter.of(pairs, LOST), ImmutableList.of(LOST));
-            return accumulate(new InnerJoin(ImmutableList.of(input, flag), ImmutableList.of()), flag.columns());
+            return accumulate(Gate.crossJoin(derivation, aggregate.input(), flag), flag.columns());
         }
         Slice slice = new Slice(derivation, ImmutableList.copyOf(aggregate.keys()), Project.computing(Filter.of(pairs, LOST), aggregate.keys()));
-        return accumulate(slice.of(input), aggregate.keys());
+        return accumulate(slice.of(derivation.at(aggregate.input(), Moment.CURRENT)), aggregate.keys());
     }
 
     private NewGroups replaceTouched(Derivation derivation, StoreScan stored)
@@ -252,7 +262,7 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         Relation joined = KeyJoin.full(Project.adding(slice.values(), ImmutableMap.of(touched, TRUE)), touchedKeys, stored.rows(), storedKeys(stored));
         Relation pairs = pair(joined, touchedKeys, stored, next);
         Relation recomputed = accumulate(slice.of(derivation.at(aggregate.input(), Moment.CURRENT)), aggregate.keys());
-        return new NewGroups(withRecomputed(pairs, recomputed, stored), ImmutableList.of(), Recomputed.TOUCHED_GROUPS, Optional.empty());
+        return new NewGroups(withRecomputed(pairs, recomputed, columns.stateColumns(), stored), ImmutableList.of(), Loss.in(Recomputed.TOUCHED_GROUPS));
     }
 
     private Relation pair(Relation joined, List<Column> changedKeys, StoreScan stored, Map<Column, Scalar> next)
@@ -260,40 +270,13 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
         List<Column> storedKeys = storedKeys(stored);
         Map<Column, Scalar> assignments = new LinkedHashMap<>(next);
         for (int i = 0; i < storedKeys.size(); i++) {
-            assignments.put(aggregate.keys().get(i), coalesce(storedKeys.get(i), changedKeys.get(i)));
+            // A key that passes through lets a filter on it reach the scans
+            Column key = aggregate.keys().get(i);
+            boolean passes = key.equals(changedKeys.get(i)) && TypeTraits.equalMeansIdentical(key.type());
+            assignments.put(key, passes ? key : coalesce(storedKeys.get(i), changedKeys.get(i)));
         }
         stored.rows().columns().forEach(column -> assignments.put(column, column));
         return new Project(joined, assignments);
-    }
-
-    private Relation withRecomputed(Relation pairs, Relation recomputed, StoreScan stored)
-    {
-        Relation fresh = Project.adding(Project.addingNulls(recomputed, stored.rows().columns()), ImmutableMap.of(EXISTS, TRUE));
-        List<Column> columns = Relation.concat(Relation.concat(groups.stateColumns(), stored.rows().columns()), ImmutableList.of(EXISTS));
-        return UnionAll.of(ImmutableList.of(pairs, fresh), columns);
-    }
-
-    private Relation restate(Presented presented, StoreScan stored, Scalar differs)
-    {
-        Scalar isNew = or(isNull(stored.store()), differs);
-        return writeColumns().restate(Filter.of(presented.rows(), EXISTS), presented.values(), isNew, presented.visible(), stored.store());
-    }
-
-    private Relation patch(Presented presented, StoreScan stored, Scalar difference)
-    {
-        Column differs = new Column(BOOLEAN);
-        Column deleting = new Column(BOOLEAN);
-        Relation compared = Project.adding(presented.rows(), ImmutableMap.of(differs, difference));
-        Scalar isStored = isNotNull(stored.rowId());
-        Relation writes = Filter.of(
-                Unnest.of(compared, deleting, "ARRAY[true, false]"),
-                ifElse(deleting, and(isStored, or(not(EXISTS), differs)), and(EXISTS, or(not(isStored), differs))));
-        return writeColumns().write(
-                writes,
-                IntStream.range(0, stored.values().size()).mapToObj(i -> ifElse(deleting, stored.values().get(i), presented.values().get(i))).toList(),
-                writeColumns().storeIf(presented.visible()),
-                ifElse(deleting, RowAction.DELETE.tag(), RowAction.INSERT.tag()),
-                onlyIf(deleting, stored.rowId()));
     }
 
     private Relation accumulate(Relation rows, List<Column> keys)
@@ -330,6 +313,6 @@ public record GroupMerge(Top top, Aggregate aggregate, GroupState state, GroupCo
 
     private Column storedValue(StoreScan stored, Column stateColumn)
     {
-        return stored.values().get(groups.position(stateColumn));
+        return stored.values().get(columns.position(stateColumn));
     }
 }

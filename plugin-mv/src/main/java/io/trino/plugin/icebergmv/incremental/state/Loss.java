@@ -28,7 +28,7 @@ record Loss(Recomputed recomputed, Optional<String> advice)
         return new Loss(recomputed, Optional.of(text));
     }
 
-    private Loss with(Loss other)
+    Loss with(Loss other)
     {
         return new Loss(Comparators.max(recomputed, other.recomputed()), advice.or(other::advice));
     }

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.incremental.state;
 
 import io.trino.plugin.icebergmv.algebra.Relation;
+import io.trino.plugin.icebergmv.algebra.Stored;
 import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.Type;
@@ -29,6 +30,7 @@ public record StateSignature(Kind kind, List<Integer> keys, List<Slot> accumulat
         SLICES,
         GROUPS,
         UNGROUPED_ROWS,
+        FIRST_ROWS,
     }
 
     record Slot(String accumulator, int position) {}
@@ -44,6 +46,7 @@ public record StateSignature(Kind kind, List<Integer> keys, List<Slot> accumulat
             case ROWS -> "rows";
             case SLICES -> "slices by " + keyList;
             case GROUPS -> "groups by " + keyList + " with " + slots;
+            case FIRST_ROWS -> "first rows by " + keyList + " with " + slots;
             case UNGROUPED_ROWS -> "ungrouped rows in groups by " + keyList + " with " + slots;
         };
         String comparison = hasMapOrVariant(query) ? ", with maps and variants told apart" : "";
@@ -53,7 +56,7 @@ public record StateSignature(Kind kind, List<Integer> keys, List<Slot> accumulat
     // Rows that were stored by rules which took such values for the same when they are equal may be wrong
     private static boolean hasMapOrVariant(Relation query)
     {
-        return query.descendants().stream()
+        return Stored.withDefinitions(query).stream()
                 .flatMap(node -> node.columns().stream())
                 .flatMap(column -> TypeTraits.withParts(column.type()))
                 .anyMatch(type -> type instanceof MapType || type instanceof VariantType);

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.incremental.state;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Project;
@@ -8,12 +10,18 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.incremental.StateChoice;
+import io.trino.plugin.icebergmv.incremental.StateDepth;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.incremental.WriteColumns;
+import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -26,22 +34,58 @@ public final class Strategies
     private Strategies() {}
 
     /**
+     * @param stores by name
+     * @param kept the names of the optional state, as {@link StateChoice} takes them
      * @param whyRecomputed the cause, if the strategy's technique is {@link Technique#GENERIC_AGGREGATE}
      */
-    public record Choice(Strategy strategy, Supplier<Reason> whyRecomputed) {}
+    public record Choice(Strategy strategy, Map<String, OperatorStore> stores, Set<String> kept, Supplier<Reason> whyRecomputed)
+    {
+        /**
+         * Whether the state holds a sum and a count behind each average.
+         */
+        public boolean mergesGroups()
+        {
+            return strategy instanceof GroupMerge groups && groups.merges();
+        }
 
-    public static Choice choose(Project query)
+        /**
+         * The rows that the view keeps the first of, if it merges into those.
+         */
+        public Optional<Relation> rankedRows()
+        {
+            return strategy instanceof RankMerge first ? Optional.of(first.ranking().input()) : Optional.empty();
+        }
+    }
+
+    public static Choice choose(Project query, StateChoice state)
+    {
+        OperatorStores stores = new OperatorStores(state);
+        if (state.depth() == StateDepth.BASIC) {
+            return choose(query, state, stores, Optional.empty());
+        }
+        stores.kept().add(StateChoice.EXTENDED);
+        StorePlacement placement = new StorePlacement(stores);
+        Relation placed = placement.place(Pruning.prune(query, query.columns()));
+        Project root = placed instanceof Project project && project.columns().equals(query.columns()) ? project : Project.keeping(placed, query.columns());
+        Optional<Ranking> ranking = Ranking.of(root).filter(placement::isSafe).filter(RankMerge::suits);
+        return choose(stores.stores().isEmpty() ? query : root, state, stores, ranking);
+    }
+
+    private static Choice choose(Project query, StateChoice state, OperatorStores stores, Optional<Ranking> ranking)
     {
         Relation pruned = Pruning.prune(query, query.columns());
         Top top = Top.of(pruned);
-        if (!(top.core() instanceof Aggregate aggregate)) {
-            return new Choice(withoutGroups(query, pruned, top), () -> RecomputedGroups.NESTED);
+        Optional<Strategy> merging = Optional.empty();
+        Supplier<Reason> whyRecomputed = () -> RecomputedGroups.NESTED;
+        if (top.core() instanceof Aggregate && top.readsClock()) {
+            whyRecomputed = () -> RecomputedGroups.CLOCK;
         }
-        if (top.readsClock()) {
-            return new Choice(withoutGroups(query, pruned, top), () -> RecomputedGroups.CLOCK);
+        else if (top.core() instanceof Aggregate aggregate) {
+            whyRecomputed = () -> RecomputedGroups.byCalls(aggregate);
+            merging = GroupMerge.of(top, aggregate, state.depth()).map(stores::withDistinctValues);
         }
-        Strategy strategy = GroupMerge.of(top, aggregate).orElseGet(() -> withoutGroups(query, pruned, top));
-        return new Choice(strategy, () -> RecomputedGroups.byCalls(aggregate));
+        Strategy strategy = merging.or(() -> ranking.map(stores::rankMerge)).orElseGet(() -> withoutGroups(query, pruned, top));
+        return new Choice(strategy, ImmutableMap.copyOf(stores.stores()), ImmutableSet.copyOf(stores.kept()), whyRecomputed);
     }
 
     private static Strategy withoutGroups(Project query, Relation pruned, Top top)
@@ -67,7 +111,8 @@ public final class Strategies
 
     private static Technique nestedTechnique(Relation query)
     {
-        List<Relation> nodes = query.descendants();
+        // What is computed from stores alone reads no source
+        List<Relation> nodes = query.descendants().stream().filter(node -> !Derivation.scans(node).isEmpty()).toList();
         if (nodes.stream().anyMatch(Window.class::isInstance)) {
             return Technique.WINDOW_FUNCTION;
         }

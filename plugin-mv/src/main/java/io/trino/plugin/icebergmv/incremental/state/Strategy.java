@@ -13,7 +13,7 @@ import java.util.Optional;
  * A way to store a query's rows and to apply a change to them.
  */
 public sealed interface Strategy
-        permits GroupMerge, RowMerge, SliceRecompute
+        permits Merging, RowMerge, SliceRecompute
 {
     /**
      * @param restates as in {@link Maintenance.Update}

@@ -68,6 +68,18 @@ public record Top(Relation core, List<Relation> steps)
         return originals;
     }
 
+    /**
+     * The keys in which a row of the core is like all those that the steps compare it with.
+     */
+    List<Column> keysOfEveryWindow(List<Column> keys)
+    {
+        Map<Column, Column> copies = originals();
+        return keys.stream()
+                .filter(key -> steps.stream().noneMatch(step -> step instanceof Limit
+                        || (step instanceof Window window && window.partition().stream().map(column -> column.replace(copies)).noneMatch(key::equals))))
+                .toList();
+    }
+
     boolean hasWindow()
     {
         return steps.stream().anyMatch(Window.class::isInstance);

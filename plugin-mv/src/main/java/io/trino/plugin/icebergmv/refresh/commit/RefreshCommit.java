@@ -1,7 +1,6 @@
 package io.trino.plugin.icebergmv.refresh.commit;
 
 import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Maps;
 import com.google.common.collect.Multimaps;
 import io.trino.plugin.iceberg.CommitTaskData;
 import io.trino.plugin.iceberg.IcebergUtil;
@@ -137,20 +136,21 @@ final class RefreshCommit
             }
         }
         long rowCount = WrittenFiles.rows(written.filesOf(ROWS));
-        publish(overwrite(written.filesOf(ROWS)), new Contents(rowCount, needsOwnFiles(), plan.state().contents().signatures(), snapshotIds));
+        long stateBytes = WrittenFiles.privateBytes(written.filesOf(ROWS));
+        publish(overwrite(written.filesOf(ROWS)), plan.state().contents().filled(rowCount, needsOwnFiles(), snapshotIds, stateBytes));
         return rowCount;
     }
 
     private long restate(RefreshState previous, RefreshPlan.Restate restate)
     {
-        Map<String, FilePatch> patches = new HashMap<>(Maps.transformValues(restate.files(), FilePatch::removing));
+        Map<String, FilePatch> patches = new HashMap<>(restate.stores());
         List<CommitTaskData> newFiles = written.filesOf(ROWS);
         if (written.insertedRows() > 0 || WrittenFiles.rows(newFiles) != previous.rowCount()) {
             return patch(previous, patches, newFiles);
         }
         // The same rows in a new file would make the views over this one stale
         newFiles.forEach(task -> unusedFiles.add(task.path()));
-        patches.put(ROWS, FilePatch.keeping(requireNonNull(restate.files().get(ROWS))));
+        patches.put(ROWS, FilePatch.keeping(requireNonNull(patches.get(ROWS)).files()));
         return patch(previous, patches, List.of());
     }
 
@@ -178,7 +178,10 @@ final class RefreshCommit
         RowDelta delta = staged.table().newRowDelta();
         long rowCount = fill(delta, requireNonNull(patches.get(ROWS)), visibleFiles, deletes, SnapshotLineage.currentSnapshotId(staged.current()));
         boolean needsOwnFiles = previous.contents().needsOwnFiles() || needsOwnFiles();
-        publish(delta, new Contents(rowCount, needsOwnFiles, plan.state().contents().signatures(), snapshotIds));
+        // Manifests have no sizes for private fields, so the rows that stay are taken to have their share
+        double keptShare = (double) (rowCount - WrittenFiles.rows(visibleFiles)) / Math.max(1, previous.rowCount());
+        long stateBytes = (long) (previous.contents().rowStateBytes() * keptShare) + WrittenFiles.privateBytes(visibleFiles);
+        publish(delta, plan.state().contents().filled(rowCount, needsOwnFiles, snapshotIds, stateBytes));
         return rowCount;
     }
 

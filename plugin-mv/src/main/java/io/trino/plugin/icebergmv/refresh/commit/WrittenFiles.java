@@ -22,11 +22,13 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Collection;
 import java.util.Map;
+import java.util.Map.Entry;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 import static io.airlift.slice.Slices.wrappedBuffer;
+import static java.util.Objects.requireNonNullElse;
 
 /**
  * Describes the writers' files to Iceberg.
@@ -70,6 +72,18 @@ final class WrittenFiles
     static long rows(Collection<CommitTaskData> tasks)
     {
         return tasks.stream().mapToLong(task -> task.metrics().recordCount()).sum();
+    }
+
+    /**
+     * Of the private fields, as far as the file format reports its columns' sizes.
+     */
+    static long privateBytes(Collection<CommitTaskData> tasks)
+    {
+        return tasks.stream()
+                .flatMap(task -> requireNonNullElse(task.metrics().metrics().columnSizes(), Map.<Integer, Long>of()).entrySet().stream())
+                .filter(column -> FileFields.isPrivateField(column.getKey()))
+                .mapToLong(Entry::getValue)
+                .sum();
     }
 
     /**

@@ -1,26 +1,28 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
 import io.trino.plugin.iceberg.PartitionData;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.CarriedRows;
-import io.trino.plugin.icebergmv.maintain.Increment;
+import io.trino.plugin.icebergmv.maintain.PinnedInputs;
 import io.trino.plugin.icebergmv.maintain.StoredRows;
+import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan.FilePatch;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.groupingBy;
 
 /**
  * The pass that tidies a view's files on a refresh's way. Each row is rewritten a bounded number of times, however many refreshes there are.
  */
-record Compaction(Increment increment, List<Choice> choices)
+record Compaction(PinnedInputs inputs, Technique technique, List<Choice> choices, List<StoredRows> restated)
 {
     private static final long TINY_FILE_BYTES = 1 << 20;
     private static final long TINY_FILE_ROWS = 20_000;
@@ -35,9 +37,20 @@ record Compaction(Increment increment, List<Choice> choices)
      */
     private record Choice(StoredRows all, StoredRows rewritten, StoredRows redeleted) {}
 
-    static Compaction of(Increment increment, int formatVersion)
+    /**
+     * @param stores those that one program writes, by this technique
+     */
+    static Compaction of(PinnedInputs inputs, List<StoredRows> stores, Technique technique, int formatVersion)
     {
-        return new Compaction(increment, increment.stored().stream().map(stored -> choose(stored, formatVersion, increment.update().technique())).toList());
+        return new Compaction(inputs, technique, stores.stream().map(stored -> choose(stored, formatVersion, technique)).toList(), List.of());
+    }
+
+    /**
+     * For a program that writes all rows again, so that every file goes and nothing need be added.
+     */
+    static Compaction ofRestated(PinnedInputs inputs, List<StoredRows> stores)
+    {
+        return new Compaction(inputs, Technique.FULL_RECOMPUTE, List.of(), stores);
     }
 
     Program addTo(Program program)
@@ -45,21 +58,24 @@ record Compaction(Increment increment, List<Choice> choices)
         Program result = program;
         List<StoredRows> rewritten = choices.stream().map(Choice::rewritten).filter(part -> !part.files().isEmpty()).toList();
         if (!rewritten.isEmpty()) {
-            result = CarriedRows.add(result, increment.update().technique(), increment.inputs().rowsOf(rewritten));
+            result = CarriedRows.add(result, technique, inputs.rowsOf(rewritten));
         }
         for (Choice choice : choices) {
             if (!choice.redeleted().files().isEmpty()) {
-                result = result.plus(program.columns().deleteById(increment.inputs().deletedRowsOf(choice.redeleted())));
+                result = result.plus(program.columns().deleteById(inputs.deletedRowsOf(choice.redeleted())));
             }
         }
         return result;
     }
 
-    RefreshPlan.Patch patch()
+    Map<String, FilePatch> patches()
     {
-        return new RefreshPlan.Patch(choices.stream().collect(toImmutableMap(
-                choice -> choice.all().store().name(),
-                choice -> new RefreshPlan.FilePatch(choice.all().files(), choice.rewritten().files(), choice.redeleted().files()))));
+        ImmutableMap.Builder<String, FilePatch> patches = ImmutableMap.builder();
+        for (Choice choice : choices) {
+            patches.put(choice.all().store().name(), new FilePatch(choice.all().files(), choice.rewritten().files(), choice.redeleted().files()));
+        }
+        restated.forEach(stored -> patches.put(stored.store().name(), FilePatch.removing(stored.files())));
+        return patches.buildOrThrow();
     }
 
     private static Choice choose(StoredRows stored, int formatVersion, Technique technique)

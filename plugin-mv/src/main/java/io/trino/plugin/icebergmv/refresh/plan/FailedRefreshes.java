@@ -80,6 +80,15 @@ public record FailedRefreshes(RefreshHistory history)
     }
 
     /**
+     * Whether a full refresh has failed in a way that building further stores can cause: they take memory, and hold rows that the query may never compute.
+     */
+    boolean areAgainstStores()
+    {
+        return history.refreshes().stream()
+                .anyMatch(refresh -> isFull(refresh) && !refresh.hasSucceeded() && (ranOutOfResources(refresh) || DATA_ERRORS.contains(code(refresh))));
+    }
+
+    /**
      * Whether the next refresh takes a way that has not been tried since the last success, so that there is no point in waiting.
      */
     public boolean hasUntriedWay(RefreshPolicy policy)

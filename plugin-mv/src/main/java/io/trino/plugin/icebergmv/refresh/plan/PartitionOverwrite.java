@@ -64,8 +64,9 @@ public record PartitionOverwrite(int position, String condition, StoredRows repl
         MaterializedView view = inspected.view();
         StoredRows stored = increment.rows();
         PartitionSpec spec = view.table().spec();
-        // Hidden rows are not partitioned
-        if (backlog.changes().isEmpty() || increment.rules().hidesRows() || increment.rules().followsClock() || view.definition().settings().dropsRows() ||
+        // Hidden rows and further stores are not partitioned
+        if (backlog.changes().isEmpty() || increment.rules().hidesRows()
+                || increment.rules().hasOperatorStores() || increment.rules().followsClock() || view.definition().settings().dropsRows() ||
                 stored.files().stream().anyMatch(live -> live.file().specId() != spec.specId())) {
             return Optional.empty();
         }

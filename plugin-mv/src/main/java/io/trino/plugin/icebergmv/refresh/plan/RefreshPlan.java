@@ -57,9 +57,9 @@ public record RefreshPlan(MaterializedView view, RefreshRecord record, Query que
             implements Effect {}
 
     /**
-     * The program yields the rows that stay as well as the new ones, so these files of each store all go.
+     * The program yields the view's rows that stay as well as the new ones, so their files all go.
      */
-    public record Restate(Map<String, List<LiveFile>> files)
+    public record Restate(Map<String, FilePatch> stores)
             implements Effect {}
 
     public record Patch(Map<String, FilePatch> stores)

@@ -1,7 +1,7 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
+import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.algebra.Outcome;
-import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
@@ -16,7 +16,7 @@ import io.trino.plugin.icebergmv.maintain.Increment;
 import io.trino.plugin.icebergmv.maintain.Increments;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
-import io.trino.plugin.icebergmv.maintain.OutputColumns;
+import io.trino.plugin.icebergmv.maintain.PinnedInputs;
 import io.trino.plugin.icebergmv.maintain.Purpose;
 import io.trino.plugin.icebergmv.maintain.Recomputation;
 import io.trino.plugin.icebergmv.maintain.StoredRows;
@@ -33,17 +33,23 @@ import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.TableLayout;
 import io.trino.plugin.icebergmv.view.ViewDefinition;
+import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.type.TypeManager;
 import org.apache.iceberg.TableMetadata;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.trino.plugin.iceberg.IcebergSessionProperties.isIncrementalRefreshEnabled;
 import static io.trino.plugin.iceberg.PartitionFields.toPartitionFields;
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.BUILDS_STATE;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.FULL_IS_CHEAPER;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.INCREMENTAL_DISABLED;
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.POLICY_FULL;
@@ -65,8 +71,16 @@ public final class RefreshPlanner
     private final CostModel.Work fullWork;
     private final RefreshHistory history;
     private final Estimate fullEstimate;
+    private final FailedRefreshes failures;
+    private final StateToBuild stateToBuild;
 
-    public RefreshPlanner(InspectedView inspected, RefreshRecord started, PinnedScans scans, Increments increments, TypeManager typeManager)
+    public RefreshPlanner(
+            InspectedView inspected,
+            RefreshRecord started,
+            FailedRefreshes failures,
+            PinnedScans scans,
+            Increments increments,
+            TypeManager typeManager)
     {
         this.increments = increments;
         this.inspected = inspected;
@@ -79,30 +93,34 @@ public final class RefreshPlanner
         this.fullWork = CostModel.fullWork(inspected);
         this.history = view.history();
         this.fullEstimate = CostModel.fullEstimate(fullWork, history);
+        this.failures = failures;
+        this.stateToBuild = new StateToBuild(inspected, failures);
     }
 
-    public RefreshPlan plan(Optional<RefreshPolicy> sessionPolicy, FailedRefreshes failures)
+    public RefreshPlan plan(Optional<RefreshPolicy> sessionPolicy)
     {
         RefreshPolicy policy = sessionPolicy.orElse(view.definition().settings().refreshPolicy());
         if (policy == RefreshPolicy.FULL && sessionPolicy.isPresent() && view.state().isPresent()) {
-            return recompute(policy, POLICY_FULL.because("The session's refresh_policy is FULL"), Optional.empty());
+            return recompute(policy, POLICY_FULL.because("The session's refresh_policy is FULL"));
         }
         Optional<Reason> failure = failures.againstIncremental();
         if (failure.isPresent() && FailedRefreshes.allowsEitherWay(policy) && view.intactState().isPresent()) {
-            return recompute(policy, failure.get(), Optional.empty());
+            return recompute(policy, failure.get());
         }
         return switch (Backlog.of(inspected)) {
             // A new filter can read further columns, which is not the cause to give
             case Backlog.Break _ when query.isRestricted() && view.intactState().filter(state -> !state.context().restricted()).isPresent() ->
-                    recompute(policy, query.whyNotIncremental().orElseThrow(), Optional.empty());
-            case Backlog.Break(Reason reason) -> recompute(policy, reason, Optional.empty());
+                    recompute(policy, query.whyNotIncremental().orElseThrow());
+            case Backlog.Break(Reason reason) -> recompute(policy, reason);
             case Backlog.Rows backlog when isUpToDate(backlog) -> keep(backlog.state());
             case Backlog.Rows _ when policy == RefreshPolicy.FULL ->
-                    recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"), Optional.empty());
+                    recompute(policy, POLICY_FULL.because("The view's refresh_policy is FULL"));
             case Backlog.Rows _ when !isIncrementalRefreshEnabled(session) ->
-                    recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"), Optional.empty());
+                    recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"));
             case Backlog.Rows backlog -> switch (increments.of(inspected, backlog, Purpose.REFRESH)) {
-                case Outcome.Blocked(Reason reason) -> recompute(policy, reason, Optional.empty());
+                case Outcome.Blocked(Reason reason) when policy == RefreshPolicy.AUTO ->
+                        recompute(stateToBuild.rulesInPlaceOf(backlog), reason, Optional.empty());
+                case Outcome.Blocked(Reason reason) -> recompute(policy, reason);
                 case Outcome.Possible(Increment increment) -> cheapest(failures.isFullTooLarge() ? RefreshPolicy.INCREMENTAL : policy, backlog, increment);
             };
         };
@@ -129,12 +147,22 @@ public final class RefreshPlanner
                     "A full refresh is estimated at %s ms, and an incremental one at %s ms",
                     fullEstimate.millis(),
                     estimate.millis());
-            return recompute(policy, reason, Optional.of(estimate));
+            return recompute(stateToBuild.rulesInPlaceOf(backlog), reason, Optional.of(estimate));
+        }
+        Optional<Maintenance> better = policy == RefreshPolicy.AUTO
+                ? stateToBuild.betterThan(increment.rules(), backlog, estimate, fullEstimate)
+                : Optional.empty();
+        if (better.isPresent()) {
+            Reason reason = BUILDS_STATE.because(
+                    "An incremental refresh is estimated at %s ms, against %s ms for a full one, which stores further state to make later ones faster",
+                    estimate.millis(),
+                    fullEstimate.millis());
+            return recompute(better, reason, Optional.of(estimate));
         }
         if (overwriteWork.isPresent()) {
             return overwrite(increment, overwrite.orElseThrow(), estimate);
         }
-        return increment.update().restates() ? restate(increment, estimate) : update(increment, estimate);
+        return update(increment, estimate);
     }
 
     private RefreshPlan keep(RefreshState previous)
@@ -146,46 +174,57 @@ public final class RefreshPlanner
                 started.planned(Technique.NO_OP, Optional.of("No source has changed"), Estimates.NONE),
                 new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), true),
                 target(program, Optional.empty()),
-                state(previous.contents().signatures()),
+                state(previous.contents().signatures(), previous.contents().keptState()),
                 new RefreshPlan.KeepAll());
     }
 
-    private RefreshPlan recompute(RefreshPolicy policy, Reason reason, Optional<Estimate> incrementalEstimate)
+    private RefreshPlan recompute(RefreshPolicy policy, Reason reason)
     {
         if (policy == RefreshPolicy.INCREMENTAL_STRICT && reason.code() != ReasonCode.FIRST_REFRESH) {
             throw new NotIncrementalException(view.name(), reason);
         }
-        // A view that is always recomputed has no use for state
-        Optional<Maintenance> rules = query.maintenance() instanceof Outcome.Possible(Maintenance possible)
-                && view.definition().settings().refreshPolicy() != RefreshPolicy.FULL
-                && OutputColumns.areDeclared(inspected) ? Optional.of(possible) : Optional.empty();
-        Optional<Maintenance> withState = rules.filter(found -> !found.stateTypes().isEmpty() || found.hidesRows());
-        Program rows = withState.map(found -> Recomputation.withState(inspected, found, scans))
+        return recompute(stateToBuild.rules(), reason, Optional.empty());
+    }
+
+    private RefreshPlan recompute(Optional<Maintenance> rules, Reason reason, Optional<Estimate> incrementalEstimate)
+    {
+        Optional<Maintenance> withState = rules.filter(found -> !found.stateTypes().isEmpty() || found.hidesRows() || found.hasOperatorStores());
+        Function<CatalogSchemaTableName, String> sources = Recomputation.sources(inspected, scans);
+        Program rows = withState.map(found -> found.recompute(sources))
                 .orElseGet(() -> Recomputation.ofQuery(
                         inspected,
                         rules.map(Maintenance::writeColumns).orElseGet(() -> WriteColumns.withoutState(inspected.declaredTypes()))));
-        Program program = Expectations.check(rows, view.definition());
+        Program program = Expectations.check(rows, view.definition()).with(withState.map(found -> found.recomputeStores(sources)).orElse(List.of()));
         return new RefreshPlan(
                 view,
                 started.plannedInFull(reason, new Estimates(Optional.of(fullEstimate), incrementalEstimate)),
                 new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), withState.isPresent()),
                 target(program, newLayout()),
-                state(rules.map(Maintenance::signatures).orElse(Map.of())),
+                state(rules.map(Maintenance::signatures).orElse(Map.of()), rules.map(Maintenance::keptState).orElse(Set.of())),
                 new RefreshPlan.ReplaceAll());
-    }
-
-    private RefreshPlan restate(Increment increment, Estimate estimate)
-    {
-        Map<String, List<LiveFile>> files = increment.stored().stream().collect(toImmutableMap(part -> part.store().name(), StoredRows::files));
-        Program program = Expectations.check(increment.update().program(), view.definition());
-        return incremental(increment, planned(increment.update(), estimate), program, new RefreshPlan.Restate(files));
     }
 
     private RefreshPlan update(Increment increment, Estimate estimate)
     {
-        Compaction compaction = Compaction.of(increment, view.table().formatVersion());
-        Program program = compaction.addTo(Expectations.check(increment.update().program(), view.definition()));
-        return incremental(increment, planned(increment.update(), estimate), program, compaction.patch());
+        Maintenance.Update update = increment.update();
+        PinnedInputs inputs = increment.inputs();
+        int formatVersion = view.table().formatVersion();
+        Compaction own = update.restates()
+                ? Compaction.ofRestated(inputs, increment.stored())
+                : Compaction.of(inputs, increment.stored(), update.technique(), formatVersion);
+        Map<String, FilePatch> patches = new HashMap<>(own.patches());
+        List<Program> stores = new ArrayList<>();
+        for (Maintenance.StoreUpdate store : update.stores()) {
+            List<StoredRows> files = Lists.transform(store.program().stores(), inputs::filesOf);
+            Compaction compaction = store.restates()
+                    ? Compaction.ofRestated(inputs, files)
+                    : Compaction.of(inputs, files, Technique.GROUP_AGGREGATE, formatVersion);
+            patches.putAll(compaction.patches());
+            stores.add(compaction.addTo(store.program()));
+        }
+        Program program = own.addTo(Expectations.check(update.program(), view.definition())).with(stores);
+        RefreshPlan.Effect effect = update.restates() ? new RefreshPlan.Restate(patches) : new RefreshPlan.Patch(patches);
+        return incremental(increment, planned(update, estimate), program, effect);
     }
 
     private RefreshPlan overwrite(Increment increment, PartitionOverwrite overwrite, Estimate estimate)
@@ -213,7 +252,7 @@ public final class RefreshPlanner
                 record,
                 new RefreshPlan.Query(program, inspected.trace(PRINT, () -> increment.inputs().withKeySummaries(program).toSql()), true),
                 target(program, Optional.empty()),
-                state(increment.rules().signatures()),
+                state(increment.rules().signatures(), increment.rules().keptState()),
                 effect);
     }
 
@@ -240,7 +279,7 @@ public final class RefreshPlanner
         return Optional.of(TableLayout.of(definition, new ViewDefinition.Clustering(toPartitionFields(view.table().spec()), List.of()), typeManager));
     }
 
-    private RefreshState state(Map<String, String> signatures)
+    private RefreshState state(Map<String, String> signatures, Set<String> keptState)
     {
         RefreshState.Context context = new RefreshState.Context(
                 query.analyzed().routines(),
@@ -254,6 +293,6 @@ public final class RefreshPlanner
                 RefreshState.Start.of(session, inspected.catalog().name()),
                 query.sources(),
                 context,
-                RefreshState.Contents.empty(signatures));
+                RefreshState.Contents.empty(signatures, keptState));
     }
 }

@@ -75,7 +75,7 @@ public final class RefreshPlans
         InspectedView inspected = inspector.inspect(session, catalog, view);
         cycles.checkRefresh(session, view, inspected.query().sources());
         encryptedSources.check(session, inspected.query().analyzed());
-        RefreshPlan plan = new RefreshPlanner(inspected, started, scans, increments, typeManager).plan(policy, failures);
+        RefreshPlan plan = new RefreshPlanner(inspected, started, failures, scans, increments, typeManager).plan(policy);
         if (plan.effect() instanceof RefreshPlan.ReplaceAll) {
             encryptedSources.checkBeneathViews(session, inspected.query().analyzed());
         }

@@ -112,6 +112,9 @@ public final class RefreshMetadata
         Map<String, Type> types = new LinkedHashMap<>();
         visibleFields(plan).columns().forEach(column -> types.put(column.name(), targetType(column)));
         String prefix = FileFields.privatePrefix(plan.table().schema());
+        // The columns of further stores follow the view's own
+        List<Type> values = plan.query().program().columns().types();
+        IntStream.range(types.size(), values.size()).forEach(index -> types.put(prefix + "value_" + index, values.get(index)));
         types.put(prefix + "store", TINYINT);
         types.put(prefix + "action", TINYINT);
         types.put(prefix + "row_id", Inputs.ROW_ID_TYPE);

@@ -169,13 +169,32 @@ public final class PinnedScans
      */
     public String change(ConnectorSession session, SchemaTableName name, TableChange change)
     {
+        TableMetadata table = table(session, name).operations().current();
+        long rows = Math.max(1, change.rows());
+        double share = (double) rows / Math.max(rows, SnapshotLineage.recordCount(table, SnapshotLineage.currentSnapshotId(table)));
+        return signed(session, name, "change", change::files, new Size(Size.Kind.CHANGE, rows, share));
+    }
+
+    /**
+     * A source's rows at a snapshot, as the change that adds them all.
+     */
+    public String signedSnapshot(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId)
+    {
+        TableMetadata table = table(session, name).operations().current();
+        if (StoredFormat.isView(table)) {
+            keepOpen(name, table, snapshotId);
+        }
+        Size size = new Size(Size.Kind.SOURCE, SnapshotLineage.recordCount(table, snapshotId), 1);
+        return signed(session, name, "signed", filesOf(table(session, name), snapshotId), size);
+    }
+
+    private String signed(ConnectorSession session, SchemaTableName name, String description, Supplier<List<FileChange>> files, Size size)
+    {
         FileFields layout = sourceLayout(session, name);
         Map<String, ColumnHandle> columns = byName(layout);
         columns.put(Inputs.SIGN, new SignColumn(Inputs.SIGN));
-        FileScan scan = new FileScan(table(session, name), layout.fileSchema(), columns, change::files, Math.max(1, change.rows()));
-        TableMetadata table = scan.table().operations().current();
-        double share = (double) scan.rows() / Math.max(scan.rows(), SnapshotLineage.recordCount(table, SnapshotLineage.currentSnapshotId(table)));
-        return pin(session, name, register(name, "change", scan), new Size(Size.Kind.CHANGE, scan.rows(), share));
+        FileScan scan = new FileScan(table(session, name), layout.fileSchema(), columns, files, size.rows());
+        return pin(session, name, register(name, description, scan), size);
     }
 
     /**
@@ -266,10 +285,14 @@ public final class PinnedScans
     private FileScanHandle allFiles(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId, FileFields layout, long rows)
     {
         BaseTable table = table(session, name);
-        Supplier<List<FileChange>> files = memoize(() -> snapshotId.isEmpty()
+        return register(name, "@" + snapshotId.orElse(0), new FileScan(table, layout.fileSchema(), byName(layout), filesOf(table, snapshotId), rows));
+    }
+
+    private static Supplier<List<FileChange>> filesOf(BaseTable table, OptionalLong snapshotId)
+    {
+        return memoize(() -> snapshotId.isEmpty()
                 ? List.of()
                 : LiveFile.listAll(table, snapshotId.getAsLong()).stream().<FileChange>map(FileChange.Added::new).collect(toImmutableList()));
-        return register(name, "@" + snapshotId.orElse(0), new FileScan(table, layout.fileSchema(), byName(layout), files, rows));
     }
 
     private FileScanHandle register(SchemaTableName name, String description, FileScan scan)

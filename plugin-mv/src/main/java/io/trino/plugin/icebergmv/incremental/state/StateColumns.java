@@ -3,7 +3,6 @@ package io.trino.plugin.icebergmv.incremental.state;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
-import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Filter;
@@ -14,7 +13,6 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalars;
 import io.trino.plugin.icebergmv.algebra.Values;
-import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.incremental.WriteColumns;
 
 import java.util.ArrayList;
@@ -37,15 +35,15 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Where an aggregate's keys and accumulators are stored: in a declared column that is exactly one of them, or else after the declared columns.
+ * Where the keys and the state of merged rows are stored: in a declared column that is exactly one of them, or else after the declared columns.
  */
-final class GroupColumns
+final class StateColumns
 {
     private final List<Column> declared;
     private final List<Relation> steps;
-    private final GroupState state;
-    private final boolean ranksGroups;
-    private final List<Column> partitionKeys;
+    private final List<Column> keys;
+    private final Map<Column, Scalar> results;
+    private final boolean ranks;
     private final Map<Column, Integer> positions = new LinkedHashMap<>();
     private final List<Column> undeclared = new ArrayList<>();
     private final WriteColumns writeColumns;
@@ -55,20 +53,22 @@ final class GroupColumns
      */
     record Presented(Relation rows, List<Scalar> values, Scalar visible) {}
 
-    GroupColumns(Aggregate aggregate, GroupState state, Top top)
+    /**
+     * @param top the steps from the state to the declared columns
+     * @param keys what a stored row keeps for as long as it is stored
+     * @param results the columns that the steps read and that follow from the state
+     */
+    StateColumns(List<Column> declared, Top top, List<Column> keys, List<Column> state, Map<Column, Scalar> results, boolean ranks)
     {
-        this.declared = top.query().columns();
+        this.declared = declared;
         this.steps = top.steps();
-        this.state = state;
-        this.ranksGroups = steps.stream().anyMatch(step -> step instanceof Window || step instanceof Limit);
+        this.keys = keys;
+        this.results = results;
+        this.ranks = ranks;
 
         Map<Column, Column> copies = top.originals();
-        this.partitionKeys = aggregate.keys().stream()
-                .filter(key -> steps.stream().noneMatch(step -> step instanceof Limit
-                        || (step instanceof Window window && window.partition().stream().map(column -> column.replace(copies)).noneMatch(key::equals))))
-                .collect(toImmutableList());
-        List<Scalar> originals = declared.stream().map(column -> column.replace(copies).replace(state.results())).collect(toImmutableList());
-        for (Column column : Relation.concat(aggregate.keys(), state.accumulators().stream().map(Accumulator::column).toList())) {
+        List<Scalar> originals = declared.stream().map(column -> column.replace(copies).replace(results)).collect(toImmutableList());
+        for (Column column : Relation.concat(keys, state)) {
             if (originals.contains(column)) {
                 positions.put(column, originals.indexOf(column));
             }
@@ -78,7 +78,7 @@ final class GroupColumns
             }
         }
         List<Scalar> values = Relation.concat(declared, undeclared);
-        this.writeColumns = WriteColumns.withHiddenRows(Relation.concat(values, ranksGroups ? ImmutableList.of(TRUE) : ImmutableList.of()));
+        this.writeColumns = WriteColumns.withHiddenRows(Relation.concat(values, ranks ? ImmutableList.of(TRUE) : ImmutableList.of()));
     }
 
     WriteColumns writeColumns()
@@ -87,19 +87,27 @@ final class GroupColumns
     }
 
     /**
-     * Whether one group's row depends on the other groups. If so, the last stored column tells whether it was visible.
+     * Whether one row depends on others. If so, the last stored column tells whether it was visible.
      */
-    boolean ranksGroups()
+    boolean ranks()
     {
-        return ranksGroups;
+        return ranks;
     }
 
     /**
-     * The keys in which a group is like all those that its row depends on.
+     * Of an operator's own store, which holds rows that are not visible only if it ranks them.
      */
-    List<Column> partitionKeys()
+    Scalar isVisible(List<Column> stored)
     {
-        return partitionKeys;
+        return hidesRows() ? stored.getLast() : TRUE;
+    }
+
+    /**
+     * Whether a stored column is one of the keys.
+     */
+    boolean isKey(int position)
+    {
+        return keys.stream().anyMatch(key -> position(key) == position);
     }
 
     boolean hidesRows()
@@ -108,7 +116,7 @@ final class GroupColumns
     }
 
     /**
-     * The keys and then the accumulators.
+     * The keys and then the state.
      */
     List<Column> stateColumns()
     {
@@ -127,14 +135,14 @@ final class GroupColumns
     Presented present(Relation groups, Scalar exists)
     {
         Set<Column> given = Set.copyOf(groups.columns());
-        Presentation presentation = new Presentation(groups, exists, Maps.filterKeys(state.results(), result -> !given.contains(result)), steps);
+        Presentation presentation = new Presentation(groups, exists, Maps.filterKeys(results, result -> !given.contains(result)), steps);
         Relation rows = presentation.rows(declared);
         List<Scalar> values = new ArrayList<>();
         for (Column column : declared) {
             values.add(positions.containsValue(values.size()) || !hidesRows() ? column : onlyIf(presentation.visible(), column));
         }
         values.addAll(undeclared);
-        if (ranksGroups) {
+        if (ranks) {
             values.add(presentation.visible());
         }
         return new Presented(rows, values, hidesRows() ? presentation.visible() : TRUE);
@@ -157,15 +165,15 @@ final class GroupColumns
     /**
      * Whether a group that is both stored and presented must be written again.
      *
-     * @param merged the accumulators to compare. A touched group with none is always replaced
+     * @param merged the state to compare. A touched group with none is always replaced
      */
-    Scalar differs(List<Accumulator> merged, List<Column> stored, List<Scalar> presented)
+    Scalar differs(List<Column> merged, List<Column> stored, List<Scalar> presented)
     {
         List<Scalar> differences = new ArrayList<>();
         merged.stream()
-                .map(accumulator -> position(accumulator.column()))
+                .map(this::position)
                 .forEach(i -> differences.add(not(Equality.notDistinct(stored.get(i), presented.get(i)))));
-        if (ranksGroups) {
+        if (ranks) {
             IntStream.range(0, stored.size())
                     .filter(i -> !positions.containsValue(i))
                     .forEach(i -> differences.add(mayDiffer(stored.get(i), presented.get(i))));
@@ -173,7 +181,7 @@ final class GroupColumns
         return or(differences);
     }
 
-    private static Scalar mayDiffer(Scalar stored, Scalar presented)
+    static Scalar mayDiffer(Scalar stored, Scalar presented)
     {
         if (!Equality.isMatchable(stored.type())) {
             return or(isNotNull(stored), isNotNull(presented));

@@ -1,0 +1,50 @@
+package io.trino.plugin.icebergmv.incremental;
+
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Which optional state a view keeps. A full refresh chooses by the sources, and records the names of what it chose for the refreshes after it.
+ *
+ * @param kept the names that the last full refresh recorded
+ * @param facts present where the choice is to be made anew
+ */
+public record StateChoice(Set<String> kept, Optional<SourceFacts> facts)
+{
+    /**
+     * The name for {@link StateDepth#EXTENDED}, without which a view has no other.
+     */
+    public static final String EXTENDED = "extended";
+
+    public static final StateChoice BASIC = asRecorded(Set.of());
+    public static final StateChoice NO_FURTHER_STORES = asRecorded(Set.of(EXTENDED));
+
+    public static StateChoice asRecorded(Set<String> kept)
+    {
+        return new StateChoice(kept, Optional.empty());
+    }
+
+    public static StateChoice whatPays(SourceFacts facts, Set<String> kept)
+    {
+        return new StateChoice(kept, Optional.of(facts));
+    }
+
+    public StateDepth depth()
+    {
+        return facts.isPresent() || kept.contains(EXTENDED) ? StateDepth.EXTENDED : StateDepth.BASIC;
+    }
+
+    public boolean keeps(String name, Predicate<SourceFacts> pays)
+    {
+        return facts.map(pays::test).orElseGet(() -> kept.contains(name));
+    }
+
+    /**
+     * For state that only some kinds of change need. One such change is enough for a view to go on keeping it.
+     */
+    public boolean keepsOnceNeeded(String name, Predicate<SourceFacts> isNeeded)
+    {
+        return kept.contains(name) || keeps(name, isNeeded);
+    }
+}

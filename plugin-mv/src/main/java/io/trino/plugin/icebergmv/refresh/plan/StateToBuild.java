@@ -1,0 +1,82 @@
+package io.trino.plugin.icebergmv.refresh.plan;
+
+import io.trino.plugin.icebergmv.algebra.Outcome;
+import io.trino.plugin.icebergmv.incremental.Forecast;
+import io.trino.plugin.icebergmv.incremental.Maintenance;
+import io.trino.plugin.icebergmv.incremental.StateChoice;
+import io.trino.plugin.icebergmv.maintain.Backlog;
+import io.trino.plugin.icebergmv.maintain.CostModel;
+import io.trino.plugin.icebergmv.maintain.InspectedView;
+import io.trino.plugin.icebergmv.maintain.OutputColumns;
+import io.trino.plugin.icebergmv.maintain.TableFacts;
+import io.trino.plugin.icebergmv.view.RefreshPolicy;
+import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
+
+import java.util.Optional;
+
+import static io.trino.plugin.icebergmv.maintain.RefreshSessionProperties.isOperatorStateEnabled;
+
+/**
+ * Chooses the state that a full refresh stores for the incremental ones after it.
+ */
+record StateToBuild(InspectedView inspected, FailedRefreshes failures)
+{
+    // Below this, neither building a store nor lacking one costs much
+    private static final long LARGE_WORK = 1_000_000;
+    // A view whose sources change by more than this share is recomputed in any case
+    private static final int LARGE_CHANGE_DIVISOR = 20;
+    // An incremental refresh that takes this share of a full one has room to gain
+    private static final int SLOW_INCREMENT_DIVISOR = 4;
+
+    /**
+     * Empty for a view that has no use for state.
+     */
+    Optional<Maintenance> rules()
+    {
+        return rules(true);
+    }
+
+    /**
+     * The same where {@code AUTO} recomputes in place of applying this backlog.
+     */
+    Optional<Maintenance> rulesInPlaceOf(Backlog.Rows backlog)
+    {
+        long work = CostModel.fullWork(inspected).read();
+        long changedRows = backlog.changes().values().stream().mapToLong(source -> source.change().rows()).sum();
+        return rules(work < LARGE_WORK || changedRows <= work / LARGE_CHANGE_DIVISOR);
+    }
+
+    /**
+     * Rules with state that the view lacks, if its incremental refreshes are slow enough to make up for a full one.
+     */
+    Optional<Maintenance> betterThan(Maintenance present, Backlog.Rows backlog, Estimate incremental, Estimate full)
+    {
+        if (full.work() < LARGE_WORK || incremental.millis() < full.millis() / SLOW_INCREMENT_DIVISOR) {
+            return Optional.empty();
+        }
+        return rulesInPlaceOf(backlog)
+                .filter(rules -> !present.keptState().containsAll(rules.keptState()) && !rules.signatures().equals(present.signatures()));
+    }
+
+    private Optional<Maintenance> rules(boolean storesCanPay)
+    {
+        if (!(inspected.query().maintenance() instanceof Outcome.Possible(Maintenance present))
+                || inspected.view().definition().settings().refreshPolicy() == RefreshPolicy.FULL
+                || !OutputColumns.areDeclared(inspected)) {
+            return Optional.empty();
+        }
+        if (!isOperatorStateEnabled(inspected.session())) {
+            return with(present, StateChoice.BASIC);
+        }
+        TableFacts facts = TableFacts.of(inspected);
+        return with(present, StateChoice.whatPays(facts, present.keptState()))
+                .filter(rules -> !rules.hasOperatorStores()
+                        || (storesCanPay && !failures.areAgainstStores() && Forecast.of(rules, facts).whyRecomputed().isEmpty()))
+                .or(() -> with(present, StateChoice.NO_FURTHER_STORES));
+    }
+
+    private static Optional<Maintenance> with(Maintenance present, StateChoice choice)
+    {
+        return present.with(choice) instanceof Outcome.Possible(Maintenance rules) ? Optional.of(rules) : Optional.empty();
+    }
+}
