@@ -26,7 +26,11 @@ final class TestOperatorStores
     // Keys are scattered text, and the accelerators are off, so that a lookup in the sales reads all of them
     private static Lake shop()
     {
-        Lake lake = Lake.incremental().inOneTask();
+        return shop(Lake.incremental().inOneTask());
+    }
+
+    private static Lake shop(Lake lake)
+    {
         lake.set("scan_accelerators_enabled", "false");
         lake.setSystemProperty("enable_dynamic_row_filtering", "false");
         lake.run(
@@ -76,7 +80,7 @@ final class TestOperatorStores
     @Test
     void testRunnersUpTakeTheWinnersPlace()
     {
-        Lake lake = shop();
+        Lake lake = shop(Lake.incremental());
         Lake.View latest = lake.createView("latest", "", "SELECT customer, id FROM " + LATEST);
         Lake.View top = lake.createView("top", "", "SELECT id FROM sales ORDER BY id DESC LIMIT 3");
 
@@ -87,7 +91,6 @@ final class TestOperatorStores
         latest.refresh(WINDOW_FUNCTION);
         top.refresh(ROW_BASED);
         lake.run("DELETE FROM sales WHERE id > 9000");
-        System.out.println(lake.value("EXPLAIN REFRESH MATERIALIZED VIEW latest"));//TMP
         latest.refresh(WINDOW_FUNCTION);
         latest.assertHistory("rows_read < 1000, rows_inserted, rows_deleted", "true, 1, 1");
         top.refresh(ROW_BASED);

@@ -19,7 +19,7 @@ import static java.util.stream.Collectors.joining;
 final class TestTpchViews
 {
     // The others end in an aggregate whose state is merged into
-    private static final Map<Integer, Technique> TECHNIQUES = Map.of(2, ROW_BASED, 11, ROW_BASED, 15, ROW_BASED, 20, ROW_BASED);
+    private static final Map<Integer, Technique> TECHNIQUES = Map.of(11, ROW_BASED, 15, ROW_BASED, 20, ROW_BASED);
 
     @Test
     void testAllQueriesRefreshIncrementally()
@@ -29,8 +29,11 @@ final class TestTpchViews
                 .map(table -> "CREATE TABLE %1$s AS SELECT * FROM tpch.tiny.%1$s".formatted(table.getTableName()))
                 .toArray(String[]::new));
         for (int number = 1; number <= 22; number++) {
-            views.add(TECHNIQUES.getOrDefault(number, GROUP_AGGREGATE), query(views.lake(), number));
+            if (number != 2) {
+                views.add(TECHNIQUES.getOrDefault(number, GROUP_AGGREGATE), query(views.lake(), number));
+            }
         }
+        Lake.View cheapestSuppliers = views.lake().createView(query(views.lake(), 2));
         views.step(
                 "INSERT INTO orders SELECT o_orderkey + 100000, o_custkey, o_orderstatus, " +
                         "o_totalprice, o_orderdate, o_orderpriority, o_clerk, o_shippriority, o_comment " +
@@ -43,6 +46,11 @@ final class TestTpchViews
                 "UPDATE supplier SET s_nationkey = 20 WHERE s_suppkey % 25 = 0",
                 "UPDATE nation SET n_regionkey = 3 WHERE n_nationkey = 1",
                 "UPDATE region SET r_comment = 'changed' WHERE r_regionkey = 3");
+
+        // It reads nine tables, which have all changed
+        cheapestSuppliers.refreshFully("TOO_COMPLEX");
+        views.lake().run("UPDATE partsupp SET ps_supplycost = ps_supplycost / 2 WHERE ps_suppkey % 3 = 0");
+        cheapestSuppliers.refresh(ROW_BASED);
     }
 
     /**

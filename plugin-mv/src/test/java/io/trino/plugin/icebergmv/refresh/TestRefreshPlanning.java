@@ -65,6 +65,7 @@ final class TestRefreshPlanning
     @Test
     void testNotExistsReadsItsKeysAtOneMoment()
     {
+        lake.set("operator_state_enabled", "false");
         lake.set("refresh_policy", "INCREMENTAL");
         lake.run(
                 "INSERT INTO sales SELECT 'a', n FROM UNNEST(sequence(1, 5000)) t (n)",
@@ -146,9 +147,8 @@ final class TestRefreshPlanning
         lake.assertRows(call.formatted(TOTALS + ";\r\n"), "true, GROUP_AGGREGATE, null");
         lake.assertRows(call.formatted("SELECT shop, array_agg(amount) AS amounts FROM sales GROUP BY shop"), "true, GENERIC_AGGREGATE, RECOMPUTES_GROUPS");
         Map.of("SELECT shop, count(*) AS n, array_agg(amount) AS amounts FROM sales GROUP BY shop", "value of array_agg as",
-                "SELECT count(DISTINCT shop) AS shops FROM sales", "has DISTINCT",
-                "SELECT shop FROM sales GROUP BY shop HAVING count(*) > year(current_date)", "reads the clock",
-                "SELECT shop FROM sales INTERSECT ALL SELECT shop FROM sales", "INTERSECT")
+                "SELECT shop FROM sales GROUP BY shop HAVING cardinality(array_agg(amount)) > year(current_date)", "reads the clock",
+                "SELECT shop, a FROM sales JOIN (SELECT shop, array_agg(amount) AS a FROM sales GROUP BY shop) USING (shop)", "under a join")
                 .forEach((query, cause) -> assertThat(
                         (String) lake.value(
                                 "SELECT message FROM TABLE(system.explain_mv(query => '%s', schema_name => '${schema}'))".formatted(query))).contains(cause));
@@ -180,7 +180,10 @@ final class TestRefreshPlanning
                 "CREATE TABLE visits (site varchar, at timestamp(6), visitor integer) WITH (partitioning = ARRAY['site', 'day(at)'])",
                 "INSERT INTO visits SELECT site, TIMESTAMP '2026-01-01 23:00:00' + INTERVAL '1' HOUR * n, n " +
                         "FROM UNNEST(ARRAY['a', 'it''s', '', NULL]) s (site), UNNEST(sequence(0, 2)) t (n)");
-        View bySite = lake.createView("by_site", "partitioning = ARRAY['site']", "SELECT site, count(DISTINCT visitor) AS visitors FROM visits GROUP BY site");
+        View bySite = lake.createView(
+                "by_site",
+                "partitioning = ARRAY['site']",
+                "SELECT site, array_agg(visitor ORDER BY visitor) AS visitors FROM visits GROUP BY site");
         View byDay = lake.createView("by_day", "partitioning = ARRAY['day(at)']", "SELECT at, visitor FROM visits");
         List<Object> untouched = lake.query("SELECT file_path FROM \"by_site$files\" WHERE partition.site = 'a'").getOnlyColumn().toList();
 
