@@ -1,6 +1,8 @@
 package io.trino.server.mv;
 
 import com.google.common.annotations.VisibleForTesting;
+import io.trino.server.mv.onenode.OneNodePlanner;
+import io.trino.server.mv.onenode.OneNodeSelectors;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -38,7 +40,7 @@ final class ExtensionProbe
             }
         }
         try {
-            for (Class<?> subclass : List.of(RewritingOptimizers.class, MixedArgumentsCallTask.class)) {
+            for (Class<?> subclass : List.of(RewritingOptimizers.class, MixedArgumentsCallTask.class, OneNodeSelectors.class)) {
                 Class<?>[] expected = parametersOf(subclass);
                 if (Stream.of(subclass.getSuperclass().getConstructors()).noneMatch(inherited -> Arrays.equals(inherited.getParameterTypes(), expected))) {
                     differences.add("the constructor of %s has other parameters".formatted(subclass.getSuperclass().getName()));
@@ -54,6 +56,8 @@ final class ExtensionProbe
     // A subclass hands all of Trino's own types on to its superclass
     private static Class<?>[] parametersOf(Class<?> subclass)
     {
-        return Stream.of(subclass.getDeclaredConstructors()[0].getParameterTypes()).filter(type -> type != ViewRewriter.class).toArray(Class<?>[]::new);
+        return Stream.of(subclass.getDeclaredConstructors()[0].getParameterTypes())
+                .filter(type -> type != ViewRewriter.class && type != OneNodePlanner.class)
+                .toArray(Class<?>[]::new);
     }
 }

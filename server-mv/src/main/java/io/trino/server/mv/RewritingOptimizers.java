@@ -8,6 +8,7 @@ import io.trino.cost.ScalarStatsCalculator;
 import io.trino.cost.StatsCalculator;
 import io.trino.cost.TaskCountEstimator;
 import io.trino.execution.TaskManagerConfig;
+import io.trino.server.mv.onenode.OneNodePlanner;
 import io.trino.split.PageSourceManager;
 import io.trino.split.SplitManager;
 import io.trino.sql.PlannerContext;
@@ -19,7 +20,7 @@ import io.trino.sql.planner.optimizations.PlanOptimizer;
 import java.util.List;
 
 /**
- * Trino's optimizers, with the rewrite in front.
+ * Trino's optimizers, with the rewrite in front, and with plans for one node.
  */
 public final class RewritingOptimizers
         extends PlanOptimizers
@@ -29,6 +30,7 @@ public final class RewritingOptimizers
     @Inject
     public RewritingOptimizers(
             ViewRewriter rewriter,
+            OneNodePlanner oneNode,
             PlannerContext plannerContext,
             TaskManagerConfig taskManagerConfig,
             SplitManager splitManager,
@@ -54,7 +56,7 @@ public final class RewritingOptimizers
                 taskCountEstimator,
                 nodePartitioningManager,
                 ruleStats);
-        optimizers = rewriter.addTo(super.getPlanOptimizers());
+        optimizers = rewriter.addTo(oneNode.addTo(super.getPlanOptimizers()));
     }
 
     @Override

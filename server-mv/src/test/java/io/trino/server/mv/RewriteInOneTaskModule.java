@@ -10,6 +10,7 @@ import com.google.inject.util.Modules;
 import io.airlift.configuration.ConfigurationAwareModule;
 import io.airlift.configuration.ConfigurationFactory;
 import io.trino.plugin.icebergmv.testing.OneTaskOptimizers;
+import io.trino.server.mv.onenode.OneNodePlanner;
 import io.trino.sql.planner.PlanOptimizers;
 
 import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
@@ -52,9 +53,9 @@ public final class RewriteInOneTaskModule
 
         @Provides
         @Singleton
-        static PlanOptimizers optimizers(ViewRewriter rewriter, OneTaskOptimizers oneTask)
+        static PlanOptimizers optimizers(ViewRewriter rewriter, OneNodePlanner oneNode, OneTaskOptimizers oneTask)
         {
-            oneTask.extendWith(rewriter::addTo);
+            oneTask.extendWith(optimizers -> rewriter.addTo(oneNode.addTo(optimizers)), OneNodePlanner::isForOneNode);
             return oneTask;
         }
     }

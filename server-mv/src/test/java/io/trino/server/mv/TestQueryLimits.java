@@ -31,7 +31,7 @@ final class TestQueryLimits
     @Test
     void testStageLimitHoldsForAllRewritesTogether()
     {
-        Client client = withStaleView("limit_stages");
+        Client client = withStaleView("limit_stages").with("one_node_plans_enabled", "false");
         Answer unlimited = client.assertUses(THREE_BRANCHES, "mv");
         int stages = stagesOf(unlimited);
 
@@ -94,7 +94,7 @@ final class TestQueryLimits
     @Test
     void testStaleViewsReadByName()
     {
-        Client client = Client.inNewSchema("limit_by_name").with("query_rewrite", "false");
+        Client client = Client.inNewSchema("limit_by_name").with("query_rewrite", "false").with("one_node_plans_enabled", "false");
         client.run("""
                 CREATE TABLE sales AS
                 SELECT x % 3 AS kind, y AS qty FROM UNNEST(sequence(1, 1000)) a(x) CROSS JOIN UNNEST(sequence(1, 600)) b(y)""");

@@ -10,6 +10,8 @@ import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.scan.ScanSplits;
 import io.trino.plugin.icebergmv.scan.accelerate.KeyChannels;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
+import io.trino.plugin.icebergmv.scan.wait.EagerSplitSource;
+import io.trino.plugin.icebergmv.scan.wait.KeyWaits;
 import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorSession;
@@ -40,6 +42,17 @@ final class IcebergMvSplitManager
 
     @Override
     public ConnectorSplitSource getSplits(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            Set<ColumnHandle> dynamicFilterColumns,
+            Constraint constraint)
+    {
+        ConnectorSplitSource source = splitsOf(transaction, session, table, dynamicFilterColumns, constraint);
+        return KeyWaits.isMarked(table) ? new EagerSplitSource(source) : source;
+    }
+
+    private ConnectorSplitSource splitsOf(
             ConnectorTransactionHandle transaction,
             ConnectorSession session,
             ConnectorTableHandle table,

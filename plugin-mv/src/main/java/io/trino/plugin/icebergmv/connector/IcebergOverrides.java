@@ -32,6 +32,7 @@ import io.trino.plugin.icebergmv.scan.DamageReportingPageSources;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
 import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.RowSkipping;
+import io.trino.plugin.icebergmv.scan.wait.WaitingPageSources;
 import io.trino.plugin.icebergmv.security.TablesOnly;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
@@ -76,9 +77,9 @@ public final class IcebergOverrides
             TypeManager typeManager)
     {
         KnownDeletes deletes = new KnownDeletes();
-        return () -> new DamageReportingPageSources(
+        return () -> new WaitingPageSources(new DamageReportingPageSources(
                 new FileScanPageSources(factory, fileSystemFactory, rowSkipping, deletes, typeManager),
-                fileSystemFactory);
+                fileSystemFactory));
     }
 
     // One for each scan

@@ -20,6 +20,7 @@ public final class RefreshSessionProperties
     private static final String SMALL_VIEW_ROWS = "small_view_rows";
     private static final String STATE_ENABLED = "operator_state_enabled";
     private static final String PASSES_ENABLED = "incremental_passes_enabled";
+    private static final String ONE_NODE_PLANS_ENABLED = "one_node_plans_enabled";
 
     @Override
     public List<PropertyMetadata<?>> getSessionProperties()
@@ -28,6 +29,7 @@ public final class RefreshSessionProperties
                 enumProperty(REFRESH_POLICY, "Overrides each view's refresh policy. FULL also recomputes a fresh view", RefreshPolicy.class, null, false),
                 booleanProperty(PASSES_ENABLED, "Speed up incremental plans. Off, the plain rules give the same rows", true, true),
                 booleanProperty(STATE_ENABLED, "Let a full refresh store the optional state that speeds later ones up", true, true),
+                booleanProperty(ONE_NODE_PLANS_ENABLED, "With the extension, run small refreshes and small reads of views on one node", true, false),
                 Accelerators.ENABLED,
                 Accelerators.ALWAYS_SUMMARIZE,
                 longProperty(
@@ -46,6 +48,11 @@ public final class RefreshSessionProperties
     public static boolean isOperatorStateEnabled(ConnectorSession session)
     {
         return session.getProperty(STATE_ENABLED, Boolean.class);
+    }
+
+    public static boolean areOneNodePlansEnabled(ConnectorSession session)
+    {
+        return session.getProperty(ONE_NODE_PLANS_ENABLED, Boolean.class);
     }
 
     static boolean arePassesEnabled(ConnectorSession session)

@@ -21,6 +21,7 @@ public final class RewriteModule
         binder.bind(FailedReads.Recent.class).in(SINGLETON);
         binder.bind(FailedReads.class).in(TRANSACTION);
         binder.bind(RewriteRequests.class).in(TRANSACTION);
+        binder.bind(OneNodeRequests.class).in(TRANSACTION);
         binder.bind(ReadsByName.class).in(TRANSACTION);
         binder.bind(ScanSizes.class).in(TRANSACTION);
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RewriteSessionProperties.class).in(SINGLETON);

@@ -62,6 +62,7 @@ public final class RewriteRequests
     private final Compatibility compatibility;
     private final DamageCheck damage;
     private final FailedReads failedReads;
+    private final OneNodeRequests oneNode;
     // A check remembers what access control told it, and a query can open many views, each many times
     private final Map<String, FreshnessCheck> checksByQuery = new ConcurrentHashMap<>();
 
@@ -76,7 +77,8 @@ public final class RewriteRequests
             ScanSizes scanSizes,
             Compatibility compatibility,
             DamageCheck damage,
-            FailedReads failedReads)
+            FailedReads failedReads,
+            OneNodeRequests oneNode)
     {
         this.candidates = candidates;
         this.catalog = catalog;
@@ -88,6 +90,7 @@ public final class RewriteRequests
         this.compatibility = compatibility;
         this.damage = damage;
         this.failedReads = failedReads;
+        this.oneNode = oneNode;
     }
 
     public static boolean isRequest(ConnectorTableVersion version)
@@ -124,6 +127,8 @@ public final class RewriteRequests
                     .findFirst());
             case Request.Define define -> definitions(offer(session, name, define.version()));
             case Request.Open open -> open(offer(session, name, open.version()), open, storedRows);
+            case Request.EstimateWork estimate -> oneNode.work(session, estimate.scans());
+            case Request.AwaitKeys await -> oneNode.awaitKeys(session, await.scan(), storedRows);
         };
     }
 

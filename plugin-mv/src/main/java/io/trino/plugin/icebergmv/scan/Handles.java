@@ -93,7 +93,7 @@ public final class Handles
                 ImmutableMap.<String, String>builder().putAll(storageProperties(table)).put(VIEW_PROPERTY, "true").buildOrThrow());
     }
 
-    static boolean isOfView(IcebergTableHandle table)
+    public static boolean isOfView(IcebergTableHandle table)
     {
         return table.getStorageProperties().containsKey(VIEW_PROPERTY);
     }

@@ -37,6 +37,7 @@ import io.trino.sql.planner.plan.ValuesNode;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
@@ -61,6 +62,7 @@ public final class OneTaskOptimizers
 
     private final List<PlanOptimizer> singleNode;
     private volatile UnaryOperator<List<PlanOptimizer>> extension = UnaryOperator.identity();
+    private volatile Predicate<PlanNode> isStaged = _ -> false;
 
     @Inject
     OneTaskOptimizers(
@@ -87,8 +89,12 @@ public final class OneTaskOptimizers
         return binder -> binder.bind(PlanOptimizers.class).to(OneTaskOptimizers.class);
     }
 
-    public void extendWith(UnaryOperator<List<PlanOptimizer>> extension)
+    /**
+     * @param isStaged whether the extension has cut a plan into stages itself
+     */
+    public void extendWith(UnaryOperator<List<PlanOptimizer>> extension, Predicate<PlanNode> isStaged)
     {
+        this.isStaged = isStaged;
         this.extension = extension;
     }
 
@@ -123,7 +129,7 @@ public final class OneTaskOptimizers
             for (PlanOptimizer optimizer : extension.apply(tagged ? singleNode : super.getPlanOptimizers())) {
                 optimized = optimizer.optimize(optimized, context);
             }
-            return tagged ? stage(optimized, context.idAllocator()) : optimized;
+            return tagged && !isStaged.test(optimized) ? stage(optimized, context.idAllocator()) : optimized;
         });
     }
 

@@ -49,7 +49,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
      */
     public Map<String, SchemaTableName> views(String catalog)
     {
-        return ask(new CatalogSchemaTableName(catalog, "any", "any"), new Request.ListViews()).reply().namesById();
+        return ask(anyTable(catalog), new Request.ListViews()).reply().namesById();
     }
 
     /**
@@ -107,6 +107,30 @@ public record ViewCatalogs(Metadata metadata, Session session)
     public OptionalLong rows(CatalogSchemaTableName name, TableHandle table, TupleDomain<ColumnHandle> predicate, long limit)
     {
         return ask(name, new Request.CountRows(table.connectorHandle(), predicate, limit)).reply().rows();
+    }
+
+    /**
+     * What the running statement is estimated to take, in rows read. Empty unless it is a refresh that is not full, or reads a view.
+     */
+    public OptionalLong work(String catalog, List<TableHandle> scans)
+    {
+        return ask(anyTable(catalog), new Request.EstimateWork(scans.stream().map(TableHandle::connectorHandle).toList())).reply().work();
+    }
+
+    public KeyedScan awaitKeys(TableHandle scan)
+    {
+        Answer<Reply.RowCount> answer = ask(anyTable(scan.catalogHandle().getCatalogName().toString()), new Request.AwaitKeys(scan.connectorHandle()));
+        return new KeyedScan(answer.reply().rows().orElseThrow(), answer.table());
+    }
+
+    /**
+     * @param waitingInTask empty if the scan has so many files that it should wait for its keys on the coordinator
+     */
+    public record KeyedScan(long rows, Optional<TableHandle> waitingInTask) {}
+
+    private static CatalogSchemaTableName anyTable(String catalog)
+    {
+        return new CatalogSchemaTableName(catalog, "any", "any");
     }
 
     private ViewRows stored(TableHandle table, long cost)

@@ -59,7 +59,8 @@ final class Trial
     Settings settings(String zone)
     {
         // On tables this small a full refresh is the cheaper, and would hide any fault in an incremental one
-        return new Settings(zone, dice.oneIn(25), Settings.PLAIN.properties())
+        return new Settings(zone, dice.oneIn(12), Settings.PLAIN.properties())
+                .withCatalog("one_node_plans_enabled", String.valueOf(!dice.oneIn(4)))
                 .with("distinct_aggregations_strategy", "MARK_DISTINCT")
                 .withCatalog("refresh_policy", "INCREMENTAL")
                 .withCatalog("query_rewrite_when_stale", "ALWAYS")

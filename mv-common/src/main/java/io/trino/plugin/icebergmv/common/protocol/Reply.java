@@ -55,6 +55,12 @@ public sealed interface Reply
             implements Reply {}
 
     /**
+     * @param work empty if the statement should be left to Trino's own planning
+     */
+    record Work(OptionalLong work)
+            implements Reply {}
+
+    /**
      * @param id stays through a rename, and differs for a new view of the same name
      * @param version changes with anything that decides what the view's query means, but not with its sources' rows
      * @param rejection why it cannot be used, whatever the query asks

@@ -45,4 +45,16 @@ public sealed interface Request<R extends Reply>
      */
     record Open(String version, List<Type> stateTypes, List<ConnectorTableHandle> scans, List<Integer> columns)
             implements Request<Reply.Rows> {}
+
+    /**
+     * For the work of the running statement, which has these scans.
+     */
+    record EstimateWork(List<ConnectorTableHandle> scans)
+            implements Request<Reply.Work> {}
+
+    /**
+     * For the rows of a scan that a join's keys narrow. The call returns a handle that waits for those in its task, unless the scan has many files.
+     */
+    record AwaitKeys(ConnectorTableHandle scan)
+            implements Request<Reply.RowCount> {}
 }

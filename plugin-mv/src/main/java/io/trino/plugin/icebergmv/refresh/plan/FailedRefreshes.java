@@ -104,6 +104,14 @@ public record FailedRefreshes(RefreshHistory history)
         return (isOwnFault(last) || mayBeOwnFault(last)) && failures.stream().noneMatch(FailedRefreshes::isFull) && againstIncremental().isPresent();
     }
 
+    /**
+     * Whether the last refresh failed, or any incremental one that the history still has ran out of resources.
+     */
+    public boolean mayNeedWholeCluster()
+    {
+        return !failuresNewestFirst().isEmpty() || history.refreshes().stream().anyMatch(refresh -> !isFull(refresh) && ranOutOfResources(refresh));
+    }
+
     static boolean allowsEitherWay(RefreshPolicy policy)
     {
         return policy == RefreshPolicy.AUTO || policy == RefreshPolicy.INCREMENTAL;

@@ -4,6 +4,7 @@ import com.google.inject.Inject;
 import io.airlift.json.JsonCodec;
 import io.airlift.slice.Slice;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
+import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.refresh.commit.RefreshCommitter;
 import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
@@ -28,6 +29,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkState;
@@ -50,6 +52,7 @@ final class RefreshRun
     private final JsonCodec<WriteResult> resultCodec;
     private final MaterializedView view;
     private final FileIO io;
+    private final FailedRefreshes failures;
 
     private RefreshRecord record;
     private Optional<RefreshPlan> plan = Optional.empty();
@@ -71,13 +74,14 @@ final class RefreshRun
         this.resultCodec = factory.resultCodec();
         this.view = view;
         this.io = factory.catalog().table(session, view.name()).orElseThrow().io();
+        this.failures = new FailedRefreshes(log.historyOf(view));
         Optional<RefreshRequest> request = tickets.request(session, view.name());
         long startMillis = session.getStart().toEpochMilli();
         this.record = request.map(found -> found.toRecord(session.getQueryId(), session.getUser(), startMillis))
                 .orElseGet(() -> RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, startMillis));
         try {
             Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
-            plan = Optional.of(factory.plans().plan(session, view, record, policy, new FailedRefreshes(log.historyOf(view))));
+            plan = Optional.of(factory.plans().plan(session, view, record, policy, failures));
             record = plan.get().record();
         }
         catch (RuntimeException e) {
@@ -88,6 +92,20 @@ final class RefreshRun
     synchronized Optional<RefreshPlan> plan()
     {
         return plan;
+    }
+
+    /**
+     * The estimated work of a refresh that is not full. Empty if the view's history casts doubt on such estimates.
+     */
+    synchronized OptionalLong trustedWork()
+    {
+        if (record.technique().equals(Optional.of(Technique.NO_OP))) {
+            return OptionalLong.of(0);
+        }
+        if (record.technique().equals(Optional.of(Technique.FULL_RECOMPUTE)) || failures.mayNeedWholeCluster()) {
+            return OptionalLong.empty();
+        }
+        return record.estimates().incremental().stream().mapToLong(RefreshRecord.Estimate::work).findFirst();
     }
 
     synchronized void start(ConnectorSession session)

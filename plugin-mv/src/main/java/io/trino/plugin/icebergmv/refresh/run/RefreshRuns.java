@@ -9,6 +9,7 @@ import io.trino.spi.connector.SchemaTableName;
 
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -81,6 +82,11 @@ public final class RefreshRuns
     public boolean usesTokens(ConnectorSession session)
     {
         return isRefreshing(session) && run(session).plan().filter(plan -> plan.query().usesTokens()).isPresent();
+    }
+
+    public OptionalLong trustedWork(ConnectorSession session)
+    {
+        return run(session).trustedWork();
     }
 
     RefreshRun run(ConnectorSession session)
