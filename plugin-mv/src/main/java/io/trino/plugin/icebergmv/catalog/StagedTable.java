@@ -19,6 +19,7 @@ import org.apache.iceberg.io.LocationProvider;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 
 /**
@@ -31,13 +32,15 @@ public final class StagedTable
 
     private final SchemaTableName name;
     private final TableOperations operations;
+    private final ManifestUploads uploads;
     private final Set<String> newFiles = ConcurrentHashMap.newKeySet();
     private TableMetadata current;
 
-    StagedTable(SchemaTableName name, TableOperations operations, TableMetadata base)
+    StagedTable(SchemaTableName name, TableOperations operations, TableMetadata base, Executor executor)
     {
         this.name = name;
         this.operations = operations;
+        this.uploads = new ManifestUploads(operations.io(), executor);
         this.current = base;
     }
 
@@ -71,10 +74,18 @@ public final class StagedTable
         setProperty(StoredFormat.HISTORY_PROPERTY, RefreshHistory.of(current).with(refresh).toJson());
     }
 
+    /**
+     * To be called before the catalog hears of the commit.
+     */
+    void awaitFiles()
+    {
+        uploads.await();
+    }
+
     void deleteNewFiles()
     {
         try {
-            CatalogUtil.deleteFiles(io(), newFiles, "uncommitted metadata");
+            CatalogUtil.deleteFiles(uploads.settled(), newFiles, "uncommitted metadata");
         }
         catch (RuntimeException e) {
             log.warn(e, "Cannot delete the files of a failed commit to %s", name);
@@ -102,7 +113,7 @@ public final class StagedTable
     @Override
     public FileIO io()
     {
-        return operations.io();
+        return uploads;
     }
 
     @Override

@@ -23,6 +23,7 @@ import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
+import static com.google.common.util.concurrent.MoreExecutors.directExecutor;
 import static io.trino.plugin.iceberg.IcebergTableName.isMaterializedViewStorage;
 import static io.trino.plugin.iceberg.IcebergUtil.getIcebergTableProperties;
 import static io.trino.plugin.iceberg.IcebergUtil.parseVersion;
@@ -82,8 +83,9 @@ public final class TrinoViewConverter
         BaseTable storage = catalog.loadTable(session, storageName);
         TableMetadata before = storage.operations().current();
 
-        StagedTable staged = new StagedTable(name, storage.operations(), before);
+        StagedTable staged = new StagedTable(name, storage.operations(), before, directExecutor());
         change.apply(view, storage).accept(staged);
+        staged.awaitFiles();
         int version = parseVersion(Location.of(before.metadataFileLocation()).fileName()) + 1;
         String location = "%s/metadata/%05d-%s.metadata.json".formatted(
                 LocationUtil.stripTrailingSlash(staged.current().location()),

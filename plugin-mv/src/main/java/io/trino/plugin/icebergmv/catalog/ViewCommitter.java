@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.catalog;
 import com.google.inject.Inject;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
+import io.trino.plugin.icebergmv.changes.SideBySide;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.ViewEntry;
@@ -38,14 +39,16 @@ public final class ViewCommitter
     private final ViewDirectory directory;
     private final PendingHistory pendingHistory;
     private final DamageMarks damageMarks;
+    private final SideBySide sideBySide;
 
     @Inject
-    public ViewCommitter(ViewStore store, ViewDirectory directory, PendingHistory pendingHistory, DamageMarks damageMarks)
+    public ViewCommitter(ViewStore store, ViewDirectory directory, PendingHistory pendingHistory, DamageMarks damageMarks, SideBySide sideBySide)
     {
         this.store = store;
         this.directory = directory;
         this.pendingHistory = pendingHistory;
         this.damageMarks = damageMarks;
+        this.sideBySide = sideBySide;
     }
 
     /**
@@ -84,13 +87,14 @@ public final class ViewCommitter
             throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was replaced by a concurrent statement".formatted(name));
         }
 
-        StagedTable staged = new StagedTable(name, operations, base);
+        StagedTable staged = new StagedTable(name, operations, base, sideBySide.newExecutor());
         try {
             pendingHistory.addTo(name, staged);
             staged.update(damageMarks::addTo);
             change.accept(staged);
             store.fence(staged, base);
             checkReadable(name, staged.current());
+            staged.awaitFiles();
             operations.commit(base, staged.current());
         }
         catch (RuntimeException e) {

@@ -11,6 +11,7 @@ import io.trino.plugin.iceberg.catalog.IcebergCatalogModule;
 import io.trino.plugin.icebergmv.catalog.ViewCatalogModule;
 import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationConfig;
 import io.trino.plugin.icebergmv.catalog.lakeformation.LakeFormationModule;
+import io.trino.plugin.icebergmv.changes.SideBySide;
 import io.trino.plugin.icebergmv.foreign.ForeignViews;
 import io.trino.plugin.icebergmv.foreign.ForeignViewsModule;
 import io.trino.plugin.icebergmv.maintain.MaintainModule;
@@ -61,6 +62,7 @@ public final class IcebergMvModule
         binder.bind(Compatibility.class).toInstance(compatibility);
         binder.bind(Engine.class).toInstance(compatibility.isCompatible() ? EngineLoader.load(context, functions) : compatibility.refusingEngine());
 
+        binder.bind(SideBySide.class).in(SINGLETON);
         binder.bind(Phases.class).in(SINGLETON);
         install(new ViewCatalogModule(icebergConfig.getCatalogType()));
         install(new SecurityModule());

@@ -18,5 +18,6 @@ public final class MaintainModule
         binder.bind(DefinitionCheck.class).in(TRANSACTION);
         binder.bind(Increments.class).in(TRANSACTION);
         binder.bind(InlinedColumns.class).in(TRANSACTION);
+        binder.bind(Prefetch.class).in(TRANSACTION);
     }
 }

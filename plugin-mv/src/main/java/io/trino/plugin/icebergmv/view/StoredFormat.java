@@ -1,11 +1,14 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import io.airlift.json.JsonCodec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 
 import static io.airlift.json.JsonCodec.jsonCodec;
+import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -30,6 +33,11 @@ public final class StoredFormat
     public static final String REFRESH_TAG = "iceberg_mv_refresh";
 
     private static final JsonCodec<Header> HEADER_CODEC = jsonCodec(Header.class);
+    private static final long MAX_PARSED_CHARACTERS = 8 << 20;
+    // The records are immutable, and one refresh asks for each of them several times
+    private static final Cache<Text, Object> PARSED = buildNonEvictableCache(CacheBuilder.newBuilder()
+            .maximumWeight(MAX_PARSED_CHARACTERS)
+            .weigher((Text text, Object _) -> text.json().length()));
 
     private StoredFormat() {}
 
@@ -57,7 +65,13 @@ public final class StoredFormat
     /**
      * @throws IllegalArgumentException with a message that completes "its record ..."
      */
+    @SuppressWarnings("unchecked") // a text is kept with the codec that parsed it
     static <T> T read(JsonCodec<T> codec, String json)
+    {
+        return (T) PARSED.asMap().computeIfAbsent(new Text(codec, json), _ -> parseChecked(codec, json));
+    }
+
+    private static <T> T parseChecked(JsonCodec<T> codec, String json)
     {
         int version = parse(HEADER_CODEC, json).formatVersion();
         if (version > VERSION) {
@@ -81,6 +95,8 @@ public final class StoredFormat
             throw new IllegalArgumentException("cannot be parsed", e);
         }
     }
+
+    private record Text(JsonCodec<?> codec, String json) {}
 
     public record Header(@JsonProperty("format-version") int formatVersion) {}
 }

@@ -25,6 +25,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.SupportsBulkOperations;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -81,7 +82,7 @@ public final class Upkeep
     public void afterCommit(ConnectorSession session, MaterializedView view, FileIO io, List<String> unusedFiles)
     {
         try {
-            unusedFiles.forEach(io::deleteFile);
+            deleteAll(io, unusedFiles);
         }
         catch (RuntimeException e) {
             // Where deletes are refused, as on S3 Tables, the catalog removes the files that expiry leaves unreferenced
@@ -95,6 +96,16 @@ public final class Upkeep
         catch (IOException | RuntimeException e) {
             stats.cleanUpFailed();
             log.warn(e, "Cannot clean up after the refresh of %s", view.name());
+        }
+    }
+
+    private static void deleteAll(FileIO io, List<String> files)
+    {
+        if (io instanceof SupportsBulkOperations bulk) {
+            bulk.deleteFiles(files);
+        }
+        else {
+            files.forEach(io::deleteFile);
         }
     }
 

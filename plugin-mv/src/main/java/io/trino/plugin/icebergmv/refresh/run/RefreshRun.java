@@ -5,6 +5,7 @@ import io.airlift.json.JsonCodec;
 import io.airlift.slice.Slice;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.maintain.Prefetch;
 import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
 import io.trino.plugin.icebergmv.refresh.commit.RefreshCommitter;
 import io.trino.plugin.icebergmv.refresh.commit.Upkeep;
@@ -81,6 +82,7 @@ final class RefreshRun
                 .orElseGet(() -> RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, startMillis));
         try {
             Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
+            factory.prefetch().load(session, view);
             plan = Optional.of(factory.plans().plan(session, view, record, policy, failures));
             record = plan.get().record();
         }
@@ -206,6 +208,7 @@ final class RefreshRun
 
     record Factory(
             ViewCatalog catalog,
+            Prefetch prefetch,
             RefreshPlans plans,
             RefreshCommitter committer,
             RefreshLog log,

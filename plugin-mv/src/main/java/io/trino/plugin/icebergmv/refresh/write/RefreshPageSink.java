@@ -5,6 +5,7 @@ import io.airlift.json.JsonCodec;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.CommitTaskData;
 import io.trino.plugin.iceberg.IcebergWritableTableHandle;
+import io.trino.plugin.icebergmv.changes.SideBySide;
 import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -16,17 +17,21 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import org.apache.iceberg.SchemaParser;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.airlift.slice.Slices.wrappedBuffer;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DISCARD;
@@ -47,6 +52,7 @@ final class RefreshPageSink
     private final Supplier<ConnectorMergeSink> newDeleteSink;
     private final JsonCodec<CommitTaskData> taskCodec;
     private final JsonCodec<WriteResult> resultCodec;
+    private final SideBySide sideBySide;
     private final int visibleStore;
     private final int storeChannel;
     private final int actionChannel;
@@ -63,7 +69,8 @@ final class RefreshPageSink
             Supplier<ConnectorMergeSink> newDeleteSink,
             TypeManager typeManager,
             JsonCodec<CommitTaskData> taskCodec,
-            JsonCodec<WriteResult> resultCodec)
+            JsonCodec<WriteResult> resultCodec,
+            SideBySide sideBySide)
     {
         this.outputs = handle.stores().stream()
                 .map(store -> new Output(store.store(), new RowEncoder(store, typeManager), new ExactWriter(store.files(), newSink, typeManager)))
@@ -71,6 +78,7 @@ final class RefreshPageSink
         this.newDeleteSink = newDeleteSink;
         this.taskCodec = taskCodec;
         this.resultCodec = resultCodec;
+        this.sideBySide = sideBySide;
         this.visibleStore = handle.stores().indexOf(handle.rows());
         this.storeChannel = handle.valueCount();
         this.actionChannel = storeChannel + 1;
@@ -124,9 +132,17 @@ final class RefreshPageSink
     @Override
     public CompletableFuture<Collection<Slice>> finish()
     {
+        // Trino's writers store their files before they return
+        Map<String, List<CommitTaskData>> dataFiles = new ConcurrentHashMap<>();
+        List<CommitTaskData> deleteFiles = new CopyOnWriteArrayList<>();
+        List<Runnable> finishes = new ArrayList<>();
+        outputs.forEach(output -> finishes.add(() -> dataFiles.put(output.store(), tasks(output.sink().finish()))));
+        Optional.ofNullable(deletes).ifPresent(sink -> finishes.add(() -> deleteFiles.addAll(tasks(sink.finish()))));
+        sideBySide.forEach(finishes, Runnable::run);
+
         WriteResult result = new WriteResult(
-                outputs.stream().collect(toImmutableMap(Output::store, output -> tasks(output.sink().finish()))),
-                deletes == null ? List.of() : tasks(deletes.finish()),
+                dataFiles,
+                deleteFiles,
                 insertedRows,
                 outputs.stream().anyMatch(Output::needsOwnFiles),
                 Arrays.stream(violations).boxed().toList());

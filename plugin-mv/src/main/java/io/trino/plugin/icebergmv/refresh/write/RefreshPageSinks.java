@@ -5,6 +5,7 @@ import io.airlift.json.JsonCodec;
 import io.trino.plugin.iceberg.CommitTaskData;
 import io.trino.plugin.iceberg.IcebergMergeTableHandle;
 import io.trino.plugin.iceberg.IcebergPageSinkProvider;
+import io.trino.plugin.icebergmv.changes.SideBySide;
 import io.trino.spi.PageIndexerFactory;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
 import io.trino.spi.connector.ConnectorMergeSink;
@@ -34,6 +35,7 @@ public final class RefreshPageSinks
     private final TypeManager typeManager;
     private final JsonCodec<CommitTaskData> taskCodec;
     private final JsonCodec<WriteResult> resultCodec;
+    private final SideBySide sideBySide;
 
     @Inject
     public RefreshPageSinks(
@@ -41,13 +43,15 @@ public final class RefreshPageSinks
             PageIndexerFactory indexers,
             TypeManager typeManager,
             JsonCodec<CommitTaskData> taskCodec,
-            JsonCodec<WriteResult> resultCodec)
+            JsonCodec<WriteResult> resultCodec,
+            SideBySide sideBySide)
     {
         this.tables = tables;
         this.indexers = indexers;
         this.typeManager = typeManager;
         this.taskCodec = taskCodec;
         this.resultCodec = resultCodec;
+        this.sideBySide = sideBySide;
     }
 
     @Override
@@ -71,7 +75,8 @@ public final class RefreshPageSinks
                 () -> tables.createMergeSink(transaction, session, new IcebergMergeTableHandle(refresh.table(), refresh.rows().files()), credentials, id),
                 typeManager,
                 taskCodec,
-                resultCodec);
+                resultCodec,
+                sideBySide);
     }
 
     @Override
