@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.airlift.slice.Slice;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergTableHandle;
-import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
 import io.trino.plugin.icebergmv.scan.accelerate.KeyRanges;
 import io.trino.plugin.icebergmv.scan.workaround.FloatRanges;
 import io.trino.spi.connector.ColumnHandle;
@@ -38,7 +37,7 @@ public record FileFilters(boolean keepsGaps, Set<Integer> partitioning, Set<Inte
                 .flatMap(json -> JsonUtil.<Stream<JsonNode>>parse(json, spec -> spec.get("fields").valueStream()))
                 .toList();
         return new FileFilters(
-                Handles.isPruned(handle) && Accelerators.areEnabled(session),
+                Handles.isLookedUp(session, handle),
                 sourceIds(fields.stream()),
                 sourceIds(fields.stream().filter(field -> !field.get("transform").asText().startsWith("bucket"))));
     }

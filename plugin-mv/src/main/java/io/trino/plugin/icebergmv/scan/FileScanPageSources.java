@@ -137,13 +137,12 @@ public final class FileScanPageSources
             return new EmptyPageSource();
         }
         TupleDomain<ColumnHandle> known = dynamicFilter.getCurrentPredicate();
-        Function<CorrectedReader, RowSkipping.Reader> readerOf = provider ->
-                (split, handle, fields) -> provider.createPageSource(transaction, session, split, handle, credentials, fields, DynamicFilter.EMPTY, memoryContext);
-        if (table instanceof IcebergTableHandle source && isLookedUp(session, source)) {
+        Function<CorrectedReader, SplitOpener> opener = reader -> new SplitOpener(reader, transaction, session, credentials, memoryContext);
+        if (table instanceof IcebergTableHandle source && Handles.isLookedUp(session, source)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
             JoinKeys keys = joinKeys(session, source, known, () -> known.transformKeys(IcebergColumnHandle.class::cast));
-            return listedDeletes(session, credentials, whole).liveRows(whole.deletes(), columns, (deletes, fields) ->
-                    rowSkipping.read(readerOf.apply(tables), Handles.withDeletes(whole, deletes), prunedBy(session, source, keys), fields, keys.lookup().get()));
+            ListedDeletes listed = listedDeletes(session, credentials, whole);
+            return rowSkipping.read(opener.apply(tables), whole, prunedBy(session, source, keys), columns, keys.lookup().get(), listed);
         }
         if (table instanceof IcebergTableHandle view && Handles.isOfView(view)) {
             IcebergSplit whole = (IcebergSplit) connectorSplit;
@@ -164,13 +163,7 @@ public final class FileScanPageSources
         IcebergTableHandle files = ((FileScanHandle) table).table();
         JoinKeys keys = joinKeys(session, files, known, () -> Handles.toFields(known, typeManager.getTypeOperators()));
         IcebergTableHandle filtered = prunedBy(session, files, keys);
-        SplitReader reader = (snapshotId, deletes, fields) -> {
-            RowSkipping.Reader plain = readerOf.apply(provider(snapshotId));
-            IcebergSplit part = Handles.withDeletes(split.split(), deletes);
-            return split.before().isEmpty() && isLookedUp(session, files)
-                    ? rowSkipping.read(plain, part, filtered, ImmutableList.copyOf(fields), keys.lookup().get())
-                    : plain.read(part, filtered, ImmutableList.copyOf(fields));
-        };
+        SplitOpener current = opener.apply(provider(split.snapshotId()));
 
         List<IcebergColumnHandle> fields = columns.stream()
                 .flatMap(column -> column instanceof FileColumn stored ? Stream.concat(Stream.of(stored.field()), stored.zoneField().stream()) : Stream.empty())
@@ -179,21 +172,23 @@ public final class FileScanPageSources
         ListedDeletes listed = listedDeletes(session, credentials, split.split());
         if (split.before().isEmpty()) {
             Block sign = writeNativeValue(BIGINT, (long) split.sign());
-            ConnectorPageSource rows = listed.liveRows(
-                    split.split().deletes(),
-                    ImmutableList.copyOf(fields),
-                    (deletes, read) -> reader.read(split.snapshotId(), deletes, read));
+            ConnectorPageSource rows = Handles.isLookedUp(session, files)
+                    ? rowSkipping.read(current, split.split(), filtered, ImmutableList.copyOf(fields), keys.lookup().get(), listed)
+                    : listed.liveRows(split.split().deletes(), ImmutableList.copyOf(fields), (deletes, read) ->
+                            current.open(Handles.withDeletes(split.split(), deletes), filtered, read));
             return decode(rows, fields, columns, page -> RunLengthEncodedBlock.create(sign, page.getPositionCount()));
         }
 
+        SplitReader reader = (snapshotId, deletes, read) ->
+                opener.apply(provider(snapshotId)).open(Handles.withDeletes(split.split(), deletes), filtered, read);
         Difference difference = difference(new DeletedPositions(listed, reader), split);
-        if (!difference.changed().getLongIterator().hasNext()) {
+        if (difference.count() == 0) {
             return new EmptyPageSource();
         }
         int positionChannel = fields.size();
         fields.add(getColumnHandle(ROW_POSITION, typeManager));
         ConnectorPageSource rows = new SelectedPositionsPageSource(
-                reader.read(split.snapshotId(), List.of(), fields),
+                current.selecting(difference.count(), split.split().fileRecordCount()).open(Handles.withDeletes(split.split(), List.of()), filtered, fields),
                 positionChannel,
                 () -> SelectedPositionsPageSource.Positions.of(difference.changed().getLongIterator()));
         return decode(rows, fields, columns, page -> {
@@ -229,11 +224,6 @@ public final class FileScanPageSources
         }
         FileBetween file = new FileBetween(split.split().path(), split.split().dataSequenceNumber(), before.snapshotId(), split.snapshotId());
         return differences.asMap().computeIfAbsent(file, _ -> Suppliers.memoize(read::get)).get();
-    }
-
-    private static boolean isLookedUp(ConnectorSession session, IcebergTableHandle table)
-    {
-        return Handles.isPruned(table) && Accelerators.areEnabled(session);
     }
 
     private JoinKeys joinKeys(

@@ -6,11 +6,13 @@ import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
+import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.Domain;
@@ -111,6 +113,11 @@ public final class Handles
         return handle instanceof IcebergTableHandle table && PinnedScans.Extent.PRUNED.name().equals(table.getStorageProperties().get(PINNED_PROPERTY));
     }
 
+    public static boolean isLookedUp(ConnectorSession session, IcebergTableHandle table)
+    {
+        return isPruned(table) && Accelerators.areEnabled(session);
+    }
+
     public static IcebergTableHandle pinned(IcebergTableHandle handle, TableMetadata table, PinnedScans.Extent extent)
     {
         return withProperty(withProperty(handle, PINNED_PROPERTY, extent.name()), UUID_PROPERTY, nullToEmpty(table.uuid()));
@@ -145,15 +152,23 @@ public final class Handles
 
     public static IcebergSplit withDeletes(IcebergSplit split, List<DeleteFile> deletes)
     {
-        return copy(split, split.length(), deletes);
+        return copy(split, split.length(), deletes, split.affinityKey());
     }
 
     public static IcebergSplit toEndOfFile(IcebergSplit split)
     {
-        return copy(split, split.fileSize() - split.start(), split.deletes());
+        return copy(split, split.fileSize() - split.start(), split.deletes(), split.affinityKey());
     }
 
-    private static IcebergSplit copy(IcebergSplit split, long length, List<DeleteFile> deletes)
+    /**
+     * Has Trino prefer the same nodes for the split each time, since they remember its keys and deletes.
+     */
+    public static IcebergSplit withAffinity(IcebergSplit split)
+    {
+        return copy(split, split.length(), split.deletes(), split.affinityKey().or(() -> Optional.of(split.path() + ":" + split.start())));
+    }
+
+    private static IcebergSplit copy(IcebergSplit split, long length, List<DeleteFile> deletes, Optional<String> affinityKey)
     {
         return new IcebergSplit(
                 split.path(),
@@ -167,7 +182,7 @@ public final class Handles
                 deletes,
                 split.splitWeight(),
                 split.fileStatisticsDomain(),
-                split.affinityKey(),
+                affinityKey,
                 split.dataSequenceNumber(),
                 split.fileFirstRowId(),
                 split.parquetFileDecryptionData());

@@ -13,6 +13,9 @@ import java.io.IOException;
 public abstract class NarrowedPageSource
         implements ConnectorPageSource
 {
+    // Returning to the engine costs more than leaving a small page out, but lets it share the thread
+    private static final int MAX_PAGES_PER_CALL = 64;
+
     private final ConnectorPageSource source;
 
     public NarrowedPageSource(ConnectorPageSource source)
@@ -30,8 +33,13 @@ public abstract class NarrowedPageSource
     @Override
     public final @Nullable SourcePage getNextSourcePage()
     {
-        SourcePage page = source.getNextSourcePage();
-        return page != null && page.getPositionCount() > 0 && narrow(page) ? page : null;
+        for (int attempt = 0; attempt < MAX_PAGES_PER_CALL && !isFinished(); attempt++) {
+            SourcePage page = source.getNextSourcePage();
+            if (page == null || (page.getPositionCount() > 0 && narrow(page))) {
+                return page;
+            }
+        }
+        return null;
     }
 
     @Override

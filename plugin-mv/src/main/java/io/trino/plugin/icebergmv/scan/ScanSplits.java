@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.scan;
 
 import com.google.inject.Inject;
 import io.trino.filesystem.cache.SplitAffinityProvider;
+import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.scan.accelerate.KeyChannels;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
@@ -46,7 +47,7 @@ public final class ScanSplits
         long waitMillis = scans.hasTokens(handle.table().getSchemaTableName())
                 ? DYNAMIC_FILTER_WAIT_MILLIS
                 : getDynamicFilteringWaitTimeout(session).toMillis();
-        return new FileScanSplitSource(session, scans.fileScan(handle), handle.table().getUnenforcedPredicate(), waitMillis, typeManager, affinity);
+        return new FileScanSplitSource(session, scans.fileScan(handle), handle.table(), waitMillis, typeManager, affinity);
     }
 
     public ConnectorSplitSource ofSnapshot(ConnectorSession session, IcebergTableHandle handle, Function<IcebergTableHandle, ConnectorSplitSource> splitter)
@@ -64,7 +65,10 @@ public final class ScanSplits
             public CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
             {
                 TupleDomain<ColumnHandle> keys = KeyChannels.without(dynamicFilter.currentPredicate()).transformDomains(filters::ofJoinKeys);
-                return splits.getNextBatch(maxSize, new DynamicFilterSnapshot(keys, dynamicFilter.isComplete()));
+                CompletableFuture<List<ConnectorSplit>> batch = splits.getNextBatch(maxSize, new DynamicFilterSnapshot(keys, dynamicFilter.isComplete()));
+                return Handles.isLookedUp(session, handle)
+                        ? batch.thenApply(found -> found.stream().<ConnectorSplit>map(split -> Handles.withAffinity((IcebergSplit) split)).toList())
+                        : batch;
             }
 
             @Override

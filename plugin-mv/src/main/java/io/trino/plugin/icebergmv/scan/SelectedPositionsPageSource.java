@@ -18,7 +18,7 @@ public class SelectedPositionsPageSource
 {
     private final int positionChannel;
     private final Supplier<Positions> wanted;
-    private boolean pastLast;
+    private long next = -1;
 
     public interface Positions
     {
@@ -66,7 +66,7 @@ public class SelectedPositionsPageSource
         int rows = page.getPositionCount();
         long first = BIGINT.getLong(positions, 0);
         long last = BIGINT.getLong(positions, rows - 1);
-        long next = selection.firstFrom(first);
+        next = next < first ? selection.firstFrom(first) : next;
         int count = 0;
         if (next <= last) {
             // Equality deletes leave gaps
@@ -82,7 +82,6 @@ public class SelectedPositionsPageSource
                 page.selectPositions(selected, 0, count);
             }
         }
-        pastLast = next == Positions.NONE;
         return count > 0;
     }
 
@@ -98,6 +97,6 @@ public class SelectedPositionsPageSource
     @Override
     public boolean isFinished()
     {
-        return pastLast || super.isFinished();
+        return next == Positions.NONE || super.isFinished();
     }
 }

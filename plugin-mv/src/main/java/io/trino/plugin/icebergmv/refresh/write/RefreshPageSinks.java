@@ -6,6 +6,7 @@ import io.trino.plugin.iceberg.CommitTaskData;
 import io.trino.plugin.iceberg.IcebergMergeTableHandle;
 import io.trino.plugin.iceberg.IcebergPageSinkProvider;
 import io.trino.plugin.icebergmv.changes.SideBySide;
+import io.trino.plugin.icebergmv.scan.accelerate.ParquetPages;
 import io.trino.spi.PageIndexerFactory;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
 import io.trino.spi.connector.ConnectorMergeSink;
@@ -69,7 +70,7 @@ public final class RefreshPageSinks
                 refresh,
                 files -> BatchingWriter.of(
                         files,
-                        () -> tables.createPageSink(transaction, session, (ConnectorInsertTableHandle) files, credentials, id),
+                        () -> tables.createPageSink(transaction, ParquetPages.small(session), (ConnectorInsertTableHandle) files, credentials, id),
                         indexers,
                         maxPartitionsPerWriter(session)),
                 () -> tables.createMergeSink(transaction, session, new IcebergMergeTableHandle(refresh.table(), refresh.rows().files()), credentials, id),

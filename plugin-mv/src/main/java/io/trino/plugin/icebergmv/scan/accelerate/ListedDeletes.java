@@ -22,8 +22,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BiFunction;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 
+import static com.google.common.base.Suppliers.memoize;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT;
 import static io.trino.plugin.iceberg.IcebergUtil.getColumnHandle;
@@ -60,6 +62,15 @@ public record ListedDeletes(
         RowPositions positions = new RowPositions(columns, getColumnHandle(ROW_POSITION, typeManager));
         ConnectorPageSource rows = reader.apply(List.of(), positions.columnsToRead());
         return positions.wantedOf(new LiveRowsPageSource(rows, positions.channel(), () -> positions(deletes).getLongIterator()), identity());
+    }
+
+    /**
+     * True of no position unless the deletes are all listed. They are read when the first one is tested.
+     */
+    LongPredicate isDeletedBy(List<DeleteFile> deletes)
+    {
+        Supplier<Roaring64NavigableMap> deleted = memoize(() -> positions(areAllListed(deletes) ? deletes : List.of()));
+        return position -> deleted.get().contains(position);
     }
 
     /**

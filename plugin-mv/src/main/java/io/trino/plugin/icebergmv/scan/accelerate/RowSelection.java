@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.scan.accelerate;
 import io.trino.plugin.icebergmv.scan.SelectedPositionsPageSource;
 
 import java.util.BitSet;
+import java.util.function.LongPredicate;
 
 import static com.google.common.base.Verify.verify;
 import static java.lang.Math.toIntExact;
@@ -20,6 +21,11 @@ record RowSelection(long firstPosition, BitSet rows)
     {
         int row = rows.nextSetBit(toIntExact(Math.max(0, position - firstPosition)));
         return row < 0 ? NONE : firstPosition + row;
+    }
+
+    boolean isOnly(LongPredicate positions)
+    {
+        return rows.stream().allMatch(row -> positions.test(firstPosition + row));
     }
 
     /**

@@ -7,8 +7,10 @@ import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableHandle;
+import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.RowPositions;
 import io.trino.plugin.icebergmv.scan.SelectedPositionsPageSource;
+import io.trino.plugin.icebergmv.scan.SplitOpener;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.DictionaryBlock;
 import io.trino.spi.connector.ColumnHandle;
@@ -44,11 +46,6 @@ public final class RowSkipping
             // An entry's key takes the room of a few ranges
             .<HashCode, RowRangeBounds>weigher((_, known) -> known.ranges().size() + 3));
 
-    public interface Reader
-    {
-        ConnectorPageSource read(IcebergSplit split, IcebergTableHandle table, List<ColumnHandle> columns);
-    }
-
     @Inject
     public RowSkipping(KnownFingerprints fingerprints, TypeManager typeManager)
     {
@@ -57,38 +54,55 @@ public final class RowSkipping
     }
 
     /**
-     * At least the rows that have the keys.
+     * At least the live rows that have the keys.
      */
-    public ConnectorPageSource read(Reader reader, IcebergSplit split, IcebergTableHandle table, List<ColumnHandle> columns, Lookup lookup)
+    public ConnectorPageSource read(
+            SplitOpener opener,
+            IcebergSplit split,
+            IcebergTableHandle table,
+            List<ColumnHandle> columns,
+            Lookup lookup,
+            ListedDeletes deletes)
     {
         Optional<Lookup.Key> key = lookup.key().filter(_ -> fingerprints.hasRoomFor(split));
         if (key.isEmpty() && lookup.ranges().isEmpty()) {
-            return reader.read(split, table, columns);
+            return deletes.liveRows(split.deletes(), columns, (rest, fields) -> opener.open(Handles.withDeletes(split, rest), table, fields));
         }
         AtomicLong keyBytes = new AtomicLong();
-        Function<List<IcebergColumnHandle>, SplitColumns> whole = fields -> new SplitColumns(reader, split, table, fields, keyBytes::addAndGet);
-        Optional<RowSelection> known = key.flatMap(found -> fingerprints.find(whole.apply(found.columns()).id()).map(rows -> rows.select(found.wanted().get())));
-        if (known.isPresent() && known.get().rows().isEmpty()) {
+        Function<List<IcebergColumnHandle>, SplitColumns> whole = fields -> new SplitColumns(opener, split, table, fields, keyBytes::addAndGet);
+        Optional<RowSelection> known = key.flatMap(found -> fingerprints.find(whole.apply(found.columns()).id())
+                .map(rows -> rows.select(found.wanted().get())));
+        // A key that changes often has a deleted row in many files
+        if (known.isPresent() && known.get().isOnly(deletes.isDeletedBy(split.deletes()))) {
             return new EmptyPageSource();
         }
-        RowPositions positions = new RowPositions(columns, position);
-        ConnectorPageSource rows = new SelectedPositionsPageSource(
-                reader.read(split, table, positions.columnsToRead()),
-                positions.channel(),
-                () -> known.orElseGet(() -> select(whole, lookup.ranges(), key)))
-        {
-            @Override
-            public long getCompletedBytes()
+        SplitOpener selective = known.map(selection -> opener.selecting(selection.rows().cardinality(), selection.rows().length())).orElse(opener);
+        return deletes.liveRows(split.deletes(), columns, (rest, fields) -> {
+            RowPositions positions = new RowPositions(fields, position);
+            ConnectorPageSource rows = new SelectedPositionsPageSource(
+                    selective.open(Handles.withDeletes(split, rest), table, positions.columnsToRead()),
+                    positions.channel(),
+                    () -> known.orElseGet(() -> select(whole, lookup.ranges(), key)))
             {
-                return super.getCompletedBytes() + keyBytes.get();
-            }
-        };
+                @Override
+                public long getCompletedBytes()
+                {
+                    return super.getCompletedBytes() + keyBytes.get();
+                }
+            };
+            return positions.wantedOf(withListedKeys(rows, fields, lookup), RowSkipping::compact);
+        });
+    }
+
+    private static ConnectorPageSource withListedKeys(ConnectorPageSource source, List<ColumnHandle> columns, Lookup lookup)
+    {
+        ConnectorPageSource rows = source;
         for (Map.Entry<IcebergColumnHandle, Domain> range : lookup.ranges().entrySet()) {
             if (range.getValue().getValues().isDiscreteSet() && columns.contains(range.getKey())) {
                 rows = new SelectedKeysPageSource(rows, columns.indexOf(range.getKey()), range.getValue());
             }
         }
-        return positions.wantedOf(rows, RowSkipping::compact);
+        return rows;
     }
 
     // Bounds take far less room, so fingerprints are made only where they would rule out more

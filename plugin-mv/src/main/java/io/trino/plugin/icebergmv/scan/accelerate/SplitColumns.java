@@ -9,6 +9,7 @@ import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.scan.Handles;
+import io.trino.plugin.icebergmv.scan.SplitOpener;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorPageSource;
@@ -28,7 +29,7 @@ import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT
 /**
  * Some columns of all of a split's rows, including those that a query's deletes and filters leave out.
  */
-record SplitColumns(RowSkipping.Reader reader, IcebergSplit split, IcebergTableHandle table, List<IcebergColumnHandle> columns, LongConsumer bytesRead)
+record SplitColumns(SplitOpener opener, IcebergSplit split, IcebergTableHandle table, List<IcebergColumnHandle> columns, LongConsumer bytesRead)
 {
     /**
      * A digest of all that their values depend on. It reveals none of it.
@@ -66,7 +67,7 @@ record SplitColumns(RowSkipping.Reader reader, IcebergSplit split, IcebergTableH
     <T> T read(IcebergColumnHandle position, Function<ConnectorPageSource, T> summarize)
     {
         List<ColumnHandle> fields = ImmutableList.<ColumnHandle>builder().addAll(columns).add(position).build();
-        try (ConnectorPageSource rows = reader.read(Handles.withDeletes(split, List.of()), Handles.withPredicate(table, TupleDomain.all()), fields)) {
+        try (ConnectorPageSource rows = opener.open(Handles.withDeletes(split, List.of()), Handles.withPredicate(table, TupleDomain.all()), fields)) {
             T summary = summarize.apply(rows);
             bytesRead.accept(rows.getCompletedBytes());
             return summary;

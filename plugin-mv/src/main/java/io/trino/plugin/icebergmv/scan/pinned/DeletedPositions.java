@@ -22,9 +22,10 @@ import static org.apache.iceberg.MetadataColumns.ROW_POSITION;
 public record DeletedPositions(ListedDeletes listed, SplitReader reader)
 {
     /**
+     * @param count of the changed rows. Splits share the bitmap, and counting writes to it
      * @param deletedBefore holds those of the changed rows that came back
      */
-    public record Difference(Roaring64NavigableMap changed, Roaring64NavigableMap deletedBefore) {}
+    public record Difference(Roaring64NavigableMap changed, long count, Roaring64NavigableMap deletedBefore) {}
 
     /**
      * Of the whole file if {@link ListedDeletes#areAllListed}, and else of the reader's split.
@@ -36,7 +37,7 @@ public record DeletedPositions(ListedDeletes listed, SplitReader reader)
         Roaring64NavigableMap changed = new Roaring64NavigableMap();
         changed.or(by(snapshotId, after));
         changed.xor(deletedBefore);
-        return new Difference(changed, deletedBefore);
+        return new Difference(changed, changed.getLongCardinality(), deletedBefore);
     }
 
     private Roaring64NavigableMap by(long snapshotId, List<DeleteFile> deletes)

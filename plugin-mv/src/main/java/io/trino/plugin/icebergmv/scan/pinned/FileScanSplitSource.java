@@ -7,6 +7,7 @@ import io.trino.filesystem.cache.SplitAffinityProvider;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
 import io.trino.plugin.iceberg.IcebergFileFormat;
 import io.trino.plugin.iceberg.IcebergSplit;
+import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
 import io.trino.plugin.icebergmv.changes.FileChange;
 import io.trino.plugin.icebergmv.changes.LiveFile;
@@ -40,6 +41,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -61,7 +63,7 @@ public final class FileScanSplitSource
 
     private final ConnectorSession session;
     private final FileScan scan;
-    private final TupleDomain<IcebergColumnHandle> predicate;
+    private final IcebergTableHandle table;
     private final long dynamicFilterWaitMillis;
     private final TypeManager typeManager;
     private final SplitAffinityProvider affinity;
@@ -71,14 +73,14 @@ public final class FileScanSplitSource
     public FileScanSplitSource(
             ConnectorSession session,
             FileScan scan,
-            TupleDomain<IcebergColumnHandle> predicate,
+            IcebergTableHandle table,
             long dynamicFilterWaitMillis,
             TypeManager typeManager,
             SplitAffinityProvider affinity)
     {
         this.session = session;
         this.scan = scan;
-        this.predicate = predicate;
+        this.table = table;
         this.dynamicFilterWaitMillis = dynamicFilterWaitMillis;
         this.typeManager = typeManager;
         this.affinity = affinity;
@@ -88,7 +90,7 @@ public final class FileScanSplitSource
     public CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
     {
         if (splits == null) {
-            TupleDomain<IcebergColumnHandle> known = predicate.intersect(
+            TupleDomain<IcebergColumnHandle> known = table.getUnenforcedPredicate().intersect(
                     Handles.toFields(KeyChannels.without(dynamicFilter.currentPredicate()), typeManager.getTypeOperators()));
             InclusiveMetricsEvaluator bounds = new InclusiveMetricsEvaluator(
                     scan.fileSchema(),
@@ -126,8 +128,9 @@ public final class FileScanSplitSource
                 : Optional.empty();
         // Iceberg knows where a file can be cut; the task needs no schema for that
         FileScanTask whole = new BaseFileScanTask(file, null, null, null, ResidualEvaluator.unpartitioned(Expressions.alwaysTrue()));
+        UnaryOperator<IcebergSplit> place = Handles.isLookedUp(session, table) ? Handles::withAffinity : UnaryOperator.identity();
         return Streams.stream(whole.split(SPLIT_BYTES)).map(part -> new FileScanSplit(
-                new IcebergSplit(
+                place.apply(new IcebergSplit(
                         file.location(),
                         part.start(),
                         part.length(),
@@ -142,7 +145,7 @@ public final class FileScanSplitSource
                         affinity.getKey(file.location(), part.start(), part.length()),
                         OptionalLong.of(requireNonNullElse(file.dataSequenceNumber(), 0L)),
                         file.firstRowId() == null ? OptionalLong.empty() : OptionalLong.of(file.firstRowId()),
-                        decryptionData(file)),
+                        decryptionData(file))),
                 change.live().snapshotId(),
                 change instanceof FileChange.Removed ? -1 : 1,
                 before));
