@@ -38,7 +38,7 @@ final class FewRows
      * @param share of another table's rows that these would be joined to
      * @param isStore whether these are the view's own rows, of which a key finds few
      */
-    private record Estimate(double rows, double share, boolean isStore)
+    record Estimate(double rows, double share, boolean isStore)
     {
         Estimate joinedTo(Estimate other)
         {
@@ -56,12 +56,7 @@ final class FewRows
         this.scans = scans;
     }
 
-    double of(Relation relation)
-    {
-        return estimate(relation).rows();
-    }
-
-    private Estimate estimate(Relation relation)
+    Estimate estimate(Relation relation)
     {
         Estimate estimate = known.get(relation);
         if (estimate == null) {

@@ -24,6 +24,7 @@ import io.trino.plugin.icebergmv.algebra.Window;
 import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.incremental.StageEstimate;
 import io.trino.plugin.icebergmv.incremental.rule.KeyJoin;
+import io.trino.plugin.icebergmv.maintain.FewRows.Estimate;
 import io.trino.plugin.icebergmv.maintain.KeyedJoin.Key;
 import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
 import io.trino.plugin.icebergmv.scan.accelerate.Fingerprints;
@@ -42,6 +43,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -66,14 +68,16 @@ import static java.util.Objects.requireNonNull;
  */
 final class KeySummaries
 {
-    // What Trino's default limits leave room for in one thread
+    // What Trino's default limits leave room for in the fewest threads that a join has
     private static final int LISTED_TEXTS = 2000;
-    private static final int LISTED_NUMBERS_IF_PARTITIONED = 15_000;
+    private static final int LISTED_NUMBERS_IF_PARTITIONED = 30_000;
     private static final int LISTED_NUMBERS = 50_000;
     // The few rows pass through one thread, and a summary has room for about as many
     private static final int MAX_KEYS = 1_000_000;
+    // A summary takes a stage, and for each of the few rows as long as joining this many others
     private static final int MIN_ROWS_TO_SKIP = 200_000;
-    private static final int MIN_ROWS_PER_KEY = 4;
+    private static final int TEXTS_PER_FEW_ROW = 4;
+    private static final int NUMBERS_PER_FEW_ROW = 30;
     private static final Scalar EMPTY = sql(VARBINARY, "X''");
 
     private final ConnectorSession session;
@@ -116,76 +120,88 @@ final class KeySummaries
     private Optional<Relation> summarized(KeyedJoin join)
     {
         List<Key> supported = join.keys().stream().filter(key -> Fingerprints.supports(key.column().type())).toList();
-        double few = sizes.of(join.few());
-        if (supported.isEmpty() || !(Accelerators.alwaysSummarizesKeys(session) || (few > listedKeys(join, supported) && few <= MAX_KEYS))) {
+        if (supported.isEmpty()) {
             return Optional.empty();
         }
-        List<Column> channels = Stream.generate(() -> new Column(VARBINARY)).limit(KeySummary.channelsFor((long) Math.min(few, MAX_KEYS))).toList();
+        Estimate few = sizes.estimate(join.few());
+        LongPredicate pays = rows -> Accelerators.alwaysSummarizesKeys(session) || pays(join, supported, few, rows);
+        if (!pays.test(Long.MAX_VALUE)) {
+            return Optional.empty();
+        }
+        List<Column> channels = Stream.generate(() -> new Column(VARBINARY)).limit(KeySummary.channelsFor((long) Math.min(few.rows(), MAX_KEYS))).toList();
         // The keys may come from several tables
         return Stream.concat(Stream.of(supported), supported.stream().map(List::of))
                 .distinct()
-                .flatMap(keys -> receiving(join.many(), Lists.transform(keys, Key::column), channels, few)
+                .flatMap(keys -> receiving(join.many(), Lists.transform(keys, Key::column), channels, pays)
                         .map(many -> sending(join, keys, many, channels))
                         .stream())
                 .findFirst();
     }
 
-    private static int listedKeys(KeyedJoin join, List<Key> keys)
+    private static boolean pays(KeyedJoin join, List<Key> keys, Estimate few, long scannedRows)
     {
-        if (keys.stream().anyMatch(key -> key.column().type().getJavaType() != long.class)) {
-            return LISTED_TEXTS;
+        if (few.rows() > MAX_KEYS || scannedRows < MIN_ROWS_TO_SKIP) {
+            return false;
         }
-        return join.join() instanceof LeftJoin || keys.stream().anyMatch(Key::matchesNull) ? LISTED_NUMBERS_IF_PARTITIONED : LISTED_NUMBERS;
+        if (keys.stream().anyMatch(key -> key.column().type().getJavaType() != long.class)) {
+            return few.rows() > LISTED_TEXTS && scannedRows >= TEXTS_PER_FEW_ROW * few.rows();
+        }
+        boolean isPartitioned = join.join() instanceof LeftJoin || keys.stream().anyMatch(Key::matchesNull);
+        // Rows that change together tend to share a key, as the lines of an order do
+        double distinct = Math.min(few.rows(), few.share() * scannedRows);
+        return distinct > (isPartitioned ? LISTED_NUMBERS_IF_PARTITIONED : LISTED_NUMBERS) && scannedRows >= NUMBERS_PER_FEW_ROW * few.rows();
     }
 
     /**
      * The relation with the channels of the scans that its key comes from unchanged. Leaving out a key's rows there must affect no other key's.
+     *
+     * @param pays whether a scan of so many rows should receive a summary
      */
-    private Optional<Relation> receiving(Relation relation, List<Column> key, List<Column> channels, double few)
+    private Optional<Relation> receiving(Relation relation, List<Column> key, List<Column> channels, LongPredicate pays)
     {
         return switch (relation) {
-            case Read read -> receivingScan(read, key, channels, few);
+            case Read read -> receivingScan(read, key, channels, pays);
             case Project project when key.stream().allMatch(column -> project.assignments().get(column) instanceof Column) -> {
                 List<Column> inputKey = key.stream().map(column -> (Column) requireNonNull(project.assignments().get(column))).toList();
-                yield receiving(project.input(), inputKey, channels, few)
+                yield receiving(project.input(), inputKey, channels, pays)
                         .map(input -> Project.of(input, Relation.concat(project.columns(), channels), Relation.concat(project.scalars(), channels)));
             }
-            case Aggregate aggregate when aggregate.keys().containsAll(key) -> receiving(aggregate.input(), key, channels, few)
+            case Aggregate aggregate when aggregate.keys().containsAll(key) -> receiving(aggregate.input(), key, channels, pays)
                     .map(input -> new Aggregate(input, Relation.concat(aggregate.keys(), channels), aggregate.calls()));
             case UnionAll union -> {
-                List<Optional<Relation>> inputs = union.inputs().stream().map(input -> receiving(input, key, channels, few)).toList();
+                List<Optional<Relation>> inputs = union.inputs().stream().map(input -> receiving(input, key, channels, pays)).toList();
                 List<Relation> padded = Streams.zip(
                         inputs.stream(),
                         union.inputs().stream(),
                         (receiver, input) -> receiver.orElseGet(() -> Project.adding(input, Maps.toMap(channels, _ -> EMPTY)))).toList();
                 yield inputs.stream().flatMap(Optional::stream).findAny().map(_ -> new UnionAll(padded, Relation.concat(union.columns(), channels)));
             }
-            case Filter _, Unnest _, LeftJoin _ -> receivingInput(relation, 0, key, channels, few);
+            case Filter _, Unnest _, LeftJoin _ -> receivingInput(relation, 0, key, channels, pays);
             case InnerJoin join -> IntStream.range(0, join.inputs().size()).boxed()
-                    .flatMap(input -> receivingInput(join, input, key, channels, few).stream())
+                    .flatMap(input -> receivingInput(join, input, key, channels, pays).stream())
                     .findFirst();
             default -> Optional.empty();
         };
     }
 
-    private Optional<Relation> receivingInput(Relation relation, int position, List<Column> key, List<Column> channels, double few)
+    private Optional<Relation> receivingInput(Relation relation, int position, List<Column> key, List<Column> channels, LongPredicate pays)
     {
         List<Relation> inputs = new ArrayList<>(relation.inputs());
         if (!inputs.get(position).columns().containsAll(key)) {
             return Optional.empty();
         }
-        return receiving(inputs.get(position), key, channels, few).map(input -> {
+        return receiving(inputs.get(position), key, channels, pays).map(input -> {
             inputs.set(position, input);
             return relation.withInputs(ImmutableList.copyOf(inputs));
         });
     }
 
-    private Optional<Relation> receivingScan(Read read, List<Column> key, List<Column> channels, double few)
+    private Optional<Relation> receivingScan(Read read, List<Column> key, List<Column> channels, LongPredicate pays)
     {
         Map<Column, String> names = new LinkedHashMap<>(read.names());
         channels.forEach(channel -> names.put(channel, KeyChannels.name(channels.indexOf(channel))));
         return scans.sizeOf(read.sql())
-                .filter(size -> Accelerators.alwaysSummarizesKeys(session) || size.rows() >= Math.max(MIN_ROWS_TO_SKIP, MIN_ROWS_PER_KEY * few))
+                .filter(size -> pays.test(size.rows()))
                 .flatMap(_ -> scans.withKeyChannels(session, query, read.sql(), Lists.transform(key, read.names()::get), channels.size()))
                 .map(relation -> new Read(relation, names));
     }

@@ -1,21 +1,43 @@
 package io.trino.plugin.icebergmv.scan.accelerate;
 
+import io.trino.parquet.writer.ParquetSchemaConverter;
+import io.trino.parquet.writer.ParquetWriter;
+import io.trino.parquet.writer.ParquetWriterOptions;
 import io.trino.plugin.icebergmv.ExtraCatalogs;
+import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Lake.View;
+import io.trino.spi.Page;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileMetadata;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Literal;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.mapping.MappedField;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Types;
+import org.apache.parquet.format.CompressionCodec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 
+import static com.google.common.collect.Iterables.getOnlyElement;
 import static com.google.inject.util.Modules.EMPTY_MODULE;
+import static io.trino.block.BlockAssertions.createStringsBlock;
 import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
+import static io.trino.spi.type.VarcharType.VARCHAR;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -136,6 +158,74 @@ final class TestKeyLookups
         lake.run("INSERT INTO u VALUES ('old', 5)");
         view.refresh(APPEND_ONLY);
         lake.assertRows("SELECT count(*) FROM mv", "20");
+    }
+
+    @Test
+    void testNameMappingIsSwapped()
+            throws IOException
+    {
+        lake.inOneTask().run("CREATE TABLE t (k varchar, v varchar)", "CREATE TABLE u (k, w) AS SELECT VARCHAR 'none', 0");
+        Table table = lake.table("t");
+        mapNames("first", "second");
+        table.newAppend().appendFile(fileWithoutFieldIds(table, new Page(createStringsBlock("a", "b"), createStringsBlock("c", "d")))).commit();
+        View view = lake.createView(JOIN);
+        lake.run("INSERT INTO u VALUES ('a', 1)");
+        view.refresh(APPEND_ONLY);
+
+        mapNames("second", "first");
+        view.refreshFully("SOURCE_COLUMN_CHANGED");
+        lake.run("INSERT INTO u VALUES ('d', 2)");
+        view.refresh(APPEND_ONLY);
+        lake.assertRows("TABLE mv", "b, 2");
+    }
+
+    @Test
+    void testEqualityDeletesLeaveGaps()
+    {
+        lake.inOneTask().run(
+                "CREATE TABLE t AS " + rows(TEXT, 1, 100),
+                "CREATE TABLE gone AS SELECT * FROM t WHERE v % 3 = 0",
+                "CREATE TABLE u (k, w) AS " + rows(TEXT, 1, 2));
+        BaseTable gone = lake.table("gone");
+        DataFile keys = getOnlyElement(LiveFile.listAll(gone, gone.currentSnapshot().snapshotId())).file();
+        lake.table("t").newRowDelta()
+                .addDeletes(FileMetadata.deleteFileBuilder(PartitionSpec.unpartitioned())
+                        .ofEqualityDeletes(1)
+                        .withPath(keys.location())
+                        .withFormat(keys.format())
+                        .withFileSizeInBytes(keys.fileSizeInBytes())
+                        .withRecordCount(keys.recordCount())
+                        .build())
+                .commit();
+        View view = lake.createView(JOIN);
+        lake.run("INSERT INTO u " + rows(TEXT, 30, 69));
+        view.refresh(APPEND_ONLY);
+        view.assertHistory("rows_inserted", "26");
+    }
+
+    private void mapNames(String key, String value)
+    {
+        String mapping = NameMappingParser.toJson(NameMapping.of(MappedField.of(1, key), MappedField.of(2, value)));
+        lake.table("t").updateProperties().set(TableProperties.DEFAULT_NAME_MAPPING, mapping).commit();
+    }
+
+    private static DataFile fileWithoutFieldIds(Table table, Page rows)
+            throws IOException
+    {
+        OutputFile file = table.io().newOutputFile(table.location() + "/imported.parquet");
+        ParquetSchemaConverter schema = new ParquetSchemaConverter(List.of(VARCHAR, VARCHAR), List.of("first", "second"), false, false);
+        try (ParquetWriter writer = new ParquetWriter(
+                file.create(),
+                schema.getMessageType(),
+                schema.getPrimitiveTypes(),
+                ParquetWriterOptions.builder().build(),
+                CompressionCodec.UNCOMPRESSED,
+                "test",
+                Optional.empty(),
+                Optional.empty())) {
+            writer.write(rows);
+        }
+        return DataFiles.builder(table.spec()).withInputFile(file.toInputFile()).withRecordCount(rows.getPositionCount()).build();
     }
 
     private static Lake newLake(Lake lake)
