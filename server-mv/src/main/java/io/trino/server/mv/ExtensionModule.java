@@ -48,6 +48,7 @@ public final class ExtensionModule
         binder.bind(ViewRewriter.class).in(SINGLETON);
         binder.bind(OneNodePlanner.class).in(SINGLETON);
         binder.bind(UniformNodeSelectorFactory.class).to(OneNodeSelectors.class).in(SINGLETON);
+        binder.bind(CostlyKeyFilters.class).in(SINGLETON);
         binder.bind(SqlPlanner.class).in(SINGLETON);
         binder.bind(PlannedViews.class).in(SINGLETON);
         binder.bind(RewriteLog.class).in(SINGLETON);

@@ -1,7 +1,6 @@
 package io.trino.server.mv;
 
 import com.google.common.annotations.VisibleForTesting;
-import io.trino.server.mv.onenode.OneNodePlanner;
 import io.trino.server.mv.onenode.OneNodeSelectors;
 
 import java.util.ArrayList;
@@ -57,7 +56,7 @@ final class ExtensionProbe
     private static Class<?>[] parametersOf(Class<?> subclass)
     {
         return Stream.of(subclass.getDeclaredConstructors()[0].getParameterTypes())
-                .filter(type -> type != ViewRewriter.class && type != OneNodePlanner.class)
+                .filter(type -> !type.getPackageName().startsWith(ExtensionProbe.class.getPackageName()))
                 .toArray(Class<?>[]::new);
     }
 }

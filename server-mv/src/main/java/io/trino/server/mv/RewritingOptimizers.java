@@ -31,6 +31,7 @@ public final class RewritingOptimizers
     public RewritingOptimizers(
             ViewRewriter rewriter,
             OneNodePlanner oneNode,
+            CostlyKeyFilters keyFilters,
             PlannerContext plannerContext,
             TaskManagerConfig taskManagerConfig,
             SplitManager splitManager,
@@ -56,7 +57,7 @@ public final class RewritingOptimizers
                 taskCountEstimator,
                 nodePartitioningManager,
                 ruleStats);
-        optimizers = rewriter.addTo(oneNode.addTo(super.getPlanOptimizers()));
+        optimizers = rewriter.addTo(oneNode.addTo(keyFilters.addTo(super.getPlanOptimizers())));
     }
 
     @Override

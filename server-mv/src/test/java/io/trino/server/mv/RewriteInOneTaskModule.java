@@ -53,9 +53,9 @@ public final class RewriteInOneTaskModule
 
         @Provides
         @Singleton
-        static PlanOptimizers optimizers(ViewRewriter rewriter, OneNodePlanner oneNode, OneTaskOptimizers oneTask)
+        static PlanOptimizers optimizers(ViewRewriter rewriter, OneNodePlanner oneNode, CostlyKeyFilters keyFilters, OneTaskOptimizers oneTask)
         {
-            oneTask.extendWith(optimizers -> rewriter.addTo(oneNode.addTo(optimizers)), OneNodePlanner::isForOneNode);
+            oneTask.extendWith(optimizers -> rewriter.addTo(oneNode.addTo(keyFilters.addTo(optimizers))), OneNodePlanner::isForOneNode);
             return oneTask;
         }
     }

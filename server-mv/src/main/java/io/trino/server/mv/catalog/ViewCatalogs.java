@@ -117,6 +117,14 @@ public record ViewCatalogs(Metadata metadata, Session session)
         return ask(anyTable(catalog), new Request.EstimateWork(scans.stream().map(TableHandle::connectorHandle).toList())).reply().work();
     }
 
+    /**
+     * Whether the scan is one that the connector put into a refresh or a catch-up, and no query named.
+     */
+    public boolean isPinned(TableHandle scan)
+    {
+        return rows(anyTable(scan.catalogHandle().getCatalogName().toString()), scan, TupleDomain.all(), 0).isEmpty();
+    }
+
     public KeyedScan awaitKeys(TableHandle scan)
     {
         Answer<Reply.RowCount> answer = ask(anyTable(scan.catalogHandle().getCatalogName().toString()), new Request.AwaitKeys(scan.connectorHandle()));
