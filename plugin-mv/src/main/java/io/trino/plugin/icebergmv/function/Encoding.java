@@ -16,4 +16,19 @@ interface Encoding
     void write(Block block, int position, Bytes out);
 
     void read(ByteBuffer in, BlockBuilder out);
+
+    /**
+     * For a type whose values all take eight bytes.
+     */
+    interface HeadOnly
+            extends Encoding
+    {
+        long head(Block block, int position);
+
+        @Override
+        default void write(Block block, int position, Bytes out)
+        {
+            out.writeLong(head(block, position));
+        }
+    }
 }

@@ -136,12 +136,17 @@ public final class Encodings
 
     private void writeSigned(long value, Bytes out)
     {
-        out.writeLong(value ^ Long.MIN_VALUE ^ flip);
+        out.writeLong(sortable(value));
+    }
+
+    private long sortable(long value)
+    {
+        return value ^ Long.MIN_VALUE ^ flip;
     }
 
     private long readSigned(ByteBuffer in)
     {
-        return in.getLong() ^ Long.MIN_VALUE ^ flip;
+        return sortable(in.getLong());
     }
 
     private static void writePart(Encoding encoding, Block block, int position, Bytes out)
@@ -188,7 +193,7 @@ public final class Encodings
     }
 
     private final class OfLong
-            implements Encoding
+            implements Encoding.HeadOnly
     {
         private final Type type;
 
@@ -198,9 +203,9 @@ public final class Encodings
         }
 
         @Override
-        public void write(Block block, int position, Bytes out)
+        public long head(Block block, int position)
         {
-            writeSigned(type.getLong(block, position), out);
+            return sortable(type.getLong(block, position));
         }
 
         @Override
@@ -211,7 +216,7 @@ public final class Encodings
     }
 
     private final class OfFloat
-            implements Encoding
+            implements Encoding.HeadOnly
     {
         private final boolean isReal;
 
@@ -221,15 +226,10 @@ public final class Encodings
         }
 
         @Override
-        public void write(Block block, int position, Bytes out)
+        public long head(Block block, int position)
         {
             double value = isReal ? REAL.getFloat(block, position) : DOUBLE.getDouble(block, position);
-            if (Double.isNaN(value)) {
-                out.writeLong(WORST);
-            }
-            else {
-                writeSigned(reverseIfNegative(Double.doubleToRawLongBits(exact ? value : value + 0.0)), out);
-            }
+            return Double.isNaN(value) ? WORST : sortable(reverseIfNegative(Double.doubleToRawLongBits(exact ? value : value + 0.0)));
         }
 
         @Override

@@ -18,16 +18,20 @@ import static io.airlift.slice.Slices.EMPTY_SLICE;
 import static io.trino.spi.type.VarbinaryType.VARBINARY;
 
 /**
- * An exact sum for each group. Most sums fit two doubles, the second holding what the first rounded off, and those need no object.
+ * An exact sum for each group. Most of it fits a few doubles, and only what does not needs an object.
  */
 @AccumulatorStateMetadata(stateFactoryClass = ExactSumState.Factory.class, stateSerializerClass = ExactSumState.Serializer.class)
 public final class ExactSumState
         implements GroupedAccumulatorState
 {
     private static final int INSTANCE_SIZE = instanceSize(ExactSumState.class);
-    private static final int PAIR_BYTES = 2 * Double.BYTES;
+    // Below this, what a product rounds off may be too small for a double
+    private static final double LEAST_SPLIT_PRODUCT = 0x1p-900;
 
-    private double[] pairs = new double[2];
+    private final PairSums values = new PairSums();
+    // Of what products rounded off. It stays empty for plain sums
+    private final PairSums errors = new PairSums();
+    private boolean hasErrors;
     private ExactSum[] remainders = new ExactSum[1];
     private long remaindersSize;
     private int group;
@@ -44,49 +48,50 @@ public final class ExactSumState
     {
         if (size > remainders.length) {
             remainders = Arrays.copyOf(remainders, Math.max(size, remainders.length + remainders.length / 2));
-            pairs = Arrays.copyOf(pairs, 2 * remainders.length);
+            values.ensureCapacity(remainders.length);
+            errors.ensureCapacity(hasErrors ? remainders.length : 0);
         }
     }
 
     @Override
     public long getEstimatedSize()
     {
-        return INSTANCE_SIZE + sizeOf(pairs) + sizeOf(remainders) + remaindersSize;
+        return INSTANCE_SIZE + values.retainedSize() + errors.retainedSize() + sizeOf(remainders) + remaindersSize;
     }
 
     void add(double value, int sign)
     {
-        double signed = sign * value;
-        double high = pairs[2 * group];
-        double low = pairs[2 * group + 1];
-        double newHigh = high + signed;
-        double error = roundingError(high, signed, newHigh);
-        double newLow = low + error;
-        // NaN after an overflow, and for a value that is not finite
-        if (roundingError(low, error, newLow) == 0) {
-            pairs[2 * group] = newHigh;
-            pairs[2 * group + 1] = newLow;
-            return;
+        if (!values.tryAdd(group, sign * value)) {
+            addToRemainder(value, sign);
         }
-        ExactSum remainder = takeRemainder();
-        remainder.add(value, sign);
-        remaindersSize += remainder.retainedSize();
     }
 
     void addProduct(double x, double y, int sign)
     {
-        ExactSum remainder = takeRemainder();
-        remainder.addProduct(x, y, sign);
-        remaindersSize += remainder.retainedSize();
+        double product = x * y;
+        if (Double.isFinite(product) && Math.abs(product) >= LEAST_SPLIT_PRODUCT) {
+            add(product, sign);
+            addError(sign * Math.fma(x, y, -product));
+        }
+        else if (x != 0 && y != 0) {
+            ExactSum remainder = takeRemainder();
+            remainder.addProduct(x, y, sign);
+            remaindersSize += remainder.retainedSize();
+        }
     }
 
     void merge(ExactSumState other)
     {
-        add(other.received.getDouble(0), 1);
-        add(other.received.getDouble(Double.BYTES), 1);
-        if (other.received.length() > PAIR_BYTES) {
+        Slice bytes = other.received;
+        add(bytes.getDouble(1), 1);
+        add(bytes.getDouble(1 + Double.BYTES), 1);
+        int doubles = bytes.getByte(0);
+        for (int i = 2; i < doubles; i++) {
+            addError(bytes.getDouble(1 + i * Double.BYTES));
+        }
+        if (bytes.length() > 1 + doubles * Double.BYTES) {
             ExactSum remainder = takeRemainder();
-            remainder.addSerialized(other.received, PAIR_BYTES);
+            remainder.addSerialized(bytes, 1 + doubles * Double.BYTES);
             remaindersSize += remainder.retainedSize();
         }
     }
@@ -94,12 +99,53 @@ public final class ExactSumState
     Slice total()
     {
         ExactSum total = new ExactSum();
-        total.add(pairs[2 * group], 1);
-        total.add(pairs[2 * group + 1], 1);
+        for (double part : doubles()) {
+            total.add(part, 1);
+        }
         if (remainders[group] != null) {
             total.addSerialized(remainders[group].serialize(0), 0);
         }
         return total.serialize(0);
+    }
+
+    /**
+     * The number of doubles, those, and the remainder.
+     */
+    private Slice partial()
+    {
+        double[] doubles = doubles();
+        int length = 1 + doubles.length * Double.BYTES;
+        Slice bytes = remainders[group] == null ? Slices.allocate(length) : remainders[group].serialize(length);
+        bytes.setByte(0, doubles.length);
+        for (int i = 0; i < doubles.length; i++) {
+            bytes.setDouble(1 + i * Double.BYTES, doubles[i]);
+        }
+        return bytes;
+    }
+
+    private double[] doubles()
+    {
+        return hasErrors
+                ? new double[] {values.high(group), values.low(group), errors.high(group), errors.low(group)}
+                : new double[] {values.high(group), values.low(group)};
+    }
+
+    private void addError(double error)
+    {
+        if (!hasErrors) {
+            hasErrors = true;
+            errors.ensureCapacity(remainders.length);
+        }
+        if (!errors.tryAdd(group, error)) {
+            addToRemainder(error, 1);
+        }
+    }
+
+    private void addToRemainder(double value, int sign)
+    {
+        ExactSum remainder = takeRemainder();
+        remainder.add(value, sign);
+        remaindersSize += remainder.retainedSize();
     }
 
     /**
@@ -114,13 +160,6 @@ public final class ExactSumState
             remaindersSize -= remainders[group].retainedSize();
         }
         return remainders[group];
-    }
-
-    // Knuth's two-sum
-    private static double roundingError(double left, double right, double sum)
-    {
-        double rightPart = sum - left;
-        return (left - (sum - rightPart)) + (right - rightPart);
     }
 
     public static final class Factory
@@ -151,11 +190,7 @@ public final class ExactSumState
         @Override
         public void serialize(ExactSumState state, BlockBuilder out)
         {
-            ExactSum remainder = state.remainders[state.group];
-            Slice bytes = remainder == null ? Slices.allocate(PAIR_BYTES) : remainder.serialize(PAIR_BYTES);
-            bytes.setDouble(0, state.pairs[2 * state.group]);
-            bytes.setDouble(Double.BYTES, state.pairs[2 * state.group + 1]);
-            VARBINARY.writeSlice(out, bytes);
+            VARBINARY.writeSlice(out, state.partial());
         }
 
         @Override

@@ -286,7 +286,7 @@ final class Ranking
         tailsSize += tail.length == 0 ? 0 : sizeOf(tail);
     }
 
-    private void cutTo(int newSize)
+    void cutTo(int newSize)
     {
         for (int i = newSize; i < size && tails.length > 0; i++) {
             tailsSize -= tails[i].length == 0 ? 0 : sizeOf(tails[i]);

@@ -22,6 +22,7 @@ public final class RankingState
     private final Bytes entry = new Bytes(Long.BYTES);
     private @Nullable Encoding keys;
     private @Nullable Encoding values;
+    private @Nullable FlatRankings flat;
 
     static int checkedCount(long count)
     {
@@ -36,10 +37,18 @@ public final class RankingState
         if (keys == null) {
             keys = Encodings.exact(keyType, limit < 0);
         }
+        Layout layout = limit < 0 ? Layout.DESCENDING_KEY : Layout.ASCENDING_KEY;
+        if (keys instanceof Encoding.HeadOnly headOnly && Math.abs(limit) <= FlatRankings.MAX_CAPACITY) {
+            if (flat == null) {
+                flat = new FlatRankings(layout, checkedCount(Math.abs(limit)));
+            }
+            flat.add(group(), headOnly.head(key, keyPosition));
+            return;
+        }
         entry.clear();
         keys.write(key, keyPosition, entry);
         long head = entry.head();
-        Ranking ranking = ranking(limit < 0 ? Layout.DESCENDING_KEY : Layout.ASCENDING_KEY, limit);
+        Ranking ranking = ranking(layout, limit);
         if (!ranking.rejects(head)) {
             admit(ranking, head);
         }
@@ -65,6 +74,23 @@ public final class RankingState
         }
         entry.writeInt(entry.size() - start);
         admit(ranking, head);
+    }
+
+    @Override
+    public long getEstimatedSize()
+    {
+        return super.getEstimatedSize() + (flat == null ? 0 : flat.retainedSize());
+    }
+
+    @Override
+    @Nullable Summary result()
+    {
+        Ranking ofRows = flat == null ? null : flat.get(group());
+        Summary merged = get();
+        if (ofRows != null && merged != null) {
+            ofRows.merge(merged.serialize());
+        }
+        return ofRows == null ? merged : ofRows;
     }
 
     private Ranking ranking(Layout layout, long limit)

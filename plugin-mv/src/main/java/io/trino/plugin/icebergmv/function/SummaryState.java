@@ -47,9 +47,22 @@ public class SummaryState
     }
 
     @Override
-    public final long getEstimatedSize()
+    public long getEstimatedSize()
     {
         return INSTANCE_SIZE + sizeOf(summaries) + summariesSize;
+    }
+
+    final int group()
+    {
+        return group;
+    }
+
+    /**
+     * All of the group's rows, in a summary that the caller does not change.
+     */
+    @Nullable Summary result()
+    {
+        return get();
     }
 
     final @Nullable Summary get()
@@ -91,7 +104,7 @@ public class SummaryState
      */
     final void write(BlockBuilder out)
     {
-        Summary summary = summaries[group];
+        Summary summary = result();
         if (summary == null) {
             out.appendNull();
         }

@@ -47,7 +47,7 @@ final class TestExactSum
             List<Double> ys = values(random, count, trial % 2);
             ExactSum x = new ExactSum();
             ExactSum y = new ExactSum();
-            ExactSum products = new ExactSum();
+            ExactSumState products = new ExactSumState();
             BigDecimal exactProducts = BigDecimal.ZERO;
             for (int i = 0; i < count; i++) {
                 x.add(xs.get(i), 1);
@@ -57,7 +57,7 @@ final class TestExactSum
             }
             BigDecimal rows = BigDecimal.valueOf(count);
             double expected = exactProducts.multiply(rows).subtract(sum(xs).multiply(sum(ys))).divide(rows, MathContext.DECIMAL128).doubleValue();
-            assertThat(ExactSumFunctions.comoment(count, x.serialize(0), y.serialize(0), products.serialize(0)))
+            assertThat(ExactSumFunctions.comoment(count, x.serialize(0), y.serialize(0), products.total()))
                     .as("%s and %s", xs, ys)
                     .isBetween(Math.nextDown(expected), Math.nextUp(expected));
         }

@@ -66,6 +66,23 @@ final class TestRanking
         }
     }
 
+    @Test
+    void testFlatRankingsGiveTheSameBytes()
+    {
+        Random random = new Random(5);
+        long[] heads = {0, 1, 2, 3, Long.MAX_VALUE, Long.MIN_VALUE, -2, -1};
+        FlatRankings flat = new FlatRankings(Ranking.Layout.ASCENDING_KEY, CAPACITY);
+        for (int group = 0; group < 1000; group++) {
+            assertThat(flat.get(group)).isNull();
+            Ranking ranking = new Ranking(Ranking.Layout.ASCENDING_KEY, CAPACITY);
+            for (int choice : random.ints(1 + random.nextInt(10), 0, heads.length).toArray()) {
+                flat.add(group, heads[choice]);
+                ranking.add(heads[choice], Ranking.NO_TAIL, 1);
+            }
+            assertThat(requireNonNull(flat.get(group)).serialize()).isEqualTo(ranking.serialize());
+        }
+    }
+
     private static @Nullable Slice rank(List<Integer> rows)
     {
         Ranking ranking = new Ranking(Ranking.Layout.ASCENDING_KEY, CAPACITY);
