@@ -19,7 +19,6 @@ import java.util.Set;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
-import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.plugin.icebergmv.incremental.state.Winners.Direction.GREATEST;
 import static io.trino.plugin.icebergmv.incremental.state.Winners.Direction.LEAST;
