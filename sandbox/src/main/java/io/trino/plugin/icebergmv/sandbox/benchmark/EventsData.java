@@ -132,7 +132,8 @@ record EventsData(Scale scale)
     private String time(String slot)
     {
         long microsPerSlot = SPAN.toNanos() / 1000 / events();
-        return "CAST(from_unixtime_nanos((1735689600000000 + CAST((%s) * %s AS bigint)) * 1000) AT TIME ZONE 'UTC' AS timestamp(6))".formatted(slot, microsPerSlot);
+        return "CAST(from_unixtime_nanos((1735689600000000 + CAST((%s) * %s AS bigint)) * 1000) AT TIME ZONE 'UTC' AS timestamp(6))"
+                .formatted(slot, microsPerSlot);
     }
 
     private static String status(String seed)

@@ -33,7 +33,15 @@ record Measurement(
 
     static Measurement of(QueryResult result)
     {
-        return new Measurement(result.seconds(), inSeconds(result.planning()), inSeconds(result.taskCpu()), 0, result.rowsRead(), result.bytesRead(), 0, Set.of());
+        return new Measurement(
+                result.seconds(),
+                inSeconds(result.planning()),
+                inSeconds(result.taskCpu()),
+                0,
+                result.rowsRead(),
+                result.bytesRead(),
+                0,
+                Set.of());
     }
 
     static Measurement medianOf(List<Measurement> runs)

@@ -171,7 +171,8 @@ final class RefreshSuites
 
     private void printGrowth(Workload workload, Results<View, Kind> results)
     {
-        NavigableMap<Scale, Results<View, Kind>> fixedChangeByScale = fixedChangeByDataset.computeIfAbsent(workload.sources().dataset().name(), _ -> new TreeMap<>());
+        String dataset = workload.sources().dataset().name();
+        NavigableMap<Scale, Results<View, Kind>> fixedChangeByScale = fixedChangeByDataset.computeIfAbsent(dataset, _ -> new TreeMap<>());
         fixedChangeByScale.put(workload.sources().scale(), results);
         Map.Entry<Scale, Results<View, Kind>> smallest = fixedChangeByScale.firstEntry();
         Map.Entry<Scale, Results<View, Kind>> largest = fixedChangeByScale.lastEntry();
