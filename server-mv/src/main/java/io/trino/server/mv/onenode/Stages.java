@@ -3,7 +3,7 @@ package io.trino.server.mv.onenode;
 import com.google.common.collect.ImmutableListMultimap;
 import io.trino.cost.StatsProvider;
 import io.trino.metadata.Metadata;
-import io.trino.spi.type.FixedWidthType;
+import io.trino.spi.type.Type;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.FieldReference;
 import io.trino.sql.ir.Row;
@@ -38,6 +38,7 @@ import java.util.Optional;
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.SystemSessionProperties.getTaskConcurrency;
 import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.VarbinaryType.VARBINARY;
 import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
 import static io.trino.sql.planner.plan.AggregationNode.globalAggregation;
 import static io.trino.sql.planner.plan.AggregationNode.singleAggregation;
@@ -49,7 +50,7 @@ import static io.trino.sql.planner.plan.ExchangeNode.replicatedExchange;
  * Cuts a plan without exchanges into stages of one task each. The commit or the output is one, and the rest is another, but for two exceptions
  * that keep a join's keys narrowing a large table:
  * <ul>
- * <li>A build side with many keys gets a stage. Trino keeps more keys of a broadcast than of any other build side.
+ * <li>A build side with many numeric keys gets a stage. Trino keeps more keys of a broadcast than of any other build side.
  * <li>A scan of many files gets a stage, in which it can wait on the coordinator and skip files there. Any other waits in its task.
  * </ul>
  */
@@ -58,8 +59,7 @@ final class Stages
     // Reading a smaller table whole costs less than a stage
     private static final long MIN_LARGE_TABLE_ROWS = 100_000;
     // What surely fits the 200 kB that each driver may collect
-    private static final int FIXED_WIDTH_KEYS_PER_DRIVER = 10_000;
-    private static final int OTHER_KEYS_PER_DRIVER = 1_500;
+    private static final int NUMBERS_PER_DRIVER = 10_000;
     private static final int MAX_DRIVERS = 8;
     // How many rows a row is taken to join, where Trino has no estimate
     private static final int UNKNOWN_FAN_OUT = 20;
@@ -144,7 +144,7 @@ final class Stages
     {
         Part probe = fuse(original.getSources().getFirst());
         PlanNode build = original.getSources().getLast();
-        if (keyedScans.rowsNarrowedBy(original) >= MIN_LARGE_TABLE_ROWS && estimateRows(build) > maxKeys(keys)) {
+        if (keyedScans.rowsNarrowedBy(original) >= MIN_LARGE_TABLE_ROWS && areNumbers(keys) && estimateRows(build) > maxNumbers()) {
             return new Part(join.replaceChildren(List.of(probe.node(), broadcast(fuse(build).node()))), probe.waitsOnCoordinator());
         }
         return new Part(join.replaceChildren(List.of(shared(probe), shared(fuse(build)))), false);
@@ -162,10 +162,18 @@ final class Stages
         return Double.isNaN(scanned) ? Double.POSITIVE_INFINITY : scanned * UNKNOWN_FAN_OUT;
     }
 
-    private long maxKeys(Collection<Symbol> keys)
+    /**
+     * Many keys of any other type reach a scan as the connector's summary, in binary keys. Listing them too would leave no room for it.
+     */
+    private static boolean areNumbers(Collection<Symbol> keys)
     {
-        boolean areFixedWidth = keys.stream().allMatch(key -> key.type() instanceof FixedWidthType);
-        return (long) (areFixedWidth ? FIXED_WIDTH_KEYS_PER_DRIVER : OTHER_KEYS_PER_DRIVER) * Math.min(MAX_DRIVERS, getTaskConcurrency(context.session()));
+        List<Type> listed = keys.stream().map(Symbol::type).filter(type -> !type.equals(VARBINARY)).toList();
+        return !listed.isEmpty() && listed.stream().allMatch(type -> type.getJavaType() == long.class);
+    }
+
+    private long maxNumbers()
+    {
+        return (long) NUMBERS_PER_DRIVER * Math.min(MAX_DRIVERS, getTaskConcurrency(context.session()));
     }
 
     /**
