@@ -176,7 +176,9 @@ final class TestOneNodePlans
     private QueryInfo refresh(String view, String query, String technique)
     {
         QueryInfo refresh = run("REFRESH MATERIALIZED VIEW " + view);
-        lake.assertRows("SELECT technique FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND query_id = '%s'".formatted(refresh.getQueryId()), technique);
+        lake.assertRows(
+                "SELECT technique FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND query_id = '%s'".formatted(refresh.getQueryId()),
+                technique);
         assertThat(lake.query("TABLE " + view).getMaterializedRows()).containsExactlyInAnyOrderElementsOf(lake.query(query).getMaterializedRows());
         return refresh;
     }

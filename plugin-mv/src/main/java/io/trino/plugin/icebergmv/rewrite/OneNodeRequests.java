@@ -75,7 +75,8 @@ public final class OneNodeRequests
 
     private OptionalLong workOfRead(ConnectorSession session, List<ConnectorTableHandle> handles)
     {
-        boolean readsView = handles.stream().anyMatch(handle -> Handles.isPinned(handle) || (handle instanceof IcebergTableHandle table && Handles.isOfView(table)));
+        boolean readsView = handles.stream()
+                .anyMatch(handle -> Handles.isPinned(handle) || (handle instanceof IcebergTableHandle table && Handles.isOfView(table)));
         if (!readsView || !handles.stream().allMatch(handle -> handle instanceof FileScanHandle || handle instanceof IcebergTableHandle)) {
             return OptionalLong.empty();
         }

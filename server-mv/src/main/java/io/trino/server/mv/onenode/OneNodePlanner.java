@@ -55,7 +55,11 @@ public final class OneNodePlanner
     private final Provider<NodeSelectorFactory> selectors;
 
     @Inject
-    public OneNodePlanner(PlannerContext plannerContext, CatalogManager catalogManager, StatsCalculator statsCalculator, Provider<NodeSelectorFactory> selectors)
+    public OneNodePlanner(
+            PlannerContext plannerContext,
+            CatalogManager catalogManager,
+            StatsCalculator statsCalculator,
+            Provider<NodeSelectorFactory> selectors)
     {
         this.plannerContext = plannerContext;
         this.catalogManager = catalogManager;

@@ -225,7 +225,8 @@ final class Stages
                 Optional.empty(),
                 Optional.empty(),
                 Optional.empty());
-        return singleAggregation(nextId(), new ValuesNode(nextId(), 0), Map.of(context.symbolAllocator().newSymbol("count", BIGINT), count), globalAggregation());
+        Symbol unused = context.symbolAllocator().newSymbol("count", BIGINT);
+        return singleAggregation(nextId(), new ValuesNode(nextId(), 0), Map.of(unused, count), globalAggregation());
     }
 
     private PlanNode union(List<PlanNode> sources, List<Symbol> columns)

@@ -62,7 +62,8 @@ public final class WaitingPageSources
             DynamicFilter dynamicFilter,
             MemoryContext memoryContext)
     {
-        Supplier<ConnectorPageSource> open = () -> delegate.createPageSource(transaction, session, split, table, credentials, columns, dynamicFilter, memoryContext);
+        Supplier<ConnectorPageSource> open = () ->
+                delegate.createPageSource(transaction, session, split, table, credentials, columns, dynamicFilter, memoryContext);
         if (!KeyWaits.isMarked(table)) {
             return open.get();
         }
