@@ -14,6 +14,8 @@ record EventsScenario(EventsData data, long newEvents, String description)
     private static final double LAST_BITS = 1e-9;
     // Two sketches of the same values differ with the order in which they were merged. An exact count beside each shows a missed change
     private static final double SKETCH_ERROR = 0.05;
+    // Each side can be off by one rank in a hundred, and at the 90th percentile of the amounts that is 5% of the value
+    private static final double PERCENTILE_ERROR = 0.15;
 
     private static final String LATEST =
             """
@@ -41,7 +43,7 @@ record EventsScenario(EventsData data, long newEvents, String description)
             new View("deviation", "SELECT merchant, count(*) AS order_count, avg(amount) AS mean, stddev(amount) AS deviation FROM orders GROUP BY merchant")
                     .within(LAST_BITS, "mean", "deviation"),
             new View("percentile", "SELECT status, count(*) AS events, approx_percentile(amount, 0.9) AS p90 FROM order_events GROUP BY status")
-                    .within(SKETCH_ERROR, "p90"),
+                    .within(PERCENTILE_ERROR, "p90"),
             new View("extremes", "SELECT merchant, status, min(amount) AS lowest, max(amount) AS highest FROM orders GROUP BY merchant, status"),
             new View(
                     "key_join",
