@@ -109,8 +109,11 @@ final class GroupChanges
      */
     Relation buildWith(Relation stored, List<Column> storedKeys)
     {
-        Relation keyed = Project.of(stored, Relation.concat(aggregate.keys(), stored.columns()), Relation.concat(storedKeys, stored.columns()));
-        return group(Relation.concat(parts(), ImmutableList.of(keyed)), Maps.toMap(stored.columns(), column -> Call.of("any_value", column)));
+        PackedColumns packed = PackedColumns.of(stored.columns());
+        Set<Column> carriers = packed.carriers().keySet();
+        Relation keyed = Project.of(stored, Relation.concat(aggregate.keys(), carriers), Relation.<Scalar>concat(storedKeys, packed.carriers().values()));
+        Relation groups = group(Relation.concat(parts(), ImmutableList.of(keyed)), Maps.toMap(carriers, column -> Call.of("any_value", column)));
+        return Project.adding(groups, packed.unpacked());
     }
 
     private List<Relation> parts()

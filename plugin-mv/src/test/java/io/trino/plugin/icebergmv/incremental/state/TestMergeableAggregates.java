@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
@@ -149,6 +150,17 @@ final class TestMergeableAggregates
             lake.view("mv", "").assertHistory("technique", GROUP_AGGREGATE.name());
             lake.assertSameRows("SELECT k, cardinality(s), value_at_quantile(d, 1) FROM mv", "SELECT k, count(DISTINCT n), max(n) * 1e0 FROM t GROUP BY k");
         }
+    }
+
+    @Test
+    void testWideStateIsCarriedInRows()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        lake.setViewsSmall(true);
+        lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 3), (4, NULL)) AS t (k, n)");
+        Lake.View view = lake.createView(query(IntStream.range(0, 101).mapToObj("sum(n + %s)"::formatted).toList()));
+        lake.run("DELETE FROM t WHERE n IN (1, 3)", "INSERT INTO t VALUES (3, 4)");
+        view.refresh(GROUP_AGGREGATE);
     }
 
     @Test
