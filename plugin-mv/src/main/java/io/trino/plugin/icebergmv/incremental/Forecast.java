@@ -28,7 +28,7 @@ public record Forecast(Optional<Reason> whyRecomputed, String reads)
         CHANGE("changed rows only"),
         MATCHES_AFTER_DELETES("changed rows, and after deletes the rows with the same keys"),
         MATCHES("changed rows, and the rows with the same keys"),
-        ALL_ON_OCCASION("changed rows, and all rows when a stored value runs out or a subquery's value changes"),
+        ALL_ON_OCCASION("changed rows, and all rows whenever those are not enough"),
         ALL("all rows");
 
         private final String text;
@@ -75,7 +75,7 @@ public record Forecast(Optional<Reason> whyRecomputed, String reads)
         if (reads.wholeTables().contains(table)) {
             return Extent.ALL;
         }
-        if (reads.scans().containsKey(SupposedInputs.signedName(table))) {
+        if (reads.scans().containsKey(SupposedInputs.signedName(Sql.name(table)))) {
             return Extent.ALL_ON_OCCASION;
         }
         if (reads.scans().containsKey(Sql.name(table))) {

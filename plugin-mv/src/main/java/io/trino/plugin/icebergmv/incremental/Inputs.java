@@ -42,9 +42,9 @@ public interface Inputs
     String current(CatalogSchemaTableName table);
 
     /**
-     * The same with a {@link #SIGN} of 1, on which a dynamic filter can keep all of it unread.
+     * A table or a store that these inputs gave, with a {@link #SIGN} of 1, on which a dynamic filter can keep all of it unread. Empty for a change.
      */
-    String signed(CatalogSchemaTableName table);
+    Optional<String> signed(String relation);
 
     /**
      * About how many rows the table has now.

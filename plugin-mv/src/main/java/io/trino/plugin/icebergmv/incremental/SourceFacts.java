@@ -14,6 +14,11 @@ public interface SourceFacts
     OptionalLong distinctValues(CatalogSchemaTableName table, String column);
 
     /**
+     * How many of the view's rows are hidden, as its last refresh left them.
+     */
+    long hiddenRows();
+
+    /**
      * Since the view's last refresh, if it has had one.
      */
     boolean hasChanged(CatalogSchemaTableName table);

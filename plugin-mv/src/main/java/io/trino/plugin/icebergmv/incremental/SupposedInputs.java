@@ -15,9 +15,11 @@ import java.util.Optional;
 record SupposedInputs(Store view, SourceFacts facts, CatalogSchemaTableName changed, boolean removes)
         implements Inputs
 {
-    static String signedName(CatalogSchemaTableName table)
+    private static final String CHANGE = "change";
+
+    static String signedName(String relation)
     {
-        return "signed " + Sql.name(table);
+        return "signed " + relation;
     }
 
     @Override
@@ -27,9 +29,9 @@ record SupposedInputs(Store view, SourceFacts facts, CatalogSchemaTableName chan
     }
 
     @Override
-    public String signed(CatalogSchemaTableName table)
+    public Optional<String> signed(String relation)
     {
-        return signedName(table);
+        return Optional.of(signedName(relation)).filter(_ -> !relation.equals(CHANGE));
     }
 
     @Override
@@ -41,7 +43,7 @@ record SupposedInputs(Store view, SourceFacts facts, CatalogSchemaTableName chan
     @Override
     public Optional<Change> change(CatalogSchemaTableName table)
     {
-        return Optional.of(new Change(current(table), "change", 1, removes ? 1 : 0, false)).filter(_ -> table.equals(changed));
+        return Optional.of(new Change(current(table), CHANGE, 1, removes ? 1 : 0, false)).filter(_ -> table.equals(changed));
     }
 
     @Override

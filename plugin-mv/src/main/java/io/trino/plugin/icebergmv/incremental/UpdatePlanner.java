@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
@@ -45,7 +46,9 @@ final class UpdatePlanner
     private static final String THRESHOLD = "Rows are compared with a total that most changes move, so all of them are read once. "
             + "Apply that condition when reading the view";
     // Tables that are read beside the stores must be this many times smaller than the sources together
-    private static final int SMALL_TABLES_FACTOR = 20;
+    private static final int SMALL_TABLES_FACTOR = 10;
+    // Planning and starting this many scans, with their joins, takes as long as reading the rows that count as quick to read
+    private static final int SCANS_WORTH_A_QUICK_READ = 4;
 
     private final Strategy strategy;
     private final Map<String, OperatorStore> stores;
@@ -56,6 +59,19 @@ final class UpdatePlanner
         List<Relation> writes()
         {
             return Relation.concat(List.of(plan.writes()), Lists.transform(stores, store -> store.program().writes()));
+        }
+
+        Map<String, Integer> scans()
+        {
+            return writes().stream()
+                    .flatMap(writes -> writes.descendants().stream())
+                    .flatMap(node -> node instanceof Read read ? Stream.of(read.sql()) : Stream.empty())
+                    .collect(toImmutableMap(sql -> sql, _ -> 1, Integer::sum));
+        }
+
+        long scanCount()
+        {
+            return scans().values().stream().mapToLong(count -> count).sum();
         }
 
         double stages()
@@ -91,12 +107,8 @@ final class UpdatePlanner
         }
 
         Plan plan = derived.plan();
-        Map<String, Integer> scans = derived.writes().stream()
-                .flatMap(writes -> writes.descendants().stream())
-                .flatMap(node -> node instanceof Read read ? Stream.of(read.sql()) : Stream.empty())
-                .collect(toImmutableMap(sql -> sql, _ -> 1, Integer::sum));
         List<Relation> whole = Relation.concat(derivation.readWhole(), derivation.searched());
-        Reads reads = new Reads(scans, scansAmong(whole).stream().map(Scan::table).collect(toImmutableSet()), derivation.rowsOf(whole));
+        Reads reads = new Reads(derived.scans(), scansAmong(whole).stream().map(Scan::table).collect(toImmutableSet()), derivation.rowsOf(whole));
         Optional<String> advice = plan.advice()
                 .or(() -> Optional.of(THRESHOLD).filter(_ -> !scansAmong(derivation.searched()).isEmpty()));
         Program program = new Program(strategy.writeColumns(), plan.writes());
@@ -105,39 +117,37 @@ final class UpdatePlanner
 
     private Derived derive(BiFunction<Inputs, StoredNodes, Derivation> derivations)
     {
+        Derived merged = derive(derivations, this::byStrategy);
+        List<Relation> leaves = Derivation.leaves(strategy.query());
+        if (leaves.stream().noneMatch(leaf -> leaf instanceof Stored && merged.derivation().hasChanged(strategy.query()))) {
+            return merged;
+        }
+        Derived replaced = derive(derivations, this::fromStores);
+        return readsMostAtBothMoments(merged.derivation(), leaves) || isQuicker(replaced, merged, leaves) ? replaced : merged;
+    }
+
+    private Derived derive(BiFunction<Inputs, StoredNodes, Derivation> derivations, Function<Derivation, Plan> way)
+    {
         StoreMerges merges = new StoreMerges(stores);
         Derivation derivation = derivations.apply(inputs, merges);
-        if (!derivation.hasChanged(strategy.query())) {
-            return new Derived(new Plan(strategy.writeColumns().nothing(), strategy.technique()), List.of(), derivation);
-        }
-        List<Relation> leaves = Derivation.leaves(strategy.query());
-        boolean readsStores = leaves.stream().anyMatch(Stored.class::isInstance);
-        if (readsStores && isQuickFromStores(derivation, leaves)) {
-            return finish(fromStores(derivation), merges, derivation);
-        }
+        Plan plan = derivation.hasChanged(strategy.query()) ? way.apply(derivation) : new Plan(strategy.writeColumns().nothing(), strategy.technique());
+        List<StoreUpdate> updates = inputs.writesStores() ? merges.updates(derivation) : List.of();
+        return new Derived(merges.charge(plan), updates, derivation);
+    }
+
+    private Plan byStrategy(Derivation derivation)
+    {
         Plan plan = strategy.update(derivation);
-        List<Relation> whole = leaves.stream().filter(derivation.readWhole()::contains).toList();
-        // Reading most of the query at both moments costs more than reading all of it once
-        if (readsStores && !whole.isEmpty() && isMost(derivation, whole, leaves)) {
-            return finish(fromStores(derivation), merges, derivation);
-        }
         if (scansAmong(derivation.readWhole()).isEmpty()) {
-            return finish(plan, merges, derivation);
+            return plan;
         }
         String advice = "%s, so all of that part is read. %s".formatted(CAUSE, FIX);
-        return finish(new Plan(plan.writes(), plan.restates(), strategy.technique(), plan.recomputed(), Optional.of(advice)), merges, derivation);
+        return new Plan(plan.writes(), plan.restates(), strategy.technique(), plan.recomputed(), Optional.of(advice));
     }
 
     /**
-     * That takes the fewest stages, as it merges each store only once.
+     * It takes the fewest stages, as it merges each store only once.
      */
-    private boolean isQuickFromStores(Derivation derivation, List<Relation> leaves)
-    {
-        return leaves.stream().anyMatch(leaf -> leaf instanceof Stored && derivation.hasChanged(leaf))
-                && inputs.areQuickToRead(derivation.rowsOf(leaves))
-                && derivation.rowsOf(scansAmong(leaves)) * SMALL_TABLES_FACTOR <= derivation.rowsOf(scansAmong(Stored.withDefinitions(strategy.query())));
-    }
-
     private Plan fromStores(Derivation derivation)
     {
         derivation.whole(strategy.query());
@@ -148,10 +158,24 @@ final class UpdatePlanner
         return new Plan(writes, restates, strategy.technique(), Recomputed.NO_GROUPS, Optional.empty());
     }
 
-    private Derived finish(Plan plan, StoreMerges merges, Derivation derivation)
+    private static boolean readsMostAtBothMoments(Derivation derivation, List<Relation> leaves)
     {
-        List<StoreUpdate> updates = inputs.writesStores() ? merges.updates(derivation) : List.of();
-        return new Derived(merges.charge(plan), updates, derivation);
+        List<Relation> whole = leaves.stream().filter(derivation.readWhole()::contains).toList();
+        return !whole.isEmpty() && isMost(derivation, whole, leaves);
+    }
+
+    private boolean isQuicker(Derived replaced, Derived merged, List<Relation> leaves)
+    {
+        Derivation derivation = replaced.derivation();
+        if (derivation.rowsOf(scansAmong(leaves)) * SMALL_TABLES_FACTOR > derivation.rowsOf(scansAmong(Stored.withDefinitions(strategy.query())))) {
+            return false;
+        }
+        if (merged.stages() > inputs.maxStages() || replaced.stages() > inputs.maxStages()) {
+            return replaced.stages() < merged.stages();
+        }
+        long savedScans = merged.scanCount() - replaced.scanCount();
+        // The view's own rows are all computed and compared too
+        return savedScans > 0 && !inputs.storesManyRows() && inputs.areQuickToRead(derivation.rowsOf(leaves) * SCANS_WORTH_A_QUICK_READ / savedScans);
     }
 
     private static boolean isMost(Derivation derivation, List<? extends Relation> some, List<? extends Relation> all)

@@ -45,7 +45,7 @@ public final class DefinitionCheck
             InspectedQuery query = Caller.asPolicyCheck(() -> inspector.inspect(session, catalog, definition.query()));
             // Whether a refresh reads most rows depends on the tables' sizes, and only the strict policy then fails
             Optional<Reason> obstacle = policy == RefreshPolicy.INCREMENTAL_STRICT
-                    ? query.forecast(new TableFacts(session, catalog, List.of())).whyRecomputed()
+                    ? query.forecast(TableFacts.of(session, catalog)).whyRecomputed()
                     : query.whyNotIncremental();
             obstacle.ifPresent(reason -> {
                 throw new TrinoException(

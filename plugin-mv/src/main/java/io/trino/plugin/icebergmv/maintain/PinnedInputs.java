@@ -86,12 +86,11 @@ public final class PinnedInputs
     }
 
     @Override
-    public String signed(CatalogSchemaTableName table)
+    public Optional<String> signed(String relation)
     {
-        return relation(
-                List.of(table, "signed"),
-                new Size(rows(table), false),
-                () -> scans.signedSnapshot(session, table.getSchemaTableName(), source(table).snapshotId()));
+        return Optional.of(sizeOf(relation))
+                .filter(size -> !size.isChange())
+                .map(size -> relation(List.of(relation, "signed"), size, () -> scans.signed(session, relation)));
     }
 
     @Override

@@ -82,7 +82,7 @@ public final class QueryInspector
         Outcome<Maintenance> maintenance = switch (analyzed.plan()) {
             case Outcome.Blocked(Reason reason) -> new Outcome.Blocked<>(reason);
             case Outcome.Possible(Relation plan) -> opaqueSource.<Outcome<Maintenance>>map(Outcome.Blocked::new)
-                    .orElseGet(() -> rulesFor(plan, recorded, new TableFacts(session, catalog, List.of())));
+                    .orElseGet(() -> rulesFor(plan, recorded, TableFacts.of(session, catalog)));
         };
         if (analyzed.sources().stream().anyMatch(source -> source.columns().contains(Inputs.SIGN))) {
             maintenance = new Outcome.Blocked<>(new Reason(

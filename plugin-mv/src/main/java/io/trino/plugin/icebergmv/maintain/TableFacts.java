@@ -3,7 +3,7 @@ package io.trino.plugin.icebergmv.maintain;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.incremental.SourceFacts;
-import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
@@ -23,12 +23,26 @@ import static io.trino.plugin.iceberg.TableStatisticsReader.readNdvs;
  *
  * @param lastRead the sources as the view's last refresh found them
  */
-public record TableFacts(ConnectorSession session, ViewCatalog catalog, List<SourceState> lastRead)
+public record TableFacts(ConnectorSession session, ViewCatalog catalog, List<SourceState> lastRead, long hiddenRows)
         implements SourceFacts
 {
+    /**
+     * For a query that has not been refreshed.
+     */
+    public static TableFacts of(ConnectorSession session, ViewCatalog catalog)
+    {
+        return new TableFacts(session, catalog, List.of(), 0);
+    }
+
     public static TableFacts of(InspectedView inspected)
     {
-        return new TableFacts(inspected.session(), inspected.catalog(), inspected.view().state().map(RefreshState::sources).orElse(List.of()));
+        return inspected.view().state()
+                .map(state -> new TableFacts(
+                        inspected.session(),
+                        inspected.catalog(),
+                        state.sources(),
+                        SnapshotLineage.recordCount(inspected.view().table(), state.contents().snapshotId(Store.HIDDEN))))
+                .orElseGet(() -> of(inspected.session(), inspected.catalog()));
     }
 
     @Override

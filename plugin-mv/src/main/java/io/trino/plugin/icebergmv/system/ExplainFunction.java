@@ -101,7 +101,7 @@ public final class ExplainFunction
                     List.of(),
                     Optional.empty());
             try {
-                Explanation explanation = explain(inspector.inspect(session, catalog, query), new TableFacts(session, catalog, List.of()));
+                Explanation explanation = explain(inspector.inspect(session, catalog, query), TableFacts.of(session, catalog));
                 return TableFunctionAnalysis.builder().handle(explanation).build();
             }
             catch (TrinoException e) {

@@ -104,6 +104,34 @@ final class TestOperatorStores
     }
 
     @Test
+    void testSourcesAreUnreadWhileNothingRunsOut()
+    {
+        Lake lake = shop(Lake.incremental());
+        List<Lake.View> views = List.of(
+                lake.createView("computed_key", "", "SELECT upper(shop) AS s, max(amount) AS hi FROM sales GROUP BY 1"),
+                lake.createView("no_key", "", "SELECT min(amount) AS lo FROM sales JOIN shops USING (shop)"));
+        lake.run("DELETE FROM sales WHERE id = 500");
+        for (Lake.View view : views) {
+            view.refresh(GROUP_AGGREGATE);
+            view.assertHistory("rows_read < 1000", "true");
+        }
+        lake.run("DELETE FROM sales WHERE amount NOT BETWEEN 400 AND 600");
+        views.forEach(view -> view.refresh(GROUP_AGGREGATE));
+    }
+
+    @Test
+    void testManyGroupsUnderALimit()
+    {
+        Lake lake = Lake.incremental();
+        lake.run("CREATE TABLE t AS SELECT n AS k, n % 1000 AS v FROM TABLE(sequence(1, 210000)) t(n)");
+        Lake.View view = lake.createView("SELECT k, sum(v) AS s FROM t GROUP BY k ORDER BY s DESC, k LIMIT 3");
+        recompute(lake, view);
+        lake.run("INSERT INTO t VALUES (5, 2000), (999, -1)");
+        view.refresh(ROW_BASED);
+        view.assertHistory("rows_read < 20000, rows_inserted, rows_deleted", "true, 1, 1");
+    }
+
+    @Test
     void testOtherSideAggregatedFirst()
     {
         Lake lake = shop();

@@ -27,6 +27,7 @@ public final class Passes
             new SkippedConditions(),
             new SlicePushdown(),
             new UnionSlicePushdown(),
+            new GatedSlices(),
             new FilteredLookupKeys(),
             new NarrowedSubqueries(),
             new SmallLookups());

@@ -238,6 +238,14 @@ public final class Derivation
     }
 
     /**
+     * Each row that a relation has now with each of a few rows, of which there are most often none.
+     */
+    public Relation crossJoinIfAny(Relation relation, Relation fewRows)
+    {
+        return GatedJoin.join(inputs, at(relation, Moment.CURRENT), fewRows, ImmutableList.of());
+    }
+
+    /**
      * A left join, subquery or lateral join, with a few rows for its left input.
      *
      * @param slice holds those rows

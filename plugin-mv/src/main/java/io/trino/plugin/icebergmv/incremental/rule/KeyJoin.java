@@ -135,10 +135,17 @@ public final class KeyJoin
      */
     public static Relation full(Relation few, List<? extends Scalar> fewKeys, Relation many, List<? extends Scalar> manyKeys)
     {
-        List<Scalar> conjuncts = ImmutableList.of(
+        return new FullJoin(many, few, sameKeys(manyKeys, fewKeys), ImmutableMap.of());
+    }
+
+    /**
+     * The conjuncts of a hash join on such keys, which give no dynamic filter.
+     */
+    public static List<Scalar> sameKeys(List<? extends Scalar> manyKeys, List<? extends Scalar> fewKeys)
+    {
+        return ImmutableList.of(
                 new Scalar.Equal(Equality.hash(manyKeys), Equality.hash(fewKeys)),
                 Equality.notDistinct(Scalars.row(manyKeys), Scalars.row(fewKeys)));
-        return new FullJoin(many, few, conjuncts, ImmutableMap.of());
     }
 
     /**

@@ -66,7 +66,7 @@ public record SingleValue(Subquery node, Aggregate total)
         }
         Delta fromRight = derivation.delta(Project.of(node.query(), List.of(node.result()), node.selected())).orElseThrow()
                 .net()
-                .through(values -> Gate.crossJoin(derivation, node.input(), values));
+                .through(values -> derivation.crossJoinIfAny(node.input(), values));
         return derivation.delta(node.input())
                 .map(change -> change.through(rows -> new InnerJoin(List.of(rows, at(derivation, Moment.PREVIOUS, node.result())), List.of())))
                 .map(fromLeft -> Delta.union(List.of(fromLeft, fromRight), node.columns()))

@@ -23,7 +23,6 @@ import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.incremental.pass.KeyFilters;
 import io.trino.plugin.icebergmv.incremental.pass.Ungrouping;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
-import io.trino.plugin.icebergmv.incremental.rule.Gate;
 import io.trino.plugin.icebergmv.incremental.rule.KeyJoin;
 import io.trino.plugin.icebergmv.incremental.rule.Moment;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
@@ -245,7 +244,7 @@ record GroupMerge(
         if (aggregate.keys().isEmpty()) {
             // Grouped by the flag, so that there is no row while nothing is lost
             Project flag = Project.computing(Filter.of(pairs, LOST), ImmutableList.of(LOST));
-            return accumulate(Gate.crossJoin(derivation, aggregate.input(), flag), flag.columns());
+            return accumulate(derivation.crossJoinIfAny(aggregate.input(), flag), flag.columns());
         }
         Slice slice = new Slice(derivation, ImmutableList.copyOf(aggregate.keys()), Project.computing(Filter.of(pairs, LOST), aggregate.keys()));
         return accumulate(slice.of(derivation.at(aggregate.input(), Moment.CURRENT)), aggregate.keys());

@@ -36,6 +36,8 @@ final class OperatorStores
 {
     // Each store adds stages to a refresh, and a snapshot to its commit
     private static final int MAX_STORES = 8;
+    // Fewer are ranked in less time than a further store adds
+    private static final int MANY_GROUPS = 200_000;
 
     private final StateChoice choice;
     private final Map<String, OperatorStore> stores = new LinkedHashMap<>();
@@ -87,6 +89,14 @@ final class OperatorStores
         return ranking.withoutChoice()
                 .filter(RankMerge::suits)
                 .flatMap(ordered -> offer(ranking.query(), true, exposesKeys, "first_rows", name -> choice.keeps(name, pays), () -> rankMerge(ordered)));
+    }
+
+    /**
+     * Whether the groups under a view's LIMIT get a store, so that a refresh need not rank all of them again.
+     */
+    boolean storesRankedGroups()
+    {
+        return take("ranked_groups", name -> choice.keepsOnceNeeded(name, facts -> facts.hiddenRows() >= MANY_GROUPS)).isPresent();
     }
 
     /**

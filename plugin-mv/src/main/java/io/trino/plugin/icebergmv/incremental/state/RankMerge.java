@@ -21,7 +21,6 @@ import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
-import io.trino.plugin.icebergmv.incremental.rule.Gate;
 import io.trino.plugin.icebergmv.incremental.rule.Moment;
 import io.trino.plugin.icebergmv.incremental.rule.Slice;
 import io.trino.plugin.icebergmv.incremental.state.StateColumns.Presented;
@@ -204,7 +203,7 @@ record RankMerge(Ranking ranking, long depth, StateColumns columns)
     private Relation rowsOfPartitions(Derivation derivation, Relation rows)
     {
         if (ranking.partition().isEmpty()) {
-            return Gate.crossJoin(derivation, ranking.input(), new Limit(Project.keeping(rows, List.of()), List.of(), 0, OptionalLong.of(1), false));
+            return derivation.crossJoinIfAny(ranking.input(), new Limit(Project.keeping(rows, List.of()), List.of(), 0, OptionalLong.of(1), false));
         }
         return Slice.fromSources(derivation, ranking.partition(), List.of(new Slice.Source(rows, ranking.partition())))
                 .of(derivation.at(ranking.input(), Moment.CURRENT));

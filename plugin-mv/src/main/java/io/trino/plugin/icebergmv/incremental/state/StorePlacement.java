@@ -35,7 +35,8 @@ final class StorePlacement
 {
     private final OperatorStores stores;
     private final Correlation correlation = new Correlation();
-    private final Set<Relation> ownNodes = Sets.newIdentityHashSet();
+    // The nodes whose state the view itself holds, or a ranking that starts above them
+    private final Set<Relation> taken = Sets.newIdentityHashSet();
     private final Set<Column> unsafePlaces = new HashSet<>();
 
     StorePlacement(OperatorStores stores)
@@ -49,14 +50,20 @@ final class StorePlacement
     Relation place(Relation query)
     {
         Top top = Top.of(query);
-        if (top.core() instanceof Aggregate && !top.readsClock() && Presentation.suits(top.steps())) {
-            ownNodes.add(top.core());
-            ownNodes.addAll(top.steps());
+        Optional<Ranking> ranking = Ranking.of(query);
+        boolean endsInGroups = top.core() instanceof Aggregate && !top.readsClock() && Presentation.suits(top.steps());
+        if (endsInGroups && !(ranking.filter(first -> first.partition().isEmpty()).isPresent() && stores.storesRankedGroups())) {
+            taken.add(top.core());
+            taken.addAll(top.steps());
+            return visit(query, Surroundings.NONE);
         }
-        else {
-            Ranking.of(query).ifPresent(ranking -> top.steps().reversed().stream().takeWhile(step -> step != ranking.input()).forEach(ownNodes::add));
-        }
-        return visit(query, Surroundings.NONE);
+        ranking.ifPresent(this::take);
+        return visit(query, Surroundings.NONE.where(endsInGroups, false));
+    }
+
+    private void take(Ranking ranking)
+    {
+        Top.of(ranking.query()).steps().reversed().stream().takeWhile(step -> step != ranking.input()).forEach(taken::add);
     }
 
     /**
@@ -80,8 +87,8 @@ final class StorePlacement
             case Aggregate aggregate -> aggregate(aggregate, around);
             case Subquery subquery -> subquery((Subquery) visitInputs(subquery, around));
             case Window window -> window(window, around);
-            case Filter _, Limit _ when !ownNodes.contains(node) && correlation.isClosed(node) && Ranking.of(node).isPresent() -> ranking(node, around);
-            case Limit _ when !ownNodes.contains(node) -> visitInputs(node, around.where(true, true));
+            case Filter _, Limit _ when !taken.contains(node) && correlation.isClosed(node) && Ranking.of(node).isPresent() -> ranking(node, around);
+            case Limit _ when !taken.contains(node) -> visitInputs(node, around.where(true, true));
             default -> visitInputs(node, around);
         };
     }
@@ -95,7 +102,7 @@ final class StorePlacement
     {
         // Groups that are taken out need no store
         Aggregate placed = Ungrouping.below(aggregate).isPresent() ? aggregate : (Aggregate) visitInputs(aggregate, around);
-        Function<Aggregate, Relation> place = ownNodes.contains(aggregate) ? groups -> groups : groups -> storeGroups(groups, around);
+        Function<Aggregate, Relation> place = taken.contains(aggregate) ? groups -> groups : groups -> storeGroups(groups, around);
         for (PartialGroups partial : PartialGroups.of(placed)) {
             // The query computes nothing for the rows that the join drops
             Optional<Relation> groups = Failures.expressionCanFail(partial.partial()) ? Optional.empty() : stores.ofPartialGroups(partial);
@@ -128,8 +135,7 @@ final class StorePlacement
 
     private Relation ranking(Relation node, Surroundings around)
     {
-        Ranking found = Ranking.of(node).orElseThrow();
-        Top.of(node).steps().reversed().stream().takeWhile(step -> step != found.input()).forEach(ownNodes::add);
+        take(Ranking.of(node).orElseThrow());
         Relation placed = visitInputs(node, around);
         return Ranking.of(placed)
                 .filter(ranking -> isSafe(ranking) && ranking.above().stream().flatMap(step -> step.scalars().stream()).noneMatch(Scalar::canFail))

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.scan.pinned;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergColumnHandle;
@@ -172,29 +173,27 @@ public final class PinnedScans
         TableMetadata table = table(session, name).operations().current();
         long rows = Math.max(1, change.rows());
         double share = (double) rows / Math.max(rows, SnapshotLineage.recordCount(table, SnapshotLineage.currentSnapshotId(table)));
-        return signed(session, name, "change", change::files, new Size(Size.Kind.CHANGE, rows, share));
+        FileFields layout = sourceLayout(session, name);
+        FileScan scan = new FileScan(table(session, name), layout.fileSchema(), withSign(byName(layout)), change::files, rows);
+        return pin(session, name, register(name, "change", scan), new Size(Size.Kind.CHANGE, rows, share));
     }
 
     /**
-     * A source's rows at a snapshot, as the change that adds them all.
+     * A token's rows as the change that adds them all.
      */
-    public String signedSnapshot(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId)
+    public String signed(ConnectorSession session, String relation)
     {
-        TableMetadata table = table(session, name).operations().current();
-        if (StoredFormat.isView(table)) {
-            keepOpen(name, table, snapshotId);
-        }
-        Size size = new Size(Size.Kind.SOURCE, SnapshotLineage.recordCount(table, snapshotId), 1);
-        return signed(session, name, "signed", filesOf(table(session, name), snapshotId), size);
+        Pin pin = requireNonNull(pinsByRelation.get(relation), relation);
+        FileScan rows = fileScan(pin.handle() instanceof FileScanHandle files
+                ? files
+                : allFiles(session, pin.name(), ((IcebergTableHandle) pin.handle()).getSnapshotId(), sourceLayout(session, pin.name()), pin.size().rows()));
+        FileScan scan = new FileScan(rows.table(), rows.fileSchema(), withSign(rows.columns()), rows.files(), rows.rows());
+        return pin(session, pin.name(), withExtent(register(pin.name(), "signed", scan), Extent.PRUNED), pin.size());
     }
 
-    private String signed(ConnectorSession session, SchemaTableName name, String description, Supplier<List<FileChange>> files, Size size)
+    private static Map<String, ColumnHandle> withSign(Map<String, ColumnHandle> columns)
     {
-        FileFields layout = sourceLayout(session, name);
-        Map<String, ColumnHandle> columns = byName(layout);
-        columns.put(Inputs.SIGN, new SignColumn(Inputs.SIGN));
-        FileScan scan = new FileScan(table(session, name), layout.fileSchema(), columns, files, size.rows());
-        return pin(session, name, register(name, description, scan), size);
+        return ImmutableMap.<String, ColumnHandle>builder().putAll(columns).put(Inputs.SIGN, new SignColumn(Inputs.SIGN)).buildKeepingLast();
     }
 
     /**
@@ -285,14 +284,10 @@ public final class PinnedScans
     private FileScanHandle allFiles(ConnectorSession session, SchemaTableName name, OptionalLong snapshotId, FileFields layout, long rows)
     {
         BaseTable table = table(session, name);
-        return register(name, "@" + snapshotId.orElse(0), new FileScan(table, layout.fileSchema(), byName(layout), filesOf(table, snapshotId), rows));
-    }
-
-    private static Supplier<List<FileChange>> filesOf(BaseTable table, OptionalLong snapshotId)
-    {
-        return memoize(() -> snapshotId.isEmpty()
+        Supplier<List<FileChange>> files = memoize(() -> snapshotId.isEmpty()
                 ? List.of()
                 : LiveFile.listAll(table, snapshotId.getAsLong()).stream().<FileChange>map(FileChange.Added::new).collect(toImmutableList()));
+        return register(name, "@" + snapshotId.orElse(0), new FileScan(table, layout.fileSchema(), byName(layout), files, rows));
     }
 
     private FileScanHandle register(SchemaTableName name, String description, FileScan scan)
