@@ -71,9 +71,14 @@ final class MovedThresholds
                 sql(BOOLEAN, "(? <> ?)", passes, passes.replace(Map.of(now, before))));
         Delta fromTotal = new Delta(Project.adding(moved, Map.of(Delta.WEIGHT, ifElse(passes, integer(1), integer(-1)))), Delta.Signs.BOTH, true);
 
+        List<Scalar> ofRows = conjuncts.stream()
+                .filter(conjunct -> conjunct.columns().contains(now))
+                .flatMap(conjunct -> conjunct.arguments().stream())
+                .filter(operand -> !operand.columns().contains(now))
+                .toList();
         List<Delta> parts = new ArrayList<>(List.of(fromTotal));
         derivation.delta(input)
-                .map(change -> change.guarding(List.of(passes)).through(rows -> Filter.of(new InnerJoin(List.of(rows, current), List.of()), passes)))
+                .map(change -> change.guarding(ofRows).through(rows -> Filter.of(new InnerJoin(List.of(rows, current), List.of()), passes)))
                 .ifPresent(parts::add);
         return Delta.union(parts, columns).through(rows -> Project.keeping(rows, Delta.withWeight(columns)));
     }
