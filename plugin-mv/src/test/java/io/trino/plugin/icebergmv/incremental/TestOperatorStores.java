@@ -128,7 +128,7 @@ final class TestOperatorStores
         recompute(lake, view);
         lake.run("INSERT INTO t VALUES (5, 2000), (999, -1)");
         view.refresh(ROW_BASED);
-        view.assertHistory("rows_read, rows_inserted, rows_deleted", "true, 1, 1");
+        view.assertHistory("rows_read < 100000, rows_inserted, rows_deleted", "true, 1, 1");
     }
 
     @Test
