@@ -200,9 +200,10 @@ final class KeySummaries
     {
         Map<Column, String> names = new LinkedHashMap<>(read.names());
         channels.forEach(channel -> names.put(channel, KeyChannels.name(channels.indexOf(channel))));
+        List<String> keyNames = key.stream().map(column -> requireNonNull(names.get(column))).toList();
         return scans.sizeOf(read.sql())
                 .filter(size -> pays.test(size.rows()))
-                .flatMap(_ -> scans.withKeyChannels(session, query, read.sql(), Lists.transform(key, read.names()::get), channels.size()))
+                .flatMap(_ -> scans.withKeyChannels(session, query, read.sql(), keyNames, channels.size()))
                 .map(relation -> new Read(relation, names));
     }
 
