@@ -55,8 +55,9 @@ public final class GatedJoin
         Marked marked = new GatedJoin(inputs).mark(rows);
         Column one = new Column(BIGINT);
         List<Scalar> gates = Lists.transform(marked.ones(), column -> sql(BOOLEAN, "(? >= ?)", column, one));
-        // Trino would fold a plain constant into the conditions
-        Relation joined = new InnerJoin(List.of(marked.rows(), Unnest.of(few, one, "ARRAY[BIGINT '1']")), Relation.concat(conjuncts, gates));
+        // Trino would fold a plain constant into the conditions, and hold a small table in memory in place of the few
+        List<Relation> sides = List.of(Unnest.fence(marked.rows()), Unnest.of(few, one, "ARRAY[BIGINT '1']"));
+        Relation joined = new InnerJoin(sides, Relation.concat(conjuncts, gates));
         return Project.keeping(joined, Relation.concat(rows.columns(), few.columns()));
     }
 

@@ -120,7 +120,13 @@ final class OperatorStores
                 .flatMap(merge -> offer(pruned, merge.state().repeats(), exposesKeys, kind, keeps, () -> withDistinctValues(merge)));
     }
 
-    private Optional<Relation> offer(Relation definition, boolean repeats, boolean exposesKeys, String kind, Predicate<String> keeps, Supplier<Merging> strategy)
+    private Optional<Relation> offer(
+            Relation definition,
+            boolean repeats,
+            boolean exposesKeys,
+            String kind,
+            Predicate<String> keeps,
+            Supplier<Merging> strategy)
     {
         // Each use of a WITH query is bound apart
         List<Object> identity = List.of(textOf(definition), exposesKeys);
