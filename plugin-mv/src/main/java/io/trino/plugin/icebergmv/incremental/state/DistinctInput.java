@@ -10,8 +10,6 @@ import io.trino.plugin.icebergmv.algebra.Scalar;
 
 import java.util.List;
 
-import static java.util.stream.Stream.concat;
-
 /**
  * What a call with DISTINCT takes the distinct values of.
  */

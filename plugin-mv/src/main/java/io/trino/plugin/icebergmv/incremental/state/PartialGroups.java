@@ -65,8 +65,8 @@ record PartialGroups(Aggregate aggregate, Relation join, Relation side, Aggregat
         }
         // A left row with no match gives NULL to a plain column, and who knows what to an expression
         boolean isOuter = join instanceof LeftJoin;
-        boolean isPlain = computed.values().stream().allMatch(Column.class::isInstance)
-                && aggregate.calls().values().stream().allMatch(call -> call.filter().equals(TRUE) && columnsOf(call.arguments()).containsAll(call.arguments()));
+        boolean isPlain = computed.values().stream().allMatch(Column.class::isInstance) && aggregate.calls().values().stream()
+                .allMatch(call -> call.filter().equals(TRUE) && call.arguments().stream().allMatch(Column.class::isInstance));
         if (!side.columns().containsAll(columnsOf(computed.values())) || (isOuter && !isPlain)) {
             return Optional.empty();
         }
