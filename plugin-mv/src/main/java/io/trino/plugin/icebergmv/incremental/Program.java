@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
 
 /**
@@ -62,7 +61,7 @@ public record Program(WriteColumns columns, Relation writes, List<Column> violat
         if (others.isEmpty()) {
             return this;
         }
-        WriteColumns all = columns.with(others.stream().map(other -> getOnlyElement(other.stores())).toList());
+        WriteColumns all = columns.with(others.stream().map(other -> other.stores().getFirst()).toList());
         List<Relation> added = new ArrayList<>();
         for (Program other : others) {
             added.add(all.widen(other.writes(), other.columns(), all.stores().get(stores().size() + added.size()).tag()));

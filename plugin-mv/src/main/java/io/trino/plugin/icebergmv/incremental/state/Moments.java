@@ -38,7 +38,6 @@ final class Moments
 
     private final GroupState state;
     private final Call rows;
-    private final Type type;
     private final Scalar count;
     private final Scalar y;
     private final Scalar x;
@@ -50,7 +49,6 @@ final class Moments
     {
         boolean paired = call.arguments().size() == 2;
         this.state = state;
-        this.type = type;
         this.rows = paired ? call.where(and(call.arguments().stream().map(Scalars::isNotNull).toList())) : call;
         this.count = MergeableAggregates.countOf(state, paired ? rows.withArguments(List.of()) : rows).column();
         // Trino rounds the arguments of a function of reals first

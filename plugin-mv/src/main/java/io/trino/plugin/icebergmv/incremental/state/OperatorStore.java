@@ -14,7 +14,6 @@ import io.trino.plugin.icebergmv.incremental.state.StateColumns.Presented;
 import java.util.List;
 import java.util.stream.Stream;
 
-import static com.google.common.collect.Iterables.getOnlyElement;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -38,7 +37,7 @@ public final class OperatorStore
 
     public Store store()
     {
-        return getOnlyElement(writeColumns.stores());
+        return writeColumns.stores().getFirst();
     }
 
     public Relation definition()

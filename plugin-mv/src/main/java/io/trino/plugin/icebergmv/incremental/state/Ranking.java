@@ -23,12 +23,12 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.plugin.icebergmv.algebra.Scalars.integer;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
 
 /**
  * A query that wants only the first rows of each partition: a LIMIT, or a filter on {@code row_number()} or {@code rank()}.
@@ -89,8 +89,8 @@ record Ranking(
 
     private static Optional<Ranking> ofWindow(Relation query, Window window, List<Relation> above)
     {
-        Column place = getOnlyElement(window.calls().keySet());
-        Window.Over over = getOnlyElement(window.calls().values());
+        Column place = window.calls().keySet().iterator().next();
+        Window.Over over = requireNonNull(window.calls().get(place));
         String function = over.call().function();
         Map<Column, Column> copies = new Top(window, above).originals();
         return above.stream()

@@ -32,7 +32,6 @@ import java.util.OptionalLong;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
@@ -187,7 +186,7 @@ record Surroundings(List<Scalar> conditions, Set<Column> doubted, boolean isRead
         Set<Scalar> implied = new LinkedHashSet<>(conditions);
         for (Scalar condition : conditions) {
             if (condition.columns().size() == 1) {
-                Column column = getOnlyElement(condition.columns());
+                Column column = condition.columns().iterator().next();
                 join.equalTo(column).forEach(equal -> implied.add(condition.replace(Map.of(column, equal))));
             }
         }
