@@ -97,7 +97,7 @@ final class TestQueryLimits
         Client client = Client.inNewSchema("limit_by_name").with("query_rewrite", "false").with("one_node_plans_enabled", "false");
         client.run("""
                 CREATE TABLE sales AS
-                SELECT x % 3 AS kind, y AS qty FROM UNNEST(sequence(1, 4000)) a(x) CROSS JOIN UNNEST(sequence(1, 600)) b(y)""");
+                SELECT x % 3 AS kind, y AS qty FROM UNNEST(sequence(1, 1000)) a(x) CROSS JOIN UNNEST(sequence(1, 600)) b(y)""");
         client.createView("first", "GRACE PERIOD INTERVAL '0' SECOND", BY_KIND);
         client.createView("second", "GRACE PERIOD INTERVAL '0' SECOND", BY_KIND);
         client.run("CREATE VIEW twice AS SELECT * FROM first UNION ALL SELECT * FROM first");

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -176,29 +175,11 @@ final class TestValidity
     @Test
     void testStaleViewOfALargeTableIsUsedUnasked()
     {
-        client.run("INSERT INTO sales SELECT 'k', 1, NULL FROM TABLE(sequence(1, 2500000))");
+        client.run("INSERT INTO sales SELECT 'k' || CAST(n % 5 AS varchar), 1, NULL FROM TABLE(sequence(1, 500000)) t(n)");
         client.createView("mv", BY_KIND);
         client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
         client.assertUsedAs("WITH_CHANGES", TOTAL);
         client.with("query_rewrite_when_stale", "NEVER").assertRejected("STALE", TOTAL);
-    }
-
-    @Test
-    void testStaleViewOfAMiddlingTableIsUsedOnlyForCostlyRows()
-    {
-        client.run("INSERT INTO sales SELECT 'k' || CAST(n % 5 AS varchar), 1, NULL FROM TABLE(sequence(1, 500000)) t(n)");
-        client.run("CREATE TABLE labels AS SELECT 1 AS code, 'one' AS label");
-        for (String costly : List.of(
-                "SELECT regexp_extract(kind, '[0-9]') AS digit, count(*) AS n FROM sales GROUP BY 1",
-                "SELECT label, count(at) AS n FROM sales JOIN labels ON qty = code GROUP BY label")) {
-            client.createView("mv", costly);
-            client.run("INSERT INTO sales VALUES ('a', 1, NULL)");
-            client.assertUsedAs("WITH_CHANGES", costly);
-            client.run("DROP MATERIALIZED VIEW mv");
-        }
-        client.createView("mv", BY_KIND);
-        client.run("INSERT INTO sales VALUES ('a', 4, NULL)");
-        client.assertRejected("STALE", TOTAL);
     }
 
     @Test

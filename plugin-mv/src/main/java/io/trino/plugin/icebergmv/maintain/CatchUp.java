@@ -27,6 +27,7 @@ import java.util.stream.IntStream;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.not;
+import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_CATCH_UP;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
 import static io.trino.plugin.icebergmv.trino.Phases.Phase.PRINT;
 
@@ -38,15 +39,13 @@ public final class CatchUp
     private final ViewCatalog catalog;
     private final QueryInspector inspector;
     private final Increments increments;
-    private final CatchUpOverhead overhead;
 
     @Inject
-    CatchUp(ViewCatalog catalog, QueryInspector inspector, Increments increments, CatchUpOverhead overhead)
+    public CatchUp(ViewCatalog catalog, QueryInspector inspector, Increments increments)
     {
         this.catalog = catalog;
         this.inspector = inspector;
         this.increments = increments;
-        this.overhead = overhead;
     }
 
     /**
@@ -54,7 +53,7 @@ public final class CatchUp
      */
     public boolean couldBeCheaper(ConnectorSession session, MaterializedView view)
     {
-        return CostModel.readingWork(session, catalog, view.intactState().map(RefreshState::sources).orElse(List.of())) > overhead.atLeast(view);
+        return CostModel.readingWork(session, catalog, view.intactState().map(RefreshState::sources).orElse(List.of())) > PER_CATCH_UP;
     }
 
     /**
@@ -91,7 +90,7 @@ public final class CatchUp
         String sql = inspected.trace(PRINT, () -> visibleRows(complete, allVisible, view.definition(), columns));
         return Optional.of(new CurrentRows(
                 new StoredQuery(sql, Optional.of(catalog.name()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()),
-                overhead.of(inspected, increment.rows().rowCount()) + increment.work().read() + increment.rows().rowCount(),
+                PER_CATCH_UP + increment.work().read() + increment.rows().rowCount(),
                 CostModel.fullWork(inspected).read()));
     }
 

@@ -13,7 +13,6 @@ public final class MaintainModule
     public void configure(Binder binder)
     {
         binder.bind(QueryInspector.class).in(SINGLETON);
-        binder.bind(CatchUpOverhead.class).in(SINGLETON);
         binder.bind(CatchUp.class).in(TRANSACTION);
         binder.bind(DefinitionCheck.class).in(TRANSACTION);
         binder.bind(Increments.class).in(TRANSACTION);

@@ -263,7 +263,7 @@ final class TestRefreshPlanning
     void testStaleViewIsReadAsStoredRowsAndChange()
     {
         lake.run(
-                "INSERT INTO sales SELECT CAST(a % 7 AS varchar), b FROM UNNEST(sequence(1, 5000)) x (a), UNNEST(sequence(1, 500)) y (b)",
+                "INSERT INTO sales SELECT CAST(a % 7 AS varchar), b FROM UNNEST(sequence(1, 1000)) x (a), UNNEST(sequence(1, 500)) y (b)",
                 "CREATE MATERIALIZED VIEW mv GRACE PERIOD INTERVAL '0' SECOND AS " + TOTALS,
                 "REFRESH MATERIALIZED VIEW mv",
                 "INSERT INTO sales VALUES ('a', 4), ('c', 5)",

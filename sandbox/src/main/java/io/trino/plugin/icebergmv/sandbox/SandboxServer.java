@@ -215,6 +215,7 @@ public final class SandboxServer
                 "-Dconfig=etc/config.properties",
                 "-Dlog.levels-file=etc/log.properties",
                 "-Dnode.environment=sandbox",
+                "-Dnode.data-dir=.",
                 "-Dnode.bind-ip=" + LOOPBACK,
                 "-Dnode.internal-address=" + LOOPBACK,
                 "-Dnode.external-address=" + LOOPBACK,

@@ -35,7 +35,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.SystemSessionProperties.getTaskConcurrency;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.VarbinaryType.VARBINARY;
@@ -94,7 +93,7 @@ final class Stages
         if (!hasScan(node) && !(node instanceof OutputNode || node instanceof TableFinishNode)) {
             return node;
         }
-        return belongsToLastStage(node) ? over(node, cut(getOnlyElement(node.getSources()))) : gatheringExchange(nextId(), REMOTE, fuse(node).node());
+        return belongsToLastStage(node) ? over(node, cut(node.getSources().getFirst())) : gatheringExchange(nextId(), REMOTE, fuse(node).node());
     }
 
     // An exchange does not keep the order of rows. The last stage is also where Trino allows a global aggregation to be merged
@@ -105,7 +104,7 @@ final class Stages
             case TopNNode top when top.getStep() != TopNNode.Step.PARTIAL -> true;
             case AggregationNode aggregation when aggregation.hasSingleGlobalAggregation() -> true;
             case TableWriterNode _ -> false;
-            default -> node.getSources().size() == 1 && belongsToLastStage(getOnlyElement(node.getSources()));
+            default -> node.getSources().size() == 1 && belongsToLastStage(node.getSources().getFirst());
         };
     }
 
@@ -115,7 +114,7 @@ final class Stages
             case TableScanNode scan -> scan(scan);
             case ValuesNode values -> new Part(withoutConstantRows(values), false);
             case FilterNode _, ProjectNode _ -> {
-                Part source = fuse(getOnlyElement(node.getSources()));
+                Part source = fuse(node.getSources().getFirst());
                 yield new Part(over(node, source.node()), source.waitsOnCoordinator());
             }
             // A join that is called partitioned has Trino start its stage at once, beside those of its inputs

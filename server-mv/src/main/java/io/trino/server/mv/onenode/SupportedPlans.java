@@ -1,6 +1,5 @@
 package io.trino.server.mv.onenode;
 
-import com.google.common.collect.Iterables;
 import com.google.common.graph.Traverser;
 import io.trino.connector.CatalogHandle;
 import io.trino.metadata.TableHandle;
@@ -94,7 +93,7 @@ final class SupportedPlans
         if (catalogs.size() != 1 || !(plan instanceof OutputNode)) {
             return Optional.empty();
         }
-        CatalogHandle catalog = Iterables.getOnlyElement(catalogs);
+        CatalogHandle catalog = catalogs.iterator().next();
         return catalog.getType().isInternal() ? Optional.empty() : Optional.of(new Supported(catalog.getCatalogName(), scans));
     }
 
