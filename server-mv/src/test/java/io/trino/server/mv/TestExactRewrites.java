@@ -40,6 +40,24 @@ final class TestExactRewrites
     }
 
     @Test
+    void testCountsOfPartialGroupsAreNotCountsOfRows()
+    {
+        Client client = Client.inNewSchema("exact_partial_groups");
+        client.run("CREATE TABLE sales AS SELECT id % 3 AS shop, CAST(id AS decimal(9, 2)) AS amount FROM UNNEST(sequence(1, 30)) t(id)");
+        client.run("CREATE TABLE shops AS SELECT id AS shop, id % 2 AS region FROM UNNEST(sequence(0, 2)) t(id)");
+        String byRegion = "SELECT region, %s AS x FROM sales s JOIN shops h ON s.shop = h.shop GROUP BY region";
+        client.createView("mv", byRegion.formatted("sum(amount)"));
+        client.assertUses(byRegion.formatted("avg(amount)"), "mv");
+
+        // A full refresh after a change to the shops stores the sales by shop
+        client.run("INSERT INTO shops VALUES (3, 1)");
+        client.with("refresh_policy", "FULL").inOneTask().run("REFRESH MATERIALIZED VIEW mv");
+        client.assertUses(byRegion.formatted("sum(amount)"), "mv");
+        client.assertUses(byRegion.formatted("avg(amount)"));
+        client.assertUses(byRegion.formatted("count(*)"));
+    }
+
+    @Test
     void testLambdasKeepTheirMeaningOnTheRestOfARange()
     {
         Client client = Client.inNewSchema("exact_lambdas");

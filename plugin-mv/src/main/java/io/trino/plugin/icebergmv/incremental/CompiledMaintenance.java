@@ -112,7 +112,7 @@ final class CompiledMaintenance
     @Override
     public Map<String, String> signatures()
     {
-        String signature = strategy.signature().text(stateTypes(), strategy.query());
+        String signature = strategy.signature().text(stateTypes(), strategy.query()) + (choice.combinesPartialGroups() ? ", over partial groups" : "");
         ImmutableMap.Builder<String, String> signatures = ImmutableMap.builder();
         writeColumns().stores().forEach(store -> signatures.put(store.name(), signature));
         choice.stores().forEach((name, store) -> signatures.put(name, store.signature()));

@@ -36,7 +36,8 @@ public record StateRows(MaterializedView view, Maintenance rules)
         if (!rules.hasOperatorStores()) {
             return Optional.of(new StateRows(view, rules));
         }
-        // Stores restate the operators under the groups, which a user's query would then not match
+        // Stores restate the operators under the groups, which a user's query would then not match.
+        // The signatures differ where that gives the state another meaning
         return rules.with(StateChoice.NO_FURTHER_STORES) instanceof Outcome.Possible(Maintenance plain)
                 && Objects.equals(plain.signatures().get(Store.ROWS), rules.signatures().get(Store.ROWS))
                 ? Optional.of(new StateRows(view, plain))

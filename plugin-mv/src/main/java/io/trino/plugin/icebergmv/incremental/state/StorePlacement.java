@@ -38,6 +38,7 @@ final class StorePlacement
     // The nodes whose state the view itself holds, or a ranking that starts above them
     private final Set<Relation> taken = Sets.newIdentityHashSet();
     private final Set<Column> unsafePlaces = new HashSet<>();
+    private boolean splitsTopAggregate;
 
     StorePlacement(OperatorStores stores)
     {
@@ -74,6 +75,14 @@ final class StorePlacement
         return !unsafePlaces.contains(ranking.place());
     }
 
+    /**
+     * Whether the aggregate at the top of the placed query reads {@link PartialGroups}.
+     */
+    boolean splitsTopAggregate()
+    {
+        return splitsTopAggregate;
+    }
+
     private Relation visit(Relation node, Surroundings around)
     {
         if (Derivation.scans(node).isEmpty()) {
@@ -107,6 +116,7 @@ final class StorePlacement
             // The query computes nothing for the rows that the join drops
             Optional<Relation> groups = Failures.expressionCanFail(partial.partial()) ? Optional.empty() : stores.ofPartialGroups(partial);
             if (groups.isPresent()) {
+                splitsTopAggregate |= taken.contains(aggregate);
                 return partial.over(groups.get(), place);
             }
         }

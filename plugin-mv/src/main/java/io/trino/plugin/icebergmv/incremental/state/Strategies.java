@@ -36,9 +36,10 @@ public final class Strategies
     /**
      * @param stores by name
      * @param kept the names of the optional state, as {@link StateChoice} takes them
+     * @param combinesPartialGroups whether the view's own groups count {@link PartialGroups}, and not the rows that the query aggregates
      * @param whyRecomputed the cause, if the strategy's technique is {@link Technique#GENERIC_AGGREGATE}
      */
-    public record Choice(Strategy strategy, Map<String, OperatorStore> stores, Set<String> kept, Supplier<Reason> whyRecomputed)
+    public record Choice(Strategy strategy, Map<String, OperatorStore> stores, Set<String> kept, boolean combinesPartialGroups, Supplier<Reason> whyRecomputed)
     {
         /**
          * Whether the state holds a sum and a count behind each average.
@@ -61,17 +62,17 @@ public final class Strategies
     {
         OperatorStores stores = new OperatorStores(state);
         if (state.depth() == StateDepth.BASIC) {
-            return choose(query, state, stores, Optional.empty());
+            return choose(query, state, stores, Optional.empty(), false);
         }
         stores.kept().add(StateChoice.EXTENDED);
         StorePlacement placement = new StorePlacement(stores);
-        Relation placed = placement.place(Pruning.prune(query, query.columns()));
+        Relation placed = placement.place(Pruning.prune(LateProjections.of(query), query.columns()));
         Project root = placed instanceof Project project && project.columns().equals(query.columns()) ? project : Project.keeping(placed, query.columns());
         Optional<Ranking> ranking = Ranking.of(root).filter(placement::isSafe).filter(RankMerge::suits);
-        return choose(stores.stores().isEmpty() ? query : root, state, stores, ranking);
+        return choose(stores.stores().isEmpty() ? query : root, state, stores, ranking, placement.splitsTopAggregate());
     }
 
-    private static Choice choose(Project query, StateChoice state, OperatorStores stores, Optional<Ranking> ranking)
+    private static Choice choose(Project query, StateChoice state, OperatorStores stores, Optional<Ranking> ranking, boolean combinesPartialGroups)
     {
         Relation pruned = Pruning.prune(query, query.columns());
         Top top = Top.of(pruned);
@@ -85,7 +86,7 @@ public final class Strategies
             merging = GroupMerge.of(top, aggregate, state.depth()).map(stores::withDistinctValues);
         }
         Strategy strategy = merging.or(() -> ranking.map(stores::rankMerge)).orElseGet(() -> withoutGroups(query, pruned, top));
-        return new Choice(strategy, ImmutableMap.copyOf(stores.stores()), ImmutableSet.copyOf(stores.kept()), whyRecomputed);
+        return new Choice(strategy, ImmutableMap.copyOf(stores.stores()), ImmutableSet.copyOf(stores.kept()), combinesPartialGroups, whyRecomputed);
     }
 
     private static Strategy withoutGroups(Project query, Relation pruned, Top top)

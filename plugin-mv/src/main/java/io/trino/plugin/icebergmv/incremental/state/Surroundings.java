@@ -62,7 +62,7 @@ record Surroundings(List<Scalar> conditions, Set<Column> doubted, boolean isRead
         return switch (node) {
             case Filter filter -> and(filter.conjuncts()).on(columns);
             case Project project -> through(project);
-            case InnerJoin join -> and(filtersOf(join)).across(join).on(columns);
+            case InnerJoin join -> and(filtersOf(join)).doubting(constantsOf(join)).across(join).on(columns);
             case UnionAll _, Unnest _ -> on(columns);
             // A total has its row even if no row is read
             case Aggregate aggregate when aggregate.keys().isEmpty() -> withoutConditions().on(List.of()).where(false, true);
@@ -120,6 +120,15 @@ record Surroundings(List<Scalar> conditions, Set<Column> doubted, boolean isRead
     private static List<Scalar> filtersOf(Relation join)
     {
         return join.scalars().stream().filter(conjunct -> !(conjunct instanceof Scalar.Equal) || conjunct.canFail()).toList();
+    }
+
+    // Trino turns a list of values into a filter on the columns that it is joined to
+    private static Set<Column> constantsOf(InnerJoin join)
+    {
+        return join.inputs().stream()
+                .filter(input -> Payoff.tables(input).findAny().isEmpty())
+                .flatMap(input -> input.columns().stream())
+                .collect(toImmutableSet());
     }
 
     private boolean readsResultOf(Aggregate aggregate)
