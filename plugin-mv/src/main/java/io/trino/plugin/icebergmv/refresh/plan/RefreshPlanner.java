@@ -120,10 +120,20 @@ public final class RefreshPlanner
             case Backlog.Rows backlog -> switch (increments.of(inspected, backlog, Purpose.REFRESH)) {
                 case Outcome.Blocked(Reason reason) when policy == RefreshPolicy.AUTO ->
                         recompute(stateToBuild.rulesInPlaceOf(backlog), reason, Optional.empty());
+                case Outcome.Blocked(Reason reason) when reason.code() == ReasonCode.RECOMPUTES_QUERY -> stateToBuild.firstState(backlog)
+                        .map(this::buildFirstState)
+                        .orElseGet(() -> recompute(policy, reason));
                 case Outcome.Blocked(Reason reason) -> recompute(policy, reason);
                 case Outcome.Possible(Increment increment) -> cheapest(failures.isFullTooLarge() ? RefreshPolicy.INCREMENTAL : policy, backlog, increment);
             };
         };
+    }
+
+    // Like a first refresh, it is exempt from the strict policy
+    private RefreshPlan buildFirstState(Maintenance rules)
+    {
+        Reason reason = BUILDS_STATE.because("The view was stored without the state that spares a refresh from recomputing its query");
+        return recompute(Optional.of(rules), reason, Optional.empty());
     }
 
     private boolean isUpToDate(Backlog.Rows backlog)

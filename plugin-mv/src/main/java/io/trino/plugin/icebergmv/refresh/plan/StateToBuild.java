@@ -11,6 +11,7 @@ import io.trino.plugin.icebergmv.maintain.OutputColumns;
 import io.trino.plugin.icebergmv.maintain.TableFacts;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
+import io.trino.plugin.icebergmv.view.RefreshState;
 
 import java.util.Optional;
 
@@ -56,6 +57,19 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures)
         }
         return rulesInPlaceOf(backlog)
                 .filter(rules -> !present.keptState().containsAll(rules.keptState()) && !rules.signatures().equals(present.signatures()));
+    }
+
+    /**
+     * For a view that was stored with no optional state, as by an earlier release: rules whose state spares it from recomputing its query.
+     */
+    Optional<Maintenance> firstState(Backlog.Rows backlog)
+    {
+        RefreshState.Contents stored = backlog.state().contents();
+        if (!stored.keptState().isEmpty()) {
+            return Optional.empty();
+        }
+        return rules().filter(rules -> !rules.signatures().equals(stored.signatures())
+                && Forecast.of(rules, TableFacts.of(inspected)).whyRecomputed().isEmpty());
     }
 
     private Optional<Maintenance> rules(boolean storesCanPay)
