@@ -71,8 +71,18 @@ final class TestOperatorStores
                         "SELECT shop, count(*) AS n, sum(amount) AS total FROM %s GROUP BY shop".formatted(LATEST),
                         "SELECT * FROM (SELECT shop, id, rank() OVER (PARTITION BY shop ORDER BY amount DESC) AS r FROM sales) WHERE r < 4",
                         "SELECT id, amount FROM sales ORDER BY amount DESC, id OFFSET 2 LIMIT 5",
-                        "SELECT id FROM (SELECT id, row_number() OVER (ORDER BY amount, id) AS n FROM sales) WHERE n BETWEEN 2 AND 4",
-                        "SELECT id FROM sales WHERE amount = (SELECT max(amount) FROM sales)"),
+                        "SELECT id FROM (SELECT id, row_number() OVER (ORDER BY amount, id) AS n FROM sales) WHERE n BETWEEN 2 AND 4"),
+                "INSERT INTO sales VALUES (9001, 's3', 'c1', 996), (9002, 's22', 'c40', 0)",
+                "INSERT INTO sales VALUES (-1, 's3', 'c1', 995)");
+    }
+
+    // In stages, since the tests' plan for one task does not make a scan wait for its dynamic filter
+    @Test
+    void testRowsThatEqualAMaximum()
+    {
+        assertReadsLittle(
+                shop(Lake.incremental()),
+                List.of("SELECT id FROM sales WHERE amount = (SELECT max(amount) FROM sales)"),
                 "INSERT INTO sales VALUES (9001, 's3', 'c1', 996), (9002, 's22', 'c40', 0)",
                 "INSERT INTO sales VALUES (-1, 's3', 'c1', 995)");
     }
@@ -107,15 +117,17 @@ final class TestOperatorStores
     void testSourcesAreUnreadWhileNothingRunsOut()
     {
         Lake lake = shop(Lake.incremental());
+        lake.run("CREATE TABLE rated AS SELECT id, id % 5 * 1e0 AS rate, amount FROM sales");
         List<Lake.View> views = List.of(
                 lake.createView("computed_key", "", "SELECT upper(shop) AS s, max(amount) AS hi FROM sales GROUP BY 1"),
+                lake.createView("double_key", "", "SELECT rate, max(amount) AS hi FROM rated GROUP BY 1"),
                 lake.createView("no_key", "", "SELECT min(amount) AS lo FROM sales JOIN shops USING (shop)"));
-        lake.run("DELETE FROM sales WHERE id = 500");
+        lake.run("DELETE FROM sales WHERE id = 500", "DELETE FROM rated WHERE id = 500");
         for (Lake.View view : views) {
             view.refresh(GROUP_AGGREGATE);
             view.assertHistory("rows_read < 1000", "true");
         }
-        lake.run("DELETE FROM sales WHERE amount NOT BETWEEN 400 AND 600");
+        lake.run("DELETE FROM sales WHERE amount NOT BETWEEN 400 AND 600", "DELETE FROM rated WHERE amount > 600");
         views.forEach(view -> view.refresh(GROUP_AGGREGATE));
     }
 
@@ -220,9 +232,39 @@ final class TestOperatorStores
                 + "JOIN shops ON s = shop WHERE s <> 's0'";
         Lake.View pushed = lake.createView("pushed", "", query.formatted("shop"));
         Lake.View computed = lake.createView("computed", "", query.formatted("lower(shop)"));
+        Lake.View listed = lake.createView(
+                "listed",
+                "",
+                "SELECT q FROM (SELECT shop, sum(100 / (id % 20)) AS q FROM sales GROUP BY shop) JOIN (VALUES VARCHAR 's1', VARCHAR 's3') v(s) ON s = shop");
         lake.run("INSERT INTO sales VALUES (9001, 's3', 'c1', 500), (9020, 's0', 'c1', 500)");
+        listed.refresh(GENERIC_AGGREGATE);
         pushed.refresh(ROW_BASED);
         computed.refresh(GENERIC_AGGREGATE);
+    }
+
+    @Test
+    void testRowsPastALimitFailNothing()
+    {
+        Lake lake = shop();
+        Lake.View view = lake.createView("SELECT id, region, 1000 / amount AS q FROM sales JOIN shops USING (shop) ORDER BY id DESC LIMIT 3");
+        lake.run("INSERT INTO sales VALUES (9001, 's3', 'c1', 500), (5990, 's3', 'c1', 0)");
+        view.refresh(ROW_BASED);
+    }
+
+    @Test
+    void testStrictViewThatWasStoredWithoutState()
+    {
+        Lake lake = shop();
+        lake.set("operator_state_enabled", "false");
+        Lake.View view = lake.createView("SELECT region, total FROM %s JOIN shops USING (shop) ORDER BY total DESC, region LIMIT 10".formatted(TOTALS));
+        lake.set("refresh_policy", "INCREMENTAL_STRICT");
+        lake.run("INSERT INTO sales VALUES (9001, 's3', 'c1', 500)");
+        lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("RECOMPUTES_QUERY");
+
+        lake.set("operator_state_enabled", "true");
+        view.refreshFully("BUILDS_STATE");
+        lake.run("INSERT INTO sales VALUES (9002, 's4', 'c1', 500)");
+        view.refresh(ROW_BASED);
     }
 
     private static void assertReadsLittle(Lake lake, List<String> queries, String... changes)

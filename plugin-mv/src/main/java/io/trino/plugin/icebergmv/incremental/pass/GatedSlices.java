@@ -12,7 +12,8 @@ import io.trino.plugin.icebergmv.incremental.rule.Slice;
 import java.util.Optional;
 
 /**
- * Computed keys give a scan no dynamic filter. This at least leaves it unread when the slice is empty, as that of the lost groups mostly is.
+ * Computed keys, and those of types such as {@code double}, give a scan no dynamic filter.
+ * This at least leaves it unread when the slice is empty, as that of the lost groups mostly is.
  */
 final class GatedSlices
         implements Pass
@@ -20,7 +21,7 @@ final class GatedSlices
     @Override
     public Optional<Relation> slice(Slice slice, Relation node)
     {
-        if (!(node instanceof Read) || slice.keys().stream().anyMatch(Column.class::isInstance)) {
+        if (!(node instanceof Read) || slice.keys().stream().anyMatch(key -> key instanceof Column && KeyJoin.anyValue(key.type()).isPresent())) {
             return Optional.empty();
         }
         Relation joined = GatedJoin.join(slice.derivation().inputs(), node, slice.values(), KeyJoin.sameKeys(slice.keys(), slice.values().columns()));
