@@ -66,6 +66,8 @@ public final class Encodings
     private static final long WORST = -1;
     private static final int TERMINATOR = 0;
     private static final int ESCAPE = 1;
+    // What remains of an entry can be a long array's other elements
+    private static final int EXPECTED_SLICE_BYTES = 64;
 
     private final long flip;
     private final byte end;
@@ -370,7 +372,7 @@ public final class Encodings
         @Override
         public void read(ByteBuffer in, BlockBuilder out)
         {
-            Bytes value = new Bytes(in.remaining());
+            Bytes value = new Bytes(Math.min(in.remaining(), EXPECTED_SLICE_BYTES));
             for (int next = readByte(in); next != TERMINATOR; next = readByte(in)) {
                 value.writeByte(next == ESCAPE ? readByte(in) : next);
             }

@@ -2,9 +2,11 @@ package io.trino.plugin.icebergmv.function;
 
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
+import io.trino.spi.TrinoException;
 
 import static io.airlift.slice.SizeOf.instanceSize;
 import static io.airlift.slice.SizeOf.sizeOf;
+import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 
 /**
  * A sum of doubles, or of their products, with no rounding and no overflow: a fixed-point number that has only the digits that it needs.
@@ -22,6 +24,8 @@ final class ExactSum
     private static final int ADDITIONS_BETWEEN_CARRIES = 1000;
     // In place of the position of the lowest digit, which no product of doubles takes this far
     private static final byte NON_FINITE_MARK = Byte.MAX_VALUE;
+    // Sums of products span under 140. Multiplying takes time by the square of the digits, and anyone can call the functions
+    private static final int MAX_DIGITS = 160;
     private static final long[] NONE = {};
 
     private long[] digits = NONE;
@@ -104,6 +108,9 @@ final class ExactSum
         }
         int first = bytes.getByte(position);
         int count = (bytes.length() - position - 1) / Integer.BYTES;
+        if (count > MAX_DIGITS) {
+            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "An exact sum has at most %s digits, not %s".formatted(MAX_DIGITS, count));
+        }
         cover(first, first + count);
         for (int i = 0; i < count; i++) {
             digits[first - lowest + i] += bytes.getInt(position + 1 + i * Integer.BYTES);

@@ -132,7 +132,9 @@ final class Ranking
         boolean otherIsCut = (in.get() & 1) != 0;
         Bytes.readVarint(in);
         int position = -1;
-        while (in.hasRemaining()) {
+        for (int entries = 1; in.hasRemaining(); entries++) {
+            // Merging takes time by the square of the entries, and anyone can call the functions
+            RankingState.checkedCount(entries);
             long head = in.getLong();
             if (rejects(head)) {
                 return;

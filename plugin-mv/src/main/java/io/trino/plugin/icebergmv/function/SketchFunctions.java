@@ -1,7 +1,6 @@
 package io.trino.plugin.icebergmv.function;
 
 import io.airlift.slice.Slice;
-import io.airlift.stats.TDigest;
 import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
 import io.trino.spi.TrinoException;
 import io.trino.spi.function.ScalarFunction;
@@ -44,7 +43,7 @@ public final class SketchFunctions
         if (percentile == null || percentile.isNaN() || percentile < 0 || percentile > 1) {
             throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "A percentile must be from 0 to 1, not " + percentile);
         }
-        return TDigest.deserialize(digest).valueAt(percentile);
+        return Digest.deserialize(digest).sketch().valueAt(percentile);
     }
 
     /**

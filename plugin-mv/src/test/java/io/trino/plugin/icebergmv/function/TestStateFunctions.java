@@ -123,6 +123,25 @@ final class TestStateFunctions
         lake.assertFails("SELECT \"$mv_percentile\"(\"$mv_digest\"(1e0, 1e0), 2e0)").hasMessageContaining("from 0 to 1");
     }
 
+    @Test
+    void testForgedStateIsRefusedBeforeItCostsMuch()
+    {
+        Lake lake = new Lake().inOneTask();
+        lake.assertFails("SELECT \"$mv_comoment\"(1, b, b, b) FROM (VALUES lpad(X'', 4001, X'01')) AS t (b)").hasMessageContaining("at most 160 digits");
+        lake.assertFails("SELECT \"$mv_merge_rankings\"(NULL, lpad(X'', 20002, X'00'), NULL, 1, 1)").hasMessageContaining("1 to 1000 entries");
+        String digest = "substr(\"$mv_digest\"(1e0, 1e0), 1, 33) || X'00001000'";
+        lake.assertFails("SELECT \"$mv_percentile\"(%s, 0.5e0)".formatted(digest)).hasMessageContaining("number of centroids");
+        lake.assertFails("SELECT \"$mv_merge_digests\"(\"$mv_digest\"(1e0, 1e0), %s)".formatted(digest)).hasMessageContaining("number of centroids");
+    }
+
+    @Test
+    void testWidestSumIsAccepted()
+    {
+        new Lake().inOneTask().assertRows(
+                "SELECT is_infinite(\"$mv_round_sum\"(\"$mv_exact_sum\"(x, x))) FROM (VALUES 4.9e-324, 1.7e308, 1.7e308) AS t (x)",
+                "true");
+    }
+
     private static String winners(String ranking)
     {
         return "\"$mv_winners\"(%s, 20, array_agg(x))".formatted(ranking);
