@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.scan.accelerate;
 import io.airlift.slice.XxHash64;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.ByteArrayBlock;
+import io.trino.spi.block.Fixed12Block;
 import io.trino.spi.block.Int128ArrayBlock;
 import io.trino.spi.block.IntArrayBlock;
 import io.trino.spi.block.LongArrayBlock;
@@ -72,6 +73,7 @@ public final class Fingerprints
             case ShortArrayBlock shorts -> XxHash64.hash(shorts.getShort(position));
             case ByteArrayBlock bytes -> XxHash64.hash(bytes.getByte(position));
             case Int128ArrayBlock wide -> XxHash64.hash(XxHash64.hash(wide.getInt128High(position)) + wide.getInt128Low(position));
+            case Fixed12Block time -> XxHash64.hash(XxHash64.hash(time.getFixed12First(position)) + time.getFixed12Second(position));
             default -> throw new TrinoException(NOT_SUPPORTED, "A key of this type has no fingerprint");
         };
     }

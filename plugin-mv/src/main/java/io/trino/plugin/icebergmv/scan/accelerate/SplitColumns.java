@@ -47,6 +47,8 @@ record SplitColumns(SplitOpener opener, IcebergSplit split, IcebergTableHandle t
                 split.specId(),
                 split.start(),
                 split.length());
+        // An identity partition's value stands in for the file's own column
+        split.partitionValues().forEach(value -> parts.add(Fingerprints.add(0, value.getUnderlyingValueBlock(), value.getUnderlyingValuePosition(0))));
         Schema schema = SchemaParser.fromJson(table.getTableSchemaJson());
         for (IcebergColumnHandle column : columns) {
             parts.add(column.getId());

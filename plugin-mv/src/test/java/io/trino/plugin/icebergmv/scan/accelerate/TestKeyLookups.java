@@ -180,6 +180,48 @@ final class TestKeyLookups
     }
 
     @Test
+    void testFileIsAddedAgainToAnotherPartition()
+    {
+        // This version has no sequence numbers to tell the two apart
+        lake.inOneTask().run(
+                "CREATE TABLE t WITH (format_version = 1, partitioning = ARRAY['k']) AS SELECT VARCHAR 'wrong' AS k, 1 AS v",
+                "CREATE TABLE u (k, w) AS SELECT VARCHAR 'none', 0");
+        View view = lake.createView(JOIN);
+        lake.run("INSERT INTO u VALUES ('wrong', 1)");
+        view.refresh(APPEND_ONLY);
+
+        BaseTable table = lake.table("t");
+        DataFile file = getOnlyElement(LiveFile.listAll(table, table.currentSnapshot().snapshotId())).file();
+        table.newDelete().deleteFile(file).commit();
+        view.refresh(ROW_BASED);
+        lake.table("t").newAppend()
+                .appendFile(DataFiles.builder(table.spec())
+                        .withPath(file.location())
+                        .withFileSizeInBytes(file.fileSizeInBytes())
+                        .withRecordCount(file.recordCount())
+                        .withSplitOffsets(file.splitOffsets())
+                        .withPartitionPath("k=right")
+                        .build())
+                .commit();
+        view.refresh(APPEND_ONLY);
+
+        lake.run("INSERT INTO u VALUES ('right', 2)");
+        view.refresh(APPEND_ONLY);
+        lake.assertRows("TABLE mv", "1, 2");
+    }
+
+    @Test
+    void testPartitionsOfInstants()
+    {
+        lake.inOneTask().run(
+                "CREATE TABLE t WITH (partitioning = ARRAY['seen']) AS SELECT *, TIMESTAMP '2024-01-01 00:00:00 UTC' AS seen FROM (%s)".formatted(rows(TEXT, 1, 9)),
+                "CREATE TABLE u (k, w) AS " + rows(TEXT, 1, 1));
+        View view = lake.createView(JOIN);
+        lake.run("INSERT INTO u " + rows(TEXT, 2, 3));
+        view.refresh(APPEND_ONLY);
+    }
+
+    @Test
     void testEqualityDeletesLeaveGaps()
     {
         lake.inOneTask().run(
