@@ -19,6 +19,7 @@ import org.apache.iceberg.types.Types.NestedField;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -73,9 +74,14 @@ public final class KeyChannels
         };
     }
 
+    /**
+     * None if a channel rules the empty value out, as it does when the join has no keys. The filters of the keys themselves may still allow NULL then.
+     */
     public static <T extends ColumnHandle> TupleDomain<T> without(TupleDomain<T> predicate)
     {
-        return predicate.filter((column, _) -> !isChannel(column));
+        boolean wantsNoRows = predicate.getDomains().orElse(Map.of()).entrySet().stream()
+                .anyMatch(filter -> isChannel(filter.getKey()) && !filter.getValue().includesNullableValue(Slices.EMPTY_SLICE));
+        return wantsNoRows ? TupleDomain.none() : predicate.filter((column, _) -> !isChannel(column));
     }
 
     /**

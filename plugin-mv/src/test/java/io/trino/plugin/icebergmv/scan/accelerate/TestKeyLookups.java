@@ -146,6 +146,18 @@ final class TestKeyLookups
     }
 
     @Test
+    void testNullKeysStayUnreadWhenNoGroupIsRecomputed()
+    {
+        lake.inOneTask().run("CREATE TABLE t AS " + rows("IF(n % 2 = 0, CAST(n % 10 AS varchar))", 1, 2000));
+        String query = "SELECT k, max(v) AS most FROM t GROUP BY k";
+        lake.createView(query);
+        lake.inOneTask().run("DELETE FROM t WHERE v = 2");
+        lake.set("always_summarize_keys", "true");
+        assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW mv")).isLessThan(100);
+        lake.inOneTask().assertSameRows("TABLE mv", query);
+    }
+
+    @Test
     void testColumnIsReplacedByOneWithADefault()
     {
         lake.inOneTask().run("CREATE TABLE t WITH (format_version = 3) AS " + rows(TEXT, 1, 20), "CREATE TABLE u (k, w) AS " + rows(TEXT, 1, 2));
