@@ -226,7 +226,8 @@ final class TestKeyLookups
     void testPartitionsOfInstants()
     {
         lake.inOneTask().run(
-                "CREATE TABLE t WITH (partitioning = ARRAY['seen']) AS SELECT *, TIMESTAMP '2024-01-01 00:00:00 UTC' AS seen FROM (%s)".formatted(rows(TEXT, 1, 9)),
+                "CREATE TABLE t WITH (partitioning = ARRAY['seen']) AS SELECT *, TIMESTAMP '2024-01-01 00:00:00 UTC' AS seen FROM (%s)"
+                        .formatted(rows(TEXT, 1, 9)),
                 "CREATE TABLE u (k, w) AS " + rows(TEXT, 1, 1));
         View view = lake.createView(JOIN);
         lake.run("INSERT INTO u " + rows(TEXT, 2, 3));
