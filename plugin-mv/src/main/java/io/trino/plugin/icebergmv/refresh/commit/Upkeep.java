@@ -169,7 +169,9 @@ public final class Upkeep
                 .filter(index -> snapshots.get(index).timestampMillis() <= cutoff && RefreshState.isIn(snapshots.get(index)))
                 .max()
                 .orElse(0);
-        int surplus = snapshots.size() >= SNAPSHOTS_KEPT + BATCH ? snapshots.size() - SNAPSHOTS_KEPT : 0;
+        // The counts allow for two stores, each of which takes a snapshot in a refresh
+        int scale = Math.ceilDiv((int) table.refs().values().stream().filter(SnapshotRef::isBranch).count(), 2);
+        int surplus = snapshots.size() >= (SNAPSHOTS_KEPT + BATCH) * scale ? snapshots.size() - SNAPSHOTS_KEPT * scale : 0;
         if (lastOld == 0 && surplus == 0) {
             return List.of();
         }
