@@ -125,9 +125,9 @@ final class TestMatching
     @Test
     void testAverageOfDoublesBesideWinners()
     {
-        fixture.client().run("CREATE TABLE readings AS SELECT n % 4 AS k, n % 8 AS j, n, IF(n % 4 > 0, n / 4e0) AS f FROM TABLE(sequence(1, 4000)) t(n)");
-        fixture.view("SELECT k, j, avg(f) AS mean, min(f) AS least, bool_or(n > 3998) AS late, max_by(f, n) AS latest FROM readings GROUP BY 1, 2")
-                .answers("SELECT k, avg(f), sum(f), min(f), bool_or(n > 3998) FROM readings GROUP BY 1", "SELECT avg(f) FROM readings WHERE k = 0");
+        fixture.client().run("CREATE TABLE gauges AS SELECT n % 4 AS k, n % 8 AS j, n, IF(n % 4 > 0, n / 4e0) AS f FROM TABLE(sequence(1, 4000)) t(n)");
+        fixture.view("SELECT k, j, avg(f) AS mean, min(f) AS least, bool_or(n > 3998) AS late, max_by(f, n) AS latest FROM gauges GROUP BY 1, 2")
+                .answers("SELECT k, avg(f), sum(f), min(f), bool_or(n > 3998) FROM gauges GROUP BY 1", "SELECT avg(f) FROM gauges WHERE k = 0");
     }
 
     @Test

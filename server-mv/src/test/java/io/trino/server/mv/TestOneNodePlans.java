@@ -78,6 +78,8 @@ final class TestOneNodePlans
     void testManyKeysAndManyFilesGetStages()
     {
         createTables(80);
+        // In a smaller table, so many keys would cost more than they save, and be dropped
+        lake.run("INSERT INTO sales SELECT 79, n FROM " + numbers(600));
         create("totals", TOTALS);
         lake.run("INSERT INTO shops VALUES (3, 'new')");
         QueryInfo fewKeys = refresh("totals", TOTALS, "GROUP_AGGREGATE");

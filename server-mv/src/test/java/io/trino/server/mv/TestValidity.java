@@ -248,6 +248,13 @@ final class TestValidity
 
         client.run("DELETE FROM sales WHERE qty = 0");
         client.with("query_rewrite_when_stale", "ALWAYS").assertUsedAs("WITH_CHANGES", "SELECT count(*) FROM sales WHERE 10 / qty > 1");
+
+        String latest = "SELECT kind, qty FROM (SELECT *, row_number() OVER (PARTITION BY kind ORDER BY qty) AS n FROM sales) WHERE n = 1";
+        client.run("DROP MATERIALIZED VIEW mv");
+        client.run("INSERT INTO sales VALUES ('c', 0, NULL)");
+        client.createView("latest", latest);
+        client.run("DELETE FROM sales WHERE qty = 0");
+        client.with("query_rewrite_when_stale", "ALWAYS").assertUsedAs("WITH_CHANGES", "SELECT kind FROM (%s) WHERE 10 / qty > 1".formatted(latest));
     }
 
     @Test

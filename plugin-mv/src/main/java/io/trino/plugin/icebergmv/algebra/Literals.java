@@ -15,7 +15,7 @@ import static io.trino.spi.type.BigintType.BIGINT;
  */
 public final class Literals
 {
-    private static final Pattern INTEGER = Pattern.compile("(?i:BIGINT ')?(\\d{1,9})'?");
+    private static final Pattern INTEGER = Pattern.compile("(?:CAST\\(|BIGINT '|\\()*(\\d{1,9})(?:'|\\)| AS bigint\\))*", Pattern.CASE_INSENSITIVE);
     private static final Pattern TEXT = Pattern.compile("'([^']*)'");
 
     private Literals() {}
@@ -23,9 +23,9 @@ public final class Literals
     /**
      * Present for a number from zero to below a billion.
      */
-    public static Optional<Long> smallInteger(Scalar value)
+    public static Optional<Integer> smallInteger(Scalar value)
     {
-        return match(INTEGER, value).map(Long::parseLong);
+        return match(INTEGER, value).map(Integer::parseInt);
     }
 
     /**

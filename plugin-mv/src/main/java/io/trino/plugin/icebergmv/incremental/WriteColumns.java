@@ -250,9 +250,10 @@ public final class WriteColumns
                 newStore, Call.of("min", store).where(isNull(rowId))));
         Column copy = new Column(BIGINT);
         Scalar isNew = sql(BOOLEAN, "(? > ?)", copy, held);
+        // Each value depends on the copy, or Trino would push a query's filters down to the rows that are gone
         return write(
                 Unnest.repeating(groups, wanted, copy),
-                values,
+                Lists.transform(values, value -> onlyIf(sql(BOOLEAN, "(? > 0)", copy), value)),
                 ifElse(isNew, newStore, oldStore),
                 ifElse(isNew, INSERT.tag(), CARRY.tag()),
                 nullOf(ROW_ID_TYPE));

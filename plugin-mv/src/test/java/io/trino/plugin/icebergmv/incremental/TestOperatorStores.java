@@ -267,6 +267,22 @@ final class TestOperatorStores
         view.refresh(ROW_BASED);
     }
 
+    @Test
+    void testQueryRunsAsWrittenAfterStateHasFailed()
+    {
+        Lake lake = shop();
+        lake.run(
+                "CREATE MATERIALIZED VIEW mv WHEN STALE FAIL AS SELECT id, 100 / (id - 1) AS q FROM sales ORDER BY id LIMIT 2",
+                "CREATE MATERIALIZED VIEW sums WHEN STALE FAIL AS SELECT region, q FROM shops "
+                        + "JOIN (SELECT shop, sum(100 / (id - 1)) AS q FROM sales GROUP BY shop) USING (shop)");
+        lake.assertFails("REFRESH MATERIALIZED VIEW mv").hasMessageContaining("Division by zero");
+        lake.assertFails("REFRESH MATERIALIZED VIEW sums").hasMessageContaining("Division by zero");
+
+        lake.run("DELETE FROM sales WHERE id = 1", "REFRESH MATERIALIZED VIEW mv", "REFRESH MATERIALIZED VIEW sums");
+        lake.assertRows("SELECT * FROM mv", "2, 100", "3, 50");
+        lake.assertRows("SELECT view_name, state_bytes FROM system.mv_freshness WHERE schema_name = '${schema}'", "mv, 0", "sums, 0");
+    }
+
     private static void assertReadsLittle(Lake lake, List<String> queries, String... changes)
     {
         List<Lake.View> views = IntStream.range(0, queries.size()).parallel().mapToObj(i -> lake.createView("v" + i, "", queries.get(i))).toList();

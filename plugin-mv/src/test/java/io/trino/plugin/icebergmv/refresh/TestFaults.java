@@ -23,12 +23,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -132,13 +131,8 @@ final class TestFaults
     void testS3FailsEachWriteInTurn()
     {
         moveToS3();
-        Set<String> kindsFailed = new HashSet<>();
-        for (int step = 0; ; step++) {
-            CopyOnWriteArrayList<String> written = new CopyOnWriteArrayList<>();
-            if (refreshFailingWrite(step, written)) {
-                break;
-            }
-            kindsFailed.add(written.get(step).replaceAll(".*(\\.parquet|-m\\d|snap-|\\.json).*", "$1"));
+        Set<String> kindsFailed = ConcurrentHashMap.newKeySet();
+        while (!refreshFailingAnotherKind(kindsFailed)) {
             ViewFiles.of(lake, "totals").assertNoneLeftBehind();
         }
         assertThat(kindsFailed).contains(".parquet", "-m0", "snap-", ".json");
@@ -263,28 +257,37 @@ final class TestFaults
     }
 
     /**
-     * Fails every try at one of the objects that the refresh writes.
+     * Fails the first write of a kind of file that has not failed before. A commit's writes overlap, so they come in no fixed order.
      *
-     * @return whether the refresh had no such object, and succeeded
+     * @return true if there was none, and the refresh succeeded
      */
-    private boolean refreshFailingWrite(int index, CopyOnWriteArrayList<String> written)
+    private boolean refreshFailingAnotherKind(Set<String> kindsFailed)
     {
+        AtomicReference<String> chosen = new AtomicReference<>();
         Predicate<Request> isTheWrite = request -> {
             if (!request.operation().equals("PUT")) {
                 return false;
             }
-            written.addIfAbsent(request.path());
-            return written.indexOf(request.path()) == index;
+            if (!kindsFailed.contains(kindOf(request.path()))) {
+                chosen.compareAndSet(null, request.path());
+            }
+            return request.path().equals(chosen.get());
         };
         try (Outage _ = S3.fail(isTheWrite)) {
             lake.run(REFRESH);
         }
         catch (QueryFailedException e) {
             assertThat(e).hasStackTraceContaining("InternalError");
+            kindsFailed.add(kindOf(chosen.get()));
             return false;
         }
-        assertThat(written).hasSizeLessThanOrEqualTo(index);
+        assertThat(chosen).hasNullValue();
         return true;
+    }
+
+    private static String kindOf(String path)
+    {
+        return path.replaceAll(".*(\\.parquet|-m\\d|snap-|\\.json).*", "$1");
     }
 
     private List<String> viewNames()

@@ -56,7 +56,11 @@ record MergedRows(StateColumns columns, Presented presented, StoreScan stored, S
     Relation restate()
     {
         Scalar isNew = or(isNull(stored.store()), differs);
-        return columns.writeColumns().restate(Filter.of(presented.rows(), EXISTS), presented.values(), isNew, presented.visible(), stored.store());
+        // Trino would push a query's filter on a plain key down to the rows that are gone, where it may fail
+        List<Scalar> values = IntStream.range(0, presented.values().size())
+                .mapToObj(position -> onlyIf(columns.isKey(position) ? EXISTS : TRUE, presented.values().get(position)))
+                .toList();
+        return columns.writeColumns().restate(Filter.of(presented.rows(), EXISTS), values, isNew, presented.visible(), stored.store());
     }
 
     /**

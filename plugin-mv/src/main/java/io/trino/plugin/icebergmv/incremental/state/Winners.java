@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.incremental.state;
 
 import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.algebra.Call;
+import io.trino.plugin.icebergmv.algebra.Literals;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalars;
@@ -19,8 +20,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
@@ -48,7 +47,6 @@ final class Winners
     private static final int MOST_WINNERS = 100;
     // Each of them decodes them all
     private static final int MOST_VALUES_TOGETHER = 16;
-    private static final Pattern INTEGER_LITERAL = Pattern.compile("(?:CAST\\(|BIGINT '|\\()*(\\d{1,9})(?:'|\\)| AS (?i:bigint)\\))*");
 
     enum Direction
     {
@@ -158,7 +156,7 @@ final class Winners
     private static Optional<Scalar> pick(GroupState state, Call call, List<Scalar> ranked, Direction direction, Optional<Scalar> count)
     {
         Type picked = ranked.getFirst().type();
-        int winners = count.map(Winners::literalOrZero).orElse(1);
+        int winners = count.map(literal -> Literals.smallInteger(literal).orElse(0)).orElse(1);
         if (!state.isExtended() || !Encodings.canEncode(picked) || winners < 1 || winners > MOST_WINNERS || (count.isPresent() && call.distinct())) {
             return Optional.empty();
         }
@@ -188,14 +186,5 @@ final class Winners
             return new Merged(ranking, FALSE);
         }
         return new Merged(onlyIf(merge.hasValues(), ranking), sql(BOOLEAN, "coalesce(length(?) = 0, false)", ranking));
-    }
-
-    private static int literalOrZero(Scalar count)
-    {
-        if (count instanceof Scalar.Fragment fragment && fragment.arguments().isEmpty()) {
-            Matcher literal = INTEGER_LITERAL.matcher(fragment.text().getFirst());
-            return literal.matches() ? Integer.parseInt(literal.group(1)) : 0;
-        }
-        return 0;
     }
 }

@@ -82,6 +82,12 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures)
         if (!isOperatorStateEnabled(inspected.session())) {
             return with(present, StateChoice.BASIC);
         }
+        // A LIMIT over plain rows has only optional state, whose runners-up the query itself never computes
+        if (failures.areAgainstStores()
+                && inspected.view().definition().settings().refreshPolicy() != RefreshPolicy.INCREMENTAL_STRICT
+                && with(present, StateChoice.BASIC).isEmpty()) {
+            return Optional.empty();
+        }
         TableFacts facts = TableFacts.of(inspected);
         return with(present, StateChoice.whatPays(facts, present.keptState()))
                 .filter(rules -> !rules.hasOperatorStores()
