@@ -13,6 +13,7 @@ import static io.trino.plugin.icebergmv.incremental.Technique.GENERIC_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 import static io.trino.plugin.icebergmv.incremental.Technique.WINDOW_FUNCTION;
+import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * Each kind of store gives the query's rows, and spares the refresh a read of the sources.
@@ -141,6 +142,21 @@ final class TestOperatorStores
         lake.run("INSERT INTO t VALUES (5, 2000), (999, -1)");
         view.refresh(ROW_BASED);
         view.assertHistory("rows_read < 100000, rows_inserted, rows_deleted", "true, 1, 1");
+    }
+
+    @Test
+    void testShortPartitionsKeepNoRunnersUp()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        lake.run("CREATE TABLE t AS SELECT n / 10 AS k, n FROM TABLE(sequence(1, 110000)) t(n)");
+        Lake.View view = lake.createView("SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY k ORDER BY n) AS place FROM t) WHERE place <= 2");
+        lake.run("DELETE FROM t WHERE n = 50");
+        recompute(lake, view);
+        assertThat(lake.table("mv").refs()).doesNotContainKey("iceberg_mv_hidden");
+
+        lake.run("DELETE FROM t WHERE n IN (61, 75) OR k = 9", "INSERT INTO t VALUES (8, 0), (NULL, 1)");
+        view.refresh(WINDOW_FUNCTION);
+        view.assertHistory("rows_inserted, rows_deleted", "4, 5");
     }
 
     @Test

@@ -104,8 +104,14 @@ final class OperatorStores
      */
     RankMerge rankMerge(Ranking ranking)
     {
+        if (ranking.partition().isEmpty()) {
+            return RankMerge.of(ranking, true);
+        }
+        if (take("short_partitions", name -> choice.keeps(name, facts -> Payoff.hasShortPartitions(facts, ranking))).isPresent()) {
+            return RankMerge.ofShortPartitions(ranking);
+        }
         Predicate<SourceFacts> hasDeletes = facts -> Payoff.tables(ranking.input()).anyMatch(facts::hasLostRows);
-        return RankMerge.of(ranking, ranking.partition().isEmpty() || take("runners_up", name -> choice.keepsOnceNeeded(name, hasDeletes)).isPresent());
+        return RankMerge.of(ranking, take("runners_up", name -> choice.keepsOnceNeeded(name, hasDeletes)).isPresent());
     }
 
     private Optional<Relation> ofGroups(Aggregate aggregate, boolean exposesKeys, String kind, Predicate<String> keeps)

@@ -22,6 +22,8 @@ final class Payoff
     // A smaller table says little about the one that it will grow into, and its store costs next to nothing
     private static final long TELLING_ROWS = 100_000;
     private static final int MIN_ROWS_PER_KEY = 8;
+    // Runners-up double the lookups in the view, which must spare this many source rows each
+    private static final int MIN_ROWS_FOR_RUNNERS_UP = 64;
 
     private Payoff() {}
 
@@ -29,6 +31,16 @@ final class Payoff
      * True unless the statistics show otherwise. A key that is computed counts as having few values: no lookup can prune by it.
      */
     static boolean hasManyRowsPerKey(SourceFacts facts, Relation rows, List<Column> keys)
+    {
+        return hasRowsPerKey(facts, rows, keys, MIN_ROWS_PER_KEY);
+    }
+
+    static boolean hasShortPartitions(SourceFacts facts, Ranking ranking)
+    {
+        return tables(ranking.input()).findAny().isPresent() && !hasRowsPerKey(facts, ranking.input(), ranking.partition(), MIN_ROWS_FOR_RUNNERS_UP);
+    }
+
+    private static boolean hasRowsPerKey(SourceFacts facts, Relation rows, List<Column> keys, int least)
     {
         CatalogSchemaTableName largest = largestTable(facts, rows);
         double ofLargest = 1;
@@ -44,7 +56,7 @@ final class Payoff
                 ofOthers = Math.max(ofOthers, values);
             }
         }
-        return facts.rows(largest) < TELLING_ROWS || Math.max(ofLargest, ofOthers) * MIN_ROWS_PER_KEY <= facts.rows(largest);
+        return facts.rows(largest) < TELLING_ROWS || Math.max(ofLargest, ofOthers) * least <= facts.rows(largest);
     }
 
     static CatalogSchemaTableName largestTable(SourceFacts facts, Relation rows)

@@ -56,8 +56,9 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
  * Otherwise any row past the last is unknown, so deletes use up the runners-up, and lower the depth to what is left.
  *
  * @param depth the most places that are stored. If that is more than the query wants, each row has its partition's depth too
+ * @param hasShortPartitions whether reading a partition's source rows costs less than finding out that it has run out
  */
-record RankMerge(Ranking ranking, long depth, StateColumns columns)
+record RankMerge(Ranking ranking, long depth, StateColumns columns, boolean hasShortPartitions)
         implements Merging
 {
     private static final Column DEPTH = new Column(BIGINT);
@@ -82,7 +83,12 @@ record RankMerge(Ranking ranking, long depth, StateColumns columns)
                 hasRunnersUp ? List.of(DEPTH) : List.of(),
                 Map.of(),
                 true);
-        return new RankMerge(ranking, ranking.count() + (hasRunnersUp ? runnersUp : 0), columns);
+        return new RankMerge(ranking, ranking.count() + (hasRunnersUp ? runnersUp : 0), columns, false);
+    }
+
+    static RankMerge ofShortPartitions(Ranking ranking)
+    {
+        return new RankMerge(ranking, ranking.count(), of(ranking, false).columns(), true);
     }
 
     @Override
@@ -113,6 +119,19 @@ record RankMerge(Ranking ranking, long depth, StateColumns columns)
     }
 
     @Override
+    public Plan update(Derivation derivation)
+    {
+        if (!hasShortPartitions || !derivation.delta(ranking.input()).orElseThrow().removes()) {
+            return Merging.super.update(derivation);
+        }
+        Slice slice = touchedPartitions(derivation);
+        StoreScan stored = derivation.inputs().stored();
+        Relation old = slice.withKeys(storedValues(stored, ranking.partition())).of(stored.rows());
+        Presented first = columns.present(firstRows(slice.of(derivation.at(ranking.input(), Moment.CURRENT))), TRUE);
+        return new Plan(writeColumns().replace(stored.withRows(old), writeColumns().insert(first.rows(), first.values(), first.visible())), technique());
+    }
+
+    @Override
     public MergedRows merge(Derivation derivation, StoreScan stored, boolean all, IntPredicate isWanted)
     {
         Delta change = derivation.delta(ranking.input()).orElseThrow();
@@ -129,9 +148,12 @@ record RankMerge(Ranking ranking, long depth, StateColumns columns)
         if (ranking.partition().isEmpty()) {
             return stored.rows();
         }
-        return derivation.touchedSlice(ranking.input(), ranking.input(), ranking.partition())
-                .withKeys(storedValues(stored, ranking.partition()))
-                .above(stored.rows());
+        return touchedPartitions(derivation).withKeys(storedValues(stored, ranking.partition())).above(stored.rows());
+    }
+
+    private Slice touchedPartitions(Derivation derivation)
+    {
+        return derivation.touchedSlice(ranking.input(), ranking.input(), ranking.partition());
     }
 
     /**
