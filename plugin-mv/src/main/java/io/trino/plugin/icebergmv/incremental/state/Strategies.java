@@ -65,6 +65,9 @@ public final class Strategies
             return choose(query, state, stores, Optional.empty(), false);
         }
         stores.kept().add(StateChoice.EXTENDED);
+        if (state.equals(StateChoice.GIVING_UP_STORES)) {
+            stores.kept().add(StateChoice.STORES_DID_NOT_PAY);
+        }
         StorePlacement placement = new StorePlacement(stores);
         Relation placed = placement.place(Pruning.prune(LateProjections.of(query), query.columns()));
         Project root = placed instanceof Project project && project.columns().equals(query.columns()) ? project : Project.keeping(placed, query.columns());

@@ -157,7 +157,7 @@ public final class RefreshPlanner
                     "A full refresh is estimated at %s ms, and an incremental one at %s ms",
                     fullEstimate.millis(),
                     estimate.millis());
-            return recompute(stateToBuild.rulesInPlaceOf(backlog), reason, Optional.of(estimate));
+            return recompute(stateToBuild.rulesCheaperThan(increment.rules(), backlog), reason, Optional.of(estimate));
         }
         Optional<Maintenance> better = policy == RefreshPolicy.AUTO
                 ? stateToBuild.betterThan(increment.rules(), backlog, estimate, fullEstimate)

@@ -42,9 +42,18 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures)
      */
     Optional<Maintenance> rulesInPlaceOf(Backlog.Rows backlog)
     {
-        long work = CostModel.fullWork(inspected).read();
-        long changedRows = backlog.changes().values().stream().mapToLong(source -> source.change().rows()).sum();
-        return rules(work < LARGE_WORK || changedRows <= work / LARGE_CHANGE_DIVISOR);
+        if (backlog.state().contents().keptState().contains(StateChoice.STORES_DID_NOT_PAY)) {
+            return givingUpStores();
+        }
+        return rules(!isLarge() || isSmall(backlog));
+    }
+
+    /**
+     * The same where the present rules could apply it, at a higher cost. If their stores leave even a small change so dear, they only slow each full refresh.
+     */
+    Optional<Maintenance> rulesCheaperThan(Maintenance present, Backlog.Rows backlog)
+    {
+        return present.hasOperatorStores() && isLarge() && isSmall(backlog) ? givingUpStores() : rulesInPlaceOf(backlog);
     }
 
     /**
@@ -70,6 +79,22 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures)
         }
         return rules().filter(rules -> !rules.signatures().equals(stored.signatures())
                 && Forecast.of(rules, TableFacts.of(inspected)).whyRecomputed().isEmpty());
+    }
+
+    private Optional<Maintenance> givingUpStores()
+    {
+        return rules(false).flatMap(rules -> with(rules, StateChoice.GIVING_UP_STORES));
+    }
+
+    private boolean isLarge()
+    {
+        return CostModel.fullWork(inspected).read() >= LARGE_WORK;
+    }
+
+    private boolean isSmall(Backlog.Rows backlog)
+    {
+        long changedRows = backlog.changes().values().stream().mapToLong(source -> source.change().rows()).sum();
+        return changedRows <= CostModel.fullWork(inspected).read() / LARGE_CHANGE_DIVISOR;
     }
 
     private Optional<Maintenance> rules(boolean storesCanPay)
