@@ -62,7 +62,7 @@ public final class TrinoViewConverter
                         "Materialized view %s has no owner in the catalog. Run CREATE OR REPLACE MATERIALIZED VIEW as the user who should own it"
                                 .formatted(name));
             }
-            ViewSettings defaults = new ViewSettings(RefreshPolicy.AUTO, Optional.empty(), Optional.empty(), Optional.empty(), true, List.of());
+            ViewSettings defaults = new ViewSettings(RefreshPolicy.AUTO, Optional.empty(), Optional.empty(), Optional.empty(), false, true, List.of());
             return lifecycle.replacement(session, name, ViewDefinition.of(session, view, defaults), getIcebergTableProperties(storage));
         });
     }

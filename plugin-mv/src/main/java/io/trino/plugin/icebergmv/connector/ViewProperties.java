@@ -24,6 +24,7 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.iceberg.IcebergTableProperties.FORMAT_VERSION_PROPERTY;
 import static io.trino.plugin.icebergmv.schedule.Schedule.REFRESH_CRON;
 import static io.trino.plugin.icebergmv.schedule.Schedule.REFRESH_INTERVAL;
+import static io.trino.plugin.icebergmv.schedule.Schedule.REFRESH_SUSPENDED;
 import static io.trino.plugin.icebergmv.schedule.Schedule.TARGET_LAG;
 import static io.trino.spi.StandardErrorCode.INVALID_MATERIALIZED_VIEW_PROPERTY;
 import static io.trino.spi.session.PropertyMetadata.booleanProperty;
@@ -40,7 +41,7 @@ final class ViewProperties
     private static final String REFRESH_POLICY = "refresh_policy";
     private static final String QUERY_REWRITE = "query_rewrite";
     private static final String EXPECTATIONS = "expectations";
-    static final Set<String> OWN = Set.of(REFRESH_POLICY, REFRESH_INTERVAL, REFRESH_CRON, TARGET_LAG, QUERY_REWRITE, EXPECTATIONS);
+    static final Set<String> OWN = Set.of(REFRESH_POLICY, REFRESH_INTERVAL, REFRESH_CRON, TARGET_LAG, REFRESH_SUSPENDED, QUERY_REWRITE, EXPECTATIONS);
 
     // Athena cannot read version 3
     private static final int DEFAULT_FORMAT_VERSION = 2;
@@ -59,8 +60,9 @@ final class ViewProperties
                         property -> property.getName().equals(FORMAT_VERSION_PROPERTY) ? formatVersion(property) : property))
                 .add(enumProperty(REFRESH_POLICY, "When to refresh incrementally and when in full", RefreshPolicy.class, RefreshPolicy.AUTO, false))
                 .add(stringProperty(REFRESH_INTERVAL, "Refresh this often if stale, such as '2h'", null, false))
-                .add(stringProperty(REFRESH_CRON, "Refresh at these times in UTC if stale, such as '0 3 * * *'", null, false))
-                .add(stringProperty(TARGET_LAG, "Refresh when sources change, so that staleness stays under this, such as '1m'", null, false))
+                .add(stringProperty(REFRESH_CRON, "Refresh at these times if stale, such as '0 3 * * *' (UTC) or '0 3 * * * Asia/Tokyo'", null, false))
+                .add(stringProperty(TARGET_LAG, "Keep staleness under this, such as '1 minute', or 'DOWNSTREAM' to follow the views above", null, false))
+                .add(booleanProperty(REFRESH_SUSPENDED, "Keep the schedule, but do not run it", false, false))
                 .add(booleanProperty(QUERY_REWRITE, "May answer queries that name only base tables", true, false))
                 .add(new PropertyMetadata<>(
                         EXPECTATIONS,
@@ -93,6 +95,7 @@ final class ViewProperties
                 Optional.ofNullable((String) values.get(REFRESH_INTERVAL)),
                 Optional.ofNullable((String) values.get(REFRESH_CRON)),
                 Optional.ofNullable((String) values.get(TARGET_LAG)),
+                (boolean) values.getOrDefault(REFRESH_SUSPENDED, false),
                 (boolean) values.getOrDefault(QUERY_REWRITE, true),
                 expectations.stream().map(text -> expectation((String) text)).collect(toImmutableList()));
         // Parsing the schedule checks it
@@ -112,6 +115,9 @@ final class ViewProperties
         settings.refreshInterval().ifPresent(value -> values.put(REFRESH_INTERVAL, value));
         settings.refreshCron().ifPresent(value -> values.put(REFRESH_CRON, value));
         settings.targetLag().ifPresent(value -> values.put(TARGET_LAG, value));
+        if (settings.refreshSuspended()) {
+            values.put(REFRESH_SUSPENDED, true);
+        }
         if (!settings.queryRewrite()) {
             values.put(QUERY_REWRITE, false);
         }

@@ -1,9 +1,5 @@
 package io.trino.plugin.icebergmv.schedule;
 
-import com.cronutils.model.CronType;
-import com.cronutils.model.definition.CronDefinitionBuilder;
-import com.cronutils.model.time.ExecutionTime;
-import com.cronutils.parser.CronParser;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Comparators;
@@ -13,31 +9,31 @@ import io.trino.spi.TrinoException;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
 import java.util.Comparator;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static io.trino.spi.StandardErrorCode.INVALID_MATERIALIZED_VIEW_PROPERTY;
-import static java.time.temporal.ChronoUnit.SECONDS;
-import static java.util.Locale.ENGLISH;
 
 /**
  * When to look at a view. With several of the properties set, it is looked at whenever any of them says so.
+ *
+ * @param lag empty for {@code DOWNSTREAM}
+ * @param isDownstream whether the view is refreshed when a view that reads it needs that
+ * @param isSuspended whether the scheduler must leave the view alone. The methods here give the times that would apply otherwise
  */
-public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron, Optional<Duration> lag)
+public record Schedule(Optional<Duration> interval, Optional<CronTimes> cron, Optional<Duration> lag, boolean isDownstream, boolean isSuspended)
 {
     public static final String REFRESH_INTERVAL = "refresh_interval";
     public static final String REFRESH_CRON = "refresh_cron";
     public static final String TARGET_LAG = "target_lag";
+    public static final String REFRESH_SUSPENDED = "refresh_suspended";
 
-    private static final CronParser CRON_PARSER = new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX));
-    private static final Duration SHORTEST = Duration.ofMillis(100);
-    private static final Duration LONGEST = Duration.ofDays(3650);
+    private static final String DOWNSTREAM = "DOWNSTREAM";
+    private static final String A_DURATION = "a duration from 100ms to 3650 days, such as '90s', '5 minutes' or '1 hour 30 min'";
+    private static final String A_CRON = "minute, hour, day of month, month, day of week and a time zone unless it is UTC, such as '0 3 * * * Europe/Paris'";
     private static final int MAX_LENGTH = 500;
     private static final int TIMES_SAMPLED = 32;
     // A change waits for a quarter of the lag at most, which leaves the rest for refreshing
@@ -53,15 +49,21 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
         if (!settings.isScheduled()) {
             return Optional.empty();
         }
-        String aDuration = "a number and a unit (ms, s, m, h or d) from 100ms to 3650d, such as '90s' or '2h'";
+        boolean isDownstream = settings.targetLag().map(CharMatcher.whitespace()::trimFrom).filter(DOWNSTREAM::equalsIgnoreCase).isPresent();
         return Optional.of(new Schedule(
-                settings.refreshInterval().map(text -> parse(REFRESH_INTERVAL, text, Schedule::parseDuration, aDuration)),
-                settings.refreshCron().map(text -> parse(
-                        REFRESH_CRON,
-                        text,
-                        Schedule::parseCron,
-                        "minute, hour, day of month, month and day of week in UTC, such as '0 3 * * *'")),
-                settings.targetLag().map(text -> parse(TARGET_LAG, text, Schedule::parseDuration, aDuration))));
+                settings.refreshInterval().map(text -> parse(REFRESH_INTERVAL, text, Durations::parse, A_DURATION)),
+                settings.refreshCron().map(text -> parse(REFRESH_CRON, text, CronTimes::parse, A_CRON)),
+                settings.targetLag().filter(_ -> !isDownstream).map(text -> parse(TARGET_LAG, text, Durations::parse, "'DOWNSTREAM' or " + A_DURATION)),
+                isDownstream,
+                settings.refreshSuspended()));
+    }
+
+    /**
+     * False for a view whose only schedule is {@code DOWNSTREAM}.
+     */
+    public boolean hasOwnTimes()
+    {
+        return interval.isPresent() || cron.isPresent() || lag.isPresent();
     }
 
     /**
@@ -83,7 +85,7 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
     {
         // Counting from the epoch makes views share their looks at the catalog
         Optional<Instant> forLag = lag.map(target -> nextMultiple(Instant.EPOCH, target.dividedBy(LOOKS_PER_LAG), time));
-        return Stream.concat(forLag.stream(), nextFixedTime(lastRefresh, time).stream()).min(Comparator.naturalOrder()).orElse(time.plus(LONGEST));
+        return Stream.concat(forLag.stream(), nextFixedTime(lastRefresh, time).stream()).min(Comparator.naturalOrder()).orElse(time.plus(Durations.LONGEST));
     }
 
     /**
@@ -102,7 +104,7 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
 
     private Optional<Instant> nextFixedTime(Instant lastRefresh, Instant time)
     {
-        return Stream.concat(interval.map(period -> nextMultiple(lastRefresh, period, time)).stream(), cron.flatMap(times -> nextOf(times, time)).stream())
+        return Stream.concat(interval.map(period -> nextMultiple(lastRefresh, period, time)).stream(), cron.flatMap(times -> times.nextAfter(time)).stream())
                 .min(Comparator.naturalOrder());
     }
 
@@ -110,11 +112,6 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
     {
         long passed = Math.max(0, time.toEpochMilli() - origin.toEpochMilli()) / period.toMillis();
         return origin.plusMillis((passed + 1) * period.toMillis());
-    }
-
-    private static Optional<Instant> nextOf(ExecutionTime times, Instant time)
-    {
-        return times.nextExecution(time.truncatedTo(SECONDS).atZone(ZoneOffset.UTC)).map(ZonedDateTime::toInstant);
     }
 
     private static <T> T parse(String property, String text, Function<String, T> parser, String expected)
@@ -129,19 +126,5 @@ public record Schedule(Optional<Duration> interval, Optional<ExecutionTime> cron
                     "Invalid %s '%s': %s. Write %s".formatted(property, Ascii.truncate(text, 60, "..."), e.getMessage(), expected),
                     e);
         }
-    }
-
-    private static Duration parseDuration(String text)
-    {
-        double millis = io.airlift.units.Duration.valueOf(text.toLowerCase(ENGLISH)).getValue(TimeUnit.MILLISECONDS);
-        checkArgument(millis >= SHORTEST.toMillis() && millis <= LONGEST.toMillis(), "it is out of range");
-        return Duration.ofMillis(Math.round(millis));
-    }
-
-    private static ExecutionTime parseCron(String text)
-    {
-        ExecutionTime times = ExecutionTime.forCron(CRON_PARSER.parse(text));
-        checkArgument(nextOf(times, Instant.now()).isPresent(), "no such time ever comes");
-        return times;
     }
 }

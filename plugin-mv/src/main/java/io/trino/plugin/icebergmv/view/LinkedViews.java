@@ -40,7 +40,7 @@ public final class LinkedViews
                 view.owner(),
                 view.columns(),
                 new ViewDefinition.Clauses(view.clauses().gracePeriodMillis(), Optional.of(WhenStaleBehavior.FAIL), view.clauses().comment()),
-                new ViewSettings(RefreshPolicy.AUTO, Optional.empty(), Optional.empty(), Optional.empty(), false, view.settings().expectations()),
+                new ViewSettings(RefreshPolicy.AUTO, Optional.empty(), Optional.empty(), Optional.empty(), false, false, view.settings().expectations()),
                 view.pendingClustering());
     }
 

@@ -1,12 +1,14 @@
 package io.trino.plugin.icebergmv.view;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableList;
 
 import java.util.List;
 import java.util.Optional;
 
+import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_DEFAULT;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.util.Objects.requireNonNull;
 
@@ -18,6 +20,7 @@ public record ViewSettings(
         @JsonProperty("refresh-interval") Optional<String> refreshInterval,
         @JsonProperty("refresh-cron") Optional<String> refreshCron,
         @JsonProperty("target-lag") Optional<String> targetLag,
+        @JsonProperty("refresh-suspended") @JsonInclude(NON_DEFAULT) boolean refreshSuspended,
         @JsonProperty("query-rewrite") boolean queryRewrite,
         @JsonProperty("expectations") List<Expectation> expectations)
 {
