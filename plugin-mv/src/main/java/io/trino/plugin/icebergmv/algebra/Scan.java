@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.algebra;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import io.trino.spi.connector.CatalogSchemaTableName;
 
 import java.util.List;
@@ -12,6 +13,11 @@ import java.util.Map;
 public record Scan(CatalogSchemaTableName table, Map<Column, String> names)
         implements Relation
 {
+    public static List<Scan> among(Iterable<Relation> nodes)
+    {
+        return ImmutableList.copyOf(Iterables.filter(nodes, Scan.class));
+    }
+
     @Override
     public List<Column> columns()
     {

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.algebra;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * An operator whose rows a refresh keeps in a store of their own. To the operators above, it is a table.
@@ -24,6 +25,26 @@ public record Stored(String store, Relation definition, boolean repeats)
             }
         }
         return nodes;
+    }
+
+    /**
+     * The scans among those nodes.
+     */
+    public static List<Scan> scansWithDefinitions(Relation relation)
+    {
+        return Scan.among(withDefinitions(relation));
+    }
+
+    /**
+     * The relation with other nodes in the place of its scans and its stores.
+     */
+    public static Relation replaceLeaves(Relation relation, Function<Scan, Relation> scans, Function<Stored, Relation> stores)
+    {
+        return switch (relation) {
+            case Scan scan -> scans.apply(scan);
+            case Stored stored -> stores.apply(stored);
+            default -> relation.withInputs(relation.inputs().stream().map(input -> replaceLeaves(input, scans, stores)).toList());
+        };
     }
 
     @Override

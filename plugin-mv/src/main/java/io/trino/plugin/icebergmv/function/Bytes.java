@@ -12,7 +12,7 @@ import java.util.Arrays;
 /**
  * A buffer that grows. Numbers are big-endian, so that their bytes sort as they do when unsigned.
  */
-final class Bytes
+public final class Bytes
 {
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
     private static final int VARINT_BITS = 7;
@@ -21,12 +21,12 @@ final class Bytes
     private byte[] bytes;
     private int size;
 
-    Bytes(int expectedSize)
+    public Bytes(int expectedSize)
     {
         bytes = new byte[Math.max(Long.BYTES, expectedSize)];
     }
 
-    static long readVarint(ByteBuffer in)
+    public static long readVarint(ByteBuffer in)
     {
         long value = 0;
         for (int shift = 0; ; shift += VARINT_BITS) {
@@ -67,7 +67,7 @@ final class Bytes
         size += Long.BYTES;
     }
 
-    void writeVarint(long value)
+    public void writeVarint(long value)
     {
         long rest = value;
         while (rest >>> VARINT_BITS != 0) {
@@ -103,7 +103,7 @@ final class Bytes
         return size == Long.BYTES ? Ranking.NO_TAIL : Arrays.copyOfRange(bytes, Long.BYTES, size);
     }
 
-    Slice toSlice()
+    public Slice toSlice()
     {
         return Slices.wrappedBuffer(bytes, 0, size);
     }

@@ -163,11 +163,10 @@ final class CompiledMaintenance
 
     private Relation reading(Relation relation, Function<CatalogSchemaTableName, String> tables)
     {
-        return switch (relation) {
-            case Scan scan -> new Read(tables.apply(scan.table()), scan.names());
-            case Stored stored -> reading(requireNonNull(choice.stores().get(stored.store())).compute(stored.columns()), tables);
-            default -> relation.withInputs(relation.inputs().stream().map(input -> reading(input, tables)).toList());
-        };
+        return Stored.replaceLeaves(
+                relation,
+                scan -> new Read(tables.apply(scan.table()), scan.names()),
+                stored -> reading(requireNonNull(choice.stores().get(stored.store())).compute(stored.columns()), tables));
     }
 
     @Override
@@ -187,6 +186,6 @@ final class CompiledMaintenance
 
     private Stream<Scan> scans()
     {
-        return Stored.withDefinitions(strategy.query()).stream().filter(Scan.class::isInstance).map(Scan.class::cast);
+        return Stored.scansWithDefinitions(strategy.query()).stream();
     }
 }

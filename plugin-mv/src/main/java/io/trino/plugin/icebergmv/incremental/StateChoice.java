@@ -17,14 +17,8 @@ public record StateChoice(Set<String> kept, Optional<SourceFacts> facts)
      */
     public static final String EXTENDED = "extended";
 
-    /**
-     * Recorded where stores were tried, and recomputing the view was still cheaper.
-     */
-    public static final String STORES_DID_NOT_PAY = "stores_did_not_pay";
-
     public static final StateChoice BASIC = asRecorded(Set.of());
     public static final StateChoice NO_FURTHER_STORES = asRecorded(Set.of(EXTENDED));
-    public static final StateChoice GIVING_UP_STORES = asRecorded(Set.of(EXTENDED, STORES_DID_NOT_PAY));
 
     public static StateChoice asRecorded(Set<String> kept)
     {

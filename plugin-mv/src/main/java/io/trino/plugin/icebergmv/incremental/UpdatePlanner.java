@@ -1,7 +1,5 @@
 package io.trino.plugin.icebergmv.incremental;
 
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Read;
@@ -21,7 +19,6 @@ import io.trino.plugin.icebergmv.incremental.state.StoreMerges;
 import io.trino.plugin.icebergmv.incremental.state.Strategy;
 import io.trino.plugin.icebergmv.incremental.state.Strategy.Plan;
 
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -90,16 +87,17 @@ final class UpdatePlanner
     Update plan()
     {
         Derived derived = derive(Passes::derivation);
-        if (derived.stages() > inputs.maxStages()) {
+        boolean fits = fitsStages(derived);
+        if (!fits) {
             derived = derive(Passes::derivationInFewStages);
         }
         Derivation derivation = derived.derivation();
-        List<Scan> recomputed = scansAmong(derivation.readWhole());
-        if (!recomputed.isEmpty() && isMost(derivation, recomputed, scansAmong(Stored.withDefinitions(strategy.query())))) {
+        List<Scan> recomputed = Scan.among(derivation.readWhole());
+        if (!recomputed.isEmpty() && isMost(derivation, recomputed, Stored.scansWithDefinitions(strategy.query()))) {
             String tables = recomputed.stream().map(scan -> scan.table().getSchemaTableName().toString()).distinct().sorted().collect(joining(", "));
             throw new NotMaintainableException(RECOMPUTES_QUERY, "%s, so all of %s must be read".formatted(CAUSE, tables), FIX);
         }
-        if (derived.stages() > inputs.maxStages()) {
+        if (!fits && !fitsStages(derived)) {
             throw new NotMaintainableException(
                     TOO_COMPLEX,
                     "So many sources changed that an incremental refresh would need more than %s stages".formatted(inputs.maxStages()),
@@ -108,9 +106,9 @@ final class UpdatePlanner
 
         Plan plan = derived.plan();
         List<Relation> whole = Relation.concat(derivation.readWhole(), derivation.searched());
-        Reads reads = new Reads(derived.scans(), scansAmong(whole).stream().map(Scan::table).collect(toImmutableSet()), derivation.rowsOf(whole));
+        Reads reads = new Reads(derived.scans(), Scan.among(whole).stream().map(Scan::table).collect(toImmutableSet()), derivation.rowsOf(whole));
         Optional<String> advice = plan.advice()
-                .or(() -> Optional.of(THRESHOLD).filter(_ -> !scansAmong(derivation.searched()).isEmpty()));
+                .or(() -> Optional.of(THRESHOLD).filter(_ -> !Scan.among(derivation.searched()).isEmpty()));
         Program program = new Program(strategy.writeColumns(), plan.writes());
         return new Update(program, plan.restates(), derived.stores(), plan.technique(), plan.recomputed(), reads, advice);
     }
@@ -119,7 +117,7 @@ final class UpdatePlanner
     {
         Derived merged = derive(derivations, this::byStrategy);
         List<Relation> leaves = Derivation.leaves(strategy.query());
-        if (leaves.stream().noneMatch(leaf -> leaf instanceof Stored && merged.derivation().hasChanged(strategy.query()))) {
+        if (leaves.stream().noneMatch(Stored.class::isInstance) || !merged.derivation().hasChanged(strategy.query())) {
             return merged;
         }
         Derived replaced = derive(derivations, this::fromStores);
@@ -138,7 +136,7 @@ final class UpdatePlanner
     private Plan byStrategy(Derivation derivation)
     {
         Plan plan = strategy.update(derivation);
-        if (scansAmong(derivation.readWhole()).isEmpty()) {
+        if (Scan.among(derivation.readWhole()).isEmpty()) {
             return plan;
         }
         String advice = "%s, so all of that part is read. %s".formatted(CAUSE, FIX);
@@ -167,10 +165,10 @@ final class UpdatePlanner
     private boolean isQuicker(Derived replaced, Derived merged, List<Relation> leaves)
     {
         Derivation derivation = replaced.derivation();
-        if (derivation.rowsOf(scansAmong(leaves)) * SMALL_TABLES_FACTOR > derivation.rowsOf(scansAmong(Stored.withDefinitions(strategy.query())))) {
+        if (derivation.rowsOf(Scan.among(leaves)) * SMALL_TABLES_FACTOR > derivation.rowsOf(Stored.scansWithDefinitions(strategy.query()))) {
             return false;
         }
-        if (merged.stages() > inputs.maxStages() || replaced.stages() > inputs.maxStages()) {
+        if (!fitsStages(merged) || !fitsStages(replaced)) {
             return replaced.stages() < merged.stages();
         }
         long savedScans = merged.scanCount() - replaced.scanCount();
@@ -178,13 +176,13 @@ final class UpdatePlanner
         return savedScans > 0 && !inputs.storesManyRows() && inputs.areQuickToRead(derivation.rowsOf(leaves) * SCANS_WORTH_A_QUICK_READ / savedScans);
     }
 
+    private boolean fitsStages(Derived derived)
+    {
+        return derived.stages() <= inputs.maxStages();
+    }
+
     private static boolean isMost(Derivation derivation, List<? extends Relation> some, List<? extends Relation> all)
     {
         return 2 * derivation.rowsOf(some) >= derivation.rowsOf(all);
-    }
-
-    private static List<Scan> scansAmong(Collection<Relation> nodes)
-    {
-        return ImmutableList.copyOf(Iterables.filter(nodes, Scan.class));
     }
 }

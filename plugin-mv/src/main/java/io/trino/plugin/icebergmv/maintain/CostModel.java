@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.common.reason.ReasonCode;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.Recomputed;
 import io.trino.plugin.icebergmv.incremental.Technique;
+import io.trino.plugin.icebergmv.scan.pinned.PinnedScans.Size;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
@@ -76,9 +77,10 @@ public final class CostModel
         double read = update.reads().wholeRows();
         double pruned = 0;
         for (Entry<String, Integer> scan : update.reads().scans().entrySet()) {
-            PinnedInputs.Size size = inputs.sizeOf(scan.getKey());
-            read += scan.getValue() * (PER_SCAN + (size.isChange() ? size.rows() * PER_CHANGED_ROW : 0));
-            pruned += size.isChange() ? 0 : scan.getValue() * size.rows() * prunedShare;
+            Size size = inputs.sizeOf(scan.getKey());
+            boolean isChange = size.kind() == Size.Kind.CHANGE;
+            read += scan.getValue() * (PER_SCAN + (isChange ? size.rows() * PER_CHANGED_ROW : 0));
+            pruned += isChange ? 0 : scan.getValue() * size.rows() * prunedShare;
         }
         // Each changed row can fall in another group or partition, whose stored row is deleted and written again
         double writtenShare = switch (update.technique()) {

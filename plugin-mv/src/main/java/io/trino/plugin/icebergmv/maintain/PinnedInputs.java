@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.maintain.Backlog.SourceChange;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.scan.pinned.PinnedScans.Size;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.SourceState;
@@ -37,7 +38,7 @@ import static io.trino.plugin.icebergmv.maintain.RefreshSessionProperties.smallV
 import static java.util.Objects.requireNonNull;
 
 /**
- * Gives the refresh rules their relations as tokens, and remembers how large each is.
+ * Gives the refresh rules their relations as tokens.
  */
 public final class PinnedInputs
         implements Inputs
@@ -56,7 +57,6 @@ public final class PinnedInputs
     private final int maxStages;
     private final Map<Object, String> relations = new HashMap<>();
     private final Map<String, StoredRows> operatorStores = new HashMap<>();
-    private final Map<String, Size> sizes = new HashMap<>();
 
     PinnedInputs(
             InspectedView inspected,
@@ -89,8 +89,8 @@ public final class PinnedInputs
     public Optional<String> signed(String relation)
     {
         return Optional.of(sizeOf(relation))
-                .filter(size -> !size.isChange())
-                .map(size -> relation(List.of(relation, "signed"), size, () -> scans.signed(session, relation)));
+                .filter(size -> size.kind() != Size.Kind.CHANGE)
+                .map(_ -> relation(List.of(relation, "signed"), () -> scans.signed(session, relation)));
     }
 
     @Override
@@ -107,7 +107,7 @@ public final class PinnedInputs
             TableChange change = pending.change();
             return new Change(
                     previous(table, pending.previous()),
-                    relation(table, new Size(change.rows(), true), () -> scans.change(session, table.getSchemaTableName(), change)),
+                    relation(table, () -> scans.change(session, table.getSchemaTableName(), change)),
                     change.mayAddRows() ? Math.max(1, change.addedRows()) : 0,
                     change.mayRemoveRows() ? Math.max(1, change.removedRows()) : 0,
                     change.rewritesRows());
@@ -216,9 +216,7 @@ public final class PinnedInputs
 
     private String pinStoredRows(StoredRows part, List<FileChange> chosen, long rows)
     {
-        String relation = scans.storedRows(session, view, part.fields(), chosen, rows);
-        sizes.put(relation, new Size(rows, false));
-        return relation;
+        return scans.storedRows(session, view, part.fields(), chosen, rows);
     }
 
     /**
@@ -229,9 +227,9 @@ public final class PinnedInputs
         return KeySummaries.addTo(program, session, view.definition().query(), scans, maxStages);
     }
 
-    Size sizeOf(String relation)
+    public Size sizeOf(String relation)
     {
-        return requireNonNull(sizes.get(relation), relation);
+        return scans.sizeOf(relation).orElseThrow();
     }
 
     private long storedRows()
@@ -249,26 +247,18 @@ public final class PinnedInputs
         if (baseline.laterFiles().isEmpty()) {
             return snapshot(table, baseline.snapshotId());
         }
-        return relation(List.of(table, "baseline"), new Size(rows(table), false), () -> scans.baseline(session, table.getSchemaTableName(), baseline));
+        return relation(List.of(table, "baseline"), () -> scans.baseline(session, table.getSchemaTableName(), baseline));
     }
 
     private String snapshot(CatalogSchemaTableName table, OptionalLong snapshotId)
     {
         return relation(
                 List.of(table, snapshotId),
-                new Size(rows(table), false),
                 () -> scans.snapshot(session, table.getSchemaTableName(), snapshotId, PinnedScans.Extent.PRUNED));
     }
 
-    private String relation(Object key, Size size, Supplier<String> sql)
+    private String relation(Object key, Supplier<String> sql)
     {
-        String relation = relations.computeIfAbsent(key, _ -> sql.get());
-        sizes.put(relation, size);
-        return relation;
+        return relations.computeIfAbsent(key, _ -> sql.get());
     }
-
-    /**
-     * @param isChange whether all of it is read; the change's keys prune the others
-     */
-    record Size(long rows, boolean isChange) {}
 }

@@ -8,7 +8,6 @@ import io.trino.plugin.iceberg.IcebergSplit;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.iceberg.delete.DeleteFile;
-import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanSplit;
 import io.trino.plugin.icebergmv.view.FileFault;
 import io.trino.spi.Page;
@@ -72,8 +71,7 @@ public final class DamageReportingPageSources
     {
         Supplier<ConnectorPageSource> open = () ->
                 delegate.createPageSource(transaction, session, split, table, credentials, columns, dynamicFilter, memoryContext);
-        ConnectorTableHandle scanned = table instanceof FileScanHandle files ? files.table() : table;
-        if (!(scanned instanceof IcebergTableHandle view && Handles.isOfView(view))) {
+        if (!(Handles.scannedTable(table) instanceof IcebergTableHandle view && Handles.isOfView(view))) {
             return open.get();
         }
         Reporter reporter = new Reporter(view.getSchemaTableName(), split);

@@ -108,6 +108,14 @@ public final class Handles
         return handle instanceof FileScanHandle || (handle instanceof IcebergTableHandle table && table.getStorageProperties().containsKey(PINNED_PROPERTY));
     }
 
+    /**
+     * The table that a scan reads, whether or not the handle lists the files.
+     */
+    public static ConnectorTableHandle scannedTable(ConnectorTableHandle handle)
+    {
+        return handle instanceof FileScanHandle files ? files.table() : handle;
+    }
+
     public static boolean isPruned(ConnectorTableHandle handle)
     {
         return handle instanceof IcebergTableHandle table && PinnedScans.Extent.PRUNED.name().equals(table.getStorageProperties().get(PINNED_PROPERTY));

@@ -42,6 +42,7 @@ public enum ReasonCode
     POLICY_FULL("Set refresh_policy to 'AUTO'"),
     FULL_IS_CHEAPER("Refresh more often, or set refresh_policy to 'INCREMENTAL'"),
     BUILDS_STATE,
+    RUNNERS_UP_RAN_OUT,
     INCREMENTAL_DISABLED("Set the session property incremental_refresh_enabled to true"),
     INCREMENTAL_FAILED,
     STATE_MISSING,

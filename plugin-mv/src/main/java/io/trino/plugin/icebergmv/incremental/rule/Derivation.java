@@ -2,7 +2,6 @@ package io.trino.plugin.icebergmv.incremental.rule;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Filter;
@@ -60,7 +59,7 @@ public final class Derivation
      */
     public static List<Scan> scans(Relation relation)
     {
-        return ImmutableList.copyOf(Iterables.filter(relation.descendants(), Scan.class));
+        return Scan.among(relation.descendants());
     }
 
     /**

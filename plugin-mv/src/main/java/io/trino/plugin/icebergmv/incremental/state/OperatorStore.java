@@ -4,7 +4,6 @@ import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
-import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.algebra.Stored;
 import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.incremental.Store;
@@ -12,7 +11,6 @@ import io.trino.plugin.icebergmv.incremental.WriteColumns;
 import io.trino.plugin.icebergmv.incremental.state.StateColumns.Presented;
 
 import java.util.List;
-import java.util.stream.Stream;
 
 import static java.util.stream.Collectors.joining;
 
@@ -50,8 +48,8 @@ public final class OperatorStore
      */
     public String signature()
     {
-        String sources = Stored.withDefinitions(definition()).stream()
-                .flatMap(node -> node instanceof Scan scan ? Stream.of(String.join(", ", scan.names().values())) : Stream.empty())
+        String sources = Stored.scansWithDefinitions(definition()).stream()
+                .map(scan -> String.join(", ", scan.names().values()))
                 .collect(joining("; "));
         return "%s from (%s)".formatted(strategy.signature().text(writeColumns.types(), definition()), sources);
     }

@@ -8,7 +8,6 @@ import io.trino.plugin.icebergmv.algebra.Correlation;
 import io.trino.plugin.icebergmv.algebra.Pruning;
 import io.trino.plugin.icebergmv.algebra.Read;
 import io.trino.plugin.icebergmv.algebra.Relation;
-import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.algebra.SqlPrinter;
 import io.trino.plugin.icebergmv.algebra.Stored;
@@ -84,7 +83,7 @@ final class OperatorStores
         });
     }
 
-    Optional<Relation> ofFirstRows(Ranking ranking, boolean exposesKeys, Predicate<SourceFacts> pays)
+    Optional<Relation> ofFirstRows(FirstRows ranking, boolean exposesKeys, Predicate<SourceFacts> pays)
     {
         return ranking.withoutChoice()
                 .filter(RankMerge::suits)
@@ -102,7 +101,7 @@ final class OperatorStores
     /**
      * Runners-up in each partition can be as many as the source's rows, so those wait for a delete.
      */
-    RankMerge rankMerge(Ranking ranking)
+    RankMerge rankMerge(FirstRows ranking)
     {
         if (ranking.partition().isEmpty()) {
             return RankMerge.of(ranking, true);
@@ -158,15 +157,10 @@ final class OperatorStores
     private static String textOf(Relation definition)
     {
         List<Column> columns = definition.columns();
-        return SqlPrinter.print(named(definition), columns, nCopies(columns.size(), ""));
-    }
-
-    private static Relation named(Relation relation)
-    {
-        return switch (relation) {
-            case Scan scan -> new Read(Sql.name(scan.table()), scan.names());
-            case Stored stored -> Read.ofQuery(stored.store(), stored.columns());
-            default -> relation.withInputs(relation.inputs().stream().map(OperatorStores::named).toList());
-        };
+        Relation named = Stored.replaceLeaves(
+                definition,
+                scan -> new Read(Sql.name(scan.table()), scan.names()),
+                stored -> Read.ofQuery(stored.store(), stored.columns()));
+        return SqlPrinter.print(named, columns, nCopies(columns.size(), ""));
     }
 }

@@ -110,9 +110,10 @@ record PartialGroups(Aggregate aggregate, Relation join, Relation side, Aggregat
      */
     boolean pays(SourceFacts facts)
     {
-        // A left join also reads its right side to see whether a changed key was there before
-        boolean wasRead = join.inputs().stream()
-                .filter(input -> input != side || join instanceof LeftJoin)
+        // Every change to a left join reads its right side, if only to see whether a key was there before, so a large one need not wait for that
+        boolean isOuter = join instanceof LeftJoin;
+        boolean wasRead = (isOuter && Payoff.isLarge(facts, side)) || join.inputs().stream()
+                .filter(input -> input != side || isOuter)
                 .flatMap(Payoff::tables)
                 .anyMatch(facts::hasChanged);
         return wasRead

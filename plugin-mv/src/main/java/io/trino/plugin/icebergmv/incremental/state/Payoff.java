@@ -35,7 +35,7 @@ final class Payoff
         return hasRowsPerKey(facts, rows, keys, MIN_ROWS_PER_KEY);
     }
 
-    static boolean hasShortPartitions(SourceFacts facts, Ranking ranking)
+    static boolean hasShortPartitions(SourceFacts facts, FirstRows ranking)
     {
         return tables(ranking.input()).findAny().isPresent() && !hasRowsPerKey(facts, ranking.input(), ranking.partition(), MIN_ROWS_FOR_RUNNERS_UP);
     }
@@ -59,6 +59,11 @@ final class Payoff
         return facts.rows(largest) < TELLING_ROWS || Math.max(ofLargest, ofOthers) * least <= facts.rows(largest);
     }
 
+    static boolean isLarge(SourceFacts facts, Relation rows)
+    {
+        return tables(rows).anyMatch(table -> facts.rows(table) >= TELLING_ROWS);
+    }
+
     static CatalogSchemaTableName largestTable(SourceFacts facts, Relation rows)
     {
         return tables(rows).max(comparingLong(facts::rows)).orElseThrow();
@@ -66,6 +71,6 @@ final class Payoff
 
     static Stream<CatalogSchemaTableName> tables(Relation rows)
     {
-        return Stored.withDefinitions(rows).stream().flatMap(node -> node instanceof Scan scan ? Stream.of(scan.table()) : Stream.empty());
+        return Stored.scansWithDefinitions(rows).stream().map(Scan::table);
     }
 }

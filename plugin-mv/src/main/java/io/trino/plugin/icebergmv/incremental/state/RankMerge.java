@@ -58,7 +58,7 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
  * @param depth the most places that are stored. If that is more than the query wants, each row has its partition's depth too
  * @param hasShortPartitions whether reading a partition's source rows costs less than finding out that it has run out
  */
-record RankMerge(Ranking ranking, long depth, StateColumns columns, boolean hasShortPartitions)
+record RankMerge(FirstRows ranking, long depth, StateColumns columns, boolean hasShortPartitions)
         implements Merging
 {
     private static final Column DEPTH = new Column(BIGINT);
@@ -66,12 +66,12 @@ record RankMerge(Ranking ranking, long depth, StateColumns columns, boolean hasS
     private static final int MIN_RUNNERS_UP_OF_ALL_ROWS = 100;
     private static final int MAX_RUNNERS_UP_OF_ALL_ROWS = 10_000;
 
-    static boolean suits(Ranking ranking)
+    static boolean suits(FirstRows ranking)
     {
         return RowMerge.suits(ranking.input()) && ranking.query().columns().stream().map(Column::type).allMatch(Type::isComparable);
     }
 
-    static RankMerge of(Ranking ranking, boolean hasRunnersUp)
+    static RankMerge of(FirstRows ranking, boolean hasRunnersUp)
     {
         long runnersUp = ranking.partition().isEmpty()
                 ? Math.clamp(ranking.count(), MIN_RUNNERS_UP_OF_ALL_ROWS, MAX_RUNNERS_UP_OF_ALL_ROWS)
@@ -86,7 +86,7 @@ record RankMerge(Ranking ranking, long depth, StateColumns columns, boolean hasS
         return new RankMerge(ranking, ranking.count() + (hasRunnersUp ? runnersUp : 0), columns, false);
     }
 
-    static RankMerge ofShortPartitions(Ranking ranking)
+    static RankMerge ofShortPartitions(FirstRows ranking)
     {
         return new RankMerge(ranking, ranking.count(), of(ranking, false).columns(), true);
     }

@@ -51,7 +51,7 @@ final class StorePlacement
     Relation place(Relation query)
     {
         Top top = Top.of(query);
-        Optional<Ranking> ranking = Ranking.of(query);
+        Optional<FirstRows> ranking = FirstRows.of(query);
         boolean endsInGroups = top.core() instanceof Aggregate && !top.readsClock() && Presentation.suits(top.steps());
         if (endsInGroups && !(ranking.filter(first -> first.partition().isEmpty()).isPresent() && stores.storesRankedGroups())) {
             taken.add(top.core());
@@ -62,7 +62,7 @@ final class StorePlacement
         return visit(query, Surroundings.NONE.where(endsInGroups, false));
     }
 
-    private void take(Ranking ranking)
+    private void take(FirstRows ranking)
     {
         Top.of(ranking.query()).steps().reversed().stream().takeWhile(step -> step != ranking.input()).forEach(taken::add);
     }
@@ -70,7 +70,7 @@ final class StorePlacement
     /**
      * Whether ranking all partitions raises no error that the placed query is spared.
      */
-    boolean isSafe(Ranking ranking)
+    boolean isSafe(FirstRows ranking)
     {
         return !unsafePlaces.contains(ranking.place());
     }
@@ -96,7 +96,7 @@ final class StorePlacement
             case Aggregate aggregate -> aggregate(aggregate, around);
             case Subquery subquery -> subquery((Subquery) visitInputs(subquery, around));
             case Window window -> window(window, around);
-            case Filter _, Limit _ when !taken.contains(node) && correlation.isClosed(node) && Ranking.of(node).isPresent() -> ranking(node, around);
+            case Filter _, Limit _ when !taken.contains(node) && correlation.isClosed(node) && FirstRows.of(node).isPresent() -> ranking(node, around);
             case Limit _ when !taken.contains(node) -> visitInputs(node, around.where(true, true));
             default -> visitInputs(node, around);
         };
@@ -145,9 +145,9 @@ final class StorePlacement
 
     private Relation ranking(Relation node, Surroundings around)
     {
-        take(Ranking.of(node).orElseThrow());
+        take(FirstRows.of(node).orElseThrow());
         Relation placed = visitInputs(node, around);
-        return Ranking.of(placed)
+        return FirstRows.of(placed)
                 .filter(ranking -> isSafe(ranking) && ranking.above().stream().flatMap(step -> step.scalars().stream()).noneMatch(Scalar::canFail))
                 .filter(ranking -> Payoff.tables(ranking.input()).findAny().isPresent())
                 .flatMap(ranking -> stores.ofFirstRows(

@@ -65,17 +65,14 @@ public final class Strategies
             return choose(query, state, stores, Optional.empty(), false);
         }
         stores.kept().add(StateChoice.EXTENDED);
-        if (state.equals(StateChoice.GIVING_UP_STORES)) {
-            stores.kept().add(StateChoice.STORES_DID_NOT_PAY);
-        }
         StorePlacement placement = new StorePlacement(stores);
         Relation placed = placement.place(Pruning.prune(LateProjections.of(query), query.columns()));
         Project root = placed instanceof Project project && project.columns().equals(query.columns()) ? project : Project.keeping(placed, query.columns());
-        Optional<Ranking> ranking = Ranking.of(root).filter(placement::isSafe).filter(RankMerge::suits);
+        Optional<FirstRows> ranking = FirstRows.of(root).filter(placement::isSafe).filter(RankMerge::suits);
         return choose(stores.stores().isEmpty() ? query : root, state, stores, ranking, placement.splitsTopAggregate());
     }
 
-    private static Choice choose(Project query, StateChoice state, OperatorStores stores, Optional<Ranking> ranking, boolean combinesPartialGroups)
+    private static Choice choose(Project query, StateChoice state, OperatorStores stores, Optional<FirstRows> ranking, boolean combinesPartialGroups)
     {
         Relation pruned = Pruning.prune(query, query.columns());
         Top top = Top.of(pruned);

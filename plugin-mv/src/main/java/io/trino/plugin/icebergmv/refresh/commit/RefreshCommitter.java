@@ -119,7 +119,7 @@ public final class RefreshCommitter
         long inserted = written.result().insertedRows();
         // Asked last, by when the tasks have usually reported
         Optional<QueryCost> cost = engine.costBeforeCommit(session);
-        staged.addToHistory(plan.record().succeeded(inserted, rowsBefore + inserted - rowsAfter, written.violations(), cost));
+        staged.addToHistory(plan.recordAfter(cost).succeeded(inserted, rowsBefore + inserted - rowsAfter, written.violations(), cost));
         return commit.unusedFiles();
     }
 

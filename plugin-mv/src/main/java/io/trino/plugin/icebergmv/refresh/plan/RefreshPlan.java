@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh.plan;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.incremental.Store;
+import io.trino.plugin.icebergmv.trino.QueryCost;
 import io.trino.plugin.icebergmv.view.FileFields;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
@@ -22,7 +23,7 @@ import static java.util.Objects.requireNonNull;
  * @param record how the refresh appears in the history while it runs
  * @param state to be committed, once the rows are counted
  */
-public record RefreshPlan(MaterializedView view, RefreshRecord record, Query query, Target target, RefreshState state, Effect effect)
+public record RefreshPlan(MaterializedView view, RefreshRecord record, Optional<Rereading> rereading, Query query, Target target, RefreshState state, Effect effect)
 {
     /**
      * @param sql the program, printed
@@ -46,6 +47,16 @@ public record RefreshPlan(MaterializedView view, RefreshRecord record, Query que
     public TableMetadata table()
     {
         return target.table();
+    }
+
+    /**
+     * The record, with the technique that the cost shows the refresh to have used.
+     */
+    public RefreshRecord recordAfter(Optional<QueryCost> cost)
+    {
+        return cost.flatMap(measured -> rereading.flatMap(possible -> possible.shownBy(measured)))
+                .map(reason -> record.plannedInFull(reason, record.estimates()))
+                .orElse(record);
     }
 
     public sealed interface Effect {}

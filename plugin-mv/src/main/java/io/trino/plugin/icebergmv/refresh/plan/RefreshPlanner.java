@@ -94,7 +94,7 @@ public final class RefreshPlanner
         this.history = view.history();
         this.fullEstimate = CostModel.fullEstimate(fullWork, history);
         this.failures = failures;
-        this.stateToBuild = new StateToBuild(inspected, failures);
+        this.stateToBuild = new StateToBuild(inspected, failures, fullWork);
     }
 
     public RefreshPlan plan(Optional<RefreshPolicy> sessionPolicy)
@@ -119,7 +119,7 @@ public final class RefreshPlanner
                     recompute(policy, INCREMENTAL_DISABLED.because("Incremental refresh is turned off"));
             case Backlog.Rows backlog -> switch (increments.of(inspected, backlog, Purpose.REFRESH)) {
                 case Outcome.Blocked(Reason reason) when policy == RefreshPolicy.AUTO ->
-                        recompute(stateToBuild.rulesInPlaceOf(backlog), reason, Optional.empty());
+                        recompute(stateToBuild.inPlaceOf(backlog), reason, Optional.empty());
                 case Outcome.Blocked(Reason reason) when reason.code() == ReasonCode.RECOMPUTES_QUERY -> stateToBuild.firstState(backlog)
                         .map(this::buildFirstState)
                         .orElseGet(() -> recompute(policy, reason));
@@ -133,7 +133,7 @@ public final class RefreshPlanner
     private RefreshPlan buildFirstState(Maintenance rules)
     {
         Reason reason = BUILDS_STATE.because("The view was stored without the state that spares a refresh from recomputing its query");
-        return recompute(Optional.of(rules), reason, Optional.empty());
+        return recompute(NewState.of(Optional.of(rules)), reason, Optional.empty());
     }
 
     private boolean isUpToDate(Backlog.Rows backlog)
@@ -152,13 +152,6 @@ public final class RefreshPlanner
                 .filter(work -> work.total() < increment.work().total());
 
         Estimate estimate = CostModel.incrementalEstimate(overwriteWork.orElse(increment.work()), fullEstimate, history);
-        if (policy == RefreshPolicy.AUTO && estimate.millis() >= fullEstimate.millis()) {
-            Reason reason = FULL_IS_CHEAPER.because(
-                    "A full refresh is estimated at %s ms, and an incremental one at %s ms",
-                    fullEstimate.millis(),
-                    estimate.millis());
-            return recompute(stateToBuild.rulesCheaperThan(increment.rules(), backlog), reason, Optional.of(estimate));
-        }
         Optional<Maintenance> better = policy == RefreshPolicy.AUTO
                 ? stateToBuild.betterThan(increment.rules(), backlog, estimate, fullEstimate)
                 : Optional.empty();
@@ -167,7 +160,14 @@ public final class RefreshPlanner
                     "An incremental refresh is estimated at %s ms, against %s ms for a full one, which stores further state to make later ones faster",
                     estimate.millis(),
                     fullEstimate.millis());
-            return recompute(better, reason, Optional.of(estimate));
+            return recompute(NewState.of(better), reason, Optional.of(estimate));
+        }
+        if (policy == RefreshPolicy.AUTO && estimate.millis() >= fullEstimate.millis()) {
+            Reason reason = FULL_IS_CHEAPER.because(
+                    "A full refresh is estimated at %s ms, and an incremental one at %s ms",
+                    fullEstimate.millis(),
+                    estimate.millis());
+            return recompute(stateToBuild.cheaperThan(increment.rules(), backlog), reason, Optional.of(estimate));
         }
         if (overwriteWork.isPresent()) {
             return overwrite(increment, overwrite.orElseThrow(), estimate);
@@ -182,6 +182,7 @@ public final class RefreshPlanner
         return new RefreshPlan(
                 view,
                 started.planned(Technique.NO_OP, Optional.of("No source has changed"), Estimates.NONE),
+                Optional.empty(),
                 new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), true),
                 target(program, Optional.empty()),
                 state(previous.contents().signatures(), previous.contents().keptState()),
@@ -193,11 +194,12 @@ public final class RefreshPlanner
         if (policy == RefreshPolicy.INCREMENTAL_STRICT && reason.code() != ReasonCode.FIRST_REFRESH) {
             throw new NotIncrementalException(view.name(), reason);
         }
-        return recompute(stateToBuild.rules(), reason, Optional.empty());
+        return recompute(stateToBuild.whatPays(), reason, Optional.empty());
     }
 
-    private RefreshPlan recompute(Optional<Maintenance> rules, Reason reason, Optional<Estimate> incrementalEstimate)
+    private RefreshPlan recompute(NewState newState, Reason reason, Optional<Estimate> incrementalEstimate)
     {
+        Optional<Maintenance> rules = newState.rules();
         Optional<Maintenance> withState = rules.filter(found -> !found.stateTypes().isEmpty() || found.hidesRows() || found.hasOperatorStores());
         Function<CatalogSchemaTableName, String> sources = Recomputation.sources(inspected, scans);
         Program rows = withState.map(found -> found.recompute(sources))
@@ -208,9 +210,10 @@ public final class RefreshPlanner
         return new RefreshPlan(
                 view,
                 started.plannedInFull(reason, new Estimates(Optional.of(fullEstimate), incrementalEstimate)),
+                Optional.empty(),
                 new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), withState.isPresent()),
                 target(program, newLayout()),
-                state(rules.map(Maintenance::signatures).orElse(Map.of()), rules.map(Maintenance::keptState).orElse(Set.of())),
+                state(rules.map(Maintenance::signatures).orElse(Map.of()), newState.names()),
                 new RefreshPlan.ReplaceAll());
     }
 
@@ -234,7 +237,7 @@ public final class RefreshPlanner
         }
         Program program = own.addTo(Expectations.check(update.program(), view.definition())).with(stores);
         RefreshPlan.Effect effect = update.restates() ? new RefreshPlan.Restate(patches) : new RefreshPlan.Patch(patches);
-        return incremental(increment, planned(update, estimate), program, effect);
+        return incremental(increment, planned(update, estimate), Rereading.of(increment), program, effect);
     }
 
     private RefreshPlan overwrite(Increment increment, PartitionOverwrite overwrite, Estimate estimate)
@@ -242,7 +245,7 @@ public final class RefreshPlanner
         Program program = Expectations.check(overwrite.restrict(increment.rules().recompute(increment.inputs()::current)), view.definition());
         FilePatch rows = new FilePatch(increment.rows().files(), overwrite.replaced().files(), List.of());
         RefreshRecord record = started.planned(Technique.PARTITION_OVERWRITE, Optional.empty(), besideFull(estimate));
-        return incremental(increment, record, program, new RefreshPlan.Patch(Map.of(Store.ROWS, rows)));
+        return incremental(increment, record, Optional.empty(), program, new RefreshPlan.Patch(Map.of(Store.ROWS, rows)));
     }
 
     private RefreshRecord planned(Maintenance.Update update, Estimate estimate)
@@ -255,14 +258,15 @@ public final class RefreshPlanner
         return new Estimates(Optional.of(fullEstimate), Optional.of(incremental));
     }
 
-    private RefreshPlan incremental(Increment increment, RefreshRecord record, Program program, RefreshPlan.Effect effect)
+    private RefreshPlan incremental(Increment increment, RefreshRecord record, Optional<Rereading> rereading, Program program, RefreshPlan.Effect effect)
     {
         return new RefreshPlan(
                 view,
                 record,
+                rereading,
                 new RefreshPlan.Query(program, inspected.trace(PRINT, () -> increment.inputs().withKeySummaries(program).toSql()), true),
                 target(program, Optional.empty()),
-                state(increment.rules().signatures(), increment.rules().keptState()),
+                state(increment.rules().signatures(), view.state().orElseThrow().contents().keptState()),
                 effect);
     }
 

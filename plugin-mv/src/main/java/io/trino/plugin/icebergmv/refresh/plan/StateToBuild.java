@@ -4,23 +4,27 @@ import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.incremental.Forecast;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
 import io.trino.plugin.icebergmv.incremental.StateChoice;
+import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.Backlog;
 import io.trino.plugin.icebergmv.maintain.CostModel;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.OutputColumns;
 import io.trino.plugin.icebergmv.maintain.TableFacts;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
+import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
 import io.trino.plugin.icebergmv.view.RefreshState;
 
 import java.util.Optional;
+import java.util.function.Function;
 
+import static io.trino.plugin.icebergmv.common.reason.ReasonCode.FULL_IS_CHEAPER;
 import static io.trino.plugin.icebergmv.maintain.RefreshSessionProperties.isOperatorStateEnabled;
 
 /**
  * Chooses the state that a full refresh stores for the incremental ones after it.
  */
-record StateToBuild(InspectedView inspected, FailedRefreshes failures)
+record StateToBuild(InspectedView inspected, FailedRefreshes failures, CostModel.Work fullWork)
 {
     // Below this, neither building a store nor lacking one costs much
     private static final long LARGE_WORK = 1_000_000;
@@ -29,31 +33,32 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures)
     // An incremental refresh that takes this share of a full one has room to gain
     private static final int SLOW_INCREMENT_DIVISOR = 4;
 
-    /**
-     * Empty for a view that has no use for state.
-     */
-    Optional<Maintenance> rules()
+    NewState whatPays()
     {
-        return rules(true);
+        return NewState.of(rules(true));
     }
 
     /**
-     * The same where {@code AUTO} recomputes in place of applying this backlog.
+     * Where {@code AUTO} recomputes in place of applying this backlog.
      */
-    Optional<Maintenance> rulesInPlaceOf(Backlog.Rows backlog)
+    NewState inPlaceOf(Backlog.Rows backlog)
     {
-        if (backlog.state().contents().keptState().contains(StateChoice.STORES_DID_NOT_PAY)) {
+        if (NewState.hasGivenUpStores(backlog.state())) {
             return givingUpStores();
         }
-        return rules(!isLarge() || isSmall(backlog));
+        return NewState.of(rules(!isLarge() || isSmall(backlog)));
     }
 
     /**
      * The same where the present rules could apply it, at a higher cost. If their stores leave even a small change so dear, they only slow each full refresh.
      */
-    Optional<Maintenance> rulesCheaperThan(Maintenance present, Backlog.Rows backlog)
+    NewState cheaperThan(Maintenance present, Backlog.Rows backlog)
     {
-        return present.hasOperatorStores() && isLarge() && isSmall(backlog) ? givingUpStores() : rulesInPlaceOf(backlog);
+        if (!present.hasOperatorStores() || !isLarge()) {
+            return inPlaceOf(backlog);
+        }
+        // Dropping them for one large change would only make the next small one build them again
+        return isSmall(backlog) ? givingUpStores() : NewState.of(rules(!wasFullCheaperLastTime()));
     }
 
     /**
@@ -64,7 +69,7 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures)
         if (full.work() < LARGE_WORK || incremental.millis() < full.millis() / SLOW_INCREMENT_DIVISOR) {
             return Optional.empty();
         }
-        return rulesInPlaceOf(backlog)
+        return inPlaceOf(backlog).rules()
                 .filter(rules -> !present.keptState().containsAll(rules.keptState()) && !rules.signatures().equals(present.signatures()));
     }
 
@@ -77,30 +82,55 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures)
         if (!stored.keptState().isEmpty()) {
             return Optional.empty();
         }
-        return rules().filter(rules -> !rules.signatures().equals(stored.signatures())
-                && Forecast.of(rules, TableFacts.of(inspected)).whyRecomputed().isEmpty());
+        // Rules with stores have passed the forecast already
+        return rules(true).filter(rules -> !rules.signatures().equals(stored.signatures())
+                && (rules.hasOperatorStores() || Forecast.of(rules, TableFacts.of(inspected)).whyRecomputed().isEmpty()));
     }
 
-    private Optional<Maintenance> givingUpStores()
+    private NewState givingUpStores()
     {
-        return rules(false).flatMap(rules -> with(rules, StateChoice.GIVING_UP_STORES));
+        return new NewState(rules(present -> with(present, StateChoice.NO_FURTHER_STORES)), true);
     }
 
     private boolean isLarge()
     {
-        return CostModel.fullWork(inspected).read() >= LARGE_WORK;
+        return fullWork.read() >= LARGE_WORK;
     }
 
     private boolean isSmall(Backlog.Rows backlog)
     {
         long changedRows = backlog.changes().values().stream().mapToLong(source -> source.change().rows()).sum();
-        return changedRows <= CostModel.fullWork(inspected).read() / LARGE_CHANGE_DIVISOR;
+        return changedRows <= fullWork.read() / LARGE_CHANGE_DIVISOR;
+    }
+
+    private boolean wasFullCheaperLastTime()
+    {
+        return inspected.view().history().refreshes().reversed().stream()
+                .filter(past -> past.hasSucceeded() && !past.technique().equals(Optional.of(Technique.NO_OP)))
+                .findFirst()
+                .flatMap(RefreshRecord::reasonCode)
+                .equals(Optional.of(FULL_IS_CHEAPER.name()));
     }
 
     private Optional<Maintenance> rules(boolean storesCanPay)
     {
+        return rules(present -> {
+            TableFacts facts = TableFacts.of(inspected);
+            return with(present, StateChoice.whatPays(facts, present.keptState()))
+                    .filter(rules -> !rules.hasOperatorStores()
+                            || (storesCanPay && !failures.areAgainstStores() && Forecast.of(rules, facts).whyRecomputed().isEmpty()))
+                    .or(() -> with(present, StateChoice.NO_FURTHER_STORES));
+        });
+    }
+
+    /**
+     * @param extend chooses, for a view that may have more than basic state
+     */
+    private Optional<Maintenance> rules(Function<Maintenance, Optional<Maintenance>> extend)
+    {
+        RefreshPolicy policy = inspected.view().definition().settings().refreshPolicy();
         if (!(inspected.query().maintenance() instanceof Outcome.Possible(Maintenance present))
-                || inspected.view().definition().settings().refreshPolicy() == RefreshPolicy.FULL
+                || policy == RefreshPolicy.FULL
                 || !OutputColumns.areDeclared(inspected)) {
             return Optional.empty();
         }
@@ -108,16 +138,10 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures)
             return with(present, StateChoice.BASIC);
         }
         // A LIMIT over plain rows has only optional state, whose runners-up the query itself never computes
-        if (failures.areAgainstStores()
-                && inspected.view().definition().settings().refreshPolicy() != RefreshPolicy.INCREMENTAL_STRICT
-                && with(present, StateChoice.BASIC).isEmpty()) {
+        if (failures.areAgainstStores() && policy != RefreshPolicy.INCREMENTAL_STRICT && with(present, StateChoice.BASIC).isEmpty()) {
             return Optional.empty();
         }
-        TableFacts facts = TableFacts.of(inspected);
-        return with(present, StateChoice.whatPays(facts, present.keptState()))
-                .filter(rules -> !rules.hasOperatorStores()
-                        || (storesCanPay && !failures.areAgainstStores() && Forecast.of(rules, facts).whyRecomputed().isEmpty()))
-                .or(() -> with(present, StateChoice.NO_FURTHER_STORES));
+        return extend.apply(present);
     }
 
     private static Optional<Maintenance> with(Maintenance present, StateChoice choice)

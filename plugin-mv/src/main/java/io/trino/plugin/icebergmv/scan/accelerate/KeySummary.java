@@ -1,9 +1,9 @@
 package io.trino.plugin.icebergmv.scan.accelerate;
 
-import io.airlift.slice.DynamicSliceOutput;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.airlift.slice.XxHash64;
+import io.trino.plugin.icebergmv.function.Bytes;
 import io.trino.spi.predicate.Domain;
 
 import java.nio.ByteBuffer;
@@ -101,32 +101,29 @@ public final class KeySummary
         return XxHash64.hash(gaps) == trailer.getLong() ? Optional.of(new WantedKeys(sums(gaps), droppedBits)) : Optional.empty();
     }
 
-    // The distance of each from the one before, in bytes of seven bits
+    // The distance of each distinct value from the one before
     private static Slice gaps(long[] sorted, int droppedBits)
     {
-        DynamicSliceOutput output = new DynamicSliceOutput(sorted.length * BYTES_PER_KEY);
+        Bytes gaps = new Bytes(sorted.length * BYTES_PER_KEY);
         long previous = -1;
         for (long fingerprint : sorted) {
-            for (long gap = (fingerprint >>> droppedBits) - previous; gap > 0; gap >>>= 7) {
-                output.writeByte((int) (gap > Byte.MAX_VALUE ? gap | Byte.MIN_VALUE : gap));
+            long value = fingerprint >>> droppedBits;
+            if (value > previous) {
+                gaps.writeVarint(value - previous);
             }
-            previous = fingerprint >>> droppedBits;
+            previous = value;
         }
-        return output.slice();
+        return gaps.toSlice();
     }
 
     private static long[] sums(Slice gaps)
     {
         LongStream.Builder sums = LongStream.builder();
+        ByteBuffer remaining = gaps.toByteBuffer();
         long sum = -1;
-        int shift = 0;
-        for (byte part : gaps.getBytes()) {
-            sum += (long) (part & Byte.MAX_VALUE) << shift;
-            shift += 7;
-            if (part >= 0) {
-                sums.add(sum);
-                shift = 0;
-            }
+        while (remaining.hasRemaining()) {
+            sum += Bytes.readVarint(remaining);
+            sums.add(sum);
         }
         return sums.build().toArray();
     }

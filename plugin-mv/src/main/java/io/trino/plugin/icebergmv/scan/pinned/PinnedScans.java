@@ -228,7 +228,7 @@ public final class PinnedScans
     public Optional<String> withKeyChannels(ConnectorSession session, StoredQuery reader, String relation, List<String> key, int channels)
     {
         Pin pin = requireNonNull(pinsByRelation.get(relation), relation);
-        IcebergTableHandle table = pin.handle() instanceof FileScanHandle files ? files.table() : (IcebergTableHandle) pin.handle();
+        IcebergTableHandle table = (IcebergTableHandle) Handles.scannedTable(pin.handle());
         Map<String, ColumnHandle> columns = new LinkedHashMap<>(
                 pin.handle() instanceof FileScanHandle files ? fileScan(files).columns() : byName(sourceLayout(session, pin.name())));
         List<Integer> fields = new ArrayList<>();

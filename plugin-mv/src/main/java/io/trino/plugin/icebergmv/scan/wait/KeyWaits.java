@@ -25,7 +25,6 @@ public final class KeyWaits
 
     public static boolean isMarked(ConnectorTableHandle handle)
     {
-        ConnectorTableHandle scanned = handle instanceof FileScanHandle files ? files.table() : handle;
-        return scanned instanceof IcebergTableHandle table && table.getStorageProperties().containsKey(PROPERTY);
+        return Handles.scannedTable(handle) instanceof IcebergTableHandle table && table.getStorageProperties().containsKey(PROPERTY);
     }
 }

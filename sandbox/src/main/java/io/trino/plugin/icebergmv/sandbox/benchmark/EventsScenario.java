@@ -15,7 +15,7 @@ record EventsScenario(EventsData data, long newEvents, String description)
     // Two sketches of the same values differ with the order in which they were merged. An exact count beside each shows a missed change
     private static final double SKETCH_ERROR = 0.05;
     // Each side can be off by one rank in a hundred, and at the 90th percentile of the amounts that is 5% of the value
-    private static final double PERCENTILE_ERROR = 0.15;
+    private static final double PERCENTILE_ERROR = 1.05 / 0.95 - 1;
 
     private static final String LATEST =
             """

@@ -38,7 +38,7 @@ import static java.util.Objects.requireNonNull;
  * @param above the projections and filters from the places to the query's columns
  * @param bound the conjunct among them that holds for exactly the places up to the count, if one does
  */
-record Ranking(
+record FirstRows(
         Relation query,
         Relation input,
         List<Column> partition,
@@ -54,7 +54,7 @@ record Ranking(
 
     private record Bound(Scalar conjunct, long count, boolean isExact) {}
 
-    static Optional<Ranking> of(Relation query)
+    static Optional<FirstRows> of(Relation query)
     {
         List<Relation> above = new ArrayList<>();
         Relation node = query;
@@ -65,7 +65,7 @@ record Ranking(
         if (new Top(node, above).readsClock()) {
             return Optional.empty();
         }
-        Optional<Ranking> ranking = switch (node) {
+        Optional<FirstRows> ranking = switch (node) {
             case Limit limit -> ofLimit(query, limit, above);
             case Window window when window.calls().size() == 1 -> ofWindow(query, window, above);
             default -> Optional.empty();
@@ -73,7 +73,7 @@ record Ranking(
         return ranking.filter(found -> found.count() > 0);
     }
 
-    private static Optional<Ranking> ofLimit(Relation query, Limit limit, List<Relation> above)
+    private static Optional<FirstRows> ofLimit(Relation query, Limit limit, List<Relation> above)
     {
         long count = LongMath.saturatedAdd(limit.offset(), limit.count().orElse(Long.MAX_VALUE));
         // An offset can split rows that tie
@@ -84,10 +84,10 @@ record Ranking(
         Scalar bound = sql(BOOLEAN, "(? <= ?)", place, integer(count));
         List<Scalar> conjuncts = limit.offset() == 0 ? List.of(bound) : List.of(bound, sql(BOOLEAN, "(? > ?)", place, integer(limit.offset())));
         List<Relation> steps = Relation.concat(List.of(new Filter(limit, conjuncts)), above);
-        return Optional.of(new Ranking(query, limit.input(), List.of(), limit.order(), limit.withTies(), place, count, steps, Optional.of(bound)));
+        return Optional.of(new FirstRows(query, limit.input(), List.of(), limit.order(), limit.withTies(), place, count, steps, Optional.of(bound)));
     }
 
-    private static Optional<Ranking> ofWindow(Relation query, Window window, List<Relation> above)
+    private static Optional<FirstRows> ofWindow(Relation query, Window window, List<Relation> above)
     {
         Column place = window.calls().keySet().iterator().next();
         Window.Over over = requireNonNull(window.calls().get(place));
@@ -98,7 +98,7 @@ record Ranking(
                 .flatMap(conjunct -> boundOf(conjunct, value -> value instanceof Column && value.replace(copies).equals(place)).stream())
                 .min(comparingLong(Bound::count))
                 .filter(bound -> function.equals("row_number") || function.equals("rank") || (function.equals("dense_rank") && bound.count() == 1))
-                .map(bound -> new Ranking(
+                .map(bound -> new FirstRows(
                         query,
                         window.input(),
                         window.partition(),
@@ -139,7 +139,7 @@ record Ranking(
     /**
      * The same, with every tie broken by the rows' other values, so that each evaluation picks the same rows. Empty if they cannot be sorted.
      */
-    Optional<Ranking> withoutChoice()
+    Optional<FirstRows> withoutChoice()
     {
         if (withTies) {
             return Optional.of(this);
@@ -155,7 +155,7 @@ record Ranking(
                 .filter(column -> !partition.contains(column) && !SortKey.values(order).contains(column))
                 .map(SortKey::descending)
                 .toList();
-        return Optional.of(new Ranking(query, rows, partition, Relation.concat(order, further), false, place, count, above, bound));
+        return Optional.of(new FirstRows(query, rows, partition, Relation.concat(order, further), false, place, count, above, bound));
     }
 
     /**
