@@ -1,6 +1,5 @@
 package io.trino.server.mv;
 
-import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
@@ -14,12 +13,12 @@ import io.trino.cost.StatsProvider;
 import io.trino.metadata.CatalogManager;
 import io.trino.metadata.Metadata;
 import io.trino.server.mv.catalog.ViewCatalogs;
+import io.trino.server.mv.onenode.FilteredScans;
 import io.trino.spi.type.FixedWidthType;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.iterative.rule.RemoveUnsupportedDynamicFilters;
 import io.trino.sql.planner.optimizations.PlanOptimizer;
 import io.trino.sql.planner.plan.DynamicFilterId;
-import io.trino.sql.planner.plan.FilterNode;
 import io.trino.sql.planner.plan.JoinNode;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.TableScanNode;
@@ -27,9 +26,6 @@ import io.trino.sql.planner.plan.TableScanNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-
-import static io.trino.sql.DynamicFilters.extractDynamicFilters;
-import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
 
 /**
  * Drops the dynamic filters of a refresh or a stale read that have so many keys that reading their table whole costs less.
@@ -71,12 +67,7 @@ public final class CostlyKeyFilters
 
     private PlanNode optimize(PlanNode plan, PlanOptimizer.Context context)
     {
-        ListMultimap<DynamicFilterId, TableScanNode> consumers = ArrayListMultimap.create();
-        for (PlanNode node : searchFrom(plan).whereIsInstanceOfAny(FilterNode.class).findAll()) {
-            if (node instanceof FilterNode filter && filter.getSource() instanceof TableScanNode scan) {
-                extractDynamicFilters(filter.getPredicate()).getDynamicConjuncts().forEach(conjunct -> consumers.put(conjunct.getId(), scan));
-            }
-        }
+        ListMultimap<DynamicFilterId, TableScanNode> consumers = FilteredScans.byFilter(plan);
         if (consumers.isEmpty()) {
             return plan;
         }

@@ -1,25 +1,21 @@
 package io.trino.server.mv.onenode;
 
+import com.google.common.collect.Streams;
 import io.trino.server.mv.catalog.ViewCatalogs;
-import io.trino.sql.DynamicFilters;
 import io.trino.sql.planner.plan.DynamicFilterId;
 import io.trino.sql.planner.plan.ExchangeNode;
-import io.trino.sql.planner.plan.FilterNode;
 import io.trino.sql.planner.plan.JoinNode;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.PlanNodeId;
 import io.trino.sql.planner.plan.SemiJoinNode;
-import io.trino.sql.planner.plan.TableScanNode;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.server.mv.onenode.SupportedPlans.nodes;
-import static io.trino.sql.DynamicFilters.extractDynamicFilters;
 import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
 
 /**
@@ -32,15 +28,10 @@ final class KeyedScans
 
     KeyedScans(PlanNode plan, ViewCatalogs catalogs)
     {
-        for (PlanNode node : nodes(plan)) {
-            Set<DynamicFilterId> filters = consumedBy(node);
-            if (!filters.isEmpty()) {
-                TableScanNode scan = (TableScanNode) ((FilterNode) node).getSource();
-                ViewCatalogs.KeyedScan keyed = catalogs.awaitKeys(scan.getTable());
-                scans.put(scan.getId(), keyed);
-                filters.forEach(filter -> filteredRows.merge(filter, keyed.rows(), Math::max));
-            }
-        }
+        FilteredScans.byFilter(plan).forEach((filter, scan) -> {
+            ViewCatalogs.KeyedScan keyed = scans.computeIfAbsent(scan.getId(), _ -> catalogs.awaitKeys(scan.getTable()));
+            filteredRows.merge(filter, keyed.rows(), Math::max);
+        });
     }
 
     Optional<ViewCatalogs.KeyedScan> find(PlanNode scan)
@@ -68,21 +59,8 @@ final class KeyedScans
 
     private static boolean needsKeysFromAbove(PlanNode stage)
     {
-        Set<DynamicFilterId> consumed = new HashSet<>();
-        Set<DynamicFilterId> produced = new HashSet<>();
-        for (PlanNode node : nodes(stage)) {
-            consumed.addAll(consumedBy(node));
-            produced.addAll(producedBy(node));
-        }
-        return !produced.containsAll(consumed);
-    }
-
-    private static Set<DynamicFilterId> consumedBy(PlanNode node)
-    {
-        if (!(node instanceof FilterNode filter && filter.getSource() instanceof TableScanNode)) {
-            return Set.of();
-        }
-        return extractDynamicFilters(filter.getPredicate()).getDynamicConjuncts().stream().map(DynamicFilters.Descriptor::getId).collect(toImmutableSet());
+        Set<DynamicFilterId> produced = Streams.stream(nodes(stage)).flatMap(node -> producedBy(node).stream()).collect(toImmutableSet());
+        return !produced.containsAll(FilteredScans.byFilter(stage).keySet());
     }
 
     private static Set<DynamicFilterId> producedBy(PlanNode node)

@@ -51,10 +51,9 @@ final class KeyedExists
         Relation turned = withResult(subquery, Unnest.of(matched, exists, "ARRAY[true, false]"), exists, weight);
         Delta fromRight = new Delta(turned, Delta.Signs.BOTH, keys.hasSpuriousRows());
 
-        return derivation.delta(subquery.input())
-                .map(change -> change.through(rows -> lookUpInPreviousKeys(derivation, subquery, lookup, rows)))
-                .map(fromLeft -> Delta.union(ImmutableList.of(fromLeft, fromRight), subquery.columns()).mixingMoments())
-                .orElse(fromRight);
+        Optional<Delta> fromLeft = derivation.delta(subquery.input())
+                .map(change -> change.through(rows -> lookUpInPreviousKeys(derivation, subquery, lookup, rows)));
+        return fromRight.withLeft(fromLeft, subquery.columns());
     }
 
     private static Relation lookUpInPreviousKeys(Derivation derivation, Subquery subquery, KeyLookup lookup, Relation rows)

@@ -39,11 +39,9 @@ final class KeyedLeftJoin
             return Optional.empty();
         }
         Delta fromRight = fromRight(derivation, join, keys);
-        Delta result = derivation.delta(join.left())
-                .map(left -> left.through(rows -> new LeftJoin(rows, derivation.at(join.right(), Moment.PREVIOUS), join.conjuncts(), LeftJoin.BuildSide.LEFT)))
-                .map(fromLeft -> Delta.union(ImmutableList.of(fromLeft, fromRight), join.columns()).mixingMoments())
-                .orElse(fromRight);
-        return Optional.of(result);
+        Optional<Delta> fromLeft = derivation.delta(join.left())
+                .map(left -> left.through(rows -> new LeftJoin(rows, derivation.at(join.right(), Moment.PREVIOUS), join.conjuncts(), LeftJoin.BuildSide.LEFT)));
+        return Optional.of(fromRight.withLeft(fromLeft, join.columns()));
     }
 
     private static Delta fromRight(Derivation derivation, LeftJoin join, List<Equal> keys)

@@ -17,6 +17,7 @@ import io.trino.plugin.icebergmv.algebra.Window;
 
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -125,6 +126,14 @@ public record Delta(Relation rows, Signs signs, boolean hasSpuriousRows)
     {
         List<Scalar> values = Relation.concat(columns(), ImmutableList.of(sql(BIGINT, "(0 - ?)", WEIGHT)));
         return new Delta(Project.of(rows, withWeight(columns()), values), signs.opposite(), hasSpuriousRows);
+    }
+
+    /**
+     * This change of a lookup's right side, with that of its left rows looked up in the right side as it was.
+     */
+    public Delta withLeft(Optional<Delta> fromLeft, List<Column> columns)
+    {
+        return fromLeft.map(left -> union(List.of(left, this), columns).mixingMoments()).orElse(this);
     }
 
     /**

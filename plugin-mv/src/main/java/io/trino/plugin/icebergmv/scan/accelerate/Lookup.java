@@ -26,6 +26,7 @@ import static java.util.Objects.requireNonNull;
  */
 public final class Lookup
 {
+    private final Schema schema;
     private final Map<IcebergColumnHandle, Domain> ranges;
     private final Optional<Key> key;
 
@@ -37,10 +38,16 @@ public final class Lookup
     public Lookup(IcebergTableHandle table, TupleDomain<IcebergColumnHandle> filters, TypeManager typeManager)
     {
         Map<IcebergColumnHandle, Domain> domains = filters.getDomains().orElse(Map.of());
+        this.schema = SchemaParser.fromJson(table.getTableSchemaJson());
         this.ranges = ImmutableMap.copyOf(Maps.filterValues(domains, KeyRanges::hasDistances));
         this.key = KeySummary.unpack(Maps.filterKeys(domains, KeyChannels::isChannel).values())
-                .map(summary -> new Key(summarizedColumns(table, typeManager), () -> summary))
+                .map(summary -> new Key(summarizedColumns(table, schema, typeManager), () -> summary))
                 .or(() -> longestList(domains));
+    }
+
+    Schema schema()
+    {
+        return schema;
     }
 
     /**
@@ -56,9 +63,8 @@ public final class Lookup
         return key;
     }
 
-    private static List<IcebergColumnHandle> summarizedColumns(IcebergTableHandle table, TypeManager typeManager)
+    private static List<IcebergColumnHandle> summarizedColumns(IcebergTableHandle table, Schema schema, TypeManager typeManager)
     {
-        Schema schema = SchemaParser.fromJson(table.getTableSchemaJson());
         return KeyChannels.summarizedKey(table).stream().map(id -> getColumnHandle(schema.findField(id), typeManager)).toList();
     }
 

@@ -15,7 +15,6 @@ import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.predicate.TupleDomain;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.SingleValueParser;
 
 import java.io.IOException;
@@ -29,7 +28,7 @@ import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT
 /**
  * Some columns of all of a split's rows, including those that a query's deletes and filters leave out.
  */
-record SplitColumns(SplitOpener opener, IcebergSplit split, IcebergTableHandle table, List<IcebergColumnHandle> columns, LongConsumer bytesRead)
+record SplitColumns(SplitOpener opener, IcebergSplit split, IcebergTableHandle table, Schema schema, List<IcebergColumnHandle> columns, LongConsumer bytesRead)
 {
     /**
      * A digest of all that their values depend on. It reveals none of it.
@@ -49,7 +48,6 @@ record SplitColumns(SplitOpener opener, IcebergSplit split, IcebergTableHandle t
                 split.length());
         // An identity partition's value stands in for the file's own column
         split.partitionValues().forEach(value -> parts.add(Fingerprints.add(0, value.getUnderlyingValueBlock(), value.getUnderlyingValuePosition(0))));
-        Schema schema = SchemaParser.fromJson(table.getTableSchemaJson());
         for (IcebergColumnHandle column : columns) {
             parts.add(column.getId());
             parts.add(column.getType().getDisplayName());
