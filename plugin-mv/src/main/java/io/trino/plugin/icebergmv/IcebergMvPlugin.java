@@ -8,6 +8,7 @@ import io.trino.plugin.icebergmv.function.RankingAggregation;
 import io.trino.plugin.icebergmv.function.RankingByAggregation;
 import io.trino.plugin.icebergmv.function.RankingFunctions;
 import io.trino.plugin.icebergmv.function.SketchFunctions;
+import io.trino.plugin.icebergmv.function.StoredValuesAggregation;
 import io.trino.plugin.icebergmv.function.WinnersFunction;
 import io.trino.plugin.icebergmv.scan.accelerate.KeySummaryFunction;
 import io.trino.spi.Plugin;
@@ -39,6 +40,7 @@ public final class IcebergMvPlugin
                 DistinctSketchAggregation.class,
                 DigestAggregation.class,
                 SketchFunctions.class,
+                StoredValuesAggregation.class,
                 KeySummaryFunction.class);
     }
 }

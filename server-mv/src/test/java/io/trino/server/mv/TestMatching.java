@@ -81,11 +81,11 @@ final class TestMatching
                                 "count_if(shop > 1), max(IF(shop = 2, price)) FROM sales",
                         "SELECT shop, kind, grouping(shop, kind), count(*), avg(price), count(DISTINCT kind) FROM sales GROUP BY CUBE (shop, kind)",
                         "SELECT shop, count(*) FROM sales WHERE kind = 'none' GROUP BY GROUPING SETS ((shop), (), ())",
+                        "SELECT sum(CAST(weight AS real)) FROM sales WHERE shop = 1",
                         "SELECT DISTINCT kind FROM sales")
                 .rejects(
                         "MISSING_AGGREGATE",
                         "SELECT shop, count(DISTINCT qty) FROM sales GROUP BY 1",
-                        "SELECT sum(CAST(weight AS real)) FROM sales",
                         "SELECT min(price) FROM sales",
                         "SELECT sum(qty) FILTER (WHERE price > 3) FROM sales")
                 .rejects("MISSING_COLUMN", "SELECT sum(qty) FROM sales WHERE qty > 1")

@@ -4,6 +4,8 @@ import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.trino.spi.TrinoException;
 
+import java.math.BigInteger;
+
 import static io.airlift.slice.SizeOf.instanceSize;
 import static io.airlift.slice.SizeOf.sizeOf;
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
@@ -160,6 +162,19 @@ final class ExactSum
             return positiveInfinities != 0 ? Double.POSITIVE_INFINITY : Double.NEGATIVE_INFINITY;
         }
         return dividedBy(1);
+    }
+
+    /**
+     * Of a sum of whole numbers.
+     */
+    BigInteger whole()
+    {
+        carry();
+        BigInteger sum = BigInteger.ZERO;
+        for (int i = 0; i < digits.length; i++) {
+            sum = sum.add(BigInteger.valueOf(digits[i]).shiftLeft((lowest + i) * DIGIT_BITS));
+        }
+        return sum;
     }
 
     long retainedSize()

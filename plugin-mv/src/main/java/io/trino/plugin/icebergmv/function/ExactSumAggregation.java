@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.function;
 
+import io.airlift.slice.Slice;
 import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.function.AggregationFunction;
@@ -12,7 +13,7 @@ import io.trino.spi.function.SqlType;
 import static io.trino.spi.type.VarbinaryType.VARBINARY;
 
 /**
- * The {@link ExactSum} of a value or of a product, which is zero for no rows. A row with a negative weight is taken back.
+ * The {@link ExactSum} of a value, of a product or of other such sums, which is zero for no rows. A row with a negative weight is taken back.
  */
 @AggregationFunction(value = StateFunctions.EXACT_SUM, hidden = true)
 public final class ExactSumAggregation
@@ -45,6 +46,12 @@ public final class ExactSumAggregation
             @SqlType("bigint") long weight)
     {
         state.addProduct(x, y, Long.signum(weight));
+    }
+
+    @InputFunction
+    public static void sum(@AggregationState ExactSumState state, @SqlType("varbinary") Slice sum)
+    {
+        state.addSum(sum, 0);
     }
 
     @CombineFunction

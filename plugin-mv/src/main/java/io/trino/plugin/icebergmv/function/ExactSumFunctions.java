@@ -2,10 +2,17 @@ package io.trino.plugin.icebergmv.function;
 
 import io.airlift.slice.Slice;
 import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
+import io.trino.spi.TrinoException;
 import io.trino.spi.function.ScalarFunction;
 import io.trino.spi.function.SqlNullable;
 import io.trino.spi.function.SqlType;
+import io.trino.spi.type.Decimals;
+import io.trino.spi.type.Int128;
 import org.jspecify.annotations.Nullable;
+
+import java.math.BigInteger;
+
+import static io.trino.spi.StandardErrorCode.NUMERIC_VALUE_OUT_OF_RANGE;
 
 public final class ExactSumFunctions
 {
@@ -28,6 +35,17 @@ public final class ExactSumFunctions
     public static double round(@SqlType("varbinary") Slice sum)
     {
         return ExactSum.deserialize(sum).round();
+    }
+
+    @ScalarFunction(value = StateFunctions.WHOLE_SUM, hidden = true)
+    @SqlType("decimal(38, 0)")
+    public static Int128 whole(@SqlType("varbinary") Slice sum)
+    {
+        BigInteger value = ExactSum.deserialize(sum).whole();
+        if (Decimals.overflows(value, Decimals.MAX_PRECISION)) {
+            throw new TrinoException(NUMERIC_VALUE_OUT_OF_RANGE, "The sum has more digits than a decimal holds");
+        }
+        return Int128.valueOf(value);
     }
 
     @ScalarFunction(value = StateFunctions.COMOMENT, hidden = true)

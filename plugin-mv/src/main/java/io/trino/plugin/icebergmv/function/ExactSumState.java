@@ -90,10 +90,15 @@ public final class ExactSumState
             addError(bytes.getDouble(1 + i * Double.BYTES));
         }
         if (bytes.length() > 1 + doubles * Double.BYTES) {
-            ExactSum remainder = takeRemainder();
-            remainder.addSerialized(bytes, 1 + doubles * Double.BYTES);
-            remaindersSize += remainder.retainedSize();
+            addSum(bytes, 1 + doubles * Double.BYTES);
         }
+    }
+
+    void addSum(Slice bytes, int offset)
+    {
+        ExactSum remainder = takeRemainder();
+        remainder.addSerialized(bytes, offset);
+        remaindersSize += remainder.retainedSize();
     }
 
     Slice total()

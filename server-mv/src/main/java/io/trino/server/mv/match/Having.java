@@ -42,7 +42,7 @@ record Having(List<Expression> predicates, Map<Symbol, AggregateCall> aggregates
     boolean isImpliedAt(Planning planning, Subplan subplan, Grouping grouping)
     {
         CanonicalPrinter printer = subplan.facts().get().printer();
-        Function<AggregateCall, Expression> name = call -> new Reference(call.type(), CanonicalPrinter.digest(printer.print(call.term())));
+        Function<AggregateCall, Expression> name = call -> new Reference(call.type(), CanonicalPrinter.digest(printer.print(call.termInGroup())));
         Map<Symbol, Expression> ofQuery = Maps.transformValues(
                 grouping.node().getAggregations(),
                 call -> name.apply(AggregateCall.of(planning, call, subplan.block())));

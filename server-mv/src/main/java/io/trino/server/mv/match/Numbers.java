@@ -6,6 +6,8 @@ import io.trino.server.mv.expression.Planning;
 import io.trino.spi.function.OperatorType;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.TrinoNumber;
+import io.trino.spi.type.Type;
+import io.trino.spi.type.VarcharType;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
@@ -19,9 +21,11 @@ import java.util.stream.Stream;
 import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
 import static io.trino.plugin.icebergmv.common.semantics.CastTraits.widens;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.asDecimal;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.spi.function.OperatorType.DIVIDE;
 import static io.trino.spi.function.OperatorType.LESS_THAN;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
+import static io.trino.spi.type.DoubleType.DOUBLE;
 import static io.trino.spi.type.NumberType.NUMBER;
 import static io.trino.sql.ir.IrExpressions.ifExpression;
 
@@ -30,6 +34,8 @@ import static io.trino.sql.ir.IrExpressions.ifExpression;
  */
 final class Numbers
 {
+    private static final int DIGITS_OF_A_DOUBLE = 15;
+
     private Numbers() {}
 
     /**
@@ -38,6 +44,47 @@ final class Numbers
     static Expression withoutWidening(Expression value)
     {
         return value instanceof Cast cast && widens(cast.expression().type(), cast.type()) ? withoutWidening(cast.expression()) : value;
+    }
+
+    /**
+     * Strips casts that keep distinct values apart and in their order, and that a cast back undoes.
+     */
+    static Expression withoutLosslessCasts(Expression value)
+    {
+        return value instanceof Cast cast && isLossless(cast.expression(), cast.type()) ? withoutLosslessCasts(cast.expression()) : value;
+    }
+
+    /**
+     * For a value that is taken as a double, the number that this is the nearest double to.
+     */
+    static Expression beforeDouble(Expression value)
+    {
+        if (value instanceof Cast cast && cast.type().equals(DOUBLE) && isExactNumber(cast.expression().type())) {
+            return withoutLosslessCasts(cast.expression());
+        }
+        return withoutLosslessCasts(value);
+    }
+
+    /**
+     * Whether all of its values are whole numbers that a double holds exactly.
+     */
+    static boolean fitsDouble(Type type)
+    {
+        return asDecimal(type).filter(decimal -> decimal.getScale() == 0 && decimal.getPrecision() <= DIGITS_OF_A_DOUBLE).isPresent();
+    }
+
+    static Expression call(Planning planning, String function, List<Expression> arguments)
+    {
+        return new Call(planning.function(function, arguments), arguments);
+    }
+
+    private static boolean isLossless(Expression value, Type to)
+    {
+        Type from = value.type();
+        if (from instanceof VarcharType narrow && to instanceof VarcharType wide) {
+            return wide.isUnbounded() || (!narrow.isUnbounded() && narrow.getBoundedLength() <= wide.getBoundedLength());
+        }
+        return widens(from, to) || (fitsDouble(withoutWidening(value).type()) && to.equals(DOUBLE));
     }
 
     /**
@@ -88,7 +135,7 @@ final class Numbers
         @Override
         public Expression call(String function, Expression argument)
         {
-            return new Call(planning.function(function, List.of(argument)), List.of(argument));
+            return Numbers.call(planning, function, List.of(argument));
         }
 
         @Override

@@ -55,6 +55,9 @@ final class Plans
     static void offerOutputs(Leaf leaf, Translator translator)
     {
         outputsOf(leaf).forEach((symbol, column) -> translator.offer(column.toSymbolReference(), symbol));
+        if (leaf.content() instanceof Leaf.Limited(Map<Symbol, Expression> outputs)) {
+            outputs.forEach((symbol, value) -> translator.offer(value, symbol));
+        }
     }
 
     /**

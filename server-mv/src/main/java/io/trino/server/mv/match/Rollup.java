@@ -2,22 +2,22 @@ package io.trino.server.mv.match;
 
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
+import io.trino.plugin.icebergmv.common.semantics.Statistic;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.PlanBlock;
+import io.trino.server.mv.shape.Selection;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
-import io.trino.sql.ir.Coalesce;
-import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Expression;
-import io.trino.sql.ir.Logical;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.AggregationNode;
 import io.trino.sql.planner.plan.GroupIdNode;
 import io.trino.sql.planner.plan.PlanNode;
 
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,9 +26,11 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.sumType;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.match.Numbers.decimalAverage;
 import static io.trino.server.mv.match.Numbers.withoutWidening;
+import static io.trino.server.mv.match.PartialCounts.orZero;
 import static io.trino.spi.function.OperatorType.DIVIDE;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DecimalType.createDecimalType;
@@ -48,6 +50,7 @@ final class Rollup
     private final PartialAggregates partials;
     private final Aggregations aggregations;
     private final Map<Symbol, AggregationNode.Aggregation> calls = new LinkedHashMap<>();
+    private final Map<AggregateCall, Expression> planned = new HashMap<>();
     private final Map<Symbol, Expression> results = new LinkedHashMap<>();
 
     /**
@@ -64,7 +67,10 @@ final class Rollup
         grouping.node().getGroupingKeys().forEach(key -> results.put(key, key.toSymbolReference()));
         grouping.node().getAggregations().forEach((symbol, aggregation) -> {
             AggregateCall call = AggregateCall.of(planning, aggregation, input);
-            Optional<Expression> result = (sameGroups ? copy(call) : Optional.<Expression>empty()).or(() -> overKeys(call)).or(() -> combine(call));
+            Optional<Expression> result = (sameGroups ? copy(call) : Optional.<Expression>empty())
+                    .or(() -> overKeys(call))
+                    .or(() -> combine(call))
+                    .or(() -> overValues(call));
             results.put(symbol, result.orElseThrow(() -> Reasons.missingAggregate(call)));
         });
     }
@@ -104,14 +110,22 @@ final class Rollup
     // If repeated values do not matter, a group's keys can stand for all of its rows
     private Optional<Expression> overKeys(AggregateCall call)
     {
-        List<Expression> inputs = new ArrayList<>(call.arguments());
-        call.filter().ifPresent(inputs::add);
-        call.ordering().forEach(key -> inputs.add(key.value()));
         Predicate<Expression> isUniform = call.distinct() ? input -> partials.uniform(input).isPresent() : partials::isIdenticalInGroup;
-        if (!(call.distinct() || call.traits().ignoresIdenticalCopies()) || !inputs.stream().allMatch(isUniform)) {
+        if (!ignoresCopies(call) || !call.inputs().stream().allMatch(isUniform)) {
             return Optional.empty();
         }
         return Optional.of(aggregate(call.map(input -> partials.uniform(input).orElseThrow())));
+    }
+
+    // There can be nearly as many of those as the base tables have rows, so they come last
+    private Optional<Expression> overValues(AggregateCall call)
+    {
+        return ignoresCopies(call) ? partials.values().translate(call).map(this::aggregate) : Optional.empty();
+    }
+
+    private static boolean ignoresCopies(AggregateCall call)
+    {
+        return call.distinct() || call.traits().ignoresIdenticalCopies();
     }
 
     private Optional<Expression> combine(AggregateCall call)
@@ -119,44 +133,57 @@ final class Rollup
         if (call.distinct() || !call.ordering().isEmpty()) {
             return Optional.empty();
         }
+        Selection selection = call.selection();
         return switch (call.traits().split()) {
-            case COUNT -> partials.count(call.arguments(), call.filter()).map(partial -> orZero(aggregate("sum", partial)));
-            case COUNT_IF -> countIf(call).map(partial -> orZero(aggregate("sum", partial)));
-            case SUM -> sum(call).map(partial -> planning.cast(aggregate("sum", partial), call.type()));
-            case AVERAGE -> sum(call).flatMap(sum -> partials.count(call.arguments(), call.filter()).flatMap(count -> average(call, sum, count)));
-            case MINIMUM, MAXIMUM, ITSELF -> partials.extreme(call, call.arguments().getFirst(), call.filter())
+            case COUNT -> partials.counts().ofValues(selection).map(this::count);
+            case COUNT_IF -> call.countedRows().flatMap(partials.counts()::ofRows).map(this::count);
+            case SUM -> sum(call, selection).map(partial -> planning.cast(aggregate("sum", partial), call.type()));
+            case AVERAGE -> average(call);
+            case MINIMUM, MAXIMUM, ITSELF -> partials.extreme(call, selection)
                     .map(partial -> aggregate(new AggregateCall(call.name(), call.function(), List.of(partial), false, Optional.empty(), List.of())));
-            case NONE -> Optional.empty();
+            case NONE -> partials.sketches().rollUp(call, this::aggregate).or(() -> Statistic.named(call.name())
+                    .filter(_ -> isFloat(call.type()))
+                    .map(statistic -> planning.cast(statistic.of(new RolledUpSums(planning, call, partials, this::aggregate)), call.type())));
         };
     }
 
-    private Optional<Expression> countIf(AggregateCall call)
+    private Expression count(Expression partial)
     {
-        Expression condition = call.arguments().getFirst();
-        Expression counted = call.filter().<Expression>map(filter -> Logical.and(filter, condition)).orElse(condition);
-        return partials.stored(call).or(() -> partials.count(List.of(), Optional.of(counted)));
+        return orZero(aggregate("sum", partial));
     }
 
-    private Optional<Expression> sum(AggregateCall call)
+    private Optional<Expression> sum(AggregateCall call, Selection selection)
     {
-        Expression argument = call.arguments().getFirst();
+        Expression argument = selection.value();
         // Groups add up in another order than rows, and can pass the range of bigint where the rows did not. Trino's sum of decimals cannot
         boolean widens = argument.type().equals(BIGINT) && (call.traits().split() == Split.AVERAGE || withoutWidening(argument).type().equals(BIGINT));
-        return partials.sum(argument, call.filter(), widens ? createDecimalType(MAX_PRECISION) : sumType(argument.type()));
+        return partials.sums().of(selection, widens ? createDecimalType(MAX_PRECISION) : sumType(argument.type()));
     }
 
     // Where the count is zero the sum is NULL, and so is the quotient
-    private Optional<Expression> average(AggregateCall call, Expression sum, Expression count)
+    private Optional<Expression> average(AggregateCall call)
     {
-        if (call.type() instanceof DecimalType type) {
-            return Optional.of(decimalAverage(planning, aggregate("sum", sum), aggregate("sum", count), type));
-        }
-        if (!AVERAGED_AS_DOUBLE.contains(call.arguments().getFirst().type())) {
+        Selection selection = call.selection();
+        Optional<Expression> count = partials.counts().ofValues(selection);
+        if (count.isEmpty() || !(call.type() instanceof DecimalType || AVERAGED_AS_DOUBLE.contains(selection.value().type()))) {
             return Optional.empty();
         }
-        return Optional.of(planning.cast(
-                planning.operator(DIVIDE, aggregate("sum", planning.cast(sum, DOUBLE)), planning.cast(aggregate("sum", count), DOUBLE)),
-                call.type()));
+        if (call.type() instanceof DecimalType type) {
+            return sum(call, selection).map(sum -> decimalAverage(planning, aggregate("sum", sum), aggregate("sum", count.get()), type));
+        }
+        return sum(call, selection)
+                .or(() -> otherSpelling(selection).flatMap(same -> sum(call, same)))
+                .map(sum -> aggregate("sum", planning.cast(sum, DOUBLE)))
+                .map(sum -> planning.cast(planning.operator(DIVIDE, sum, planning.cast(aggregate("sum", count.get()), DOUBLE)), call.type()));
+    }
+
+    // Trino averages bigints as doubles, whether the query casts them or not
+    private Optional<Selection> otherSpelling(Selection averaged)
+    {
+        if (averaged.value() instanceof Cast cast && cast.type().equals(DOUBLE) && cast.expression().type().equals(BIGINT)) {
+            return Optional.of(averaged.with(cast.expression()));
+        }
+        return averaged.value().type().equals(BIGINT) ? Optional.of(averaged.with(planning.cast(averaged.value(), DOUBLE))) : Optional.empty();
     }
 
     private Expression aggregate(String name, Expression argument)
@@ -166,13 +193,10 @@ final class Rollup
 
     private Expression aggregate(AggregateCall call)
     {
-        Symbol symbol = planning.symbols().newSymbol(call.function().name().functionName(), call.type());
-        calls.put(symbol, aggregations.plan(call));
-        return symbol.toSymbolReference();
-    }
-
-    private static Expression orZero(Expression count)
-    {
-        return new Coalesce(count, new Constant(BIGINT, 0L));
+        return planned.computeIfAbsent(call, _ -> {
+            Symbol symbol = planning.symbols().newSymbol(call.function().name().functionName(), call.type());
+            calls.put(symbol, aggregations.plan(call));
+            return symbol.toSymbolReference();
+        });
     }
 }

@@ -15,7 +15,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.sql.ir.IrExpressions.mayFail;
 
 /**
@@ -35,9 +34,7 @@ public record Subplan(
 {
     public boolean hasAverage()
     {
-        return grouping.stream()
-                .flatMap(groups -> groups.node().getAggregations().values().stream())
-                .anyMatch(call -> builtinName(call.getResolvedFunction()).equals("avg"));
+        return grouping.filter(groups -> !groups.node().getAggregations().isEmpty()).isPresent();
     }
 
     /**

@@ -28,7 +28,7 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
      * What a match may use of a leaf other than the whole of it.
      */
     public sealed interface Content
-            permits Table, Whole, Unique, Groups, OuterJoin, Union {}
+            permits Table, Whole, Unique, Groups, OuterJoin, Union, Limited {}
 
     public record Table(BaseScan scan)
             implements Content {}
@@ -61,6 +61,14 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
      * @param branches each with the leaf's columns as outputs
      */
     public record Union(List<PlanBlock> branches)
+            implements Content {}
+
+    /**
+     * A LIMIT or an OFFSET, whose columns include those that its input computed the outputs from.
+     *
+     * @param outputs each of the node's symbols in terms of those columns
+     */
+    public record Limited(Map<Symbol, Expression> outputs)
             implements Content {}
 
     public Leaf

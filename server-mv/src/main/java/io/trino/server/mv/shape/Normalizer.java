@@ -153,9 +153,9 @@ public final class Normalizer
             case UnnestNode unnest -> joins.unnest(unnest);
             case AggregationNode aggregation -> operators.aggregation(Grouping.of(aggregation));
             case SetOperationNode operation -> operators.setOperation(operation);
-            case LimitNode limit -> operators.slice(limit, "limit " + limit.getCount() + " " + limit.isWithTies());
-            case OffsetNode offset -> operators.slice(offset, "offset " + offset.getCount());
-            case EnforceSingleRowNode single -> operators.slice(single, "single row");
+            case LimitNode limit -> operators.limit(limit, "limit " + limit.getCount() + " " + limit.isWithTies());
+            case OffsetNode offset -> operators.limit(offset, "offset " + offset.getCount());
+            case EnforceSingleRowNode single -> operators.singleRow(single);
             case WindowNode window -> windows.window(window);
             case PatternRecognitionNode recognition -> windows.patternRecognition(recognition);
             default -> PlanBlock.of(leaves.unique(node));

@@ -1,12 +1,17 @@
 package io.trino.server.mv.shape;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import io.trino.server.mv.expression.Columns;
+import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.Leaves.Lifted;
 import io.trino.server.mv.shape.PlanBlock.SortKey;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
+import io.trino.sql.planner.plan.EnforceSingleRowNode;
 import io.trino.sql.planner.plan.ExceptNode;
 import io.trino.sql.planner.plan.GroupIdNode;
 import io.trino.sql.planner.plan.IntersectNode;
@@ -14,17 +19,19 @@ import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.SetOperationNode;
 import io.trino.sql.planner.plan.UnionNode;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.Iterables.concat;
 import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.simplify;
 import static java.util.Comparator.comparing;
@@ -52,7 +59,8 @@ final class Operators
         Map<Symbol, Expression> keys = ImmutableMap.copyOf(Maps.transformValues(grouping.keys(), input::resolve));
         Map<Symbol, AggregateCall> aggregates = ImmutableMap.copyOf(
                 Maps.transformValues(grouping.node().getAggregations(), call -> AggregateCall.of(planning, call, input)));
-        Map<Symbol, Expression> columns = new LinkedHashMap<>(Maps.transformValues(aggregates, AggregateCall::term));
+        boolean mayBeEmpty = grouping.node().hasEmptyGroupingSet();
+        Map<Symbol, Expression> columns = new LinkedHashMap<>(Maps.transformValues(aggregates, call -> mayBeEmpty ? call.term() : call.termInGroup()));
         if (grouping.sets().isPresent()) {
             return groupingSets(grouping, input, keys, columns);
         }
@@ -128,20 +136,27 @@ final class Operators
     }
 
     /**
-     * Some of the input's rows, picked by their position in its order.
+     * A LIMIT or an OFFSET. What is computed below it is taken as computed above it, so that it follows from any columns that a view stores.
      */
-    PlanBlock slice(PlanNode node, String name)
+    PlanBlock limit(PlanNode node, String name)
     {
         PlanBlock input = blocks.apply(getOnlyElement(node.getSources()));
+        List<Expression> values = ImmutableList.copyOf(concat(input.outputs().values(), Lists.transform(input.ordering(), SortKey::value)));
         Map<Symbol, Expression> columns = new LinkedHashMap<>(input.outputs());
-        List<SortKey> ordering = new ArrayList<>();
-        for (SortKey key : input.ordering()) {
-            // The key may no longer be among the symbols
-            Symbol symbol = new Symbol(key.value().type(), "$sort" + ordering.size());
-            columns.put(symbol, key.value());
-            ordering.add(new SortKey(symbol.toSymbolReference(), key.order()));
-        }
-        PlanBlock block = PlanBlock.of(leaves.operator(node, name, List.of(input), List.of(SortKey.term(input.ordering())), columns));
-        return block.withOrdering(ordering.stream().map(key -> key.map(block::resolve)).toList());
+        symbols(values).stream().filter(Columns::isColumn).forEach(column -> columns.put(column, column.toSymbolReference()));
+
+        Leaf leaf = leaves.operator(node, name, List.of(input), List.of(SortKey.term(input.ordering())), columns);
+        PlanBlock passed = PlanBlock.of(leaf);
+        Map<Symbol, Expression> inputColumns = Maps.filterKeys(passed.outputs(), Columns::isColumn);
+        UnaryOperator<Expression> above = value -> Expressions.substitute(value, inputColumns);
+        Map<Symbol, Expression> outputs = ImmutableMap.copyOf(Maps.transformValues(input.outputs(), above::apply));
+        List<SortKey> ordering = input.ordering().stream().map(key -> key.map(above)).toList();
+        return new PlanBlock(List.of(leaf.with(new Leaf.Limited(outputs))), List.of(), outputs, ordering);
+    }
+
+    PlanBlock singleRow(EnforceSingleRowNode node)
+    {
+        PlanBlock input = blocks.apply(node.getSource());
+        return PlanBlock.of(leaves.operator(node, "single row", List.of(input), List.of(), input.outputs()));
     }
 }

@@ -27,6 +27,7 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
     private static final Set<String> LISTING = words("array_agg listagg");
     private static final Set<String> OVER_DISTINCT_HASHES = words("approx_distinct approx_set");
     private static final Set<String> PICKING = words("any_value arbitrary first_value lag last_value lead max min");
+    private static final Set<String> SKIPPING_NULL_VALUES = words("approx_distinct approx_percentile approx_set bitwise_xor_agg tdigest_agg");
     private static final Set<String> ZERO_FOR_NO_ROWS = words("approx_distinct count count_if");
     private static final Set<String> TOTAL = words("""
             approx_set array_agg bitwise_and_agg bitwise_or_agg bool_and bool_or corr covar_pop covar_samp cume_dist every percent_rank
@@ -124,7 +125,15 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
      */
     public boolean isExactFloatSum()
     {
-        return name.equals(StateFunctions.EXACT_SUM) && argumentTypes.size() == 1;
+        return name.equals(StateFunctions.EXACT_SUM) && argumentTypes.equals(List.of(DOUBLE));
+    }
+
+    /**
+     * Whether a row on which the first argument is NULL makes no difference, whatever the others are.
+     */
+    public boolean skipsNullValues()
+    {
+        return ignoresNulls() || SKIPPING_NULL_VALUES.contains(name) || Statistic.named(name).isPresent();
     }
 
     /**

@@ -4,16 +4,19 @@ import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.Scalars;
+import io.trino.plugin.icebergmv.algebra.Sql;
 import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
+import io.trino.plugin.icebergmv.common.semantics.Statistic;
+import io.trino.plugin.icebergmv.common.semantics.Statistic.Factor;
 import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
 import io.trino.plugin.icebergmv.incremental.state.Accumulator.Kind;
-import io.trino.plugin.icebergmv.incremental.state.MergeableAggregates.Decomposition;
+import io.trino.spi.function.OperatorType;
 import io.trino.spi.type.Type;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
@@ -25,10 +28,10 @@ import static io.trino.spi.type.DoubleType.DOUBLE;
 import static io.trino.spi.type.VarbinaryType.VARBINARY;
 
 /**
- * The functions that follow from exact sums of floating-point numbers and of their products. Each takes the last steps as Trino's own does,
- * and so is NULL, NaN or infinite where that is.
+ * Has a group store the exact sums that a {@link Statistic} follows from.
  */
 final class Moments
+        implements Statistic.Sums<Scalar>
 {
     private static final Kind SUM = Kind.invertible("EXACT_FLOAT_SUM", merge -> {
         Call call = merge.call();
@@ -56,64 +59,11 @@ final class Moments
         this.x = cast(cast(call.arguments().getLast(), type), DOUBLE);
     }
 
-    static Decomposition of(Function<Moments, Scalar> formula)
+    static Optional<Scalar> statistic(GroupState state, Call call, Type type)
     {
-        return (state, call, type) -> state.isExtended() && TypeTraits.isFloat(type) && call.arguments().stream().allMatch(Moments::isPlainNumber)
-                ? Optional.of(cast(formula.apply(new Moments(state, call, type)), type))
-                : Optional.empty();
-    }
-
-    Scalar sum()
-    {
-        return withRowsAbove(0, rounded(x));
-    }
-
-    Scalar average()
-    {
-        return withRowsAbove(0, mean(x));
-    }
-
-    Scalar geometricMean()
-    {
-        return withRowsAbove(0, sql(DOUBLE, "exp(?)", mean(sql(DOUBLE, "ln(?)", x))));
-    }
-
-    /**
-     * The variance, if there is one argument.
-     */
-    Scalar sampleCovariance()
-    {
-        return withRowsAbove(1, sql(DOUBLE, "(? / (? - 1))", comoment(x, y), count));
-    }
-
-    Scalar populationCovariance()
-    {
-        return withRowsAbove(0, sql(DOUBLE, "(? / ?)", comoment(x, y), count));
-    }
-
-    Scalar sampleDeviation()
-    {
-        return sql(DOUBLE, "sqrt(?)", sampleCovariance());
-    }
-
-    Scalar populationDeviation()
-    {
-        return sql(DOUBLE, "sqrt(?)", populationCovariance());
-    }
-
-    Scalar correlation()
-    {
-        return ifFinite(sql(DOUBLE, "(? / sqrt(?) / sqrt(?))", comoment(x, y), comoment(x, x), comoment(y, y)));
-    }
-
-    Scalar slope()
-    {
-        return ifFinite(rawSlope());
-    }
-
-    Scalar intercept()
-    {
-        return ifFinite(sql(DOUBLE, "(? - ? * ?)", mean(y), rawSlope(), mean(x)));
+        return Statistic.named(call.function())
+                .filter(_ -> state.isExtended() && TypeTraits.isFloat(type) && call.arguments().stream().allMatch(Moments::isPlainNumber))
+                .map(statistic -> cast(statistic.of(new Moments(state, call, type)), type));
     }
 
     private static boolean isPlainNumber(Scalar value)
@@ -121,38 +71,55 @@ final class Moments
         return TypeTraits.isFloat(value.type()) || TypeTraits.isExactNumber(value.type());
     }
 
-    private Scalar rawSlope()
+    @Override
+    public Scalar rows()
     {
-        return sql(DOUBLE, "(? / ?)", comoment(x, y), comoment(x, x));
+        return count;
     }
 
-    private Scalar mean(Scalar value)
+    @Override
+    public Scalar exactSum(Factor... factors)
     {
-        return sql(DOUBLE, "(? / ?)", rounded(value), count);
+        Call sum = MergeableAggregates.overSameRows(rows, StateFunctions.EXACT_SUM, Stream.of(factors).map(this::valueOf).toList());
+        return state.add(SUM, sum, VARBINARY, Optional.empty()).column();
     }
 
-    private Scalar rounded(Scalar value)
+    private Scalar valueOf(Factor factor)
     {
-        return stateFunction(DOUBLE, StateFunctions.ROUND_SUM, sumOf(value));
+        return switch (factor) {
+            case X -> x;
+            case Y -> y;
+            case LOGARITHM_OF_X -> sql(DOUBLE, "ln(?)", x);
+        };
     }
 
-    private Scalar comoment(Scalar left, Scalar right)
+    @Override
+    public Scalar one()
     {
-        return stateFunction(DOUBLE, StateFunctions.COMOMENT, count, sumOf(left), sumOf(right), sumOf(left, right));
+        return sql(DOUBLE, "1e0");
     }
 
-    private Scalar sumOf(Scalar... factors)
+    @Override
+    public Scalar apply(OperatorType operator, Scalar left, Scalar right)
     {
-        return state.add(SUM, MergeableAggregates.overSameRows(rows, StateFunctions.EXACT_SUM, List.of(factors)), VARBINARY, Optional.empty()).column();
+        return sql(DOUBLE, "(? " + operator.getOperator() + " ?)", left, right);
     }
 
-    private Scalar withRowsAbove(int least, Scalar value)
+    @Override
+    public Scalar call(String function, List<Scalar> arguments)
+    {
+        return Scalars.function(DOUBLE, Sql.identifier(function), arguments);
+    }
+
+    @Override
+    public Scalar ifRowsAbove(int least, Scalar value)
     {
         return onlyIf(sql(BOOLEAN, "(? > " + least + ")", count), value);
     }
 
     // With no rows the value is NaN
-    private static Scalar ifFinite(Scalar value)
+    @Override
+    public Scalar ifFinite(Scalar value)
     {
         return onlyIf(sql(BOOLEAN, "is_finite(?)", value), value);
     }
