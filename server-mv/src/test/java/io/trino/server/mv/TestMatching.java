@@ -196,20 +196,21 @@ final class TestMatching
                         "SELECT count(*) FROM sales WHERE at >= DATE '2026-01-01' AND at <= TIMESTAMP '2026-03-31 23:59:59.999999' OR at IS NULL",
                         "SELECT quarter(day), count(*) FROM sales WHERE day BETWEEN DATE '2026-01-01' AND DATE '2026-06-30' GROUP BY 1",
                         "SELECT date_trunc('year', zoned), count(*) FROM sales WHERE zoned < TIMESTAMP '2026-04-01 09:00:00 Asia/Tokyo' GROUP BY 1")
+                .answers("SELECT count(*) FROM sales WHERE at <= TIMESTAMP '2026-03-31 23:59:59'")
+                .answersInPart(
+                        "SELECT count(*) FROM sales WHERE at > TIMESTAMP '2026-04-01 00:00:00'",
+                        "SELECT count(*) FROM sales WHERE zoned < TIMESTAMP '2026-04-01 00:00:00 Asia/Tokyo'",
+                        "SELECT date_format(at, '%Y-%m'), count(*) FROM sales GROUP BY 1")
                 .rejects(
                         "MISSING_COLUMN",
-                        "SELECT count(*) FROM sales WHERE at > TIMESTAMP '2026-04-01 00:00:00'",
-                        "SELECT count(*) FROM sales WHERE at <= TIMESTAMP '2026-03-31 23:59:59'",
-                        "SELECT count(*) FROM sales WHERE zoned < TIMESTAMP '2026-04-01 00:00:00 Asia/Tokyo'",
                         "SELECT date_trunc('week', day), count(*) FROM sales GROUP BY 1",
-                        "SELECT date_format(at, '%Y-%m'), count(*) FROM sales GROUP BY 1",
                         "SELECT hour(at), count(*) FROM sales GROUP BY 1");
         fixture.view("SELECT date_trunc('week', at) AS week, count(*) AS n FROM sales WHERE at >= DATE '2026-01-01' GROUP BY 1")
                 .answers("SELECT week(at), count(*) FROM sales WHERE at >= DATE '2026-03-30' GROUP BY 1")
                 .rejects("MISSING_COLUMN", "SELECT year(at), count(*) FROM sales WHERE at >= DATE '2026-01-01' GROUP BY 1");
         fixture.view("SELECT year(day) AS y, year(zoned) AS z, count(*) AS n FROM sales GROUP BY 1, 2")
                 .answers("SELECT date_trunc('year', zoned), count(*) FROM sales WHERE day >= DATE '2026-01-01' AND day <= DATE '2026-12-31' GROUP BY 1")
-                .rejects("MISSING_COLUMN", "SELECT count(*) FROM sales WHERE day > DATE '2026-01-01'");
+                .answersInPart("SELECT count(*) FROM sales WHERE day > DATE '2026-01-01'");
         fixture.view("SELECT kind, count(*) AS n FROM sales WHERE year(day) = 2026 GROUP BY 1")
                 .answers("SELECT count(*) FROM sales WHERE day BETWEEN DATE '2026-01-01' AND DATE '2026-12-31'");
     }

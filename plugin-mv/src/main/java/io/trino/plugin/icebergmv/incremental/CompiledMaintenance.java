@@ -19,15 +19,18 @@ import io.trino.plugin.icebergmv.incremental.pass.ImpliedFilters;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Rule.Origin;
+import io.trino.plugin.icebergmv.incremental.state.LateTimes;
 import io.trino.plugin.icebergmv.incremental.state.OperatorStore;
 import io.trino.plugin.icebergmv.incremental.state.Strategies;
 import io.trino.plugin.icebergmv.incremental.state.Strategy;
 import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.Type;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -101,6 +104,12 @@ final class CompiledMaintenance
     {
         List<Type> types = strategy.writeColumns().types();
         return types.subList(query.columns().size(), types.size());
+    }
+
+    @Override
+    public OptionalInt lateTimesPosition(SchemaTableName table, String column)
+    {
+        return LateTimes.position(strategy, table, column);
     }
 
     @Override

@@ -5,11 +5,13 @@ import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.common.reason.Reason;
 import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.Type;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -57,6 +59,11 @@ public interface Maintenance
      * The types of the columns stored beside the declared ones.
      */
     List<Type> stateTypes();
+
+    /**
+     * Which stored column has, of a source's timestamp column, each group's latest value in the last second of its period.
+     */
+    OptionalInt lateTimesPosition(SchemaTableName table, String column);
 
     /**
      * Of the view's own rows, visible and hidden.

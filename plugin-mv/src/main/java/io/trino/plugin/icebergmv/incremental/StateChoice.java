@@ -17,8 +17,13 @@ public record StateChoice(Set<String> kept, Optional<SourceFacts> facts)
      */
     public static final String EXTENDED = "extended";
 
+    /**
+     * The name for the timestamps in the last second of each period, which only query rewrite reads.
+     */
+    public static final String LATE_TIMES = "late_times";
+
     public static final StateChoice BASIC = asRecorded(Set.of());
-    public static final StateChoice NO_FURTHER_STORES = asRecorded(Set.of(EXTENDED));
+    public static final StateChoice NO_FURTHER_STORES = asRecorded(Set.of(EXTENDED, LATE_TIMES));
 
     public static StateChoice asRecorded(Set<String> kept)
     {

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.maintain;
 
+import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Sql;
@@ -38,7 +39,7 @@ public record StateRows(MaterializedView view, Maintenance rules)
         }
         // Stores restate the operators under the groups, which a user's query would then not match.
         // The signatures differ where that gives the state another meaning
-        return rules.with(StateChoice.NO_FURTHER_STORES) instanceof Outcome.Possible(Maintenance plain)
+        return rules.with(StateChoice.asRecorded(Sets.intersection(StateChoice.NO_FURTHER_STORES.kept(), rules.keptState()))) instanceof Outcome.Possible(Maintenance plain)
                 && Objects.equals(plain.signatures().get(Store.ROWS), rules.signatures().get(Store.ROWS))
                 ? Optional.of(new StateRows(view, plain))
                 : Optional.empty();

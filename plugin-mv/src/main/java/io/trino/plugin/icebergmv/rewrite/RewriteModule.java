@@ -19,6 +19,8 @@ public final class RewriteModule
         binder.bind(Candidates.class).in(SINGLETON);
         binder.bind(ViewIndex.class).in(SINGLETON);
         binder.bind(FailedReads.Recent.class).in(SINGLETON);
+        binder.bind(LateTimeLookup.Known.class).in(SINGLETON);
+        binder.bind(LateTimeLookup.class).in(TRANSACTION);
         binder.bind(FailedReads.class).in(TRANSACTION);
         binder.bind(RewriteRequests.class).in(TRANSACTION);
         binder.bind(OneNodeRequests.class).in(TRANSACTION);

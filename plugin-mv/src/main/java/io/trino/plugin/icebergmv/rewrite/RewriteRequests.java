@@ -62,6 +62,7 @@ public final class RewriteRequests
     private final Compatibility compatibility;
     private final DamageCheck damage;
     private final FailedReads failedReads;
+    private final LateTimeLookup lateTimes;
     private final OneNodeRequests oneNode;
     // A check remembers what access control told it, and a query can open many views, each many times
     private final Map<String, FreshnessCheck> checksByQuery = new ConcurrentHashMap<>();
@@ -78,6 +79,7 @@ public final class RewriteRequests
             Compatibility compatibility,
             DamageCheck damage,
             FailedReads failedReads,
+            LateTimeLookup lateTimes,
             OneNodeRequests oneNode)
     {
         this.candidates = candidates;
@@ -90,6 +92,7 @@ public final class RewriteRequests
         this.compatibility = compatibility;
         this.damage = damage;
         this.failedReads = failedReads;
+        this.lateTimes = lateTimes;
         this.oneNode = oneNode;
     }
 
@@ -127,6 +130,7 @@ public final class RewriteRequests
                     .findFirst());
             case Request.Define define -> definitions(offer(session, name, define.version()));
             case Request.Open open -> open(offer(session, name, open.version()), open, storedRows);
+            case Request.FindLateTimes find -> lateTimes.find(offer(session, name, find.version()), find);
             case Request.EstimateWork estimate -> oneNode.work(session, estimate.scans());
             case Request.AwaitKeys await -> oneNode.awaitKeys(session, await.scan(), storedRows);
         };

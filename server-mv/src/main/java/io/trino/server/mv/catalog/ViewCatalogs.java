@@ -94,6 +94,16 @@ public record ViewCatalogs(Metadata metadata, Session session)
     }
 
     /**
+     * As {@link Reply.LateTimes} has them.
+     *
+     * @throws Rejection if they are not known
+     */
+    Map<Long, Long> lateTimes(Candidate view, BaseScan scan, String column, boolean withChanges)
+    {
+        return ask(view.name(), new Request.FindLateTimes(view.version(), handles(List.of(scan)).getFirst(), column, withChanges)).reply().spans();
+    }
+
+    /**
      * Empty unless the scan reads a snapshot of a table: it could be a table's change.
      */
     public OptionalLong totalRows(BaseScan scan)

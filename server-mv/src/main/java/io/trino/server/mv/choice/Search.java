@@ -4,6 +4,7 @@ import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Table;
 import io.trino.server.mv.catalog.Candidate;
+import io.trino.server.mv.catalog.CatalogTimeFacts;
 import io.trino.server.mv.catalog.PlannedView;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.StatisticsBounds;
@@ -134,7 +135,8 @@ public final class Search
             throw PARTIAL_RANGE_UNSAFE.because(
                     "The view lacks some of the query's rows, and an expression of the view could fail or overflow on them. Widen its filter");
         }
-        return new Choice(option, rows, costs.saving(option.view(), option.match(), rows, subplans));
+        Match match = option.match().settle(new CatalogTimeFacts(catalogs, option.view(), rows));
+        return new Choice(new Option(option.view(), option.form(), match), rows, costs.saving(option.view(), match, rows, subplans));
     }
 
     private boolean addsErrors(Option option)

@@ -1,127 +1,87 @@
 package io.trino.server.mv.expression;
 
 import com.google.common.collect.ImmutableList;
-import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
 import io.trino.plugin.icebergmv.common.semantics.ZonedTruncation;
-import io.trino.spi.TrinoException;
 import io.trino.spi.type.DateType;
+import io.trino.spi.type.TimeZoneKey;
 import io.trino.spi.type.TimestampType;
-import io.trino.spi.type.TimestampWithTimeZoneType;
 import io.trino.sql.ir.Cast;
-import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 
-import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.text;
-import static io.trino.spi.type.TimeZoneKey.getTimeZoneKey;
-import static io.trino.type.IntervalDayTimeType.INTERVAL_DAY_TIME;
-import static java.time.ZoneOffset.UTC;
+import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
 
 /**
  * The period, of one grain, in which a time lies.
  */
-record Period(Expression time, Grain grain)
+record Period(Expression time, Grain grain, Zone zone)
 {
     /**
      * The periods whose start the expression gives, as a timestamp or as a date.
      */
-    static List<Period> startedBy(Expression expression)
+    static List<Period> startedBy(Expression expression, TimeZoneKey session)
     {
-        return truncation(expression).map(Period::withInnerPeriods).orElse(List.of());
+        // The start of a period is a whole second, which any precision holds
+        if (expression instanceof Cast(Expression start, TimestampType _, _)) {
+            return startedBy(start, session).stream().filter(period -> !Times.isZoned(start.type()) || period.zone().isFixed()).toList();
+        }
+        return truncation(expression, session).map(period -> period.withInnerPeriods(session)).orElse(List.of());
     }
 
     /**
      * The years whose number the expression gives.
      */
-    static List<Period> numberedYears(Expression expression)
+    static List<Period> numberedYears(Expression expression, TimeZoneKey session)
     {
-        return builtinName(expression).equals("year") ? deciding(expression).stream().filter(period -> period.grain() == Grain.YEAR).toList() : List.of();
-    }
-
-    /**
-     * The periods within which the expression does not vary.
-     */
-    static List<Period> deciding(Expression expression)
-    {
-        return truncation(expression).or(() -> field(expression)).map(Period::withInnerPeriods).orElse(List.of());
-    }
-
-    private List<Period> withInnerPeriods()
-    {
-        ImmutableList.Builder<Period> periods = ImmutableList.<Period>builder().add(this);
-        for (Period inner : startedBy(time)) {
-            if (inner.grain.divides(grain)) {
-                periods.add(new Period(inner.time, grain));
-            }
-            else if (grain.divides(inner.grain)) {
-                periods.add(inner);
-            }
+        if (!builtinName(expression).equals("year")) {
+            return List.of();
         }
-        return periods.build();
-    }
-
-    private static Optional<Period> truncation(Expression expression)
-    {
-        if (expression instanceof Cast(Expression time, DateType _, _)) {
-            return zoneOf(time).map(_ -> new Period(time, Grain.DAY));
-        }
-        if (!builtinName(expression).equals("date_trunc")) {
-            return Optional.empty();
-        }
-        Expression time = expression.children().getLast();
-        return text(expression.children().getFirst())
-                .flatMap(Grain::named)
-                .filter(grain -> zoneOf(time).filter(zone -> ZonedTruncation.isRegular(zone, grain)).isPresent())
-                .map(grain -> new Period(time, grain));
-    }
-
-    private static Optional<Period> field(Expression expression)
-    {
-        return FunctionTraits.periodOfField(builtinName(expression))
-                .map(grain -> new Period(expression.children().getFirst(), grain))
-                .filter(period -> hasOneCalendar(period.time()));
+        return of(expression.children().getFirst(), Grain.YEAR, session).map(year -> year.withInnerPeriods(session)).orElse(List.of());
     }
 
     // Where zones differ between rows, one stored instant stands for periods of several calendars
     static boolean hasOneCalendar(Expression time)
     {
-        return zoneOf(time).isPresent();
+        return Zone.of(time, UTC_KEY).isPresent();
     }
 
     /**
-     * The zone that the time has on every row. UTC stands for any calendar whose clocks never change.
+     * Whether {@code date_trunc} has always given a time within the period.
      */
-    private static Optional<ZoneId> zoneOf(Expression time)
+    boolean isRegular()
     {
-        if (Times.hasFixedCalendar(time) || time.type() instanceof TimestampType) {
-            return Optional.of(UTC);
-        }
-        if (!(time.type() instanceof TimestampWithTimeZoneType)) {
-            return Optional.empty();
-        }
-        return switch (builtinName(time)) {
-            case "at_timezone", "with_timezone" -> constantZone(time.children().getLast());
-            case "date_trunc" -> zoneOf(time.children().getLast());
-            default -> Optional.empty();
-        };
+        return zone.isFixed() || ZonedTruncation.isRegular(zone.key().getZoneId(), grain);
     }
 
-    private static Optional<ZoneId> constantZone(Expression zone)
+    private List<Period> withInnerPeriods(TimeZoneKey session)
     {
-        if (zone instanceof Constant && zone.type().equals(INTERVAL_DAY_TIME)) {
-            return Optional.of(UTC);
+        ImmutableList.Builder<Period> periods = ImmutableList.<Period>builder().add(this);
+        for (Period inner : startedBy(time, session)) {
+            if (isRegular() && inner.isRegular() && (inner.grain.divides(grain) || grain.divides(inner.grain))) {
+                periods.add(inner.grain.divides(grain) ? new Period(inner.time, grain, inner.zone) : inner);
+            }
         }
-        try {
-            return text(zone).filter(name -> !name.isEmpty()).map(name -> getTimeZoneKey(name).getZoneId());
+        return periods.build();
+    }
+
+    private static Optional<Period> truncation(Expression expression, TimeZoneKey session)
+    {
+        if (expression instanceof Cast(Expression time, DateType _, _)) {
+            return of(time, Grain.DAY, session);
         }
-        catch (TrinoException _) {
-            // The query fails by itself if it has a row
+        if (!builtinName(expression).equals("date_trunc")) {
             return Optional.empty();
         }
+        return text(expression.children().getFirst()).flatMap(Grain::named).flatMap(grain -> of(expression.children().getLast(), grain, session));
+    }
+
+    private static Optional<Period> of(Expression time, Grain grain, TimeZoneKey session)
+    {
+        return Zone.of(time, session).map(zone -> new Period(time, grain, zone));
     }
 }

@@ -13,7 +13,6 @@ import io.trino.sql.planner.DomainTranslator;
 import io.trino.sql.planner.DomainTranslator.ExtractionResult;
 import io.trino.sql.planner.Symbol;
 
-import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -138,36 +137,22 @@ public final class Ranges
         return comparePeriod(operator, subject, bound).orElseGet(() -> comparison(planning.metadata(), operator, reference(subject), bound));
     }
 
-    // A bound on the year of a time, or on the start of its period, is a bound on the time
+    // A bound on the year of a time, on the start of its period, or on what it is shifted, rounded or converted to, is a bound on the time
     private Optional<Expression> comparePeriod(ComparisonOperator operator, Expression subject, Constant bound)
     {
-        if (builtinName(subject).equals("year") && bound.value() instanceof Long year && Times.isOrdinaryYear(year)) {
-            return compareTime(operator, Period.numberedYears(subject), LocalDateTime.of(year.intValue(), 1, 1, 0, 0));
-        }
-        return Times.read(bound).flatMap(time -> compareTime(operator, Period.startedBy(subject), time));
-    }
-
-    private Optional<Expression> compareTime(ComparisonOperator operator, List<Period> periods, LocalDateTime bound)
-    {
-        if (periods.isEmpty() || !Times.hasFixedCalendar(periods.getLast().time())) {
-            return Optional.empty();
-        }
-        Period period = periods.getLast();
-        LocalDateTime after = period.grain().next(bound);
-        LocalDateTime from = period.grain().startsAt(bound) ? bound : after;
-        return switch (operator) {
-            case LESS_THAN -> Optional.of(cut(LESS_THAN, period, from));
-            case LESS_THAN_OR_EQUAL -> Optional.of(cut(LESS_THAN, period, after));
-            case GREATER_THAN -> Optional.of(cut(GREATER_THAN_OR_EQUAL, period, after));
-            case GREATER_THAN_OR_EQUAL -> Optional.of(cut(GREATER_THAN_OR_EQUAL, period, from));
-            case EQUAL -> Optional.of(Logical.and(cut(GREATER_THAN_OR_EQUAL, period, from), cut(LESS_THAN, period, after)));
+        return TimeBound.of(subject, bound, planning.session().getTimeZoneKey()).flatMap(times -> switch (operator) {
+            case LESS_THAN -> Optional.of(cut(LESS_THAN, times.time(), times.from()));
+            case LESS_THAN_OR_EQUAL -> Optional.of(cut(LESS_THAN, times.time(), times.after()));
+            case GREATER_THAN -> Optional.of(cut(GREATER_THAN_OR_EQUAL, times.time(), times.after()));
+            case GREATER_THAN_OR_EQUAL -> Optional.of(cut(GREATER_THAN_OR_EQUAL, times.time(), times.from()));
+            case EQUAL -> Optional.of(Logical.and(cut(GREATER_THAN_OR_EQUAL, times.time(), times.from()), cut(LESS_THAN, times.time(), times.after())));
             case NOT_EQUAL, IDENTICAL -> Optional.empty();
-        };
+        });
     }
 
-    private Expression cut(ComparisonOperator operator, Period period, LocalDateTime time)
+    private Expression cut(ComparisonOperator operator, Expression time, Span bound)
     {
-        return comparison(planning.metadata(), operator, reference(period.time()), Times.write(period.time().type(), time));
+        return comparison(planning.metadata(), operator, reference(time), Times.write(time.type(), bound.low()));
     }
 
     private Expression reference(Expression subject)

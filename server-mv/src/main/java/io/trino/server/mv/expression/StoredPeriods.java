@@ -2,59 +2,58 @@ package io.trino.server.mv.expression;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
-import io.trino.spi.type.TimestampType;
+import io.trino.server.mv.expression.TimeOperation.Step;
+import io.trino.spi.type.TimeZoneKey;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
-import io.trino.sql.ir.IrExpressions.Comparison;
-import io.trino.sql.ir.IsNull;
 
 import java.time.LocalDate;
-import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.function.Consumer;
 
 import static io.airlift.slice.Slices.utf8Slice;
+import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.spi.function.OperatorType.SUBTRACT;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DateType.DATE;
-import static io.trino.spi.type.TimestampType.TIMESTAMP_MICROS;
 import static io.trino.spi.type.VarcharType.createVarcharType;
-import static io.trino.sql.ir.IrExpressions.matchComparison;
+import static io.trino.sql.ir.IrUtils.preOrder;
+import static java.util.Comparator.comparing;
 
 /**
- * Computes, from the start of the period that a time lies in, expressions that do not vary within that period.
+ * Computes, from the period that a time lies in, expressions that do not vary within that period.
+ * It follows the cuts of an expression through casts, zones and shifts down to a stored time, and compares them with that one's periods.
  */
 final class StoredPeriods
 {
-    private static final Constant UTC = new Constant(createVarcharType(3), utf8Slice("UTC"));
-
     private final Planning planning;
     private final CanonicalPrinter printer;
-    private final ListMultimap<String, Start> starts = ArrayListMultimap.create();
-
-    /**
-     * @param value of the type of the time itself
-     */
-    private record Start(Grain grain, Expression value) {}
+    private final TimeZoneKey session;
+    // Most queries ask for none, so they are worked out when one does
+    private final List<Runnable> offers = new ArrayList<>();
+    private final ListMultimap<String, StoredPeriod> periods = ArrayListMultimap.create();
 
     StoredPeriods(Planning planning, CanonicalPrinter printer)
     {
         this.planning = planning;
         this.printer = printer;
+        this.session = planning.session().getTimeZoneKey();
     }
 
     void offer(Expression meaning, Expression value)
     {
-        Period.startedBy(meaning).forEach(period -> offer(period, value));
-        Period.numberedYears(meaning).forEach(period -> offer(period, firstDayOf(value)));
+        Period.startedBy(meaning, session).forEach(period -> offers.add(() -> add(period, value)));
+        Period.numberedYears(meaning, session).forEach(period -> offers.add(() -> add(period, firstDayOf(value))));
     }
 
-    private void offer(Period period, Expression value)
+    private void add(Period period, Expression start)
     {
-        asTypeOf(period.time(), value).ifPresent(start -> starts.put(printer.print(period.time()), new Start(period.grain(), start)));
+        StoredPeriod.of(planning, period, start).forEach(stored -> periods.put(printer.print(stored.time()), stored));
     }
 
     private Expression firstDayOf(Expression year)
@@ -66,53 +65,120 @@ final class StoredPeriods
         return new Call(planning.function("date_add", arguments), arguments);
     }
 
-    Optional<Expression> compute(Expression expression)
+    boolean isEmpty()
     {
-        if (starts.isEmpty()) {
-            return Optional.empty();
-        }
-        if (expression instanceof IsNull(Expression time)) {
-            return withStart(expression, time, _ -> true);
-        }
-        Comparison comparison = matchComparison(expression);
-        if (comparison instanceof Comparison.LessThan || comparison instanceof Comparison.LessThanOrEqual) {
-            boolean inclusive = comparison instanceof Comparison.LessThanOrEqual;
-            return compare(expression, comparison.left(), comparison.right(), inclusive)
-                    .or(() -> compare(expression, comparison.right(), comparison.left(), !inclusive));
-        }
-        return Period.deciding(expression).stream()
-                .flatMap(period -> withStart(expression, period.time(), grain -> grain.divides(period.grain())).stream())
-                .findFirst();
+        return offers.isEmpty() && periods.isEmpty();
     }
 
-    // The comparison cuts time in two, before or after its bound, and the cut must not fall within a period
-    private Optional<Expression> compare(Expression comparison, Expression time, Expression bound, boolean cutsAfterBound)
+    /**
+     * The way that is wrong in the fewest rows, if any.
+     */
+    Optional<PeriodValue> compute(Expression expression)
     {
-        if (!(bound instanceof Constant constant) || !Times.hasFixedCalendar(time)) {
-            return Optional.empty();
-        }
-        Optional<LocalDateTime> cut = Times.read(constant).map(value -> cutsAfterBound ? value.plus(Times.step(time.type())) : value);
-        return cut.flatMap(value -> withStart(comparison, time, grain -> grain.startsAt(value)));
+        return compute(expression, _ -> {});
     }
 
-    private Optional<Expression> withStart(Expression expression, Expression time, Predicate<Grain> fineEnough)
+    /**
+     * Why an expression cannot be computed, if that is because it reads a time of which only a period is stored.
+     */
+    Optional<Rejection> whyNot(Expression untranslated)
     {
-        return starts.get(printer.print(time)).stream()
-                .filter(start -> fineEnough.test(start.grain()))
-                .findFirst()
-                .map(start -> Expressions.replace(expression, part -> part.equals(time) ? Optional.of(start.value()) : Optional.empty()));
+        List<Rejection> reasons = new ArrayList<>();
+        preOrder(untranslated).forEach(part -> compute(part, reasons::add));
+        return reasons.stream().findFirst().or(() -> preOrder(untranslated)
+                .filter(part -> Times.isTime(part.type()))
+                .flatMap(time -> periodsOf(time).stream())
+                .min(comparing(StoredPeriod::grain))
+                .map(stored -> stored.tooCoarse(Optional.empty())));
     }
 
-    private Optional<Expression> asTypeOf(Expression time, Expression start)
+    private Optional<PeriodValue> compute(Expression expression, Consumer<Rejection> failures)
     {
-        if (start.type().equals(time.type())) {
-            return Optional.of(start);
+        Optional<Reading> reading = isEmpty() ? Optional.empty() : Reading.of(expression, session);
+        Optional<PeriodValue> best = Optional.empty();
+        // A column comes last, and wins a tie: a range of it prunes files
+        for (Optional<Expression> time = reading.map(Reading::time); time.isPresent(); time = TimeOperation.of(time.get(), session).map(TimeOperation::operand)) {
+            for (StoredPeriod stored : periodsOf(time.get())) {
+                try {
+                    PeriodValue value = compute(expression, stored);
+                    if (value.isAlwaysRight()) {
+                        return Optional.of(value);
+                    }
+                    if (canBeReadAgain(stored.time()) && best.filter(other -> other.grain().compareTo(stored.grain()) < 0).isEmpty()) {
+                        best = Optional.of(value);
+                    }
+                }
+                catch (Rejection e) {
+                    failures.accept(e);
+                }
+            }
         }
-        if (time.type() instanceof TimestampType) {
-            return Optional.of(planning.cast(start, time.type()));
+        return best;
+    }
+
+    private List<StoredPeriod> periodsOf(Expression time)
+    {
+        offers.forEach(Runnable::run);
+        offers.clear();
+        return periods.get(printer.print(time));
+    }
+
+    // The periods in which a value is wrong are read from the tables, by a range of the time
+    private static boolean canBeReadAgain(Expression time)
+    {
+        return Times.isCountable(time.type()) && symbols(time).stream().allMatch(column -> Columns.tableColumnName(column.toSymbolReference()).isPresent());
+    }
+
+    private PeriodValue compute(Expression expression, StoredPeriod stored)
+    {
+        List<Cuts> cuts = new ArrayList<>();
+        follow(expression, stored, cuts);
+        Expression value = Expressions.replace(expression, part -> Optional.of(stored.sample()).filter(_ -> isTimeOf(stored, part)));
+        PeriodValue computed = new PeriodValue(expression, value, stored, cuts);
+        boolean hasOnlyPeriods = computed.isAlwaysRight() && cuts.stream().allMatch(cut -> cut.spans().isEmpty());
+        if (stored.isRegular() && hasOnlyPeriods) {
+            return computed;
         }
-        // A cast would put the date in the session's zone
-        List<Expression> arguments = List.of(planning.cast(start, TIMESTAMP_MICROS), UTC);
-        return Times.hasFixedCalendar(time) ? Optional.of(new Call(planning.function("with_timezone", arguments), arguments)) : Optional.empty();
+
+        // The sample, and where periods start, are known only while the zone's rules are plain
+        long since = stored.zone().plainSince(stored.grain());
+        if (!computed.isAlwaysRight() && stored.zone().alignedSince(Grain.MINUTE) != Zone.NEVER) {
+            since = Math.max(since, stored.zone().alignedSince(Grain.MINUTE));
+        }
+        cuts.add(Cuts.at(List.of()).notBefore(since, stored).map(span -> span.map(time -> time - stored.shift())));
+        return new PeriodValue(expression, value, stored, cuts);
+    }
+
+    /**
+     * Adds the expression's cuts in the stored time.
+     *
+     * @throws Rejection if they fall within stored periods again and again
+     */
+    private void follow(Expression expression, StoredPeriod stored, List<Cuts> found)
+    {
+        Reading reading = Reading.of(expression, session).orElseThrow(() -> stored.tooCoarse(Optional.empty()));
+        Cuts cuts = reading.cuts();
+        for (Expression time = reading.time(); !isTimeOf(stored, time); ) {
+            TimeOperation operation = TimeOperation.of(time, session).orElseThrow(() -> stored.tooCoarse(Optional.empty()));
+            operation.fields().forEach(field -> follow(field, stored, found));
+            for (Step step : operation.steps()) {
+                cuts = cuts.through(step, stored);
+            }
+            time = operation.operand();
+        }
+
+        if (cuts.grain().filter(grain -> !stored.grain().divides(grain)).isPresent()) {
+            throw stored.tooCoarse(cuts.grain());
+        }
+        if (cuts.grain().isPresent() && stored.shift() != 0) {
+            throw stored.shifted(Optional.empty());
+        }
+        long step = Times.step(stored.time().type());
+        found.add(cuts.in(stored.zone(), stored).map(span -> span.map(time -> Times.ceil(time, step))));
+    }
+
+    private boolean isTimeOf(StoredPeriod stored, Expression expression)
+    {
+        return expression.type().equals(stored.time().type()) && printer.print(expression).equals(printer.print(stored.time()));
     }
 }

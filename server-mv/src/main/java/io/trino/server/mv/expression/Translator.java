@@ -1,12 +1,15 @@
 package io.trino.server.mv.expression;
 
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +32,9 @@ public final class Translator
     private final StoredPeriods periods;
     private final Map<String, Expression> offers = new HashMap<>();
     private final Set<Symbol> inexactKeys = new HashSet<>();
+    private final Map<String, Symbol> periodSymbols = new HashMap<>();
+    private final Map<Symbol, PeriodValue> periodValues = new LinkedHashMap<>();
+    private boolean splitsPeriods;
 
     /**
      * @param facts what holds on all rows that the values are offered for
@@ -58,12 +64,32 @@ public final class Translator
         }
     }
 
+    /**
+     * From now on, a translation can read symbols for values that are right in most of the stored periods only. The caller must define those.
+     *
+     * @return grows with each such symbol
+     */
+    public Map<Symbol, PeriodValue> allowSplitPeriods()
+    {
+        splitsPeriods = true;
+        return Collections.unmodifiableMap(periodValues);
+    }
+
     public Optional<Expression> translate(Expression expression)
     {
-        return Optional.of(translateParts(expression))
+        return Optional.of(translateParts(expression, false))
                 .filter(Translator::isComplete)
-                .or(() -> Optional.of(translateParts(withoutCasts(planning, expression))).filter(Translator::isComplete))
+                .or(() -> Optional.of(translateParts(withoutCasts(planning, expression), false)).filter(Translator::isComplete))
+                .or(() -> splitsPeriods && !periods.isEmpty() ? Optional.of(translateParts(expression, true)).filter(Translator::isComplete) : Optional.empty())
                 .filter(translated -> isEqualInGroup(translated, inexactKeys));
+    }
+
+    /**
+     * Present if the expression cannot be translated because it reads more of a time than the period that is stored.
+     */
+    public Optional<Rejection> whyPeriodsFallShort(Expression expression)
+    {
+        return periods.whyNot(translateParts(expression, splitsPeriods));
     }
 
     /**
@@ -79,25 +105,37 @@ public final class Translator
      */
     public List<Symbol> missingFor(Expression expression)
     {
-        return columnsOf(translateParts(expression));
+        return columnsOf(translateParts(expression, splitsPeriods));
     }
 
-    private Expression translateParts(Expression expression)
+    private Expression translateParts(Expression expression, boolean splitting)
     {
-        return withOffers(expression, column -> facts.onlyValueOf(column).or(() -> facts.definitionsOf(column).stream()
-                .map(definition -> withOffers(definition, _ -> Optional.empty()))
+        return withOffers(expression, splitting, column -> facts.onlyValueOf(column).or(() -> facts.definitionsOf(column).stream()
+                .map(definition -> withOffers(definition, false, _ -> Optional.empty()))
                 .filter(Translator::isComplete)
                 .findFirst()));
     }
 
-    private Expression withOffers(Expression expression, Function<Expression, Optional<Expression>> missingColumn)
+    private Expression withOffers(Expression expression, boolean splitting, Function<Expression, Optional<Expression>> missingColumn)
     {
         return Expressions.replace(expression, part -> {
             if (part instanceof Constant || (part instanceof Reference && !isColumn(Symbol.from(part)))) {
                 return Optional.of(part);
             }
             return Optional.ofNullable(offers.get(printer.print(part)))
-                    .or(() -> part instanceof Reference ? missingColumn.apply(part) : periods.compute(part));
+                    .or(() -> part instanceof Reference ? missingColumn.apply(part) : fromPeriod(part, splitting));
+        });
+    }
+
+    private Optional<Expression> fromPeriod(Expression expression, boolean splitting)
+    {
+        return periods.compute(expression).filter(value -> splitting || value.isAlwaysRight()).map(value -> {
+            if (value.isAlwaysRight()) {
+                return value.value();
+            }
+            Symbol symbol = periodSymbols.computeIfAbsent(printer.print(expression), _ -> planning.symbols().newSymbol("period", expression.type()));
+            periodValues.putIfAbsent(symbol, value);
+            return symbol.toSymbolReference();
         });
     }
 

@@ -12,4 +12,13 @@ import java.util.function.UnaryOperator;
  * @param covered the leaves of the subplan that the view stands in for
  * @param plan builds the subplan's replacement on the view's rows, which include the remainder
  */
-public record Match(Subplan subplan, List<Leaf> covered, ViewRead read, UnaryOperator<PlanNode> plan) {}
+public record Match(Subplan subplan, List<Leaf> covered, ViewRead read, UnaryOperator<PlanNode> plan)
+{
+    /**
+     * See {@link ViewRead#settle}.
+     */
+    public Match settle(TimeFacts facts)
+    {
+        return new Match(subplan, covered, read.settle(facts), plan);
+    }
+}

@@ -50,6 +50,7 @@ final class Matcher
     private final Optional<MissingRange> missingRange;
     private final Facts viewFacts;
     private final Translator translator;
+    private final PeriodEdges.Builder edges;
 
     Matcher(Planning planning, Subplan subplan, ViewShape shape, ViewPattern pattern, LeafMapping leafMapping)
     {
@@ -63,6 +64,7 @@ final class Matcher
         this.viewFacts = new Facts(planning, missingRange.map(MissingRange::implied).orElse(view.rows().predicates()));
         this.stored = shape.newSymbols(planning);
         this.translator = new Translator(planning, viewFacts);
+        this.edges = new PeriodEdges.Builder(new BaseRows(planning, subplan, view, leafMapping), missingRange, translator.allowSplitPeriods(), stored);
         view.rows().outputs().forEach((column, meaning) -> {
             if (view.groups().isPresent()) {
                 translator.offerKey(meaning, symbolOf(column));
@@ -108,7 +110,10 @@ final class Matcher
         if (subplan.grouping().isEmpty()) {
             return toMatch(rows, awaitedLeaves, Optional.empty());
         }
-        Rollup rollup = rollup(subplan.grouping().get(), innerRows);
+        Rollup rollup = rollup(subplan.grouping().get(), innerRows, true);
+        if (edges.splitGroups(rollup.withInputs(rows))) {
+            rollup = rollup(subplan.grouping().get(), innerRows, false);
+        }
         return toMatch(rollup.withInputs(rows), awaitedLeaves, Optional.of(rollup));
     }
 
@@ -141,15 +146,18 @@ final class Matcher
                 && rows.outputs().values().stream().allMatch(Reference.class::isInstance)
                 && view.groups().map(groups -> subplan.grouping().filter(grouping -> hasOneRowPerGroup(grouping, groups)).isPresent()).orElse(true);
         ViewRead viewRead = new ViewRead(ViewRead.columnsAmong(stored.values(), read), rows.predicates(), remainder, wantsWholeView);
-        return new Match(subplan, covered, viewRead, source -> {
+        return new Match(subplan, covered, edges.addTo(viewRead, read), source -> {
             PlanNode plan = Plans.build(planning, source, rows, awaitedLeaves);
             return rollup.map(groups -> groups.build(plan)).orElse(plan);
         });
     }
 
-    private Rollup rollup(Grouping grouping, InnerJoinRows innerRows)
+    private Rollup rollup(Grouping grouping, InnerJoinRows innerRows, boolean wholeGroups)
     {
         ViewPattern.Groups groups = view.groups().orElseThrow();
+        if (!wholeGroups && !groups.having().isEmpty()) {
+            throw Reasons.droppedGroups();
+        }
         // Without keys the view has its one row even if it read none
         boolean mayBeEmpty = groups.keys().isEmpty();
         if (mayBeEmpty && (!grouping.node().hasSingleGlobalAggregation() || !joined.isEmpty())) {
@@ -157,7 +165,7 @@ final class Matcher
         }
         PartialAggregates partials = new PartialAggregates(planning, viewFacts, translator, mayBeEmpty);
         innerRows.aggregates().forEach((column, call) -> partials.offer(call, symbolOf(column).toSymbolReference()));
-        return new Rollup(planning, grouping, subplan.block(), partials, hasOneRowPerGroup(grouping, groups));
+        return new Rollup(planning, grouping, subplan.block(), partials, wholeGroups && hasOneRowPerGroup(grouping, groups));
     }
 
     private boolean hasOneRowPerGroup(Grouping grouping, ViewPattern.Groups groups)

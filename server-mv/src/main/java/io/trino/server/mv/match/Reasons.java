@@ -41,7 +41,8 @@ final class Reasons
      */
     static Expression translate(Translator translator, Expression expression, boolean grouped)
     {
-        return translator.translate(expression).orElseThrow(() -> missingColumns(translator.missingFor(expression), grouped));
+        return translator.translate(expression).orElseThrow(() -> translator.whyPeriodsFallShort(expression)
+                .orElseGet(() -> missingColumns(translator.missingFor(expression), grouped)));
     }
 
     /**

@@ -55,6 +55,12 @@ public sealed interface Reply
             implements Reply {}
 
     /**
+     * @param spans from each key to its value, in microseconds since 1970. They hold at least the latest such timestamp of each group
+     */
+    record LateTimes(Map<Long, Long> spans)
+            implements Reply {}
+
+    /**
      * @param work empty if the statement should be left to Trino's own planning
      */
     record Work(OptionalLong work)

@@ -47,6 +47,14 @@ public sealed interface Request<R extends Reply>
             implements Request<Reply.Rows> {}
 
     /**
+     * For the timestamps of a scan's column that a view has in the last second of its periods.
+     *
+     * @param withChanges whether the view's rows are combined with the change since
+     */
+    record FindLateTimes(String version, ConnectorTableHandle scan, String column, boolean withChanges)
+            implements Request<Reply.LateTimes> {}
+
+    /**
      * For the work of the running statement, which has these scans.
      */
     record EstimateWork(List<ConnectorTableHandle> scans)

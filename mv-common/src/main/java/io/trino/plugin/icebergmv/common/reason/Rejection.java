@@ -22,6 +22,7 @@ public final class Rejection
         MISSING_AGGREGATE,
         NOT_CHEAPEST,
         PARTIAL_RANGE_UNSAFE,
+        ROUNDED_TIME,
         BASE_TABLES_CHEAPER,
         UNSUPPORTED_SUBQUERY,
         NOT_PLANNABLE,

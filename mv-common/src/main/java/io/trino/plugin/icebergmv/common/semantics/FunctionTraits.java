@@ -52,7 +52,8 @@ public final class FunctionTraits
             Grain.WEEK, words("week week_of_year year_of_week yow"),
             Grain.DAY, words("day day_of_month day_of_week dow day_of_year doy"),
             Grain.HOUR, words("hour"),
-            Grain.MINUTE, words("minute"));
+            Grain.MINUTE, words("minute"),
+            Grain.SECOND, words("second"));
 
     private FunctionTraits() {}
 

@@ -1,6 +1,7 @@
 package io.trino.plugin.icebergmv.common.semantics;
 
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.IsoFields;
@@ -41,6 +42,25 @@ public enum Grain
     public boolean divides(Grain other)
     {
         return this == other || (compareTo(other) < 0 && this != WEEK);
+    }
+
+    /**
+     * The coarsest grain that divides both.
+     */
+    public Grain meet(Grain other)
+    {
+        if (divides(other)) {
+            return this;
+        }
+        return other.divides(this) ? other : DAY;
+    }
+
+    /**
+     * Empty where periods differ in length, on a calendar whose clocks never change.
+     */
+    public Optional<Duration> length()
+    {
+        return compareTo(WEEK) <= 0 ? Optional.of(unit.getDuration()) : Optional.empty();
     }
 
     public LocalDateTime floor(LocalDateTime time)

@@ -47,15 +47,17 @@ final class GroupChanges
     private final Map<Call, Column> partials = new LinkedHashMap<>();
 
     /**
-     * @param cancel whether rows that cancel out would make groups be recomputed in vain
+     * @param wanted the accumulators that are going to ask
      */
-    GroupChanges(Aggregate aggregate, Map<DistinctInput, Relation> distinctValues, Derivation derivation, boolean cancel)
+    GroupChanges(Aggregate aggregate, Map<DistinctInput, Relation> distinctValues, Derivation derivation, List<Accumulator> wanted)
     {
         this.aggregate = aggregate;
         this.distinctValues = distinctValues;
         this.derivation = derivation;
+        List<Scalar> read = Relation.concat(aggregate.scalars(), wanted.stream().flatMap(accumulator -> accumulator.call().scalars().stream()).toList());
+        boolean cancel = wanted.stream().anyMatch(Accumulator::needsNetChange);
         Delta input = derivation.delta(aggregate.input()).orElseThrow()
-                .through(rows -> Project.keeping(rows, Delta.withWeight(columnsOf(aggregate.scalars()))));
+                .through(rows -> Project.keeping(rows, Delta.withWeight(columnsOf(read))));
         this.delta = cancel && !derivation.savesStages() ? input.net() : input;
     }
 

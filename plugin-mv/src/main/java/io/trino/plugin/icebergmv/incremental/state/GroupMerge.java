@@ -37,6 +37,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 
@@ -91,16 +92,26 @@ record GroupMerge(
             return Optional.empty();
         }
         return KeyFilters.repeatedBelow(top, aggregate).flatMap(narrowed -> Ungrouping.below(narrowed)
-                .flatMap(flat -> of(top.over(flat), flat, Ungrouping.effectOn(narrowed), depth))
-                .or(() -> of(top.over(narrowed), narrowed, Ungrouping.Effect.NONE, depth)));
+                .flatMap(flat -> of(top.over(flat), flat, Ungrouping.effectOn(narrowed), depth, _ -> {}))
+                .or(() -> of(top.over(narrowed), narrowed, Ungrouping.Effect.NONE, depth, _ -> {})));
     }
 
-    private static Optional<GroupMerge> of(Top top, Aggregate aggregate, Ungrouping.Effect ungrouping, StateDepth depth)
+    /**
+     * The same groups with further accumulators, of an input that has further columns for them.
+     */
+    GroupMerge keeping(Relation input, StateDepth depth, Consumer<GroupState> further)
+    {
+        Aggregate wider = new Aggregate(input, aggregate.keys(), aggregate.calls());
+        return of(top.over(wider), wider, ungrouping, depth, further).filter(GroupMerge::merges).orElse(this);
+    }
+
+    private static Optional<GroupMerge> of(Top top, Aggregate aggregate, Ungrouping.Effect ungrouping, StateDepth depth, Consumer<GroupState> further)
     {
         Stability input = Stability.of(aggregate.input());
         Optional<GroupState> mergeable = input.rowsRepeat() && input.areExact(aggregate.scalars())
                 ? GroupState.mergeable(aggregate, depth)
                 : Optional.empty();
+        mergeable.ifPresent(further);
         GroupState state = mergeable.orElseGet(() -> GroupState.opaque(aggregate));
         StateColumns columns = new StateColumns(
                 top.query().columns(),
@@ -191,7 +202,7 @@ record GroupMerge(
     private NewGroups mergeState(Derivation derivation, StoreScan stored, boolean all, IntPredicate isWanted)
     {
         List<Accumulator> wanted = state.accumulatorsFor(columns.stateBehind(isWanted));
-        GroupChanges changes = new GroupChanges(aggregate, distinctValues, derivation, wanted.stream().anyMatch(Accumulator::needsNetChange));
+        GroupChanges changes = new GroupChanges(aggregate, distinctValues, derivation, wanted);
         Map<Accumulator, Merged> merged = new LinkedHashMap<>();
         wanted.forEach(accumulator -> merged.put(accumulator, accumulator.merge(changes, other -> storedValue(stored, other.column()))));
         Function<Accumulator, Scalar> value = accumulator -> requireNonNull(merged.get(accumulator)).value();

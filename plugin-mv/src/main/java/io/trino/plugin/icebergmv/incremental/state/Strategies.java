@@ -83,7 +83,9 @@ public final class Strategies
         }
         else if (top.core() instanceof Aggregate aggregate) {
             whyRecomputed = () -> RecomputedGroups.byCalls(aggregate);
-            merging = GroupMerge.of(top, aggregate, state.depth()).map(stores::withDistinctValues);
+            merging = GroupMerge.of(top, aggregate, state.depth())
+                    .map(merge -> LateTimes.addTo(merge, state, stores.kept()))
+                    .map(stores::withDistinctValues);
         }
         Strategy strategy = merging.or(() -> ranking.map(stores::rankMerge)).orElseGet(() -> withoutGroups(query, pruned, top));
         return new Choice(strategy, ImmutableMap.copyOf(stores.stores()), ImmutableSet.copyOf(stores.kept()), combinesPartialGroups, whyRecomputed);

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
+import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.incremental.Forecast;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
@@ -16,6 +17,7 @@ import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
 import io.trino.plugin.icebergmv.view.RefreshState;
 
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.FULL_IS_CHEAPER;
@@ -70,7 +72,8 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures, CostModel
             return Optional.empty();
         }
         return inPlaceOf(backlog).rules()
-                .filter(rules -> !present.keptState().containsAll(rules.keptState()) && !rules.signatures().equals(present.signatures()));
+                .filter(rules -> !Sets.union(present.keptState(), Set.of(StateChoice.LATE_TIMES)).containsAll(rules.keptState()))
+                .filter(rules -> !rules.signatures().equals(present.signatures()));
     }
 
     /**

@@ -1,0 +1,148 @@
+package io.trino.server.mv;
+
+import io.trino.server.mv.Client.Answer;
+import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Test;
+
+import java.util.List;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.SoftAssertions.assertSoftly;
+
+/**
+ * Time as BI tools spell it. Expressions are tried many to a query, since one that the view cannot give rejects them all.
+ */
+final class TestTimeRewrites
+{
+    private static final String DAILY = "SELECT date_trunc('day', at) AS bucket, firm, count(*) AS n, max(minutes) AS longest FROM rides GROUP BY 1, 2";
+
+    @Test
+    void testCastsFormatsAndShifts()
+    {
+        Client client = withRides("time_spellings");
+        client.createView("mv", "SELECT date_trunc('day', at) AS bucket, date(zoned) AS utc_day, count(*) AS n, max(minutes) AS longest FROM rides GROUP BY 1, 2");
+        assertSoftly(softly -> {
+            for (String column : List.of("at", "zoned")) {
+                check(softly, client, "FRESH", grouped(
+                        "date_trunc('month', CAST(@ AS TIMESTAMP))",
+                        "date_trunc('week', CAST(@ AS TIMESTAMP) + INTERVAL '1' DAY) - INTERVAL '1' DAY",
+                        "date_add('day', -1, date_trunc('week', date_add('day', 1, @)))",
+                        "year(date_add('month', 3, @)), quarter(@ - INTERVAL '2' MONTH), CAST(CAST(@ AS timestamp(0)) AS date)",
+                        "date_format(@, '%Y-%m-%d'), date_format(@, '%x-%v %W %%H'), date_parse(date_format(@, '%Y-%m'), '%Y-%m')",
+                        "format_datetime(@, 'yyyy-MM-dd''T00:00'' ''Hms'''), CAST(format_datetime(@, 'yyyy-MM-01') AS date), format_datetime(@, 'xxxx ww EEE')",
+                        "date_format(date_trunc('DAY', date_add('day', 0 - mod((day_of_week(@) % 7) - 1 + 7, 7), @)), '%Y-%m-%d')",
+                        "date_trunc('month', @ AT TIME ZONE 'UTC'), substr(CAST(@ AS varchar), 1, 10), substr(to_iso8601(@), 1, 7)").replace("@", column));
+            }
+            check(softly, client.inZone("America/New_York"), "FRESH", grouped("date_trunc('month', at AT TIME ZONE 'America/New_York')"));
+            check(softly, client, "FRESH", where(
+                    grouped("date(with_timezone(at, 'America/Sao_Paulo'))"),
+                    "CAST(at AS TIMESTAMP) >= TIMESTAMP '2024-02-01 00:00:00'",
+                    "at <= TIMESTAMP '2025-05-31 23:59:59'",
+                    "date_add('month', 3, at) < DATE '2025-08-01'",
+                    "zoned >= from_iso8601_timestamp('2024-03-01T00:00:00Z')"));
+        });
+    }
+
+    @Test
+    void testRowsThatRoundOver()
+    {
+        Client client = withRides("time_rounding");
+        client.createView("mv", DAILY);
+        String months = grouped("date_trunc('month', CAST(at AS TIMESTAMP))");
+        Client stale = client.with("query_rewrite_when_stale", "ALWAYS");
+
+        Rides.insert(client, "2025-03-31 23:59:59.999700", "2025-03-20 23:59:59.999999", "2025-01-31 23:59:59.600000");
+        stale.assertUsedAs("WITH_CHANGES", months);
+        client.with("refresh_policy", "INCREMENTAL_STRICT").inOneTask().run("REFRESH MATERIALIZED VIEW mv");
+        assertSoftly(softly -> {
+            check(softly, client, "PARTIAL_RANGE", months);
+            check(softly, client, "PARTIAL_RANGE", grouped("date_format(at, '%Y-%m-%d'), date(CAST(at AS timestamp(0)))"));
+            check(softly, client, "PARTIAL_RANGE", where(grouped("firm"), "at <= TIMESTAMP '2025-01-31 23:59:59'"));
+            // A year, a finer precision and an earlier range are spared
+            check(softly, client, "FRESH", grouped("year(CAST(at AS timestamp(0))), month(CAST(at AS timestamp(4)))"));
+            check(softly, client, "FRESH", where(months, "at < DATE '2025-03-01'"));
+        });
+
+        client.with("operator_state_enabled", "false").createView("mv", DAILY);
+        assertThat(reason(client.assertRejected("ROUNDED_TIME", months))).contains("rounds at", "Refresh it in full");
+        client.assertUsedAs("PARTIAL_RANGE", where(grouped("firm"), "CAST(at AS TIMESTAMP) >= DATE '2025-04-01'"));
+    }
+
+    @Test
+    void testBoundsInsideAPeriod()
+    {
+        Client client = withRides("time_bounds");
+        client.createView("mv", "SELECT date(at) AS day, count(*) AS n, max(minutes) AS longest, array_agg(DISTINCT firm) AS firms FROM rides GROUP BY 1");
+        assertSoftly(softly -> {
+            String edges = "at BETWEEN TIMESTAMP '2024-11-03 01:30:00' AND TIMESTAMP '2025-03-09 13:25:00'";
+            check(softly, client, "PARTIAL_RANGE", where(grouped("month(at)"), edges));
+            check(softly, client, "PARTIAL_RANGE", "SELECT date(at), array_agg(DISTINCT firm) FROM rides WHERE %s GROUP BY 1".formatted(edges));
+            check(softly, client, "PARTIAL_RANGE", "SELECT date(at), count(*), count(*) FILTER (WHERE %s) FROM rides GROUP BY 1".formatted(edges));
+            check(softly, client, "PARTIAL_RANGE", "SELECT DISTINCT year(at) FROM rides WHERE NOT (%s) OR at IS NULL".formatted(edges));
+            check(softly, client.inZone("America/New_York"), "PARTIAL_RANGE", where(grouped("year(at)"), "at >= from_iso8601_timestamp('2024-11-03T06:30:00Z')"));
+            check(softly, client, "PARTIAL_RANGE", "SELECT count(*) FROM rides WHERE at < now() - INTERVAL '7' DAY - INTERVAL '0.001' SECOND");
+        });
+        client.assertRejected("BASE_TABLES_CHEAPER", "SELECT count(*) FROM rides WHERE at BETWEEN TIMESTAMP '2025-03-09 01:00:00' AND TIMESTAMP '2025-03-09 13:00:00'");
+        assertSoftly(softly -> {
+            checkReason(softly, client, "date_format(at, '%Y-%m-%d %H')", "needs at by the hour, and the view has it by the day");
+            checkReason(softly, client, "date(at - INTERVAL '4' HOUR)", "shift or round at differently");
+            checkReason(softly, client, "date(at AT TIME ZONE 'Asia/Tokyo')", "in another time zone");
+            checkReason(softly, client, "CAST(at AS TIMESTAMP)", "has only the day of at");
+        });
+    }
+
+    @Test
+    void testLocalDaysFromHours()
+    {
+        Client client = withRides("time_zones");
+        // Then New York was 4:56:02 behind
+        Rides.insert(client, "1880-01-01 04:58:00", "1880-01-01 04:50:00");
+        client.createView("mv", "SELECT date_trunc('hour', zoned) AS hour, count(*) AS n, max(minutes) AS longest FROM rides GROUP BY 1");
+        String local = grouped("date(@), date_trunc('month', @), date_trunc('hour', @), date_format(date_add('day', 1, @), '%Y-%m-%d %H'), day(CAST(@ AS TIMESTAMP))");
+        assertSoftly(softly -> {
+            String newYork = local.replace("@", "zoned AT TIME ZONE 'America/New_York'");
+            check(softly, client, "PARTIAL_RANGE", newYork);
+            check(softly, client, "FRESH", where(newYork, "zoned AT TIME ZONE 'America/New_York' >= TIMESTAMP '2024-02-01 00:00:00 America/New_York'"));
+            check(softly, client, "FRESH", where(local.replace("@", "at_timezone(zoned, 'Europe/Berlin')"), "year(zoned) > 2000"));
+            check(softly, client, "FRESH", grouped("date(zoned AT TIME ZONE INTERVAL '-3' HOUR), date(zoned - INTERVAL '4' HOUR)"));
+            checkReason(softly, client, "date(zoned AT TIME ZONE 'Asia/Kolkata')", "time zone whose offset");
+            checkReason(softly, client, "date(zoned AT TIME ZONE 'Australia/Lord_Howe')", "time zone whose offset");
+        });
+
+        client.createView("mv", "SELECT date(zoned AT TIME ZONE 'Asia/Kolkata') AS day, count(*) AS n, max(minutes) AS longest FROM rides GROUP BY 1");
+        client.assertUses(where(grouped("date_format(zoned AT TIME ZONE 'Asia/Kolkata', '%Y-%m')"), "zoned >= TIMESTAMP '2024-06-01 00:00:00 UTC'"), "mv");
+    }
+
+    private static Client withRides(String schema)
+    {
+        Client client = Client.inNewSchema(schema);
+        Rides.createTable(client);
+        return client;
+    }
+
+    private static String grouped(String... keys)
+    {
+        return "SELECT %s, count(*), max(minutes) FROM rides GROUP BY AUTO".formatted(String.join(", ", keys));
+    }
+
+    private static String where(String query, String... predicates)
+    {
+        return query.replace("FROM rides", "FROM rides WHERE " + String.join(" AND ", predicates));
+    }
+
+    private static void check(SoftAssertions softly, Client client, String code, String query)
+    {
+        softly.assertThatCode(() -> client.inOneTask().assertUsedAs(code, query)).as("%s", query).doesNotThrowAnyException();
+    }
+
+    private static void checkReason(SoftAssertions softly, Client client, String key, String words)
+    {
+        softly.assertThat(reason(client.ask("EXPLAIN " + grouped(key)))).contains(words);
+    }
+
+    private static String reason(Answer answer)
+    {
+        return getOnlyElement(answer.verdicts()).reason();
+    }
+}
