@@ -9,15 +9,20 @@ import io.airlift.log.Logger;
 import io.trino.execution.CallTask;
 import io.trino.execution.scheduler.UniformNodeSelectorFactory;
 import io.trino.server.ServerConfig;
+import io.trino.server.mv.catalog.KnownCatalogs;
 import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.SqlPlanner;
+import io.trino.server.mv.catalog.ViewPreparer;
+import io.trino.server.mv.choice.MatchListener;
 import io.trino.server.mv.onenode.OneNodePlanner;
 import io.trino.server.mv.onenode.OneNodeSelectors;
+import io.trino.server.mv.report.ExplainNearMisses;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.report.RewritesTable;
 import io.trino.server.mv.report.UsageTable;
 import io.trino.spi.connector.SystemTable;
 import io.trino.sql.planner.PlanOptimizers;
+import io.trino.sql.rewrite.StatementRewrite;
 
 import java.util.List;
 
@@ -51,6 +56,10 @@ public final class ExtensionModule
         binder.bind(CostlyKeyFilters.class).in(SINGLETON);
         binder.bind(SqlPlanner.class).in(SINGLETON);
         binder.bind(PlannedViews.class).in(SINGLETON);
+        binder.bind(KnownCatalogs.class).in(SINGLETON);
+        binder.bind(ViewPreparer.class).in(SINGLETON);
+        newOptionalBinder(binder, MatchListener.class).setDefault().toInstance((_, _, _) -> {});
+        newSetBinder(binder, StatementRewrite.Rewrite.class).addBinding().to(ExplainNearMisses.class).in(SINGLETON);
         binder.bind(RewriteLog.class).in(SINGLETON);
         newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setDefault().toInstance(Ticker.systemTicker());
 

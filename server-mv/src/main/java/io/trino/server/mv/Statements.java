@@ -8,6 +8,7 @@ import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.SampleNode;
 import io.trino.sql.planner.plan.StatisticsWriterNode;
 import io.trino.sql.planner.plan.TableExecuteNode;
+import io.trino.sql.planner.plan.TableFinishNode;
 import io.trino.sql.planner.plan.TableWriterNode;
 import io.trino.sql.planner.plan.TableWriterNode.RefreshMaterializedViewReference;
 import io.trino.sql.rewrite.ShowStatsRewrite;
@@ -35,6 +36,11 @@ final class Statements
                         || node instanceof TableExecuteNode
                         || (node instanceof TableWriterNode writer && writer.getTarget() instanceof RefreshMaterializedViewReference))
                 .matches();
+    }
+
+    static boolean writes(PlanNode plan)
+    {
+        return searchFrom(plan).whereIsInstanceOfAny(TableFinishNode.class).matches();
     }
 
     static void checkRepeatable(PlanNode plan)

@@ -6,14 +6,15 @@ import com.google.common.collect.Iterables;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.airlift.units.Duration;
-import io.trino.connector.CatalogHandle;
-import io.trino.metadata.CatalogManager;
 import io.trino.plugin.icebergmv.common.protocol.Protocol;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.catalog.Candidate;
+import io.trino.server.mv.catalog.KnownCatalogs;
 import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewCatalogs;
+import io.trino.server.mv.catalog.ViewPreparer;
+import io.trino.server.mv.choice.MatchListener;
 import io.trino.server.mv.choice.Search;
 import io.trino.server.mv.choice.Shortlist;
 import io.trino.server.mv.choice.Verdicts;
@@ -29,7 +30,6 @@ import io.trino.sql.PlannerContext;
 import io.trino.sql.planner.optimizations.BeginTableWrite;
 import io.trino.sql.planner.optimizations.PlanOptimizer;
 import io.trino.sql.planner.plan.PlanNode;
-import io.trino.sql.planner.plan.TableScanNode;
 
 import java.util.List;
 import java.util.Optional;
@@ -45,9 +45,11 @@ import static java.util.Objects.requireNonNull;
 public final class ViewRewriter
 {
     private final PlannerContext plannerContext;
-    private final CatalogManager catalogManager;
+    private final KnownCatalogs knownCatalogs;
     private final SqlPlanner planner;
-    private final PlannedViews forms;
+    private final PlannedViews plannedViews;
+    private final ViewPreparer preparer;
+    private final MatchListener listener;
     private final RewriteLog log;
     private final Ticker ticker;
     private final Duration timeLimit;
@@ -56,17 +58,21 @@ public final class ViewRewriter
     @Inject
     public ViewRewriter(
             PlannerContext plannerContext,
-            CatalogManager catalogManager,
+            KnownCatalogs knownCatalogs,
             SqlPlanner planner,
-            PlannedViews forms,
+            PlannedViews plannedViews,
+            ViewPreparer preparer,
+            MatchListener listener,
             RewriteLog log,
             @ForRewrite Ticker ticker,
             ExtensionConfig config)
     {
         this.plannerContext = plannerContext;
-        this.catalogManager = catalogManager;
+        this.knownCatalogs = knownCatalogs;
         this.planner = planner;
-        this.forms = forms;
+        this.plannedViews = plannedViews;
+        this.preparer = preparer;
+        this.listener = listener;
         this.log = log;
         this.ticker = ticker;
         this.timeLimit = config.getTimeLimit();
@@ -129,20 +135,17 @@ public final class ViewRewriter
             return Optional.empty();
         }
         ViewCatalogs catalogs = new ViewCatalogs(planning.metadata(), planning.session());
-        Shortlist shortlist = new Shortlist(planning, catalogs, forms, verdicts);
-        List<Candidate> candidates = shortlist.addScans(BaseScan.findAll(planning, plan, this::isReplaceable));
+        Shortlist shortlist = new Shortlist(planning, catalogs, knownCatalogs, plannedViews, preparer, ticker, verdicts);
+        List<Candidate> candidates = shortlist.addScans(BaseScan.nodesIn(plan));
         if (candidates.isEmpty() || Statements.isShowStats()) {
             return Optional.empty();
         }
         candidates.forEach(verdicts::consider);
         Statements.checkRepeatable(plan);
 
-        return shortlist.addViews(candidates) ? new Search(planning, planner, catalogs, shortlist, verdicts).rewrite(plan) : Optional.empty();
-    }
-
-    private boolean isReplaceable(TableScanNode scan)
-    {
-        CatalogHandle handle = scan.getTable().catalogHandle();
-        return !scan.isUpdateTarget() && !handle.getType().isInternal() && ViewCatalogs.holdsViews(catalogManager, handle.getCatalogName());
+        if (!shortlist.addViews(candidates)) {
+            return Optional.empty();
+        }
+        return new Search(planning, planner, catalogs, shortlist, verdicts, listener, Statements.writes(plan)).rewrite(plan);
     }
 }

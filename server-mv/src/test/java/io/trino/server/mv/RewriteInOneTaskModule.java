@@ -10,9 +10,16 @@ import com.google.inject.util.Modules;
 import io.airlift.configuration.ConfigurationAwareModule;
 import io.airlift.configuration.ConfigurationFactory;
 import io.trino.plugin.icebergmv.testing.OneTaskOptimizers;
+import io.trino.server.mv.choice.MatchListener;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.match.Subplan;
 import io.trino.server.mv.onenode.OneNodePlanner;
+import io.trino.server.mv.screen.Demand;
+import io.trino.server.mv.screen.Fit;
+import io.trino.server.mv.screen.ViewProfile;
 import io.trino.sql.planner.PlanOptimizers;
 
+import static com.google.common.base.Verify.verify;
 import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
 
 /**
@@ -40,6 +47,14 @@ public final class RewriteInOneTaskModule
     {
         binder.install(Modules.override(extension).with(new Optimizers()));
         newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setBinding().toInstance(clock);
+        newOptionalBinder(binder, MatchListener.class).setBinding().toInstance(RewriteInOneTaskModule::checkScreen);
+    }
+
+    // Every match of every test, which otherwise ends with the verdict ERROR
+    private static void checkScreen(Planning planning, Subplan subplan, ViewProfile view)
+    {
+        Fit fit = Demand.of(planning, subplan).fit(view);
+        verify(fit instanceof Fit.Possible, "The screen would rule out a view that matches: %s", fit);
     }
 
     private static final class Optimizers

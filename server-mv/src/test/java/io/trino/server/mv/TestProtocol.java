@@ -22,14 +22,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 @Tag("quick")
 final class TestProtocol
 {
-    private static final Request.Open OPEN = new Request.Open("version", List.of(BIGINT), List.of(), List.of(0, 2));
+    private static final Request.Open OPEN = new Request.Open("version", List.of(BIGINT), List.of(), List.of(0, 2), Request.Tolerance.APPENDS);
 
     @Test
     void testMessagesArriveWhole()
     {
         Request.FindCandidates request = new Request.FindCandidates(List.of(), List.of());
         Reply.Candidates reply = new Reply.Candidates(List.of(
-                new Reply.Candidate(new SchemaTableName("s", "v"), "id", "1", 7, Optional.of(new Reply.Rejected(STALE, "behind")))));
+                new Reply.Candidate(new SchemaTableName("s", "v"), "id", "1", 7, true, false, Optional.of(new Reply.Rejected(STALE, "behind")))));
         Reply.Candidates received = Protocol.ask(request, message -> Protocol.answer(message, heard -> {
             assertThat(heard).isEqualTo(request).isNotSameAs(request);
             return reply;

@@ -11,6 +11,8 @@ import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.TableMetadata;
 
 import java.util.Optional;
 import java.util.Set;
@@ -90,12 +92,21 @@ public final class CatalogAliases
 
     private Optional<SourceState> confirmTable(ConnectorSession session, ViewCatalog catalog, SourceState source)
     {
-        Optional<OtherCatalogTable> theirs = engine.tableHandle(session, source.qualifiedName()).flatMap(OtherCatalogTable::of);
-        return theirs.flatMap(other -> catalog.table(session, source.tableName())
+        return engine.tableHandle(session, source.qualifiedName())
+                .flatMap(OtherCatalogTable::of)
+                .filter(other -> sameTable(session, catalog, source.tableName(), other).isPresent())
+                .map(other -> source.withSnapshotId(other.snapshotId()));
+    }
+
+    /**
+     * This catalog's table of the name, if it is the one that another catalog has loaded.
+     */
+    public Optional<TableMetadata> sameTable(ConnectorSession session, ViewCatalog catalog, SchemaTableName name, OtherCatalogTable other)
+    {
+        return catalog.table(session, name)
                 .map(table -> table.operations().current())
                 // The alias reads a materialized view as a table, with other types and with no regard to its freshness
-                .filter(table -> !StoredFormat.isView(table) && foreignEntries.awsView(source.tableName()).isEmpty())
-                .filter(other::isOf)
-                .map(_ -> source.withSnapshotId(other.snapshotId())));
+                .filter(table -> !StoredFormat.isView(table) && foreignEntries.awsView(name).isEmpty())
+                .filter(other::isOf);
     }
 }

@@ -15,6 +15,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
+import static io.trino.plugin.icebergmv.changes.SnapshotLineage.isOneFile;
+
 /**
  * Every view that this coordinator knows of, as it last saw it. Its own statements show here at once, and other clusters' with the next listing.
  * It is for finding candidates at no cost: load a view before relying on it.
@@ -36,6 +38,11 @@ public final class ViewDirectory
     public synchronized Map<SchemaTableName, KnownView> views()
     {
         return ImmutableMap.copyOf(views);
+    }
+
+    public synchronized boolean isEmpty()
+    {
+        return views.isEmpty();
     }
 
     public synchronized Optional<KnownView> find(SchemaTableName name)
@@ -97,6 +104,7 @@ public final class ViewDirectory
 
     /**
      * @param state empty unless the view holds what its last refresh stored
+     * @param isPrunable whether a filter can leave some of its rows unread
      */
     public record KnownView(
             SchemaTableName name,
@@ -105,17 +113,26 @@ public final class ViewDirectory
             Optional<String> damage,
             String uuid,
             String location,
-            long updatedMillis)
+            long updatedMillis,
+            boolean isPrunable)
     {
         public static KnownView of(MaterializedView view)
         {
             TableMetadata table = view.table();
-            return new KnownView(view.name(), view.definition(), view.intactState(), view.damage(), table.uuid(), table.location(), table.lastUpdatedMillis());
+            return new KnownView(
+                    view.name(),
+                    view.definition(),
+                    view.intactState(),
+                    view.damage(),
+                    table.uuid(),
+                    table.location(),
+                    table.lastUpdatedMillis(),
+                    !isOneFile(table));
         }
 
         KnownView withDamage(String message)
         {
-            return new KnownView(name, definition, Optional.empty(), Optional.of(message), uuid, location, updatedMillis);
+            return new KnownView(name, definition, Optional.empty(), Optional.of(message), uuid, location, updatedMillis, isPrunable);
         }
     }
 }

@@ -81,6 +81,15 @@ public final class SnapshotLineage
     }
 
     /**
+     * Whether the table has no partitions, and all of its rows are now in one file.
+     */
+    public static boolean isOneFile(TableMetadata table)
+    {
+        Snapshot snapshot = table.currentSnapshot();
+        return table.spec().isUnpartitioned() && snapshot != null && "1".equals(summary(snapshot).get(TOTAL_DATA_FILES_PROP));
+    }
+
+    /**
      * The commits that lead from one snapshot to the other, oldest first. Empty after a rollback, a replace or the expiry of one between.
      */
     static Optional<List<Snapshot>> commitsBetween(TableMetadata table, OptionalLong fromSnapshotIdExclusive, OptionalLong toSnapshotId)

@@ -118,6 +118,7 @@ final class ViewReadMetadata
         if (pinned.isPresent()) {
             return pinned.get();
         }
+        rewrites.noteRead(session, name, end);
         Optional<ViewEntry> view = catalog.find(session, name);
         ConnectorTableHandle table = catalog.isUnused(name) ? null : tables.getTableHandle(session, name, start, end);
         if (table == null || view.isEmpty()) {

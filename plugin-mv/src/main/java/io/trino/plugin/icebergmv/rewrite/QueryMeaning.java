@@ -20,7 +20,11 @@ final class QueryMeaning
      */
     static String version(RefreshState state)
     {
-        return List.of(state.viewVersionId(), describe(state.sources(), state.context().routines()), state.contents().signatures()).toString();
+        return List.of(
+                state.viewVersionId(),
+                describe(state.sources(), state.context().routines()),
+                new TreeMap<>(state.context().sessionValues()),
+                state.contents().signatures()).toString();
     }
 
     static boolean isUnchanged(RefreshState state, InspectedQuery query)

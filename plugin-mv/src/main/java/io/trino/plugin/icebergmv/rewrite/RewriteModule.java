@@ -25,6 +25,8 @@ public final class RewriteModule
         binder.bind(RewriteRequests.class).in(TRANSACTION);
         binder.bind(OneNodeRequests.class).in(TRANSACTION);
         binder.bind(ReadsByName.class).in(TRANSACTION);
+        binder.bind(QueryTables.class).in(TRANSACTION);
+        binder.bind(AcceptedStaleness.class).in(TRANSACTION);
         binder.bind(ScanSizes.class).in(TRANSACTION);
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RewriteSessionProperties.class).in(SINGLETON);
     }

@@ -17,7 +17,6 @@ import io.trino.plugin.icebergmv.maintain.OutputColumns;
 import io.trino.plugin.icebergmv.maintain.QueryInspector;
 import io.trino.plugin.icebergmv.maintain.StateRows;
 import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
-import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
@@ -30,10 +29,10 @@ import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableVersion;
 import io.trino.spi.connector.SchemaTableName;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -41,10 +40,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DAMAGED;
-import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_REFRESHED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
+import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.isQueryRewrite;
+import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.maxStaleness;
 import static io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.whenStale;
 
 /**
@@ -64,11 +63,13 @@ public final class RewriteRequests
     private final FailedReads failedReads;
     private final LateTimeLookup lateTimes;
     private final OneNodeRequests oneNode;
+    private final QueryTables queryTables;
+    private final AcceptedStaleness acceptedStaleness;
     // A check remembers what access control told it, and a query can open many views, each many times
     private final Map<String, FreshnessCheck> checksByQuery = new ConcurrentHashMap<>();
 
     @Inject
-    public RewriteRequests(
+    RewriteRequests(
             Candidates candidates,
             ViewCatalog catalog,
             ViewDirectory directory,
@@ -80,7 +81,9 @@ public final class RewriteRequests
             DamageCheck damage,
             FailedReads failedReads,
             LateTimeLookup lateTimes,
-            OneNodeRequests oneNode)
+            OneNodeRequests oneNode,
+            QueryTables queryTables,
+            AcceptedStaleness acceptedStaleness)
     {
         this.candidates = candidates;
         this.catalog = catalog;
@@ -94,11 +97,21 @@ public final class RewriteRequests
         this.failedReads = failedReads;
         this.lateTimes = lateTimes;
         this.oneNode = oneNode;
+        this.queryTables = queryTables;
+        this.acceptedStaleness = acceptedStaleness;
     }
 
     public static boolean isRequest(ConnectorTableVersion version)
     {
         return Protocol.isRequest(version.getVersion());
+    }
+
+    /**
+     * To be told of each table that the analyzer asks for.
+     */
+    public void noteRead(ConnectorSession session, SchemaTableName table, Optional<ConnectorTableVersion> version)
+    {
+        acceptedStaleness.noteRead(session, table, version.isPresent());
     }
 
     /**
@@ -123,23 +136,33 @@ public final class RewriteRequests
         return switch (request) {
             case Request.ListViews _ -> new Reply.Views(directory.views().values().stream()
                     .collect(toImmutableMap(KnownView::uuid, KnownView::name, (first, _) -> first)));
-            case Request.FindCandidates _ when !compatibility.isCompatible() -> new Reply.Candidates(List.of());
-            case Request.FindCandidates find -> new Reply.Candidates(candidates.list(session, tablesOf(find.scans()), tablesOf(find.allScans())));
+            case Request.DescribeCatalog _ -> new Reply.Catalog(queryTables.aliases(), directory::version);
+            case Request.FindCandidates _, Request.FindCrowds _ when !mayRewrite(session) -> new Reply.Candidates(List.of());
+            case Request.FindCandidates find -> new Reply.Candidates(
+                    candidates.list(session, queryTables.of(session, find.scans()), queryTables.of(session, find.allScans())));
+            case Request.FindCrowds find -> new Reply.Candidates(candidates.crowds(find.views()));
+            case Request.DescribeView _ -> candidates.outline(name);
+            case Request.Resolve resolve -> queryTables.resolve(session, resolve.scan(), storedRows);
             case Request.CountRows count -> new Reply.RowCount(snapshotScans(List.of(count.scan())).stream()
                     .mapToLong(scan -> scanSizes.rows(session, scan, count.predicate(), count.limit()))
                     .findFirst());
             case Request.Define define -> definitions(offer(session, name, define.version()));
             case Request.Open open -> open(offer(session, name, open.version()), open, storedRows);
-            case Request.FindLateTimes find -> lateTimes.find(offer(session, name, find.version()), find);
+            case Request.FindLateTimes find -> lateTimes(offer(session, name, find.version()), find);
             case Request.EstimateWork estimate -> oneNode.work(session, estimate.scans());
             case Request.AwaitKeys await -> oneNode.awaitKeys(session, await.scan(), storedRows);
         };
     }
 
+    private boolean mayRewrite(ConnectorSession session)
+    {
+        return isQueryRewrite(session) && !directory.isEmpty() && compatibility.isCompatible();
+    }
+
     // The directory only suggested the view, so all that it said is checked again
     private ViewOffer offer(ConnectorSession session, SchemaTableName name, String version)
     {
-        MaterializedView view = switch (catalog.find(session, name).orElseThrow(() -> NOT_REFRESHED.because("The view was dropped or renamed"))) {
+        MaterializedView view = switch (catalog.find(session, name).orElseThrow(Candidates::notFound)) {
             case MaterializedView usable -> usable;
             case DamagedView damaged -> throw DAMAGED.because(damaged.message());
         };
@@ -174,18 +197,52 @@ public final class RewriteRequests
     {
         ConnectorSession session = offer.session();
         FreshnessCheck freshness = checksByQuery.computeIfAbsent(session.getQueryId(), _ -> new FreshnessCheck(catalog.lookup(session)));
-        if (offer.isComputedFrom(snapshotScans(request.scans()), freshness)) {
-            offer.checkFiles(damage, DamageCheck.Rows.VISIBLE);
-            // The version vouches that the stored state still has these types
-            storedRows.accept(request.stateTypes().isEmpty()
-                    ? scans.viewRows(session, offer.view())
-                    : scans.viewRowsWithState(session, offer.view(), request.stateTypes()));
-            failedReads.watch(session, offer.view());
-            return new Reply.Rows(Optional.empty(), offer.state().rowCount());
+        List<IcebergTableHandle> read = snapshotScans(request.scans());
+        if (offer.isComputedFrom(queryTables.asSourcesOf(session, offer.state(), read), freshness)) {
+            return stored(offer, request, Optional.empty(), storedRows);
         }
-        CurrentRows rows = offer.catchUp(catchUp, damage, request.columns());
+        if (maxStaleness(session).isZero()) {
+            return caughtUp(offer, request);
+        }
+        Duration staleness;
+        try {
+            staleness = acceptedStaleness.of(offer, read, request.tolerance(), freshness);
+        }
+        catch (Rejection refusal) {
+            try {
+                return caughtUp(offer, request);
+            }
+            catch (Rejection e) {
+                throw e.code().because(e.reason() + ". " + refusal.reason());
+            }
+        }
+        return stored(offer, request, Optional.of(staleness), storedRows);
+    }
+
+    private Reply.Rows stored(ViewOffer offer, Request.Open request, Optional<Duration> staleness, Consumer<ConnectorTableHandle> storedRows)
+    {
+        ConnectorSession session = offer.session();
+        offer.checkFiles(damage, DamageCheck.Rows.VISIBLE);
+        // The version vouches that the stored state still has these types
+        storedRows.accept(request.stateTypes().isEmpty()
+                ? scans.viewRows(session, offer.view())
+                : scans.viewRowsWithState(session, offer.view(), request.stateTypes()));
         failedReads.watch(session, offer.view());
-        return new Reply.Rows(Optional.of(toReply(rows.query())), whenStale(session) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work());
+        return new Reply.Rows(Optional.empty(), offer.state().rowCount(), staleness);
+    }
+
+    private Reply.Rows caughtUp(ViewOffer offer, Request.Open request)
+    {
+        CurrentRows rows = offer.catchUp(catchUp, damage, request.columns());
+        failedReads.watch(offer.session(), offer.view());
+        long work = whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work();
+        return new Reply.Rows(Optional.of(toReply(rows.query())), work, Optional.empty());
+    }
+
+    private Reply.LateTimes lateTimes(ViewOffer offer, Request.FindLateTimes request)
+    {
+        IcebergTableHandle scan = queryTables.asSourcesOf(offer.session(), offer.state(), snapshotScans(List.of(request.scan()))).getFirst();
+        return lateTimes.find(offer, new Request.FindLateTimes(request.version(), scan, request.column(), request.withChanges()));
     }
 
     private static Reply.Query toReply(StoredQuery query)
@@ -193,19 +250,8 @@ public final class RewriteRequests
         return new Reply.Query(query.sql(), query.catalog(), query.schema(), query.path());
     }
 
-    /**
-     * Those that read a snapshot of a table as a query named it. A token's scan has the table's name but other rows.
-     */
     private static List<IcebergTableHandle> snapshotScans(List<ConnectorTableHandle> scans)
     {
-        return scans.stream()
-                .filter(handle -> handle instanceof IcebergTableHandle && !Handles.isPinned(handle))
-                .map(IcebergTableHandle.class::cast)
-                .toList();
-    }
-
-    private static Set<SchemaTableName> tablesOf(List<ConnectorTableHandle> scans)
-    {
-        return snapshotScans(scans).stream().map(IcebergTableHandle::getSchemaTableName).collect(toImmutableSet());
+        return scans.stream().flatMap(handle -> QueryTables.snapshotScan(handle).stream()).toList();
     }
 }

@@ -1,11 +1,13 @@
 package io.trino.plugin.icebergmv.rewrite;
 
+import io.airlift.units.Duration;
 import io.trino.plugin.base.session.SessionPropertiesProvider;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.session.PropertyMetadata;
 
 import java.util.List;
 
+import static io.trino.plugin.base.session.PropertyMetadataUtil.durationProperty;
 import static io.trino.spi.session.PropertyMetadata.booleanProperty;
 import static io.trino.spi.session.PropertyMetadata.enumProperty;
 
@@ -14,6 +16,7 @@ public final class RewriteSessionProperties
 {
     private static final String QUERY_REWRITE = "query_rewrite";
     private static final String QUERY_REWRITE_WHEN_STALE = "query_rewrite_when_stale";
+    static final String QUERY_REWRITE_MAX_STALENESS = "query_rewrite_max_staleness";
 
     public enum WhenStale
     {
@@ -32,6 +35,11 @@ public final class RewriteSessionProperties
                         "When to answer from a stale view's rows combined with the change since",
                         WhenStale.class,
                         WhenStale.IF_CHEAPER,
+                        false),
+                durationProperty(
+                        QUERY_REWRITE_MAX_STALENESS,
+                        "A view that is behind by no more than this may answer a query as it is stored",
+                        Duration.ZERO,
                         false));
     }
 
@@ -43,5 +51,10 @@ public final class RewriteSessionProperties
     static WhenStale whenStale(ConnectorSession session)
     {
         return session.getProperty(QUERY_REWRITE_WHEN_STALE, WhenStale.class);
+    }
+
+    static Duration maxStaleness(ConnectorSession session)
+    {
+        return session.getProperty(QUERY_REWRITE_MAX_STALENESS, Duration.class);
     }
 }

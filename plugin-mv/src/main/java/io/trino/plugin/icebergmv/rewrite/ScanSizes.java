@@ -12,8 +12,6 @@ import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.VarcharType;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.io.CloseableIterable;
@@ -26,6 +24,7 @@ import static io.trino.plugin.iceberg.ExpressionConverter.isConvertibleToIceberg
 import static io.trino.plugin.iceberg.ExpressionConverter.toIcebergExpression;
 import static io.trino.plugin.iceberg.IcebergMetadataColumn.isMetadataColumnId;
 import static io.trino.plugin.iceberg.IcebergSplitManager.ICEBERG_DOMAIN_COMPACTION_THRESHOLD;
+import static io.trino.plugin.icebergmv.changes.SnapshotLineage.isOneFile;
 import static io.trino.plugin.icebergmv.scan.FileFilters.withoutLists;
 
 final class ScanSizes
@@ -51,7 +50,7 @@ final class ScanSizes
                 .filter((column, domain) -> !isMetadataColumnId(column.getId()) && isConvertibleToIcebergExpression(domain))
                 .simplify(ICEBERG_DOMAIN_COMPACTION_THRESHOLD)
                 .transformDomains((_, domain) -> domain.getType() instanceof VarcharType ? withoutLists(domain) : domain);
-        // Iceberg would bind the filter to an earlier snapshot's columns
+        // Iceberg would bind the filter to an earlier snapshot's columns. Reading the manifests of one file takes about as long as reading it
         if (filter.isAll() || !handle.getSnapshotId().equals(SnapshotLineage.currentSnapshotId(metadata)) || isOneFile(metadata)) {
             return SnapshotLineage.recordCount(metadata, handle.getSnapshotId());
         }
@@ -69,15 +68,5 @@ final class ScanSizes
             throw new UncheckedIOException(e);
         }
         return rows;
-    }
-
-    // Reading its manifests would take about as long as reading the file
-    private static boolean isOneFile(TableMetadata table)
-    {
-        Snapshot snapshot = table.currentSnapshot();
-        return table.spec().isUnpartitioned() &&
-                snapshot != null &&
-                snapshot.summary() != null &&
-                "1".equals(snapshot.summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP));
     }
 }

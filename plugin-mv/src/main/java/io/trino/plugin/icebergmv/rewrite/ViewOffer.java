@@ -21,6 +21,7 @@ import io.trino.plugin.icebergmv.view.SourceColumns;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.security.AccessDeniedException;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.TableMetadata;
 
@@ -52,6 +53,9 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
             inspected = inspector.inspect(session, catalog, view);
         }
         catch (TrinoException e) {
+            if (e instanceof AccessDeniedException) {
+                throw STALE.because("The view's owner may no longer read all that its query does. Grant that again, or give the view another owner");
+            }
             // As when a column that it reads is gone
             throw e.getErrorCode().getType() == USER_ERROR ? sourcesRedefined() : e;
         }
@@ -76,11 +80,8 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         if (isQueryPartitionFilterRequired(session) && view.table().spec().isPartitioned()) {
             throw PARTITION_FILTER_REQUIRED.because("The view is partitioned, and the session requires a filter on the partitions of each table that is read");
         }
-        if (!state.sources().stream().map(SourceState::qualifiedName).allMatch(catalog::contains)) {
-            throw UNTRACKED.because("The view names a source through another catalog. Name it through this one");
-        }
         if (!freshness.meansTheSame(view, state)) {
-            throw sourcesRedefined();
+            throw STALE.because("A view or routine that the view reads, or an access rule for its owner, has changed. mv_freshness has the cause");
         }
 
         boolean sameRows = true;

@@ -83,6 +83,14 @@ public enum Caller
     }
 
     /**
+     * Whether the analyzer is in the expression of a row filter or a column mask.
+     */
+    public static boolean isInPolicy()
+    {
+        return StackWalker.getInstance().walk(frames -> frames.anyMatch(EngineFrame.POLICIES::matches));
+    }
+
+    /**
      * Whether the statement is only being explained or described, and will not run.
      */
     public static boolean isDryRun()

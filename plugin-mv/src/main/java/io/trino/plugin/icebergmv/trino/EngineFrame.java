@@ -22,6 +22,7 @@ enum EngineFrame
     REFRESH(EngineFrame.ANALYZER, "visitRefreshMaterializedView", "getMaterializedView", "getTableHandle", "getMaterializedViewFreshness"),
     RELATION(EngineFrame.ANALYZER, "visitTable", "getMaterializedView", "getTableHandle"),
     TABLE(EngineFrame.ANALYZER, "getTableHandle", "getRedirectionAwareTableHandle"),
+    POLICIES(EngineFrame.ANALYZER, "analyzeFiltersAndMasks", "getRowFilters", "getColumnMasks"),
     STATEMENT_REWRITE("io.trino.sql.rewrite.StatementRewrite", "rewrite", "rewrite"),
     SYSTEM_TABLE_METADATA("io.trino.connector.system.SystemTablesMetadata", "checkAndGetTable", "getSystemTable"),
     SYSTEM_TABLE_SPLITS("io.trino.connector.system.SystemSplitManager", "getSplits", "getSystemTable"),

@@ -159,7 +159,7 @@ public record SourceState(
     }
 
     // A table of format 1 need not have one
-    private static String uuidOf(TableMetadata table)
+    public static String uuidOf(TableMetadata table)
     {
         return requireNonNullElseGet(table.uuid(), () -> UUID.nameUUIDFromBytes(table.location().getBytes(UTF_8)).toString());
     }

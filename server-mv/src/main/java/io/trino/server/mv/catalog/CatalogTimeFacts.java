@@ -27,6 +27,8 @@ public record CatalogTimeFacts(ViewCatalogs catalogs, Candidate view, ViewRows r
     @Override
     public boolean mayHave(BaseScan scan, ColumnHandle column, Domain values)
     {
-        return catalogs.rows(scan.table(), scan.node().getTable(), TupleDomain.withColumnDomains(Map.of(column, values)), 0).orElse(1) > 0;
+        // Stale rows can hold what the table no longer does
+        return rows.staleness().isPresent() ||
+                catalogs.rows(scan.table(), scan.inCatalog().getTable(), TupleDomain.withColumnDomains(Map.of(column, values)), 0).orElse(1) > 0;
     }
 }

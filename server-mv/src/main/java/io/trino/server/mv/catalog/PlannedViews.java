@@ -2,7 +2,6 @@ package io.trino.server.mv.catalog;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import com.google.common.collect.ImmutableList;
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.semantics.Dependency;
@@ -11,10 +10,12 @@ import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.ViewShape;
 import io.trino.server.mv.safety.PossibleErrors;
+import io.trino.server.mv.screen.ViewProfile;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Normalizer;
+import io.trino.server.mv.shape.PlanBlock;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.type.TimeZoneKey;
+import io.trino.spi.type.Type;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IrUtils;
@@ -27,26 +28,27 @@ import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.ProjectNode;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
-import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DIFFERENT_SHAPE;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SESSION_DEPENDENT;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
 
 /**
- * Plans each version of a view's query once.
+ * Plans each version of a view's query once, and keeps the latest. Any session can share that plan: where a time zone or a language
+ * matters to a view's rows, the connector offers the view only to sessions that have it.
  */
 public final class PlannedViews
 {
-    private static final int MAX_VIEWS = 10_000;
+    // About 10,000 views of a few lines each
+    private static final int MAX_WEIGHT = 20_000_000;
+    private static final int WEIGHT_OF_EMPTY_PLAN = 1_000;
 
     private final SqlPlanner planner;
-    private final Cache<Key, List<PlannedView>> known = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(MAX_VIEWS));
-
-    // Constants are folded in the session's zone and language
-    private record Key(CatalogSchemaTableName name, String version, TimeZoneKey zone, Locale locale) {}
+    private final Cache<CatalogSchemaTableName, PreparedView> known = buildNonEvictableCache(CacheBuilder.newBuilder()
+            .maximumWeight(MAX_WEIGHT)
+            .weigher((CatalogSchemaTableName _, PreparedView view) -> WEIGHT_OF_EMPTY_PLAN + view.sqlLength()));
 
     @Inject
     public PlannedViews(SqlPlanner planner)
@@ -54,28 +56,38 @@ public final class PlannedViews
         this.planner = planner;
     }
 
-    /**
-     * One for each of the view's {@link ViewCatalogs#definitions}.
-     */
-    public List<PlannedView> of(Planning query, ViewCatalogs catalogs, Candidate view)
+    public Optional<PreparedView> find(Candidate view)
     {
-        Key key = new Key(view.name(), view.version(), query.session().getTimeZoneKey(), query.session().getLocale());
-        List<PlannedView> forms = known.getIfPresent(key);
-        if (forms == null) {
-            List<Reply.Definition> definitions = catalogs.definitions(view);
-            PlannedView own = plan(query, catalogs, definitions.getFirst(), Optional.empty());
-            ImmutableList.Builder<PlannedView> planned = ImmutableList.<PlannedView>builder().add(own);
-            for (Reply.Definition withState : definitions.subList(1, definitions.size())) {
-                planned.add(plan(query, catalogs, withState, Optional.of(own)));
-            }
-            forms = planned.build();
-            known.put(key, forms);
-        }
-        return forms;
+        return Optional.ofNullable(known.getIfPresent(view.name())).filter(prepared -> prepared.version().equals(view.version()));
     }
 
-    // What the refresh rules add to the view's own query cannot fail
-    private PlannedView plan(Planning query, ViewCatalogs catalogs, Reply.Definition definition, Optional<PlannedView> own)
+    /**
+     * It loads the view, and analyzes each of its {@link ViewCatalogs#definitions}.
+     */
+    public PreparedView prepare(Planning query, ViewCatalogs catalogs, Candidate view)
+    {
+        return find(view).orElseGet(() -> {
+            PreparedView prepared = planAll(query, catalogs, view);
+            known.put(view.name(), prepared);
+            return prepared;
+        });
+    }
+
+    private PreparedView planAll(Planning query, ViewCatalogs catalogs, Candidate view)
+    {
+        List<Reply.Definition> definitions = catalogs.definitions(view);
+        List<ViewPlan> plans = definitions.stream().map(definition -> plan(query, catalogs, view, definition)).toList();
+        ViewPlan own = plans.getFirst();
+        // What the refresh rules add to the view's own query cannot fail
+        PossibleErrors errors = new PossibleErrors(own.planning(), own.root(), own.scans());
+        return new PreparedView(
+                view.version(),
+                plans.stream().map(plan -> new PlannedView(new ViewShape(plan.block(), plan.stored()), plan.stateTypes(), errors)).toList(),
+                ViewProfile.of(own.planning(), own.root(), own.block(), own.scans()),
+                definitions.stream().mapToInt(definition -> definition.query().sql().length()).sum());
+    }
+
+    private ViewPlan plan(Planning query, ViewCatalogs catalogs, Candidate view, Reply.Definition definition)
     {
         query.deadline().check();
         Planning planning = new Planning(query.plannerContext(), query.session(), new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), query.deadline());
@@ -83,20 +95,19 @@ public final class PlannedViews
         if (extractExpressions(plan.getNode()).stream().flatMap(IrUtils::preOrder).anyMatch(PlannedViews::readsTheCaller)) {
             throw SESSION_DEPENDENT.because("The view's rows depend on the user, catalog, schema or path of the session that refreshed it");
         }
-        List<BaseScan> scans = BaseScan.findAll(planning, plan.getNode(), _ -> true);
-        if (!scans.stream().allMatch(scan -> catalogs.totalRows(scan).isPresent())) {
-            throw DIFFERENT_SHAPE.because("The view reads a materialized view whose rows cannot be read as they are stored");
-        }
+        List<BaseScan> scans = BaseScan.nodesIn(plan.getNode()).stream()
+                .map(node -> catalogs.resolve(view.name().getCatalogName(), node)
+                        .orElseThrow(() -> STALE.because("The view reads a materialized view whose rows cannot be read as they are stored. Refresh both")))
+                .toList();
         List<Symbol> stored = definition.positions().stream().map(plan.getFields()::get).toList();
         PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
-        return new PlannedView(
-                new ViewShape(new Normalizer(planning, "view", scans).normalize(root), stored),
-                definition.stateTypes(),
-                own.map(PlannedView::errors).orElseGet(() -> new PossibleErrors(planning, root, scans)));
+        return new ViewPlan(planning, root, scans, new Normalizer(planning, "view", scans).normalize(root), stored, definition.stateTypes());
     }
 
     private static boolean readsTheCaller(Expression part)
     {
         return part instanceof Call call && FunctionTraits.dependencies(Expressions.invocation(call)).contains(Dependency.CALLER);
     }
+
+    private record ViewPlan(Planning planning, PlanNode root, List<BaseScan> scans, PlanBlock block, List<Symbol> stored, List<Type> stateTypes) {}
 }

@@ -1,5 +1,6 @@
 package io.trino.server.mv.catalog;
 
+import com.google.common.collect.Maps;
 import io.trino.Session;
 import io.trino.metadata.CatalogManager;
 import io.trino.metadata.CatalogStatus;
@@ -19,7 +20,10 @@ import io.trino.spi.connector.ColumnSchema;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.Type;
+import io.trino.sql.planner.plan.TableScanNode;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -52,22 +56,56 @@ public record ViewCatalogs(Metadata metadata, Session session)
         return ask(anyTable(catalog), new Request.ListViews()).reply().namesById();
     }
 
-    /**
-     * The views that read a table of these scans.
-     *
-     * @param all of the query's scans in the same catalog, these included
-     */
-    public List<Candidate> candidates(List<BaseScan> scans, List<BaseScan> all)
+    Reply.Catalog describe(String catalog)
     {
-        CatalogSchemaTableName table = scans.getFirst().table();
-        return ask(table, new Request.FindCandidates(handles(scans), handles(all))).reply().views().stream()
-                .map(view -> new Candidate(
-                        new CatalogSchemaTableName(table.getCatalogName(), view.name()),
-                        view.id(),
-                        view.version(),
-                        view.rows(),
-                        view.rejection().map(Reply.Rejected::toRejection)))
-                .toList();
+        return ask(anyTable(catalog), new Request.DescribeCatalog()).reply();
+    }
+
+    /**
+     * The catalog's views that read a table of these scans.
+     *
+     * @param all of the query's scans in that catalog and its aliases, these included
+     */
+    public List<Candidate> candidates(String catalog, List<TableScanNode> scans, List<TableScanNode> all)
+    {
+        return candidates(catalog, new Request.FindCandidates(scans.stream().map(this::named).toList(), all.stream().map(this::named).toList()));
+    }
+
+    /**
+     * The views that could be used, of each table that has more than so many.
+     */
+    List<Candidate> crowds(String catalog, int views)
+    {
+        return candidates(catalog, new Request.FindCrowds(views));
+    }
+
+    /**
+     * It costs no call to the catalog.
+     */
+    public Reply.Outline outline(Candidate view)
+    {
+        return ask(view.name(), new Request.DescribeView()).reply();
+    }
+
+    public static String tableId(String catalog, String uuid)
+    {
+        return catalog + "." + uuid;
+    }
+
+    /**
+     * Empty unless the scan reads a snapshot of one of the catalog's tables: it could be a table's change, or another table of the same name.
+     */
+    public Optional<BaseScan> resolve(String catalog, TableScanNode node)
+    {
+        Request.Scan scan = named(node);
+        CatalogSchemaTableName name = new CatalogSchemaTableName(catalog, scan.table().getSchemaTableName());
+        Answer<Reply.Table> answer = ask(name, new Request.Resolve(scan));
+        return answer.reply().uuid().map(uuid -> new BaseScan(
+                node,
+                name,
+                tableId(catalog, uuid),
+                answer.reply().rows(),
+                answer.table().map(table -> withTable(node, table)).orElse(node)));
     }
 
     /**
@@ -84,13 +122,13 @@ public record ViewCatalogs(Metadata metadata, Session session)
      * @param columns the positions of those that a view that is behind must bring up to date
      * @throws Rejection unless the rows can be had for the data that the scans read
      */
-    public ViewRows open(Candidate view, PlannedView form, List<BaseScan> scans, List<Integer> columns)
+    public ViewRows open(Candidate view, List<Type> stateTypes, List<BaseScan> scans, List<Integer> columns, Request.Tolerance tolerance)
     {
-        Answer<Reply.Rows> answer = ask(view.name(), new Request.Open(view.version(), form.stateTypes(), handles(scans), columns));
-        long work = answer.reply().work();
+        List<ConnectorTableHandle> handles = scans.stream().map(ViewCatalogs::handleOf).toList();
+        Answer<Reply.Rows> answer = ask(view.name(), new Request.Open(view.version(), stateTypes, handles, columns, tolerance));
         return answer.reply().catchUp()
-                .<ViewRows>map(query -> new ViewRows.CaughtUp(query, work))
-                .orElseGet(() -> stored(answer.table().orElseThrow(), work));
+                .<ViewRows>map(query -> new ViewRows.CaughtUp(query, answer.reply().work()))
+                .orElseGet(() -> stored(answer.table().orElseThrow(), answer.reply()));
     }
 
     /**
@@ -100,15 +138,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
      */
     Map<Long, Long> lateTimes(Candidate view, BaseScan scan, String column, boolean withChanges)
     {
-        return ask(view.name(), new Request.FindLateTimes(view.version(), handles(List.of(scan)).getFirst(), column, withChanges)).reply().spans();
-    }
-
-    /**
-     * Empty unless the scan reads a snapshot of a table: it could be a table's change.
-     */
-    public OptionalLong totalRows(BaseScan scan)
-    {
-        return rows(scan.table(), scan.node().getTable(), TupleDomain.all(), Long.MAX_VALUE);
+        return ask(view.name(), new Request.FindLateTimes(view.version(), handleOf(scan), column, withChanges)).reply().spans();
     }
 
     /**
@@ -151,7 +181,42 @@ public record ViewCatalogs(Metadata metadata, Session session)
         return new CatalogSchemaTableName(catalog, "any", "any");
     }
 
-    private ViewRows stored(TableHandle table, long cost)
+    private List<Candidate> candidates(String catalog, Request<Reply.Candidates> request)
+    {
+        return ask(anyTable(catalog), request).reply().views().stream()
+                .map(view -> new Candidate(
+                        new CatalogSchemaTableName(catalog, view.name()),
+                        view.id(),
+                        view.version(),
+                        view.rows(),
+                        view.isPrunable(),
+                        view.seemsBehind(),
+                        view.rejection().map(Reply.Rejected::toRejection)))
+                .toList();
+    }
+
+    private Request.Scan named(TableScanNode scan)
+    {
+        return new Request.Scan(metadata.getTableName(session, scan.getTable()), scan.getTable().connectorHandle());
+    }
+
+    private TableScanNode withTable(TableScanNode scan, TableHandle table)
+    {
+        Map<ColumnHandle, ColumnHandle> columns = new HashMap<>();
+        Map<String, ColumnHandle> byName = metadata.getColumnHandles(session, table);
+        metadata.getColumnHandles(session, scan.getTable()).forEach((name, column) -> columns.put(column, byName.get(name)));
+        return new TableScanNode(
+                scan.getId(),
+                table,
+                scan.getOutputSymbols(),
+                Maps.transformValues(scan.getAssignments(), column -> requireNonNull(columns.get(column))),
+                TupleDomain.all(),
+                Optional.empty(),
+                false,
+                Optional.empty());
+    }
+
+    private ViewRows stored(TableHandle table, Reply.Rows rows)
     {
         Map<String, ColumnHandle> handles = metadata.getColumnHandles(session, table);
         List<ColumnSchema> columns = metadata.getTableSchema(session, table).columns().stream().filter(column -> !column.isHidden()).toList();
@@ -159,7 +224,8 @@ public record ViewCatalogs(Metadata metadata, Session session)
                 table,
                 columns.stream().map(column -> requireNonNull(handles.get(column.getName()))).toList(),
                 columns.stream().map(ColumnSchema::getType).toList(),
-                cost);
+                rows.work(),
+                rows.staleness());
     }
 
     private <R extends Reply> Answer<R> ask(CatalogSchemaTableName name, Request<R> request)
@@ -176,9 +242,9 @@ public record ViewCatalogs(Metadata metadata, Session session)
         return new Answer<>(reply, Optional.ofNullable(table.get()));
     }
 
-    private static List<ConnectorTableHandle> handles(List<BaseScan> scans)
+    private static ConnectorTableHandle handleOf(BaseScan scan)
     {
-        return scans.stream().map(scan -> scan.node().getTable().connectorHandle()).toList();
+        return scan.inCatalog().getTable().connectorHandle();
     }
 
     private record Answer<R>(R reply, Optional<TableHandle> table) {}

@@ -11,6 +11,7 @@ import io.trino.sql.planner.NodeAndMappings;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.TableScanNode;
 
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -18,7 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a view's query gives on the very data that some scans read.
+ * What a view's query gives on the very data that some scans read, or on data that the session accepts in its place.
  */
 public sealed interface ViewRows
 {
@@ -27,7 +28,15 @@ public sealed interface ViewRows
      */
     long cost();
 
-    record Stored(TableHandle table, List<ColumnHandle> columns, List<Type> types, long cost)
+    /**
+     * Present if they are behind, by no more than the session accepts.
+     */
+    default Optional<Duration> staleness()
+    {
+        return Optional.empty();
+    }
+
+    record Stored(TableHandle table, List<ColumnHandle> columns, List<Type> types, long cost, Optional<Duration> staleness)
             implements ViewRows
     {
         /**

@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_BASE_ROW;
 import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_SCAN;
@@ -37,13 +38,11 @@ final class Costs
 
     private final Planning planning;
     private final ViewCatalogs catalogs;
-    private final Shortlist shortlist;
 
-    Costs(Planning planning, ViewCatalogs catalogs, Shortlist shortlist)
+    Costs(Planning planning, ViewCatalogs catalogs)
     {
         this.planning = planning;
         this.catalogs = catalogs;
-        this.shortlist = shortlist;
     }
 
     static List<BaseScan> scansOf(Match match)
@@ -52,11 +51,25 @@ final class Costs
     }
 
     /**
+     * What {@link #saving} is at most, known without matching the view.
+     */
+    static long bestSaving(Candidate view, Set<String> tableIds, Subplan subplan)
+    {
+        long saving = 0;
+        for (Leaf leaf : subplan.block().leaves()) {
+            for (BaseScan scan : leaf.scans()) {
+                saving += tableIds.contains(scan.tableId()) ? baseCost(scan) : 0;
+            }
+        }
+        return saving - fewestRows(view, !subplan.block().predicates().isEmpty());
+    }
+
+    /**
      * What {@link #saving} is at most, known without loading the view.
      */
     long bestSaving(Candidate view, Match match)
     {
-        return baseCost(match) - (view.rows() > FEW_ROWS && !match.read().filters().isEmpty() ? 0 : view.rows());
+        return baseCost(match) - fewestRows(view, !match.read().filters().isEmpty());
     }
 
     /**
@@ -72,7 +85,9 @@ final class Costs
                 .orElse(0L);
         long read = viewRows + remainderRows;
         if (read > FEW_ROWS && isPrunedBelow(scansOf(match), subplans, read, rows instanceof ViewRows.CaughtUp)) {
-            throw BASE_TABLES_CHEAPER.because("The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
+            throw BASE_TABLES_CHEAPER.because(rows instanceof ViewRows.CaughtUp
+                    ? "The query's filter prunes the base tables to less work than combining the view with its pending changes. Refresh the view"
+                    : "The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
         }
         return baseCost(match) - viewRows - (match.read().remainder().isPresent() ? PER_BASE_ROW * remainderRows + PER_SCAN * scansOf(match).size() : 0);
     }
@@ -88,12 +103,22 @@ final class Costs
                 return false;
             }
         }
-        return baseRows < scans.stream().mapToLong(shortlist::totalRows).sum();
+        return baseRows < scans.stream().mapToLong(BaseScan::rows).sum();
     }
 
-    private long baseCost(Match match)
+    private static long fewestRows(Candidate view, boolean isFiltered)
     {
-        return scansOf(match).stream().mapToLong(scan -> PER_BASE_ROW * shortlist.totalRows(scan) + PER_SCAN).sum();
+        return isFiltered && view.isPrunable() && view.rows() > FEW_ROWS ? 0 : view.rows();
+    }
+
+    private static long baseCost(Match match)
+    {
+        return scansOf(match).stream().mapToLong(Costs::baseCost).sum();
+    }
+
+    private static long baseCost(BaseScan scan)
+    {
+        return PER_BASE_ROW * scan.rows() + PER_SCAN;
     }
 
     private long viewRows(Candidate view, Match match, ViewRows rows)
@@ -138,12 +163,12 @@ final class Costs
     private static TupleDomain<ColumnHandle> filterOn(BaseScan scan, Leaf leaf, Facts facts)
     {
         Map<ColumnHandle, Domain> domains = new HashMap<>();
-        leaf.columns().forEach((symbol, column) -> domains.put(scan.node().getAssignments().get(symbol), facts.valuesOf(column.toSymbolReference())));
+        leaf.columns().forEach((symbol, column) -> domains.put(scan.inCatalog().getAssignments().get(symbol), facts.valuesOf(column.toSymbolReference())));
         return TupleDomain.withColumnDomains(domains);
     }
 
     private long prunedRows(BaseScan scan, TupleDomain<ColumnHandle> filter, long limit)
     {
-        return filter.isAll() ? shortlist.totalRows(scan) : catalogs.rows(scan.table(), scan.node().getTable(), filter, limit).orElseThrow();
+        return filter.isAll() ? scan.rows() : catalogs.rows(scan.table(), scan.inCatalog().getTable(), filter, limit).orElseThrow();
     }
 }

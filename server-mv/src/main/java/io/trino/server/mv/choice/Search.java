@@ -3,41 +3,47 @@ package io.trino.server.mv.choice;
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Table;
+import io.trino.plugin.icebergmv.common.protocol.Request.Tolerance;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.CatalogTimeFacts;
-import io.trino.server.mv.catalog.PlannedView;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.StatisticsBounds;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.catalog.ViewRows;
+import io.trino.server.mv.choice.Contest.Choice;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.Match;
-import io.trino.server.mv.match.MatchFinder;
 import io.trino.server.mv.match.Subplan;
 import io.trino.server.mv.match.Subplans;
 import io.trino.server.mv.safety.ColumnBounds;
 import io.trino.server.mv.shape.BaseScan;
-import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.Normalizer;
+import io.trino.spi.type.Type;
+import io.trino.spi.type.VarcharType;
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.IrUtils;
 import io.trino.sql.planner.NodeAndMappings;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.TableScanNode;
 
-import java.util.ArrayList;
-import java.util.Comparator;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_CHEAPEST;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.PARTIAL_RANGE_UNSAFE;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.server.mv.choice.Costs.scansOf;
-import static java.util.Comparator.comparingInt;
-import static java.util.Comparator.comparingLong;
+import static io.trino.spi.type.DateType.DATE;
+import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
+import static java.util.Comparator.naturalOrder;
 
 /**
  * Applies the match that saves the most, again and again, until none is left. Each one takes a base table out of the plan,
@@ -45,45 +51,41 @@ import static java.util.Comparator.comparingLong;
  */
 public final class Search
 {
-    // Of matches that read as many rows, the one that leaves less to do
-    private static final Comparator<Option> SIMPLEST_FIRST = comparingInt((Option option) -> -operatorsReplaced(option.match()))
-            .thenComparingInt(option -> option.match().subplan().block().leaves().size() - option.match().covered().size());
+    // Up to this many views are all matched, which gives each the most exact reason
+    private static final int MAX_UNSCREENED_VIEWS = 12;
 
     private final Planning planning;
     private final SqlPlanner planner;
     private final ViewCatalogs catalogs;
     private final Shortlist shortlist;
     private final Verdicts verdicts;
+    private final MatchListener listener;
+    private final boolean writes;
     private final Normalizer normalizer;
     private final Costs costs;
     private final ColumnBounds bounds;
-    private final Map<SubplanKey, List<Option>> options = new HashMap<>();
+    private final Map<Site.Key, Site> knownSites = new HashMap<>();
     private final Table<Opening, List<Integer>, Optional<ViewRows>> opened = HashBasedTable.create();
-    private final Map<BaseScan, Candidate> viewScans = new HashMap<>();
+    private final Map<BaseScan, Use> viewScans = new HashMap<>();
 
-    private record SubplanKey(PlanNode node, boolean grouped, List<String> leaves)
-    {
-        static SubplanKey of(Subplan subplan)
-        {
-            return new SubplanKey(subplan.node(), subplan.grouping().isPresent(), subplan.block().leaves().stream().map(Leaf::key).toList());
-        }
-    }
+    private record Opening(Candidate view, List<Type> stateTypes, List<BaseScan> scans, Tolerance tolerance) {}
 
-    private record Opening(Candidate view, PlannedView form, List<BaseScan> scans) {}
+    private record Use(Candidate view, Optional<Duration> staleness) {}
 
-    private record Option(Candidate view, PlannedView form, Match match) {}
-
-    private record Choice(Option option, ViewRows rows, long saving) {}
-
-    public Search(Planning planning, SqlPlanner planner, ViewCatalogs catalogs, Shortlist shortlist, Verdicts verdicts)
+    /**
+     * @param writes whether the statement changes a table
+     */
+    public Search(Planning planning, SqlPlanner planner, ViewCatalogs catalogs, Shortlist shortlist, Verdicts verdicts, MatchListener listener, boolean writes)
     {
         this.planning = planning;
         this.planner = planner;
         this.catalogs = catalogs;
         this.shortlist = shortlist;
         this.verdicts = verdicts;
+        this.listener = listener;
+        this.writes = writes;
         this.normalizer = new Normalizer(planning, "query", shortlist.replaceableScans());
-        this.costs = new Costs(planning, catalogs, shortlist);
+        this.costs = new Costs(planning, catalogs);
         this.bounds = new StatisticsBounds(planning.metadata(), planning.session());
     }
 
@@ -97,32 +99,79 @@ public final class Search
         for (Optional<Choice> choice = choose(plan); choice.isPresent(); choice = choose(plan)) {
             plan = apply(plan, choice.get());
         }
+        shortlist.reportUnprepared();
         return Optional.of(plan).filter(result -> !result.equals(pruned));
     }
 
-    // Loading a view costs a call to the catalog, so only those that could still win are loaded
     private Optional<Choice> choose(PlanNode plan)
     {
         if (!normalizer.hasReplaceableScan(plan)) {
             return Optional.empty();
         }
-        Set<Long> limits = shortlist.views().values().stream().flatMap(forms -> forms.getFirst().shape().limit().stream()).collect(toImmutableSet());
-        List<Subplan> subplans = Subplans.find(planning, normalizer, plan, limits);
-        List<Option> ranked = subplans.stream()
-                .flatMap(subplan -> options.computeIfAbsent(SubplanKey.of(subplan), _ -> optionsAt(subplan)).stream())
-                .sorted(comparingLong((Option option) -> -costs.bestSaving(option.view(), option.match())).thenComparing(SIMPLEST_FIRST))
-                .toList();
-        List<Choice> choices = new ArrayList<>();
-        for (Option option : ranked) {
-            planning.deadline().check();
-            verdicts.reject(option.view(), NOT_CHEAPEST.because("The view matches, but another answers that part of the query at less cost"));
-            if (choices.stream().allMatch(choice -> choice.saving() < costs.bestSaving(option.view(), option.match()))) {
-                open(option)
-                        .flatMap(rows -> verdicts.attempt(option.view(), () -> evaluate(option, rows, subplans)))
-                        .ifPresent(choices::add);
-            }
+        // A view that was made a moment ago may be better than any that is prepared
+        prepareLikeliest(plan);
+        Optional<Choice> choice = chooseAmongPrepared(plan);
+        while (choice.isEmpty() && prepareLikeliest(plan)) {
+            choice = chooseAmongPrepared(plan);
         }
-        return choices.stream().min(comparingLong((Choice choice) -> -choice.saving()).thenComparing(Choice::option, SIMPLEST_FIRST));
+        return choice;
+    }
+
+    private boolean prepareLikeliest(PlanNode plan)
+    {
+        if (!shortlist.hasUnprepared()) {
+            return false;
+        }
+        List<Subplan> subplans = subplansOf(plan);
+        Set<String> literals = Stream.concat(
+                        extractExpressions(plan).stream(),
+                        subplans.stream().flatMap(subplan -> subplan.block().predicates().stream()))
+                .flatMap(IrUtils::preOrder)
+                .flatMap(part -> part instanceof Constant constant ? Stream.of(textOf(constant)) : Stream.empty())
+                .collect(toImmutableSet());
+        return shortlist.prepareLikeliest(sitesOf(subplans), literals);
+    }
+
+    private static String textOf(Constant constant)
+    {
+        boolean isPlain = isExactNumber(constant.type()) || constant.type() instanceof VarcharType || constant.type().equals(DATE);
+        return isPlain ? String.valueOf(constant.type().getObjectValue(constant.getValueAsBlock(), 0)) : "";
+    }
+
+    private Optional<Choice> chooseAmongPrepared(PlanNode plan)
+    {
+        List<Subplan> subplans = subplansOf(plan);
+        List<Site> sites = sitesOf(subplans);
+        Contest contest = new Contest(planning, costs, verdicts, option -> evaluate(option, toleranceOf(option.match()), subplans));
+        Collection<Prospect> views = shortlist.views();
+        if (views.size() > MAX_UNSCREENED_VIEWS) {
+            new Crowd(sites, contest, verdicts).enter(views);
+        }
+        else {
+            contest.weigh(views.stream().flatMap(view -> contest.match(view, sites).stream()).toList());
+        }
+        return contest.finish();
+    }
+
+    private List<Subplan> subplansOf(PlanNode plan)
+    {
+        Set<Long> limits = new HashSet<>();
+        shortlist.views().forEach(view -> view.prepared().own().shape().limit().ifPresent(limits::add));
+        return Subplans.find(planning, normalizer, plan, limits);
+    }
+
+    private List<Site> sitesOf(List<Subplan> subplans)
+    {
+        return subplans.stream().map(subplan -> knownSites.computeIfAbsent(Site.Key.of(subplan), _ -> new Site(planning, subplan, listener))).toList();
+    }
+
+    private Optional<Choice> evaluate(Option option, Tolerance tolerance, List<Subplan> subplans)
+    {
+        Optional<Choice> choice = open(option, tolerance).flatMap(rows -> verdicts.attempt(option.view(), () -> evaluate(option, rows, subplans)));
+        // Only now is it known whether the edges of its periods are read from the base tables, on rows that no refresh has seen
+        boolean mixesMoments = tolerance == Tolerance.ANY_ROWS &&
+                choice.filter(found -> found.rows().staleness().isPresent() && found.option().match().read().remainder().isPresent()).isPresent();
+        return mixesMoments ? evaluate(option, addsErrors(option) ? Tolerance.NONE : Tolerance.APPENDS, subplans) : choice;
     }
 
     private Choice evaluate(Option option, ViewRows rows, List<Subplan> subplans)
@@ -136,35 +185,18 @@ public final class Search
                     "The view lacks some of the query's rows, and an expression of the view could fail or overflow on them. Widen its filter");
         }
         Match match = option.match().settle(new CatalogTimeFacts(catalogs, option.view(), rows));
-        return new Choice(new Option(option.view(), option.form(), match), rows, costs.saving(option.view(), match, rows, subplans));
+        return new Choice(new Option(option.view(), option.variant(), match), rows, costs.saving(option.view(), match, rows, subplans));
     }
 
     private boolean addsErrors(Option option)
     {
-        Map<BaseScan, Long> rows = Maps.toMap(scansOf(option.match()), shortlist::totalRows);
-        return option.form().errors().arePossible(planning, bounds, rows, option.match().read().wantsWholeView());
+        Map<BaseScan, Long> rows = Maps.toMap(scansOf(option.match()), BaseScan::rows);
+        return option.variant().errors().arePossible(planning, bounds, rows, option.match().read().wantsWholeView());
     }
 
-    // The forms after the first add hidden state, which serves averages only: what a view answers should follow from its query
-    private List<Option> optionsAt(Subplan subplan)
+    private Optional<ViewRows> open(Option option, Tolerance tolerance)
     {
-        MatchFinder finder = new MatchFinder(planning, subplan);
-        List<Option> found = new ArrayList<>();
-        shortlist.views().forEach((view, forms) -> {
-            for (PlannedView form : subplan.hasAverage() ? forms : forms.subList(0, 1)) {
-                List<Match> matches = verdicts.attempt(view, () -> finder.find(form.shape())).orElse(List.of());
-                matches.forEach(match -> found.add(new Option(view, form, match)));
-                if (!matches.isEmpty()) {
-                    break;
-                }
-            }
-        });
-        return found;
-    }
-
-    private Optional<ViewRows> open(Option option)
-    {
-        Opening opening = new Opening(option.view(), option.form(), scansOf(option.match()));
+        Opening opening = new Opening(option.view(), option.variant().stateTypes(), scansOf(option.match()), tolerance);
         Map<List<Integer>, Optional<ViewRows>> byColumns = opened.row(opening);
         // Only the rows of a stale view depend on which columns are read
         for (Optional<ViewRows> rows : byColumns.values()) {
@@ -174,7 +206,18 @@ public final class Search
         }
         return byColumns.computeIfAbsent(
                 List.copyOf(option.match().read().columns().keySet()),
-                columns -> verdicts.attempt(opening.view(), () -> catalogs.open(opening.view(), opening.form(), opening.scans(), columns)));
+                columns -> verdicts.attempt(
+                        opening.view(),
+                        () -> catalogs.open(opening.view(), opening.stateTypes(), opening.scans(), columns, opening.tolerance())));
+    }
+
+    // What a statement writes outlasts the staleness that its session accepts. Whether a scan of an alias names a version cannot be told
+    private Tolerance toleranceOf(Match match)
+    {
+        if (writes || scansOf(match).stream().anyMatch(BaseScan::isThroughAlias)) {
+            return Tolerance.NONE;
+        }
+        return match.read().remainder().isPresent() ? Tolerance.APPENDS : Tolerance.ANY_ROWS;
     }
 
     private PlanNode apply(PlanNode plan, Choice choice)
@@ -185,40 +228,52 @@ public final class Search
             case ViewRows.Stored stored -> stored.scan(planning, match.read().columns().keySet());
             case ViewRows.CaughtUp caughtUp -> planner.plan(planning, caughtUp.query());
         };
+        // A view over another is at least as stale as the rows of that one which it stands in for
+        List<Use> inner = scansOf(match).stream().flatMap(scan -> Optional.ofNullable(viewScans.get(scan)).stream()).toList();
+        Stream<Duration> innerStaleness = inner.stream().flatMap(used -> used.staleness().stream());
+        Use use = new Use(view, Stream.concat(choice.rows().staleness().stream(), innerStaleness).max(naturalOrder()));
+
         PlanNode rows = match.read().rows(planning, source);
         boolean isPlainScan = choice.rows() instanceof ViewRows.Stored && match.read().remainder().isEmpty();
-        if (!isPlainScan || !offerToOuterViews(view, (TableScanNode) source.getNode())) {
+        if (!isPlainScan || !offerToOuterViews(use, (TableScanNode) source.getNode())) {
             normalizer.exclude(rows);
         }
-
         if (match.read().remainder().isEmpty()) {
-            scansOf(match).stream().flatMap(scan -> Optional.ofNullable(viewScans.get(scan)).stream()).forEach(verdicts::withdrawUse);
+            inner.forEach(used -> verdicts.withdrawUse(used.view()));
         }
-        if (choice.rows() instanceof ViewRows.CaughtUp) {
-            verdicts.use(view, "WITH_CHANGES", "The view is behind, so its rows were combined with the change since its last refresh");
+        report(use, choice);
+        return replace(plan, match.subplan().node(), match.plan().apply(rows));
+    }
+
+    private void report(Use use, Choice choice)
+    {
+        if (use.staleness().isPresent()) {
+            verdicts.useStale(use.view(), use.staleness().get());
         }
-        else if (match.read().remainder().isPresent()) {
-            verdicts.use(view, "PARTIAL_RANGE", "The view holds part of the query's range, and the rest was read from the base tables");
+        else if (choice.rows() instanceof ViewRows.CaughtUp) {
+            verdicts.use(use.view(), "WITH_CHANGES", "The view is behind, so its rows were combined with the change since its last refresh");
+        }
+        else if (choice.option().match().read().remainder().isPresent()) {
+            verdicts.use(use.view(), "PARTIAL_RANGE", "The view holds part of the query's range, and the rest was read from the base tables");
         }
         else {
-            verdicts.use(view, "FRESH", "The view was computed from the data that the query reads");
+            verdicts.use(use.view(), "FRESH", "The view was computed from the data that the query reads");
         }
-        return replace(plan, match.subplan().node(), match.plan().apply(rows));
     }
 
     /**
      * The plan now reads a view as a query that names it would, so the views over that one are candidates too. Returns whether any is usable.
      */
-    private boolean offerToOuterViews(Candidate view, TableScanNode node)
+    private boolean offerToOuterViews(Use use, TableScanNode node)
     {
-        BaseScan scan = new BaseScan(node, view.name());
-        List<Candidate> candidates = shortlist.addScans(List.of(scan));
+        List<Candidate> candidates = shortlist.addScans(List.of(node));
         candidates.forEach(verdicts::consider);
         if (!shortlist.addViews(candidates)) {
             return false;
         }
+        BaseScan scan = catalogs.resolve(use.view().name().getCatalogName(), node).orElseThrow();
         normalizer.add(scan);
-        viewScans.put(scan, view);
+        viewScans.put(scan, use);
         return true;
     }
 
@@ -230,11 +285,5 @@ public final class Search
         }
         List<PlanNode> sources = node.getSources().stream().map(source -> replace(source, old, replacement)).toList();
         return sources.equals(node.getSources()) ? node : node.replaceChildren(sources);
-    }
-
-    private static int operatorsReplaced(Match match)
-    {
-        long operatorLeaves = match.covered().stream().filter(leaf -> !(leaf.content() instanceof Leaf.Table)).count();
-        return 2 * (int) operatorLeaves + (match.subplan().grouping().isPresent() ? 1 : 0);
     }
 }

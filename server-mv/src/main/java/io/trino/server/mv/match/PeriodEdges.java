@@ -137,7 +137,7 @@ record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbo
         for (Leaf leaf : base.covered()) {
             for (Map.Entry<Symbol, Symbol> column : leaf.columns().entrySet()) {
                 if (leaf.content() instanceof Leaf.Table(BaseScan scan) && column.getValue().toSymbolReference().equals(time)) {
-                    ColumnHandle handle = requireNonNull(scan.node().getAssignments().get(column.getKey()));
+                    ColumnHandle handle = requireNonNull(scan.inCatalog().getAssignments().get(column.getKey()));
                     return Columns.tableColumnName(time).map(name -> new TableColumn(scan, handle, name));
                 }
             }

@@ -20,11 +20,11 @@ import static io.trino.server.mv.expression.Expressions.symbols;
 /**
  * Words for the rejections that name columns, or that several places give.
  */
-final class Reasons
+public final class Reasons
 {
     private Reasons() {}
 
-    static Rejection filterNotImplied(List<Expression> predicates)
+    public static Rejection filterNotImplied(List<Expression> predicates)
     {
         return FILTER_NOT_IMPLIED.because(
                 "The view's filter or join condition on %s drops rows that the query needs. Widen it in the view, or narrow the query"
@@ -58,14 +58,14 @@ final class Reasons
         return translated;
     }
 
-    static Rejection missingColumns(List<Symbol> columns, boolean grouped)
+    public static Rejection missingColumns(List<Symbol> columns, boolean grouped)
     {
         return MISSING_COLUMN.because("The query needs %s, which the view does not store%s".formatted(
                 names(columns),
                 grouped ? " in enough detail. Add it to the view's SELECT and GROUP BY" : ". Add it to the view's SELECT"));
     }
 
-    static Rejection missingAggregate(AggregateCall call)
+    public static Rejection missingAggregate(AggregateCall call)
     {
         String aggregate = "%s(%s%s)%s".formatted(
                 call.function().name().functionName(),

@@ -8,13 +8,14 @@ import io.trino.spi.QueryId;
 import io.trino.spi.security.Identity;
 
 import java.time.Instant;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.function.Predicate;
 
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 /**
@@ -22,13 +23,16 @@ import static java.util.Objects.requireNonNullElse;
  */
 public final class RewriteLog
 {
-    private static final int MAX_ENTRIES = 50_000;
+    private static final int MAX_VERDICTS = 50_000;
     private static final int MAX_VIEWS = 50_000;
 
-    private final Deque<Entry> entries = new ArrayDeque<>();
+    private final SequencedMap<QueryId, Query> queries = new LinkedHashMap<>();
     private final Cache<ViewKey, Usage> usage = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(MAX_VIEWS));
+    private int verdictCount;
 
     public record Entry(QueryId queryId, Identity identity, Instant time, Verdict verdict) {}
+
+    private record Query(QueryId id, Identity identity, Instant time, List<Verdict> verdicts) {}
 
     private record ViewKey(String catalog, String id) {}
 
@@ -45,22 +49,30 @@ public final class RewriteLog
      */
     public synchronized void record(Session session, List<Verdict> verdicts, boolean runs)
     {
-        for (Verdict verdict : verdicts) {
-            if (entries.size() == MAX_ENTRIES) {
-                entries.removeFirst();
-            }
-            entries.addLast(new Entry(session.getQueryId(), session.getIdentity(), session.getStart(), verdict));
-            if (runs) {
-                ViewKey view = new ViewKey(verdict.view().getCatalogName(), verdict.viewId());
+        Query earlier = queries.put(session.getQueryId(), new Query(session.getQueryId(), session.getIdentity(), session.getStart(), verdicts));
+        verdictCount += verdicts.size() - (earlier == null ? 0 : earlier.verdicts().size());
+        while (verdictCount > MAX_VERDICTS && queries.size() > 1) {
+            verdictCount -= requireNonNull(queries.pollFirstEntry()).getValue().verdicts().size();
+        }
+        if (runs) {
+            for (Verdict verdict : verdicts) {
                 Usage added = new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used()));
-                usage.put(view, usage(view.catalog(), view.id()).plus(added));
+                usage.asMap().merge(new ViewKey(verdict.view().getCatalogName(), verdict.viewId()), added, Usage::plus);
             }
         }
     }
 
-    public synchronized List<Entry> entries(Predicate<QueryId> queries)
+    public synchronized List<Entry> entries(Predicate<QueryId> isWanted)
     {
-        return entries.stream().filter(entry -> queries.test(entry.queryId())).toList();
+        return queries.values().stream()
+                .filter(query -> isWanted.test(query.id()))
+                .flatMap(query -> query.verdicts().stream().map(verdict -> new Entry(query.id(), query.identity(), query.time(), verdict)))
+                .toList();
+    }
+
+    synchronized List<Verdict> verdicts(QueryId queryId)
+    {
+        return Optional.ofNullable(queries.get(queryId)).map(Query::verdicts).orElse(List.of());
     }
 
     Usage usage(String catalog, String viewId)

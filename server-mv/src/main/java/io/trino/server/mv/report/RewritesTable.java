@@ -10,6 +10,7 @@ import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 
@@ -19,6 +20,7 @@ import static io.trino.spi.type.DateTimeEncoding.packDateTimeWithZone;
 import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
 import static io.trino.spi.type.TimestampWithTimeZoneType.TIMESTAMP_TZ_MILLIS;
 import static io.trino.spi.type.VarcharType.VARCHAR;
+import static io.trino.type.IntervalDayTimeType.INTERVAL_DAY_TIME;
 
 /**
  * A row for each recent query and view that reads one of its tables.
@@ -37,6 +39,7 @@ public final class RewritesTable
             .column("reason", VARCHAR)
             .column("user", VARCHAR)
             .column("created", TIMESTAMP_TZ_MILLIS)
+            .column("staleness", INTERVAL_DAY_TIME)
             .build();
 
     private final RewriteLog log;
@@ -66,7 +69,8 @@ public final class RewritesTable
                         verdict.code(),
                         verdict.reason(),
                         entry.identity().getUser(),
-                        packDateTimeWithZone(entry.time().toEpochMilli(), UTC_KEY));
+                        packDateTimeWithZone(entry.time().toEpochMilli(), UTC_KEY),
+                        verdict.staleness().map(Duration::toMillis).orElse(null));
             }
         }
     }

@@ -19,7 +19,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 
 /**
- * What the user who reads a system table may see.
+ * What the user who reads a report may see.
  */
 final class Viewer
 {
@@ -29,8 +29,13 @@ final class Viewer
 
     Viewer(AccessControl accessControl, ConnectorSession session)
     {
+        this(accessControl, ((FullConnectorSession) session).getSession());
+    }
+
+    Viewer(AccessControl accessControl, Session session)
+    {
         this.accessControl = accessControl;
-        this.session = ((FullConnectorSession) session).getSession();
+        this.session = session;
     }
 
     Session session()

@@ -5,7 +5,6 @@ import com.google.common.collect.Maps;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.BaseScan;
-import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.AggregationNode;
@@ -58,7 +57,7 @@ public final class PossibleErrors
     private final Set<Symbol> groupIds = new HashSet<>();
     private boolean makesRows;
 
-    private record Input(CatalogSchemaTableName table, Map<Symbol, String> numbers) {}
+    private record Input(String tableId, Map<Symbol, String> numbers) {}
 
     /**
      * @param forResult whether it runs on no row that a filter, a join or a limit drops later
@@ -76,9 +75,9 @@ public final class PossibleErrors
      */
     public boolean arePossible(Planning planning, ColumnBounds bounds, Map<BaseScan, Long> scans, boolean resultIsWanted)
     {
-        Map<CatalogSchemaTableName, BaseScan> byTable = new HashMap<>();
-        scans.keySet().forEach(scan -> byTable.put(scan.table(), scan));
-        Function<Input, BaseScan> scanOf = input -> requireNonNull(byTable.get(input.table()));
+        Map<String, BaseScan> byTable = new HashMap<>();
+        scans.keySet().forEach(scan -> byTable.put(scan.tableId(), scan));
+        Function<Input, BaseScan> scanOf = input -> requireNonNull(byTable.get(input.tableId()));
 
         // Two more for each table leave room for padded rows, unions and totals
         double product = 1;
@@ -123,7 +122,7 @@ public final class PossibleErrors
                 Map<Symbol, String> numbers = Maps.filterKeys(
                         scan.columnNames(planning),
                         symbol -> node.getOutputSymbols().contains(symbol) && isExactNumber(symbol.type()));
-                inputs.add(new Input(scan.table(), ImmutableMap.copyOf(numbers)));
+                inputs.add(new Input(scan.tableId(), ImmutableMap.copyOf(numbers)));
             }
             case ProjectNode project -> project.getAssignments().assignments().forEach((symbol, value) ->
                     define.accept(symbol, isGroupingOperation(value) ? _ -> Double.MAX_VALUE : magnitudeOf(planning, value)));

@@ -11,7 +11,6 @@ import io.trino.sql.planner.plan.TableScanNode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 
 import static com.google.common.collect.Maps.toMap;
 import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
@@ -19,16 +18,22 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * A scan that a view may stand in for, before any of its columns were pruned.
+ *
+ * @param table its name in the catalog that holds the views, of which the node's may be an alias
+ * @param tableId the same for a table under each of its names
+ * @param rows in the files of the snapshot that it reads
+ * @param inCatalog the same scan, with the handles of the catalog that holds the views
  */
-public record BaseScan(TableScanNode node, CatalogSchemaTableName table)
+public record BaseScan(TableScanNode node, CatalogSchemaTableName table, String tableId, long rows, TableScanNode inCatalog)
 {
-    public static List<BaseScan> findAll(Planning planning, PlanNode plan, Predicate<TableScanNode> filter)
+    public static List<TableScanNode> nodesIn(PlanNode plan)
     {
-        return searchFrom(plan).whereIsInstanceOfAny(TableScanNode.class).findAll().stream()
-                .map(TableScanNode.class::cast)
-                .filter(filter)
-                .map(node -> new BaseScan(node, planning.metadata().getTableName(planning.session(), node.getTable())))
-                .toList();
+        return searchFrom(plan).whereIsInstanceOfAny(TableScanNode.class).findAll().stream().map(TableScanNode.class::cast).toList();
+    }
+
+    public boolean isThroughAlias()
+    {
+        return !node.equals(inCatalog);
     }
 
     public Map<Symbol, String> columnNames(Planning planning)

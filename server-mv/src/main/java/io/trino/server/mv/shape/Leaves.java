@@ -45,9 +45,7 @@ final class Leaves
     Leaf table(BaseScan scan)
     {
         String id = nextId();
-        String key = compose(
-                "table",
-                List.of(scan.table().getCatalogName(), scan.table().getSchemaTableName().getSchemaName(), scan.table().getSchemaTableName().getTableName()));
+        String key = compose("table", List.of(scan.tableId()));
         Map<Symbol, Symbol> columns = new LinkedHashMap<>();
         scan.columnNames(planning).forEach((symbol, name) -> columns.put(symbol, tableColumn(id, name, symbol.type())));
         return new Leaf(id, key, Map.of(), columns, List.of(scan), scan.node(), new Leaf.Table(scan));

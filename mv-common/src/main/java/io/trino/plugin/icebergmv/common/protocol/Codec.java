@@ -1,11 +1,13 @@
 package io.trino.plugin.icebergmv.common.protocol;
 
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.concurrent.ConcurrentHashMap;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,6 +19,11 @@ final class Codec
 {
     private static final String MODULE_PACKAGE = "io.trino.plugin.icebergmv.common.";
 
+    // A reply can hold hundreds of records, and finding a class's members takes far longer than calling them
+    private static final Map<String, Members> MEMBERS = new ConcurrentHashMap<>();
+
+    private record Members(List<Method> accessors, Constructor<?> constructor) {}
+
     private Codec() {}
 
     static Object encode(Object value)
@@ -25,7 +32,7 @@ final class Codec
             case List<?> list -> list.stream().map(Codec::encode).toList();
             case Optional<?> optional -> optional.map(Codec::encode);
             case Enum<?> constant when isOurs(constant) -> Map.entry(constant.getDeclaringClass().getName(), constant.name());
-            case Record message when isOurs(message) -> Map.entry(message.getClass().getName(), encode(componentsOf(message)));
+            case Record message when isOurs(message) -> Map.entry(message.getClass().getName(), encodeComponents(message));
             default -> value;
         };
     }
@@ -35,7 +42,7 @@ final class Codec
         return switch (value) {
             case List<?> list -> list.stream().map(Codec::decode).toList();
             case Optional<?> optional -> optional.map(Codec::decode);
-            case Map.Entry<?, ?> entry -> construct((String) entry.getKey(), decode(entry.getValue()));
+            case Map.Entry<?, ?> entry -> construct((String) entry.getKey(), entry.getValue());
             default -> value;
         };
     }
@@ -45,12 +52,13 @@ final class Codec
         return value.getClass().getName().startsWith(MODULE_PACKAGE);
     }
 
-    private static List<Object> componentsOf(Record message)
+    private static Object[] encodeComponents(Record message)
     {
         try {
-            List<Object> values = new ArrayList<>();
-            for (RecordComponent component : message.getClass().getRecordComponents()) {
-                values.add(requireNonNull(component.getAccessor().invoke(message)));
+            List<Method> accessors = membersOf(message.getClass().getName()).accessors();
+            Object[] values = new Object[accessors.size()];
+            for (int index = 0; index < values.length; index++) {
+                values[index] = encode(requireNonNull(accessors.get(index).invoke(message)));
             }
             return values;
         }
@@ -62,15 +70,30 @@ final class Codec
     private static Object construct(String className, Object parts)
     {
         try {
-            Class<?> type = Class.forName(className);
-            if (type.isEnum()) {
-                return requireNonNull(type.getField((String) parts).get(null));
+            if (!(parts instanceof Object[] components)) {
+                return requireNonNull(Class.forName(className).getField((String) parts).get(null));
             }
-            Class<?>[] parameters = Stream.of(type.getRecordComponents()).map(RecordComponent::getType).toArray(Class<?>[]::new);
-            return type.getConstructor(parameters).newInstance(((List<?>) parts).toArray());
+            Object[] values = new Object[components.length];
+            Arrays.setAll(values, index -> decode(components[index]));
+            return membersOf(className).constructor().newInstance(values);
         }
         catch (ReflectiveOperationException e) {
             throw new IllegalStateException("Cannot decode " + className, e);
         }
+    }
+
+    private static Members membersOf(String className)
+            throws ReflectiveOperationException
+    {
+        Members members = MEMBERS.get(className);
+        if (members == null) {
+            Class<?> type = Class.forName(className);
+            List<RecordComponent> components = List.of(type.getRecordComponents());
+            members = new Members(
+                    components.stream().map(RecordComponent::getAccessor).toList(),
+                    type.getConstructor(components.stream().map(RecordComponent::getType).toArray(Class<?>[]::new)));
+            MEMBERS.put(className, members);
+        }
+        return members;
     }
 }

@@ -5,10 +5,13 @@ import io.trino.spi.connector.CatalogSchemaName;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.Type;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.LongSupplier;
 
 /**
  * An answer of the connector.
@@ -32,6 +35,27 @@ public sealed interface Reply
     record Views(Map<String, SchemaTableName> namesById)
             implements Reply {}
 
+    /**
+     * @param aliases the other catalogs that are said to hold the same tables
+     * @param version changes whenever a view does. It can be read at any time, and at no cost
+     */
+    record Catalog(Set<String> aliases, LongSupplier version)
+            implements Reply {}
+
+    /**
+     * @param uuid empty unless the scan reads a snapshot of one of the catalog's tables
+     */
+    record Table(Optional<String> uuid, long rows)
+            implements Reply {}
+
+    /**
+     * @param columns those that the view's query names, by the uuid of their table
+     * @param literals the numbers and strings in its text
+     * @param timeZone present if its rows depend on that, as is the language
+     */
+    record Outline(Map<String, Set<String>> columns, Set<String> literals, Optional<String> timeZone, Optional<String> language)
+            implements Reply {}
+
     record Candidates(List<Candidate> views)
             implements Reply {}
 
@@ -50,8 +74,9 @@ public sealed interface Reply
     /**
      * @param catchUp gives the stored rows combined with the change since. If it is empty, the call returns a handle on the stored rows
      * @param work what reading them is estimated to take, beyond one scan
+     * @param staleness present if the stored rows are behind, by no more than the session accepts
      */
-    record Rows(Optional<Query> catchUp, long work)
+    record Rows(Optional<Query> catchUp, long work, Optional<Duration> staleness)
             implements Reply {}
 
     /**
@@ -69,9 +94,11 @@ public sealed interface Reply
     /**
      * @param id stays through a rename, and differs for a new view of the same name
      * @param version changes with anything that decides what the view's query means, but not with its sources' rows
+     * @param isPrunable whether a filter can leave some of its rows unread
+     * @param seemsBehind by more than the session accepts. Only loading the view can tell for sure
      * @param rejection why it cannot be used, whatever the query asks
      */
-    record Candidate(SchemaTableName name, String id, String version, long rows, Optional<Rejected> rejection) {}
+    record Candidate(SchemaTableName name, String id, String version, long rows, boolean isPrunable, boolean seemsBehind, Optional<Rejected> rejection) {}
 
     /**
      * @param stateTypes of the hidden columns that the view stores after the declared ones

@@ -1,5 +1,6 @@
 package io.trino.plugin.icebergmv.common.protocol;
 
+import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.predicate.TupleDomain;
@@ -17,13 +18,34 @@ public sealed interface Request<R extends Reply>
     record ListViews()
             implements Request<Reply.Views> {}
 
+    record DescribeCatalog()
+            implements Request<Reply.Catalog> {}
+
     /**
      * For the views that read a table of these scans.
      *
-     * @param allScans of the query in the same catalog, these included
+     * @param allScans of the query in the same catalog and its aliases, these included
      */
-    record FindCandidates(List<ConnectorTableHandle> scans, List<ConnectorTableHandle> allScans)
+    record FindCandidates(List<Scan> scans, List<Scan> allScans)
             implements Request<Reply.Candidates> {}
+
+    /**
+     * For the views that could be used, of each table that has more than so many.
+     */
+    record FindCrowds(int views)
+            implements Request<Reply.Candidates> {}
+
+    /**
+     * For what is known of a view without loading it.
+     */
+    record DescribeView()
+            implements Request<Reply.Outline> {}
+
+    /**
+     * For the table that a scan reads. If that is a scan of an alias, the call returns this catalog's handle on the same rows.
+     */
+    record Resolve(Scan scan)
+            implements Request<Reply.Table> {}
 
     /**
      * For the rows in the files that a scan with this predicate reads, counted up to a limit.
@@ -43,7 +65,7 @@ public sealed interface Request<R extends Reply>
      * @param stateTypes as its definition gave them
      * @param columns the positions of those that a view that is behind must bring up to date
      */
-    record Open(String version, List<Type> stateTypes, List<ConnectorTableHandle> scans, List<Integer> columns)
+    record Open(String version, List<Type> stateTypes, List<ConnectorTableHandle> scans, List<Integer> columns, Tolerance tolerance)
             implements Request<Reply.Rows> {}
 
     /**
@@ -65,4 +87,19 @@ public sealed interface Request<R extends Reply>
      */
     record AwaitKeys(ConnectorTableHandle scan)
             implements Request<Reply.RowCount> {}
+
+    record Scan(CatalogSchemaTableName table, ConnectorTableHandle handle) {}
+
+    /**
+     * Which changes a view may lack, in a session that accepts staleness.
+     */
+    enum Tolerance
+    {
+        NONE,
+        /**
+         * Other rows of the same tables are read beside the view's, and a row that has moved between the two would count twice or not at all.
+         */
+        APPENDS,
+        ANY_ROWS,
+    }
 }

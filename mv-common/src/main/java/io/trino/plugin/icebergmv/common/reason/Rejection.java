@@ -20,6 +20,8 @@ public final class Rejection
         OUTER_JOIN,
         MISSING_COLUMN,
         MISSING_AGGREGATE,
+        NOT_PREPARED,
+        NOT_TRIED,
         NOT_CHEAPEST,
         PARTIAL_RANGE_UNSAFE,
         ROUNDED_TIME,
@@ -30,6 +32,7 @@ public final class Rejection
         ERROR,
         DISABLED,
         SCHEMA_EXCLUDED,
+        NOT_FOUND,
         NOT_REFRESHED,
         DAMAGED,
         UNTRACKED,
@@ -47,6 +50,9 @@ public final class Rejection
         }
     }
 
+    private static final Rejection DIFFERENT_SHAPE = Code.DIFFERENT_SHAPE.because(
+            "No part of the query has all of the view's tables and operators (joins, grouping, subqueries, windows, set operations, limits)");
+
     private final Code code;
     private final String reason;
 
@@ -59,8 +65,7 @@ public final class Rejection
 
     public static Rejection differentShape()
     {
-        return Code.DIFFERENT_SHAPE.because(
-                "No part of the query has all of the view's tables and operators (joins, grouping, subqueries, windows, set operations, limits)");
+        return DIFFERENT_SHAPE;
     }
 
     /**
