@@ -1,6 +1,8 @@
 package io.trino.server.mv.report;
 
+import com.google.common.collect.Lists;
 import io.trino.security.AccessControl;
+import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableMetadata;
 import io.trino.spi.connector.ConnectorTransactionHandle;
@@ -8,6 +10,8 @@ import io.trino.spi.connector.InMemoryRecordSet;
 import io.trino.spi.connector.RecordCursor;
 import io.trino.spi.connector.SystemTable;
 import io.trino.spi.predicate.TupleDomain;
+
+import java.util.List;
 
 /**
  * A table of {@code system.runtime} whose rows depend on who reads it.
@@ -24,7 +28,7 @@ abstract class ReportTable
         this.accessControl = accessControl;
     }
 
-    abstract void addRows(InMemoryRecordSet.Builder rows, Viewer viewer, TupleDomain<Integer> constraint);
+    abstract List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint);
 
     @Override
     public Distribution getDistribution()
@@ -41,8 +45,7 @@ abstract class ReportTable
     @Override
     public RecordCursor cursor(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint)
     {
-        InMemoryRecordSet.Builder rows = InMemoryRecordSet.builder(table);
-        addRows(rows, new Viewer(accessControl, session), constraint);
-        return rows.build().cursor();
+        // Its builder takes no intervals
+        return new InMemoryRecordSet(Lists.transform(table.getColumns(), ColumnMetadata::getType), rows(new Viewer(accessControl, session), constraint)).cursor();
     }
 }

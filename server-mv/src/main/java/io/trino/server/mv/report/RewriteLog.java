@@ -57,7 +57,8 @@ public final class RewriteLog
         if (runs) {
             for (Verdict verdict : verdicts) {
                 Usage added = new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used()));
-                usage.asMap().merge(new ViewKey(verdict.view().getCatalogName(), verdict.viewId()), added, Usage::plus);
+                ViewKey view = new ViewKey(verdict.view().getCatalogName(), verdict.viewId());
+                usage.put(view, usage(view.catalog(), view.id()).plus(added));
             }
         }
     }

@@ -5,12 +5,13 @@ import io.trino.security.AccessControl;
 import io.trino.server.mv.choice.Verdicts.Verdict;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorTableMetadata;
-import io.trino.spi.connector.InMemoryRecordSet;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 
@@ -52,15 +53,16 @@ public final class RewritesTable
     }
 
     @Override
-    void addRows(InMemoryRecordSet.Builder rows, Viewer viewer, TupleDomain<Integer> constraint)
+    List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint)
     {
         Domain queryIds = constraint.getDomain(QUERY_ID_COLUMN, VARCHAR);
         List<RewriteLog.Entry> entries = log.entries(queryId -> queryIds.includesNullableValue(utf8Slice(queryId.toString())));
         Set<CatalogSchemaTableName> visible = viewer.visible(entries.stream().map(entry -> entry.verdict().view()).toList());
+        List<List<?>> rows = new ArrayList<>();
         for (RewriteLog.Entry entry : entries) {
             Verdict verdict = entry.verdict();
             if (visible.contains(verdict.view()) && viewer.seesQuery(entry.identity(), verdict.view())) {
-                rows.addRow(
+                rows.add(Arrays.asList(
                         entry.queryId().toString(),
                         verdict.view().getCatalogName(),
                         verdict.view().getSchemaTableName().getSchemaName(),
@@ -70,8 +72,9 @@ public final class RewritesTable
                         verdict.reason(),
                         entry.identity().getUser(),
                         packDateTimeWithZone(entry.time().toEpochMilli(), UTC_KEY),
-                        verdict.staleness().map(Duration::toMillis).orElse(null));
+                        verdict.staleness().map(Duration::toMillis).orElse(null)));
             }
         }
+        return rows;
     }
 }

@@ -9,11 +9,13 @@ import io.trino.server.mv.report.RewriteLog.Usage;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorTableMetadata;
-import io.trino.spi.connector.InMemoryRecordSet;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 import static com.google.common.collect.Maps.filterKeys;
@@ -53,7 +55,7 @@ public final class UsageTable
     }
 
     @Override
-    void addRows(InMemoryRecordSet.Builder rows, Viewer viewer, TupleDomain<Integer> constraint)
+    List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint)
     {
         Map<CatalogSchemaTableName, Usage> views = new HashMap<>();
         for (CatalogName catalog : catalogManager.getCatalogNames()) {
@@ -62,12 +64,14 @@ public final class UsageTable
                         .forEach((id, name) -> views.put(new CatalogSchemaTableName(catalog.toString(), name), log.usage(catalog.toString(), id)));
             }
         }
-        filterKeys(views, viewer.visible(views.keySet())::contains).forEach((view, usage) -> rows.addRow(
+        List<List<?>> rows = new ArrayList<>();
+        filterKeys(views, viewer.visible(views.keySet())::contains).forEach((view, usage) -> rows.add(Arrays.asList(
                 view.getCatalogName(),
                 view.getSchemaTableName().getSchemaName(),
                 view.getSchemaTableName().getTableName(),
                 usage.considered(),
                 usage.used(),
-                usage.lastUsed().map(time -> packDateTimeWithZone(time.toEpochMilli(), UTC_KEY)).orElse(null)));
+                usage.lastUsed().map(time -> packDateTimeWithZone(time.toEpochMilli(), UTC_KEY)).orElse(null))));
+        return rows;
     }
 }

@@ -26,6 +26,8 @@ import java.util.function.Supplier;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.sql.ir.IrUtils.preOrder;
+import static io.trino.sql.ir.Logical.Operator.OR;
 
 /**
  * The least that a subplan needs of any view that answers it. It errs towards too little.
@@ -49,20 +51,18 @@ public final class Demand
                 .flatMap(IrUtils::preOrder)
                 .flatMap(part -> Measure.valueOf(part).stream())
                 .collect(toImmutableSet());
-        Facts nothingKnown = new Facts(planning, List.of());
-        List<Expression> filters = rows.block().predicates().stream()
-                .filter(predicate -> !(predicate instanceof Logical && nothingKnown.implies(predicate)))
-                .toList();
+        List<Expression> filters = rows.block().predicates().stream().filter(Demand::needsAllColumns).toList();
+        List<Measure> measures = rows.measures().stream().filter(measure -> needsAllColumns(measure.call().term())).toList();
         Set<Symbol> rowColumns = Sets.union(symbols(filters), rows.valueColumns());
         for (Leaf leaf : rows.block().leaves()) {
             switch (leaf.content()) {
-                case Leaf.Table(BaseScan scan) -> tables.put(scan.tableId(), new TableDemand(leaf, rowColumns, rows.measures(), constants, facts));
+                case Leaf.Table(BaseScan scan) -> tables.put(scan.tableId(), new TableDemand(leaf, rowColumns, measures, constants, facts));
                 case Leaf.OuterJoin _ -> leaf.scans().forEach(scan -> outerJoinedTables.add(scan.tableId()));
                 case Leaf.Groups groups -> {
                     Rows grouped = Rows.under(rows.block(), groups);
                     groupings.add(new Demand(planning, grouped, Suppliers.memoize(() -> new Facts(planning, grouped.block().predicates()))));
                 }
-                case Leaf.Whole _, Leaf.Union _, Leaf.Unique _ -> operators.add(leaf);
+                default -> operators.add(leaf);
             }
         }
     }
@@ -91,6 +91,12 @@ public final class Demand
             }
         }
         return fit;
+    }
+
+    // A view's filter can imply one side of an OR, and the other is then never looked at
+    private static boolean needsAllColumns(Expression expression)
+    {
+        return preOrder(expression).noneMatch(part -> part instanceof Logical logical && logical.operator() == OR && symbols(part).size() > 1);
     }
 
     // A table that only the view has says nothing: its join may keep each row once

@@ -89,9 +89,10 @@ record Measure(AggregateCall call, Set<Symbol> columns, Set<Object> constants, K
         return Optional.of(Math.abs(Float.parseFloat(String.valueOf(type.getObjectValue(((Constant) expression).getValueAsBlock(), 0)))));
     }
 
+    // The state behind any aggregate can include a count of its values
     boolean mayGive(Measure wanted)
     {
-        return kind == wanted.kind || kind == Kind.OTHER || wanted.kind == Kind.OTHER;
+        return kind == wanted.kind || kind == Kind.OTHER || wanted.kind == Kind.OTHER || wanted.call.traits().split() == Split.COUNT;
     }
 
     private static Kind kindOf(Split split)

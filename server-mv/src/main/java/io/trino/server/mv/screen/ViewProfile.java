@@ -159,7 +159,7 @@ public final class ViewProfile
             case Leaf.Groups groups -> operatorsIn(groups.input());
             case Leaf.OuterJoin join -> operatorsIn(join.matched());
             case Leaf.Union union -> union.branches().stream().flatMap(ViewProfile::operatorsIn);
-            case Leaf.Table _, Leaf.Whole _, Leaf.Unique _ -> Stream.empty();
+            default -> Stream.empty();
         }));
     }
 }
