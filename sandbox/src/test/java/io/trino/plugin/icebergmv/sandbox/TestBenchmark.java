@@ -74,6 +74,16 @@ final class TestBenchmark
         assertThat(runAtTinyScale("events", "latest", "--first")).containsPattern("## First refresh of Events[^#]*\\| latest .*×.*\\| FULL_RECOMPUTE");
     }
 
+    @Test
+    @Tag("long")
+    void testRestartedServers()
+            throws Exception
+    {
+        assertThat(runAtTinyScale("cold,crowd", "star", "--changes=a"))
+                .containsPattern("after a restart and 2 queries[^#]*\\| total revenue .*×.*\\| rollup")
+                .containsPattern("## Planning with 18 views[^#]*\\| one view answers .*×.*\\| v15");
+    }
+
     private String runAtTinyScale(String suites, String views, String change)
             throws Exception
     {
@@ -90,6 +100,8 @@ final class TestBenchmark
                 "--jit-rounds=0",
                 "--refreshes=2",
                 "--view-count=5",
+                "--cold-queries=2",
+                "--crowd-views=18",
                 "--files=3",
                 "--snapshots=2",
                 "--columns=6",

@@ -61,6 +61,15 @@ public final class BenchmarkCommand
         if (options.loadOnly) {
             return 0;
         }
+        if (options.hasAny(Suite.COLD)) {
+            for (Scale scale : options.scales) {
+                RewriteSuite.runCold(() -> startOnLocalFiles(data), scale, options.coldQueries, options.race(), report);
+            }
+        }
+        if (options.hasAny(Suite.CROWD)) {
+            Path directory = data.resolve("crowd-" + options.crowdViews);
+            new CrowdSuite(options.crowdViews, report).run(() -> startOnLocalFiles(directory), options.race(), options.jitRounds);
+        }
         if (options.hasAny(Suite.METADATA, Suite.S3)) {
             runOnAws(data.resolve("glue-" + options.viewCount));
         }
@@ -83,7 +92,7 @@ public final class BenchmarkCommand
     private void runOnLocalFiles(Path directory)
             throws IOException, InterruptedException
     {
-        try (SandboxServer server = start(settings(options.port, directory, List.of(Overlays.embedded(build, directory))))) {
+        try (SandboxServer server = startOnLocalFiles(directory)) {
             Site site = Site.local(server);
             Contender.dropLeftovers(server);
             if (options.loadOnly) {
@@ -219,6 +228,12 @@ public final class BenchmarkCommand
     private ServerSettings settings(int port, Path directory, List<Path> overlays)
     {
         return new ServerSettings(port, directory, ImmutableList.<Path>builder().addAll(overlays).addAll(options.etc.stream().toList()).build(), true);
+    }
+
+    private SandboxServer startOnLocalFiles(Path directory)
+            throws IOException, InterruptedException
+    {
+        return start(settings(options.port, directory, List.of(Overlays.embedded(build, directory))));
     }
 
     private SandboxServer start(ServerSettings settings)

@@ -26,6 +26,7 @@ final class Options
     enum Suite
     {
         REFRESH, POLICY, FIRST, AGING, OVERHEAD, AGGREGATES, PLAIN, REWRITE, CHART, METADATA, EVENTS,
+        COLD, CROWD,
         TPCDS, HISTORY, COLUMNS, STRINGS, S3, CLUSTER,
         UNTUNED, ALL
     }
@@ -37,7 +38,7 @@ final class Options
             split = ",",
             paramLabel = "NAME",
             description = "refresh, policy, first, aging, overhead, aggregates, plain, rewrite, chart, metadata, events; " +
-                    "tpcds, history, columns, strings, s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
+                    "cold, crowd; tpcds, history, columns, strings, s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
     private List<Suite> suites = List.of(Suite.REFRESH, Suite.REWRITE);
 
     @Option(names = "--scale", split = ",", paramLabel = "N", converter = ScaleConverter.class, description = "Scale factors (default: 1)")
@@ -87,6 +88,12 @@ final class Options
     @Option(names = "--view-count", paramLabel = "N", description = "Views in the metadata suite (default: 1000)")
     int viewCount = 1000;
 
+    @Option(names = "--cold-queries", paramLabel = "N", description = "Queries between the restart and the measurement in the cold suite (default: 200)")
+    int coldQueries = 200;
+
+    @Option(names = "--crowd-views", paramLabel = "N", description = "Views on one table in the crowd suite (default: 300)")
+    int crowdViews = 300;
+
     @Option(names = "--files", paramLabel = "N", description = "Files of the source in the history suite (default: 10000)")
     private int files = 10_000;
 
@@ -123,6 +130,9 @@ final class Options
         }
         if (aggregates < AggregatesSuite.GROWTH) {
             throw new SandboxException("--aggregates must be at least " + AggregatesSuite.GROWTH);
+        }
+        if (coldQueries < 0 || crowdViews < 3) {
+            throw new SandboxException("--cold-queries must not be negative, and --crowd-views must be at least 3");
         }
         if (policy == Kind.STOCK) {
             throw new SandboxException("--policy must be auto, incremental or full");

@@ -1,11 +1,15 @@
 package io.trino.plugin.icebergmv.sandbox.benchmark;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
 import io.trino.plugin.icebergmv.sandbox.QueryResult;
+import io.trino.plugin.icebergmv.sandbox.SandboxServer;
 import io.trino.plugin.icebergmv.sandbox.SqlClient;
 import io.trino.plugin.icebergmv.sandbox.benchmark.Race.Results;
 
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -92,6 +96,48 @@ final class RewriteSuite
             String title = "Dashboard, scale %s, ".formatted(sources.scale());
             publish(report, title + "views fresh", name -> stale.of(name, direct), name -> fresh.of(name, rewriting), "100× at scale 10");
             publish(report, title + "after change a with no refresh", name -> stale.of(name, direct), name -> stale.of(name, rewriting), "30× at scale 10");
+        }
+    }
+
+    /**
+     * Times the queries on fresh views in a server that has been restarted, and has run only so many of them since.
+     */
+    static void runCold(ServerStarter servers, Scale scale, int earlierQueries, Race race, Report report)
+            throws IOException, InterruptedException
+    {
+        List<String> names = List.copyOf(QUERIES.keySet());
+        SameAnswers answers = new SameAnswers();
+        Map<String, Measurement> off;
+        try (SandboxServer server = servers.start(); Sources sources = new Sources(Site.local(server), Dataset.tpch(scale), report)) {
+            Contender.dropLeftovers(server);
+            report.progress("Building the dashboard's views at scale " + scale);
+            sources.reset();
+            // Closing it would drop the views
+            Contender owner = new Contender(AUTO, sources);
+            VIEWS.forEach(owner::create);
+            VIEWS.forEach(owner::refresh);
+            try (SqlClient direct = owner.client()) {
+                off = measure(race, List.of(direct), answers, report).medians().column(direct);
+            }
+        }
+        try (SandboxServer server = servers.start(); SqlClient client = server.connect()) {
+            client.run("USE lake." + Dataset.tpch(scale).schema());
+            Iterables.limit(Iterables.cycle(QUERIES.values()), earlierQueries).forEach(client::run);
+            Map<String, QueryResult> latest = new HashMap<>();
+            Results<String, SqlClient> fresh = new Race(0, race.measuredRounds(), 1).run(names, List.of(client), (name, _) -> {
+                QueryResult result = client.run(requireNonNull(QUERIES.get(name)));
+                answers.check(name, result);
+                latest.put(name, result);
+                return Measurement.of(result);
+            });
+            publish(
+                    report,
+                    "Dashboard, scale %s, views fresh, after a restart and %s queries".formatted(scale, earlierQueries),
+                    name -> requireNonNull(off.get(name)),
+                    // Only now, since asking is a query too
+                    name -> fresh.of(name, client).noting(client.viewsUsed(requireNonNull(latest.get(name)))),
+                    "100× at scale 10");
+            Contender.dropLeftovers(server);
         }
     }
 
