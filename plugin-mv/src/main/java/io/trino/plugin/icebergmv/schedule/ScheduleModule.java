@@ -22,6 +22,8 @@ public final class ScheduleModule
         Stream.of(RefreshClient.class, RequestedRefreshes.class, Timetable.class, Upstream.class, Scheduler.class, ViewPoller.class, ViewStats.class)
                 .forEach(type -> binder.bind(type).in(SINGLETON));
         newSetBinder(binder, Procedure.class).addBinding().toProvider(RefreshProcedure.class).in(SINGLETON);
+        configBinder(binder).bindConfig(MetricsConfig.class);
+        binder.bind(NamedViewMetrics.class).in(SINGLETON);
         newExporter(binder).export(ViewStats.class).withGeneratedName();
     }
 }

@@ -4,7 +4,9 @@ import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
+import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.SchemaTableName;
 import org.weakref.jmx.Managed;
 
 import java.time.Duration;
@@ -16,30 +18,40 @@ import java.util.function.Predicate;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
- * The catalog's views as of the last listing, for JMX. It names no view, since JMX has no access control by table.
+ * The catalog's views as of the last listing, for JMX. {@link NamedViewMetrics} has them one by one.
  */
 public final class ViewStats
 {
     private final Timetable timetable;
+    private final NamedViewMetrics namedViews;
     private volatile Measurement last = new Measurement(Instant.now(), List.of());
 
     @Inject
-    public ViewStats(Timetable timetable)
+    public ViewStats(Timetable timetable, NamedViewMetrics namedViews)
     {
         this.timetable = timetable;
+        this.namedViews = namedViews;
     }
 
     void measure(ViewSurvey survey, List<ViewEntry> views)
     {
         Instant now = Instant.now();
         last = new Measurement(now, views.stream().map(entry -> measure(entry, survey.freshness(entry), now)).collect(toImmutableList()));
+        namedViews.publish(last.views());
     }
 
     private View measure(ViewEntry entry, Freshness freshness, Instant now)
     {
         Duration staleness = freshness.staleness(freshness.staleSince(entry), now).orElse(Duration.ZERO);
         boolean isDamaged = !(entry instanceof MaterializedView view) || view.damage().isPresent();
-        return new View(isDamaged, freshness.status(), staleness, timetable.schedule(entry.name()));
+        // Parsing a history is worth it only where it shows
+        boolean hasFailed = namedViews.includes(entry.name()) && entry instanceof MaterializedView usable && hasFailed(usable.history().refreshes());
+        return new View(entry.name(), isDamaged, freshness.status() == Freshness.Status.STALE, hasFailed, staleness, timetable.schedule(entry.name()));
+    }
+
+    private static boolean hasFailed(List<RefreshRecord> refreshes)
+    {
+        return !refreshes.isEmpty() && !refreshes.getLast().hasSucceeded();
     }
 
     @Managed
@@ -51,7 +63,7 @@ public final class ViewStats
     @Managed
     public long getStaleViews()
     {
-        return count(view -> view.status() == Freshness.Status.STALE);
+        return count(View::isStale);
     }
 
     @Managed
@@ -63,7 +75,7 @@ public final class ViewStats
     @Managed
     public long getViewsOverTargetLag()
     {
-        return count(view -> view.schedule().flatMap(Schedule::lag).filter(lag -> view.staleness().compareTo(lag) > 0).isPresent());
+        return count(View::isOverTargetLag);
     }
 
     @Managed
@@ -102,5 +114,11 @@ public final class ViewStats
 
     private record Measurement(Instant time, List<View> views) {}
 
-    private record View(boolean isDamaged, Freshness.Status status, Duration staleness, Optional<Schedule> schedule) {}
+    record View(SchemaTableName name, boolean isDamaged, boolean isStale, boolean hasFailed, Duration staleness, Optional<Schedule> schedule)
+    {
+        boolean isOverTargetLag()
+        {
+            return schedule.flatMap(Schedule::lag).filter(lag -> staleness.compareTo(lag) > 0).isPresent();
+        }
+    }
 }
