@@ -19,7 +19,6 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.InputFile;
 
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -112,6 +111,14 @@ public final class DamageCheck
     }
 
     /**
+     * For a replace that would keep the rows, since it costs calls to the storage for each file.
+     */
+    public void checkEveryFile(ConnectorSession session, MaterializedView view)
+    {
+        setAsideIfDamaged(view, () -> manifests.checkEveryFile(io(session, view), view.table(), Rows.ALL.snapshots(view.table())));
+    }
+
+    /**
      * To be called before the client hears how the query ended, so that its next statement finds the view set aside.
      */
     public void afterQuery(ConnectorSession session)
@@ -169,15 +176,7 @@ public final class DamageCheck
                 named.put(location, size);
             }
         });
-        named.forEach((location, size) -> {
-            InputFile file = io.newInputFile(location);
-            if (!file.exists()) {
-                throw new DamageException(FileFault.LOST, List.of(location));
-            }
-            if (size.isPresent() && file.getLength() < size.getAsLong()) {
-                throw new DamageException(FileFault.CORRUPT, List.of(location));
-            }
-        });
+        named.forEach((location, size) -> Manifests.checkLength(io, location, size));
         if (reported.get() == FileFault.CORRUPT && !named.isEmpty()) {
             throw new DamageException(FileFault.CORRUPT, List.copyOf(named.keySet()));
         }

@@ -25,8 +25,10 @@ import org.apache.iceberg.util.PropertyUtil;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -109,6 +111,24 @@ public final class Manifests
         runAll(Stream.concat(lists, list(io, snapshots).stream().map(ManifestFile::path))
                 .<Runnable>map(location -> () -> requireExists(io, location))
                 .toList());
+    }
+
+    /**
+     * @throws DamageException if a file of any kind is gone or was cut short
+     */
+    void checkEveryFile(FileIO io, TableMetadata table, Collection<Snapshot> snapshots)
+    {
+        Map<String, OptionalLong> sizes = new HashMap<>();
+        forEachFile(io, table, snapshots, sizes::put);
+        runAll(sizes.entrySet().stream().<Runnable>map(file -> () -> checkLength(io, file.getKey(), file.getValue())).toList());
+    }
+
+    static void checkLength(FileIO io, String location, OptionalLong size)
+    {
+        requireExists(io, location);
+        if (size.isPresent() && io.newInputFile(location).getLength() < size.getAsLong()) {
+            throw new DamageException(FileFault.CORRUPT, List.of(location));
+        }
     }
 
     /**

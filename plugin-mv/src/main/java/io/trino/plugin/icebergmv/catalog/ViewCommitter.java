@@ -92,10 +92,12 @@ public final class ViewCommitter
             pendingHistory.addTo(name, staged);
             staged.update(damageMarks::addTo);
             change.accept(staged);
-            store.fence(staged, base);
-            checkReadable(name, staged.current());
-            staged.awaitFiles();
-            operations.commit(base, staged.current());
+            if (!staged.current().equals(base)) {
+                store.fence(staged, base);
+                checkReadable(name, staged.current());
+                staged.awaitFiles();
+                operations.commit(base, staged.current());
+            }
         }
         catch (RuntimeException e) {
             if (!(e instanceof CommitStateUnknownException)) {

@@ -10,8 +10,10 @@ import io.trino.plugin.iceberg.IcebergConfig;
 import io.trino.plugin.iceberg.IcebergFileSystemFactory;
 import io.trino.plugin.iceberg.IcebergTableCredentials;
 import io.trino.plugin.iceberg.IcebergTableProperties;
+import io.trino.plugin.iceberg.IcebergUtil;
 import io.trino.plugin.icebergmv.view.Damage;
 import io.trino.plugin.icebergmv.view.DamagedView;
+import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshHistory;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.plugin.icebergmv.view.TableLayout;
@@ -41,11 +43,15 @@ import java.util.function.Predicate;
 import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_FILESYSTEM_ERROR;
 import static io.trino.plugin.iceberg.IcebergTableProperties.getTableLocation;
 import static io.trino.plugin.iceberg.IcebergUtil.createTableProperties;
+import static io.trino.plugin.iceberg.PartitionFields.toPartitionFields;
+import static io.trino.plugin.iceberg.SortFieldUtils.toSortFields;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static org.apache.iceberg.TableProperties.FORMAT_VERSION;
 import static org.apache.iceberg.TableProperties.MANIFEST_MIN_MERGE_COUNT;
 import static org.apache.iceberg.TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED;
 import static org.apache.iceberg.TableProperties.METADATA_PREVIOUS_VERSIONS_MAX;
 import static org.apache.iceberg.TableProperties.PARQUET_COMPRESSION;
+import static org.apache.iceberg.TableProperties.WRITE_DATA_LOCATION;
 import static org.apache.iceberg.util.LocationUtil.stripTrailingSlash;
 
 /**
@@ -110,8 +116,16 @@ public final class ViewLifecycle
 
     /**
      * Changes the definition alone. The table keeps its columns and rows until the next refresh, unless its metadata is lost.
+     *
+     * @param keepsRows whether a view's rows are also those of the new definition, which is then no new version of it
      */
-    public void replace(ConnectorSession session, ViewCatalog catalog, ViewEntry view, ViewDefinition definition, Map<String, Object> tableProperties)
+    public void replace(
+            ConnectorSession session,
+            ViewCatalog catalog,
+            ViewEntry view,
+            ViewDefinition definition,
+            Map<String, Object> tableProperties,
+            Predicate<MaterializedView> keepsRows)
     {
         // Making it checks the new definition, before anything is deleted
         Consumer<StagedTable> replacement = replacement(session, view.name(), definition, tableProperties);
@@ -123,7 +137,78 @@ public final class ViewLifecycle
             create(session, catalog, view.name(), definition, tableProperties);
             return;
         }
-        committer.commit(session, view, replacement);
+        committer.commit(session, view, staged -> {
+            if (ViewEntry.read(view.name(), staged.current()).orElse(null) instanceof MaterializedView latest &&
+                    keepsRows.test(latest) &&
+                    isLaidOutAs(latest, tableProperties)) {
+                restate(staged, latest, definition.continuing(latest.definition()), tableProperties);
+            }
+            else {
+                replacement.accept(staged);
+            }
+        });
+    }
+
+    /**
+     * @param keepsRows whether a view's rows are also those that the new owner would get
+     */
+    public void setOwner(ConnectorSession session, MaterializedView view, String owner, Predicate<MaterializedView> keepsRows)
+    {
+        committer.commit(session, view, staged -> {
+            MaterializedView latest = staged.view();
+            if (!latest.hasDefinitionOf(view)) {
+                throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was replaced by a concurrent statement".formatted(view.name()));
+            }
+            ViewDefinition definition = latest.definition().withOwner(owner);
+            String timeZone = latest.state().map(state -> state.start().timeZone()).orElse(definition.creation().timeZone());
+            staged.setDefinition(keepsRows.test(latest) ? definition : definition.asNewVersion(session.getStart(), timeZone));
+            forgetErrors(staged, latest.table());
+        });
+    }
+
+    private boolean isLaidOutAs(MaterializedView view, Map<String, Object> tableProperties)
+    {
+        TableMetadata table = view.table();
+        ViewDefinition.Clustering requested = ViewDefinition.Clustering.of(tableProperties);
+        TableLayout layout = TableLayout.of(view.definition(), requested, typeManager);
+        boolean hasClustering = view.definition().pendingClustering()
+                .map(requested::equals)
+                .orElseGet(() -> toPartitionFields(layout.spec()).equals(toPartitionFields(table.spec())) &&
+                        toSortFields(layout.sortOrder()).equals(toSortFields(table.sortOrder())));
+        return hasClustering &&
+                IcebergTableProperties.getFileFormat(tableProperties) == IcebergUtil.getFileFormat(table.properties()) &&
+                IcebergTableProperties.getFormatVersion(tableProperties) <= table.formatVersion() &&
+                IcebergTableProperties.getDataLocation(tableProperties).equals(Optional.ofNullable(table.properties().get(WRITE_DATA_LOCATION))) &&
+                newLocation(table, tableProperties).isEmpty();
+    }
+
+    // If nothing differs, the staged table stays as it is, and nothing is committed
+    private void restate(StagedTable staged, MaterializedView view, ViewDefinition definition, Map<String, Object> tableProperties)
+    {
+        TableMetadata table = view.table();
+        TableLayout layout = TableLayout.of(definition, ViewDefinition.Clustering.of(tableProperties), typeManager);
+        Map<String, String> properties = new HashMap<>(Maps.filterKeys(table.properties(), key -> key.startsWith(StoredFormat.PROPERTY_PREFIX)));
+        properties.putAll(Maps.filterValues(icebergProperties(view.name(), definition, layout, tableProperties), value -> !value.isEmpty()));
+        properties.remove(FORMAT_VERSION);
+        if (!properties.equals(table.properties())) {
+            staged.update(_ -> table.replaceProperties(properties));
+        }
+        if (!definition.owner().equals(view.definition().owner())) {
+            forgetErrors(staged, table);
+        }
+    }
+
+    // An owner sees every error in the history, and one can quote a value that only the earlier owner could read
+    private static void forgetErrors(StagedTable staged, TableMetadata table)
+    {
+        staged.setProperty(StoredFormat.HISTORY_PROPERTY, RefreshHistory.of(table).withoutErrors().toJson());
+    }
+
+    private static Optional<String> newLocation(TableMetadata table, Map<String, Object> tableProperties)
+    {
+        return getTableLocation(tableProperties)
+                .map(LocationUtil::stripTrailingSlash)
+                .filter(location -> !location.equals(stripTrailingSlash(table.location())));
     }
 
     Consumer<StagedTable> replacement(ConnectorSession session, SchemaTableName name, ViewDefinition definition, Map<String, Object> tableProperties)
@@ -137,12 +222,9 @@ public final class ViewLifecycle
             properties.put(FORMAT_VERSION, String.valueOf(Math.max(table.formatVersion(), IcebergTableProperties.getFormatVersion(tableProperties))));
             Damage.causeIn(table).ifPresent(cause -> properties.put(Damage.propertyOf(table), cause));
             staged.update(_ -> table.replaceProperties(properties));
-            staged.setProperty(StoredFormat.HISTORY_PROPERTY, RefreshHistory.of(table).withoutErrors().toJson());
+            forgetErrors(staged, table);
 
-            Optional<String> moved = getTableLocation(tableProperties)
-                    .map(LocationUtil::stripTrailingSlash)
-                    .filter(location -> !location.equals(stripTrailingSlash(table.location())));
-            moved.ifPresent(location -> {
+            newLocation(table, tableProperties).ifPresent(location -> {
                 checkEmpty(session, staged.io(), location);
                 staged.update(metadata -> metadata.updateLocation(location));
             });

@@ -16,6 +16,7 @@ import io.trino.plugin.icebergmv.catalog.ViewDropper;
 import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
+import io.trino.plugin.icebergmv.maintain.RowReuse;
 import io.trino.plugin.icebergmv.security.EncryptedSources;
 import io.trino.plugin.icebergmv.security.TablesOnly;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
@@ -29,7 +30,10 @@ import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.security.PrincipalType;
+import io.trino.spi.security.TrinoPrincipal;
 import io.trino.spi.type.TypeManager;
+import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.types.Types.NestedField;
 
 import java.util.HashMap;
@@ -38,6 +42,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
+import static io.trino.metastore.Table.TABLE_COMMENT;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
@@ -59,6 +64,7 @@ final class ViewDdlMetadata
     private final ViewProperties viewProperties;
     private final ViewCycles cycles;
     private final DefinitionCheck definitionCheck;
+    private final RowReuse rowReuse;
     private final EncryptedSources encryptedSources;
     private final TypeManager typeManager;
     private final ViewDropper dropper;
@@ -76,6 +82,7 @@ final class ViewDdlMetadata
             ViewProperties viewProperties,
             ViewCycles cycles,
             DefinitionCheck definitionCheck,
+            RowReuse rowReuse,
             EncryptedSources encryptedSources,
             TypeManager typeManager,
             ViewDropper dropper)
@@ -91,6 +98,7 @@ final class ViewDdlMetadata
         this.viewProperties = viewProperties;
         this.cycles = cycles;
         this.definitionCheck = definitionCheck;
+        this.rowReuse = rowReuse;
         this.encryptedSources = encryptedSources;
         this.typeManager = typeManager;
         this.dropper = dropper;
@@ -120,13 +128,14 @@ final class ViewDdlMetadata
 
         links.checkNotLinked(name);
         TablesOnly.checkProperties(properties);
-        ViewDefinition definition = ViewDefinition.of(session, requested, viewProperties.toSettings(properties));
+        ViewDefinition definition = ViewDefinition.of(session, requested, viewProperties.toSettings(properties))
+                .withComment(ViewProperties.comment(requested.getComment(), properties));
         cycles.checkMaterializedView(session, name, definition.query());
         definitionCheck.checkExpectations(session, definition);
         encryptedSources.checkDefinition(session, definition.query());
         definitionCheck.checkPolicy(session, definition);
         if (existing.isPresent()) {
-            lifecycle.replace(session, catalog, existing.get(), definition, properties);
+            lifecycle.replace(session, catalog, existing.get(), definition, properties, rowReuse.byReplacement(session, existing.get(), definition));
             return;
         }
         if (isTrinoView) {
@@ -188,15 +197,7 @@ final class ViewDdlMetadata
     @Override
     public void setMaterializedViewProperties(ConnectorSession session, SchemaTableName name, Map<String, Optional<Object>> changes)
     {
-        Optional<ViewEntry> entry = catalog.find(session, name);
-        links.checkNotLinked(name);
-        if (entry.isEmpty()) {
-            throw new TrinoException(
-                    NOT_SUPPORTED,
-                    "Trino's own Iceberg connector made %s, and cannot change a view's properties. Call system.convert_materialized_view on it first"
-                            .formatted(name));
-        }
-        MaterializedView view = entry.get().usable();
+        MaterializedView view = viewToAlter(session, name, "properties");
         TablesOnly.checkProperties(changes);
         ViewDefinition altered = alter(view.definition(), changes);
         definitionCheck.checkExpectations(session, altered);
@@ -218,7 +219,24 @@ final class ViewDdlMetadata
                 throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was replaced by a concurrent statement".formatted(name));
             }
             staged.setDefinition(alter(staged.view().definition(), changes));
+            if (changes.containsKey(ViewProperties.COMMENT)) {
+                UpdateProperties update = staged.table().updateProperties();
+                altered.clauses().comment().map(comment -> update.set(TABLE_COMMENT, comment)).orElseGet(() -> update.remove(TABLE_COMMENT)).commit();
+            }
         });
+    }
+
+    @Override
+    public void setMaterializedViewAuthorization(ConnectorSession session, SchemaTableName name, TrinoPrincipal principal)
+    {
+        MaterializedView view = viewToAlter(session, name, "owner");
+        if (principal.getType() != PrincipalType.USER) {
+            throw new TrinoException(NOT_SUPPORTED, "The owner of a materialized view must be a user, because its query runs as the owner");
+        }
+        String owner = principal.getName();
+        if (!owner.equals(view.definition().owner())) {
+            lifecycle.setOwner(session, view, owner, rowReuse.byOwner(session, view, owner));
+        }
     }
 
     @Override
@@ -264,6 +282,19 @@ final class ViewDdlMetadata
         tables.dropSchema(session, schema, dropsContents);
     }
 
+    private MaterializedView viewToAlter(ConnectorSession session, SchemaTableName name, String subject)
+    {
+        Optional<ViewEntry> entry = catalog.find(session, name);
+        links.checkNotLinked(name);
+        if (entry.isEmpty()) {
+            throw new TrinoException(
+                    NOT_SUPPORTED,
+                    "Trino's own Iceberg connector made %s, and cannot change a view's %s. Call system.convert_materialized_view on it first"
+                            .formatted(name, subject));
+        }
+        return entry.get().usable();
+    }
+
     private void checkSchemaIsNoLink(SchemaTableName name)
     {
         if (links.isSchemaLink(name.getSchemaName())) {
@@ -282,8 +313,10 @@ final class ViewDdlMetadata
     {
         Map<String, Object> values = new HashMap<>(ViewProperties.fromSettings(definition.settings()));
         definition.pendingClustering().ifPresent(layout -> values.putAll(layout.toTableProperties()));
+        definition.clauses().comment().ifPresent(comment -> values.put(ViewProperties.COMMENT, comment));
         changes.forEach((key, value) -> values.compute(key, (_, _) -> value.orElse(null)));
         return definition.withSettings(viewProperties.toSettings(values))
+                .withComment(ViewProperties.comment(Optional.empty(), values))
                 .withPendingClustering(definition.pendingClustering().map(_ -> ViewDefinition.Clustering.of(values)));
     }
 }

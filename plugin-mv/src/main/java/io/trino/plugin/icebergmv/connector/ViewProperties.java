@@ -41,7 +41,9 @@ final class ViewProperties
     private static final String REFRESH_POLICY = "refresh_policy";
     private static final String QUERY_REWRITE = "query_rewrite";
     private static final String EXPECTATIONS = "expectations";
-    static final Set<String> OWN = Set.of(REFRESH_POLICY, REFRESH_INTERVAL, REFRESH_CRON, TARGET_LAG, REFRESH_SUSPENDED, QUERY_REWRITE, EXPECTATIONS);
+    // Trino refuses COMMENT ON for a materialized view before it asks the connector
+    static final String COMMENT = "comment";
+    static final Set<String> OWN = Set.of(REFRESH_POLICY, REFRESH_INTERVAL, REFRESH_CRON, TARGET_LAG, REFRESH_SUSPENDED, QUERY_REWRITE, EXPECTATIONS, COMMENT);
 
     // Athena cannot read version 3
     private static final int DEFAULT_FORMAT_VERSION = 2;
@@ -64,6 +66,7 @@ final class ViewProperties
                 .add(stringProperty(TARGET_LAG, "Keep staleness under this, such as '1 minute', or 'DOWNSTREAM' to follow the views above", null, false))
                 .add(booleanProperty(REFRESH_SUSPENDED, "Keep the schedule, but do not run it", false, false))
                 .add(booleanProperty(QUERY_REWRITE, "May answer queries that name only base tables", true, false))
+                .add(stringProperty(COMMENT, "The view's comment, as its COMMENT clause sets it", null, false))
                 .add(new PropertyMetadata<>(
                         EXPECTATIONS,
                         "Checks on the view's rows",
@@ -101,6 +104,15 @@ final class ViewProperties
         // Parsing the schedule checks it
         Schedule.of(settings);
         return settings;
+    }
+
+    static Optional<String> comment(Optional<String> clause, Map<String, Object> values)
+    {
+        Optional<String> property = Optional.ofNullable((String) values.get(COMMENT));
+        if (clause.isPresent() && property.isPresent()) {
+            throw new TrinoException(INVALID_MATERIALIZED_VIEW_PROPERTY, "Give either a COMMENT clause or the comment property, not both");
+        }
+        return clause.or(() -> property);
     }
 
     /**

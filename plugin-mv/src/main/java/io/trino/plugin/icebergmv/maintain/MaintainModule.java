@@ -18,5 +18,6 @@ public final class MaintainModule
         binder.bind(Increments.class).in(TRANSACTION);
         binder.bind(InlinedColumns.class).in(TRANSACTION);
         binder.bind(Prefetch.class).in(TRANSACTION);
+        binder.bind(RowReuse.class).in(TRANSACTION);
     }
 }

@@ -25,7 +25,7 @@ public enum Caller
      */
     INSPECTION,
     /**
-     * Any question of an inspection that checks a new refresh policy. The views that it reads count as refreshed, since they will be.
+     * Any question of an inspection that checks a new policy, text or owner. The views that it reads count as refreshed, since they will be.
      */
     POLICY_CHECK,
     OTHER;
@@ -36,6 +36,11 @@ public enum Caller
     public static <T> T asPolicyCheck(Supplier<T> inspection)
     {
         return ScopedValue.where(CHECKS_POLICY, true).call(inspection::get);
+    }
+
+    public static void runAsPolicyCheck(Runnable inspection)
+    {
+        ScopedValue.where(CHECKS_POLICY, true).run(inspection);
     }
 
     public static Caller current()

@@ -27,6 +27,16 @@ public interface Engine
     boolean readsUnrestricted(ConnectorSession session, Optional<String> owner, CatalogSchemaTableName table, Set<String> columns);
 
     /**
+     * The same for two queries only if they mean the same now. The session's user reads the sources, whoever the owner is.
+     */
+    String normalForm(ConnectorSession session, StoredQuery query);
+
+    /**
+     * Fails unless the session's user may read all that the query does, at any depth, and may let others do so through a view.
+     */
+    void checkMayShare(ConnectorSession session, StoredQuery query);
+
+    /**
      * The schema that names without one resolve to: the user's, or that of the view being analyzed.
      */
     Optional<String> defaultSchema(ConnectorSession session);

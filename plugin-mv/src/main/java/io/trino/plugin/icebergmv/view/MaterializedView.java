@@ -76,11 +76,11 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
     }
 
     /**
-     * Whether no CREATE OR REPLACE lies between the two.
+     * Whether the two have one owner, and queries that mean the same.
      */
     public boolean hasDefinitionOf(MaterializedView other)
     {
-        return definition.versionId().equals(other.definition().versionId());
+        return definition.versionId().equals(other.definition().versionId()) && definition.owner().equals(other.definition().owner());
     }
 
     public RefreshHistory history()

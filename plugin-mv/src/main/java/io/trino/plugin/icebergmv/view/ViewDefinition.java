@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import io.airlift.json.JsonCodec;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.connector.CatalogSchemaName;
@@ -62,7 +63,7 @@ public record ViewDefinition(
         List<PathElement> path = Lists.transform(definition.getPath(), element -> new PathElement(element.getCatalogName(), element.getSchemaName()));
         OptionalLong gracePeriodMillis = definition.getGracePeriod().stream().mapToLong(Duration::toMillis).findFirst();
         return new ViewDefinition(
-                new Creation(StoredFormat.VERSION, UUID.randomUUID().toString(), session.getStart().toEpochMilli(), session.getTimeZoneKey().getId()),
+                Creation.ofNewVersion(session.getStart(), session.getTimeZoneKey().getId()),
                 new Text(definition.getOriginalSql(), definition.getCatalog(), definition.getSchema(), path),
                 definition.getOwner().orElse(session.getUser()),
                 Lists.transform(definition.getColumns(), column -> new Column(column.getName(), column.getType().getId(), column.getComment())),
@@ -153,13 +154,47 @@ public record ViewDefinition(
         return with(newColumns, settings, pendingClustering);
     }
 
+    public ViewDefinition withComment(Optional<String> comment)
+    {
+        Clauses newClauses = new Clauses(clauses.gracePeriodMillis(), clauses.whenStale(), comment);
+        return new ViewDefinition(creation, text, owner, columns, newClauses, settings, pendingClustering);
+    }
+
+    public ViewDefinition withOwner(String newOwner)
+    {
+        return new ViewDefinition(creation, text, newOwner, columns, clauses, settings, pendingClustering);
+    }
+
+    /**
+     * The same, as a definition that no refresh has stored rows for.
+     */
+    public ViewDefinition asNewVersion(Instant time, String timeZone)
+    {
+        return new ViewDefinition(Creation.ofNewVersion(time, timeZone), text, owner, columns, clauses, settings, pendingClustering);
+    }
+
+    /**
+     * This definition as the same version as one with the same columns, whose rows and column comments it takes over.
+     */
+    public ViewDefinition continuing(ViewDefinition earlier)
+    {
+        List<Column> commented = Streams.zip(columns.stream(), earlier.columns().stream(), (own, old) -> new Column(own.name(), own.type(), old.comment()))
+                .collect(toImmutableList());
+        return new ViewDefinition(earlier.creation(), text, owner, commented, clauses, settings, earlier.pendingClustering());
+    }
+
+    public boolean hasColumnsOf(ViewDefinition other)
+    {
+        return columnNames().equals(other.columnNames()) && Lists.transform(columns, Column::type).equals(Lists.transform(other.columns(), Column::type));
+    }
+
     private ViewDefinition with(List<Column> newColumns, ViewSettings newSettings, Optional<Clustering> newClustering)
     {
         return new ViewDefinition(creation, text, owner, newColumns, clauses, newSettings, newClustering);
     }
 
     /**
-     * @param versionId new with each CREATE OR REPLACE
+     * @param versionId new whenever the stored rows cannot be carried over to the definition
      * @param timeZone the creating session's
      */
     public record Creation(
@@ -172,6 +207,11 @@ public record ViewDefinition(
         {
             requireNonNull(versionId, "versionId is null");
             requireNonNull(timeZone, "timeZone is null");
+        }
+
+        static Creation ofNewVersion(Instant time, String timeZone)
+        {
+            return new Creation(StoredFormat.VERSION, UUID.randomUUID().toString(), time.toEpochMilli(), timeZone);
         }
     }
 

@@ -62,6 +62,32 @@ final class TestRaces
 
     @ParameterizedTest
     @EnumSource
+    void testReplaceThatMeansTheSame(Moment moment)
+    {
+        assertThat(race(moment, "CREATE OR REPLACE MATERIALIZED VIEW totals COMMENT 'Again' AS " + TOTALS.replace("shop", "SHOP"))).isEmpty();
+        assertThat(lake.freshness("totals")).isEqualTo("FRESH");
+        assertThat((String) lake.value("SHOW CREATE MATERIALIZED VIEW totals")).contains("'Again'");
+        assertRecovers(lake, "totals", TOTALS).assertNoneLeftBehind();
+    }
+
+    @Test
+    void testRefreshDuringAReplace()
+    {
+        GLUE.injectOnce(callTo("UpdateTable", "totals"), GlueFault.before(() -> lake.run(REFRESH)));
+        lake.run("CREATE OR REPLACE MATERIALIZED VIEW totals COMMENT 'Again' AS " + TOTALS);
+        assertThat(lake.freshness("totals")).isEqualTo("FRESH");
+    }
+
+    @Test
+    void testNewOwner()
+    {
+        Gate.onNextCall(() -> lake.as("colleague").run("CREATE OR REPLACE MATERIALIZED VIEW totals AS " + TOTALS));
+        lake.assertFails(REFRESH).hasMessageContaining("replaced");
+        assertRecovers(lake.as("colleague"), "totals", TOTALS).assertNoneLeftBehind();
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void testDrop(Moment moment)
     {
         Path directory = ViewFiles.path(lake, lake.table("totals").location());

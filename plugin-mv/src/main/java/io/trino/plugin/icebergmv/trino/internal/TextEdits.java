@@ -45,7 +45,13 @@ final class TextEdits
 
     void replace(Identifier identifier, String text)
     {
-        edits.put(offset(identifier), new Edit((identifier.isDelimited() ? Sql.identifier(identifier.getValue()) : identifier.getValue()).length(), text));
+        replace(identifier, identifier, text);
+    }
+
+    void replace(Identifier first, Identifier last, String text)
+    {
+        int end = offset(last) + (last.isDelimited() ? Sql.identifier(last.getValue()) : last.getValue()).length();
+        edits.put(offset(first), new Edit(end - offset(first), text));
     }
 
     /**

@@ -122,7 +122,7 @@ public final class TrinoEngine
                 sources,
                 routines.digests(),
                 dependencies.sessionValues(session),
-                volatility.any().or(() -> Eligibility.ofViews(analysis, nodes)),
+                volatility.beyondPlainClock().or(() -> Eligibility.ofViews(analysis, nodes)).or(volatility::any),
                 plan);
     }
 
@@ -140,6 +140,23 @@ public final class TrinoEngine
         }
         catch (AccessDeniedException _) {
             return false;
+        }
+    }
+
+    @Override
+    public String normalForm(ConnectorSession connectorSession, StoredQuery query)
+    {
+        return Sessions.call(
+                services.get(),
+                connectorSession,
+                session -> new DefinitionAnalysis(services.get(), ownerSession(session, query.asSessionUser()), query).normalForm());
+    }
+
+    @Override
+    public void checkMayShare(ConnectorSession connectorSession, StoredQuery query)
+    {
+        try (var _ = new ThreadContextClassLoader(Session.class.getClassLoader())) {
+            new DefinitionAnalysis(services.get(), ownerSession(engineSession(connectorSession), query.asSessionUser()), query).checkMayShare();
         }
     }
 
