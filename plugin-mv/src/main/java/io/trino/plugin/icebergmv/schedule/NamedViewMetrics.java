@@ -20,6 +20,8 @@ import java.util.regex.Pattern;
  */
 public final class NamedViewMetrics
 {
+    private static final Pattern UNSAFE = Pattern.compile("[^a-z0-9_]");
+
     private final Optional<Pattern> namedViews;
     private final String catalog;
     private final MBeanExporter exporter;
@@ -75,9 +77,15 @@ public final class NamedViewMetrics
     {
         return new ObjectNameBuilder("trino.plugin.icebergmv.schedule")
                 .withProperty("type", ViewMetrics.class.getSimpleName())
-                .withProperty("name", catalog)
+                .withProperty("name", "%s_SCHEMA_%s_VIEW_%s".formatted(catalog, escape(view.getSchemaName()), escape(view.getTableName())))
                 .withProperty("schema", view.getSchemaName())
                 .withProperty("view", view.getTableName())
                 .build();
+    }
+
+    // Trino's /metrics keeps only the type and the name, and would make one name of two that differ in other characters than these
+    private static String escape(String lowerCaseName)
+    {
+        return UNSAFE.matcher(lowerCaseName).replaceAll(match -> "U%XU".formatted(match.group().codePointAt(0)));
     }
 }

@@ -44,10 +44,13 @@ final class TestViewMetrics
             stats.measure(survey, survey.views(lake.schema()));
         };
         ObjectName all = new ObjectName("trino.plugin.icebergmv.schedule:*");
-        ObjectName one = new ObjectName("trino.plugin.icebergmv.schedule:type=ViewMetrics,name=lake,schema=%s,view=named".formatted(lake.schema()));
+        ObjectName one = new ObjectName(
+                "trino.plugin.icebergmv.schedule:type=ViewMetrics,name=lake_SCHEMA_%1$s_VIEW_named,schema=%1$s,view=named".formatted(lake.schema()));
 
         poll.run();
-        assertThat(beans.queryNames(all, null)).hasSize(2);
+        assertThat(beans.queryNames(all, null))
+                .extracting(name -> name.getKeyProperty("name").replaceFirst(".*_VIEW_", ""))
+                .containsExactlyInAnyOrder("named", "namedU2CUU20UU3DUU2AUU3FUU22U");
         assertThat(beans.getAttributes(one, new String[] {"Stale", "Damaged", "Suspended", "LastRefreshFailed"}).asList())
                 .extracting(Attribute::getValue)
                 .containsExactly(1, 0, 1, 1);

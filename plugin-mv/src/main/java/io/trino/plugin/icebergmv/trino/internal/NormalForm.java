@@ -117,6 +117,7 @@ final class NormalForm
                 named.getColumnNames().orElse(List.of()).forEach(this::foldName);
             }
             case Table named when !Nodes.isCatalogObject(analysis, named) -> foldNames(named.getName());
+            case TableFunctionInvocation function -> foldNames(function.getName());
             case Join join when join.getCriteria().orElse(null) instanceof JoinUsing using -> using.getColumns().forEach(this::foldName);
             case GenericDataType type -> foldName(type.getName());
             case GenericLiteral literal -> edits.replaceKeyword(literal, literal.getType().toLowerCase(ENGLISH));
