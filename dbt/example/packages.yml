@@ -1,0 +1,2 @@
+packages:
+  - local: ../iceberg_mv
