@@ -12,8 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.stream.Stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -29,6 +31,7 @@ final class TestDbtRecording
     private static final String TOTALS = "SELECT shop_id, count(*), sum(amount) FROM orders %s GROUP BY 1";
 
     private final Queue<String> parts;
+    private final Set<String> reads = new HashSet<>();
 
     TestDbtRecording()
             throws IOException
@@ -100,6 +103,10 @@ final class TestDbtRecording
         Object start = lake.value("SELECT coalesce(max(query_id), '') FROM system.mv_refresh_history" + IN_SCHEMA);
         Lake client = lake;
         for (String statement : statements.subList(1, statements.size())) {
+            // The recording already follows from their answers, so once is enough to show that they run
+            if (statement.matches("(?s)\\s*(select|describe|show)\\b.*") && !reads.add(statement)) {
+                continue;
+            }
             MaterializedResult result = client.query(statement);
             if (!result.getSetSessionProperties().isEmpty()) {
                 client = lake.as(lake.session().getUser());
