@@ -122,9 +122,13 @@ final class TestReadsByName
             lake.run("INSERT INTO t SELECT max(v) + 1 FROM t");
         }
 
-        for (String view : List.of("low", "middle")) {
-            lake.table(view).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
-            lake.assertRows("SELECT stale_since = last_refresh_time" + ofHigh, "true");
+        // It then counts from the refresh that read the expired rows
+        for (List<String> viewAndReader : List.of(List.of("low", "middle"), List.of("middle", "high"))) {
+            lake.table(viewAndReader.getFirst()).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+            lake.assertSameRows(
+                    "SELECT stale_since" + ofHigh,
+                    "SELECT min(start_time) FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND view_name = '%s'"
+                            .formatted(viewAndReader.getLast()));
         }
     }
 }

@@ -95,7 +95,7 @@ public final class CatalogAliases
         return engine.tableHandle(session, source.qualifiedName())
                 .flatMap(OtherCatalogTable::of)
                 .filter(other -> sameTable(session, catalog, source.tableName(), other).isPresent())
-                .map(other -> source.withSnapshotId(other.snapshotId()));
+                .map(other -> catalog.moment().throughAlias(source, other.snapshotId()));
     }
 
     /**

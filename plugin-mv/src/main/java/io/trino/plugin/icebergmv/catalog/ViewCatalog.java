@@ -56,6 +56,7 @@ public final class ViewCatalog
     private final TypeManager typeManager;
     private final long directoryVersion;
     private final DamageMarks marks;
+    private final TransactionMoment moment;
     private final Map<SchemaTableName, ViewEntry> views = new ConcurrentHashMap<>();
     private final Set<SchemaTableName> unusedNames = ConcurrentHashMap.newKeySet();
 
@@ -69,7 +70,8 @@ public final class ViewCatalog
             CatalogAliases aliases,
             Engine engine,
             TypeManager typeManager,
-            DamageMarks marks)
+            DamageMarks marks,
+            TransactionMoment moment)
     {
         this.catalog = catalog;
         this.catalogName = catalogName;
@@ -81,6 +83,7 @@ public final class ViewCatalog
         this.typeManager = typeManager;
         this.directoryVersion = directory.version();
         this.marks = marks;
+        this.moment = moment;
     }
 
     public String name()
@@ -91,6 +94,11 @@ public final class ViewCatalog
     public TrinoCatalog trinoCatalog()
     {
         return catalog;
+    }
+
+    public TransactionMoment moment()
+    {
+        return moment;
     }
 
     public CatalogSchemaTableName qualified(SchemaTableName name)
@@ -121,7 +129,7 @@ public final class ViewCatalog
             boolean isView = directory.find(name).isPresent() || store.isMarkedAsView(session, name);
             entry = isView ? Optional.of(DamagedView.unreadable(name, e)) : Optional.empty();
         }
-        entry.ifPresent(directory::put);
+        entry.filter(_ -> !moment.isRewound(name)).ifPresent(directory::put);
         if (entry.isEmpty() && directory.find(name).isPresent()) {
             directory.removeUnlisted(name::equals, directoryVersion);
         }
@@ -147,7 +155,9 @@ public final class ViewCatalog
     {
         MaterializedView marked = read(view.name(), view.table()).orElseThrow().usable();
         views.replace(view.name(), view, marked);
-        directory.update(marked);
+        if (!moment.isRewound(view.name())) {
+            directory.update(marked);
+        }
         return marked;
     }
 
@@ -176,7 +186,7 @@ public final class ViewCatalog
             return Optional.empty();
         }
         try {
-            BaseTable table = catalog.loadTable(session, name);
+            BaseTable table = moment.rewind(name, catalog.loadTable(session, name));
             unusedNames.remove(name);
             return Optional.of(table);
         }

@@ -43,6 +43,7 @@ public record ViewCatalogModule(CatalogType catalogType)
         }
         binder.bind(BackgroundSession.class).in(SINGLETON);
         binder.bind(TrinoCatalog.class).toProvider(catalogOfTransaction(binder.getProvider(TrinoCatalogFactory.class))).in(TRANSACTION);
+        binder.bind(TransactionMoment.class).in(TRANSACTION);
         binder.bind(ViewCatalog.class).in(TRANSACTION);
         binder.bind(ViewCycles.class).in(TRANSACTION);
         binder.bind(DamageCheck.class).in(TRANSACTION);

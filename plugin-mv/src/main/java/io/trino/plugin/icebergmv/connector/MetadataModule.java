@@ -9,6 +9,7 @@ import com.google.inject.Provides;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.catalog.TrinoCatalog;
+import io.trino.plugin.icebergmv.catalog.TransactionMoment;
 import io.trino.plugin.icebergmv.catalog.TransactionScope;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.foreign.ForeignViews;
@@ -20,10 +21,14 @@ import io.trino.plugin.icebergmv.scan.pinned.FileScanMetadata;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.scan.pinned.ScanStatistics;
 import io.trino.plugin.icebergmv.scan.workaround.UnsplitReads;
+import io.trino.plugin.icebergmv.security.ForwardingTrinoCatalog;
 import io.trino.plugin.icebergmv.security.VersionedReads;
 import io.trino.plugin.icebergmv.system.ExplainFunction;
 import io.trino.plugin.icebergmv.trino.Compatibility;
 import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.BaseTable;
 
 import java.util.List;
 import java.util.Map;
@@ -99,7 +104,7 @@ final class MetadataModule
 
     record ViewParts(List<ConnectorMetadata> parts) {}
 
-    record TablesProvider(IcebergMetadataFactories factories, TrinoCatalog catalog)
+    record TablesProvider(IcebergMetadataFactories factories, TrinoCatalog catalog, TransactionMoment moment)
             implements Provider<IcebergMetadata>
     {
         @Inject
@@ -108,7 +113,14 @@ final class MetadataModule
         @Override
         public IcebergMetadata get()
         {
-            return factories.create(TransactionScope.identity(), catalog);
+            return factories.create(TransactionScope.identity(), new ForwardingTrinoCatalog(catalog)
+            {
+                @Override
+                public BaseTable loadTable(ConnectorSession session, SchemaTableName name)
+                {
+                    return moment.rewind(name, super.loadTable(session, name));
+                }
+            });
         }
     }
 }

@@ -76,7 +76,7 @@ final class ViewReadMetadata
     @Override
     public Optional<ConnectorMaterializedViewDefinition> getMaterializedView(ConnectorSession session, SchemaTableName name)
     {
-        if (isScheduled(name) && Caller.current() == Caller.REFRESH && !Caller.isDryRun()) {
+        if (directory.find(name).isPresent() && Caller.current() == Caller.REFRESH && !Caller.isDryRun()) {
             refreshes.awaitTurn(session, name);
         }
         Optional<ViewEntry> entry = catalog.find(session, name);
@@ -171,10 +171,5 @@ final class ViewReadMetadata
     {
         new RedirectedRead(session, catalog, view.name(), version).check(listings.describe(view), () -> reads.allowsStoredRows(session, view));
         return scans.viewRows(session, view);
-    }
-
-    private boolean isScheduled(SchemaTableName name)
-    {
-        return directory.find(name).filter(view -> view.definition().settings().isScheduled()).isPresent();
     }
 }

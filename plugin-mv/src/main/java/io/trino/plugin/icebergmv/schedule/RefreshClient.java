@@ -112,7 +112,9 @@ public final class RefreshClient
             Failsafe.with(AFTER_DAMAGE).run(() -> submit(request, owner, timeZone, locale, queryId::set));
         }
         catch (TrinoException e) {
-            if (!request.isWithdrawn().getAsBoolean() && !e.getErrorCode().equals(StandardErrorCode.SERVER_STARTING_UP.toErrorCode())) {
+            if (!request.isWithdrawn().getAsBoolean() &&
+                    !RefreshRequest.wasOvertaken(e) &&
+                    !e.getErrorCode().equals(StandardErrorCode.SERVER_STARTING_UP.toErrorCode())) {
                 refreshLog.submissionFailed(background, view, request.toRecord(requireNonNull(queryId.get()), owner, startMillis), e);
             }
             throw e;

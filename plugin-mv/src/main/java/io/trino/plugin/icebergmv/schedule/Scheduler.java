@@ -1,19 +1,27 @@
 package io.trino.plugin.icebergmv.schedule;
 
 import com.google.common.base.Stopwatch;
-import com.google.common.collect.Lists;
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multimaps;
+import com.google.common.collect.Sets;
 import com.google.inject.Inject;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.catalog.BackgroundSession;
 import io.trino.plugin.icebergmv.catalog.CatalogAliases;
+import io.trino.plugin.icebergmv.catalog.GraphMoment;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.refresh.plan.FailedRefreshes;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRequest;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTurns;
+import io.trino.plugin.icebergmv.schedule.GraphRun.Failed;
+import io.trino.plugin.icebergmv.schedule.GraphRun.HeldBack;
+import io.trino.plugin.icebergmv.schedule.GraphRun.Overtaken;
+import io.trino.plugin.icebergmv.schedule.GraphRun.Result;
+import io.trino.plugin.icebergmv.schedule.GraphRun.Settled;
+import io.trino.plugin.icebergmv.schedule.GraphRun.Step;
 import io.trino.plugin.icebergmv.view.Freshness;
-import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.plugin.icebergmv.view.ViewEntry;
@@ -26,21 +34,28 @@ import jakarta.annotation.PreDestroy;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.airlift.concurrent.Threads.daemonThreadsNamed;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.Executors.newFixedThreadPool;
 import static java.util.concurrent.Executors.newSingleThreadScheduledExecutor;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
- * Looks at the views that are due, all in one survey, and refreshes those whose sources have changed, each after the views that it reads.
+ * Looks at the views that are due, all in one survey, and refreshes those whose sources have changed from that one moment,
+ * together with the views beneath that they pull.
  */
 public final class Scheduler
 {
@@ -48,10 +63,12 @@ public final class Scheduler
 
     private static final long TICK_MILLIS = 200;
     private static final int LOADS_BEFORE_LISTING = 2;
+    // Two clusters that overtake each other must not both start again at once
+    private static final long MAX_RESTART_DELAY_MILLIS = 1000;
 
     private final Timetable timetable;
     private final ViewSurveys surveys;
-    private final Upstream upstreamViews;
+    private final GraphRun.Factory runs;
     private final CatalogAliases aliases;
     private final BackgroundSession session;
     private final RefreshClient client;
@@ -60,14 +77,16 @@ public final class Scheduler
     private final ScheduledExecutorService ticker = newSingleThreadScheduledExecutor(daemonThreadsNamed("iceberg-mv-scheduler"));
     private final ExecutorService refreshers;
     private final Map<SchemaTableName, CompletableFuture<?>> jobs = new HashMap<>();
+    // If one of these waited its turn and then read the latest tables, it would overtake every round that was made meanwhile for a view above it
+    private final Set<SchemaTableName> readByOthers = new HashSet<>();
 
     @Inject
-    public Scheduler(
+    Scheduler(
             SchedulerConfig config,
             Node node,
             Timetable timetable,
             ViewSurveys surveys,
-            Upstream upstreamViews,
+            GraphRun.Factory runs,
             CatalogAliases aliases,
             BackgroundSession session,
             RefreshClient client,
@@ -75,7 +94,7 @@ public final class Scheduler
     {
         this.timetable = timetable;
         this.surveys = surveys;
-        this.upstreamViews = upstreamViews;
+        this.runs = runs;
         this.aliases = aliases;
         this.session = session;
         this.client = client;
@@ -111,9 +130,8 @@ public final class Scheduler
         Map<SchemaTableName, Schedule> due = new HashMap<>(timetable.due(now));
         due.keySet().removeIf(name -> jobs.containsKey(name) || turns.isTaken(name));
         if (!due.isEmpty()) {
-            Round round = new Round(now, due);
-            Multimaps.index(due.keySet(), SchemaTableName::getSchemaName).asMap().forEach(round::list);
-            List.copyOf(due.keySet()).forEach(round::look);
+            readByOthers.removeIf(name -> timetable.schedule(name).isEmpty());
+            new Round(now, due).run();
         }
         return CompletableFuture.allOf(jobs.values().toArray(CompletableFuture[]::new));
     }
@@ -133,73 +151,156 @@ public final class Scheduler
     {
         private final Instant start;
         private final Stopwatch elapsed = Stopwatch.createStarted();
-        private final Map<SchemaTableName, Schedule> unseen;
-        private final ViewSurvey survey = surveys.start(session);
+        private final Map<SchemaTableName, Schedule> due;
+        private final GraphRun run = runs.create(session);
+        private final ViewGraph graph = run.graph();
+        private final Map<SchemaTableName, Freshness> pending = new HashMap<>();
+        private final Map<SchemaTableName, MaterializedView> chosen = new LinkedHashMap<>();
+        private final Set<SchemaTableName> overTablesOnly = new HashSet<>();
 
         Round(Instant start, Map<SchemaTableName, Schedule> due)
         {
             this.start = start;
-            this.unseen = due;
+            this.due = due;
         }
 
-        void list(String schema, Collection<SchemaTableName> views)
+        void run()
+        {
+            Multimaps.index(due.keySet(), SchemaTableName::getSchemaName).asMap().forEach(this::list);
+            List<ViewEntry> looked = List.copyOf(due.keySet()).stream().<ViewEntry>flatMap(name -> look(name).stream()).toList();
+            for (ViewEntry view : graph.inOrder(looked)) {
+                graph.below(view).forEach(lower -> readByOthers.add(lower.name()));
+                // A view whose time has come takes in a refresh that is under way beneath it
+                if (due.containsKey(view.name()) && graph.below(view).stream().anyMatch(lower -> chosen.containsKey(lower.name()) || isAwaited(lower))) {
+                    choose(view.usable());
+                }
+            }
+            Sets.difference(due.keySet(), chosen.keySet()).forEach(name -> timetable.looked(name, start));
+
+            Map<SchemaTableName, Step> steps = new LinkedHashMap<>();
+            chosen.forEach((name, view) -> steps.put(name, stepFor(view, overTablesOnly.contains(name) && !readByOthers.contains(name))));
+            for (MaterializedView view : chosen.values()) {
+                graph.below(view).stream().filter(this::isAwaited).map(ViewEntry::name)
+                        .forEach(name -> steps.putIfAbsent(name, new Step(jobOf(name), _ -> false, () -> run.takeAsItIs(name), _ -> {})));
+            }
+            Map<SchemaTableName, CompletableFuture<Result>> results = run.start(steps, refreshers);
+            jobs.putAll(Maps.filterKeys(results, chosen::containsKey));
+            var _ = CompletableFuture.allOf(results.values().toArray(CompletableFuture[]::new)).whenComplete((_, _) -> run.close());
+        }
+
+        private void list(String schema, Collection<SchemaTableName> views)
         {
             try {
                 if (views.size() > LOADS_BEFORE_LISTING) {
-                    survey.views(schema);
+                    run.survey().views(schema);
                 }
             }
             catch (RuntimeException e) {
                 log.warn("Cannot list the scheduled views of schema %s: %s", schema, e);
-                views.forEach(unseen::remove);
+                views.forEach(due::remove);
                 views.forEach(name -> timetable.failed(name, now()));
             }
         }
 
-        void look(SchemaTableName name)
+        /**
+         * Loads all that lies beneath a view, and chooses it if its schedule calls for a refresh.
+         */
+        private Optional<MaterializedView> look(SchemaTableName name)
         {
-            Schedule schedule = unseen.remove(name);
-            if (schedule == null) {
-                return;
+            try {
+                Optional<MaterializedView> found = graph.view(name).map(ViewEntry::usable).filter(this::isRunHere);
+                if (found.isEmpty()) {
+                    due.remove(name);
+                    timetable.looked(name, start);
+                    return found;
+                }
+                MaterializedView view = found.get();
+                graph.inOrder(List.of(view)).stream().filter(lower -> lower.name().equals(name) || isPulled(lower)).forEach(lower -> pending(lower.usable()));
+                Freshness freshness = pending(view);
+                // What made a view beneath stale before this view's time still counts after that view has been refreshed
+                Optional<Instant> since = freshness.lastFreshTime().map(time -> Comparators.min(time, graph.freshness(view).lastFreshTime().orElse(time)));
+                if (callsForRefresh(view, new Freshness(freshness.status(), freshness.reason(), since))) {
+                    if (graph.readsOnlyTables(view)) {
+                        overTablesOnly.add(name);
+                    }
+                    choose(view);
+                }
+                return found;
             }
-            backOffOnFailure(name, () -> {
-                Optional<MaterializedView> view = survey.view(name).map(ViewEntry::usable)
-                        .filter(found -> found.state().filter(state -> aliases.isLeftToAnother(survey.catalog(), state)).isEmpty());
-                if (view.isEmpty() || OutdatedRecord.consider(survey.freshness(view.get()), survey, view.get()).status() == Freshness.Status.FRESH) {
-                    timetable.looked(name, start);
-                    return;
+            catch (RuntimeException e) {
+                due.remove(name);
+                record(name, new Failed(e));
+                return Optional.empty();
+            }
+        }
+
+        /**
+         * What refreshing a view and those that it pulls would mend. The latter have been asked about before.
+         */
+        private Freshness pending(MaterializedView view)
+        {
+            Freshness known = pending.get(view.name());
+            if (known != null) {
+                return known;
+            }
+            Freshness freshness = graph.ownFreshness(view);
+            for (ViewEntry lower : graph.below(view)) {
+                if (isPulled(lower) && view.intactState().isPresent()) {
+                    freshness = freshness.and(pending.getOrDefault(lower.name(), Freshness.FRESH));
                 }
-                List<SchemaTableName> upstream = Lists.transform(upstreamViews.of(survey, view.get()), ViewEntry::name);
-                upstream.forEach(this::look);
-                CompletableFuture<?>[] earlier = upstream.stream().map(jobs::get).filter(Objects::nonNull).toArray(CompletableFuture[]::new);
-                if (earlier.length == 0 && !needsRefresh(survey, view.get(), schedule)) {
-                    timetable.looked(name, start);
-                    return;
+            }
+            pending.put(view.name(), freshness);
+            return freshness;
+        }
+
+        private void choose(MaterializedView view)
+        {
+            if (chosen.putIfAbsent(view.name(), view) == null) {
+                graph.below(view).stream()
+                        .filter(lower -> isPulled(lower) && pending(lower.usable()).status() != Freshness.Status.FRESH)
+                        .forEach(lower -> choose(lower.usable()));
+            }
+        }
+
+        /**
+         * @param isAlone whether it reads no view and no scheduled view reads it, so that it can take the latest of each table when its turn comes
+         */
+        private Step stepFor(MaterializedView view, boolean isAlone)
+        {
+            SchemaTableName name = view.name();
+            // A view with a target lag reads a boundary as it stands. Views with fixed times wait for each other
+            boolean hasLag = ViewGraph.isPulled(view);
+            Set<SchemaTableName> needed = graph.below(view).stream()
+                    .filter(lower -> !hasLag || ViewGraph.isPulled(lower))
+                    .map(ViewEntry::name)
+                    .collect(toImmutableSet());
+            Supplier<Result> work = () -> {
+                if (!due.containsKey(name) && timetable.retryTime(name).filter(start::isBefore).isPresent()) {
+                    return new HeldBack(name);
                 }
-                Runnable job = () -> backOffOnFailure(name, () -> refresh(name, schedule, earlier.length > 0));
-                jobs.put(name, CompletableFuture.allOf(earlier).thenRunAsync(job, refreshers));
-            });
+                return isAlone
+                        ? refreshAlone(view)
+                        : run.bringToMoment(name, false, ViewGraph::isRunByScheduler, (latest, moment) -> refreshEitherWay(latest, Optional.of(moment)));
+            };
+            return new Step(jobOf(name), needed::contains, work, result -> record(name, result));
         }
 
         // While it waited, the view may have been dropped, altered, or refreshed by a user or by another cluster
-        private void refresh(SchemaTableName name, Schedule schedule, boolean followsUpstream)
+        private Result refreshAlone(MaterializedView seen)
         {
             ViewSurvey latest = surveys.start(session);
-            Optional<MaterializedView> found = latest.view(name).map(ViewEntry::usable)
-                    .filter(view -> view.definition().settings().isScheduled())
-                    .filter(view -> needsRefresh(latest, view, schedule) || (followsUpstream && ownFreshness(latest, view).status() == Freshness.Status.STALE));
-            if (found.isEmpty()) {
-                timetable.looked(name, start);
-                return;
+            Optional<MaterializedView> found = latest.view(seen.name()).map(ViewEntry::usable).filter(ViewGraph::isRunByScheduler);
+            if (found.filter(view -> !view.hasDefinitionOf(seen)).isPresent()) {
+                return new Overtaken("The view was replaced");
             }
-            refreshEitherWay(found.get());
-            // A refresh that changed the view has already given it a new slot, and one that did not must not be repeated at once
-            timetable.looked(name, start);
+            found.filter(view -> callsForRefresh(view, OutdatedRecord.consider(latest.freshness(view), latest, view)))
+                    .ifPresent(view -> refreshEitherWay(view, Optional.empty()));
+            return Result.SETTLED;
         }
 
-        private void refreshEitherWay(MaterializedView view)
+        private void refreshEitherWay(MaterializedView view, Optional<GraphMoment> moment)
         {
-            RefreshRequest request = new RefreshRequest(view.name(), Optional.empty(), Optional.empty(), refreshers::isShutdown);
+            RefreshRequest request = new RefreshRequest(view.name(), Optional.empty(), Optional.empty(), moment, refreshers::isShutdown);
             try {
                 client.refreshAsBefore(view, request);
             }
@@ -211,31 +312,60 @@ public final class Scheduler
             }
         }
 
-        private boolean needsRefresh(ViewSurvey source, MaterializedView view, Schedule schedule)
+        private void record(SchemaTableName name, Result result)
         {
-            return schedule.callsForRefresh(ownFreshness(source, view), view.state().map(RefreshState::startTime).orElse(start), now());
+            switch (result) {
+                // A refresh that changed the view has already given it a new slot, and one that did not must not be repeated at once
+                case Settled _ -> timetable.looked(name, start);
+                case Failed(RuntimeException failure) -> {
+                    log.warn("The scheduled refresh of %s failed: %s", name, failure);
+                    timetable.failed(name, now());
+                }
+                case HeldBack(SchemaTableName cause) -> {
+                    if (due.containsKey(name)) {
+                        timetable.heldBack(name, cause, now());
+                    }
+                }
+                case Overtaken(String reason) -> {
+                    log.debug("The scheduled refresh of %s starts again from a later moment: %s", name, reason);
+                    if (due.containsKey(name)) {
+                        timetable.postpone(name, now().plusMillis(ThreadLocalRandom.current().nextLong(MAX_RESTART_DELAY_MILLIS)));
+                    }
+                }
+            }
         }
 
-        private void backOffOnFailure(SchemaTableName name, Runnable step)
+        private boolean callsForRefresh(MaterializedView view, Freshness freshness)
         {
-            try {
-                step.run();
-            }
-            catch (RuntimeException e) {
-                log.warn("The scheduled refresh of %s failed: %s", name, e);
-                timetable.failed(name, now());
-            }
+            return requireNonNull(due.get(view.name())).callsForRefresh(freshness, view.state().map(RefreshState::startTime).orElse(start), now());
+        }
+
+        private boolean isRunHere(MaterializedView view)
+        {
+            return ViewGraph.isRunByScheduler(view) && view.state().filter(state -> aliases.isLeftToAnother(run.survey().catalog(), state)).isEmpty();
+        }
+
+        private boolean isPulled(ViewEntry view)
+        {
+            return ViewGraph.isPulled(view) && isRunHere(view.usable());
+        }
+
+        /**
+         * Whether it is a boundary that an earlier round is still refreshing.
+         */
+        private boolean isAwaited(ViewEntry view)
+        {
+            return jobs.containsKey(view.name()) && !isPulled(view) && !graph.isFresh(view);
+        }
+
+        private CompletableFuture<?> jobOf(SchemaTableName name)
+        {
+            return jobs.getOrDefault(name, CompletableFuture.completedFuture(null));
         }
 
         private Instant now()
         {
             return start.plus(elapsed.elapsed());
         }
-    }
-
-    // Refreshing a view does nothing for the staleness that it has from the views it reads
-    private static Freshness ownFreshness(ViewSurvey survey, MaterializedView view)
-    {
-        return OutdatedRecord.consider(new FreshnessCheck(survey).apartFromUpstream(view), survey, view);
     }
 }

@@ -48,7 +48,7 @@ public final class Timetable
     public synchronized Optional<Instant> nextRefreshTime(SchemaTableName name)
     {
         Instant now = Instant.now();
-        return slot(name).map(slot -> isRunHere || slot.due().isAfter(now) ? slot.due() : slot.nextLook(now));
+        return slot(name).filter(Slot::hasTimes).map(slot -> isRunHere || slot.due().isAfter(now) ? slot.due() : slot.nextLook(now));
     }
 
     public synchronized Optional<Schedule> schedule(SchemaTableName name)
@@ -59,7 +59,7 @@ public final class Timetable
     synchronized Map<SchemaTableName, Schedule> due(Instant now)
     {
         followDirectory();
-        return ImmutableMap.copyOf(Maps.transformValues(Maps.filterValues(slots, slot -> !slot.due().isAfter(now)), Slot::schedule));
+        return ImmutableMap.copyOf(Maps.transformValues(Maps.filterValues(slots, slot -> slot.hasTimes() && !slot.due().isAfter(now)), Slot::schedule));
     }
 
     synchronized int failingViews()
@@ -73,7 +73,7 @@ public final class Timetable
         // A view that was replaced during the look still has to be filled
         slot(name).ifPresent(slot -> {
             Instant due = slot.view().state().isEmpty() ? time.plus(FILL_DELAY) : slot.nextLook(time);
-            slots.put(name, new Slot(slot.view(), slot.schedule(), due, 0));
+            slots.put(name, new Slot(slot.view(), slot.schedule(), due, 0, time));
         });
     }
 
@@ -82,8 +82,33 @@ public final class Timetable
         slot(name).ifPresent(slot -> {
             Instant doubled = time.plus(FIRST_BACK_OFF.multipliedBy(1L << Math.min(slot.failures(), 30)));
             Instant limit = Comparators.max(time.plus(BACK_OFF_LIMIT), slot.nextLook(time));
-            slots.put(name, new Slot(slot.view(), slot.schedule(), Comparators.min(doubled, limit), slot.failures() + 1));
+            Instant due = Comparators.min(doubled, limit);
+            // The views that pull it may have a shorter lag than its own
+            boolean isPulled = slot.view().definition().settings().targetLag().isPresent();
+            Instant retry = isPulled ? Comparators.min(doubled, time.plus(BACK_OFF_LIMIT)) : due;
+            slots.put(name, new Slot(slot.view(), slot.schedule(), due, slot.failures() + 1, retry));
         });
+    }
+
+    /**
+     * When a view whose last scheduled refresh failed may be tried again.
+     */
+    synchronized Optional<Instant> retryTime(SchemaTableName name)
+    {
+        return slot(name).filter(slot -> slot.failures() > 0).map(Slot::retry);
+    }
+
+    /**
+     * The view is due again together with the one that failed, and at its own times, by which a user may have mended that one.
+     */
+    synchronized void heldBack(SchemaTableName name, SchemaTableName cause, Instant time)
+    {
+        slot(name).ifPresent(slot -> postpone(name, Comparators.min(retryTime(cause).orElse(time.plus(FIRST_BACK_OFF)), slot.nextLook(time))));
+    }
+
+    synchronized void postpone(SchemaTableName name, Instant due)
+    {
+        slot(name).ifPresent(slot -> slots.put(name, new Slot(slot.view(), slot.schedule(), due, slot.failures(), slot.retry())));
     }
 
     private Optional<Slot> slot(SchemaTableName name)
@@ -111,8 +136,9 @@ public final class Timetable
             return Schedule.of(view.definition().settings()).map(schedule -> new Slot(
                     view,
                     schedule,
-                    view.state().map(state -> schedule.nextLook(state.startTime(), state.startTime())).orElseGet(() -> Instant.now().plus(FILL_DELAY)),
-                    0));
+                    view.state().map(state -> schedule.nextLook(state.startTime(), state.readTime())).orElseGet(() -> Instant.now().plus(FILL_DELAY)),
+                    0,
+                    Instant.EPOCH));
         }
         catch (TrinoException e) {
             log.debug(e, "Ignoring the schedule of %s", view.name());
@@ -120,8 +146,13 @@ public final class Timetable
         }
     }
 
-    private record Slot(ViewDirectory.KnownView view, Schedule schedule, Instant due, int failures)
+    private record Slot(ViewDirectory.KnownView view, Schedule schedule, Instant due, int failures, Instant retry)
     {
+        boolean hasTimes()
+        {
+            return schedule.hasOwnTimes() && !schedule.isSuspended();
+        }
+
         boolean isFor(ViewDirectory.@Nullable KnownView current)
         {
             return current != null && current.definition().equals(view.definition()) && current.state().equals(view.state());

@@ -63,6 +63,7 @@ record ForeignReport(ConnectorSession session, ViewSurvey survey, ForeignView vi
             Freshness freshness = view.freshness();
             row.put("freshness", freshness.status());
             row.put("reason", freshness.reason());
+            row.put("data_time", freshness.dataTime(session.getStart()));
             row.put("stale_since", freshness.lastFreshTime());
             row.put("staleness", freshness.staleness(freshness.lastFreshTime(), session.getStart()));
         }

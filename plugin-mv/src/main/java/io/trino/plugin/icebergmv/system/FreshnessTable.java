@@ -3,11 +3,14 @@ package io.trino.plugin.icebergmv.system;
 import com.google.inject.Inject;
 import io.trino.plugin.icebergmv.schedule.Schedule;
 import io.trino.plugin.icebergmv.schedule.Timetable;
+import io.trino.plugin.icebergmv.trino.Engine;
+import io.trino.plugin.icebergmv.view.Bases;
 import io.trino.plugin.icebergmv.view.DamagedView;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshState;
+import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.util.PropertyUtil;
 
@@ -26,12 +29,12 @@ final class FreshnessTable
         extends ViewTable<FreshnessTable.Row>
 {
     @Inject
-    FreshnessTable(VisibleViews views, Timetable timetable)
+    FreshnessTable(VisibleViews views, Timetable timetable, Engine engine)
     {
         super("mv_freshness", views, List.of(
                 text("origin", _ -> "NATIVE"),
                 text("freshness", row -> row.freshness().status()),
-                text("reason", row -> row.freshness().reason()),
+                text("reason", row -> row.report().causes().reason(row.report().entry(), row.freshness())),
                 time("stale_since", Row::staleSince),
                 interval("staleness", Row::staleness),
                 time("last_refresh_time", row -> row.lastRefresh().map(refresh -> Instant.ofEpochMilli(refresh.start().millis()))),
@@ -46,7 +49,16 @@ final class FreshnessTable
                         .map(Long::parseLong)),
                 text("owner", row -> row.view().map(view -> view.definition().owner())),
                 text("error", Row::error),
-                number("state_bytes", row -> row.counted().flatMap(FreshnessTable::stateBytes))));
+                number("state_bytes", row -> row.counted().flatMap(FreshnessTable::stateBytes)),
+                time("data_time", row -> row.freshness().dataTime(row.report().session().getStart())),
+                new Column<>("consistent", "boolean", Row::isConsistent),
+                new Column<>("refresh_suspended", "boolean", row -> row.view().map(view -> view.definition().settings().refreshSuspended())),
+                text("root_cause_view", row -> row.rootCause().map(cause -> cause.view().name().toString())),
+                text("root_cause", row -> row.rootCause().map(RootCauses.Cause::describe)),
+                text("missing_source", row -> row.view()
+                        .filter(_ -> row.freshness().status() == Freshness.Status.STALE)
+                        .flatMap(view -> MissingSource.of(row.report(), view, engine))
+                        .map(SchemaTableName::toString))));
     }
 
     @Override
@@ -86,6 +98,17 @@ final class FreshnessTable
                 case DamagedView damaged -> Optional.of(damaged.message());
                 case MaterializedView view -> view.stateError().or(view::damage);
             };
+        }
+
+        Optional<Boolean> isConsistent()
+        {
+            return view().flatMap(MaterializedView::intactState)
+                    .map(state -> freshness.status() == Freshness.Status.FRESH || new Bases(report.survey()).isConsistent(state));
+        }
+
+        Optional<RootCauses.Cause> rootCause()
+        {
+            return report.causes().of(report.entry());
         }
 
         Optional<Instant> staleSince()

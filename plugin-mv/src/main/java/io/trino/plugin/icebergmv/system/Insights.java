@@ -74,6 +74,7 @@ final class Insights
                     "The view's query does not run as its owner: " + e.getMessage(),
                     "Restore what it reads and the owner's rights, or replace the view"));
         }
+        LagBoundaries.of(view, report.lineage()).forEach(this::add);
         checkAthena();
         return ImmutableList.copyOf(findings.values());
     }
@@ -121,7 +122,7 @@ final class Insights
     private Optional<Duration> longestWait()
     {
         List<RefreshRecord> refreshes = view.history().refreshes();
-        return Schedule.of(view.definition().settings()).map(Schedule::longestWait)
+        return Schedule.of(view.definition().settings()).filter(Schedule::hasOwnTimes).map(Schedule::longestWait)
                 .or(() -> refreshes.size() < 2
                         ? Optional.empty()
                         : Optional.of(Duration.ofMillis(refreshes.getLast().start().millis() - refreshes.get(refreshes.size() - 2).start().millis())));
@@ -151,7 +152,7 @@ final class Insights
         findings.putIfAbsent(finding.message(), finding);
     }
 
-    private static String succinct(long millis)
+    static String succinct(long millis)
     {
         return io.airlift.units.Duration.succinctDuration(millis, TimeUnit.MILLISECONDS).toString();
     }

@@ -12,7 +12,7 @@ import java.util.Set;
 /**
  * One view, as one user asks about it.
  */
-record Report(ConnectorSession session, ViewSurvey survey, ViewEntry entry)
+record Report(ConnectorSession session, ViewSurvey survey, ViewEntry entry, Lineage lineage, RootCauses causes)
 {
     Optional<MaterializedView> view()
     {

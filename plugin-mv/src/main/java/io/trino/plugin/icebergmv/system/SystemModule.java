@@ -20,6 +20,7 @@ public final class SystemModule
         Multibinder<SystemTable> tables = newSetBinder(binder, SystemTable.class);
         tables.addBinding().to(FreshnessTable.class).in(SINGLETON);
         tables.addBinding().to(InsightsTable.class).in(SINGLETON);
+        tables.addBinding().to(LineageTable.class).in(SINGLETON);
         tables.addBinding().to(SourcesTable.class).in(SINGLETON);
         tables.addBinding().to(RefreshHistoryTable.class).in(SINGLETON);
     }

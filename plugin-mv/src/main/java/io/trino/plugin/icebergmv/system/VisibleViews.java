@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.foreign.ForeignView;
 import io.trino.plugin.icebergmv.foreign.ForeignViews;
+import io.trino.plugin.icebergmv.schedule.Upstream;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.catalog.CatalogName;
@@ -37,6 +38,7 @@ public final class VisibleViews
     private static final int MAX_SINGLE_LOADS = 8;
 
     private final ViewSurveys surveys;
+    private final Upstream upstream;
     private final ForeignViews foreignViews;
     private final CatalogName catalogName;
     private final Engine engine;
@@ -45,12 +47,14 @@ public final class VisibleViews
     @Inject
     public VisibleViews(
             ViewSurveys surveys,
+            Upstream upstream,
             ForeignViews foreignViews,
             CatalogName catalogName,
             Engine engine,
             TypeManager typeManager)
     {
         this.surveys = surveys;
+        this.upstream = upstream;
         this.foreignViews = foreignViews;
         this.catalogName = catalogName;
         this.engine = engine;
@@ -90,8 +94,16 @@ public final class VisibleViews
         Set<SchemaTableName> visible = accessControl.filterTables(
                 null,
                 Stream.concat(views.stream().map(ViewEntry::name), foreign.stream().map(ForeignView::name)).collect(toImmutableSet()));
+        Lineage lineage = new Lineage(
+                survey,
+                upstream.graph(survey, survey),
+                name -> visible.contains(name) || !accessControl.filterTables(null, Set.of(name)).isEmpty());
+        RootCauses causes = new RootCauses(survey, lineage);
         return new Found(
-                views.stream().filter(view -> visible.contains(view.name())).map(view -> new Report(session, survey, view)).collect(toImmutableList()),
+                views.stream()
+                        .filter(view -> visible.contains(view.name()))
+                        .map(view -> new Report(session, survey, view, lineage, causes))
+                        .collect(toImmutableList()),
                 foreign.stream()
                         .filter(view -> visible.contains(view.name()))
                         .map(view -> new ForeignReport(session, survey, view, foreignViews.tasks()))

@@ -53,6 +53,17 @@ public record Freshness(Status status, Optional<String> reason, Optional<Instant
     }
 
     /**
+     * The latest time up to which the rows have every change to the tables beneath. Empty if there are no rows to read.
+     *
+     * @param checkTime no later than the first load of a source
+     */
+    public Optional<Instant> dataTime(Instant checkTime)
+    {
+        // The first change that the rows lack was made at the last fresh time itself
+        return status == Status.FRESH ? Optional.of(checkTime) : lastFreshTime.map(time -> time.minusMillis(1));
+    }
+
+    /**
      * The worse status with its reason, and the earlier time.
      */
     public Freshness and(Freshness other)

@@ -7,6 +7,7 @@ import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.TableMetadata;
 
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Map.Entry;
@@ -21,9 +22,6 @@ import static io.trino.spi.StandardErrorCode.SERVER_STARTING_UP;
  */
 public final class FreshnessCheck
 {
-    // Before any refresh, so that a view's own refresh time stands in for it
-    private static final Instant TIME_UNKNOWN = Instant.EPOCH;
-
     private final SourceLookup lookup;
     private final Map<Version, Freshness> known = new HashMap<>();
 
@@ -37,7 +35,7 @@ public final class FreshnessCheck
         return switch (entry) {
             case DamagedView damaged -> Freshness.unreadable(damaged.message());
             case MaterializedView view -> view.intactState()
-                    .map(state -> withUpstream(view, state).notBefore(state.startTime()))
+                    .map(state -> withUpstream(view, state))
                     .orElseGet(() -> apartFromUpstream(view));
         };
     }
@@ -65,16 +63,16 @@ public final class FreshnessCheck
                 case LOGICAL_VIEW -> lookup.logicalView(source.tableName()).map(SourceState::digest).equals(source.versionId())
                         ? Freshness.FRESH
                         : stale(state, source, "was redefined or dropped");
-                case UNTRACKED -> Freshness.unknown("Changes to %s cannot be tracked".formatted(source.qualifiedName()), state.startTime());
+                case UNTRACKED -> Freshness.unknown("Changes to %s cannot be tracked".formatted(source.qualifiedName()), state.readTime());
             };
             return freshness.status() != Freshness.Status.FRESH || lookup.isInThisCatalog(source)
                     ? freshness
-                    : Freshness.unknown("%s is no longer known to be in this catalog".formatted(source.qualifiedName()), state.startTime());
+                    : Freshness.unknown("%s is no longer known to be in this catalog".formatted(source.qualifiedName()), state.readTime());
         });
     }
 
     /**
-     * The time can lie before the refresh, if that read a stale view. A view over this one counts from that time.
+     * The time can lie before the refresh, if that read a stale view.
      */
     private Freshness withUpstream(MaterializedView view, RefreshState state)
     {
@@ -112,16 +110,16 @@ public final class FreshnessCheck
 
     private Freshness apartFromUpstream(MaterializedView view, RefreshState state)
     {
-        Freshness freshness = state.context().uncertainty().map(reason -> Freshness.unknown(reason, state.startTime())).orElse(Freshness.FRESH);
+        Freshness freshness = state.context().uncertainty().map(reason -> Freshness.unknown(reason, state.readTime())).orElse(Freshness.FRESH);
         if (!state.hasExpectationsOf(view.definition())) {
-            freshness = freshness.and(Freshness.stale("The view's expectations changed", state.startTime()));
+            freshness = freshness.and(Freshness.stale("The view's expectations changed", state.readTime()));
         }
         freshness = freshness.and(ofRoutines(state));
         for (SourceState source : state.sources()) {
             freshness = freshness.and(ofSource(view, state, source));
         }
         // Nothing can be worse, and a query whose sources were redefined would be analyzed for nothing
-        boolean isWorst = freshness.status() == Freshness.Status.STALE && freshness.lastFreshTime().equals(Optional.of(state.startTime()));
+        boolean isWorst = freshness.status() == Freshness.Status.STALE && freshness.lastFreshTime().equals(Optional.of(state.readTime()));
         return isWorst ? freshness : freshness.and(ofMeaning(view, state));
     }
 
@@ -131,7 +129,7 @@ public final class FreshnessCheck
         for (Entry<String, String> routine : state.context().routines().entrySet()) {
             freshness = freshness.and(staleOnFailure(state, "Routine " + routine.getKey(), () -> lookup.isRoutineUnchanged(routine.getKey(), routine.getValue())
                     ? Freshness.FRESH
-                    : Freshness.stale("Routine %s was redefined or dropped".formatted(routine.getKey()), state.startTime())));
+                    : Freshness.stale("Routine %s was redefined or dropped".formatted(routine.getKey()), state.readTime())));
         }
         return freshness;
     }
@@ -190,9 +188,9 @@ public final class FreshnessCheck
     {
         Optional<ViewEntry> entry = lookup.view(source.tableName());
         Freshness freshness = source.kind() == SourceState.Kind.STORED_VIEW
-                ? ofRowsRead(entry, source)
-                : entry.map(this::of).orElse(Freshness.FRESH).notBefore(state.startTime());
-        Instant since = freshness.lastFreshTime().orElse(state.startTime());
+                ? ofRowsRead(entry, state, source)
+                : entry.map(this::of).orElse(Freshness.FRESH).notBefore(state.readTime());
+        Instant since = freshness.lastFreshTime().orElse(state.readTime());
         return switch (freshness.status()) {
             case FRESH -> freshness;
             case UNKNOWN -> Freshness.unknown("Source %s is a view of unknown freshness".formatted(source.tableName()), since);
@@ -203,24 +201,38 @@ public final class FreshnessCheck
     /**
      * Judges the rows that were read from a view by the refresh that stored them: they were out of date before the next one replaced them.
      */
-    private Freshness ofRowsRead(Optional<ViewEntry> entry, SourceState source)
+    private Freshness ofRowsRead(Optional<ViewEntry> entry, RefreshState reader, SourceState source)
     {
-        if (!(entry.orElse(null) instanceof MaterializedView view) || view.intactState().isEmpty() || !source.hasDefinitionOf(view)) {
-            return Freshness.stale("It has no such rows", TIME_UNKNOWN);
-        }
-        Optional<RefreshState> refresh = SnapshotLineage.haveSameRows(view.table(), source.snapshotId(), view.refreshedSnapshotId())
-                ? view.state()
-                : lastRefreshWithRowsOf(view.table(), source.snapshotId());
-        return refresh.map(state -> withUpstream(view, state)).orElseGet(() -> Freshness.stale("Their snapshot has expired", TIME_UNKNOWN));
+        Optional<Freshness> freshness = entry.orElse(null) instanceof MaterializedView view
+                ? view.refreshOfRowsReadBy(source).map(state -> withUpstream(view, state))
+                : Optional.empty();
+        return freshness.orElseGet(() -> Freshness.stale("It no longer has those rows", firstMissedChange(reader)));
     }
 
-    private static Optional<RefreshState> lastRefreshWithRowsOf(TableMetadata table, OptionalLong snapshotId)
+    /**
+     * By the recorded tables alone, for when the views between can no longer tell.
+     */
+    private Instant firstMissedChange(RefreshState state)
     {
-        return table.snapshots().reversed().stream()
-                .filter(RefreshState::isIn)
-                .filter(snapshot -> SnapshotLineage.haveSameRows(table, snapshotId, OptionalLong.of(snapshot.snapshotId())))
-                .findFirst()
-                .map(RefreshState::of);
+        Instant dataTime = state.dataTime().orElse(state.readTime());
+        return state.basis().stream()
+                .flatMap(basis -> basis.tables().stream())
+                .flatMap(read -> firstChangeAfter(read, dataTime).stream())
+                .min(Comparator.naturalOrder())
+                .orElse(state.readTime());
+    }
+
+    private Optional<Instant> firstChangeAfter(Basis.TableVersion read, Instant dataTime)
+    {
+        Optional<TableMetadata> found = lookup.table(read.name());
+        if (found.isEmpty()) {
+            return Optional.of(dataTime);
+        }
+        OptionalLong present = SnapshotLineage.currentSnapshotId(found.get());
+        if (SnapshotLineage.haveSameRows(found.get(), read.snapshotId(), present)) {
+            return Optional.empty();
+        }
+        return Optional.of(Comparators.max(dataTime, SnapshotLineage.firstChangeTime(found.get(), read.snapshotId(), present).orElse(dataTime)));
     }
 
     private static Freshness checkRows(RefreshState state, SourceState source, TableMetadata table, OptionalLong snapshotId)
@@ -228,8 +240,8 @@ public final class FreshnessCheck
         if (SnapshotLineage.haveSameRows(table, source.snapshotId(), snapshotId)) {
             return Freshness.FRESH;
         }
-        Instant since = SnapshotLineage.firstChangeTime(table, source.snapshotId(), snapshotId).orElse(state.startTime());
-        return Freshness.stale("Source %s has changed".formatted(source.tableName()), Comparators.max(since, state.startTime()));
+        Instant since = SnapshotLineage.firstChangeTime(table, source.snapshotId(), snapshotId).orElse(state.readTime());
+        return Freshness.stale("Source %s has changed".formatted(source.tableName()), Comparators.max(since, state.readTime()));
     }
 
     // What one view reads must not fail a report on all
@@ -243,13 +255,13 @@ public final class FreshnessCheck
             if (e instanceof TrinoException known && known.getErrorCode().equals(SERVER_STARTING_UP.toErrorCode())) {
                 throw e;
             }
-            return Freshness.stale("%s cannot be read: %s".formatted(subject, e.getMessage()), state.startTime());
+            return Freshness.stale("%s cannot be read: %s".formatted(subject, e.getMessage()), state.readTime());
         }
     }
 
     private static Freshness stale(RefreshState state, SourceState source, String what)
     {
-        return Freshness.stale("Source %s %s".formatted(source.tableName(), what), state.startTime());
+        return Freshness.stale("Source %s %s".formatted(source.tableName(), what), state.readTime());
     }
 
     private record Version(SchemaTableName view, RefreshState state) {}

@@ -13,11 +13,12 @@ import java.util.function.Supplier;
 public record GracePeriod(ConnectorSession session, MaterializedView view, Supplier<Freshness> check)
 {
     /**
+     * Whether it covers the oldest state of a table that the last refresh took in, at any depth.
      * If so, the stored rows are read whatever the sources have done since.
      */
     public boolean coversLastRefresh()
     {
-        return view.intactState().filter(state -> covers(state.startTime())).isPresent();
+        return view.intactState().filter(state -> covers(state.dataTime().orElse(Instant.EPOCH))).isPresent();
     }
 
     public boolean allowsStoredRows()

@@ -53,6 +53,6 @@ public final class LinkedViews
                 Optional.of(UNCERTAINTY),
                 known.restricted(),
                 known.expectations());
-        return new RefreshState(state.formatVersion(), state.viewVersionId(), state.start(), List.of(), context, state.contents());
+        return new RefreshState(state.formatVersion(), state.viewVersionId(), state.start(), List.of(), context, state.contents(), state.basis());
     }
 }

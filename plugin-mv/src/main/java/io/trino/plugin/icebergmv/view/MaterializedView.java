@@ -88,6 +88,24 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
         return RefreshHistory.of(table);
     }
 
+    /**
+     * The last refresh that left the rows which another view read from this one. Empty if the view no longer has them.
+     */
+    Optional<RefreshState> refreshOfRowsReadBy(SourceState source)
+    {
+        if (intactState().isEmpty() || !source.hasDefinitionOf(this)) {
+            return Optional.empty();
+        }
+        if (SnapshotLineage.haveSameRows(table, source.snapshotId(), refreshedSnapshotId())) {
+            return state;
+        }
+        return table.snapshots().reversed().stream()
+                .filter(RefreshState::isIn)
+                .filter(snapshot -> SnapshotLineage.haveSameRows(table, source.snapshotId(), OptionalLong.of(snapshot.snapshotId())))
+                .findFirst()
+                .map(RefreshState::of);
+    }
+
     private boolean hasColumnsOfRefresh()
     {
         Schema refreshed = table.schemasById().get(table.snapshot(refreshedSnapshotId().orElseThrow()).schemaId());

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
+import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.airlift.json.JsonCodec.jsonCodec;
 import static io.trino.plugin.icebergmv.view.StoredFormat.STATE_SUMMARY_KEY;
 import static java.util.Objects.requireNonNull;
@@ -23,6 +24,8 @@ import static java.util.Objects.requireNonNullElse;
 
 /**
  * What a view's stored rows were computed from. It is committed with them.
+ *
+ * @param basis absent if the refresh read the latest snapshots of tables and no view's rows, or if an earlier release ran it
  */
 public record RefreshState(
         @JsonProperty("format-version") int formatVersion,
@@ -30,7 +33,8 @@ public record RefreshState(
         @JsonProperty("start") Start start,
         @JsonProperty("sources") List<SourceState> sources,
         @JsonProperty("context") Context context,
-        @JsonProperty("contents") Contents contents)
+        @JsonProperty("contents") Contents contents,
+        @JsonProperty("basis") Optional<Basis> basis)
 {
     private static final JsonCodec<RefreshState> CODEC = jsonCodec(RefreshState.class);
 
@@ -41,6 +45,11 @@ public record RefreshState(
         requireNonNull(context, "context is null");
         requireNonNull(contents, "contents is null");
         sources = ImmutableList.copyOf(sources);
+    }
+
+    public RefreshState(int formatVersion, String viewVersionId, Start start, List<SourceState> sources, Context context, Contents contents)
+    {
+        this(formatVersion, viewVersionId, start, sources, context, contents, Optional.empty());
     }
 
     /**
@@ -72,6 +81,30 @@ public record RefreshState(
         return Instant.ofEpochMilli(start.millis()).plusNanos(start.nanosOfMilli());
     }
 
+    /**
+     * When the snapshots in {@link #sources} were the latest.
+     */
+    public Instant readTime()
+    {
+        return basis.map(known -> Instant.ofEpochMilli(known.readMillis())).orElseGet(this::startTime);
+    }
+
+    /**
+     * The rows have every change that was made before this to a table at any depth. Empty if that was not recorded.
+     */
+    public Optional<Instant> dataTime()
+    {
+        return basis.map(known -> Instant.ofEpochMilli(known.dataMillis())).or(() -> storedViews().isEmpty() ? Optional.of(startTime()) : Optional.empty());
+    }
+
+    /**
+     * The views whose stored rows were read.
+     */
+    public List<SourceState> storedViews()
+    {
+        return sources.stream().filter(source -> source.kind() == SourceState.Kind.STORED_VIEW).collect(toImmutableList());
+    }
+
     public long rowCount()
     {
         return contents.rowCount();
@@ -87,7 +120,17 @@ public record RefreshState(
 
     public RefreshState withContents(Contents newContents)
     {
-        return new RefreshState(formatVersion, viewVersionId, start, sources, context, newContents);
+        return new RefreshState(formatVersion, viewVersionId, start, sources, context, newContents, basis);
+    }
+
+    public RefreshState withSources(List<SourceState> newSources)
+    {
+        return new RefreshState(formatVersion, viewVersionId, start, newSources, context, contents, basis);
+    }
+
+    public RefreshState withBasis(Basis newBasis)
+    {
+        return new RefreshState(formatVersion, viewVersionId, start, sources, context, contents, Optional.of(newBasis));
     }
 
     private static Map<String, String> summaryOf(Snapshot snapshot)

@@ -36,7 +36,7 @@ final class TestBenchmark
             throws Exception
     {
         String views = "star,net_of_returns,event_totals,many_columns,string_groups";
-        assertThat(runAtTinyScale("policy,aging,plain,chart,metadata,tpcds,history,columns,strings,s3", views, "--changes=a"))
+        assertThat(runAtTinyScale("policy,aging,plain,chart,metadata,pipeline,tpcds,history,columns,strings,s3", views, "--changes=a"))
                 .containsPattern("\\| star .*×.*\\| GROUP_AGGREGATE *\\| +[1-9]\\d* \\| +[1-9]\\d* \\|")
                 .containsPattern("\\| net_of_returns .*×.*\\| GROUP_AGGREGATE")
                 .containsPattern("\\| event_totals .*×.*\\| GROUP_AGGREGATE")
@@ -53,7 +53,8 @@ final class TestBenchmark
                         "## 6 columns",
                         "## Random strings for keys",
                         "## 5 views",
-                        "## S3 with 20 ms a request");
+                        "## S3 with 20 ms a request",
+                        "## 10 layers");
     }
 
     @Test

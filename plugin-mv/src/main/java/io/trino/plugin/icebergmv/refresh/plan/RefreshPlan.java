@@ -59,6 +59,11 @@ public record RefreshPlan(MaterializedView view, RefreshRecord record, Optional<
                 .orElse(record);
     }
 
+    public RefreshPlan withState(RefreshState newState)
+    {
+        return new RefreshPlan(view, record, rereading, query, target, newState, effect);
+    }
+
     public sealed interface Effect {}
 
     public record KeepAll()

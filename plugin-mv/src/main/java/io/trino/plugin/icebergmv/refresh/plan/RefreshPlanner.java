@@ -200,7 +200,8 @@ public final class RefreshPlanner
     private RefreshPlan recompute(NewState newState, Reason reason, Optional<Estimate> incrementalEstimate)
     {
         Optional<Maintenance> rules = newState.rules();
-        Optional<Maintenance> withState = rules.filter(found -> !found.stateTypes().isEmpty() || found.hidesRows() || found.hasOperatorStores());
+        Optional<Maintenance> withState = rules.filter(found -> inspected.catalog().moment().needsTokens() ||
+                !found.stateTypes().isEmpty() || found.hidesRows() || found.hasOperatorStores());
         Function<CatalogSchemaTableName, String> sources = Recomputation.sources(inspected, scans);
         Program rows = withState.map(found -> found.recompute(sources))
                 .orElseGet(() -> Recomputation.ofQuery(

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh.run;
 import com.google.inject.Inject;
 import io.airlift.json.JsonCodec;
 import io.airlift.slice.Slice;
+import io.trino.plugin.icebergmv.catalog.GraphMoment;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.maintain.Prefetch;
@@ -54,6 +55,7 @@ final class RefreshRun
     private final MaterializedView view;
     private final FileIO io;
     private final FailedRefreshes failures;
+    private final Optional<GraphMoment> moment;
 
     private RefreshRecord record;
     private Optional<RefreshPlan> plan = Optional.empty();
@@ -77,13 +79,16 @@ final class RefreshRun
         this.io = factory.catalog().table(session, view.name()).orElseThrow().io();
         this.failures = new FailedRefreshes(log.historyOf(view));
         Optional<RefreshRequest> request = tickets.request(session, view.name());
+        this.moment = request.flatMap(RefreshRequest::moment);
         long startMillis = session.getStart().toEpochMilli();
         this.record = request.map(found -> found.toRecord(session.getQueryId(), session.getUser(), startMillis))
                 .orElseGet(() -> RefreshRecord.running(session.getQueryId(), session.getUser(), RefreshRecord.Trigger.MANUAL, startMillis));
         try {
             Optional<RefreshPolicy> policy = request.flatMap(RefreshRequest::policy).or(() -> RefreshSessionProperties.refreshPolicy(session));
-            factory.prefetch().load(session, view);
-            plan = Optional.of(factory.plans().plan(session, view, record, policy, failures));
+            plan = Optional.of(new RefreshMoment(session, factory.catalog(), view, moment).plan(() -> {
+                factory.prefetch().load(session, view);
+                return factory.plans().plan(session, view, record, policy, failures);
+            }));
             record = plan.get().record();
         }
         catch (RuntimeException e) {
@@ -113,7 +118,7 @@ final class RefreshRun
     synchronized void start(ConnectorSession session)
     {
         checkState(phase == Phase.PLANNED, "The refresh has ended");
-        if (!Caller.isDryRun()) {
+        if (!Caller.isDryRun() && failure.filter(RefreshRequest::wasOvertaken).isEmpty()) {
             phase = Phase.RUNNING;
             log.started(session, view.name(), record);
         }
@@ -151,6 +156,7 @@ final class RefreshRun
             throw e;
         }
         phase = Phase.COMMITTED;
+        moment.ifPresent(found -> found.settle(committed.view()));
         log.ended(session, committed.view().history().find(record.queryId()).orElseThrow());
         phases.run(UPKEEP, view.name(), () -> upkeep.afterCommit(session, committed.view(), io, committed.unusedFiles()));
     }

@@ -40,8 +40,8 @@ public final class RefreshRuns
      */
     public void awaitTurn(ConnectorSession session, SchemaTableName view)
     {
-        boolean isScheduled = tickets.request(session, view).filter(request -> request.requester().isEmpty()).isPresent();
-        turns.await(session.getQueryId(), view, isScheduled, () -> endedQueries.contains(session.getQueryId()));
+        boolean isPlain = tickets.request(session, view).filter(request -> request.requester().isEmpty() || request.moment().isPresent()).isEmpty();
+        turns.await(session.getQueryId(), view, isPlain, () -> endedQueries.contains(session.getQueryId()));
     }
 
     /**

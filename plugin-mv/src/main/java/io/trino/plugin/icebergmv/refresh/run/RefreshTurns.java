@@ -15,7 +15,7 @@ import java.util.function.BooleanSupplier;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
- * Keeps the scheduler and this coordinator's users from refreshing a view at once, which would fail one of them:
+ * Keeps the scheduler or a graph's refresh from meeting another refresh of a view on this coordinator, which would fail one of them:
  * whichever comes second waits for a while, before it loads the view.
  */
 public final class RefreshTurns
@@ -24,15 +24,15 @@ public final class RefreshTurns
 
     private final Map<String, Turn> turns = new HashMap<>();
 
-    void await(String queryId, SchemaTableName view, boolean isScheduled, BooleanSupplier hasEnded)
+    void await(String queryId, SchemaTableName view, boolean isPlain, BooleanSupplier hasEnded)
     {
         List<Turn> earlier;
         synchronized (this) {
             if (hasEnded.getAsBoolean() || turns.containsKey(queryId)) {
                 return;
             }
-            earlier = turns.values().stream().filter(turn -> turn.view().equals(view) && turn.isScheduled() != isScheduled).collect(toImmutableList());
-            turns.put(queryId, new Turn(view, isScheduled, new CountDownLatch(1)));
+            earlier = turns.values().stream().filter(turn -> turn.view().equals(view) && !(turn.isPlain() && isPlain)).collect(toImmutableList());
+            turns.put(queryId, new Turn(view, isPlain, new CountDownLatch(1)));
         }
         Instant deadline = Instant.now().plus(MAX_WAIT);
         earlier.forEach(turn -> {
@@ -50,5 +50,5 @@ public final class RefreshTurns
         return turns.values().stream().anyMatch(turn -> turn.view().equals(view));
     }
 
-    private record Turn(SchemaTableName view, boolean isScheduled, CountDownLatch over) {}
+    private record Turn(SchemaTableName view, boolean isPlain, CountDownLatch over) {}
 }

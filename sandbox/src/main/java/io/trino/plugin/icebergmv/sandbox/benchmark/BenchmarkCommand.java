@@ -73,6 +73,9 @@ public final class BenchmarkCommand
         if (options.hasAny(Suite.METADATA, Suite.S3)) {
             runOnAws(data.resolve("glue-" + options.viewCount));
         }
+        if (options.hasAny(Suite.PIPELINE)) {
+            runPipeline(data.resolve("pipeline"));
+        }
         if (options.hasAny(Suite.CLUSTER)) {
             runOnCluster(data.resolve("cluster"));
         }
@@ -181,6 +184,14 @@ public final class BenchmarkCommand
                     refreshAt(Site.onS3(server, s3), "S3 with %s ms a request".formatted(S3_LATENCY.toMillis()), () -> s3.setLatency(S3_LATENCY));
                 }
             }
+        }
+    }
+
+    private void runPipeline(Path directory)
+            throws IOException, InterruptedException
+    {
+        try (SandboxServer server = start(settings(options.port, directory, List.of(Overlays.embedded(build, directory))))) {
+            PipelineSuite.run(server, options.rounds, report);
         }
     }
 
