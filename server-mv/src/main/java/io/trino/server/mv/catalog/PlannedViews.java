@@ -31,8 +31,8 @@ import java.util.List;
 import java.util.Optional;
 
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DIFFERENT_SHAPE;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SESSION_DEPENDENT;
-import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.STALE;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressions;
 
 /**
@@ -97,7 +97,7 @@ public final class PlannedViews
         }
         List<BaseScan> scans = BaseScan.nodesIn(plan.getNode()).stream()
                 .map(node -> catalogs.resolve(view.name().getCatalogName(), node)
-                        .orElseThrow(() -> STALE.because("The view reads a materialized view whose rows cannot be read as they are stored. Refresh both")))
+                        .orElseThrow(() -> DIFFERENT_SHAPE.because("The view reads a materialized view whose rows cannot be read as they are stored")))
                 .toList();
         List<Symbol> stored = definition.positions().stream().map(plan.getFields()::get).toList();
         PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
