@@ -20,6 +20,7 @@ import io.trino.server.mv.report.ExplainNearMisses;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.report.RewritesTable;
 import io.trino.server.mv.report.UsageTable;
+import io.trino.server.mv.saved.SavedDocumentsConfig;
 import io.trino.spi.connector.SystemTable;
 import io.trino.sql.planner.PlanOptimizers;
 import io.trino.sql.rewrite.StatementRewrite;
@@ -38,6 +39,7 @@ public final class ExtensionModule
     protected void setup(Binder binder)
     {
         configBinder(binder).bindConfig(ExtensionConfig.class);
+        configBinder(binder).bindConfig(SavedDocumentsConfig.class);
         if (!buildConfigObject(ServerConfig.class).isCoordinator()) {
             return;
         }

@@ -16,19 +16,19 @@ import java.util.List;
 /**
  * A table of {@code system.runtime} whose rows depend on who reads it.
  */
-abstract class ReportTable
+public abstract class ReportTable
         implements SystemTable
 {
     private final ConnectorTableMetadata table;
     private final AccessControl accessControl;
 
-    ReportTable(ConnectorTableMetadata table, AccessControl accessControl)
+    protected ReportTable(ConnectorTableMetadata table, AccessControl accessControl)
     {
         this.table = table;
         this.accessControl = accessControl;
     }
 
-    abstract List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint);
+    protected abstract List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint);
 
     @Override
     public Distribution getDistribution()

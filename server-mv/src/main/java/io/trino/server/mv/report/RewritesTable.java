@@ -53,7 +53,7 @@ public final class RewritesTable
     }
 
     @Override
-    List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint)
+    protected List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint)
     {
         Domain queryIds = constraint.getDomain(QUERY_ID_COLUMN, VARCHAR);
         List<RewriteLog.Entry> entries = log.entries(queryId -> queryIds.includesNullableValue(utf8Slice(queryId.toString())));

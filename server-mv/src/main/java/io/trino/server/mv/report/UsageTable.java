@@ -55,7 +55,7 @@ public final class UsageTable
     }
 
     @Override
-    List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint)
+    protected List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint)
     {
         Map<CatalogSchemaTableName, Usage> views = new HashMap<>();
         for (CatalogName catalog : catalogManager.getCatalogNames()) {

@@ -21,7 +21,7 @@ import static java.util.stream.Collectors.mapping;
 /**
  * What the user who reads a report may see.
  */
-final class Viewer
+public final class Viewer
 {
     private final AccessControl accessControl;
     private final Session session;
@@ -38,7 +38,7 @@ final class Viewer
         this.session = session;
     }
 
-    Session session()
+    public Session session()
     {
         return session;
     }

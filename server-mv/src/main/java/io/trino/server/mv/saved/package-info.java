@@ -1,0 +1,4 @@
+/**
+ * What the extension keeps on the coordinator's disk across restarts.
+ */
+package io.trino.server.mv.saved;
