@@ -32,6 +32,7 @@ final class TestTimeRewrites
                         "date_format(@, '%Y-%m-%d'), date_format(@, '%x-%v %W %%H'), date_parse(date_format(@, '%Y-%m'), '%Y-%m')",
                         "format_datetime(@, 'yyyy-MM-dd''T00:00'' ''Hms'''), CAST(format_datetime(@, 'yyyy-MM-01') AS date), format_datetime(@, 'xxxx ww EEE')",
                         "date_format(date_trunc('DAY', date_add('day', 0 - mod((day_of_week(@) % 7) - 1 + 7, 7), @)), '%Y-%m-%d')",
+                        "date_trunc('day', @ - day_of_week(@) * INTERVAL '1' DAY)",
                         "date_trunc('month', @ AT TIME ZONE 'UTC'), substr(CAST(@ AS varchar), 1, 10), substr(to_iso8601(@), 1, 7)").replace("@", column));
             }
             check(softly, client.inZone("America/New_York"), "FRESH", grouped("date_trunc('month', at AT TIME ZONE 'America/New_York')"));
@@ -65,8 +66,28 @@ final class TestTimeRewrites
         });
 
         client.with("operator_state_enabled", "false").createView("mv", DAILY);
-        assertThat(reason(client.assertRejected("ROUNDED_TIME", months))).contains("rounds at", "Refresh it in full");
+        client.assertUsedAs("PARTIAL_RANGE", months);
+        assertThat(reason(client.assertRejected("ROUNDED_TIME", grouped("date_format(at, '%Y-%m-%d')")))).contains("rounds at", "Refresh it in full");
         client.assertUsedAs("PARTIAL_RANGE", where(grouped("firm"), "CAST(at AS TIMESTAMP) >= DATE '2025-04-01'"));
+    }
+
+    @Test
+    void testRoundingThroughAJoin()
+    {
+        Client client = withRides("time_joins");
+        client.run("CREATE TABLE firms AS SELECT * FROM (VALUES (BIGINT '0', 'Arrow'), (2, 'Comet')) t(firm, name)");
+        Rides.insert(client, "2025-03-31 23:59:59.999700");
+        client.createView("mv", """
+                SELECT bucket, name, count(*) AS n, max(minutes) AS longest
+                FROM (SELECT date_trunc('day', at) AS bucket, firm, minutes FROM rides) JOIN firms USING (firm) GROUP BY 1, 2""");
+        String months = grouped("name, date_format(at, '%Y-%m')").replace("FROM rides", "FROM rides JOIN firms USING (firm)");
+        client.assertUsedAs("FRESH", months);
+
+        // The late ride is in no changed file, and yet it enters the view
+        client.run("INSERT INTO firms VALUES (1, 'Bolt')");
+        client.with("query_rewrite_when_stale", "ALWAYS").assertUsedAs("WITH_CHANGES", months);
+        client.with("refresh_policy", "INCREMENTAL_STRICT").inOneTask().run("REFRESH MATERIALIZED VIEW mv");
+        client.assertUsedAs("PARTIAL_RANGE", months);
     }
 
     @Test

@@ -3,12 +3,13 @@ package io.trino.plugin.icebergmv.rewrite;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import com.google.inject.Inject;
 import io.trino.plugin.base.classloader.ForClassLoaderSafe;
 import io.trino.plugin.iceberg.IcebergMetadata;
 import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.algebra.Outcome;
-import io.trino.plugin.icebergmv.changes.FileChange;
+import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.protocol.Request;
@@ -39,13 +40,11 @@ import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.types.Conversions;
-import org.apache.iceberg.types.Types.NestedField;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -110,11 +109,26 @@ final class LateTimeLookup
     }
 
     /**
-     * @throws Rejection if that is not known
+     * @throws Rejection if not even the column's bounds are known
      */
     Reply.LateTimes find(ViewOffer offer, Request.FindLateTimes request)
     {
-        SchemaTableName table = ((IcebergTableHandle) request.scan()).getSchemaTableName();
+        IcebergTableHandle scan = (IcebergTableHandle) request.scan();
+        try {
+            return new Reply.LateTimes(proved(offer, scan.getSchemaTableName(), request), Optional.empty());
+        }
+        catch (Rejection unproved) {
+            BaseTable table = offer.catalog().table(offer.session(), scan.getSchemaTableName()).orElseThrow();
+            Map<Long, Long> bounds = remember(known.times, List.of(table.uuid(), scan.getSnapshotId(), table.schema().schemaId(), request.column()), () -> {
+                List<LiveFile> files = scan.getSnapshotId().isEmpty() ? List.of() : LiveFile.listAll(table, scan.getSnapshotId().getAsLong());
+                return TimeBounds.of(Lists.transform(files, LiveFile::file), table.schema(), request.column()).orElseThrow(() -> unproved);
+            });
+            return new Reply.LateTimes(bounds, Optional.of(Reply.Rejected.of(unproved)));
+        }
+    }
+
+    private Map<Long, Long> proved(ViewOffer offer, SchemaTableName table, Request.FindLateTimes request)
+    {
         String uuid = offer.view().table().uuid();
         Optional<StateColumn> found = offer.state().contents().keptState().contains(StateChoice.LATE_TIMES)
                 ? remember(known.columns, List.of(uuid, request.version(), table, request.column()), () -> stateColumn(offer, table, request.column()))
@@ -128,11 +142,15 @@ final class LateTimeLookup
             throw ROUNDED_TIME.because("The query rounds %s, and too many of the view's periods have rows in their last second".formatted(request.column()));
         }
         if (!request.withChanges()) {
-            return new Reply.LateTimes(stored);
+            return stored;
         }
         Map<Long, Long> spans = new HashMap<>(stored);
-        addChanges(offer.inspect(inspector), table, request.column(), spans);
-        return new Reply.LateTimes(spans);
+        ofChange(offer.inspect(inspector), table, request.column())
+                .orElseThrow(() -> STALE.because(
+                        "The query rounds %s, and nothing tells where the change since the last refresh has rows that round into the next period. Refresh the view"
+                                .formatted(request.column())))
+                .forEach((low, high) -> spans.merge(low, high, Math::max));
+        return spans;
     }
 
     private Optional<StateColumn> stateColumn(ViewOffer offer, SchemaTableName table, String column)
@@ -198,38 +216,19 @@ final class LateTimeLookup
         }
     }
 
-    // No refresh has seen the new rows, so they may be late anywhere within the bounds of their files
-    private static void addChanges(InspectedView inspected, SchemaTableName table, String column, Map<Long, Long> spans)
+    // No refresh has seen the new rows, so they may be late anywhere within the bounds of their files. A change to another table can join any row
+    private static Optional<Map<Long, Long>> ofChange(InspectedView inspected, SchemaTableName table, String column)
     {
         if (!(Backlog.of(inspected) instanceof Backlog.Rows backlog)
                 || !backlog.changes().keySet().stream().allMatch(source -> source.getSchemaTableName().equals(table))) {
-            throw unknownChange(column);
+            return Optional.empty();
         }
-        NestedField field = inspected.table(table).schema().caseInsensitiveFindField(column);
-        for (Backlog.SourceChange source : backlog.changes().values()) {
-            for (FileChange change : source.change().files()) {
-                DataFile file = change.live().file();
-                boolean isAllNull = file.nullValueCounts() != null && Long.valueOf(file.recordCount()).equals(file.nullValueCounts().get(field.fieldId()));
-                if (!isAllNull && new TableChange(List.of(change), 0, 0).mayAddRows()) {
-                    spans.merge(
-                            bound(Optional.ofNullable(file.lowerBounds()), field).orElseThrow(() -> unknownChange(column)),
-                            bound(Optional.ofNullable(file.upperBounds()), field).orElseThrow(() -> unknownChange(column)),
-                            Math::max);
-                }
-            }
-        }
-    }
-
-    private static Optional<Long> bound(Optional<Map<Integer, ByteBuffer>> bounds, NestedField field)
-    {
-        return bounds.map(known -> known.get(field.fieldId())).map(bytes -> Conversions.<Long>fromByteBuffer(field.type(), bytes));
-    }
-
-    private static Rejection unknownChange(String column)
-    {
-        return STALE.because(
-                "The query rounds %s, and nothing tells where the change since the last refresh has rows that round into the next period. Refresh the view"
-                        .formatted(column));
+        List<DataFile> files = backlog.changes().values().stream()
+                .flatMap(source -> source.change().files().stream())
+                .filter(change -> new TableChange(List.of(change), 0, 0).mayAddRows())
+                .map(change -> change.live().file())
+                .toList();
+        return TimeBounds.of(files, inspected.table(table).schema(), column);
     }
 
     private static <T> T remember(Cache<List<Object>, T> cache, List<Object> key, Supplier<T> compute)

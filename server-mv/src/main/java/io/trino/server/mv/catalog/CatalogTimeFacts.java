@@ -1,5 +1,7 @@
 package io.trino.server.mv.catalog;
 
+import io.trino.plugin.icebergmv.common.protocol.Reply;
+import io.trino.server.mv.expression.LateTimes;
 import io.trino.server.mv.expression.Span;
 import io.trino.server.mv.match.TimeFacts;
 import io.trino.server.mv.shape.BaseScan;
@@ -7,7 +9,6 @@ import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -17,11 +18,12 @@ public record CatalogTimeFacts(ViewCatalogs catalogs, Candidate view, ViewRows r
         implements TimeFacts
 {
     @Override
-    public List<Span> lateTimes(BaseScan scan, String column)
+    public LateTimes lateTimes(BaseScan scan, String column)
     {
-        return catalogs.lateTimes(view, scan, column, rows instanceof ViewRows.CaughtUp).entrySet().stream()
-                .map(span -> new Span(span.getKey(), span.getValue()))
-                .toList();
+        Reply.LateTimes late = catalogs.lateTimes(view, scan, column, rows instanceof ViewRows.CaughtUp);
+        return new LateTimes(
+                late.spans().entrySet().stream().map(span -> new Span(span.getKey(), span.getValue())).toList(),
+                late.unproved().map(Reply.Rejected::toRejection));
     }
 
     @Override

@@ -132,13 +132,11 @@ public record ViewCatalogs(Metadata metadata, Session session)
     }
 
     /**
-     * As {@link Reply.LateTimes} has them.
-     *
-     * @throws Rejection if they are not known
+     * @throws Rejection if nothing is known of them
      */
-    Map<Long, Long> lateTimes(Candidate view, BaseScan scan, String column, boolean withChanges)
+    Reply.LateTimes lateTimes(Candidate view, BaseScan scan, String column, boolean withChanges)
     {
-        return ask(view.name(), new Request.FindLateTimes(view.version(), handleOf(scan), column, withChanges)).reply().spans();
+        return ask(view.name(), new Request.FindLateTimes(view.version(), handleOf(scan), column, withChanges)).reply();
     }
 
     /**

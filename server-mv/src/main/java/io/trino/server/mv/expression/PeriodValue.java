@@ -91,10 +91,10 @@ public final class PeriodValue
      * The whole periods in which the value may be wrong.
      *
      * @param wanted the times that the query can want
-     * @param lateTimes holds the latest time of each period whose last second has any, or throws a {@link Rejection} if that is not known
+     * @param lateTimes throws a {@link Rejection} if nothing is known of them
      * @throws Rejection if they cannot be told, or are too many
      */
-    public Domain exceptions(Domain wanted, Supplier<List<Span>> lateTimes)
+    public Domain exceptions(Domain wanted, Supplier<LateTimes> lateTimes)
     {
         RangeSet<Long> periods = TreeRangeSet.create();
         for (Cuts cut : cuts) {
@@ -102,7 +102,7 @@ public final class PeriodValue
                 periods.add(Range.lessThan(period.ceil(cut.plainSince())));
             }
             if (cut.lead() > 0) {
-                lateTimes.get().forEach(late -> addRoundedOver(periods, cut, late));
+                addRoundedOver(periods, cut, lateTimes.get());
             }
             cut.spans().stream()
                     .filter(span -> splitsPeriod(span) && !isPastLastRow(span, lateTimes))
@@ -122,7 +122,7 @@ public final class PeriodValue
         }
         ranges.removeIf(times -> !wanted.getValues().overlaps(ValueSet.ofRanges(times)));
         if (ranges.size() > MAX_RANGES) {
-            throw tooMany();
+            throw cuts.stream().anyMatch(cut -> cut.lead() > 0) ? lateTimes.get().unproved().orElseGet(this::tooMany) : tooMany();
         }
         return ranges.isEmpty() ? Domain.none(type) : Domain.create(ValueSet.ofRanges(ranges), false);
     }
@@ -133,14 +133,14 @@ public final class PeriodValue
     }
 
     // As a bound of 23:59:59 is on most days
-    private boolean isPastLastRow(Span span, Supplier<List<Span>> lateTimes)
+    private boolean isPastLastRow(Span span, Supplier<LateTimes> lateTimes)
     {
         long end = period.ceil(span.high());
         if (end - span.low() > MICROSECONDS_PER_SECOND || !hasLateTimes()) {
             return false;
         }
         try {
-            return lateTimes.get().stream().noneMatch(late -> late.high() >= span.low() && late.low() < end);
+            return lateTimes.get().spans().stream().noneMatch(late -> late.high() >= span.low() && late.low() < end);
         }
         catch (Rejection _) {
             return false;
@@ -156,23 +156,29 @@ public final class PeriodValue
         return period.shift() == 0 && period.grain() != Grain.SECOND && cuts.stream().anyMatch(cut -> cut.plainSince() >= since);
     }
 
-    private void addRoundedOver(RangeSet<Long> periods, Cuts cut, Span late)
+    private void addRoundedOver(RangeSet<Long> periods, Cuts cut, LateTimes lateTimes)
     {
+        Grain grain = cut.grain().orElseThrow();
         if (!hasLateTimes() || cut.lead() > MICROSECONDS_PER_SECOND) {
             throw ROUNDED_TIME.because("The query rounds %s, and periods that are seconds, or that start within a minute, cannot show where that moves a row"
                     .formatted(period.name()));
         }
-        // Most of the last second rounds to itself
-        if (late.isPoint() && Times.ceil(late.low(), MICROSECONDS_PER_SECOND) - late.low() > cut.lead()) {
-            return;
+        // With no proof, the last stored period in each of the query's is read again
+        if (grain == period.grain() && lateTimes.unproved().isPresent()) {
+            throw lateTimes.unproved().get();
         }
-        Grain grain = cut.grain().orElseThrow();
         int count = 0;
-        for (long start = period.zone().next(late.low(), grain); start <= late.high() + cut.lead(); start = period.zone().next(start, grain)) {
-            periods.add(Range.closedOpen(period.floor(start - 1), start));
-            count++;
-            if (count > MAX_PERIODS) {
-                throw tooMany();
+        for (Span late : lateTimes.spans()) {
+            // Most of the last second rounds to itself
+            if (Times.ceil(late.low() + 1, MICROSECONDS_PER_SECOND) > late.high() + cut.lead()) {
+                continue;
+            }
+            for (long start = period.zone().next(late.low(), grain); start <= late.high() + cut.lead(); start = period.zone().next(start, grain)) {
+                periods.add(Range.closedOpen(period.floor(start - 1), start));
+                count++;
+                if (count > MAX_PERIODS) {
+                    throw tooMany();
+                }
             }
         }
     }

@@ -131,6 +131,12 @@ record TimeOperation(Expression operand, List<Step> steps, List<Expression> fiel
 
     private static Optional<TimeOperation> addInterval(Expression operand, Zone zone, Expression interval, int sign)
     {
+        if (builtinName(interval).equals("$operator$multiply") && interval.children().getLast() instanceof Constant(Type type, Long millis)
+                && !(interval.children().getFirst() instanceof Constant)) {
+            List<Expression> fields = new ArrayList<>();
+            Shift shift = shiftBy(interval.children().getFirst(), saturatedMultiply(millis, MICROSECONDS_PER_MILLISECOND), fields);
+            return Optional.of(new TimeOperation(operand, List.of(shift), fields)).filter(_ -> type.equals(INTERVAL_DAY_TIME) && millis > 0 && suits(shift, operand));
+        }
         if (!(interval instanceof Constant(Type type, Long amount))) {
             return Optional.empty();
         }
@@ -145,22 +151,27 @@ record TimeOperation(Expression operand, List<Step> steps, List<Expression> fiel
 
     private static Optional<TimeOperation> add(Expression operand, Zone zone, Grain unit, Expression count)
     {
-        Optional<Long> constant = count instanceof Constant(_, Long value) ? Optional.of(value) : Optional.empty();
         Long months = MONTHS.get(unit);
         if (months != null) {
-            return constant.flatMap(value -> addMonths(operand, zone, saturatedMultiply(value, months)));
+            return count instanceof Constant(_, Long value) ? addMonths(operand, zone, saturatedMultiply(value, months)) : Optional.empty();
         }
-        long length = Times.length(unit).orElseThrow();
         List<Expression> fields = new ArrayList<>();
-        Shift shift = constant.map(value -> saturatedMultiply(value, length)).map(micros -> new Shift(micros, micros, micros)).orElseGet(() -> {
-            long reach = saturatedMultiply(magnitude(count, fields), length);
-            return new Shift(-reach, reach, length);
-        });
+        Shift shift = shiftBy(count, Times.length(unit).orElseThrow(), fields);
         boolean isDays = unit.compareTo(Grain.DAY) >= 0;
         if (!suits(shift, operand) || (operand.type().equals(DATE) && !isDays)) {
             return Optional.empty();
         }
         return Optional.of(new TimeOperation(operand, isDays ? onWallClock(zone, shift) : List.of(shift), fields));
+    }
+
+    private static Shift shiftBy(Expression count, long length, List<Expression> fields)
+    {
+        if (count instanceof Constant(_, Long value)) {
+            long micros = saturatedMultiply(value, length);
+            return new Shift(micros, micros, micros);
+        }
+        long reach = saturatedMultiply(magnitude(count, fields), length);
+        return new Shift(-reach, reach, length);
     }
 
     private static Optional<TimeOperation> addMonths(Expression operand, Zone zone, long months)

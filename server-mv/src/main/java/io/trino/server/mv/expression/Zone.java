@@ -68,6 +68,7 @@ record Zone(TimeZoneKey key)
         }
         return switch (builtinName(time)) {
             case "at_timezone", "with_timezone" -> named(time.children().getLast());
+            case "from_unixtime" -> time.children().size() == 1 ? Optional.of(new Zone(session)) : named(time.children().getLast());
             case "date_trunc", "date_add", "$operator$add", "$operator$subtract" ->
                     time.children().stream().filter(operand -> Times.isZoned(operand.type())).findFirst().flatMap(operand -> of(operand, session));
             default -> Optional.of(UTC).filter(_ -> time.type().equals(TIMESTAMP_TZ_MICROS) && tableColumnName(time).isPresent());

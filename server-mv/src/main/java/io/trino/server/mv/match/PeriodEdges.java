@@ -8,8 +8,8 @@ import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Expressions;
+import io.trino.server.mv.expression.LateTimes;
 import io.trino.server.mv.expression.PeriodValue;
-import io.trino.server.mv.expression.Span;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
@@ -125,7 +125,7 @@ record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbo
         return base.subplan().facts().get().valuesOf(time);
     }
 
-    private List<Span> lateTimes(Expression time, TimeFacts facts)
+    private LateTimes lateTimes(Expression time, TimeFacts facts)
     {
         TableColumn column = columnOf(time).orElseThrow(() -> ROUNDED_TIME.because(
                 "The query rounds a computed time, which can move it into the view's next period. Group the view by the query's own expression"));

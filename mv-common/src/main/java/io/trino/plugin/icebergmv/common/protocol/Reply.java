@@ -81,8 +81,9 @@ public sealed interface Reply
 
     /**
      * @param spans from each key to its value, in microseconds since 1970. They hold at least the latest such timestamp of each group
+     * @param unproved why they are only the bounds of the whole column, if they are
      */
-    record LateTimes(Map<Long, Long> spans)
+    record LateTimes(Map<Long, Long> spans, Optional<Rejected> unproved)
             implements Reply {}
 
     /**
