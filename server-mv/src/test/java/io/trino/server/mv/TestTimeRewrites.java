@@ -72,6 +72,20 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testViewInAToolsSpelling()
+    {
+        Client client = withRides("time_copied");
+        Rides.insert(client, "2025-03-31 23:59:59.999700", "9999-12-31 23:59:59.999999");
+        client.createView("mv", "SELECT date_format(at, '%Y-%m-%d') AS day, count(*) AS n, max(minutes) AS longest FROM rides GROUP BY 1");
+        String months = grouped("date_format(at, '%Y-%m'), quarter(CAST(at AS TIMESTAMP))");
+        assertSoftly(softly -> {
+            check(softly, client, "FRESH", where(months, "CAST(at AS TIMESTAMP) >= DATE '2025-04-01'"));
+            check(softly, client, "PARTIAL_RANGE", where(months, "at >= DATE '2025-04-01'"));
+            checkReason(softly, client, "month(at)", "shift or round at differently");
+        });
+    }
+
+    @Test
     void testRoundingThroughAJoin()
     {
         Client client = withRides("time_joins");

@@ -79,7 +79,12 @@ final class TimeFamily
     String view()
     {
         String grain = GRAINS.get(viewGrain);
-        String key = grain.equals("day") && random.nextBoolean() ? "CAST(%s AS date)".formatted(viewTime.sql()) : "date_trunc('%s', %s)".formatted(grain, viewTime.sql());
+        List<String> keys = switch (grain) {
+            case "day" -> List.of("date_trunc('day', @)", "date_trunc('day', @)", "CAST(@ AS date)", "CAST(@ AS date)", "date_format(@, '%Y-%m-%d')");
+            case "month" -> List.of("date_trunc('month', @)", "CAST(date_trunc('month', @) AS TIMESTAMP)", "format_datetime(@, 'yyyy-MM')");
+            default -> List.of("date_trunc('%s', @)".formatted(grain));
+        };
+        String key = pick(keys).replace("@", viewTime.sql());
         String filter = switch (random.nextInt(8)) {
             case 0 -> "WHERE " + predicate(column);
             case 1 -> "WHERE %s >= %s".formatted(column.sql(), daysAgo());

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  *
  * @param grain present if each period of it starts with a cut
  * @param calendar of those periods
- * @param lead how long before a period starts that cut can lie, which is less than a second
+ * @param lead how long before a period starts that cut lies, which is less than a second
  * @param spans each may have further cuts anywhere in it
  * @param plainSince before which there can be any cuts, since a zone had odd rules then
  */
@@ -67,9 +67,9 @@ record Cuts(Optional<Grain> grain, Zone calendar, long lead, List<Span> spans, l
         };
     }
 
-    Cuts earlier(long micros)
+    Cuts withLead(long micros)
     {
-        return new Cuts(grain, calendar, lead + micros, spans, plainSince);
+        return new Cuts(grain, calendar, micros, spans, plainSince);
     }
 
     Cuts map(UnaryOperator<Span> mapping)
@@ -106,7 +106,7 @@ record Cuts(Optional<Grain> grain, Zone calendar, long lead, List<Span> spans, l
         return switch (step) {
             case Shift shift -> shift.multiple() == 0 ? this : in(Zone.UTC, stored).shifted(shift.multiple(), stored);
             case ShiftMonths(long months) -> in(Zone.UTC, stored).shiftedByMonths(months);
-            case Round(long unit) -> earlier(unit / 2);
+            case Round(long unit) -> withLead(lead / unit * unit + unit / 2);
             case Truncate(Grain inner) -> in(Zone.UTC, stored).truncated(inner);
             case Attach(Zone zone) when !zone.equals(Zone.UTC) -> {
                 Cuts zoned = in(zone, stored).notBefore(zone.plainSince(stored.grain()), stored);

@@ -6,21 +6,32 @@ import io.trino.plugin.icebergmv.common.semantics.ZonedTruncation;
 import io.trino.spi.type.DateType;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.spi.type.TimestampType;
+import io.trino.spi.type.Type;
+import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Expression;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.text;
 import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
+import static io.trino.spi.type.TimestampType.TIMESTAMP_MILLIS;
+import static io.trino.spi.type.TimestampWithTimeZoneType.TIMESTAMP_TZ_MILLIS;
 
 /**
  * The period, of one grain, in which a time lies.
  */
 record Period(Expression time, Grain grain, Zone zone)
 {
+    private static final Map<String, Grain> ISO_FORMATS = Map.of(
+            "date_format %Y-%m-%d", Grain.DAY,
+            "date_format %Y-%m", Grain.MONTH,
+            "format_datetime yyyy-MM-dd", Grain.DAY,
+            "format_datetime yyyy-MM", Grain.MONTH);
+
     /**
      * The periods whose start the expression gives, as a timestamp or as a date.
      */
@@ -42,6 +53,22 @@ record Period(Expression time, Grain grain, Zone zone)
             return List.of();
         }
         return of(expression.children().getFirst(), Grain.YEAR, session).map(year -> year.withInnerPeriods(session)).orElse(List.of());
+    }
+
+    /**
+     * The day or month that the expression gives as ISO text. It is that of the time as rounded to milliseconds.
+     */
+    static Optional<Period> formattedBy(Planning planning, Expression expression)
+    {
+        if (!(expression instanceof Call call) || call.arguments().size() != 2) {
+            return Optional.empty();
+        }
+        Expression time = call.arguments().getFirst();
+        Type millis = Times.isZoned(time.type()) ? TIMESTAMP_TZ_MILLIS : TIMESTAMP_MILLIS;
+        return text(call.arguments().getLast())
+                .map(pattern -> ISO_FORMATS.get(builtinName(call) + " " + pattern))
+                .filter(_ -> Times.isCountable(time.type()))
+                .flatMap(grain -> of(Times.step(time.type()) < Times.step(millis) ? planning.cast(time, millis) : time, grain, planning.session().getTimeZoneKey()));
     }
 
     // Where zones differ between rows, one stored instant stands for periods of several calendars

@@ -94,7 +94,7 @@ record Reading(Expression time, Cuts cuts)
     private static Optional<Reading> formatted(Expression time, Optional<Grain> grain, TimeZoneKey session)
     {
         long lead = Times.step(time.type()) < MICROSECONDS_PER_MILLISECOND ? MICROSECONDS_PER_MILLISECOND / 2 : 0;
-        return periodic(time, grain, session).map(reading -> new Reading(time, reading.cuts().earlier(lead)));
+        return periodic(time, grain, session).map(reading -> new Reading(time, reading.cuts().withLead(lead)));
     }
 
     // The text starts with yyyy-MM-dd HH:mm, and a longer year only leaves less of the rest

@@ -61,7 +61,7 @@ record StoredPeriod(Expression time, long shift, Grain grain, Zone zone, Express
         TimeZoneKey session = planning.session().getTimeZoneKey();
         Optional<TimeOperation> operation = TimeOperation.of(time, session);
         Optional<Zone> operandZone = operation.flatMap(known -> Zone.of(known.operand(), session));
-        if (operandZone.isEmpty() || shift % MICROSECONDS_PER_SECOND != 0) {
+        if (operandZone.isEmpty()) {
             return Optional.empty();
         }
         Expression operand = operation.orElseThrow().operand();
@@ -71,7 +71,7 @@ record StoredPeriod(Expression time, long shift, Grain grain, Zone zone, Express
             if (step instanceof Shift(long least, long most, _) && least == most && least % MICROSECONDS_PER_SECOND == 0) {
                 moved = least;
             }
-            else if (step instanceof Round(long unit)) {
+            else if (step instanceof Round(long unit) && shift % MICROSECONDS_PER_SECOND == 0) {
                 rounded += unit / 2;
             }
             else if (!changesNothing(step, operand)) {

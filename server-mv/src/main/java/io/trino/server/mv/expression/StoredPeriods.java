@@ -21,6 +21,7 @@ import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.spi.function.OperatorType.SUBTRACT;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DateType.DATE;
+import static io.trino.spi.type.VarcharType.VARCHAR;
 import static io.trino.spi.type.VarcharType.createVarcharType;
 import static io.trino.sql.ir.IrUtils.preOrder;
 import static java.util.Comparator.comparing;
@@ -49,6 +50,7 @@ final class StoredPeriods
     {
         Period.startedBy(meaning, session).forEach(period -> offers.add(() -> add(period, value)));
         Period.numberedYears(meaning, session).forEach(period -> offers.add(() -> add(period, firstDayOf(value))));
+        Period.formattedBy(planning, meaning).ifPresent(period -> offers.add(() -> add(period, parse(value, period.grain()))));
     }
 
     private void add(Period period, Expression start)
@@ -63,6 +65,13 @@ final class StoredPeriods
                 planning.operator(SUBTRACT, year, new Constant(BIGINT, (long) LocalDate.EPOCH.getYear())),
                 new Constant(DATE, 0L));
         return new Call(planning.function("date_add", arguments), arguments);
+    }
+
+    // Unlike date_parse, a cast takes the year 10000, into which the end of 9999 rounds
+    private Expression parse(Expression text, Grain grain)
+    {
+        List<Expression> parts = List.of(planning.cast(text, VARCHAR), new Constant(VARCHAR, utf8Slice("-01")));
+        return planning.cast(grain == Grain.DAY ? text : new Call(planning.function("concat", parts), parts), DATE);
     }
 
     boolean isEmpty()
@@ -171,7 +180,11 @@ final class StoredPeriods
             throw stored.tooCoarse(cuts.grain());
         }
         if (cuts.grain().isPresent() && stored.shift() != 0) {
-            throw stored.shifted(Optional.empty());
+            // Unless the view rounds just as the query does
+            if (cuts.lead() != stored.shift()) {
+                throw stored.shifted(Optional.empty());
+            }
+            cuts = cuts.withLead(0);
         }
         long step = Times.step(stored.time().type());
         found.add(cuts.in(stored.zone(), stored).map(span -> span.map(time -> Times.ceil(time, step))));

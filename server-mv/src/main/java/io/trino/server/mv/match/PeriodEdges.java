@@ -1,6 +1,5 @@
 package io.trino.server.mv.match;
 
-import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
@@ -22,6 +21,7 @@ import io.trino.sql.planner.Symbol;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -87,8 +87,9 @@ record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbo
     ViewRead settle(ViewRead view, TimeFacts facts)
     {
         Map<Period, Domain> split = new LinkedHashMap<>();
+        Map<Expression, LateTimes> late = new HashMap<>();
         for (PeriodValue value : values.values()) {
-            Domain exceptions = value.exceptions(wanted(value.time()), Suppliers.memoize(() -> lateTimes(value.time(), facts)));
+            Domain exceptions = value.exceptions(wanted(value.time()), () -> late.computeIfAbsent(value.time(), time -> lateTimes(time, facts)));
             if (!exceptions.isNone()) {
                 split.merge(new Period(value.time(), value.sample()), exceptions, Domain::union);
             }
