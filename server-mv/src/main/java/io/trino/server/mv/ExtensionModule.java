@@ -12,6 +12,7 @@ import io.trino.server.ServerConfig;
 import io.trino.server.mv.catalog.KnownCatalogs;
 import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.SqlPlanner;
+import io.trino.server.mv.catalog.StoppedClock;
 import io.trino.server.mv.catalog.ViewPreparer;
 import io.trino.server.mv.choice.MatchListener;
 import io.trino.server.mv.onenode.OneNodePlanner;
@@ -57,6 +58,7 @@ public final class ExtensionModule
         binder.bind(UniformNodeSelectorFactory.class).to(OneNodeSelectors.class).in(SINGLETON);
         binder.bind(CostlyKeyFilters.class).in(SINGLETON);
         binder.bind(SqlPlanner.class).in(SINGLETON);
+        binder.bind(StoppedClock.class).in(SINGLETON);
         binder.bind(PlannedViews.class).in(SINGLETON);
         binder.bind(KnownCatalogs.class).in(SINGLETON);
         binder.bind(ViewPreparer.class).in(SINGLETON);

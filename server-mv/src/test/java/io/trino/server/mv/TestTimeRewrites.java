@@ -65,10 +65,15 @@ final class TestTimeRewrites
             check(softly, client, "FRESH", where(months, "at < DATE '2025-03-01'"));
         });
 
-        client.with("operator_state_enabled", "false").createView("mv", DAILY);
+        client.with("operator_state_enabled", "false").with("refresh_policy", "FULL").inOneTask().run("REFRESH MATERIALIZED VIEW mv");
         client.assertUsedAs("PARTIAL_RANGE", months);
         assertThat(reason(client.assertRejected("ROUNDED_TIME", grouped("date_format(at, '%Y-%m-%d')")))).contains("rounds at", "Refresh it in full");
         client.assertUsedAs("PARTIAL_RANGE", where(grouped("firm"), "CAST(at AS TIMESTAMP) >= DATE '2025-04-01'"));
+
+        // A view that was stored without the record stays incremental
+        Rides.insert(client, "2025-04-30 23:59:59.999900");
+        client.with("refresh_policy", "INCREMENTAL_STRICT").inOneTask().run("REFRESH MATERIALIZED VIEW mv");
+        client.assertUsedAs("PARTIAL_RANGE", months);
     }
 
     @Test

@@ -53,6 +53,17 @@ final class TestValidity
     }
 
     @Test
+    void testFilterNewlyPutOnTheOwnerOfARollingWindow()
+    {
+        client.createView("mv", "SELECT qty FROM sales WHERE at > localtimestamp - INTERVAL '100' YEAR");
+        Client other = client.as("other");
+        other.assertUses("SELECT qty FROM sales", "mv");
+        QualifiedObjectName sales = new QualifiedObjectName("lake", client.session().getSchema().orElseThrow(), "sales");
+        runner().getAccessControl().rowFilter(sales, "admin", ViewExpression.builder().expression("kind = 'a'").build());
+        other.assertRejected("STALE", "SELECT qty FROM sales");
+    }
+
+    @Test
     void testSwitches()
     {
         client.run("CREATE MATERIALIZED VIEW mv WITH (query_rewrite = false) AS " + BY_KIND);
@@ -349,7 +360,7 @@ final class TestValidity
     {
         client.createView("mv", "WITH (expectations = ARRAY['total > 1 ON VIOLATION DROP ROW'])", BY_KIND);
         client.assertRejected("DROPS_ROWS", TOTAL);
-        client.createView("mv", "SELECT qty FROM sales WHERE at < localtimestamp");
+        client.createView("mv", "SELECT qty FROM sales WHERE at < localtimestamp AND random() < 2");
         client.assertRejected("UNTRACKED", "SELECT qty FROM sales WHERE at < localtimestamp");
         client.createView("mv", "SELECT qty, current_user AS who FROM sales");
         client.as("other").assertRejected("SESSION_DEPENDENT", "SELECT qty, current_user FROM sales");

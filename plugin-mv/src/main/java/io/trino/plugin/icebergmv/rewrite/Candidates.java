@@ -129,7 +129,9 @@ public final class Candidates
             Map<String, String> settings = Map.of(
                     AnalyzedQuery.TIME_ZONE, session.getTimeZoneKey().getId(),
                     AnalyzedQuery.LANGUAGE, session.getLocale().toLanguageTag());
-            if (!value.equals(settings.get(setting))) {
+            // Only the extension can tell whether more than the bounds of a rolling window depend on the zone
+            boolean followsClock = setting.equals(AnalyzedQuery.TIME_ZONE) && RollingWindows.clockOf(state).isPresent();
+            if (!followsClock && !value.equals(settings.get(setting))) {
                 throw SESSION_DEPENDENT.because("The view's rows depend on the session's %s, and it was refreshed in %s".formatted(setting, value));
             }
         });
@@ -153,7 +155,7 @@ public final class Candidates
         if (state.context().restricted()) {
             throw ACCESS_POLICY.because("A row filter or a column mask shaped the view's rows. Give it an owner who sees all of its sources");
         }
-        if (state.context().uncertainty().isPresent()) {
+        if (state.context().uncertainty().isPresent() && RollingWindows.clockOf(state).isEmpty()) {
             throw UNTRACKED.because("The view's rows can be out of date while no tracked source changes. mv_freshness has the cause");
         }
         if (state.sources().stream().anyMatch(SourceState::pinned)) {

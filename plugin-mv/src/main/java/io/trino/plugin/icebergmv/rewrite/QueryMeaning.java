@@ -24,6 +24,7 @@ final class QueryMeaning
                 state.viewVersionId(),
                 describe(state.sources(), state.context().routines()),
                 new TreeMap<>(state.context().sessionValues()),
+                RollingWindows.clockOf(state),
                 state.contents().signatures()).toString();
     }
 

@@ -187,10 +187,10 @@ public final class RewriteRequests
         }
         List<Integer> positions = OutputColumns.positions(inspected);
         Optional<Reply.Definition> withState = StateRows.of(offer.view(), inspected.query()).map(rows -> new Reply.Definition(
-                toReply(own.withSql(rows.definition())),
+                toReply(offer, own.withSql(rows.definition())),
                 rows.rules().stateTypes(),
                 IntStream.range(0, positions.size() + rows.rules().stateTypes().size()).boxed().toList()));
-        return new Reply.Definitions(Stream.concat(Stream.of(new Reply.Definition(toReply(own), List.of(), positions)), withState.stream()).toList());
+        return new Reply.Definitions(Stream.concat(Stream.of(new Reply.Definition(toReply(offer, own), List.of(), positions)), withState.stream()).toList());
     }
 
     private Reply.Rows open(ViewOffer offer, Request.Open request, Consumer<ConnectorTableHandle> storedRows)
@@ -236,7 +236,7 @@ public final class RewriteRequests
         CurrentRows rows = offer.catchUp(catchUp, damage, request.columns());
         failedReads.watch(offer.session(), offer.view());
         long work = whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work();
-        return new Reply.Rows(Optional.of(toReply(rows.query())), work, Optional.empty());
+        return new Reply.Rows(Optional.of(toReply(offer, rows.query())), work, Optional.empty());
     }
 
     private Reply.LateTimes lateTimes(ViewOffer offer, Request.FindLateTimes request)
@@ -245,9 +245,9 @@ public final class RewriteRequests
         return lateTimes.find(offer, new Request.FindLateTimes(request.version(), scan, request.column(), request.withChanges()));
     }
 
-    private static Reply.Query toReply(StoredQuery query)
+    private static Reply.Query toReply(ViewOffer offer, StoredQuery query)
     {
-        return new Reply.Query(query.sql(), query.catalog(), query.schema(), query.path());
+        return new Reply.Query(query.sql(), query.catalog(), query.schema(), query.path(), RollingWindows.clockOf(offer.state()));
     }
 
     private static List<IcebergTableHandle> snapshotScans(List<ConnectorTableHandle> scans)

@@ -64,7 +64,8 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
             throw sourcesRedefined();
         }
         // The last refresh may have known less of the query's functions, under another release or configuration
-        if (query.uncertainty().isPresent() || !state.context().sessionValues().keySet().containsAll(query.analyzed().sessionValues().keySet())) {
+        if ((query.uncertainty().isPresent() && !RollingWindows.readsOnlyTheClock(state, query))
+                || !state.context().sessionValues().keySet().containsAll(query.analyzed().sessionValues().keySet())) {
             throw UNTRACKED.because("The view's rows depend on more than its last refresh recorded. Refresh it in full");
         }
         return inspected;

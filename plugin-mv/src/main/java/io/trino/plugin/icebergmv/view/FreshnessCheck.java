@@ -48,7 +48,9 @@ public final class FreshnessCheck
         return state.sources().stream()
                 .filter(source -> !source.hasSnapshots())
                 .allMatch(source -> ofSource(view, state, source).status() == Freshness.Status.FRESH) &&
-                ofRoutines(state).and(ofMeaning(view, state)).status() == Freshness.Status.FRESH;
+                ofRoutines(state).and(ofMeaning(view, state)).status() == Freshness.Status.FRESH &&
+                (state.context().uncertainty().isEmpty() ||
+                        staleOnFailure(state, "The owner's query", () -> lookup.ofMeaning(view, state)).status() != Freshness.Status.STALE);
     }
 
     /**

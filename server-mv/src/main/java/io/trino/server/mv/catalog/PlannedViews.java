@@ -80,9 +80,10 @@ public final class PlannedViews
         ViewPlan own = plans.getFirst();
         // What the refresh rules add to the view's own query cannot fail
         PossibleErrors errors = new PossibleErrors(own.planning(), own.root(), own.scans());
+        Optional<String> zone = definitions.getFirst().query().clock().filter(_ -> StoppedClock.readsZone(own.root())).map(Reply.Clock::timeZone);
         return new PreparedView(
                 view.version(),
-                plans.stream().map(plan -> new PlannedView(new ViewShape(plan.block(), plan.stored()), plan.stateTypes(), errors)).toList(),
+                plans.stream().map(plan -> new PlannedView(new ViewShape(plan.block(), plan.stored()), plan.stateTypes(), errors, zone)).toList(),
                 ViewProfile.of(own.planning(), own.root(), own.block(), own.scans()),
                 definitions.stream().mapToInt(definition -> definition.query().sql().length()).sum());
     }
@@ -90,7 +91,9 @@ public final class PlannedViews
     private ViewPlan plan(Planning query, ViewCatalogs catalogs, Candidate view, Reply.Definition definition)
     {
         query.deadline().check();
-        Planning planning = new Planning(query.plannerContext(), query.session(), new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), query.deadline());
+        Planning planning = planner.planningFor(
+                new Planning(query.plannerContext(), query.session(), new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), query.deadline()),
+                definition.query());
         NodeAndMappings plan = planner.plan(planning, definition.query());
         if (extractExpressions(plan.getNode()).stream().flatMap(IrUtils::preOrder).anyMatch(PlannedViews::readsTheCaller)) {
             throw SESSION_DEPENDENT.because("The view's rows depend on the user, catalog, schema or path of the session that refreshed it");

@@ -37,17 +37,20 @@ public final class SqlPlanner
     // The analyzer needs the optimizers, for EXPLAIN
     private final Provider<AnalyzerFactory> analyzers;
     private final PlanOptimizer pruning;
+    private final StoppedClock clock;
 
     @Inject
     public SqlPlanner(
             PlannerContext plannerContext,
             SqlParser parser,
             Provider<AnalyzerFactory> analyzers,
+            StoppedClock clock,
             StatsCalculator statsCalculator,
             CostCalculator costCalculator)
     {
         this.parser = parser;
         this.analyzers = analyzers;
+        this.clock = clock;
         this.pruning = new IterativeOptimizer(
                 "PruneBeforeMatching",
                 plannerContext,
@@ -60,13 +63,23 @@ public final class SqlPlanner
     /**
      * Applies no access rule, row filter or mask: the plan says what stored rows mean, whoever reads them.
      */
-    public NodeAndMappings plan(Planning planning, Reply.Query query)
+    public NodeAndMappings plan(Planning caller, Reply.Query query)
     {
+        Planning planning = planningFor(caller, query);
         Session session = planning.session().createViewSession(query.catalog(), query.schema(), planning.session().getIdentity(), query.path());
         Analysis analysis = analyzers.get()
                 .createAnalyzer(session, List.of(), new AllowAllAccessControl(), Map.of(), WarningCollector.NOOP, createPlanOptimizersStatsCollector())
                 .analyze(parser.createStatement(query.sql()));
-        return QueryPlans.plan(planning.plannerContext(), session, analysis, planning.symbols(), planning.ids());
+        NodeAndMappings plan = QueryPlans.plan(planning.plannerContext(), session, analysis, planning.symbols(), planning.ids());
+        return query.clock().isPresent() ? new NodeAndMappings(clock.stop(planning, plan.getNode()), plan.getFields()) : plan;
+    }
+
+    /**
+     * With the session in which the query's constants must be folded.
+     */
+    Planning planningFor(Planning caller, Reply.Query query)
+    {
+        return query.clock().map(time -> clock.at(caller, time)).orElse(caller);
     }
 
     /**
@@ -74,13 +87,18 @@ public final class SqlPlanner
      */
     public PlanNode prune(Planning planning, PlanNode plan)
     {
-        return pruning.optimize(plan, new PlanOptimizer.Context(
+        return pruning.optimize(plan, context(planning));
+    }
+
+    static PlanOptimizer.Context context(Planning planning)
+    {
+        return new PlanOptimizer.Context(
                 planning.session(),
                 planning.symbols(),
                 planning.ids(),
                 WarningCollector.NOOP,
                 createPlanOptimizersStatsCollector(),
                 _ -> TableStatistics.empty(),
-                RuntimeInfoProvider.noImplementation()));
+                RuntimeInfoProvider.noImplementation());
     }
 }

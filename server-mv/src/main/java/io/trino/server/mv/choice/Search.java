@@ -176,6 +176,7 @@ public final class Search
 
     private Choice evaluate(Option option, ViewRows rows, List<Subplan> subplans)
     {
+        option.variant().checkZone(planning.session());
         if (rows instanceof ViewRows.CaughtUp && addsErrors(option)) {
             throw STALE.because(
                     "A source has changed, and an expression of the view could fail or overflow on new rows where the query would not. Refresh the view");

@@ -21,7 +21,6 @@ import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.spi.function.OperatorType.SUBTRACT;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DateType.DATE;
-import static io.trino.spi.type.VarcharType.VARCHAR;
 import static io.trino.spi.type.VarcharType.createVarcharType;
 import static io.trino.sql.ir.IrUtils.preOrder;
 import static java.util.Comparator.comparing;
@@ -50,7 +49,7 @@ final class StoredPeriods
     {
         Period.startedBy(meaning, session).forEach(period -> offers.add(() -> add(period, value)));
         Period.numberedYears(meaning, session).forEach(period -> offers.add(() -> add(period, firstDayOf(value))));
-        Period.formattedBy(planning, meaning).ifPresent(period -> offers.add(() -> add(period, parse(value, period.grain()))));
+        Period.formattedBy(planning, meaning).ifPresent(period -> offers.add(() -> add(period, parse(value))));
     }
 
     private void add(Period period, Expression start)
@@ -67,11 +66,10 @@ final class StoredPeriods
         return new Call(planning.function("date_add", arguments), arguments);
     }
 
-    // Unlike date_parse, a cast takes the year 10000, into which the end of 9999 rounds
-    private Expression parse(Expression text, Grain grain)
+    // The end of 9999 rounds into a year of five digits. date_parse fails on that, and Trino's pushdown of a cast loses it
+    private Expression parse(Expression text)
     {
-        List<Expression> parts = List.of(planning.cast(text, VARCHAR), new Constant(VARCHAR, utf8Slice("-01")));
-        return planning.cast(grain == Grain.DAY ? text : new Call(planning.function("concat", parts), parts), DATE);
+        return new Call(planning.function("from_iso8601_date", List.of(text)), List.of(text));
     }
 
     boolean isEmpty()

@@ -55,14 +55,6 @@ public record ViewRead(Map<Integer, Symbol> columns, List<Expression> filters, O
     }
 
     /**
-     * Whether rows of the base tables may be read beside the view's.
-     */
-    public boolean mayHaveRemainder()
-    {
-        return remainder.isPresent() || periods instanceof Unsettled;
-    }
-
-    /**
      * With the periods that the query splits in the remainder. Only then can its {@link #rows} be planned.
      *
      * @throws Rejection if those cannot be told

@@ -6,6 +6,7 @@ import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.Type;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -109,6 +110,10 @@ public sealed interface Reply
 
     /**
      * SQL with all that its names depend on.
+     *
+     * @param clock present if it reads the clock, which must then say this
      */
-    record Query(String sql, Optional<String> catalog, Optional<String> schema, List<CatalogSchemaName> path) {}
+    record Query(String sql, Optional<String> catalog, Optional<String> schema, List<CatalogSchemaName> path, Optional<Clock> clock) {}
+
+    record Clock(Instant start, String timeZone) {}
 }
