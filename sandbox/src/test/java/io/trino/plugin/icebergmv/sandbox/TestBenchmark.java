@@ -36,7 +36,7 @@ final class TestBenchmark
             throws Exception
     {
         String views = "star,net_of_returns,event_totals,many_columns,string_groups";
-        assertThat(runAtTinyScale("policy,aging,plain,chart,metadata,pipeline,tpcds,history,columns,strings,s3", views, "--changes=a"))
+        assertThat(runAtTinyScale("policy,aging,plain,bi,chart,metadata,pipeline,tpcds,history,columns,strings,s3", views, "--changes=a"))
                 .containsPattern("\\| star .*×.*\\| GROUP_AGGREGATE *\\| +[1-9]\\d* \\| +[1-9]\\d* \\|")
                 .containsPattern("\\| net_of_returns .*×.*\\| GROUP_AGGREGATE")
                 .containsPattern("\\| event_totals .*×.*\\| GROUP_AGGREGATE")
@@ -47,6 +47,7 @@ final class TestBenchmark
                         "## Policies",
                         "## Reading every column after 2 refreshes",
                         "## Queries on plain tables",
+                        "## BI tools, scale 0.01",
                         "## Refresh time of star against change size",
                         "## TPC-DS",
                         "## 3 files, scale 0.01: 2 snapshots",

@@ -84,7 +84,7 @@ public final class BenchmarkCommand
 
     private boolean hasTpchSuite()
     {
-        return hasTpchSuiteBesideRewrite() || options.hasAny(Suite.REWRITE);
+        return hasTpchSuiteBesideRewrite() || options.hasAny(Suite.REWRITE, Suite.BI);
     }
 
     private boolean hasTpchSuiteBesideRewrite()
@@ -107,6 +107,7 @@ public final class BenchmarkCommand
                     new RefreshSuites(options.policy, Report.SILENT).policy(workload, Change.A);
                 }
                 ifChosen(Suite.REWRITE, () -> RewriteSuite.warmCompiler(workload.sources(), options.jitRounds));
+                ifChosen(Suite.BI, () -> BiSuite.warmCompiler(workload.sources(), options.jitRounds));
             });
             RefreshSuites refreshSuites = new RefreshSuites(options.policy, report);
             for (Scale scale : options.scales) {
@@ -158,6 +159,7 @@ public final class BenchmarkCommand
             ifChosen(Suite.AGGREGATES, () -> AggregatesSuite.run(workload, options.aggregates, report));
             ifChosen(Suite.PLAIN, () -> OverheadSuites.plainQueries(workload, report));
             ifChosen(Suite.REWRITE, () -> RewriteSuite.run(workload, report));
+            ifChosen(Suite.BI, () -> BiSuite.run(workload, report));
             ifChosen(Suite.CHART, () -> ChartSuite.run(new Workload(sources, options.tpchViews(scale, Views.FEW), options.race()), options.changes, report));
         }
     }

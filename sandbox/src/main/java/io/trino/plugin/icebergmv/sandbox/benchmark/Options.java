@@ -25,7 +25,7 @@ final class Options
 {
     enum Suite
     {
-        REFRESH, POLICY, FIRST, AGING, OVERHEAD, AGGREGATES, PLAIN, REWRITE, CHART, METADATA, EVENTS,
+        REFRESH, POLICY, FIRST, AGING, OVERHEAD, AGGREGATES, PLAIN, REWRITE, BI, CHART, METADATA, EVENTS,
         COLD, CROWD, PIPELINE,
         TPCDS, HISTORY, COLUMNS, STRINGS, S3, CLUSTER,
         UNTUNED, ALL
@@ -37,7 +37,7 @@ final class Options
             names = "--suite",
             split = ",",
             paramLabel = "NAME",
-            description = "refresh, policy, first, aging, overhead, aggregates, plain, rewrite, chart, metadata, events; " +
+            description = "refresh, policy, first, aging, overhead, aggregates, plain, rewrite, bi, chart, metadata, events; " +
                     "cold, crowd, pipeline; tpcds, history, columns, strings, s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
     private List<Suite> suites = List.of(Suite.REFRESH, Suite.REWRITE);
 
