@@ -15,6 +15,7 @@ import static java.util.stream.Collectors.joining;
  * Random views and queries over {@link Shop}, drawn from one small vocabulary so that many match and many nearly do.
  */
 final class QueryFamily
+        implements Family
 {
     /**
      * @param stored how a view groups by it
@@ -118,7 +119,8 @@ final class QueryFamily
         commonFilters = filters(1);
     }
 
-    String view()
+    @Override
+    public String view()
     {
         List<String> keys = some(dimensions, dimensions.size() - random.nextInt(6) / 5, dimensions.size()).stream().map(Dimension::stored).toList();
         String from = " FROM " + source.from() + where(chance(60) ? List.of() : chance(75) ? commonFilters : filters(1));
@@ -132,7 +134,8 @@ final class QueryFamily
                 : select(keys, aggregates) + from + " GROUP BY " + join(", ", keys) + (chance(8) ? " HAVING count(*) > 1" : "");
     }
 
-    String query()
+    @Override
+    public String query()
     {
         List<String> keys = some(dimensions, 0, 2).stream().map(dimension -> chance(75) ? dimension.stored() : pick(dimension.derived())).distinct().toList();
         String query = block(keys);
@@ -197,7 +200,7 @@ final class QueryFamily
         return IntStream.range(0, count).mapToObj(_ -> pick(pick(dimensions).filters())).toList();
     }
 
-    private static String select(List<String> keys, List<String> values)
+    static String select(List<String> keys, List<String> values)
     {
         List<String> items = ImmutableList.<String>builder().addAll(keys).addAll(values).build();
         return IntStream.range(0, items.size()).mapToObj(index -> items.get(index) + " AS c" + index).collect(joining(", ", "SELECT ", ""));

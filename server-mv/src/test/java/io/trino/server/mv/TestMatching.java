@@ -85,7 +85,7 @@ final class TestMatching
                         "SELECT DISTINCT kind FROM sales")
                 .rejects(
                         "MISSING_AGGREGATE",
-                        "SELECT shop, count(DISTINCT qty) FROM sales GROUP BY 1",
+                        "SELECT shop, count(DISTINCT price) FROM sales GROUP BY 1",
                         "SELECT min(price) FROM sales",
                         "SELECT sum(qty) FILTER (WHERE price > 3) FROM sales")
                 .rejects("MISSING_COLUMN", "SELECT sum(qty) FROM sales WHERE qty > 1")

@@ -17,6 +17,7 @@ import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -58,9 +59,20 @@ final class TestRewriteDifferential
     @Test
     void testSameAnswers()
     {
+        assertSameAnswers("differential", QueryFamily::new, PAIRS);
+    }
+
+    @Test
+    void testAggregates()
+    {
+        assertSameAnswers("differential_aggregates", AggregateFamily::new, PAIRS / 3);
+    }
+
+    private void assertSameAnswers(String name, Function<Random, Family> families, int pairs)
+    {
         try (ExecutorService executor = newFixedThreadPool(THREADS)) {
-            List<? extends Future<?>> runs = LongStream.range(0, Math.ceilDiv(PAIRS, PAIRS_PER_SEED))
-                    .mapToObj(index -> executor.submit(() -> run(FIRST_SEED + index)))
+            List<? extends Future<?>> runs = LongStream.range(0, Math.ceilDiv(pairs, PAIRS_PER_SEED))
+                    .mapToObj(index -> executor.submit(() -> run(name, families, FIRST_SEED + index)))
                     .toList();
             runs.forEach(run -> getUnchecked(run));
         }
@@ -69,12 +81,12 @@ final class TestRewriteDifferential
         assertThat(rewritten()).isGreaterThan(outcomes.size() / 5);
     }
 
-    private void run(long seed)
+    private void run(String name, Function<Random, Family> families, long seed)
     {
         Random random = new Random(seed * 0x9E3779B97F4A7C15L);
-        Client client = Client.inNewSchema("differential_" + seed);
+        Client client = Client.inNewSchema(name + "_" + seed);
         Shop.createTables(client);
-        QueryFamily family = new QueryFamily(random);
+        Family family = families.apply(random);
         List<String> views = Stream.generate(() -> random.nextInt(12) == 0 ? family.query() : family.view()).limit(VIEWS).toList();
 
         List<Question> questions = questions(random, family, FRESH_QUERIES);
@@ -103,7 +115,7 @@ final class TestRewriteDifferential
         log.info("%s pairs, %s%% rewritten, %s differences: %s", outcomes.size(), 100 * rewritten() / outcomes.size(), differences.size(), outcomes);
     }
 
-    private static List<Question> questions(Random random, QueryFamily family, int count)
+    private static List<Question> questions(Random random, Family family, int count)
     {
         return Stream.generate(() -> new Question(USERS.get(random.nextInt(USERS.size())), random.nextInt(5) == 0 ? "Asia/Tokyo" : "UTC", family.query()))
                 .limit(count)

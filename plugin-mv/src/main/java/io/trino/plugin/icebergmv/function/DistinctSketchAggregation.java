@@ -15,6 +15,9 @@ import io.trino.spi.function.OutputFunction;
 import io.trino.spi.function.SqlNullable;
 import io.trino.spi.function.SqlType;
 
+import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.GREATEST_STANDARD_ERROR;
+import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.LEAST_STANDARD_ERROR;
+import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.isStandardError;
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 
 /**
@@ -24,8 +27,6 @@ import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 public final class DistinctSketchAggregation
 {
     private static final int BUCKETS_OF_A_SET = 4096;
-    private static final double LEAST_ERROR = 0.0040625;
-    private static final double GREATEST_ERROR = 0.26;
     // The standard error is 1.04 / sqrt(buckets)
     private static final double VARIANCE_TIMES_BUCKETS = 1.0816;
 
@@ -93,10 +94,11 @@ public final class DistinctSketchAggregation
 
     private static int buckets(double maxStandardError)
     {
-        if (Double.isNaN(maxStandardError) || maxStandardError < LEAST_ERROR || maxStandardError > GREATEST_ERROR) {
+        if (!isStandardError(maxStandardError)) {
             throw new TrinoException(
                     INVALID_FUNCTION_ARGUMENT,
-                    "The standard error of approx_distinct must be from %s to %s, not %s".formatted(LEAST_ERROR, GREATEST_ERROR, maxStandardError));
+                    "The standard error of approx_distinct must be from %s to %s, not %s"
+                            .formatted(LEAST_STANDARD_ERROR, GREATEST_STANDARD_ERROR, maxStandardError));
         }
         return IntMath.ceilingPowerOfTwo((int) Math.ceil(VARIANCE_TIMES_BUCKETS / (maxStandardError * maxStandardError)));
     }

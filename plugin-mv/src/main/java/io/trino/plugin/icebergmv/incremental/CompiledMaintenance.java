@@ -21,6 +21,7 @@ import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Rule.Origin;
 import io.trino.plugin.icebergmv.incremental.state.LateTimes;
 import io.trino.plugin.icebergmv.incremental.state.OperatorStore;
+import io.trino.plugin.icebergmv.incremental.state.StoredGroups;
 import io.trino.plugin.icebergmv.incremental.state.Strategies;
 import io.trino.plugin.icebergmv.incremental.state.Strategy;
 import io.trino.spi.connector.CatalogSchemaTableName;
@@ -84,19 +85,13 @@ final class CompiledMaintenance
         if (Derivation.scans(strategy.query()).isEmpty()) {
             return Optional.empty();
         }
-        if (technique() == Technique.WINDOW_FUNCTION && !mergesGroups() && choice.rankedRows().isEmpty()) {
+        if (technique() == Technique.WINDOW_FUNCTION && !choice.mergesGroups() && choice.rankedRows().isEmpty()) {
             return Optional.of(new Reason(
                     ReasonCode.RECOMPUTES_PARTITIONS,
                     "A refresh recomputes each window partition that a change touches",
                     "Keep window partitions small, and sort or partition the source by their key"));
         }
         return technique() == Technique.GENERIC_AGGREGATE ? Optional.of(choice.whyRecomputed().get()) : Optional.empty();
-    }
-
-    @Override
-    public boolean mergesGroups()
-    {
-        return choice.mergesGroups();
     }
 
     @Override
@@ -156,9 +151,9 @@ final class CompiledMaintenance
     }
 
     @Override
-    public Program describe(Function<CatalogSchemaTableName, String> tables)
+    public Optional<StoredGroups> storedGroups()
     {
-        return new Program(strategy.writeColumns(), reading(strategy.describe(), tables));
+        return StoredGroups.of(choice);
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.common.reason.Reason;
+import io.trino.plugin.icebergmv.incremental.state.StoredGroups;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.type.Type;
@@ -49,11 +50,6 @@ public interface Maintenance
      * Present if a refresh goes back to the sources for each group or window partition that a change touches.
      */
     Optional<Reason> whyTouchedRowsAreRecomputed();
-
-    /**
-     * Whether the state holds a sum and a count behind each average.
-     */
-    boolean mergesGroups();
 
     /**
      * The types of the columns stored beside the declared ones.
@@ -103,9 +99,9 @@ public interface Maintenance
     List<Program> recomputeStores(Function<CatalogSchemaTableName, String> tables);
 
     /**
-     * The view's rows, in a form that shows query rewrite what each column means.
+     * Present if query rewrite can read the state of the view's groups.
      */
-    Program describe(Function<CatalogSchemaTableName, String> tables);
+    Optional<StoredGroups> storedGroups();
 
     /**
      * The rows to add and to remove. A deleted row keeps its stored values.

@@ -1,5 +1,7 @@
 package io.trino.plugin.icebergmv.incremental;
 
+import com.google.common.collect.Sets;
+
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -22,6 +24,9 @@ public record StateChoice(Set<String> kept, Optional<SourceFacts> facts)
      */
     public static final String LATE_TIMES = "late_times";
 
+    // It is never recorded: the stores that it leads to are
+    private static final String FOR_REWRITE = "for_rewrite";
+
     public static final StateChoice BASIC = asRecorded(Set.of());
     public static final StateChoice NO_FURTHER_STORES = asRecorded(Set.of(EXTENDED, LATE_TIMES));
 
@@ -33,6 +38,19 @@ public record StateChoice(Set<String> kept, Optional<SourceFacts> facts)
     public static StateChoice whatPays(SourceFacts facts, Set<String> kept)
     {
         return new StateChoice(kept, Optional.of(facts));
+    }
+
+    /**
+     * Also keeps the state that query rewrite can read, whether or not it pays for a refresh.
+     */
+    public StateChoice servingRewrite()
+    {
+        return new StateChoice(Sets.union(kept, Set.of(FOR_REWRITE)), facts);
+    }
+
+    public boolean servesRewrite()
+    {
+        return kept.contains(FOR_REWRITE);
     }
 
     public StateDepth depth()

@@ -65,6 +65,7 @@ public final class RewriteRequests
     private final OneNodeRequests oneNode;
     private final QueryTables queryTables;
     private final AcceptedStaleness acceptedStaleness;
+    private final StoredValues storedValues;
     // A check remembers what access control told it, and a query can open many views, each many times
     private final Map<String, FreshnessCheck> checksByQuery = new ConcurrentHashMap<>();
 
@@ -82,6 +83,7 @@ public final class RewriteRequests
             FailedReads failedReads,
             LateTimeLookup lateTimes,
             OneNodeRequests oneNode,
+            StoredValues storedValues,
             QueryTables queryTables,
             AcceptedStaleness acceptedStaleness)
     {
@@ -97,6 +99,7 @@ public final class RewriteRequests
         this.failedReads = failedReads;
         this.lateTimes = lateTimes;
         this.oneNode = oneNode;
+        this.storedValues = storedValues;
         this.queryTables = queryTables;
         this.acceptedStaleness = acceptedStaleness;
     }
@@ -149,6 +152,7 @@ public final class RewriteRequests
             case Request.Define define -> definitions(offer(session, name, define.version()));
             case Request.Open open -> open(offer(session, name, open.version()), open, storedRows);
             case Request.FindLateTimes find -> lateTimes(offer(session, name, find.version()), find);
+            case Request.OpenValues open -> storedValues.open(offer(session, name, open.version()), open, storedRows);
             case Request.EstimateWork estimate -> oneNode.work(session, estimate.scans());
             case Request.AwaitKeys await -> oneNode.awaitKeys(session, await.scan(), storedRows);
         };
@@ -188,9 +192,11 @@ public final class RewriteRequests
         List<Integer> positions = OutputColumns.positions(inspected);
         Optional<Reply.Definition> withState = StateRows.of(offer.view(), inspected.query()).map(rows -> new Reply.Definition(
                 toReply(offer, own.withSql(rows.definition())),
-                rows.rules().stateTypes(),
-                IntStream.range(0, positions.size() + rows.rules().stateTypes().size()).boxed().toList()));
-        return new Reply.Definitions(Stream.concat(Stream.of(new Reply.Definition(toReply(offer, own), List.of(), positions)), withState.stream()).toList());
+                rows.stateTypes(),
+                IntStream.range(0, positions.size() + rows.furtherColumns()).boxed().toList(),
+                rows.valueStores().stream().map(StoredValues::toReply).toList()));
+        Reply.Definition declared = new Reply.Definition(toReply(offer, own), List.of(), positions, List.of());
+        return new Reply.Definitions(Stream.concat(Stream.of(declared), withState.stream()).toList());
     }
 
     private Reply.Rows open(ViewOffer offer, Request.Open request, Consumer<ConnectorTableHandle> storedRows)

@@ -17,7 +17,7 @@ import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SESSION_DEP
  * @param stateTypes of the hidden columns that it gives after the declared ones
  * @param timeZone present if it reads the clock, and more than the bounds of its window depend on the zone of its refresh
  */
-public record PlannedView(ViewShape shape, List<Type> stateTypes, PossibleErrors errors, Optional<String> timeZone)
+public record PlannedView(ViewShape shape, List<Type> stateTypes, ValueStores values, PossibleErrors errors, Optional<String> timeZone)
 {
     /**
      * @throws Rejection unless its rows mean the same in the session

@@ -15,7 +15,6 @@ import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Normalizer;
 import io.trino.server.mv.shape.PlanBlock;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.type.Type;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.IrUtils;
@@ -83,7 +82,7 @@ public final class PlannedViews
         Optional<String> zone = definitions.getFirst().query().clock().filter(_ -> StoppedClock.readsZone(own.root())).map(Reply.Clock::timeZone);
         return new PreparedView(
                 view.version(),
-                plans.stream().map(plan -> new PlannedView(new ViewShape(plan.block(), plan.stored()), plan.stateTypes(), errors, zone)).toList(),
+                plans.stream().map(plan -> plan.toPlannedView(errors, zone)).toList(),
                 ViewProfile.of(own.planning(), own.root(), own.block(), own.scans()),
                 definitions.stream().mapToInt(definition -> definition.query().sql().length()).sum());
     }
@@ -104,7 +103,7 @@ public final class PlannedViews
                 .toList();
         List<Symbol> stored = definition.positions().stream().map(plan.getFields()::get).toList();
         PlanNode root = planner.prune(planning, new ProjectNode(planning.nextId(), plan.getNode(), Assignments.identity(plan.getFields())));
-        return new ViewPlan(planning, root, scans, new Normalizer(planning, "view", scans).normalize(root), stored, definition.stateTypes());
+        return new ViewPlan(planning, root, scans, new Normalizer(planning, "view", scans).normalize(root), stored, definition);
     }
 
     private static boolean readsTheCaller(Expression part)
@@ -112,5 +111,11 @@ public final class PlannedViews
         return part instanceof Call call && FunctionTraits.dependencies(Expressions.invocation(call)).contains(Dependency.CALLER);
     }
 
-    private record ViewPlan(Planning planning, PlanNode root, List<BaseScan> scans, PlanBlock block, List<Symbol> stored, List<Type> stateTypes) {}
+    private record ViewPlan(Planning planning, PlanNode root, List<BaseScan> scans, PlanBlock block, List<Symbol> stored, Reply.Definition definition)
+    {
+        PlannedView toPlannedView(PossibleErrors errors, Optional<String> zone)
+        {
+            return new PlannedView(new ViewShape(block, stored), definition.stateTypes(), ValueStores.of(definition), errors, zone);
+        }
+    }
 }

@@ -125,7 +125,16 @@ public record ViewCatalogs(Metadata metadata, Session session)
     public ViewRows open(Candidate view, List<Type> stateTypes, List<BaseScan> scans, List<Integer> columns, Request.Tolerance tolerance)
     {
         List<ConnectorTableHandle> handles = scans.stream().map(ViewCatalogs::handleOf).toList();
-        Answer<Reply.Rows> answer = ask(view.name(), new Request.Open(view.version(), stateTypes, handles, columns, tolerance));
+        return toRows(ask(view.name(), new Request.Open(view.version(), stateTypes, handles, columns, tolerance)));
+    }
+
+    ViewRows openValues(Candidate view, Reply.ValueStore store, boolean withChanges)
+    {
+        return toRows(ask(view.name(), new Request.OpenValues(view.version(), store, withChanges)));
+    }
+
+    private ViewRows toRows(Answer<Reply.Rows> answer)
+    {
         return answer.reply().catchUp()
                 .<ViewRows>map(query -> new ViewRows.CaughtUp(query, answer.reply().work()))
                 .orElseGet(() -> stored(answer.table().orElseThrow(), answer.reply()));

@@ -29,6 +29,17 @@ public sealed interface ViewRows
     long cost();
 
     /**
+     * @param positions of the columns that they were opened for
+     */
+    default NodeAndMappings plan(Planning planning, SqlPlanner planner, List<Integer> positions)
+    {
+        return switch (this) {
+            case Stored stored -> stored.scan(planning, positions);
+            case CaughtUp caughtUp -> planner.plan(planning, caughtUp.query());
+        };
+    }
+
+    /**
      * Present if they are behind, by no more than the session accepts.
      */
     default Optional<Duration> staleness()

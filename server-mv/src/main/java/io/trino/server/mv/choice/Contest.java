@@ -3,6 +3,7 @@ package io.trino.server.mv.choice;
 import com.google.common.collect.Comparators;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.catalog.Candidate;
+import io.trino.server.mv.catalog.ValueStores;
 import io.trino.server.mv.catalog.ViewRows;
 import io.trino.server.mv.expression.Planning;
 
@@ -30,7 +31,7 @@ final class Contest
     private final List<Candidate> contenders = new ArrayList<>();
     private Optional<Choice> winner = Optional.empty();
 
-    record Choice(Option option, ViewRows rows, long saving) {}
+    record Choice(Option option, ViewRows rows, ValueStores.Opened values, long saving) {}
 
     /**
      * @param evaluation loads the view, and is empty if that cannot be used

@@ -73,12 +73,16 @@ final class Costs
     }
 
     /**
+     * @param valueRows those of the stores of distinct values that are read beside the view's
      * @param subplans those of the whole plan
      * @throws Rejection if the base tables are clearly cheaper
      */
-    long saving(Candidate view, Match match, ViewRows rows, List<Subplan> subplans)
+    long saving(Candidate view, Match match, ViewRows rows, long valueRows, List<Subplan> subplans)
     {
-        long viewRows = viewRows(view, match, rows);
+        if (valueRows > baseCost(match)) {
+            throw BASE_TABLES_CHEAPER.because("The distinct values that the query needs of the view are more than the rows of the base tables");
+        }
+        long viewRows = viewRows(view, match, rows) + valueRows;
         long remainderRows = match.read().remainder()
                 .map(remainder -> new Facts(planning, remainder.predicates()))
                 .map(facts -> remainderRows(match, facts, subplans))

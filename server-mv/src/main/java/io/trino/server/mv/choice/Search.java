@@ -8,6 +8,7 @@ import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.CatalogTimeFacts;
 import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.StatisticsBounds;
+import io.trino.server.mv.catalog.ValueStores;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.catalog.ViewRows;
 import io.trino.server.mv.choice.Contest.Choice;
@@ -186,7 +187,9 @@ public final class Search
                     "The view lacks some of the query's rows, and an expression of the view could fail or overflow on them. Widen its filter");
         }
         Match match = option.match().settle(new CatalogTimeFacts(catalogs, option.view(), rows));
-        return new Choice(new Option(option.view(), option.variant(), match), rows, costs.saving(option.view(), match, rows, subplans));
+        ValueStores.Opened values = option.variant().values().open(catalogs, option.view(), match.read(), rows);
+        long saving = costs.saving(option.view(), match, rows, values.cost(), subplans);
+        return new Choice(new Option(option.view(), option.variant(), match), rows, values, saving);
     }
 
     private boolean addsErrors(Option option)
@@ -206,7 +209,7 @@ public final class Search
             }
         }
         return byColumns.computeIfAbsent(
-                List.copyOf(option.match().read().columns().keySet()),
+                option.variant().values().ownColumns(option.match().read()),
                 columns -> verdicts.attempt(
                         opening.view(),
                         () -> catalogs.open(opening.view(), opening.stateTypes(), opening.scans(), columns, opening.tolerance())));
@@ -225,17 +228,14 @@ public final class Search
     {
         Match match = choice.option().match();
         Candidate view = choice.option().view();
-        NodeAndMappings source = switch (choice.rows()) {
-            case ViewRows.Stored stored -> stored.scan(planning, match.read().columns().keySet());
-            case ViewRows.CaughtUp caughtUp -> planner.plan(planning, caughtUp.query());
-        };
+        NodeAndMappings source = choice.values().plan(planning, planner, choice.rows());
         // A view over another is at least as stale as the rows of that one which it stands in for
         List<Use> inner = scansOf(match).stream().flatMap(scan -> Optional.ofNullable(viewScans.get(scan)).stream()).toList();
         Stream<Duration> innerStaleness = inner.stream().flatMap(used -> used.staleness().stream());
         Use use = new Use(view, Stream.concat(choice.rows().staleness().stream(), innerStaleness).max(naturalOrder()));
 
         PlanNode rows = match.read().rows(planning, source);
-        boolean isPlainScan = choice.rows() instanceof ViewRows.Stored && match.read().remainder().isEmpty();
+        boolean isPlainScan = choice.rows() instanceof ViewRows.Stored && choice.values().isEmpty() && match.read().remainder().isEmpty();
         if (!isPlainScan || !offerToOuterViews(use, (TableScanNode) source.getNode())) {
             normalizer.exclude(rows);
         }

@@ -67,19 +67,19 @@ final class Site
         return outcomes.computeIfAbsent(view.name(), _ -> matchVariants(view));
     }
 
-    // The variants after the first add hidden state, which serves averages only: what a view answers should follow from its query
+    // The variants after the first add hidden state, which serves aggregates only. What is still missing with it is the cause
     private Outcome matchVariants(Prospect view)
     {
         List<PlannedView> variants = view.prepared().variants();
         Rejection rejection = Rejection.differentShape();
-        for (PlannedView variant : subplan.hasAverage() ? variants : variants.subList(0, 1)) {
+        for (PlannedView variant : subplan.hasAggregates() ? variants : variants.subList(0, 1)) {
             try {
                 List<Option> options = finder.find(variant.shape()).stream().map(match -> new Option(view.candidate(), variant, match)).toList();
                 listener.matched(planning, subplan, view.prepared().profile());
                 return new Outcome(options, rejection);
             }
             catch (RuntimeException e) {
-                rejection = Rejection.furthest(rejection, Verdicts.rejectionFor(e));
+                rejection = Rejection.furthest(Verdicts.rejectionFor(e), rejection);
             }
         }
         return new Outcome(List.of(), rejection);

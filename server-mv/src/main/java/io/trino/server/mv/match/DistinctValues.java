@@ -36,7 +36,7 @@ import static io.trino.sql.ir.Booleans.TRUE;
 import static io.trino.sql.ir.IrExpressions.ifExpression;
 
 /**
- * The distinct values that a view stores for its groups. Each comes as a further row with the group's keys, on which all aggregates are NULL.
+ * The distinct values that a view stores for its groups. Each comes as a further row with the group's keys, on which counts are zero and other aggregates NULL.
  * They stand for the group's rows wherever repeated values make no difference.
  */
 final class DistinctValues

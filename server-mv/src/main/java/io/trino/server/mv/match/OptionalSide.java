@@ -130,7 +130,7 @@ record OptionalSide(Planning planning, Subplan subplan, Leaf join, PlanBlock mat
         if (call.traits().split() == Split.COUNT && call.arguments().isEmpty() && call.filter().isEmpty()) {
             return Optional.of(new Coalesce(stored, new Constant(BIGINT, 1L)));
         }
-        return Optional.of(stored).filter(_ -> call.traits().ignoresNulls() && isNullWhenPadded(call.arguments().getFirst()));
+        return Optional.of(stored).filter(_ -> call.skipsRowWith(OptionalSide::isNullWhenPadded));
     }
 
     private static boolean isNullWhenPadded(Expression value)

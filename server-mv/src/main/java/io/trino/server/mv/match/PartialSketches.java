@@ -5,8 +5,8 @@ import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.StoredParts.Measure;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.Condition;
+import io.trino.server.mv.shape.Percentiles;
 import io.trino.server.mv.shape.Selection;
-import io.trino.spi.block.Block;
 import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.StandardTypes;
 import io.trino.spi.type.Type;
@@ -22,12 +22,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 
 import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
+import static io.trino.plugin.icebergmv.common.semantics.AggregateTraits.DEFAULT_STANDARD_ERROR;
 import static io.trino.plugin.icebergmv.common.semantics.StateFunctions.DIGEST;
 import static io.trino.plugin.icebergmv.common.semantics.StateFunctions.DISTINCT_SKETCH;
-import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isSketch;
 import static io.trino.server.mv.match.Numbers.beforeDouble;
 import static io.trino.server.mv.match.Numbers.withoutLosslessCasts;
 import static io.trino.server.mv.match.PartialCounts.orZero;
@@ -43,7 +42,6 @@ import static io.trino.spi.type.VarbinaryType.VARBINARY;
  */
 final class PartialSketches
 {
-    private static final double DEFAULT_STANDARD_ERROR = 0.023;
     private static final Constant ONE = new Constant(DOUBLE, 1.0);
 
     private final Planning planning;
@@ -72,7 +70,7 @@ final class PartialSketches
         Selection selection = call.selection();
         Expression first = selection.value();
         if (first.type().equals(VARBINARY)) {
-            return first instanceof Cast bytes && isSketch(bytes.expression().type()) ? ofUnion(selection.with(bytes.expression()), call.name()) : Optional.empty();
+            return first instanceof Cast bytes ? ofUnion(selection.with(bytes.expression()), call.name()) : Optional.empty();
         }
         if (call.name().equals(DIGEST)) {
             return Optional.of(ofDigest(selection, call.arguments().getLast()));
@@ -105,7 +103,7 @@ final class PartialSketches
                     .flatMap(merged)
                     .map(bytes -> planning.cast(bytes, call.type()));
             // With a fourth argument, it uses another sketch
-            case "approx_percentile" -> constantPercentiles(arguments.getLast())
+            case "approx_percentile" -> Percentiles.of(arguments.getLast())
                     .filter(_ -> arguments.size() <= 3)
                     .flatMap(percentiles -> merged.apply(ofDigest(selection, arguments.size() == 3 ? arguments.get(1) : ONE))
                             .map(digest -> valuesAt(digest, percentiles, call.type())));
@@ -121,19 +119,6 @@ final class PartialSketches
                 .map(percentile -> planning.cast(Numbers.call(planning, function, List.of(digest, new Constant(DOUBLE, percentile))), element))
                 .toList();
         return type instanceof ArrayType ? new Condition(new IsNull(digest), false).guard(new Array(element, values)) : values.getFirst();
-    }
-
-    // Trino itself is left to refuse any that is out of range
-    private static Optional<List<Double>> constantPercentiles(Expression argument)
-    {
-        Optional<List<Double>> percentiles = switch (argument) {
-            case Constant(_, Double percentile) -> Optional.of(List.of(percentile));
-            case Constant(ArrayType _, Block array) -> Optional.of(IntStream.range(0, array.getPositionCount())
-                    .mapToObj(position -> array.isNull(position) ? Double.NaN : DOUBLE.getDouble(array, position))
-                    .toList());
-            default -> Optional.empty();
-        };
-        return percentiles.filter(all -> all.stream().allMatch(percentile -> percentile >= 0 && percentile <= 1));
     }
 
     // A value's hash depends on its type, but not on the length of a varchar

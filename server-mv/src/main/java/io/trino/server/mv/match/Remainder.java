@@ -56,7 +56,9 @@ public record Remainder(List<Expression> predicates, PlanBlock rows, boolean gro
         keys.put(planning.symbols().newSymbol("group", BOOLEAN), TRUE);
         Aggregations aggregations = new Aggregations(planning);
         Map<Symbol, AggregationNode.Aggregation> calls = new LinkedHashMap<>();
-        aggregates.forEach((column, call) -> calls.put(requireNonNull(symbols.get(column)), aggregations.plan(call)));
+        aggregates.forEach((column, call) -> DistinctValues.asKey(call).ifPresentOrElse(
+                value -> keys.put(requireNonNull(symbols.get(column)), value),
+                () -> calls.put(requireNonNull(symbols.get(column)), aggregations.plan(call))));
         PlanNode input = Plans.build(planning, start, aggregations.withInputs(rows.withOutputs(keys)));
         return singleAggregation(planning.nextId(), input, calls, singleGroupingSet(keys.keySet()));
     }

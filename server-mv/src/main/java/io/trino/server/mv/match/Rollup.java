@@ -1,5 +1,7 @@
 package io.trino.server.mv.match;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
 import io.trino.plugin.icebergmv.common.semantics.Statistic;
@@ -65,9 +67,13 @@ final class Rollup
         this.partials = partials;
         this.aggregations = new Aggregations(planning);
         grouping.node().getGroupingKeys().forEach(key -> results.put(key, key.toSymbolReference()));
-        grouping.node().getAggregations().forEach((symbol, aggregation) -> {
-            AggregateCall call = AggregateCall.of(planning, aggregation, input);
-            Optional<Expression> result = (sameGroups ? copy(call) : Optional.<Expression>empty())
+        Map<Symbol, AggregateCall> wanted = ImmutableMap.copyOf(
+                Maps.transformValues(grouping.node().getAggregations(), aggregation -> AggregateCall.of(planning, aggregation, input)));
+        // Where rows of the base tables are added, their distinct values split them into several for each group
+        boolean copies = sameGroups && wanted.values().stream()
+                .noneMatch(call -> ignoresCopies(call) && partials.stored(call).isEmpty() && partials.values().translate(call).isPresent());
+        wanted.forEach((symbol, call) -> {
+            Optional<Expression> result = (copies ? copy(call) : Optional.<Expression>empty())
                     .or(() -> overKeys(call))
                     .or(() -> combine(call))
                     .or(() -> overValues(call));

@@ -128,7 +128,8 @@ public final class PossibleErrors
                     define.accept(symbol, isGroupingOperation(value) ? _ -> Double.MAX_VALUE : magnitudeOf(planning, value)));
             case GroupIdNode sets -> groupIds.add(sets.getGroupIdSymbol());
             case AggregationNode aggregation -> aggregation.getAggregations().forEach((symbol, call) ->
-                    define.accept(symbol, magnitudes -> magnitudes.of(call.getResolvedFunction(), call.getArguments())));
+                    define.accept(symbol, SketchErrors.magnitudeOf(planning, aggregation, call)
+                            .orElse(magnitudes -> magnitudes.of(call.getResolvedFunction(), call.getArguments()))));
             case WindowNode window -> window.getWindowFunctions().forEach((symbol, call) ->
                     define.accept(symbol, magnitudes -> magnitudes.of(call.getResolvedFunction(), call.getArguments())));
             case UnionNode union -> union.getSymbolMapping().asMap().forEach((symbol, branches) ->

@@ -12,12 +12,14 @@ import io.trino.spi.type.Type;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.IsNull;
 import io.trino.sql.ir.Logical;
 import io.trino.sql.planner.plan.AggregationNode.Aggregation;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.base.Preconditions.checkArgument;
@@ -127,6 +129,17 @@ public record AggregateCall(
             case COUNT_IF -> Optional.of(selection().where(Condition.of(arguments.getFirst(), true)).rows());
             default -> Optional.empty();
         };
+    }
+
+    /**
+     * Whether it leaves out a row on which these values are NULL.
+     */
+    public boolean skipsRowWith(Predicate<Expression> isNull)
+    {
+        List<Condition> rows = countedRows().orElseGet(() -> traits().skipsNullValues() ? selection().lifted().counted() : Condition.of(filter));
+        return rows.stream().anyMatch(condition -> condition.isTrue()
+                ? isNull.test(condition.tested())
+                : condition.tested() instanceof IsNull(Expression value) && isNull.test(value));
     }
 
     /**

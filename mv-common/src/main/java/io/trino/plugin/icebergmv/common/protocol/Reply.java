@@ -104,9 +104,18 @@ public sealed interface Reply
 
     /**
      * @param stateTypes of the hidden columns that the view stores after the declared ones
-     * @param positions for each stored column, the query's column that it holds
+     * @param positions for each stored column, the query's column that it holds. The last two for each value store are that store's
      */
-    record Definition(Query query, List<Type> stateTypes, List<Integer> positions) {}
+    record Definition(Query query, List<Type> stateTypes, List<Integer> positions, List<ValueStore> valueStores) {}
+
+    /**
+     * A store with a row for each group of a view and each of its distinct values. A row begins with the keys and the value.
+     *
+     * @param keyPositions of the same keys among the columns of the view's own rows
+     * @param countPositions of the counts among those columns
+     * @param hasEveryGroup false if a FILTER can leave a group without a row here
+     */
+    record ValueStore(String name, List<Type> types, List<Integer> keyPositions, List<Integer> countPositions, boolean hasEveryGroup) {}
 
     /**
      * SQL with all that its names depend on.

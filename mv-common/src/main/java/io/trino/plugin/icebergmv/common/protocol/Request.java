@@ -77,6 +77,14 @@ public sealed interface Request<R extends Reply>
             implements Request<Reply.LateTimes> {}
 
     /**
+     * For a store of distinct values, once the view's own rows have been opened.
+     *
+     * @param withChanges whether those were combined with the change since
+     */
+    record OpenValues(String version, Reply.ValueStore store, boolean withChanges)
+            implements Request<Reply.Rows> {}
+
+    /**
      * For the work of the running statement, which has these scans.
      */
     record EstimateWork(List<ConnectorTableHandle> scans)

@@ -21,6 +21,10 @@ import static io.trino.spi.type.RealType.REAL;
  */
 public record AggregateTraits(String name, List<Type> argumentTypes)
 {
+    public static final double DEFAULT_STANDARD_ERROR = 0.023;
+    public static final double LEAST_STANDARD_ERROR = 0.0040625;
+    public static final double GREATEST_STANDARD_ERROR = 0.26;
+
     private static final Set<String> COUNTING = words("count count_if dense_rank rank row_number");
     private static final Set<String> IGNORING_ORDER = words("""
             bitwise_and_agg bitwise_or_agg bitwise_xor_agg bool_and bool_or count count_if cume_dist dense_rank every percent_rank rank""");
@@ -31,7 +35,7 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
     private static final Set<String> ZERO_FOR_NO_ROWS = words("approx_distinct count count_if");
     private static final Set<String> TOTAL = words("""
             approx_set array_agg bitwise_and_agg bitwise_or_agg bool_and bool_or corr covar_pop covar_samp cume_dist every percent_rank
-            stddev stddev_pop stddev_samp var_pop var_samp variance""");
+            geometric_mean regr_intercept regr_slope stddev stddev_pop stddev_samp var_pop var_samp variance""");
 
     /**
      * How the result over all rows follows from results over parts of them.
@@ -74,6 +78,14 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
             return BIGINT;
         }
         return type.equals(REAL) ? DOUBLE : type;
+    }
+
+    /**
+     * Whether approx_distinct accepts it.
+     */
+    public static boolean isStandardError(double error)
+    {
+        return error >= LEAST_STANDARD_ERROR && error <= GREATEST_STANDARD_ERROR;
     }
 
     public Split split()
@@ -133,7 +145,8 @@ public record AggregateTraits(String name, List<Type> argumentTypes)
      */
     public boolean skipsNullValues()
     {
-        return ignoresNulls() || SKIPPING_NULL_VALUES.contains(name) || Statistic.named(name).isPresent();
+        return ignoresNulls() || SKIPPING_NULL_VALUES.contains(name) || StateFunctions.SKIPPING_NULL_VALUES.contains(name)
+                || Statistic.named(name).isPresent();
     }
 
     /**

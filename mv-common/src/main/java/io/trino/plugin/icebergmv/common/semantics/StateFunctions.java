@@ -35,6 +35,7 @@ public final class StateFunctions
 
     // A sketch's bytes depend on the order of the rows
     static final Set<String> IGNORING_ORDER = Set.of(EXACT_SUM, RANKING, RANKING_BY);
+    static final Set<String> SKIPPING_NULL_VALUES = Set.of(EXACT_SUM, DISTINCT_SKETCH, DIGEST, EACH_VALUE);
 
     private static final Set<String> ALL = Set.of(
             EXACT_SUM,

@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.incremental.state;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
 import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
@@ -40,7 +41,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
  */
 final class Approximations
 {
-    private static final Scalar DEFAULT_STANDARD_ERROR = sql(DOUBLE, "0.023e0");
+    private static final Scalar DEFAULT_STANDARD_ERROR = sql(DOUBLE, AggregateTraits.DEFAULT_STANDARD_ERROR + "e0");
     private static final Scalar ONE = sql(DOUBLE, "1e0");
     private static final Kind DISTINCT_SKETCH = sketch("DISTINCT_SKETCH", StateFunctions.MERGE_DISTINCT_SKETCHES, _ -> TRUE);
     private static final Kind DIGEST = sketch("DIGEST", StateFunctions.MERGE_DIGESTS, Approximations::fitsDigest);

@@ -3,7 +3,6 @@ package io.trino.plugin.icebergmv.incremental.state;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Maps;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
@@ -180,14 +179,6 @@ record GroupMerge(
     }
 
     @Override
-    public Relation describe()
-    {
-        Map<Column, Call> derived = Maps.filterKeys(aggregate.calls(), result -> !(state.results().get(result) instanceof Column));
-        Presented presented = columns.present(accumulate(aggregate.input(), aggregate.keys(), derived), TRUE);
-        return writeColumns().insert(presented.rows(), presented.values(), presented.visible());
-    }
-
-    @Override
     public MergedRows merge(Derivation derivation, StoreScan stored, boolean all, IntPredicate isWanted)
     {
         NewGroups next = merges ? mergeState(derivation, stored, all, isWanted) : replaceTouched(derivation, stored);
@@ -291,12 +282,7 @@ record GroupMerge(
 
     private Relation accumulate(Relation rows, List<Column> keys)
     {
-        return accumulate(rows, keys, Map.of());
-    }
-
-    private Relation accumulate(Relation rows, List<Column> keys, Map<Column, Call> furtherCalls)
-    {
-        Map<Column, Call> calls = new LinkedHashMap<>(furtherCalls);
+        Map<Column, Call> calls = new LinkedHashMap<>();
         Map<Column, Scalar> narrowed = new LinkedHashMap<>();
         for (Accumulator accumulator : state.accumulators()) {
             Call call = accumulator.call();

@@ -75,11 +75,19 @@ final class OperatorStores
         return ofGroups(groups.partial(), true, "partial_groups", name -> choice.keepsOnceNeeded(name, groups::pays));
     }
 
+    /**
+     * For the view's own groups, whose distinct values let query rewrite count those of coarser groups.
+     */
     GroupMerge withDistinctValues(GroupMerge merge)
+    {
+        return withDistinctValues(merge, choice.servesRewrite() && !merge.hidesRows());
+    }
+
+    private GroupMerge withDistinctValues(GroupMerge merge, boolean always)
     {
         return merge.storingDistinctValues(values -> {
             Predicate<SourceFacts> pays = facts -> Payoff.hasManyRowsPerKey(facts, values.input(), values.keys());
-            return ofGroups(values, true, "values", name -> choice.keeps(name, pays)).orElse(values);
+            return ofGroups(values, true, "values", name -> always || choice.keeps(name, pays)).orElse(values);
         });
     }
 
@@ -122,7 +130,7 @@ final class OperatorStores
         Aggregate pruned = (Aggregate) Pruning.prune(aggregate, aggregate.columns());
         return GroupMerge.of(Top.of(pruned), pruned, choice.depth())
                 .filter(GroupMerge::merges)
-                .flatMap(merge -> offer(pruned, merge.state().repeats(), exposesKeys, kind, keeps, () -> withDistinctValues(merge)));
+                .flatMap(merge -> offer(pruned, merge.state().repeats(), exposesKeys, kind, keeps, () -> withDistinctValues(merge, false)));
     }
 
     private Optional<Relation> offer(

@@ -1,7 +1,6 @@
 package io.trino.plugin.icebergmv.incremental.state;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Equality;
@@ -129,13 +128,12 @@ final class StateColumns
     }
 
     /**
-     * @param groups rows with the state columns, and perhaps with some functions' values
+     * @param groups rows with the state columns
      * @param exists a column that is false for a group that is gone, or {@link Scalars#TRUE}
      */
     Presented present(Relation groups, Scalar exists)
     {
-        Set<Column> given = Set.copyOf(groups.columns());
-        Presentation presentation = new Presentation(groups, exists, Maps.filterKeys(results, result -> !given.contains(result)), steps);
+        Presentation presentation = new Presentation(groups, exists, results, steps);
         Relation rows = presentation.rows(declared);
         List<Scalar> values = new ArrayList<>();
         for (Column column : declared) {

@@ -56,14 +56,6 @@ public sealed interface Strategy
     Relation recompute();
 
     /**
-     * The same rows, with the declared columns computed by the query's own functions and not from the state.
-     */
-    default Relation describe()
-    {
-        return recompute();
-    }
-
-    /**
      * Called only if the query has changed.
      */
     Plan update(Derivation derivation);

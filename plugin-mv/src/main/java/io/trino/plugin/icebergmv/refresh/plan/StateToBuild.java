@@ -92,7 +92,12 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures, CostModel
 
     private NewState givingUpStores()
     {
-        return new NewState(rules(present -> with(present, StateChoice.NO_FURTHER_STORES)), true);
+        return new NewState(rules(present -> with(present, servingRewrite(StateChoice.NO_FURTHER_STORES))), true);
+    }
+
+    private StateChoice servingRewrite(StateChoice choice)
+    {
+        return inspected.view().definition().settings().queryRewrite() && !failures.areAgainstStores() ? choice.servingRewrite() : choice;
     }
 
     private boolean isLarge()
@@ -119,10 +124,10 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures, CostModel
     {
         return rules(present -> {
             TableFacts facts = TableFacts.of(inspected);
-            return with(present, StateChoice.whatPays(facts, present.keptState()))
+            return with(present, servingRewrite(StateChoice.whatPays(facts, present.keptState())))
                     .filter(rules -> !rules.hasOperatorStores()
                             || (storesCanPay && !failures.areAgainstStores() && Forecast.of(rules, facts).whyRecomputed().isEmpty()))
-                    .or(() -> with(present, StateChoice.NO_FURTHER_STORES));
+                    .or(() -> with(present, servingRewrite(StateChoice.NO_FURTHER_STORES)));
         });
     }
 

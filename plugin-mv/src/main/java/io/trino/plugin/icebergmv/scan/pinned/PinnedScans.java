@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.plugin.icebergmv.changes.TableChange;
 import io.trino.plugin.icebergmv.incremental.Inputs;
+import io.trino.plugin.icebergmv.incremental.Store;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.scan.accelerate.KeyChannels;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
@@ -117,6 +118,16 @@ public final class PinnedScans
     {
         FileFields layout = FileFields.visible(view.table().schema(), view.definition().columnTypes(typeManager), stateTypes, typeManager);
         return allFiles(session, view.name(), view.refreshedSnapshotId(), layout, view.intactState().orElseThrow().rowCount());
+    }
+
+    /**
+     * What the last refresh left in one of a view's private stores.
+     */
+    public ConnectorTableHandle storeRows(ConnectorSession session, MaterializedView view, Store store)
+    {
+        OptionalLong snapshotId = view.intactState().orElseThrow().contents().snapshotId(store.name());
+        FileFields layout = FileFields.of(store, view.table().schema(), 0, typeManager);
+        return allFiles(session, view.name(), snapshotId, layout, SnapshotLineage.recordCount(view.table(), snapshotId));
     }
 
     /**
