@@ -78,6 +78,7 @@ final class TestAggregateRollups
                         "SELECT sum(CAST(price AS integer)) FROM sales",
                         // No row of shop 1 comes to the division
                         "SELECT count(CASE WHEN qty > 4 THEN IF(6 / (shop - 1) > 3, 1) END) FROM sales");
+        assertThat(fixture.client().ask("SELECT sum(CAST(price AS double)) FROM sales").verdicts().getFirst().reason()).contains("sum(price cast to double)");
     }
 
     @Test

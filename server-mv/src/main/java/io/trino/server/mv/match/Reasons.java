@@ -5,7 +5,10 @@ import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.shape.PlanBlock;
+import io.trino.spi.type.Type;
+import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 
 import java.util.Collection;
@@ -70,11 +73,22 @@ public final class Reasons
         String aggregate = "%s(%s%s)%s".formatted(
                 call.function().name().functionName(),
                 call.distinct() ? "DISTINCT " : "",
-                call.arguments().isEmpty() ? "*" : names(symbols(call.arguments())),
+                call.arguments().isEmpty() ? "*" : argumentsOf(call),
                 call.filter().isPresent() ? " FILTER" : "");
         return MISSING_AGGREGATE.because(
                 "The query's %s cannot be computed from the view's groups. Store that aggregate at the query's grouping, or group by its inputs"
                         .formatted(aggregate));
+    }
+
+    // The view may well have the same aggregate of the bare columns
+    private static String argumentsOf(AggregateCall call)
+    {
+        Expression first = Numbers.withoutLosslessCasts(call.arguments().getFirst());
+        String columns = names(symbols(call.arguments()));
+        if (first instanceof Cast(Reference _, Type type, _)) {
+            return "%s cast to %s".formatted(columns, type.getDisplayName());
+        }
+        return first instanceof Reference ? columns : "an expression of " + columns;
     }
 
     private static String names(Collection<Symbol> columns)
