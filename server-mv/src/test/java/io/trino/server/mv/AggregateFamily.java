@@ -51,6 +51,12 @@ final class AggregateFamily
     }
 
     @Override
+    public void prepare(Client client)
+    {
+        Shop.addRepeats(client);
+    }
+
+    @Override
     public String view()
     {
         List<String> aggregates = Stream.concat(measures.stream(), measures.stream()).map(measure -> pick(measure).formatted(condition, value)).toList();

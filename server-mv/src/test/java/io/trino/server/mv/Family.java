@@ -5,6 +5,11 @@ package io.trino.server.mv;
  */
 interface Family
 {
+    /**
+     * Adds to the tables what its views need in order to be used.
+     */
+    default void prepare(Client client) {}
+
     String view();
 
     String query();

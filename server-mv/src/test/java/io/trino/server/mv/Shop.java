@@ -7,6 +7,14 @@ final class Shop
 {
     private Shop() {}
 
+    /**
+     * Repeats a row with no measures, until a view's distinct values are worth reading.
+     */
+    static void addRepeats(Client client)
+    {
+        client.run("INSERT INTO sales SELECT sales.* FROM sales, UNNEST(sequence(1, 100)) WHERE id = 10");
+    }
+
     static void createTables(Client client)
     {
         client.run("""

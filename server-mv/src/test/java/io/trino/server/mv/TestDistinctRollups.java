@@ -20,6 +20,7 @@ final class TestDistinctRollups
     void createTables()
     {
         fixture = new Fixture("distinct_rollups");
+        Shop.addRepeats(fixture.client());
     }
 
     @AfterEach
@@ -76,7 +77,7 @@ final class TestDistinctRollups
     @Test
     void testValuesThatAreEqualButNotTheSame()
     {
-        fixture.client().run("CREATE TABLE zeros AS SELECT * FROM (VALUES (1, 0e0), (1, -0e0), (2, nan()), (2, 0e0)) t(k, x)");
+        fixture.client().run("CREATE TABLE zeros AS SELECT k, x FROM (VALUES (1, 0e0), (1, -0e0), (2, nan()), (2, 0e0)) t(k, x), UNNEST(sequence(1, 20))");
         fixture.view("SELECT k, count(DISTINCT x) AS n FROM zeros GROUP BY 1")
                 .answers("SELECT count(DISTINCT x) FROM zeros")
                 .rejects("MISSING_AGGREGATE", "SELECT count(DISTINCT CAST(x AS varchar)) FROM zeros");
@@ -86,7 +87,9 @@ final class TestDistinctRollups
     void testStaleViewAndLaterRefreshes()
     {
         Client client = fixture.client().with("query_rewrite_when_stale", "ALWAYS");
-        client.run("CREATE TABLE visits AS SELECT n % 3 AS page, n % 2 AS side, n % 7 AS visitor, CAST(n AS integer) AS seconds FROM TABLE(sequence(1, 30)) t(n)");
+        client.run("""
+                CREATE TABLE visits AS
+                SELECT n % 3 AS page, n % 2 AS side, n % 7 AS visitor, IF(n < 30, CAST(n AS integer)) AS seconds FROM TABLE(sequence(1, 200)) t(n)""");
         client.createView("visitors", "WITH (refresh_policy = 'INCREMENTAL')", """
                 SELECT page, side, count(DISTINCT visitor) AS n, approx_distinct(seconds) AS about, stddev(seconds) AS deviation,
                     approx_percentile(seconds, 0.9) AS slow
@@ -117,6 +120,14 @@ final class TestDistinctRollups
 
         client.createView("clickers", view);
         client.assertUsedAs("FRESH", "SELECT count(DISTINCT visitor) FROM clicks");
+    }
+
+    @Test
+    void testValuesThatSaveNothingAreNotRead()
+    {
+        fixture.view("SELECT kind, count(DISTINCT rate) AS n FROM kinds GROUP BY 1")
+                .answers("SELECT kind, count(DISTINCT rate) FROM kinds GROUP BY 1")
+                .rejects("BASE_TABLES_CHEAPER", "SELECT count(DISTINCT rate) FROM kinds");
     }
 
     @Test

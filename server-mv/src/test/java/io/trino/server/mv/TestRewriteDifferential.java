@@ -87,6 +87,7 @@ final class TestRewriteDifferential
         Client client = Client.inNewSchema(name + "_" + seed);
         Shop.createTables(client);
         Family family = families.apply(random);
+        family.prepare(client);
         List<String> views = Stream.generate(() -> random.nextInt(12) == 0 ? family.query() : family.view()).limit(VIEWS).toList();
 
         List<Question> questions = questions(random, family, FRESH_QUERIES);

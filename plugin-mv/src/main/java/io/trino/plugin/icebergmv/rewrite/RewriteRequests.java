@@ -251,7 +251,7 @@ public final class RewriteRequests
         return lateTimes.find(offer, new Request.FindLateTimes(request.version(), scan, request.column(), request.withChanges()));
     }
 
-    private static Reply.Query toReply(ViewOffer offer, StoredQuery query)
+    static Reply.Query toReply(ViewOffer offer, StoredQuery query)
     {
         return new Reply.Query(query.sql(), query.catalog(), query.schema(), query.path(), RollingWindows.clockOf(offer.state()));
     }

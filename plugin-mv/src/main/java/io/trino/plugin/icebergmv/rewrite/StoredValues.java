@@ -17,6 +17,7 @@ import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.Purpose;
 import io.trino.plugin.icebergmv.maintain.QueryInspector;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.connector.ConnectorTableHandle;
 
 import java.util.List;
@@ -72,7 +73,10 @@ final class StoredValues
                 && increments.of(inspected, backlog, new Purpose.Query(Set.of())) instanceof Outcome.Possible(Increment increment)
                 && NotMaintainableException.catching(() -> increment.rules().storedGroups().orElseThrow().currentValues(store, increment.inputs()))
                         instanceof Outcome.Possible(String sql)) {
-            return new Reply.Query(sql, Optional.of(offer.catalog().name()), Optional.of(PinnedScans.SCHEMA), offer.view().definition().query().path());
+            StoredQuery own = offer.view().definition().query();
+            return RewriteRequests.toReply(
+                    offer,
+                    new StoredQuery(sql, Optional.of(offer.catalog().name()), Optional.of(PinnedScans.SCHEMA), own.path(), own.owner()));
         }
         throw STALE.because("A source has changed, and the view's distinct values cannot be brought up to date incrementally. Refresh it");
     }

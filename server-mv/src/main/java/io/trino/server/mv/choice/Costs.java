@@ -79,8 +79,9 @@ final class Costs
      */
     long saving(Candidate view, Match match, ViewRows rows, long valueRows, List<Subplan> subplans)
     {
-        if (valueRows > baseCost(match)) {
-            throw BASE_TABLES_CHEAPER.because("The distinct values that the query needs of the view are more than the rows of the base tables");
+        // A further store is a further scan, so it has to save something that could be measured
+        if (valueRows > 0 && valueRows + FEW_ROWS > PER_BASE_ROW * scansOf(match).stream().mapToLong(BaseScan::rows).sum()) {
+            throw BASE_TABLES_CHEAPER.because("Reading the distinct values that the view stores would save nothing over reading the base tables");
         }
         long viewRows = viewRows(view, match, rows) + valueRows;
         long remainderRows = match.read().remainder()
