@@ -37,6 +37,8 @@ final class AggregateFamily
                     "round(stddev(%2$s), 6)", "round(var_pop(%2$s), 7)", "round(var_samp(%2$s) FILTER (WHERE %1$s), 7)", "round(stddev_pop(IF(%1$s, %2$s)), 6)",
                     "round(covar_pop(CAST(qty AS double), id), 7)"));
 
+    private static final String FIRST_GROUPS = " FROM sales GROUP BY shop, kind ORDER BY %s * 2 - count(*) DESC, -shop, upper(kind) LIMIT 2";
+
     private final Random random;
     private final String condition;
     private final String value;
@@ -59,6 +61,9 @@ final class AggregateFamily
     @Override
     public String view()
     {
+        if (random.nextInt(8) == 0) {
+            return select(List.of("shop", "kind"), List.of(matches(), "count(*)")) + FIRST_GROUPS.formatted(matches());
+        }
         List<String> aggregates = Stream.concat(measures.stream(), measures.stream()).map(measure -> pick(measure).formatted(condition, value)).toList();
         return select(List.of("shop", "kind"), aggregates) + " FROM sales" + (random.nextInt(6) == 0 ? " WHERE id < 7" : "") + " GROUP BY shop, kind";
     }
@@ -68,14 +73,21 @@ final class AggregateFamily
     {
         List<String> aggregates = Stream.generate(this::aggregate).limit(random.nextInt(1, 3)).toList();
         String filter = random.nextInt(3) == 0 ? " WHERE " + pick(KEY_CONDITIONS) : "";
-        return switch (random.nextInt(7)) {
+        return switch (random.nextInt(8)) {
             case 0 -> select(List.of(), aggregates) + " FROM sales WHERE shop = " + random.nextInt(1, 6);
             case 1 -> select(List.of("shop", "kind"), aggregates) + " FROM sales" + filter + " GROUP BY shop, kind";
             case 2 -> select(List.of("shop", "kind"), aggregates) + " FROM sales" + filter + " GROUP BY CUBE (shop, kind)";
             case 3, 4 -> select(List.of("region"), aggregates)
                     + " FROM (SELECT id AS site, region FROM shops) %s JOIN sales ON shop = site%s GROUP BY region".formatted(pick(List.of("", "LEFT")), filter);
+            case 5 -> select(List.of("shop + 1"), List.of(matches() + " - count(*)")) + FIRST_GROUPS.formatted(matches());
             default -> select(List.of("kind"), aggregates) + " FROM sales" + filter + " GROUP BY kind";
         };
+    }
+
+    // The first four spellings of a count are equal in any group
+    private String matches()
+    {
+        return pick(SPELLINGS.getFirst().subList(0, 4)).formatted(condition);
     }
 
     private String aggregate()

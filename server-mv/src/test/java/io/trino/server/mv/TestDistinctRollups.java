@@ -109,16 +109,43 @@ final class TestDistinctRollups
     }
 
     @Test
+    void testStalePercentileOfDoubles()
+    {
+        Client client = fixture.client().with("query_rewrite_when_stale", "ALWAYS");
+        client.run("CREATE TABLE gauges AS SELECT n % 3 AS site, n % 5 AS sensor, IF(n < 20, n / 4e0) AS level FROM TABLE(sequence(1, 200)) t(n)");
+        client.createView("levels", "SELECT site, count(DISTINCT sensor) AS sensors, approx_percentile(level, 0.9) AS high FROM gauges GROUP BY 1");
+
+        client.run("INSERT INTO gauges VALUES (0, 7, 100e0)");
+        client.assertUsedAs("WITH_CHANGES", "SELECT approx_percentile(level, 0.5) FROM gauges");
+        client.run("INSERT INTO gauges VALUES (1, 8, nan())");
+        client.run("DELETE FROM gauges WHERE sensor = 2");
+        client.assertUsedAs("WITH_CHANGES", "SELECT count(*), count(DISTINCT sensor) FROM gauges");
+        client.assertUsedAs("WITH_CHANGES", "SELECT site, count(DISTINCT sensor) FROM gauges GROUP BY 1");
+        client.assertRejected("STALE", "SELECT approx_percentile(level, 0.5) FROM gauges WHERE site <> 1");
+        client.assertRejected("STALE", "SELECT approx_percentile(IF(site = 0, level), 0.5) FROM gauges");
+    }
+
+    @Test
+    void testGroupsUnderAWindowAndPartsOfPeriods()
+    {
+        fixture.view("SELECT shop, kind, rank() OVER (ORDER BY count(DISTINCT qty)) AS place FROM sales GROUP BY 1, 2")
+                .answers("SELECT kind, count(*), count(DISTINCT qty) FROM sales GROUP BY 1");
+        fixture.view("SELECT date_trunc('day', at) AS bucket, count(DISTINCT qty) AS sizes, stddev(id) AS deviation FROM sales GROUP BY 1")
+                .answersInPart("""
+                        SELECT date_trunc('day', at), count(*), sum(DISTINCT qty), round(stddev(id), 9)
+                        FROM sales WHERE at > TIMESTAMP '2025-12-31 12:00:00' AND at < TIMESTAMP '2026-07-02 12:00:00' GROUP BY 1""");
+    }
+
+    @Test
     void testValuesAreStoredThoughARefreshWouldNotNeedThem()
     {
         Client client = fixture.client();
         client.run("CREATE TABLE clicks AS SELECT n % 4 AS page, n % 50001 AS visitor FROM TABLE(sequence(1, 110000)) t(n)");
-        String view = "SELECT page, count(DISTINCT visitor) AS n FROM clicks GROUP BY 1";
-        client.createView("clickers", "WITH (query_rewrite = false)", view);
+        client.createView("clickers", "WITH (query_rewrite = false)", "SELECT page, count(DISTINCT visitor) AS n FROM clicks GROUP BY 1");
         client.run("ALTER MATERIALIZED VIEW clickers SET PROPERTIES query_rewrite = true");
         client.assertRejected("MISSING_AGGREGATE", "SELECT count(DISTINCT visitor) FROM clicks");
 
-        client.createView("clickers", view);
+        client.with("refresh_policy", "FULL").run("REFRESH MATERIALIZED VIEW clickers");
         client.assertUsedAs("FRESH", "SELECT count(DISTINCT visitor) FROM clicks");
     }
 

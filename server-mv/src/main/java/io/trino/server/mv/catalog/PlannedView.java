@@ -2,8 +2,11 @@ package io.trino.server.mv.catalog;
 
 import io.trino.Session;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.match.Match;
 import io.trino.server.mv.match.ViewShape;
 import io.trino.server.mv.safety.PossibleErrors;
+import io.trino.server.mv.safety.TopPercentiles;
 import io.trino.spi.type.Type;
 
 import java.util.List;
@@ -17,8 +20,22 @@ import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SESSION_DEP
  * @param stateTypes of the hidden columns that it gives after the declared ones
  * @param timeZone present if it reads the clock, and more than the bounds of its window depend on the zone of its refresh
  */
-public record PlannedView(ViewShape shape, List<Type> stateTypes, ValueStores values, PossibleErrors errors, Optional<String> timeZone)
+public record PlannedView(
+        ViewShape shape,
+        List<Type> stateTypes,
+        ValueStores values,
+        PossibleErrors errors,
+        Optional<TopPercentiles> percentiles,
+        Optional<String> timeZone)
 {
+    /**
+     * What could fail on new rows for this match.
+     */
+    public PossibleErrors errorsFor(Planning planning, Match match)
+    {
+        return percentiles.filter(top -> top.addNoError(planning, match)).map(TopPercentiles::otherErrors).orElse(errors);
+    }
+
     /**
      * @throws Rejection unless its rows mean the same in the session
      */

@@ -10,6 +10,7 @@ import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.ViewShape;
 import io.trino.server.mv.safety.PossibleErrors;
+import io.trino.server.mv.safety.TopPercentiles;
 import io.trino.server.mv.screen.ViewProfile;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Normalizer;
@@ -79,10 +80,13 @@ public final class PlannedViews
         ViewPlan own = plans.getFirst();
         // What the refresh rules add to the view's own query cannot fail
         PossibleErrors errors = new PossibleErrors(own.planning(), own.root(), own.scans());
+        Optional<PossibleErrors> besidePercentiles = plans.size() > 1
+                ? TopPercentiles.errorsBeside(own.planning(), own.root(), own.scans())
+                : Optional.empty();
         Optional<String> zone = definitions.getFirst().query().clock().filter(_ -> StoppedClock.readsZone(own.root())).map(Reply.Clock::timeZone);
         return new PreparedView(
                 view.version(),
-                plans.stream().map(plan -> plan.toPlannedView(errors, zone)).toList(),
+                plans.stream().map(plan -> plan.toPlannedView(errors, besidePercentiles, zone)).toList(),
                 ViewProfile.of(own.planning(), own.root(), own.block(), own.scans()),
                 definitions.stream().mapToInt(definition -> definition.query().sql().length()).sum());
     }
@@ -113,9 +117,10 @@ public final class PlannedViews
 
     private record ViewPlan(Planning planning, PlanNode root, List<BaseScan> scans, PlanBlock block, List<Symbol> stored, Reply.Definition definition)
     {
-        PlannedView toPlannedView(PossibleErrors errors, Optional<String> zone)
+        PlannedView toPlannedView(PossibleErrors errors, Optional<PossibleErrors> besidePercentiles, Optional<String> zone)
         {
-            return new PlannedView(new ViewShape(block, stored), definition.stateTypes(), ValueStores.of(definition), errors, zone);
+            Optional<TopPercentiles> percentiles = besidePercentiles.flatMap(others -> TopPercentiles.of(block, stored, others));
+            return new PlannedView(new ViewShape(block, stored), definition.stateTypes(), ValueStores.of(definition), errors, percentiles, zone);
         }
     }
 }

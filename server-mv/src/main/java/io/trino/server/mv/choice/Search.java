@@ -195,7 +195,7 @@ public final class Search
     private boolean addsErrors(Option option)
     {
         Map<BaseScan, Long> rows = Maps.toMap(scansOf(option.match()), BaseScan::rows);
-        return option.variant().errors().arePossible(planning, bounds, rows, option.match().read().wantsWholeView());
+        return option.variant().errorsFor(planning, option.match()).arePossible(planning, bounds, rows, option.match().read().wantsWholeView());
     }
 
     private Optional<ViewRows> open(Option option, Tolerance tolerance)

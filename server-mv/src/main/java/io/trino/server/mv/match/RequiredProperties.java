@@ -47,7 +47,7 @@ public record RequiredProperties(List<Expression> filters, Set<Property> propert
         return properties.contains(Property.DUPLICATES);
     }
 
-    boolean everyRow()
+    public boolean everyRow()
     {
         return properties.contains(Property.EVERY_ROW);
     }

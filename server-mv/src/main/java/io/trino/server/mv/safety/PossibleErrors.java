@@ -66,7 +66,16 @@ public final class PossibleErrors
 
     public PossibleErrors(Planning planning, PlanNode plan, List<BaseScan> scans)
     {
+        this(planning, plan, scans, Set.of());
+    }
+
+    /**
+     * @param ignored the symbols whose own computation is taken not to fail
+     */
+    PossibleErrors(Planning planning, PlanNode plan, List<BaseScan> scans, Set<Symbol> ignored)
+    {
         visit(planning, plan, Maps.uniqueIndex(scans, scan -> scan.node().getId()), true);
+        steps.removeIf(step -> step.symbol().filter(ignored::contains).isPresent());
     }
 
     /**

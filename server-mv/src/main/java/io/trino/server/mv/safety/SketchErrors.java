@@ -35,16 +35,12 @@ final class SketchErrors
      */
     static Optional<ToDoubleFunction<Magnitudes>> magnitudeOf(Planning planning, AggregationNode node, Aggregation call)
     {
-        String name = builtinName(call.getResolvedFunction());
-        if (call.getArguments().size() != 2 || !(name.equals("approx_distinct") || name.equals("approx_percentile"))) {
-            return Optional.empty();
-        }
-        Expression parameter = definitionOf(planning, node, call.getArguments().getLast());
-        if (name.equals("approx_distinct")) {
+        if (builtinName(call.getResolvedFunction()).equals("approx_distinct") && call.getArguments().size() == 2) {
+            Expression parameter = definitionOf(planning, node, call.getArguments().getLast());
             boolean isInRange = parameter instanceof Constant(_, Double error) && AggregateTraits.isStandardError(error);
             return isInRange ? Optional.of(_ -> Double.MAX_VALUE) : Optional.empty();
         }
-        if (Percentiles.of(parameter).isEmpty()) {
+        if (!isPlainPercentile(planning, node, call)) {
             return Optional.empty();
         }
         Expression value = call.getArguments().getFirst();
@@ -52,6 +48,16 @@ final class SketchErrors
             return Optional.of(magnitudes -> magnitudes.of(value) < GREATEST_EXACT_INTEGER ? magnitudes.of(value) : Magnitudes.FAILS);
         }
         return definitionOf(planning, node, value) instanceof Cast cast && isExactNumber(cast.expression().type()) ? Optional.of(_ -> 0) : Optional.empty();
+    }
+
+    /**
+     * Whether it is a percentile that can fail only on its values.
+     */
+    static boolean isPlainPercentile(Planning planning, AggregationNode node, Aggregation call)
+    {
+        return builtinName(call.getResolvedFunction()).equals("approx_percentile")
+                && call.getArguments().size() == 2
+                && Percentiles.of(definitionOf(planning, node, call.getArguments().getLast())).isPresent();
     }
 
     private static Expression definitionOf(Planning planning, AggregationNode node, Expression argument)
