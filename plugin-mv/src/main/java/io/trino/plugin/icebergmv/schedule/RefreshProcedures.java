@@ -82,9 +82,9 @@ public final class RefreshProcedures
         return new Procedure("system", "refresh_materialized_views", List.of(new Argument("SCHEMA_NAME", VARCHAR)), method("refreshSchema", String.class));
     }
 
-    public void refreshView(ConnectorSession session, ConnectorAccessControl accessControl, String schema, String viewName, Boolean fullRefresh, Boolean cascade)
+    public void refreshView(ConnectorSession session, ConnectorAccessControl accessControl, String schema, String viewName, Boolean full, Boolean cascade)
     {
-        checkProcedureArgument(fullRefresh != null && cascade != null, "full_refresh and cascade cannot be null");
+        checkProcedureArgument(full != null && cascade != null, "full_refresh and cascade cannot be null");
         checkProcedureArgument(!isNullOrEmpty(schema), "schema_name cannot be null or empty");
         checkProcedureArgument(!isNullOrEmpty(viewName), "view_name cannot be null or empty");
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {
@@ -94,7 +94,7 @@ public final class RefreshProcedures
             Optional<MaterializedView> view = surveys.start(session).view(name).map(ViewEntry::usable);
             view.ifPresent(_ -> links.checkNotLinked(name));
             Optional<RefreshPolicy> policy = RefreshSessionProperties.refreshPolicy(session);
-            Choice named = new Choice(name, true, fullRefresh ? Optional.of(RefreshPolicy.FULL) : policy);
+            Choice named = new Choice(name, true, full ? Optional.of(RefreshPolicy.FULL) : policy);
             await(session, statement -> {
                 if (view.isEmpty()) {
                     statement.refreshForeign(name, named.policy());

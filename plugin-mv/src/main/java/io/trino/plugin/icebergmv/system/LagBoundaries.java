@@ -48,7 +48,8 @@ final class LagBoundaries
     // The waits of boundaries on one path add up
     private void checkBeneath(MaterializedView view, Duration timeLeft)
     {
-        if (leastTimeLeft.containsKey(view.name()) && leastTimeLeft.get(view.name()).compareTo(timeLeft) <= 0) {
+        Duration checked = leastTimeLeft.get(view.name());
+        if (checked != null && checked.compareTo(timeLeft) <= 0) {
             return;
         }
         leastTimeLeft.put(view.name(), timeLeft);

@@ -116,8 +116,12 @@ final class RandomGraph
     private void addView(String name, boolean isTop)
     {
         List<String> inputs = new ArrayList<>();
-        if (views.size() < 2 || random.nextInt(3) == 0) {
-            inputs.add(latestOf(random.nextInt(4) == 0 ? 1 : 0));
+        // At least these two paths lead to one table
+        if (views.isEmpty() || isTop) {
+            inputs.add(latestOf(0));
+        }
+        else if (random.nextBoolean()) {
+            inputs.add(latestOf(random.nextInt(TABLES)));
         }
         for (String lower : views) {
             boolean isUnread = script.stream().noneMatch(sql -> sql.matches("(?s).*TABLE %s\\b.*".formatted(lower)));
