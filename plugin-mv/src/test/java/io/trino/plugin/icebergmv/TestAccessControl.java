@@ -125,7 +125,7 @@ final class TestAccessControl
     {
         admin.createView("totals", "refresh_policy = 'FULL'", TOTALS);
         admin.run("INSERT INTO sales VALUES ('a', 300)");
-        for (String table : List.of("mv_freshness", "mv_sources", "mv_refresh_history", "mv_insights")) {
+        for (String table : List.of("mv_freshness", "mv_sources", "mv_lineage", "mv_refresh_history", "mv_insights")) {
             admin.as("reader").assertRows("SELECT DISTINCT view_name FROM system." + table + IN_SCHEMA, "totals");
             admin.as("no_totals").assertRows("SELECT view_name FROM system." + table + IN_SCHEMA);
         }

@@ -88,10 +88,11 @@ final class TestCatalogAliases
         lake.run(
                 "CREATE TABLE moving AS SELECT 1 AS id",
                 "CREATE MATERIALIZED VIEW low AS SELECT id FROM moving",
-                "CREATE MATERIALIZED VIEW high AS SELECT id FROM low UNION ALL SELECT id FROM iceberg.${schema}.moving");
+                "CREATE MATERIALIZED VIEW high AS SELECT id FROM low UNION ALL SELECT id FROM iceberg.${schema}.moving",
+                "CREATE MATERIALIZED VIEW whole WITH (refresh_policy = 'FULL') AS SELECT id FROM low UNION ALL SELECT id FROM iceberg.${schema}.moving");
         aws.glue.injectOnce(callTo("UpdateTable", "low"), GlueFault.after(() -> lake.run("INSERT INTO moving VALUES 2")));
         lake.run("CALL system.refresh_materialized_views('${schema}')");
-        lake.assertRows("TABLE high", "1", "1");
+        lake.assertRows("TABLE high UNION ALL TABLE whole", "1", "1", "1", "1");
         lake.run("REFRESH MATERIALIZED VIEW low");
         lake.view("high", "TABLE moving UNION ALL TABLE moving").refresh(APPEND_ONLY);
     }

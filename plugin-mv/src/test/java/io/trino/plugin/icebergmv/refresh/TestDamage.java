@@ -83,7 +83,7 @@ final class TestDamage
         inflict(damage);
         // With a new column, freshness needs the query too
         lake.run("ALTER TABLE sales ADD COLUMN note varchar");
-        for (String table : List.of("mv_freshness", "mv_sources", "mv_refresh_history", "mv_insights")) {
+        for (String table : List.of("mv_freshness", "mv_sources", "mv_lineage", "mv_refresh_history", "mv_insights")) {
             assertThat(lake.query("SELECT view_name FROM system.%s WHERE schema_name = '${schema}'".formatted(table)).getOnlyColumnAsSet()).as(table).contains("totals");
         }
         assertThat((String) lake.value("SELECT max(message) FROM system.mv_insights WHERE schema_name = '${schema}' AND view_name = 'totals'")).contains(damage.advice);
@@ -137,7 +137,7 @@ final class TestDamage
                 "totals, STALE",
                 "above, STALE");
         lake.assertRows("SELECT view_name, error IS NOT NULL FROM system.mv_freshness WHERE schema_name = '${schema}'", "totals, true", "above, false");
-        for (String table : List.of("mv_sources", "mv_refresh_history", "mv_insights")) {
+        for (String table : List.of("mv_sources", "mv_lineage", "mv_refresh_history", "mv_insights")) {
             assertThat(lake.query("SELECT view_name FROM system.%s WHERE schema_name = '${schema}'".formatted(table)).getOnlyColumnAsSet()).as(table).contains("above");
         }
     }

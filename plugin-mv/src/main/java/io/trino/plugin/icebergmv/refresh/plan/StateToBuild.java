@@ -138,7 +138,7 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures, CostModel
     {
         RefreshPolicy policy = inspected.view().definition().settings().refreshPolicy();
         if (!(inspected.query().maintenance() instanceof Outcome.Possible(Maintenance present))
-                || policy == RefreshPolicy.FULL
+                || (policy == RefreshPolicy.FULL && !inspected.catalog().moment().needsTokens())
                 || !OutputColumns.areDeclared(inspected)) {
             return Optional.empty();
         }
