@@ -122,13 +122,14 @@ final class TestReadsByName
             lake.run("INSERT INTO t SELECT max(v) + 1 FROM t");
         }
 
-        // It then counts from the refresh that read the expired rows
-        for (List<String> viewAndReader : List.of(List.of("low", "middle"), List.of("middle", "high"))) {
-            lake.table(viewAndReader.getFirst()).expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
-            lake.assertSameRows(
-                    "SELECT stale_since" + ofHigh,
-                    "SELECT min(start_time) FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND view_name = '%s'"
-                            .formatted(viewAndReader.getLast()));
-        }
+        // With a gap in the history of low, it counts from the refresh that read the expired rows
+        lake.table("low").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+        lake.assertSameRows(
+                "SELECT stale_since" + ofHigh,
+                "SELECT min(start_time) FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND view_name = 'middle'");
+
+        // Without the rows that it read, its own record of the table tells
+        lake.table("middle").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+        assertThat(lake.value("SELECT stale_since" + ofHigh)).isEqualTo(changed);
     }
 }
