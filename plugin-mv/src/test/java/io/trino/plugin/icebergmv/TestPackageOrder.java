@@ -19,7 +19,7 @@ final class TestPackageOrder
     private static final List<String> LAYERS = concat(
             Stream.of(
                     "function", "algebra", "incremental", "trino", "changes", "view", "catalog", "security",
-                    "scan", "maintain", "refresh", "rewrite", "schedule", "foreign", "system", "connector")
+                    "scan", "maintain", "proof", "refresh", "rewrite", "schedule", "foreign", "system", "connector")
                     .map(name -> ROOT + "." + name + ".."),
             Stream.of(ROOT))
             .toList();

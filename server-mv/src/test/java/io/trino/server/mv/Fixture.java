@@ -14,8 +14,16 @@ final class Fixture
 
     Fixture(String schema)
     {
-        client = Client.inNewSchema(schema);
+        this(Client.inNewSchema(schema));
         Shop.createTables(client);
+    }
+
+    /**
+     * For other tables.
+     */
+    Fixture(Client client)
+    {
+        this.client = client;
     }
 
     Client client()

@@ -56,7 +56,7 @@ final class TestMatching
     {
         fixture.view("SELECT a.kind, b.kind AS other, count(*) AS n FROM sales a JOIN sales b ON a.id = b.qty GROUP BY 1, 2")
                 .answers("SELECT y.kind, count(*) FROM sales x JOIN sales y ON y.id = x.qty WHERE x.kind = 'a' GROUP BY 1")
-                .rejects("DIFFERENT_SHAPE", "SELECT kind, count(*) FROM sales GROUP BY 1");
+                .rejects("EXTRA_TABLE", "SELECT kind, count(*) FROM sales GROUP BY 1");
     }
 
     @Test
@@ -242,8 +242,8 @@ final class TestMatching
                 .rejects(
                         "DIFFERENT_SHAPE",
                         "SELECT s.id, region FROM sales s LEFT JOIN shops h ON shop = h.id AND region = 'north'",
-                        "SELECT s.id, region FROM sales s RIGHT JOIN shops h ON shop = h.id",
-                        "SELECT s.id, region FROM sales s FULL JOIN shops h ON shop = h.id");
+                        "SELECT s.id, region FROM sales s FULL JOIN shops h ON shop = h.id")
+                .rejects("OUTER_JOIN", "SELECT s.id, region FROM sales s RIGHT JOIN shops h ON shop = h.id");
         fixture.view("SELECT region, count(*) AS n FROM sales LEFT JOIN shops h ON shop = h.id GROUP BY 1")
                 .answers("SELECT count(*) FROM sales JOIN shops h ON shop = h.id WHERE region <> 'north'")
                 .rejects("OUTER_JOIN", "SELECT count(*) FROM sales JOIN shops h ON shop = h.id");
@@ -253,7 +253,7 @@ final class TestMatching
                 .answers(
                         "SELECT region, count(*), sum(qty) FROM shops h JOIN sales ON shop = h.id GROUP BY 1",
                         "SELECT count(DISTINCT region) FROM sales JOIN shops h ON shop = h.id")
-                .rejects("MISSING_AGGREGATE", "SELECT sum(size) FROM shops h JOIN sales ON shop = h.id");
+                .rejects("OUTER_JOIN", "SELECT sum(size) FROM shops h JOIN sales ON shop = h.id");
         fixture.view("SELECT region, count(qty) AS sales FROM shops h LEFT JOIN sales ON shop = h.id GROUP BY 1")
                 .rejects("OUTER_JOIN", "SELECT region, count(qty) FROM shops h JOIN sales ON shop = h.id GROUP BY 1");
         fixture.view("SELECT s.kind, k.kind AS other, id, label FROM sales s FULL JOIN kinds k ON s.kind = k.kind")

@@ -86,6 +86,8 @@ final class TestOneNodePlans
         assertOnOneWorker(fewKeys, 3);
         assertThat(fewKeys.getQueryStats().getPhysicalInputPositions()).isLessThan(2_000);
 
+        // Proving the join would read the new keys again
+        lake.run("ALTER MATERIALIZED VIEW totals SET PROPERTIES query_rewrite = false");
         lake.run("INSERT INTO shops SELECT 1000 + n, 'far' FROM %s UNION ALL VALUES (5, 'near')".formatted(numbers(22)));
         QueryInfo manyKeys = refresh("totals", TOTALS, "GROUP_AGGREGATE");
         assertOnOneWorker(manyKeys, 4);

@@ -22,7 +22,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 @Tag("quick")
 final class TestProtocol
 {
-    private static final Request.Open OPEN = new Request.Open("version", List.of(BIGINT), List.of(), List.of(0, 2), Request.Tolerance.APPENDS);
+    private static final Request.Open OPEN = new Request.Open("version", List.of(BIGINT), List.of(), List.of(), List.of(0, 2), Request.Tolerance.APPENDS);
 
     @Test
     void testMessagesArriveWhole()

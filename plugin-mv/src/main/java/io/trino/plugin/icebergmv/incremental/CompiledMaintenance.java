@@ -95,6 +95,18 @@ final class CompiledMaintenance
     }
 
     @Override
+    public OptionalInt groupRowsColumn()
+    {
+        return choice.groupRowsColumn();
+    }
+
+    @Override
+    public boolean hasPartialGroups()
+    {
+        return choice.combinesPartialGroups();
+    }
+
+    @Override
     public List<Type> stateTypes()
     {
         List<Type> types = strategy.writeColumns().types();

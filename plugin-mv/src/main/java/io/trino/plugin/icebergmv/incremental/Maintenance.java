@@ -52,6 +52,16 @@ public interface Maintenance
     Optional<Reason> whyTouchedRowsAreRecomputed();
 
     /**
+     * The position of the stored column that counts the rows which the query's top aggregate reads for each group.
+     */
+    OptionalInt groupRowsColumn();
+
+    /**
+     * Whether the view's groups are combined from stored groups of one side of its join.
+     */
+    boolean hasPartialGroups();
+
+    /**
      * The types of the columns stored beside the declared ones.
      */
     List<Type> stateTypes();

@@ -101,6 +101,14 @@ public final class WriteColumns
     }
 
     /**
+     * With a last value that no store holds.
+     */
+    public WriteColumns withValue(Column value)
+    {
+        return new WriteColumns(Relation.concat(values, List.of(value)), store, action, rowId, stores);
+    }
+
+    /**
      * Writes that have some of these values, with NULL for the rest.
      */
     Project widen(Relation writes, WriteColumns own, Scalar newStore)

@@ -23,6 +23,7 @@ import io.trino.spi.connector.ConnectorSession;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
@@ -61,20 +62,30 @@ public final class CatchUp
      */
     public Optional<CurrentRows> of(ConnectorSession session, MaterializedView view)
     {
-        return of(session, view, IntStream.range(0, view.definition().columns().size()).boxed().toList());
+        return of(session, view, IntStream.range(0, view.definition().columns().size()).boxed().toList(), Optional::of);
     }
 
     /**
      * Empty where a refresh would have to recompute. The sources are read as this transaction sees them.
      *
      * @param columns positions among the declared columns and the state columns after them
+     * @param variant gives the query to bring up to date, which had the same rows as the view's own at the last refresh
      */
-    public Optional<CurrentRows> of(ConnectorSession session, MaterializedView view, List<Integer> columns)
+    public Optional<CurrentRows> of(
+            ConnectorSession session,
+            MaterializedView view,
+            List<Integer> columns,
+            Function<InspectedView, Optional<InspectedView>> variant)
     {
         if (view.intactState().filter(state -> state.contents().canBeMergedInto()).isEmpty()) {
             return Optional.empty();
         }
-        InspectedView inspected = inspector.inspect(session, catalog, view);
+        return variant.apply(inspector.inspect(session, catalog, view)).flatMap(inspected -> of(inspected, columns));
+    }
+
+    private Optional<CurrentRows> of(InspectedView inspected, List<Integer> columns)
+    {
+        MaterializedView view = inspected.view();
         if (!(Backlog.of(inspected) instanceof Backlog.Rows backlog)
                 || !(increments.of(inspected, backlog, new Purpose.Query(Set.copyOf(columns))) instanceof Outcome.Possible(Increment increment))) {
             return Optional.empty();

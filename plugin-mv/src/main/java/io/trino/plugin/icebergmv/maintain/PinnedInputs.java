@@ -114,6 +114,14 @@ public final class PinnedInputs
         });
     }
 
+    /**
+     * Of a table that has a {@link #change}.
+     */
+    public List<FileChange> changedFiles(CatalogSchemaTableName table)
+    {
+        return requireNonNull(changes.get(table)).change().files();
+    }
+
     @Override
     public StoreScan stored()
     {

@@ -60,7 +60,7 @@ public final class RefreshSessionProperties
         return session.getProperty(PASSES_ENABLED, Boolean.class);
     }
 
-    static long smallViewRows(ConnectorSession session)
+    public static long smallViewRows(ConnectorSession session)
     {
         return session.getProperty(SMALL_VIEW_ROWS, Long.class);
     }

@@ -32,7 +32,6 @@ import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.ACCESS_POLI
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DAMAGED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DISABLED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DROPS_ROWS;
-import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.EXTRA_TABLE;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_FOUND;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_REFRESHED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SCHEMA_EXCLUDED;
@@ -172,10 +171,14 @@ public final class Candidates
         try {
             RefreshState state = usableState(session, view.view());
             boolean seemsBehind = false;
+            List<SchemaTableName> extra = new ArrayList<>();
             for (SourceState source : view.sources()) {
-                checkIsRead(source, tables);
+                if (!isRead(source, tables)) {
+                    extra.add(source.tableName());
+                }
                 seemsBehind |= hasChanged.test(source);
             }
+            JoinChecks.checkExtraTables(state.contents().joinProof(), extra);
             return usable(view, state, seemsBehind);
         }
         catch (Rejection rejection) {
@@ -183,16 +186,15 @@ public final class Candidates
         }
     }
 
-    private static void checkIsRead(SourceState source, List<QueryTable> tables)
+    private static boolean isRead(SourceState source, List<QueryTable> tables)
     {
         if (Iterables.any(tables, table -> table.is(source))) {
-            return;
+            return true;
         }
         if (Iterables.any(tables, table -> table.hasNameOf(source))) {
             throw ViewOffer.sourcesRedefined();
         }
-        throw EXTRA_TABLE.because(
-                "The view reads a table that the query does not. Iceberg enforces no keys, so joining it may have dropped or repeated rows");
+        return false;
     }
 
     private static Reply.Candidate usable(IndexedView indexed, RefreshState state, boolean seemsBehind)

@@ -22,6 +22,7 @@ public final class RewriteModule
         binder.bind(LateTimeLookup.Known.class).in(SINGLETON);
         binder.bind(LateTimeLookup.class).in(TRANSACTION);
         binder.bind(FailedReads.class).in(TRANSACTION);
+        binder.bind(JoinChecks.class).in(TRANSACTION);
         binder.bind(RewriteRequests.class).in(TRANSACTION);
         binder.bind(OneNodeRequests.class).in(TRANSACTION);
         binder.bind(ReadsByName.class).in(TRANSACTION);

@@ -63,6 +63,7 @@ public final class RewriteRequests
     private final FailedReads failedReads;
     private final LateTimeLookup lateTimes;
     private final OneNodeRequests oneNode;
+    private final JoinChecks joinChecks;
     private final QueryTables queryTables;
     private final AcceptedStaleness acceptedStaleness;
     private final StoredValues storedValues;
@@ -81,6 +82,7 @@ public final class RewriteRequests
             Compatibility compatibility,
             DamageCheck damage,
             FailedReads failedReads,
+            JoinChecks joinChecks,
             LateTimeLookup lateTimes,
             OneNodeRequests oneNode,
             StoredValues storedValues,
@@ -99,6 +101,7 @@ public final class RewriteRequests
         this.failedReads = failedReads;
         this.lateTimes = lateTimes;
         this.oneNode = oneNode;
+        this.joinChecks = joinChecks;
         this.storedValues = storedValues;
         this.queryTables = queryTables;
         this.acceptedStaleness = acceptedStaleness;
@@ -150,7 +153,7 @@ public final class RewriteRequests
                     .mapToLong(scan -> scanSizes.rows(session, scan, count.predicate(), count.limit()))
                     .findFirst());
             case Request.Define define -> definitions(offer(session, name, define.version()));
-            case Request.Open open -> open(offer(session, name, open.version()), open, storedRows);
+            case Request.Open open -> open(offerJoins(session, name, open), open, storedRows);
             case Request.FindLateTimes find -> lateTimes(offer(session, name, find.version()), find);
             case Request.OpenValues open -> storedValues.open(offer(session, name, open.version()), open, storedRows);
             case Request.EstimateWork estimate -> oneNode.work(session, estimate.scans());
@@ -180,6 +183,15 @@ public final class RewriteRequests
                     .formatted(failedQuery.get(), FailedReads.PAUSE.toMinutes()));
         }
         return new ViewOffer(session, catalog, view, state);
+    }
+
+    // Asking the directory first spares a call to the catalog where the joins are known to differ
+    private ViewOffer offerJoins(ConnectorSession session, SchemaTableName name, Request.Open request)
+    {
+        directory.find(name).flatMap(KnownView::state).ifPresent(state -> joinChecks.check(session, state, request.joins()));
+        ViewOffer offer = offer(session, name, request.version());
+        joinChecks.check(session, offer.state(), request.joins());
+        return offer;
     }
 
     private Reply.Definitions definitions(ViewOffer offer)
@@ -239,7 +251,7 @@ public final class RewriteRequests
 
     private Reply.Rows caughtUp(ViewOffer offer, Request.Open request)
     {
-        CurrentRows rows = offer.catchUp(catchUp, damage, request.columns());
+        CurrentRows rows = offer.catchUp(catchUp, damage, request.columns(), request.joins());
         failedReads.watch(offer.session(), offer.view());
         long work = whenStale(offer.session()) == WhenStale.ALWAYS ? offer.state().rowCount() : rows.work();
         return new Reply.Rows(Optional.of(toReply(offer, rows.query())), work, Optional.empty());

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.algebra.NotMaintainableException;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.catalog.DamageCheck;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.common.protocol.JoinUse;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.protocol.Request;
 import io.trino.plugin.icebergmv.incremental.Store;
@@ -16,6 +17,7 @@ import io.trino.plugin.icebergmv.maintain.Increments;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.Purpose;
 import io.trino.plugin.icebergmv.maintain.QueryInspector;
+import io.trino.plugin.icebergmv.proof.JoinVariant;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.connector.ConnectorTableHandle;
@@ -58,7 +60,7 @@ final class StoredValues
         String name = request.store().name();
         long rows = SnapshotLineage.recordCount(offer.view().table(), offer.state().contents().snapshotId(name));
         if (request.withChanges()) {
-            return new Reply.Rows(Optional.of(withChanges(offer, name)), rows, Optional.empty());
+            return new Reply.Rows(Optional.of(withChanges(offer, name, request.joins())), rows, Optional.empty());
         }
         // The version vouches that the store still has these types
         List<Column> columns = request.store().types().stream().map(Column::new).toList();
@@ -66,9 +68,9 @@ final class StoredValues
         return new Reply.Rows(Optional.empty(), rows, Optional.empty());
     }
 
-    private Reply.Query withChanges(ViewOffer offer, String store)
+    private Reply.Query withChanges(ViewOffer offer, String store, List<JoinUse> joins)
     {
-        InspectedView inspected = offer.inspect(inspector);
+        InspectedView inspected = JoinVariant.of(offer.inspect(inspector), joins).orElseThrow();
         if (Backlog.of(inspected) instanceof Backlog.Rows backlog
                 && increments.of(inspected, backlog, new Purpose.Query(Set.of())) instanceof Outcome.Possible(Increment increment)
                 && NotMaintainableException.catching(() -> increment.rules().storedGroups().orElseThrow().currentValues(store, increment.inputs()))

@@ -6,12 +6,14 @@ import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.DamageCheck;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.changes.SnapshotLineage;
+import io.trino.plugin.icebergmv.common.protocol.JoinUse;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.maintain.CatchUp;
 import io.trino.plugin.icebergmv.maintain.CurrentRows;
 import io.trino.plugin.icebergmv.maintain.InspectedQuery;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.QueryInspector;
+import io.trino.plugin.icebergmv.proof.JoinVariant;
 import io.trino.plugin.icebergmv.rewrite.RewriteSessionProperties.WhenStale;
 import io.trino.plugin.icebergmv.view.Expectation;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
@@ -107,7 +109,7 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
     /**
      * @throws Rejection if the stored rows cannot be combined with the change since, or should not be
      */
-    CurrentRows catchUp(CatchUp catchUp, DamageCheck damage, List<Integer> columns)
+    CurrentRows catchUp(CatchUp catchUp, DamageCheck damage, List<Integer> columns, List<JoinUse> joins)
     {
         WhenStale policy = whenStale(session);
         // Either of the last two could fail the query
@@ -123,8 +125,11 @@ record ViewOffer(ConnectorSession session, ViewCatalog catalog, MaterializedView
         if (!state.sources().stream().filter(SourceState::hasSnapshots).allMatch(this::isOpenToUser)) {
             throw STALE.because("A source has changed, and the change holds rows or columns that you may not read. Refresh the view");
         }
+        if (!JoinChecks.holdForNewRows(state, joins)) {
+            throw STALE.because("A source has changed, and a table that the query omits is not known to have unique keys. Refresh the view");
+        }
         checkFiles(damage, DamageCheck.Rows.ALL);
-        CurrentRows rows = catchUp.of(session, view, columns)
+        CurrentRows rows = catchUp.of(session, view, columns, inspected -> JoinVariant.of(inspected, joins))
                 .orElseThrow(() -> STALE.because("A source has changed, and the view cannot be brought up to date incrementally. Refresh it"));
         if (policy == WhenStale.IF_CHEAPER && !rows.isCheaper()) {
             throw baseTablesCheaper();

@@ -58,7 +58,7 @@ final class FormatOne
                     new RefreshState.Start(startMillis, startNanosOfMilli, timeZone, Optional.empty()),
                     Lists.transform(sources, Source::upgraded),
                     new RefreshState.Context(routines, sessionValues, uncertainty, restricted, expectations),
-                    new RefreshState.Contents(rowCount, needsOwnFiles, signatures, snapshotIds, Set.of(), 0)));
+                    new RefreshState.Contents(rowCount, needsOwnFiles, signatures, snapshotIds, Set.of(), 0, JoinProof.NONE)));
         }
     }
 

@@ -201,13 +201,15 @@ public record RefreshState(
             @JsonProperty("store-signatures") Map<String, String> signatures,
             @JsonProperty("store-snapshot-ids") Map<String, Long> snapshotIds,
             @JsonProperty("kept-state") Set<String> keptState,
-            @JsonProperty("row-state-bytes") long rowStateBytes)
+            @JsonProperty("row-state-bytes") long rowStateBytes,
+            @JsonProperty("join-proof") JoinProof joinProof)
     {
         public Contents
         {
             signatures = ImmutableSortedMap.copyOf(signatures);
             snapshotIds = ImmutableSortedMap.copyOf(snapshotIds);
             keptState = ImmutableSortedSet.copyOf(requireNonNullElse(keptState, Set.of()));
+            joinProof = requireNonNullElse(joinProof, JoinProof.NONE);
         }
 
         /**
@@ -215,12 +217,17 @@ public record RefreshState(
          */
         public static Contents empty(Map<String, String> signatures, Set<String> keptState)
         {
-            return new Contents(0, false, signatures, Map.of(), keptState, 0);
+            return new Contents(0, false, signatures, Map.of(), keptState, 0, JoinProof.NONE);
         }
 
         public Contents filled(long newRowCount, boolean newNeedsOwnFiles, Map<String, Long> newSnapshotIds, long newRowStateBytes)
         {
-            return new Contents(newRowCount, newNeedsOwnFiles, signatures, newSnapshotIds, keptState, newRowStateBytes);
+            return new Contents(newRowCount, newNeedsOwnFiles, signatures, newSnapshotIds, keptState, newRowStateBytes, joinProof);
+        }
+
+        public Contents withJoinProof(JoinProof proof)
+        {
+            return new Contents(rowCount, needsOwnFiles, signatures, snapshotIds, keptState, rowStateBytes, proof);
         }
 
         public boolean canBeMergedInto()

@@ -8,6 +8,7 @@ import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.match.Match;
 import io.trino.server.mv.match.ViewRead;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
@@ -62,14 +63,15 @@ public record ValueStores(int width, List<Reply.ValueStore> stores)
      *
      * @throws Rejection if they cannot be had
      */
-    public Opened open(ViewCatalogs catalogs, Candidate view, ViewRead read, ViewRows ownRows)
+    public Opened open(ViewCatalogs catalogs, Candidate view, Match match, ViewRows ownRows)
     {
+        ViewRead read = match.read();
         ImmutableMap.Builder<Integer, ViewRows> rows = ImmutableMap.builder();
         read.columns().keySet().stream()
                 .filter(position -> position >= width)
                 .map(position -> (position - width) / COLUMNS_PER_STORE)
                 .distinct()
-                .forEach(index -> rows.put(index, catalogs.openValues(view, stores.get(index), ownRows instanceof ViewRows.CaughtUp)));
+                .forEach(index -> rows.put(index, catalogs.openValues(view, stores.get(index), ownRows instanceof ViewRows.CaughtUp, match.joins())));
         Opened opened = new Opened(this, read, rows.buildOrThrow());
         // It would drop the rows of values, which have no aggregates
         if (!opened.isEmpty() && !Collections.disjoint(symbols(read.filters()), opened.aggregates())) {

@@ -8,6 +8,7 @@ import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.TableHandle;
 import io.trino.metadata.TableVersion;
+import io.trino.plugin.icebergmv.common.protocol.JoinUse;
 import io.trino.plugin.icebergmv.common.protocol.Protocol;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.protocol.Request;
@@ -122,15 +123,15 @@ public record ViewCatalogs(Metadata metadata, Session session)
      * @param columns the positions of those that a view that is behind must bring up to date
      * @throws Rejection unless the rows can be had for the data that the scans read
      */
-    public ViewRows open(Candidate view, List<Type> stateTypes, List<BaseScan> scans, List<Integer> columns, Request.Tolerance tolerance)
+    public ViewRows open(Candidate view, List<Type> stateTypes, List<BaseScan> scans, List<JoinUse> joins, List<Integer> columns, Request.Tolerance tolerance)
     {
         List<ConnectorTableHandle> handles = scans.stream().map(ViewCatalogs::handleOf).toList();
-        return toRows(ask(view.name(), new Request.Open(view.version(), stateTypes, handles, columns, tolerance)));
+        return toRows(ask(view.name(), new Request.Open(view.version(), stateTypes, handles, joins, columns, tolerance)));
     }
 
-    ViewRows openValues(Candidate view, Reply.ValueStore store, boolean withChanges)
+    ViewRows openValues(Candidate view, Reply.ValueStore store, boolean withChanges, List<JoinUse> joins)
     {
-        return toRows(ask(view.name(), new Request.OpenValues(view.version(), store, withChanges)));
+        return toRows(ask(view.name(), new Request.OpenValues(view.version(), store, withChanges, joins)));
     }
 
     private ViewRows toRows(Answer<Reply.Rows> answer)

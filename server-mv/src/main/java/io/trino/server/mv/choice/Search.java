@@ -3,6 +3,7 @@ package io.trino.server.mv.choice;
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Table;
+import io.trino.plugin.icebergmv.common.protocol.JoinUse;
 import io.trino.plugin.icebergmv.common.protocol.Request.Tolerance;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.CatalogTimeFacts;
@@ -69,7 +70,7 @@ public final class Search
     private final Table<Opening, List<Integer>, Optional<ViewRows>> opened = HashBasedTable.create();
     private final Map<BaseScan, Use> viewScans = new HashMap<>();
 
-    private record Opening(Candidate view, List<Type> stateTypes, List<BaseScan> scans, Tolerance tolerance) {}
+    private record Opening(Candidate view, List<Type> stateTypes, List<BaseScan> scans, List<JoinUse> joins, Tolerance tolerance) {}
 
     private record Use(Candidate view, Optional<Duration> staleness) {}
 
@@ -163,7 +164,7 @@ public final class Search
 
     private List<Site> sitesOf(List<Subplan> subplans)
     {
-        return subplans.stream().map(subplan -> knownSites.computeIfAbsent(Site.Key.of(subplan), _ -> new Site(planning, subplan, listener))).toList();
+        return subplans.stream().map(subplan -> knownSites.computeIfAbsent(Site.Key.of(subplan), _ -> new Site(planning, subplan, subplans, listener))).toList();
     }
 
     private Optional<Choice> evaluate(Option option, Tolerance tolerance, List<Subplan> subplans)
@@ -187,7 +188,7 @@ public final class Search
                     "The view lacks some of the query's rows, and an expression of the view could fail or overflow on them. Widen its filter");
         }
         Match match = option.match().settle(new CatalogTimeFacts(catalogs, option.view(), rows));
-        ValueStores.Opened values = option.variant().values().open(catalogs, option.view(), match.read(), rows);
+        ValueStores.Opened values = option.variant().values().open(catalogs, option.view(), match, rows);
         long saving = costs.saving(option.view(), match, rows, values.cost(), subplans);
         return new Choice(new Option(option.view(), option.variant(), match), rows, values, saving);
     }
@@ -200,7 +201,7 @@ public final class Search
 
     private Optional<ViewRows> open(Option option, Tolerance tolerance)
     {
-        Opening opening = new Opening(option.view(), option.variant().stateTypes(), scansOf(option.match()), tolerance);
+        Opening opening = new Opening(option.view(), option.variant().stateTypes(), scansOf(option.match()), option.match().joins(), tolerance);
         Map<List<Integer>, Optional<ViewRows>> byColumns = opened.row(opening);
         // Only the rows of a stale view depend on which columns are read
         for (Optional<ViewRows> rows : byColumns.values()) {
@@ -212,7 +213,7 @@ public final class Search
                 option.variant().values().ownColumns(option.match().read()),
                 columns -> verdicts.attempt(
                         opening.view(),
-                        () -> catalogs.open(opening.view(), opening.stateTypes(), opening.scans(), columns, opening.tolerance())));
+                        () -> catalogs.open(opening.view(), opening.stateTypes(), opening.scans(), opening.joins(), columns, opening.tolerance())));
     }
 
     // What a statement writes outlasts the staleness that its session accepts. Whether a scan of an alias names a version cannot be told

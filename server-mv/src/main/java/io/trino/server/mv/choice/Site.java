@@ -43,12 +43,12 @@ final class Site
         }
     }
 
-    Site(Planning planning, Subplan subplan, MatchListener listener)
+    Site(Planning planning, Subplan subplan, List<Subplan> subplans, MatchListener listener)
     {
         this.planning = planning;
         this.subplan = subplan;
         this.listener = listener;
-        this.finder = new MatchFinder(planning, subplan);
+        this.finder = new MatchFinder(planning, subplan, subplans);
         this.demand = Suppliers.memoize(() -> Demand.of(planning, subplan));
     }
 

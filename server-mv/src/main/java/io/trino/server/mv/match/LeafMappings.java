@@ -31,7 +31,7 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * Finds the ways to pair each leaf of a view with a leaf of a query such that the query's predicates imply the view's,
- * but for ranges of columns. Iceberg enforces no keys, so a leaf that only the view has may have dropped or repeated rows.
+ * but for ranges of columns.
  */
 final class LeafMappings
 {

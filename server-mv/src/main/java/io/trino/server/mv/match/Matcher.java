@@ -33,7 +33,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Computes a subplan from a view, after Goldstein and Larson. That is right if
  * <ul>
- * <li>each leaf of the view is a leaf of the subplan,
+ * <li>each leaf of the view, in one of its {@link JoinForms}, is a leaf of the subplan,
  * <li>the subplan's predicates imply the view's, so that the view has every row needed,
  * <li>the subplan's other predicates, its other leaves' arguments and its outputs can be computed from what the view stores,
  * <li>and, for groups, each aggregate can be combined from the view's.
@@ -140,13 +140,14 @@ final class Matcher
         Optional<Remainder> remainder = missingRange.map(rest -> rest.remainder(Maps.filterValues(stored, read::contains)));
         // Inside an expression, the query may guard a value with CASE or TRY where the view does not
         boolean wantsWholeView = subplan.required().everyRow()
+                && view.joins().isEmpty()
                 && read.containsAll(stored.values())
                 && rows.predicates().isEmpty()
                 && joined.isEmpty()
                 && rows.outputs().values().stream().allMatch(Reference.class::isInstance)
                 && view.groups().map(groups -> subplan.grouping().filter(grouping -> hasOneRowPerGroup(grouping, groups)).isPresent()).orElse(true);
         ViewRead viewRead = new ViewRead(ViewRead.columnsAmong(stored.values(), read), rows.predicates(), remainder, wantsWholeView);
-        return new Match(subplan, covered, edges.addTo(viewRead, read), source -> {
+        return new Match(subplan, covered, edges.addTo(viewRead, read), view.joins(), source -> {
             PlanNode plan = Plans.build(planning, source, rows, awaitedLeaves);
             return rollup.map(groups -> groups.build(plan)).orElse(plan);
         });

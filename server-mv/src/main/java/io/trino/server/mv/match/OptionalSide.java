@@ -76,7 +76,7 @@ record OptionalSide(Planning planning, Subplan subplan, Leaf join, PlanBlock mat
     {
         ViewPattern view = pattern.inQuery(planning, leafMapping);
         ViewPattern.Groups groups = view.groups().orElseThrow();
-        if (!matched.leaves().stream().allMatch(leafMapping::covers) || groups.keys().isEmpty()) {
+        if (!matched.leaves().stream().allMatch(leafMapping::covers) || groups.keys().isEmpty() || !view.paddings().isEmpty()) {
             throw Rejection.differentShape();
         }
         if (!groups.having().isEmpty()) {
@@ -115,7 +115,7 @@ record OptionalSide(Planning planning, Subplan subplan, Leaf join, PlanBlock mat
         PlanBlock rows = rollup.withInputs(keys);
         Map<Integer, Symbol> columns = ViewRead.columnsAmong(stored.values(), Sets.union(rows.symbolsRead(), symbols(condition)));
         ViewRead read = new ViewRead(columns, condition, Optional.empty(), false);
-        return new Match(subplan, matched.leaves(), read, source -> {
+        return new Match(subplan, matched.leaves(), read, view.joins(), source -> {
             List<Leaf> leaves = rows.leaves().stream()
                     .map(leaf -> leaf.id().equals(join.id()) ? Plans.leftJoinTo(planning, leaf, source, condition) : leaf)
                     .toList();

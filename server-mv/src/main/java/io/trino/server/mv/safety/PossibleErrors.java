@@ -87,10 +87,12 @@ public final class PossibleErrors
         Map<String, BaseScan> byTable = new HashMap<>();
         scans.keySet().forEach(scan -> byTable.put(scan.tableId(), scan));
         Function<Input, BaseScan> scanOf = input -> requireNonNull(byTable.get(input.tableId()));
+        // A table that the query omits adds no row, and only its types bound its values
+        List<Input> scanned = inputs.stream().filter(input -> byTable.containsKey(input.tableId())).toList();
 
         // Two more for each table leave room for padded rows, unions and totals
         double product = 1;
-        for (Input input : inputs) {
+        for (Input input : scanned) {
             product *= requireNonNull(scans.get(scanOf.apply(input))) + 2.0;
         }
         double rows = makesRows ? MAX_ROWS : Math.min(product, MAX_ROWS);
@@ -100,7 +102,7 @@ public final class PossibleErrors
 
         // The types alone prove nothing, so it is worth reading the tables' manifests
         Magnitudes magnitudes = new Magnitudes(planning.plannerContext(), rows);
-        inputs.forEach(input -> bounds.magnitudes(scanOf.apply(input), input.numbers()).forEach(magnitudes::define));
+        scanned.forEach(input -> bounds.magnitudes(scanOf.apply(input), input.numbers()).forEach(magnitudes::define));
         return fails(magnitudes, resultIsWanted);
     }
 

@@ -13,15 +13,12 @@ import io.trino.sql.planner.plan.JoinType;
 import io.trino.sql.planner.plan.PlanNode;
 import io.trino.sql.planner.plan.UnnestNode;
 
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Expressions.term;
@@ -87,9 +84,7 @@ final class Joins
 
     private PlanBlock leftJoin(JoinNode join, PlanBlock left, PlanBlock right)
     {
-        PlanBlock matched = on(right, condition(join));
-        Leaf leaf = leaves.operator(join, "left join", List.of(matched), List.of(), matched.outputs());
-        return extend(left, leaf.with(outerJoin(leaf, matched, List.of(right))));
+        return extend(left, OuterJoins.leftJoin(leaves, join, on(right, condition(join)), right));
     }
 
     private PlanBlock fullJoin(JoinNode join, PlanBlock left, PlanBlock right)
@@ -103,19 +98,26 @@ final class Joins
             sides.get(side).outputs().forEach((symbol, value) -> columns.put(symbol, term(tag, value.type(), List.of(value))));
         }
         Leaf leaf = leaves.operator(join, "full join", sides, condition, Maps.toMap(join.getOutputSymbols(), symbol -> requireNonNull(columns.get(symbol))));
-        return PlanBlock.of(leaf.with(outerJoin(leaf, both.where(condition), sides)));
+        List<PlanBlock> halves = List.of(leftJoin(asLeftJoin(join), left, right), leftJoin(asLeftJoin(join.flipChildren()), right, left));
+        return PlanBlock.of(leaf.with(OuterJoins.content(leaf, both.where(condition), sides, sides.getFirst().equals(left) ? halves : halves.reversed())));
     }
 
-    private static Leaf.OuterJoin outerJoin(Leaf leaf, PlanBlock matched, List<PlanBlock> paddedSides)
+    private static JoinNode asLeftJoin(JoinNode join)
     {
-        Map<Symbol, Expression> meanings = new HashMap<>();
-        leaf.columns().forEach((symbol, column) -> meanings.put(column, matched.resolve(symbol)));
-        return new Leaf.OuterJoin(matched.withOutputs(meanings), paddedSides.stream().map(side -> columnsFrom(leaf, side)).toList());
-    }
-
-    private static Set<Symbol> columnsFrom(Leaf leaf, PlanBlock side)
-    {
-        return Maps.filterKeys(leaf.columns(), side.outputs()::containsKey).values().stream().collect(toImmutableSet());
+        return new JoinNode(
+                join.getId(),
+                JoinType.LEFT,
+                join.getLeft(),
+                join.getRight(),
+                join.getCriteria(),
+                join.getLeftOutputSymbols(),
+                join.getRightOutputSymbols(),
+                join.isMaySkipOutputDuplicates(),
+                join.getFilter(),
+                join.getDistributionType(),
+                join.isSpillable(),
+                join.getDynamicFilters(),
+                join.getReorderJoinStatsAndCost());
     }
 
     PlanBlock apply(ApplyNode apply)

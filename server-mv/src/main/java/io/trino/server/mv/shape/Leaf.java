@@ -53,8 +53,9 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
     /**
      * @param matched the rows that are not padded, with the leaf's columns as outputs and its parameters unresolved
      * @param paddedSides for each side that can be padded with NULL, its columns
+     * @param halves for each side of a full join, the left join that preserves it, in the form of {@code matched}
      */
-    public record OuterJoin(PlanBlock matched, List<Set<Symbol>> paddedSides)
+    public record OuterJoin(PlanBlock matched, List<Set<Symbol>> paddedSides, List<PlanBlock> halves)
             implements Content {}
 
     /**

@@ -167,7 +167,7 @@ public final class Normalizer
         PlanBlock input = normalize(project.getSource());
         return input.withOutputs(Maps.transformValues(
                 project.getAssignments().assignments(),
-                value -> resolve(input, Joins.withoutUsingCoalesce(project.getSource(), value))));
+                value -> OuterJoins.withoutNeedlessCoalesce(input, resolve(input, Joins.withoutUsingCoalesce(project.getSource(), value)))));
     }
 
     private Expression resolve(PlanBlock input, Expression value)

@@ -63,9 +63,10 @@ public sealed interface Request<R extends Reply>
      * For what a view's query gives on the very data that the scans read.
      *
      * @param stateTypes as its definition gave them
+     * @param joins in which the scans' query differs from the view's
      * @param columns the positions of those that a view that is behind must bring up to date
      */
-    record Open(String version, List<Type> stateTypes, List<ConnectorTableHandle> scans, List<Integer> columns, Tolerance tolerance)
+    record Open(String version, List<Type> stateTypes, List<ConnectorTableHandle> scans, List<JoinUse> joins, List<Integer> columns, Tolerance tolerance)
             implements Request<Reply.Rows> {}
 
     /**
@@ -80,8 +81,9 @@ public sealed interface Request<R extends Reply>
      * For a store of distinct values, once the view's own rows have been opened.
      *
      * @param withChanges whether those were combined with the change since
+     * @param joins as those were opened with
      */
-    record OpenValues(String version, Reply.ValueStore store, boolean withChanges)
+    record OpenValues(String version, Reply.ValueStore store, boolean withChanges, List<JoinUse> joins)
             implements Request<Reply.Rows> {}
 
     /**

@@ -14,6 +14,7 @@ import io.trino.plugin.icebergmv.incremental.StateChoice;
 import io.trino.plugin.icebergmv.incremental.StateDepth;
 import io.trino.plugin.icebergmv.incremental.Technique;
 import io.trino.plugin.icebergmv.incremental.WriteColumns;
+import io.trino.plugin.icebergmv.incremental.pass.Ungrouping;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Rule;
 import io.trino.plugin.icebergmv.incremental.rule.Stability;
@@ -21,6 +22,7 @@ import io.trino.plugin.icebergmv.incremental.rule.Stability;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -47,6 +49,14 @@ public final class Strategies
         public boolean mergesGroups()
         {
             return strategy instanceof GroupMerge groups && groups.merges();
+        }
+
+        public OptionalInt groupRowsColumn()
+        {
+            if (strategy instanceof GroupMerge groups && groups.merges() && groups.ungrouping() == Ungrouping.Effect.NONE && !combinesPartialGroups) {
+                return OptionalInt.of(groups.columns().position(groups.state().rows().column()));
+            }
+            return OptionalInt.empty();
         }
 
         /**

@@ -111,7 +111,7 @@ final class RefreshCommit
     private long keepAll(RefreshState previous)
     {
         // Moving on to the sources' newest snapshots lets the older ones expire
-        if (!previous.sources().equals(plan.state().sources())) {
+        if (!previous.sources().equals(plan.state().sources()) || !proved(previous.contents()).equals(previous.contents())) {
             MainBranch.returnTo(staged, plan.view().refreshedSnapshotId().orElseThrow());
             publish(staged.table().newFastAppend(), previous.contents());
         }
@@ -285,10 +285,15 @@ final class RefreshCommit
 
     private void publish(SnapshotUpdate<?> update, Contents contents)
     {
-        update.set(STATE_SUMMARY_KEY, plan.state().withContents(contents).toJson());
+        update.set(STATE_SUMMARY_KEY, plan.state().withContents(proved(contents)).toJson());
         commit(update);
         SnapshotRef tag = SnapshotRef.tagBuilder(staged.current().currentSnapshot().snapshotId()).build();
         staged.update(table -> TableMetadata.buildFrom(table).setRef(REFRESH_TAG, tag).build());
+    }
+
+    private Contents proved(Contents contents)
+    {
+        return contents.withJoinProof(plan.query().proof().complete(written.counted(), contents.rowCount()));
     }
 
     private void commit(SnapshotUpdate<?> update)

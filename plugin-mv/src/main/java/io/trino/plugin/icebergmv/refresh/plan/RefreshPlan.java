@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.refresh.plan;
 import io.trino.plugin.icebergmv.changes.LiveFile;
 import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.incremental.Store;
+import io.trino.plugin.icebergmv.proof.PendingProof;
 import io.trino.plugin.icebergmv.trino.QueryCost;
 import io.trino.plugin.icebergmv.view.FileFields;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -14,7 +15,9 @@ import org.apache.iceberg.TableMetadata;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -29,7 +32,13 @@ public record RefreshPlan(MaterializedView view, RefreshRecord record, Optional<
      * @param sql the program, printed
      * @param usesTokens whether it names every source by a token, or else none
      */
-    public record Query(Program program, String sql, boolean usesTokens) {}
+    public record Query(PendingProof proof, String sql, boolean usesTokens)
+    {
+        public Program program()
+        {
+            return proof.program();
+        }
+    }
 
     /**
      * @param newLayout what the table must become for the rows to fit
@@ -54,7 +63,7 @@ public record RefreshPlan(MaterializedView view, RefreshRecord record, Optional<
      */
     public RefreshRecord recordAfter(Optional<QueryCost> cost)
     {
-        return cost.flatMap(measured -> rereading.flatMap(possible -> possible.shownBy(measured)))
+        return cost.flatMap(measured -> rereading.flatMap(possible -> possible.shownBy(measured.rowsRead() - query.proof().wholeRows())))
                 .map(reason -> record.plannedInFull(reason, record.estimates()))
                 .orElse(record);
     }
@@ -64,7 +73,21 @@ public record RefreshPlan(MaterializedView view, RefreshRecord record, Optional<
         return new RefreshPlan(view, record, rereading, query, target, newState, effect);
     }
 
-    public sealed interface Effect {}
+    public sealed interface Effect
+    {
+        default Map<String, FilePatch> stores()
+        {
+            return Map.of();
+        }
+
+        /**
+         * The locations of the files that its patches remove.
+         */
+        default Set<String> removedFiles()
+        {
+            return stores().values().stream().flatMap(patch -> patch.removed().stream()).map(live -> live.file().location()).collect(toImmutableSet());
+        }
+    }
 
     public record KeepAll()
             implements Effect {}

@@ -20,6 +20,8 @@ import io.trino.plugin.icebergmv.maintain.PinnedInputs;
 import io.trino.plugin.icebergmv.maintain.Purpose;
 import io.trino.plugin.icebergmv.maintain.Recomputation;
 import io.trino.plugin.icebergmv.maintain.StoredRows;
+import io.trino.plugin.icebergmv.proof.PendingProof;
+import io.trino.plugin.icebergmv.proof.ProofPlanner;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan.FilePatch;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.view.FileFields;
@@ -73,6 +75,7 @@ public final class RefreshPlanner
     private final Estimate fullEstimate;
     private final FailedRefreshes failures;
     private final StateToBuild stateToBuild;
+    private final ProofPlanner proofs;
 
     public RefreshPlanner(
             InspectedView inspected,
@@ -80,9 +83,11 @@ public final class RefreshPlanner
             FailedRefreshes failures,
             PinnedScans scans,
             Increments increments,
+            ProofPlanner proofs,
             TypeManager typeManager)
     {
         this.increments = increments;
+        this.proofs = proofs;
         this.inspected = inspected;
         this.session = inspected.session();
         this.scans = scans;
@@ -178,12 +183,15 @@ public final class RefreshPlanner
     private RefreshPlan keep(RefreshState previous)
     {
         WriteColumns columns = WriteColumns.withoutState(inspected.declaredTypes());
-        Program program = Expectations.check(new Program(columns, columns.nothing()), view.definition());
+        PendingProof proof = proofs.ofNoChange(
+                Expectations.check(new Program(columns, columns.nothing()), view.definition()),
+                Recomputation.sources(inspected, scans));
+        Program program = proof.program();
         return new RefreshPlan(
                 view,
                 started.planned(Technique.NO_OP, Optional.of("No source has changed"), Estimates.NONE),
                 Optional.empty(),
-                new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), true),
+                new RefreshPlan.Query(proof, inspected.trace(PRINT, program::toSql), true),
                 target(program, Optional.empty()),
                 state(previous.contents().signatures(), previous.contents().keptState()),
                 new RefreshPlan.KeepAll());
@@ -208,11 +216,12 @@ public final class RefreshPlanner
                         inspected,
                         rules.map(Maintenance::writeColumns).orElseGet(() -> WriteColumns.withoutState(inspected.declaredTypes()))));
         Program program = Expectations.check(rows, view.definition()).with(withState.map(found -> found.recomputeStores(sources)).orElse(List.of()));
+        PendingProof proof = proofs.ofFull(program, rules, withState.map(_ -> sources));
         return new RefreshPlan(
                 view,
                 started.plannedInFull(reason, new Estimates(Optional.of(fullEstimate), incrementalEstimate)),
                 Optional.empty(),
-                new RefreshPlan.Query(program, inspected.trace(PRINT, program::toSql), withState.isPresent()),
+                new RefreshPlan.Query(proof, inspected.trace(PRINT, proof.program()::toSql), withState.isPresent()),
                 target(program, newLayout()),
                 state(rules.map(Maintenance::signatures).orElse(Map.of()), newState.names()),
                 new RefreshPlan.ReplaceAll());
@@ -261,11 +270,12 @@ public final class RefreshPlanner
 
     private RefreshPlan incremental(Increment increment, RefreshRecord record, Optional<Rereading> rereading, Program program, RefreshPlan.Effect effect)
     {
+        PendingProof proof = proofs.ofChange(program, increment, effect.removedFiles());
         return new RefreshPlan(
                 view,
                 record,
                 rereading,
-                new RefreshPlan.Query(program, inspected.trace(PRINT, () -> increment.inputs().withKeySummaries(program).toSql()), true),
+                new RefreshPlan.Query(proof, inspected.trace(PRINT, () -> increment.inputs().withKeySummaries(proof.program()).toSql()), true),
                 target(program, Optional.empty()),
                 state(increment.rules().signatures(), view.state().orElseThrow().contents().keptState()),
                 effect);

@@ -7,8 +7,11 @@ import io.trino.plugin.icebergmv.catalog.ViewCycles;
 import io.trino.plugin.icebergmv.maintain.Increments;
 import io.trino.plugin.icebergmv.maintain.InspectedView;
 import io.trino.plugin.icebergmv.maintain.QueryInspector;
+import io.trino.plugin.icebergmv.proof.AskedJoins;
+import io.trino.plugin.icebergmv.proof.ProofPlanner;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
 import io.trino.plugin.icebergmv.security.EncryptedSources;
+import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshPolicy;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
@@ -30,6 +33,8 @@ public final class RefreshPlans
     private final Increments increments;
     private final TypeManager typeManager;
     private final DamageCheck damage;
+    private final AskedJoins askedJoins;
+    private final Engine engine;
 
     @Inject
     public RefreshPlans(
@@ -40,7 +45,9 @@ public final class RefreshPlans
             PinnedScans scans,
             Increments increments,
             TypeManager typeManager,
-            DamageCheck damage)
+            DamageCheck damage,
+            AskedJoins askedJoins,
+            Engine engine)
     {
         this.catalog = catalog;
         this.inspector = inspector;
@@ -50,6 +57,8 @@ public final class RefreshPlans
         this.increments = increments;
         this.typeManager = typeManager;
         this.damage = damage;
+        this.askedJoins = askedJoins;
+        this.engine = engine;
     }
 
     /**
@@ -75,7 +84,8 @@ public final class RefreshPlans
         InspectedView inspected = inspector.inspect(session, catalog, view);
         cycles.checkRefresh(session, view, inspected.query().sources());
         encryptedSources.check(session, inspected.query().analyzed());
-        RefreshPlan plan = new RefreshPlanner(inspected, started, failures, scans, increments, typeManager).plan(policy);
+        ProofPlanner proofs = new ProofPlanner(inspected, askedJoins, engine.maxStages(session), failures.areAgainstStores());
+        RefreshPlan plan = new RefreshPlanner(inspected, started, failures, scans, increments, proofs, typeManager).plan(policy);
         if (plan.effect() instanceof RefreshPlan.ReplaceAll) {
             encryptedSources.checkBeneathViews(session, inspected.query().analyzed());
         }

@@ -6,7 +6,6 @@ import io.trino.plugin.icebergmv.incremental.Recomputed;
 import io.trino.plugin.icebergmv.maintain.Increment;
 import io.trino.plugin.icebergmv.maintain.PinnedInputs;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans.Size;
-import io.trino.plugin.icebergmv.trino.QueryCost;
 
 import java.util.Map.Entry;
 import java.util.Optional;
@@ -44,9 +43,9 @@ public record Rereading(long sourceRows, long otherRows)
         return sourceRows < TELLING_ROWS || (joins && changedShare > MAX_JOINED_SHARE) ? Optional.empty() : Optional.of(new Rereading(sourceRows, otherRows));
     }
 
-    Optional<Reason> shownBy(QueryCost cost)
+    Optional<Reason> shownBy(long rowsRead)
     {
-        if (2 * (cost.rowsRead() - otherRows) < sourceRows) {
+        if (2 * (rowsRead - otherRows) < sourceRows) {
             return Optional.empty();
         }
         return Optional.of(RUNNERS_UP_RAN_OUT.because("Deletes used up the stored runners-up, so the refresh read most of the %s source rows again", sourceRows));

@@ -4,6 +4,7 @@ import com.google.inject.Binder;
 import com.google.inject.Module;
 import io.trino.plugin.base.session.SessionPropertiesProvider;
 import io.trino.plugin.icebergmv.maintain.RefreshSessionProperties;
+import io.trino.plugin.icebergmv.proof.AskedJoins;
 import io.trino.plugin.icebergmv.refresh.RefreshStats;
 import io.trino.plugin.icebergmv.refresh.commit.AbandonedFiles;
 import io.trino.plugin.icebergmv.refresh.commit.AbandonedFilesConfig;
@@ -35,6 +36,7 @@ public final class RefreshModule
         binder.bind(RefreshCommitter.class).in(SINGLETON);
         binder.bind(Upkeep.class).in(SINGLETON);
         binder.bind(ViewStatistics.class).in(SINGLETON);
+        binder.bind(AskedJoins.class).in(SINGLETON);
         binder.bind(RefreshPlans.class).in(TRANSACTION);
         binder.bind(RefreshRun.Factory.class).in(TRANSACTION);
         binder.bind(RefreshRuns.class).in(TRANSACTION);

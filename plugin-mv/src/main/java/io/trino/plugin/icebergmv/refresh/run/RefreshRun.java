@@ -106,13 +106,14 @@ final class RefreshRun
      */
     synchronized OptionalLong trustedWork()
     {
+        long counted = plan.map(planned -> planned.query().proof().wholeRows()).orElse(0L);
         if (record.technique().equals(Optional.of(Technique.NO_OP))) {
-            return OptionalLong.of(0);
+            return OptionalLong.of(counted);
         }
         if (record.technique().equals(Optional.of(Technique.FULL_RECOMPUTE)) || failures.mayNeedWholeCluster()) {
             return OptionalLong.empty();
         }
-        return record.estimates().incremental().stream().mapToLong(RefreshRecord.Estimate::work).findFirst();
+        return record.estimates().incremental().stream().mapToLong(estimate -> estimate.work() + counted).findFirst();
     }
 
     synchronized void start(ConnectorSession session)

@@ -59,6 +59,7 @@ final class RefreshPageSink
     private final int rowIdChannel;
     private final int fieldCount;
     private final long[] violations;
+    private final ProofCounter proof;
 
     private @Nullable ConnectorMergeSink deletes;
     private long insertedRows;
@@ -85,6 +86,7 @@ final class RefreshPageSink
         this.rowIdChannel = storeChannel + 2;
         this.fieldCount = SchemaParser.fromJson(handle.rows().files().schemaAsJson()).columns().size();
         this.violations = new long[handle.expectationCount()];
+        this.proof = new ProofCounter(handle.proofChannels());
     }
 
     @Override
@@ -109,6 +111,7 @@ final class RefreshPageSink
             Block flags = page.getBlock(rowIdChannel + 1 + index);
             violations[index] += IntStream.range(0, page.getPositionCount()).filter(position -> BOOLEAN.getBoolean(flags, position)).count();
         }
+        proof.add(page, actions);
         if (!deletedRows.isEmpty()) {
             delete(page.getBlock(rowIdChannel).getPositions(deletedRows.elements(), 0, deletedRows.size()));
         }
@@ -145,7 +148,8 @@ final class RefreshPageSink
                 deleteFiles,
                 insertedRows,
                 outputs.stream().anyMatch(Output::needsOwnFiles),
-                Arrays.stream(violations).boxed().toList());
+                Arrays.stream(violations).boxed().toList(),
+                proof.counted());
         return completedFuture(result.split().stream().map(part -> wrappedBuffer(resultCodec.toJsonBytes(part))).collect(toImmutableList()));
     }
 

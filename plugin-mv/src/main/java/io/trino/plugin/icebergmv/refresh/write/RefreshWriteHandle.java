@@ -11,6 +11,7 @@ import io.trino.plugin.iceberg.IcebergWritableTableHandle;
 import io.trino.plugin.iceberg.TrinoSortField;
 import io.trino.plugin.icebergmv.incremental.Program;
 import io.trino.plugin.icebergmv.incremental.Store;
+import io.trino.plugin.icebergmv.proof.PendingProof;
 import io.trino.plugin.icebergmv.refresh.plan.RefreshPlan;
 import io.trino.plugin.icebergmv.scan.Handles;
 import io.trino.plugin.icebergmv.view.FileColumn;
@@ -37,7 +38,13 @@ import static org.apache.iceberg.TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES;
  * @param stores in the order of their numbers
  * @param valueCount the channels that come before the store, the action, the row id and the violations
  */
-public record RefreshWriteHandle(String technique, IcebergTableHandle table, List<Destination> stores, int valueCount, int expectationCount)
+public record RefreshWriteHandle(
+        String technique,
+        IcebergTableHandle table,
+        List<Destination> stores,
+        int valueCount,
+        int expectationCount,
+        PendingProof.Channels proofChannels)
         implements ConnectorInsertTableHandle
 {
     // A row group is the least that a scan can skip, and the most that one thread reads
@@ -52,7 +59,8 @@ public record RefreshWriteHandle(String technique, IcebergTableHandle table, Lis
                 Handles.of(plan.view().name(), table, OptionalLong.empty(), table.schema()),
                 program.stores().stream().map(store -> destination(plan, store, typeManager)).toList(),
                 program.columns().values().size(),
-                program.violations().size());
+                program.violations().size(),
+                plan.query().proof().channels());
     }
 
     /**

@@ -5,6 +5,7 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
 import io.trino.plugin.iceberg.CommitTaskData;
+import io.trino.plugin.icebergmv.proof.Counted;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -26,7 +27,8 @@ public record WriteResult(
         List<CommitTaskData> deleteFiles,
         long insertedRows,
         boolean needsOwnFiles,
-        List<Long> violations)
+        List<Long> violations,
+        Counted counted)
 {
     private static final int MAX_FILES_PER_PART = 500;
 
@@ -41,7 +43,8 @@ public record WriteResult(
                 results.stream().anyMatch(WriteResult::needsOwnFiles),
                 IntStream.range(0, expectationCount)
                         .mapToObj(index -> results.stream().mapToLong(result -> result.violations().get(index)).sum())
-                        .collect(toImmutableList()));
+                        .collect(toImmutableList()),
+                Counted.merge(Lists.transform(results, WriteResult::counted)));
     }
 
     public List<CommitTaskData> filesOf(String store)
@@ -55,7 +58,7 @@ public record WriteResult(
     List<WriteResult> split()
     {
         List<WriteResult> parts = new ArrayList<>();
-        parts.add(new WriteResult(Map.of(), List.of(), insertedRows, needsOwnFiles, violations));
+        parts.add(new WriteResult(Map.of(), List.of(), insertedRows, needsOwnFiles, violations, counted));
         dataFiles.forEach((store, all) -> Lists.partition(all, MAX_FILES_PER_PART).forEach(files -> parts.add(uncounted(Map.of(store, files), List.of()))));
         Lists.partition(deleteFiles, MAX_FILES_PER_PART).forEach(files -> parts.add(uncounted(Map.of(), files)));
         return parts;
@@ -63,6 +66,6 @@ public record WriteResult(
 
     private WriteResult uncounted(Map<String, List<CommitTaskData>> someDataFiles, List<CommitTaskData> someDeleteFiles)
     {
-        return new WriteResult(someDataFiles, someDeleteFiles, 0, false, Collections.nCopies(violations.size(), 0L));
+        return new WriteResult(someDataFiles, someDeleteFiles, 0, false, Collections.nCopies(violations.size(), 0L), Counted.NOTHING);
     }
 }

@@ -1,0 +1,155 @@
+package io.trino.server.mv;
+
+import org.junit.jupiter.api.Test;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static org.assertj.core.api.Assertions.assertThat;
+
+final class TestStarViews
+{
+    private static final String STAR =
+            """
+            SELECT f.firm, firm_name, district, night, count(*) AS n, max(minutes) AS longest
+            FROM rides r JOIN firms f ON r.firm = f.firm JOIN zones z ON pickup = zone
+            GROUP BY 1, 2, 3, 4
+            """;
+    private static final String FACTS = "SELECT night, count(*) FROM rides GROUP BY 1";
+    private static final String BY_DISTRICT = "SELECT district, count(*) FROM rides JOIN zones ON pickup = zone GROUP BY 1";
+
+    @Test
+    void testSomeOfTheJoins()
+    {
+        Fixture star = new Fixture(tables("star_joins"));
+        star.view("""
+                        SELECT f.firm, continent, p.district AS origin, d.district AS destination, rate, count(*) AS n, avg(minutes) AS mean
+                        FROM rides r
+                        JOIN firms f ON r.firm = f.firm
+                        JOIN countries c ON f.country = c.country
+                        LEFT JOIN zones p ON pickup = p.zone
+                        JOIN zones d ON dropoff = d.zone
+                        JOIN tariffs t ON r.firm = t.firm AND r.night = t.night
+                        GROUP BY 1, 2, 3, 4, 5
+                        """)
+                .answers(
+                        "SELECT firm, count(*), avg(minutes) FROM rides GROUP BY 1",
+                        "SELECT district, count(*) FROM rides JOIN zones ON dropoff = zone GROUP BY 1",
+                        "SELECT district, count(*) FROM rides JOIN zones ON pickup = zone GROUP BY 1",
+                        "SELECT district, count(*) FROM zones RIGHT JOIN rides ON dropoff = zone GROUP BY 1",
+                        "SELECT continent, count(*) FROM rides LEFT JOIN firms USING (firm) LEFT JOIN countries USING (country) GROUP BY 1",
+                        "SELECT rate, count(*) FROM rides r LEFT JOIN tariffs t ON t.night = r.night AND r.firm = t.firm GROUP BY 1")
+                .rejects("EXTRA_TABLE", "SELECT continent, count(*) FROM firms JOIN countries USING (country) GROUP BY 1")
+                .rejects("MISSING_COLUMN", "SELECT pickup, count(*) FROM rides GROUP BY 1")
+                .view("SELECT id, continent FROM rides r LEFT JOIN (firms f JOIN countries c ON f.country = c.country) ON r.firm = f.firm")
+                .answers("SELECT id FROM rides WHERE id < 9")
+                .view("SELECT night, count(*) AS n FROM rides JOIN firms USING (firm) JOIN zones ON pickup = zone WHERE firm_name <> 'Bolt' GROUP BY 1")
+                .answers("SELECT night, count(*) FROM rides JOIN firms USING (firm) WHERE firm_name <> 'Bolt' GROUP BY 1")
+                .rejects("EXTRA_TABLE", FACTS)
+                .view("SELECT night, firm_name, count(*) AS n FROM rides JOIN firms USING (firm) GROUP BY 1, 2 HAVING firm_name <> 'Bolt'")
+                .rejects("EXTRA_TABLE", FACTS)
+                .view("SELECT night, count(*) AS n FROM rides r JOIN firms f ON r.firm = f.firm AND minutes > f.firm GROUP BY 1")
+                .rejects("EXTRA_TABLE", FACTS)
+                .assertAll();
+    }
+
+    @Test
+    void testDroppedAndRepeatedRowsDoNotCancel()
+    {
+        Client client = tables("star_cancel");
+        client.createView("mv", "WITH (refresh_policy = 'FULL')", STAR);
+        client.run("UPDATE firms SET firm = 2 WHERE firm = 0");
+        client.assertUsedAs("FRESH", FACTS);
+        assertThat(client.run("REFRESH MATERIALIZED VIEW mv").getUpdateCount()).hasValue(client.run("SELECT * FROM mv").getRowCount());
+        assertThat(reason(client, FACTS)).isEqualTo("The view joins star_cancel.rides (firm) to star_cancel.firms (firm), and the query does not. " +
+                "At the last refresh, 20 rows found no match, and 20 rows found more than one match");
+        assertThat(reason(client.as("no_firms"), FACTS)).doesNotContain("20");
+        client.assertUsedAs("FRESH", "SELECT firm_name, count(*) FROM rides JOIN firms USING (firm) GROUP BY 1");
+        client.assertRejected("OUTER_JOIN", "SELECT firm_name, count(*) FROM rides LEFT JOIN firms USING (firm) GROUP BY 1");
+
+        client.run("UPDATE firms SET firm = 0 WHERE firm_name = 'Arrow'");
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        client.as("no_firms").assertUsedAs("FRESH", FACTS);
+    }
+
+    @Test
+    void testLargeTablesAreCountedFromTheChange()
+    {
+        Client client = tables("star_large").with("small_view_rows", "0");
+        client.createView("mv", "WITH (refresh_policy = 'INCREMENTAL_STRICT')", STAR);
+        client.assertUsedAs("FRESH", FACTS);
+
+        refreshAfter(client, "INSERT INTO rides VALUES (900, 7, 1, 1, true, 5), (901, 1, 1, 1, true, 5)");
+        assertThat(reason(client, BY_DISTRICT))
+                .endsWith("1 row found no match in one of the view's inner joins. The next refresh counts this join's rows");
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        assertThat(reason(client, BY_DISTRICT)).contains("firms").endsWith("At the last refresh, 1 row found no match");
+
+        refreshAfter(client, "INSERT INTO firms VALUES (7, 'Dart', 'de'), (7, 'Dash', 'de')");
+        assertThat(reason(client, BY_DISTRICT)).endsWith("At the last refresh, 1 row found more than one match");
+        refreshAfter(client, "DELETE FROM rides WHERE id = 900");
+        client.assertUsedAs("FRESH", FACTS);
+
+        refreshAfter(client, "INSERT INTO zones VALUES (1, 'twin')");
+        assertThat(reason(client, FACTS)).contains("1 key of zones occurred more than once");
+    }
+
+    @Test
+    void testStaleViewCountsEachNewRowOnce()
+    {
+        Client client = tables("star_stale").with("query_rewrite_when_stale", "ALWAYS");
+        client.createView("mv", STAR.replace("AS longest", "AS longest, count(DISTINCT minutes) AS lengths"));
+        client.run("INSERT INTO rides VALUES (900, 7, 1, 1, true, 50), (901, 1, NULL, 1, true, 5)");
+        client.run("DELETE FROM rides WHERE minutes = 6");
+        client.run("UPDATE firms SET firm = 2 WHERE firm = 0");
+        client.assertUsedAs("WITH_CHANGES", "SELECT firm, count(*), max(minutes), count(DISTINCT minutes) FROM rides GROUP BY 1");
+        client.assertUsedAs("WITH_CHANGES", "SELECT firm_name, count(*) FROM rides LEFT JOIN firms USING (firm) GROUP BY 1");
+    }
+
+    @Test
+    void testViewWithoutProof()
+    {
+        Client client = tables("star_unproved");
+        client.createView("mv", "WITH (query_rewrite = false)", STAR);
+        client.run("ALTER MATERIALIZED VIEW mv SET PROPERTIES query_rewrite = true");
+        assertThat(reason(client, BY_DISTRICT)).startsWith("The view reads star_unproved.firms, which the query does not");
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        client.assertUsedAs("FRESH", BY_DISTRICT);
+    }
+
+    @Test
+    void testFullJoinContainsLeftJoins()
+    {
+        String sales = "(SELECT * FROM sales WHERE qty > 1) s";
+        new Fixture("star_full_joins")
+                .view("SELECT s.id, qty, shop, h.id AS shop_id, region FROM %s FULL JOIN shops h ON shop = h.id".formatted(sales))
+                .answers(
+                        "SELECT s.id, region FROM %s LEFT JOIN shops h ON shop = h.id".formatted(sales),
+                        "SELECT region, count(*) FROM sales LEFT JOIN shops h ON shop = h.id WHERE qty > 2 GROUP BY 1",
+                        "SELECT s.id, region FROM shops h LEFT JOIN %s ON shop = h.id".formatted(sales),
+                        "SELECT s.id, region FROM %s FULL JOIN shops h ON shop = h.id WHERE region = 'north'".formatted(sales))
+                .view("SELECT s.id, region FROM %s FULL JOIN shops h ON shop = h.id".formatted(sales))
+                .rejects("OUTER_JOIN", "SELECT s.id, region FROM %s LEFT JOIN shops h ON shop = h.id".formatted(sales))
+                .view("SELECT kind, label, count(qty) AS n, sum(price) AS total FROM %s FULL JOIN kinds USING (kind) GROUP BY 1, 2".formatted(sales))
+                .answers("SELECT kind, label, sum(price) FROM %s LEFT JOIN kinds USING (kind) GROUP BY 1, 2".formatted(sales))
+                .view("SELECT qty, region FROM sales LEFT JOIN shops h ON shop = h.id")
+                .answers("SELECT qty, region FROM sales FULL JOIN shops h ON shop = h.id WHERE qty > 1")
+                .assertAll();
+    }
+
+    private static Client tables(String schema)
+    {
+        Client client = Client.inNewSchema(schema).inOneTask();
+        StarSchema.createTables(client);
+        return client;
+    }
+
+    private static void refreshAfter(Client client, String change)
+    {
+        client.run(change);
+        client.run("REFRESH MATERIALIZED VIEW mv");
+    }
+
+    private static String reason(Client client, String query)
+    {
+        return getOnlyElement(client.assertRejected("EXTRA_TABLE", query).verdicts()).reason();
+    }
+}
