@@ -145,6 +145,8 @@ final class TestAcceptedStaleness
         assertAccepted(lenient, "SELECT max(total) FROM lower", "upper", 2);
         exact.run("CREATE OR REPLACE TABLE sales AS SELECT * FROM (VALUES ('a', 8)) t(kind, qty)");
         assertExact(lenient, "SELECT max(total) FROM lower", "was replaced");
+        exact.run("REFRESH MATERIALIZED VIEW lower");
+        assertExact(lenient, "SELECT max(total) FROM lower", "was replaced");
     }
 
     private QualifiedObjectName table(String name)

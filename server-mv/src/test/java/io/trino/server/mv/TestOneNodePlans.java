@@ -107,7 +107,7 @@ final class TestOneNodePlans
         assertOnOneWorker(refresh("total", total, "GROUP_AGGREGATE"), 2);
 
         String ordered = "SELECT shop, n FROM rollup_of_sales CROSS JOIN UNNEST(sequence(1, 2000)) AS t(n) WHERE shop IS NOT NULL ORDER BY n DESC, shop";
-        assertOnOneWorker(run(ordered), 2);
+        assertOnOneWorker(run(ordered), 1);
         List<?> rows = lake.query(ordered).getMaterializedRows();
         lake.set("one_node_plans_enabled", "false");
         assertThat(rows).isEqualTo(lake.query(ordered).getMaterializedRows());
@@ -124,7 +124,7 @@ final class TestOneNodePlans
 
         lake.set("query_rewrite", "true");
         lake.set("query_rewrite_when_stale", "ALWAYS");
-        assertOnOneWorker(run(TOTALS), 2);
+        assertOnOneWorker(run(TOTALS), 1);
         assertThat(lake.query(TOTALS + " ORDER BY 1").getMaterializedRows()).isEqualTo(expected);
     }
 
@@ -133,7 +133,7 @@ final class TestOneNodePlans
     {
         lake.run("CREATE TABLE numbers AS SELECT n FROM " + numbers(5));
         create("copy", "TABLE numbers");
-        assertOnOneWorker(run("SELECT a.n, count(*) FROM copy a JOIN copy b ON a.n = b.n GROUP BY a.n"), 2);
+        assertOnOneWorker(run("SELECT a.n, count(*) FROM copy a JOIN copy b ON a.n = b.n GROUP BY a.n"), 1);
         assertSpread(run("SELECT a.n, count(*) FROM copy a JOIN copy b ON a.n > b.n + 4990 GROUP BY a.n"));
     }
 

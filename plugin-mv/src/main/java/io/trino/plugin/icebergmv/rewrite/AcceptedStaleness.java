@@ -92,9 +92,9 @@ final class AcceptedStaleness
         return staleness.get();
     }
 
-    private boolean lacksOnlyRows(ConnectorSession session, MaterializedView view, RefreshState state, FreshnessCheck check, Set<SchemaTableName> seen)
+    private boolean lacksOnlyRows(ConnectorSession session, MaterializedView view, RefreshState state, FreshnessCheck check, Set<RefreshState> seen)
     {
-        if (!seen.add(view.name())) {
+        if (!seen.add(state)) {
             return true;
         }
         if (state.context().restricted() || !state.hasExpectationsOf(view.definition()) || !check.meansTheSame(view, state)) {
@@ -103,8 +103,9 @@ final class AcceptedStaleness
         return state.sources().stream().allMatch(source -> switch (source.kind()) {
             case TABLE -> table(session, source).filter(table -> hasOnlyOtherRows(source, table)).isPresent();
             case STORED_VIEW -> catalog.find(session, source.tableName()).orElse(null) instanceof MaterializedView inner &&
-                    source.hasDefinitionOf(inner) &&
-                    inner.intactState().filter(its -> its.context().uncertainty().isEmpty() && lacksOnlyRows(session, inner, its, check, seen)).isPresent();
+                    inner.refreshOfRowsReadBy(source)
+                            .filter(read -> read.context().uncertainty().isEmpty() && lacksOnlyRows(session, inner, read, check, seen))
+                            .isPresent();
             case LOGICAL_VIEW, INLINED_VIEW -> true;
             case UNTRACKED -> false;
         });

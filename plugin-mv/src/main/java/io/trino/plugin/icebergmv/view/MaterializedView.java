@@ -91,7 +91,7 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
     /**
      * The last refresh that left the rows which another view read from this one. Empty if the view no longer has them.
      */
-    Optional<RefreshState> refreshOfRowsReadBy(SourceState source)
+    public Optional<RefreshState> refreshOfRowsReadBy(SourceState source)
     {
         if (intactState().isEmpty() || !source.hasDefinitionOf(this)) {
             return Optional.empty();

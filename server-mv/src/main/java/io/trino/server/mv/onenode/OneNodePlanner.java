@@ -46,6 +46,7 @@ public final class OneNodePlanner
     private static final long MAX_WORK = 2_000_000;
     // Where there is only one worker, nothing is given up but parallel writers
     private static final long MAX_WORK_OF_ONLY_WORKER = 20_000_000;
+    private static final long MAX_WORK_OF_ONE_STAGE = 250_000;
     private static final long MAX_JOINED_ROWS = 10 * MAX_WORK;
     private static final PlanNodeId MARK = new PlanNodeId("one-node");
 
@@ -98,7 +99,7 @@ public final class OneNodePlanner
     private Optional<PlanNode> tryOneNode(PlanNode plan, PlanOptimizer.Context context, Steps steps)
     {
         try {
-            return isSmall(plan, context) ? planForOneNode(plan, context, steps) : Optional.empty();
+            return workIfSmall(plan, context).flatMap(work -> planForOneNode(plan, work, context, steps));
         }
         catch (RuntimeException e) {
             // If the query is at fault, Trino's own planning meets the same error
@@ -107,21 +108,21 @@ public final class OneNodePlanner
         }
     }
 
-    private boolean isSmall(PlanNode plan, PlanOptimizer.Context context)
+    private Optional<Long> workIfSmall(PlanNode plan, PlanOptimizer.Context context)
     {
         Session session = context.session();
         // The topology-aware scheduler has selectors of its own
         if (getRetryPolicy(session) != NONE || !(selectors.get() instanceof OneNodeSelectors nodes)) {
-            return false;
+            return Optional.empty();
         }
         long work = SupportedPlans.of(plan)
                 .filter(supported -> ViewCatalogs.holdsViews(catalogManager, supported.catalog()))
                 .map(supported -> catalogs(session).work(supported.catalog().toString(), supported.scans()).orElse(Long.MAX_VALUE))
                 .orElse(Long.MAX_VALUE);
         if (work > MAX_WORK_OF_ONLY_WORKER) {
-            return false;
+            return Optional.empty();
         }
-        return nodes.hasOneWorker(session) || (work <= MAX_WORK && !multipliesRows(plan, stats(context)));
+        return Optional.of(work).filter(_ -> nodes.hasOneWorker(session) || (work <= MAX_WORK && !multipliesRows(plan, stats(context))));
     }
 
     // The connector counts only the rows that are read
@@ -135,11 +136,12 @@ public final class OneNodePlanner
                 .matches();
     }
 
-    private Optional<PlanNode> planForOneNode(PlanNode plan, PlanOptimizer.Context context, Steps steps)
+    private Optional<PlanNode> planForOneNode(PlanNode plan, long work, PlanOptimizer.Context context, Steps steps)
     {
         PlanNode filtered = steps.beforeStages().optimize(plan, context);
         KeyedScans scans = new KeyedScans(filtered, catalogs(context.session()));
-        PlanNode staged = new Stages(context, plannerContext.getMetadata(), scans, stats(context)).cut(filtered);
+        Stages stages = new Stages(context, plannerContext.getMetadata(), scans, stats(context));
+        PlanNode staged = work <= MAX_WORK_OF_ONE_STAGE ? stages.cutWithoutOutputStage(filtered) : stages.cut(filtered);
         if (KeyedScans.mightWaitForEver(staged)) {
             return Optional.empty();
         }

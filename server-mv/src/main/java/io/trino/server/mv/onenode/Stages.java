@@ -36,6 +36,7 @@ import java.util.Map;
 import java.util.Optional;
 
 import static io.trino.SystemSessionProperties.getTaskConcurrency;
+import static io.trino.SystemSessionProperties.isForceSingleNodeOutput;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.VarbinaryType.VARBINARY;
 import static io.trino.sql.planner.optimizations.PlanNodeSearcher.searchFrom;
@@ -79,6 +80,15 @@ final class Stages
         this.metadata = metadata;
         this.keyedScans = keyedScans;
         this.stats = stats;
+    }
+
+    /**
+     * For a query that reads so little that a second task would cost more than finishing in one thread does.
+     */
+    PlanNode cutWithoutOutputStage(PlanNode root)
+    {
+        boolean isPlainQuery = !searchFrom(root).whereIsInstanceOfAny(TableFinishNode.class, ExplainAnalyzeNode.class).matches();
+        return isPlainQuery && hasScan(root) && !isForceSingleNodeOutput(context.session()) ? fuse(root).node() : cut(root);
     }
 
     PlanNode cut(PlanNode node)
