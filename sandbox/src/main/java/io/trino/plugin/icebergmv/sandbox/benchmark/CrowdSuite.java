@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Loaders.inParallel;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -101,15 +102,12 @@ final class CrowdSuite
         client.run("CREATE TABLE IF NOT EXISTS facts AS SELECT n AS id, n %% %s AS kind, %s, n * 3 AS amount FROM TABLE(sequence(1, 10000)) t(n)"
                 .formatted(views, keys));
         List<String> loaded = client.run("SELECT view_name FROM system.mv_freshness WHERE freshness = 'FRESH'").firstColumn();
-        for (int view = 0; view < views; view++) {
+        inParallel(views, report, view -> {
             if (!loaded.contains("v" + view)) {
                 client.run("CREATE OR REPLACE MATERIALIZED VIEW v%s AS %s".formatted(view, viewQuery(view)));
                 client.run("REFRESH MATERIALIZED VIEW v" + view);
             }
-            if (view % 100 == 99) {
-                report.progress("%s of %s views".formatted(view + 1, views));
-            }
-        }
+        });
     }
 
     // The catalog's first poll, without which planning would be quick for no good reason

@@ -9,13 +9,11 @@ import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.function.IntConsumer;
 import java.util.function.Supplier;
-import java.util.stream.Gatherers;
-import java.util.stream.IntStream;
 
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.STOCK;
+import static io.trino.plugin.icebergmv.sandbox.benchmark.Loaders.inParallel;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
 import static java.lang.Math.ceilDiv;
 import static java.util.Collections.nCopies;
@@ -28,7 +26,6 @@ final class MetadataSuite
     private static final Duration GLUE_LATENCY = Duration.ofMillis(20);
     private static final int VIEWS_PER_TABLE = 5;
     private static final int PLANS_PER_JIT_ROUND = 150;
-    private static final int LOADERS = 4;
     private static final List<Kind> SIDES = List.of(STOCK, AUTO);
 
     private final SandboxServer server;
@@ -48,13 +45,13 @@ final class MetadataSuite
     {
         report.progress("Creating %s tables, and %s views for each connector".formatted(ceilDiv(views, VIEWS_PER_TABLE), views));
         run("CREATE SCHEMA iceberg.sources");
-        inParallel(ceilDiv(views, VIEWS_PER_TABLE), table ->
+        inParallel(ceilDiv(views, VIEWS_PER_TABLE), report, table ->
                 run(
                         "CREATE TABLE iceberg.sources.t%s AS SELECT n AS id, n %% 5 AS kind, n %% 7 AS shop, n * 3 AS amount FROM UNNEST(sequence(1, 100)) t(n)"
                                 .formatted(table)));
         for (Kind side : SIDES) {
             run("CREATE SCHEMA %s.%s".formatted(side.catalog(), schema(side)));
-            inParallel(views, view -> {
+            inParallel(views, report, view -> {
                 String name = "%s.%s.v%s".formatted(side.catalog(), schema(side), view);
                 run("CREATE MATERIALIZED VIEW %s AS SELECT shop, sum(amount) AS amount FROM %s.sources.t%s WHERE kind = %s GROUP BY shop"
                         .formatted(name, side.catalog(), view / VIEWS_PER_TABLE, view % VIEWS_PER_TABLE));
@@ -133,16 +130,5 @@ final class MetadataSuite
         try (SqlClient client = server.connect()) {
             client.run(sql);
         }
-    }
-
-    private void inParallel(int count, IntConsumer task)
-    {
-        IntStream.range(0, count).boxed()
-                .gather(Gatherers.mapConcurrent(LOADERS, index -> {
-                    task.accept(index);
-                    return index + 1;
-                }))
-                .filter(done -> done % 100 == 0)
-                .forEach(done -> report.progress("%s of %s".formatted(done, count)));
     }
 }
