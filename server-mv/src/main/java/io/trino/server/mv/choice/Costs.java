@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 
 import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_BASE_ROW;
+import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_CATCH_UP;
 import static io.trino.plugin.icebergmv.common.cost.WorkUnits.PER_SCAN;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.BASE_TABLES_CHEAPER;
 import static java.util.Comparator.comparing;
@@ -51,9 +52,11 @@ final class Costs
     }
 
     /**
-     * What {@link #saving} is at most, known without matching the view.
+     * What {@link #saving} is expected to be at most, without matching the view.
+     *
+     * @param isNarrow whether some rows seem to be left for the base tables
      */
-    static long bestSaving(Candidate view, Set<String> tableIds, Subplan subplan)
+    static long bestSaving(Candidate view, Set<String> tableIds, Subplan subplan, boolean isNarrow)
     {
         long saving = 0;
         for (Leaf leaf : subplan.block().leaves()) {
@@ -61,7 +64,7 @@ final class Costs
                 saving += tableIds.contains(scan.tableId()) ? baseCost(scan) : 0;
             }
         }
-        return saving - fewestRows(view, !subplan.block().predicates().isEmpty());
+        return saving - fewestRows(view, !subplan.block().predicates().isEmpty()) - (isNarrow ? PER_SCAN : 0) - (view.seemsBehind() ? PER_CATCH_UP : 0);
     }
 
     /**
@@ -69,7 +72,7 @@ final class Costs
      */
     long bestSaving(Candidate view, Match match)
     {
-        return baseCost(match) - fewestRows(view, !match.read().filters().isEmpty());
+        return baseCost(match) - fewestRows(view, !match.read().filters().isEmpty()) - furtherScans(match);
     }
 
     /**
@@ -94,7 +97,7 @@ final class Costs
                     ? "The query's filter prunes the base tables to less work than combining the view with its pending changes. Refresh the view"
                     : "The query's filter prunes the base tables to far fewer rows than the view. Partition the view as they are");
         }
-        return baseCost(match) - viewRows - (match.read().remainder().isPresent() ? PER_BASE_ROW * remainderRows + PER_SCAN * scansOf(match).size() : 0);
+        return baseCost(match) - viewRows - PER_BASE_ROW * remainderRows - furtherScans(match);
     }
 
     // Counting a filtered table reads its manifests, so those come last, and often need not be counted at all
@@ -109,6 +112,11 @@ final class Costs
             }
         }
         return baseRows < scans.stream().mapToLong(BaseScan::rows).sum();
+    }
+
+    private static long furtherScans(Match match)
+    {
+        return match.read().remainder().isPresent() ? PER_SCAN * scansOf(match).size() : 0;
     }
 
     private static long fewestRows(Candidate view, boolean isFiltered)

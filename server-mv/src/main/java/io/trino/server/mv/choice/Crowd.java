@@ -100,9 +100,9 @@ final class Crowd
         for (Site site : sites) {
             Fit fit = site.fit(profile);
             best = best.or(fit);
-            if (fit instanceof Fit.Possible) {
+            if (fit instanceof Fit.Possible(int narrower)) {
                 possible.add(site);
-                bestSaving = Math.max(bestSaving, Costs.bestSaving(view.candidate(), profile.tableIds(), site.subplan()));
+                bestSaving = Math.max(bestSaving, Costs.bestSaving(view.candidate(), profile.tableIds(), site.subplan(), narrower > 0));
             }
         }
         if (best instanceof Fit.Impossible(Rejection rejection)) {
