@@ -79,7 +79,7 @@ public final class ViewPreparer
     private final PlannedViews plannedViews;
     private final ScheduledExecutorService executor = newSingleThreadScheduledExecutor(daemonThreadsNamed("iceberg-mv-view-preparer"));
     private final Map<CatalogSchemaTableName, Candidate> waiting = new ConcurrentHashMap<>();
-    private final Cache<ViewVersion, Rejection> rejections = buildNonEvictableCache(CacheBuilder.newBuilder()
+    private final Cache<ViewVersion, RuntimeException> failures = buildNonEvictableCache(CacheBuilder.newBuilder()
             .maximumSize(MAX_WAITING)
             .expireAfterWrite(RETRY_DELAY.toJavaTime()));
     private final Map<CatalogHandle, Look> looks = new HashMap<>();
@@ -127,17 +127,17 @@ public final class ViewPreparer
 
     public void prepareSoon(Candidate view)
     {
-        if (waiting.size() < MAX_WAITING) {
+        if (waiting.size() < MAX_WAITING && failures.getIfPresent(ViewVersion.of(view)) == null) {
             waiting.put(view.name(), view);
         }
     }
 
     /**
-     * Why the view could not be prepared a moment ago.
+     * Why the view could not be prepared a moment ago. A fault does not count, since a query has other credentials.
      */
     public Optional<Rejection> recentRejection(Candidate view)
     {
-        return Optional.ofNullable(rejections.getIfPresent(ViewVersion.of(view)));
+        return failures.getIfPresent(ViewVersion.of(view)) instanceof Rejection rejection ? Optional.of(rejection) : Optional.empty();
     }
 
     /**
@@ -199,8 +199,9 @@ public final class ViewPreparer
                     catalogs(session),
                     view);
         }
-        catch (Rejection e) {
-            rejections.put(ViewVersion.of(view), e);
+        catch (RuntimeException e) {
+            failures.put(ViewVersion.of(view), e);
+            throw e;
         }
     }
 
