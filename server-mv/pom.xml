@@ -18,6 +18,21 @@
             <version>${project.version}</version>
         </dependency>
 
+        <!-- The page's graph and chart. Both have the MIT licence, which is packaged with them -->
+        <dependency>
+            <groupId>org.webjars.npm</groupId>
+            <artifactId>cytoscape</artifactId>
+            <version>3.33.1</version>
+            <scope>runtime</scope>
+        </dependency>
+
+        <dependency>
+            <groupId>org.webjars.npm</groupId>
+            <artifactId>uplot</artifactId>
+            <version>1.6.30</version>
+            <scope>runtime</scope>
+        </dependency>
+
         <dependency>
             <groupId>io.trino</groupId>
             <artifactId>trino-main</artifactId>
@@ -110,8 +125,20 @@
                             <artifactSet>
                                 <includes>
                                     <include>io.trino.plugin.icebergmv:mv-common</include>
+                                    <include>org.webjars.npm:*</include>
                                 </includes>
                             </artifactSet>
+                            <filters>
+                                <filter>
+                                    <artifact>org.webjars.npm:*</artifact>
+                                    <includes>
+                                        <include>**/pom.properties</include>
+                                        <include>**/LICENSE</include>
+                                        <include>**/dist/*.min.js</include>
+                                        <include>**/dist/*.min.css</include>
+                                    </includes>
+                                </filter>
+                            </filters>
                         </configuration>
                     </execution>
                 </executions>

@@ -1,0 +1,117 @@
+package io.trino.server.mv.ui;
+
+import com.google.inject.Inject;
+import io.trino.client.direct.DirectTrinoClient;
+import io.trino.dispatcher.DispatchManager;
+import io.trino.execution.ExecutionFailureInfo;
+import io.trino.execution.QueryManager;
+import io.trino.execution.QueryManagerConfig;
+import io.trino.operator.DirectExchangeClientSupplier;
+import io.trino.server.HttpRequestSessionContextFactory;
+import io.trino.server.SessionContext;
+import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.BlockEncodingSerde;
+import io.trino.spi.type.SqlTimestampWithTimeZone;
+import io.trino.spi.type.Type;
+import io.trino.type.SqlIntervalDayTime;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.ws.rs.core.MultivaluedHashMap;
+import jakarta.ws.rs.core.MultivaluedMap;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.client.ProtocolHeaders.TRINO_HEADERS;
+import static io.trino.server.ServletSecurityUtils.authenticatedIdentity;
+import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * Runs a query as the user who is logged in to the web UI, so that every access rule, row filter and mask applies as it does in any client.
+ */
+final class ViewerQueries
+{
+    private static final String SOURCE = "iceberg_mv-page";
+
+    private final HttpRequestSessionContextFactory sessions;
+    private final DirectTrinoClient client;
+
+    @Inject
+    ViewerQueries(
+            HttpRequestSessionContextFactory sessions,
+            DispatchManager dispatchManager,
+            QueryManager queryManager,
+            QueryManagerConfig config,
+            DirectExchangeClientSupplier exchangeClients,
+            BlockEncodingSerde blockEncodingSerde)
+    {
+        this.sessions = sessions;
+        this.client = new DirectTrinoClient(dispatchManager, queryManager, config, exchangeClients, blockEncodingSerde);
+    }
+
+    /**
+     * Each row has its values by column name, without the nulls. Times and intervals are in milliseconds.
+     */
+    List<Map<String, Object>> run(HttpServletRequest request, String sql)
+    {
+        // The request's own headers are left out, so they cannot choose a user, a role or a session property
+        MultivaluedMap<String, String> headers = new MultivaluedHashMap<>();
+        headers.putSingle(TRINO_HEADERS.requestSource(), SOURCE);
+        SessionContext session = sessions.createSessionContext(headers, Optional.ofNullable(request.getRemoteAddr()), authenticatedIdentity(request));
+
+        Rows rows = new Rows();
+        ExecutionFailureInfo failure = client.execute(session, sql, rows).getFullQueryInfo().getFailureInfo();
+        if (failure != null) {
+            throw new TrinoException(() -> requireNonNullElse(failure.errorCode(), GENERIC_INTERNAL_ERROR.toErrorCode()), failure.message());
+        }
+        return rows.list();
+    }
+
+    private static final class Rows
+            implements DirectTrinoClient.QueryResultsListener
+    {
+        private final List<Map<String, Object>> rows = new ArrayList<>();
+        private volatile List<String> names = List.of();
+        private volatile List<Type> types = List.of();
+
+        @Override
+        public void setOutputColumns(List<String> columnNames, List<Type> columnTypes)
+        {
+            names = columnNames;
+            types = columnTypes;
+        }
+
+        @Override
+        public void consumeOutputPage(Page page)
+        {
+            for (int position = 0; position < page.getPositionCount(); position++) {
+                Map<String, Object> row = new LinkedHashMap<>();
+                for (int channel = 0; channel < types.size(); channel++) {
+                    Object value = types.get(channel).getObjectValue(page.getBlock(channel), position);
+                    if (value != null) {
+                        row.put(names.get(channel), toJson(value));
+                    }
+                }
+                rows.add(row);
+            }
+        }
+
+        List<Map<String, Object>> list()
+        {
+            return rows;
+        }
+
+        private static Object toJson(Object value)
+        {
+            return switch (value) {
+                case SqlTimestampWithTimeZone time -> time.getEpochMillis();
+                case SqlIntervalDayTime interval -> interval.getMillis();
+                default -> value;
+            };
+        }
+    }
+}
