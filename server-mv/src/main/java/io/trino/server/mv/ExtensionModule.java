@@ -22,6 +22,7 @@ import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.report.RewritesTable;
 import io.trino.server.mv.report.UsageTable;
 import io.trino.server.mv.saved.SavedDocumentsConfig;
+import io.trino.server.mv.ui.PageModule;
 import io.trino.spi.connector.SystemTable;
 import io.trino.sql.planner.PlanOptimizers;
 import io.trino.sql.rewrite.StatementRewrite;
@@ -57,6 +58,7 @@ public final class ExtensionModule
         binder.bind(OneNodePlanner.class).in(SINGLETON);
         binder.bind(UniformNodeSelectorFactory.class).to(OneNodeSelectors.class).in(SINGLETON);
         binder.bind(CostlyKeyFilters.class).in(SINGLETON);
+        install(new PageModule());
         binder.bind(SqlPlanner.class).in(SINGLETON);
         binder.bind(StoppedClock.class).in(SINGLETON);
         binder.bind(PlannedViews.class).in(SINGLETON);
