@@ -12,6 +12,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
+import java.net.CookieManager;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -194,6 +200,25 @@ final class TestInstaller
 
             client.run("CREATE VIEW cached.sales.parts AS SELECT p_name FROM cached.sales.part");
             assertThat(client.run("SELECT count(p_name) FROM cached.sales.parts").onlyNumber()).isEqualTo(20_000);
+
+            assertServesPage(server.uri());
+        }
+    }
+
+    // Only the extension's jar can supply the page's libraries here
+    private static void assertServesPage(URI server)
+            throws IOException, InterruptedException
+    {
+        try (HttpClient http = HttpClient.newBuilder().cookieHandler(new CookieManager()).build()) {
+            HttpRequest login = HttpRequest.newBuilder(server.resolve("/ui/auth/login"))
+                    .header("Content-Type", "application/json")
+                    .POST(BodyPublishers.ofString("{\"username\": \"admin\"}"))
+                    .build();
+            http.send(login, BodyHandlers.discarding());
+            for (String file : List.of("main.js", "cytoscape.min.js", "uPlot.iife.min.js", "uPlot.min.css")) {
+                HttpRequest request = HttpRequest.newBuilder(server.resolve("/ui/materialized-views/" + file)).build();
+                assertThat(http.send(request, BodyHandlers.discarding()).statusCode()).as("%s", file).isEqualTo(200);
+            }
         }
     }
 

@@ -42,7 +42,8 @@ export function showChart(parent, refreshes) {
     const kinds = [...new Set(refreshes.map(kindOf))];
     const area = element('div', 'chart');
     const readout = element('div', 'readout');
-    const choices = MEASURES.map(choice => element('button', {type: 'button', ariaPressed: String(choice === measure), onclick: () => choose(choice)}, choice.label));
+    const choices = MEASURES.map(choice =>
+        element('button', {type: 'button', ariaPressed: String(choice === measure), onclick: () => choose(choice)}, choice.label));
     let pointed = -1;
     fill(parent, element('div', 'choices', ...choices), area, legend(kinds, refreshes), readout);
     point(refreshes.length - 1);
@@ -110,7 +111,13 @@ function options(width, kinds, refreshes, onPoint) {
                 grid: {show: false},
                 values: labels(index => refreshes[index]?.start_time ? clock.format(refreshes[index].start_time) : ''),
             },
-            {...axis, size: 54, space: 26, grid: {stroke: themeColor('line'), width: 1}, values: labels(value => Number.isInteger(value) ? measure.format(value) : '')},
+            {
+                ...axis,
+                size: 54,
+                space: 26,
+                grid: {stroke: themeColor('line'), width: 1},
+                values: labels(value => Number.isInteger(value) ? measure.format(value) : ''),
+            },
         ],
         series: [{}, ...kinds.map(kind => ({paths: bars, width: 0, fill: colorOf(kind), points: {show: false}}))],
         hooks: {setCursor: [(/** @type {{cursor: {idx: number | null}}} */ chart) => onPoint(chart.cursor.idx ?? -1)]},

@@ -123,7 +123,8 @@ function head(item, usage) {
         view.error && element('p', 'notice error', view.error),
         view.missing_source && element('p', 'notice error', `Its source ${view.missing_source} no longer exists.`),
         cause && !view.error && element('p', item.state === 'failing' ? 'notice error' : 'notice', cause),
-        view.root_cause_view && !isOwnRootCause(view) && element('p', 'notice', 'Start with ', element('strong', '', view.root_cause_view), `. ${view.root_cause ?? ''}`),
+        view.root_cause_view && !isOwnRootCause(view) &&
+            element('p', 'notice', 'Start with ', element('strong', '', view.root_cause_view), `. ${view.root_cause ?? ''}`),
         view.consistent === false && element('p', 'notice', 'Its rows mix two states of one table.'),
         usage?.costs_more_than_it_saves && element('p', 'notice', 'Its refreshes cost more than it saves.'),
         element('div', 'figures',
@@ -162,7 +163,8 @@ function insight(row) {
  */
 function source(row, catalog) {
     const name = [row.source_catalog !== catalog && row.source_catalog, row.source_schema, row.source_name].filter(Boolean).join('.');
-    const pending = [row.pending_added_rows && `+${count(row.pending_added_rows)}`, row.pending_deleted_rows && `−${count(row.pending_deleted_rows)}`].filter(Boolean);
+    const {pending_added_rows: added, pending_deleted_rows: deleted} = row;
+    const pending = [added && `+${count(added)}`, deleted && `−${count(deleted)}`].filter(Boolean);
     const change = row.changed ? element('span', 'badge amber', pending.length > 0 ? `${pending.join(' ')} rows` : 'changed') : 'unchanged';
     return element('div', 'line entry', element('span', 'name', name), element('span', 'end muted', row.changed === undefined ? 'not tracked' : change));
 }

@@ -22,7 +22,15 @@ export class Graph {
     constructor(container, onSelect) {
         this.container = container;
         this.shape = '';
-        this.canvas = cytoscape({container, style: style(), minZoom: 0.02, maxZoom: 2, autoungrabify: true, autounselectify: true, boxSelectionEnabled: false});
+        this.canvas = cytoscape({
+            container,
+            style: style(),
+            minZoom: 0.02,
+            maxZoom: 2,
+            autoungrabify: true,
+            autounselectify: true,
+            boxSelectionEnabled: false,
+        });
         this.canvas.on('tap', 'node[?isView]', (/** @type {any} */ event) => onSelect(event.target.id()));
         this.canvas.on('mouseover', 'node', (/** @type {any} */ event) => this.point(event.target.data('title'), event.target.data('isView')));
         this.canvas.on('mouseout', 'node', () => this.point('', false));

@@ -6,7 +6,7 @@ export const NODE_WIDTH = 168;
 export const NODE_HEIGHT = 40;
 
 const COLUMN_STEP = NODE_WIDTH + 44;
-const ROW_STEP = NODE_HEIGHT + 14;
+const ROW_STEP = NODE_HEIGHT + 24;
 const LANE_STEP = 16;
 const MIN_ROWS = 14;
 const MARGIN = 24;

@@ -138,6 +138,7 @@ function noteError(subject, error) {
 function showViews() {
     views = byUrgency(buildViews(catalogs));
     isLoaded = true;
+    byId('overview').classList.toggle('vacant', views.length === 0);
     if (!views.some(view => view.id === defaultId)) {
         defaultId = views[0]?.id ?? '';
     }
@@ -153,7 +154,7 @@ function showFiltered() {
     }
     const listed = listedViews();
     showTotals();
-    keepingFocus(() => fill(byId('views'), ...listed.map(viewRow), listed.length === 0 && empty('No views')));
+    keepingFocus(() => fill(byId('views'), ...listed.map(viewRow), listed.length === 0 && empty('No view matches.')));
     showSelection();
 }
 
@@ -189,7 +190,7 @@ function showDetail() {
         detail.show(selected, usage.get(selected.id));
     }
     else {
-        detail.clear(location.hash ? 'The view in this address does not exist, or you cannot see it.' : 'A view’s lag, refreshes and insights appear here.');
+        detail.clear('The view in this address does not exist, or you cannot see it.');
     }
 }
 
@@ -261,8 +262,7 @@ byId('zoom-out').onclick = () => graph.zoomBy(1 / 1.4);
 byId('fit').onclick = () => graph.fit();
 addEventListener('hashchange', () => {
     showSelection();
-    const row = byId('views').querySelector('[aria-current]');
-    row?.scrollIntoView({block: 'nearest'});
+    byId('views').querySelector('[aria-current]')?.scrollIntoView({block: 'nearest'});
 });
 addEventListener('resize', debounced(() => {
     graph.fit();

@@ -8,6 +8,9 @@ import {icon, STATES, VIEW_STATES} from './states.js';
 /** @typedef {import('./model.js').View} View */
 /** @typedef {import('./states.js').State} State */
 
+/** @type {State[]} */
+const TILE_STATES = ['fresh', 'stale', 'late', 'failing', 'unknown'];
+
 /**
  * @param {View[]} views
  * @param {Map<string, import('./api.js').Usage>} usage
@@ -35,7 +38,7 @@ export function tiles(views, usage, chosen, onChoose) {
 
     return [
         filter(undefined, views.length),
-        ...[...VIEW_STATES].reverse().map(state => filter(state, views.filter(view => view.state === state).length)),
+        ...TILE_STATES.map(state => filter(state, views.filter(view => view.state === state).length)),
         ...[['Uses by queries', count(total('used_count'))], ['Time saved', duration(total('time_saved'))], ['CPU saved', duration(total('cpu_saved'))]]
             .map(([label, value]) => element('div', 'tile', element('span', 'line', label), element('strong', '', value))),
     ];
