@@ -9,6 +9,8 @@ import io.airlift.log.Logger;
 import io.trino.execution.CallTask;
 import io.trino.execution.scheduler.UniformNodeSelectorFactory;
 import io.trino.server.ServerConfig;
+import io.trino.server.mv.automatic.AutomaticConfig;
+import io.trino.server.mv.automatic.AutomaticModule;
 import io.trino.server.mv.catalog.KnownCatalogs;
 import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.SqlPlanner;
@@ -20,6 +22,8 @@ import io.trino.server.mv.onenode.OneNodeSelectors;
 import io.trino.server.mv.report.ExplainNearMisses;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.report.RewritesTable;
+import io.trino.server.mv.report.SavingsMeter;
+import io.trino.server.mv.report.UsageLog;
 import io.trino.server.mv.report.UsageTable;
 import io.trino.server.mv.saved.SavedDocumentsConfig;
 import io.trino.server.mv.ui.PageModule;
@@ -41,6 +45,7 @@ public final class ExtensionModule
     protected void setup(Binder binder)
     {
         configBinder(binder).bindConfig(ExtensionConfig.class);
+        configBinder(binder).bindConfig(AutomaticConfig.class);
         configBinder(binder).bindConfig(SavedDocumentsConfig.class);
         if (!buildConfigObject(ServerConfig.class).isCoordinator()) {
             return;
@@ -67,6 +72,9 @@ public final class ExtensionModule
         newOptionalBinder(binder, MatchListener.class).setDefault().toInstance((_, _, _) -> {});
         newSetBinder(binder, StatementRewrite.Rewrite.class).addBinding().to(ExplainNearMisses.class).in(SINGLETON);
         binder.bind(RewriteLog.class).in(SINGLETON);
+        binder.bind(UsageLog.class).in(SINGLETON);
+        binder.bind(SavingsMeter.class).in(SINGLETON);
+        binder.install(new AutomaticModule());
         newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setDefault().toInstance(Ticker.systemTicker());
 
         Multibinder<SystemTable> tables = newSetBinder(binder, SystemTable.class);

@@ -21,6 +21,7 @@ import io.trino.server.mv.choice.Verdicts;
 import io.trino.server.mv.expression.Deadline;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.report.RewriteLog;
+import io.trino.server.mv.report.SavingsMeter;
 import io.trino.server.mv.safety.OptimizerSequence;
 import io.trino.server.mv.safety.TimeBudget;
 import io.trino.server.mv.safety.TrialPlanning;
@@ -51,6 +52,7 @@ public final class ViewRewriter
     private final ViewPreparer preparer;
     private final MatchListener listener;
     private final RewriteLog log;
+    private final SavingsMeter savings;
     private final Ticker ticker;
     private final Duration timeLimit;
     private final AtomicBoolean mismatchLogged = new AtomicBoolean();
@@ -64,6 +66,7 @@ public final class ViewRewriter
             ViewPreparer preparer,
             MatchListener listener,
             RewriteLog log,
+            SavingsMeter savings,
             @ForRewrite Ticker ticker,
             ExtensionConfig config)
     {
@@ -74,6 +77,7 @@ public final class ViewRewriter
         this.preparer = preparer;
         this.listener = listener;
         this.log = log;
+        this.savings = savings;
         this.ticker = ticker;
         this.timeLimit = config.getTimeLimit();
     }
@@ -126,6 +130,7 @@ public final class ViewRewriter
         if (!outcome.isEmpty()) {
             log.record(context.session(), outcome, !Statements.isOnlyExplained());
         }
+        savings.watch(context.session().getQueryId(), outcome);
         return result;
     }
 

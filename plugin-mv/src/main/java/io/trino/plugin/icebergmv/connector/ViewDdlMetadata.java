@@ -17,6 +17,7 @@ import io.trino.plugin.icebergmv.catalog.ViewLifecycle;
 import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.maintain.DefinitionCheck;
 import io.trino.plugin.icebergmv.maintain.RowReuse;
+import io.trino.plugin.icebergmv.rewrite.Inventories;
 import io.trino.plugin.icebergmv.security.EncryptedSources;
 import io.trino.plugin.icebergmv.security.TablesOnly;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
@@ -156,6 +157,7 @@ final class ViewDdlMetadata
     public void dropMaterializedView(ConnectorSession session, SchemaTableName name)
     {
         Optional<ViewEntry> entry = catalog.find(session, name);
+        Inventories.checkUnchanged(session, name, entry);
         if (links.dropTableLink(name)) {
             directory.remove(name);
             return;
@@ -218,6 +220,7 @@ final class ViewDdlMetadata
             if (!staged.view().hasDefinitionOf(view)) {
                 throw new TrinoException(TRANSACTION_CONFLICT, "Materialized view %s was replaced by a concurrent statement".formatted(name));
             }
+            Inventories.checkUnchanged(session, name, Optional.of(staged.view()));
             staged.setDefinition(alter(staged.view().definition(), changes));
             if (changes.containsKey(ViewProperties.COMMENT)) {
                 UpdateProperties update = staged.table().updateProperties();

@@ -65,6 +65,7 @@ public final class RewriteRequests
     private final OneNodeRequests oneNode;
     private final JoinChecks joinChecks;
     private final QueryTables queryTables;
+    private final Inventories inventories;
     private final AcceptedStaleness acceptedStaleness;
     private final StoredValues storedValues;
     // A check remembers what access control told it, and a query can open many views, each many times
@@ -87,6 +88,7 @@ public final class RewriteRequests
             OneNodeRequests oneNode,
             StoredValues storedValues,
             QueryTables queryTables,
+            Inventories inventories,
             AcceptedStaleness acceptedStaleness)
     {
         this.candidates = candidates;
@@ -104,6 +106,7 @@ public final class RewriteRequests
         this.joinChecks = joinChecks;
         this.storedValues = storedValues;
         this.queryTables = queryTables;
+        this.inventories = inventories;
         this.acceptedStaleness = acceptedStaleness;
     }
 
@@ -142,6 +145,7 @@ public final class RewriteRequests
         return switch (request) {
             case Request.ListViews _ -> new Reply.Views(directory.views().values().stream()
                     .collect(toImmutableMap(KnownView::uuid, KnownView::name, (first, _) -> first)));
+            case Request.TakeInventory take -> inventories.take(session, take.schema());
             case Request.DescribeCatalog _ -> new Reply.Catalog(queryTables.aliases(), directory::version);
             case Request.FindCandidates _, Request.FindCrowds _ when !mayRewrite(session) -> new Reply.Candidates(List.of());
             case Request.FindCandidates find -> new Reply.Candidates(

@@ -11,8 +11,6 @@ import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.RefreshState;
 import io.trino.spi.connector.SchemaTableName;
-import org.apache.iceberg.SnapshotSummary;
-import org.apache.iceberg.util.PropertyUtil;
 
 import java.time.Duration;
 import java.time.Instant;
@@ -43,13 +41,10 @@ final class FreshnessTable
                 interval("target_lag", row -> row.view().flatMap(view -> timetable.schedule(view.name())).flatMap(Schedule::lag)),
                 time("next_refresh_time", row -> row.view().flatMap(view -> timetable.nextRefreshTime(view.name()))),
                 number("row_count", row -> row.counted().flatMap(MaterializedView::intactState).map(RefreshState::rowCount)),
-                number("size_bytes", row -> row.counted()
-                        .map(view -> view.table().currentSnapshot())
-                        .map(snapshot -> snapshot.summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP))
-                        .map(Long::parseLong)),
+                number("size_bytes", row -> row.counted().flatMap(MaterializedView::sizeBytes)),
                 text("owner", row -> row.view().map(view -> view.definition().owner())),
                 text("error", Row::error),
-                number("state_bytes", row -> row.counted().flatMap(FreshnessTable::stateBytes)),
+                number("state_bytes", row -> row.counted().flatMap(MaterializedView::stateBytes)),
                 time("data_time", row -> row.freshness().dataTime(row.report().session().getStart())),
                 new Column<>("consistent", "boolean", Row::isConsistent),
                 new Column<>("refresh_suspended", "boolean", row -> row.view().map(view -> view.definition().settings().refreshSuspended())),
@@ -75,14 +70,6 @@ final class FreshnessTable
                 report.survey().freshness(report.entry()),
                 report.view().flatMap(view -> view.history().lastSuccess()),
                 report.view().filter(_ -> report.mayCountView())));
-    }
-
-    private static Optional<Long> stateBytes(MaterializedView view)
-    {
-        return view.intactState().map(RefreshState::contents).map(contents -> contents.rowStateBytes() + contents.snapshotIds().values().stream()
-                .map(view.table()::snapshot)
-                .mapToLong(snapshot -> PropertyUtil.propertyAsLong(snapshot.summary(), SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0))
-                .sum());
     }
 
     record Row(Report report, Freshness freshness, Optional<RefreshRecord> lastRefresh, Optional<MaterializedView> counted)

@@ -5,7 +5,9 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.PropertyUtil;
 
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -81,6 +83,19 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
     public boolean hasDefinitionOf(MaterializedView other)
     {
         return definition.versionId().equals(other.definition().versionId()) && definition.owner().equals(other.definition().owner());
+    }
+
+    public Optional<Long> sizeBytes()
+    {
+        return Optional.ofNullable(table.currentSnapshot()).map(snapshot -> snapshot.summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP)).map(Long::parseLong);
+    }
+
+    public Optional<Long> stateBytes()
+    {
+        return intactState().map(RefreshState::contents).map(contents -> contents.rowStateBytes() + contents.snapshotIds().values().stream()
+                .map(table::snapshot)
+                .mapToLong(snapshot -> PropertyUtil.propertyAsLong(snapshot.summary(), SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0))
+                .sum());
     }
 
     public RefreshHistory history()

@@ -30,6 +30,11 @@ public record ViewSettings(
         expectations = ImmutableList.copyOf(expectations);
     }
 
+    public static ViewSettings withOnlyLag(Optional<String> targetLag)
+    {
+        return new ViewSettings(RefreshPolicy.AUTO, Optional.empty(), Optional.empty(), targetLag, false, true, List.of());
+    }
+
     /**
      * Whether the view can hold fewer rows than its query gives.
      */

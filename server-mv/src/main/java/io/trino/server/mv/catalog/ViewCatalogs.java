@@ -57,6 +57,11 @@ public record ViewCatalogs(Metadata metadata, Session session)
         return ask(anyTable(catalog), new Request.ListViews()).reply().namesById();
     }
 
+    public Reply.Inventory inventory(String catalog, String schema)
+    {
+        return ask(anyTable(catalog), new Request.TakeInventory(schema)).reply();
+    }
+
     Reply.Catalog describe(String catalog)
     {
         return ask(anyTable(catalog), new Request.DescribeCatalog()).reply();

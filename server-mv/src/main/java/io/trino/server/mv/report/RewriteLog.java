@@ -1,7 +1,6 @@
 package io.trino.server.mv.report;
 
-import com.google.common.cache.Cache;
-import com.google.common.cache.CacheBuilder;
+import com.google.inject.Inject;
 import io.trino.Session;
 import io.trino.server.mv.choice.Verdicts.Verdict;
 import io.trino.spi.QueryId;
@@ -14,34 +13,27 @@ import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.Predicate;
 
-import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 /**
- * The latest verdicts, and counts for each view since the coordinator started.
+ * The latest verdicts.
  */
 public final class RewriteLog
 {
     private static final int MAX_VERDICTS = 50_000;
-    private static final int MAX_VIEWS = 50_000;
 
     private final SequencedMap<QueryId, Query> queries = new LinkedHashMap<>();
-    private final Cache<ViewKey, Usage> usage = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(MAX_VIEWS));
+    private final UsageLog usage;
     private int verdictCount;
 
     public record Entry(QueryId queryId, Identity identity, Instant time, Verdict verdict) {}
 
     private record Query(QueryId id, Identity identity, Instant time, List<Verdict> verdicts) {}
 
-    private record ViewKey(String catalog, String id) {}
-
-    record Usage(long considered, long used, Optional<Instant> lastUsed)
+    @Inject
+    public RewriteLog(UsageLog usage)
     {
-        Usage plus(Usage later)
-        {
-            return new Usage(considered + later.considered, used + later.used, later.lastUsed.or(() -> lastUsed));
-        }
+        this.usage = usage;
     }
 
     /**
@@ -55,11 +47,7 @@ public final class RewriteLog
             verdictCount -= requireNonNull(queries.pollFirstEntry()).getValue().verdicts().size();
         }
         if (runs) {
-            for (Verdict verdict : verdicts) {
-                Usage added = new Usage(1, verdict.used() ? 1 : 0, Optional.of(session.getStart()).filter(_ -> verdict.used()));
-                ViewKey view = new ViewKey(verdict.view().getCatalogName(), verdict.viewId());
-                usage.put(view, usage(view.catalog(), view.id()).plus(added));
-            }
+            verdicts.forEach(verdict -> usage.considered(verdict, session.getStart()));
         }
     }
 
@@ -74,10 +62,5 @@ public final class RewriteLog
     synchronized List<Verdict> verdicts(QueryId queryId)
     {
         return Optional.ofNullable(queries.get(queryId)).map(Query::verdicts).orElse(List.of());
-    }
-
-    Usage usage(String catalog, String viewId)
-    {
-        return requireNonNullElse(usage.getIfPresent(new ViewKey(catalog, viewId)), new Usage(0, 0, Optional.empty()));
     }
 }

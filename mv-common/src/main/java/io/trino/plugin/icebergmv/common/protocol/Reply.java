@@ -37,6 +37,12 @@ public sealed interface Reply
             implements Reply {}
 
     /**
+     * @param unreadable the views whose metadata cannot be read
+     */
+    record Inventory(List<StoredView> views, List<SchemaTableName> unreadable)
+            implements Reply {}
+
+    /**
      * @param aliases the other catalogs that are said to hold the same tables
      * @param version changes whenever a view does. It can be read at any time, and at no cost
      */

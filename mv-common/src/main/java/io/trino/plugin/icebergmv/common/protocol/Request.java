@@ -18,6 +18,12 @@ public sealed interface Request<R extends Reply>
     record ListViews()
             implements Request<Reply.Views> {}
 
+    /**
+     * For the views of a schema as the catalog has them now, with what they take to keep. It lists the schema.
+     */
+    record TakeInventory(String schema)
+            implements Request<Reply.Inventory> {}
+
     record DescribeCatalog()
             implements Request<Reply.Catalog> {}
 

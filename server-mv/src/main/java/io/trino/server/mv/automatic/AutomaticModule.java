@@ -1,0 +1,30 @@
+package io.trino.server.mv.automatic;
+
+import com.google.inject.Binder;
+import com.google.inject.Module;
+import com.google.inject.Provides;
+import io.trino.spi.connector.SystemTable;
+
+import java.util.List;
+
+import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.Multibinder.newSetBinder;
+
+public final class AutomaticModule
+        implements Module
+{
+    @Override
+    public void configure(Binder binder)
+    {
+        binder.bind(Journal.class).in(SINGLETON);
+        binder.bind(OwnerClient.class).in(SINGLETON);
+        binder.bind(AutomaticViews.class).in(SINGLETON);
+        newSetBinder(binder, SystemTable.class).addBinding().to(ActionsTable.class).in(SINGLETON);
+    }
+
+    @Provides
+    static Advice advice()
+    {
+        return (_, _, _) -> List.of();
+    }
+}

@@ -1,0 +1,68 @@
+package io.trino.server.mv.automatic;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Maps;
+import io.trino.server.mv.advisor.Recommendation;
+import io.trino.server.mv.automatic.Journal.Acquaintance;
+import io.trino.server.mv.automatic.Situation.Proposal;
+
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Turns advice into the policy's proposals.
+ *
+ * @param lacking the views for the queries that no view answers yet
+ * @param ideal those that would be advised if there were no automatic views. They are of interest where they merge some
+ */
+record Offers(List<Recommendation> lacking, List<Recommendation> ideal)
+{
+    static final Offers NONE = new Offers(List.of(), List.of());
+    // The workload is forgotten after that
+    static final Duration LONGEST_PERIOD = Duration.ofDays(30);
+
+    /**
+     * @param views the automatic ones, by key
+     * @param period that the advice covers
+     */
+    List<Proposal> proposals(Map<String, Acquaintance> views, Limits limits, Duration period)
+    {
+        Map<String, Proposal> proposals = new LinkedHashMap<>();
+        for (Recommendation view : lacking) {
+            proposals.put(keyOf(view), new Proposal(keyOf(view), view.estimatedBytes(), limits.perTrial(view.netSaving(), period), Set.of()));
+        }
+        for (Recommendation merged : ideal) {
+            String key = keyOf(merged);
+            Set<String> supersedes = new HashSet<>(Maps.filterValues(views, view -> covers(merged, view.shapes())).keySet());
+            if (supersedes.isEmpty()) {
+                continue;
+            }
+            List<Recommendation> gained = lacking.stream().filter(view -> covers(merged, view.shapes())).toList();
+            gained.forEach(view -> supersedes.add(keyOf(view)));
+            supersedes.remove(key);
+            long worth = gained.stream().mapToLong(view -> limits.perTrial(view.netSaving(), period)).sum();
+            proposals.put(key, new Proposal(key, merged.estimatedBytes(), worth, supersedes));
+        }
+        return ImmutableList.copyOf(proposals.values());
+    }
+
+    Recommendation get(String key)
+    {
+        return Stream.concat(ideal.stream(), lacking.stream()).filter(view -> keyOf(view).equals(key)).findFirst().orElseThrow();
+    }
+
+    static String keyOf(Recommendation view)
+    {
+        return Mark.keyOf(view.viewQuery());
+    }
+
+    private static boolean covers(Recommendation view, Set<String> shapes)
+    {
+        return !shapes.isEmpty() && view.shapes().containsAll(shapes);
+    }
+}
