@@ -44,7 +44,9 @@ final class TestRollingWindows
         client.run("CREATE TABLE visits AS SELECT n, date_add('day', n, DATE '2000-01-01') AS day FROM UNNEST(sequence(1, 5000)) u(n)");
         // Fifty days pass in each second
         String today = "date_add('day', date_diff('millisecond', from_iso8601_timestamp('%s'), now()) / 20, DATE '2000-01-01')".formatted(Instant.now());
-        client.createView("mv", "SELECT day, count(*) AS visits, sum(n) AS total FROM visits WHERE day BETWEEN %1$s - INTERVAL '90' DAY AND %1$s GROUP BY 1".formatted(today));
+        client.createView(
+                "mv",
+                "SELECT day, count(*) AS visits, sum(n) AS total FROM visits WHERE day BETWEEN %1$s - INTERVAL '90' DAY AND %1$s GROUP BY 1".formatted(today));
         String all = TOTAL + "day IS NOT NULL";
         client.assertUsedAs("PARTIAL_RANGE", all);
 

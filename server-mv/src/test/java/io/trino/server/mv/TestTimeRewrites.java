@@ -123,7 +123,9 @@ final class TestTimeRewrites
             check(softly, client.inZone("America/New_York"), "PARTIAL_RANGE", where(grouped("year(at)"), "at >= from_iso8601_timestamp('2024-11-03T06:30:00Z')"));
             check(softly, client, "PARTIAL_RANGE", "SELECT count(*) FROM rides WHERE at < now() - INTERVAL '7' DAY - INTERVAL '0.001' SECOND");
         });
-        client.assertRejected("BASE_TABLES_CHEAPER", "SELECT count(*) FROM rides WHERE at BETWEEN TIMESTAMP '2025-03-09 01:00:00' AND TIMESTAMP '2025-03-09 13:00:00'");
+        client.assertRejected(
+                "BASE_TABLES_CHEAPER",
+                "SELECT count(*) FROM rides WHERE at BETWEEN TIMESTAMP '2025-03-09 01:00:00' AND TIMESTAMP '2025-03-09 13:00:00'");
         assertSoftly(softly -> {
             checkReason(softly, client, "date_format(at, '%Y-%m-%d %H')", "needs at by the hour, and the view has it by the day");
             checkReason(softly, client, "date(at - INTERVAL '4' HOUR)", "shift or round at differently");
@@ -139,7 +141,9 @@ final class TestTimeRewrites
         // Then New York was 4:56:02 behind
         Rides.insert(client, "1880-01-01 04:58:00", "1880-01-01 04:50:00");
         client.createView("mv", "SELECT date_trunc('hour', zoned) AS hour, count(*) AS n, max(minutes) AS longest FROM rides GROUP BY 1");
-        String local = grouped("date(@), date_trunc('month', @), date_trunc('hour', @), date_format(date_add('day', 1, @), '%Y-%m-%d %H'), day(CAST(@ AS TIMESTAMP))");
+        String local = grouped(
+                "date(@), date_trunc('month', @), date_trunc('hour', @)",
+                "date_format(date_add('day', 1, @), '%Y-%m-%d %H'), day(CAST(@ AS TIMESTAMP))");
         assertSoftly(softly -> {
             String newYork = local.replace("@", "zoned AT TIME ZONE 'America/New_York'");
             check(softly, client, "PARTIAL_RANGE", newYork);

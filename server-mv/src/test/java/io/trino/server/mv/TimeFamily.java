@@ -44,6 +44,7 @@ final class TimeFamily
     private final Time viewTime;
     private final int viewGrain;
     private final String zone;
+    private final String aggregate;
 
     private enum Kind
     {
@@ -67,8 +68,11 @@ final class TimeFamily
         Time timestamp = new Time("at", Kind.TIMESTAMP);
         Time zoned = new Time("zoned", Kind.ZONED);
         this.column = pick(List.of(timestamp, timestamp, timestamp, zoned, zoned, zoned, new Time("day", Kind.DATE)));
-        this.viewGrain = GRAINS.indexOf(pick(column.kind() == Kind.DATE ? List.of("week", "month") : List.of("minute", "hour", "hour", "hour", "day", "day", "day", "month")));
+        this.viewGrain = GRAINS.indexOf(pick(column.kind() == Kind.DATE
+                ? List.of("week", "month")
+                : List.of("minute", "hour", "hour", "hour", "day", "day", "day", "month")));
         this.viewTime = random.nextInt(3) == 0 ? convert(column) : column;
+        this.aggregate = pick(List.of("max(minutes)", "max(minutes)", "avg(minutes)", "approx_distinct(minutes)", "count(DISTINCT minutes)"));
     }
 
     String zone()
@@ -90,7 +94,7 @@ final class TimeFamily
             case 1 -> "WHERE %s >= %s".formatted(column.sql(), daysAgo());
             default -> "";
         };
-        return "SELECT %s AS period, firm, count(*) AS n, sum(minutes) AS total, max(minutes) AS longest FROM rides %s GROUP BY 1, 2".formatted(key, filter);
+        return "SELECT %s AS period, firm, count(*) AS n, sum(minutes) AS total, %s AS other FROM rides %s GROUP BY 1, 2".formatted(key, aggregate, filter);
     }
 
     String query()
@@ -101,7 +105,7 @@ final class TimeFamily
         }
         String key = random.nextInt(6) == 0 ? predicate(time()) : reading(time());
         String filter = random.nextInt(6) == 0 ? " FILTER (WHERE %s)".formatted(predicate(time())) : "";
-        return "SELECT %s, count(*), sum(minutes)%s, max(minutes) FROM rides WHERE %s GROUP BY 1".formatted(key, filter, String.join(" AND ", predicates));
+        return "SELECT %s, count(*), sum(minutes)%s, %s FROM rides WHERE %s GROUP BY 1".formatted(key, filter, aggregate, String.join(" AND ", predicates));
     }
 
     private Time time()

@@ -65,10 +65,11 @@ record Period(Expression time, Grain grain, Zone zone)
         }
         Expression time = call.arguments().getFirst();
         Type millis = Times.isZoned(time.type()) ? TIMESTAMP_TZ_MILLIS : TIMESTAMP_MILLIS;
+        boolean rounds = Times.step(time.type()) < Times.step(millis);
         return text(call.arguments().getLast())
                 .map(pattern -> ISO_FORMATS.get(builtinName(call) + " " + pattern))
                 .filter(_ -> Times.isCountable(time.type()))
-                .flatMap(grain -> of(Times.step(time.type()) < Times.step(millis) ? planning.cast(time, millis) : time, grain, planning.session().getTimeZoneKey()));
+                .flatMap(grain -> of(rounds ? planning.cast(time, millis) : time, grain, planning.session().getTimeZoneKey()));
     }
 
     // Where zones differ between rows, one stored instant stands for periods of several calendars

@@ -121,7 +121,8 @@ record StoredPeriod(Expression time, long shift, Grain grain, Zone zone, Express
     Rejection tooCoarse(Optional<Grain> needed)
     {
         return MISSING_COLUMN.because(needed
-                .map(finer -> "The query needs %s by the %s, and the view has it by the %s. %s".formatted(name(), unit(finer), unit(grain), regroup(grain.meet(finer))))
+                .map(finer -> "The query needs %s by the %s, and the view has it by the %s. %s"
+                        .formatted(name(), unit(finer), unit(grain), regroup(grain.meet(finer))))
                 .orElseGet(() -> "The view has only the %s of %s, and the query reads it in a way that can vary within one".formatted(unit(grain), name())));
     }
 

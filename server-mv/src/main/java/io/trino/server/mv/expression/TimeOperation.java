@@ -135,7 +135,8 @@ record TimeOperation(Expression operand, List<Step> steps, List<Expression> fiel
                 && !(interval.children().getFirst() instanceof Constant)) {
             List<Expression> fields = new ArrayList<>();
             Shift shift = shiftBy(interval.children().getFirst(), saturatedMultiply(millis, MICROSECONDS_PER_MILLISECOND), fields);
-            return Optional.of(new TimeOperation(operand, List.of(shift), fields)).filter(_ -> type.equals(INTERVAL_DAY_TIME) && millis > 0 && suits(shift, operand));
+            return Optional.of(new TimeOperation(operand, List.of(shift), fields))
+                    .filter(_ -> type.equals(INTERVAL_DAY_TIME) && millis > 0 && suits(shift, operand));
         }
         if (!(interval instanceof Constant(Type type, Long amount))) {
             return Optional.empty();
