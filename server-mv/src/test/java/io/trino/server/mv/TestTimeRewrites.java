@@ -135,6 +135,20 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testDistinctValuesAtTheEdges()
+    {
+        Client client = withRides("time_distinct");
+        Rides.insert(client, "2025-03-31 23:59:59.999700");
+        client.createView("mv", "SELECT date(at) AS day, count(*) AS n, count(DISTINCT minutes) AS lengths FROM rides GROUP BY 1");
+        String months = "SELECT date_format(at, '%Y-%m'), count(*), count(DISTINCT minutes) FROM rides GROUP BY 1";
+        assertSoftly(softly -> {
+            check(softly, client, "FRESH", where(months, "at < DATE '2025-03-01'"));
+            check(softly, client, "PARTIAL_RANGE", where(months, "at >= TIMESTAMP '2025-03-09 01:25:00'"));
+            check(softly, client, "PARTIAL_RANGE", "SELECT date(at), count(DISTINCT minutes) FROM rides WHERE at >= TIMESTAMP '2025-03-09 01:25:00' GROUP BY 1");
+        });
+    }
+
+    @Test
     void testLocalDaysFromHours()
     {
         Client client = withRides("time_zones");

@@ -142,7 +142,8 @@ final class Costs
         Facts facts = new Facts(planning, match.read().filters());
         Map<ColumnHandle, Domain> domains = new HashMap<>();
         match.read().columns().forEach((position, column) -> {
-            if (column.type().equals(stored.types().get(position))) {
+            // The columns after the view's own come from its stores of distinct values
+            if (position < stored.types().size() && column.type().equals(stored.types().get(position))) {
                 domains.put(stored.columns().get(position), facts.valuesOf(column.toSymbolReference()));
             }
         });
