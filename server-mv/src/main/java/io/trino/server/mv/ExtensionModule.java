@@ -9,8 +9,10 @@ import io.airlift.log.Logger;
 import io.trino.execution.CallTask;
 import io.trino.execution.scheduler.UniformNodeSelectorFactory;
 import io.trino.server.ServerConfig;
+import io.trino.server.mv.advisor.AdvisorModule;
 import io.trino.server.mv.automatic.AutomaticConfig;
 import io.trino.server.mv.automatic.AutomaticModule;
+import io.trino.server.mv.catalog.BackgroundTransactions;
 import io.trino.server.mv.catalog.KnownCatalogs;
 import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.SqlPlanner;
@@ -27,6 +29,7 @@ import io.trino.server.mv.report.UsageLog;
 import io.trino.server.mv.report.UsageTable;
 import io.trino.server.mv.saved.SavedDocumentsConfig;
 import io.trino.server.mv.ui.PageModule;
+import io.trino.server.mv.workload.WorkloadConfig;
 import io.trino.spi.connector.SystemTable;
 import io.trino.sql.planner.PlanOptimizers;
 import io.trino.sql.rewrite.StatementRewrite;
@@ -47,6 +50,7 @@ public final class ExtensionModule
         configBinder(binder).bindConfig(ExtensionConfig.class);
         configBinder(binder).bindConfig(AutomaticConfig.class);
         configBinder(binder).bindConfig(SavedDocumentsConfig.class);
+        configBinder(binder).bindConfig(WorkloadConfig.class);
         if (!buildConfigObject(ServerConfig.class).isCoordinator()) {
             return;
         }
@@ -68,7 +72,9 @@ public final class ExtensionModule
         binder.bind(StoppedClock.class).in(SINGLETON);
         binder.bind(PlannedViews.class).in(SINGLETON);
         binder.bind(KnownCatalogs.class).in(SINGLETON);
+        binder.bind(BackgroundTransactions.class).in(SINGLETON);
         binder.bind(ViewPreparer.class).in(SINGLETON);
+        install(new AdvisorModule());
         newOptionalBinder(binder, MatchListener.class).setDefault().toInstance((_, _, _) -> {});
         newSetBinder(binder, StatementRewrite.Rewrite.class).addBinding().to(ExplainNearMisses.class).in(SINGLETON);
         binder.bind(RewriteLog.class).in(SINGLETON);

@@ -8,6 +8,7 @@ import io.airlift.log.Logger;
 import io.airlift.units.Duration;
 import io.trino.plugin.icebergmv.common.protocol.Protocol;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
+import io.trino.server.mv.advisor.OwnQueries;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.KnownCatalogs;
 import io.trino.server.mv.catalog.PlannedViews;
@@ -26,6 +27,7 @@ import io.trino.server.mv.safety.OptimizerSequence;
 import io.trino.server.mv.safety.TimeBudget;
 import io.trino.server.mv.safety.TrialPlanning;
 import io.trino.server.mv.shape.BaseScan;
+import io.trino.server.mv.workload.Watcher;
 import io.trino.spi.TrinoException;
 import io.trino.sql.PlannerContext;
 import io.trino.sql.planner.optimizations.BeginTableWrite;
@@ -53,6 +55,7 @@ public final class ViewRewriter
     private final MatchListener listener;
     private final RewriteLog log;
     private final SavingsMeter savings;
+    private final Watcher watcher;
     private final Ticker ticker;
     private final Duration timeLimit;
     private final AtomicBoolean mismatchLogged = new AtomicBoolean();
@@ -67,6 +70,7 @@ public final class ViewRewriter
             MatchListener listener,
             RewriteLog log,
             SavingsMeter savings,
+            Watcher watcher,
             @ForRewrite Ticker ticker,
             ExtensionConfig config)
     {
@@ -78,6 +82,7 @@ public final class ViewRewriter
         this.listener = listener;
         this.log = log;
         this.savings = savings;
+        this.watcher = watcher;
         this.ticker = ticker;
         this.timeLimit = config.getTimeLimit();
     }
@@ -136,9 +141,10 @@ public final class ViewRewriter
 
     private Optional<PlanNode> search(Planning planning, PlanNode plan, Verdicts verdicts)
     {
-        if (Statements.mustReadItsTables(plan)) {
+        if (Statements.mustReadItsTables(plan) || OwnQueries.ran(planning.session())) {
             return Optional.empty();
         }
+        watcher.planned(planning.session(), plan);
         ViewCatalogs catalogs = new ViewCatalogs(planning.metadata(), planning.session());
         Shortlist shortlist = new Shortlist(planning, catalogs, knownCatalogs, plannedViews, preparer, ticker, verdicts);
         List<Candidate> candidates = shortlist.addScans(BaseScan.nodesIn(plan));

@@ -1,9 +1,11 @@
 package io.trino.plugin.icebergmv.changes;
 
+import com.google.common.collect.Streams;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.SnapshotUtil;
 
 import java.time.Instant;
 import java.util.ArrayList;
@@ -77,7 +79,27 @@ public final class SnapshotLineage
     public static long recordCount(TableMetadata table, OptionalLong snapshotId)
     {
         Snapshot snapshot = snapshotId.isPresent() ? table.snapshot(snapshotId.getAsLong()) : null;
-        return snapshot == null ? 0 : Long.parseLong(summary(snapshot).getOrDefault(TOTAL_RECORDS_PROP, "0"));
+        return snapshot == null ? 0 : summaryCount(snapshot, TOTAL_RECORDS_PROP);
+    }
+
+    /**
+     * The commits after a time that changed the rows that the table has now, newest first.
+     */
+    public static List<Snapshot> changesSince(TableMetadata table, Instant time)
+    {
+        return currentSnapshotId(table).stream().boxed()
+                .flatMap(current -> Streams.stream(SnapshotUtil.ancestorsOf(current, table::snapshot)))
+                .takeWhile(commit -> commit.timestampMillis() > time.toEpochMilli())
+                .filter(commit -> !keepsRows(commit))
+                .toList();
+    }
+
+    /**
+     * Zero if the writer left it out.
+     */
+    public static long summaryCount(Snapshot snapshot, String key)
+    {
+        return Long.parseLong(summary(snapshot).getOrDefault(key, "0"));
     }
 
     /**

@@ -30,6 +30,14 @@ public record StateRows(String definition, List<Type> stateTypes, List<ValueStor
                 || view.intactState().filter(state -> state.contents().signatures().equals(rules.signatures())).isEmpty()) {
             return Optional.empty();
         }
+        return of(rules);
+    }
+
+    /**
+     * What a refresh by these rules stores.
+     */
+    public static Optional<StateRows> of(Maintenance rules)
+    {
         List<ValueStore> valueStores = rules.storedGroups().map(StoredGroups::valueStores).orElse(List.of());
         return rules.storedGroups()
                 .filter(_ -> !rules.stateTypes().isEmpty() || !valueStores.isEmpty())

@@ -30,6 +30,7 @@ public final class RewriteModule
         binder.bind(AcceptedStaleness.class).in(TRANSACTION);
         binder.bind(StoredValues.class).in(TRANSACTION);
         binder.bind(Inventories.class).in(TRANSACTION);
+        binder.bind(Proposals.class).in(TRANSACTION);
         binder.bind(ScanSizes.class).in(TRANSACTION);
         newSetBinder(binder, SessionPropertiesProvider.class).addBinding().to(RewriteSessionProperties.class).in(SINGLETON);
     }

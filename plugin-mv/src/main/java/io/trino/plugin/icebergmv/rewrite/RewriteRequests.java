@@ -36,8 +36,6 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.DAMAGED;
@@ -68,6 +66,7 @@ public final class RewriteRequests
     private final Inventories inventories;
     private final AcceptedStaleness acceptedStaleness;
     private final StoredValues storedValues;
+    private final Proposals proposals;
     // A check remembers what access control told it, and a query can open many views, each many times
     private final Map<String, FreshnessCheck> checksByQuery = new ConcurrentHashMap<>();
 
@@ -87,6 +86,7 @@ public final class RewriteRequests
             LateTimeLookup lateTimes,
             OneNodeRequests oneNode,
             StoredValues storedValues,
+            Proposals proposals,
             QueryTables queryTables,
             Inventories inventories,
             AcceptedStaleness acceptedStaleness)
@@ -105,6 +105,7 @@ public final class RewriteRequests
         this.oneNode = oneNode;
         this.joinChecks = joinChecks;
         this.storedValues = storedValues;
+        this.proposals = proposals;
         this.queryTables = queryTables;
         this.inventories = inventories;
         this.acceptedStaleness = acceptedStaleness;
@@ -157,6 +158,8 @@ public final class RewriteRequests
                     .mapToLong(scan -> scanSizes.rows(session, scan, count.predicate(), count.limit()))
                     .findFirst());
             case Request.Define define -> definitions(offer(session, name, define.version()));
+            case Request.Propose propose -> proposals.define(session, propose.sql());
+            case Request.MeasureTable measure -> proposals.measure(session, name, measure.since());
             case Request.Open open -> open(offerJoins(session, name, open), open, storedRows);
             case Request.FindLateTimes find -> lateTimes(offer(session, name, find.version()), find);
             case Request.OpenValues open -> storedValues.open(offer(session, name, open.version()), open, storedRows);
@@ -205,14 +208,11 @@ public final class RewriteRequests
         if (!OutputColumns.castBack(inspected)) {
             throw STALE.because("The fields of a row in the view's query are no longer the ones that the view declares. Replace the view");
         }
-        List<Integer> positions = OutputColumns.positions(inspected);
-        Optional<Reply.Definition> withState = StateRows.of(offer.view(), inspected.query()).map(rows -> new Reply.Definition(
-                toReply(offer, own.withSql(rows.definition())),
-                rows.stateTypes(),
-                IntStream.range(0, positions.size() + rows.furtherColumns()).boxed().toList(),
-                rows.valueStores().stream().map(StoredValues::toReply).toList()));
-        Reply.Definition declared = new Reply.Definition(toReply(offer, own), List.of(), positions, List.of());
-        return new Reply.Definitions(Stream.concat(Stream.of(declared), withState.stream()).toList());
+        return Proposals.definitions(
+                sql -> toReply(offer, own.withSql(sql)),
+                own.sql(),
+                OutputColumns.positions(inspected),
+                StateRows.of(offer.view(), inspected.query()));
     }
 
     private Reply.Rows open(ViewOffer offer, Request.Open request, Consumer<ConnectorTableHandle> storedRows)

@@ -67,15 +67,17 @@ public final class PlannedViews
     public PreparedView prepare(Planning query, ViewCatalogs catalogs, Candidate view)
     {
         return find(view).orElseGet(() -> {
-            PreparedView prepared = planAll(query, catalogs, view);
+            PreparedView prepared = planAll(query, catalogs, view, catalogs.definitions(view));
             known.put(view.name(), prepared);
             return prepared;
         });
     }
 
-    private PreparedView planAll(Planning query, ViewCatalogs catalogs, Candidate view)
+    /**
+     * Keeps nothing, so the view need not exist.
+     */
+    public PreparedView planAll(Planning query, ViewCatalogs catalogs, Candidate view, List<Reply.Definition> definitions)
     {
-        List<Reply.Definition> definitions = catalogs.definitions(view);
         List<ViewPlan> plans = definitions.stream().map(definition -> plan(query, catalogs, view, definition)).toList();
         ViewPlan own = plans.getFirst();
         // What the refresh rules add to the view's own query cannot fail

@@ -24,6 +24,7 @@ import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
 import io.trino.sql.planner.plan.TableScanNode;
 
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -122,6 +123,24 @@ public record ViewCatalogs(Metadata metadata, Session session)
     List<Reply.Definition> definitions(Candidate view)
     {
         return ask(view.name(), new Request.Define(view.version())).reply().definitions();
+    }
+
+    /**
+     * The same for a view of this query, which does not exist.
+     *
+     * @throws Rejection if it would not refresh incrementally
+     */
+    public List<Reply.Definition> propose(String catalog, String sql)
+    {
+        return ask(anyTable(catalog), new Request.Propose(sql)).reply().definitions();
+    }
+
+    /**
+     * @throws Rejection if the table is gone
+     */
+    public Reply.TableSize measure(CatalogSchemaTableName table, Instant since)
+    {
+        return ask(table, new Request.MeasureTable(since)).reply();
     }
 
     /**

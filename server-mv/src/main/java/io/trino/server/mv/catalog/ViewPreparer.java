@@ -10,22 +10,16 @@ import io.airlift.log.Logger;
 import io.airlift.units.Duration;
 import io.trino.Session;
 import io.trino.connector.CatalogHandle;
-import io.trino.execution.QueryIdGenerator;
-import io.trino.metadata.SessionPropertyManager;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.StartupStatus;
 import io.trino.server.mv.expression.Deadline;
 import io.trino.server.mv.expression.Planning;
-import io.trino.spi.QueryId;
 import io.trino.spi.connector.CatalogSchemaTableName;
-import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.sql.PlannerContext;
 import io.trino.sql.planner.PlanNodeIdAllocator;
 import io.trino.sql.planner.SymbolAllocator;
-import io.trino.transaction.TransactionId;
-import io.trino.transaction.TransactionManager;
 import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
 
@@ -43,9 +37,6 @@ import java.util.function.Function;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.airlift.concurrent.Threads.daemonThreadsNamed;
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
-import static io.trino.spi.transaction.IsolationLevel.READ_UNCOMMITTED;
-import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
-import static java.util.Locale.ENGLISH;
 import static java.util.concurrent.Executors.newSingleThreadScheduledExecutor;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
@@ -62,7 +53,6 @@ public final class ViewPreparer
     public static final int FEW_VIEWS = 8;
 
     private static final Logger log = Logger.get(ViewPreparer.class);
-    private static final String USER = "iceberg_mv";
     private static final long LOOK_INTERVAL_MILLIS = 250;
     // They load the tables that they share once
     private static final int VIEWS_PER_TRANSACTION = 50;
@@ -71,9 +61,7 @@ public final class ViewPreparer
     private static final Duration RETRY_DELAY = new Duration(1, MINUTES);
 
     private final PlannerContext plannerContext;
-    private final TransactionManager transactions;
-    private final SessionPropertyManager sessionProperties;
-    private final QueryIdGenerator queryIds;
+    private final BackgroundTransactions transactions;
     private final StartupStatus startup;
     private final KnownCatalogs knownCatalogs;
     private final PlannedViews plannedViews;
@@ -97,17 +85,13 @@ public final class ViewPreparer
     @Inject
     public ViewPreparer(
             PlannerContext plannerContext,
-            TransactionManager transactions,
-            SessionPropertyManager sessionProperties,
-            QueryIdGenerator queryIds,
+            BackgroundTransactions transactions,
             StartupStatus startup,
             KnownCatalogs knownCatalogs,
             PlannedViews plannedViews)
     {
         this.plannerContext = plannerContext;
         this.transactions = transactions;
-        this.sessionProperties = sessionProperties;
-        this.queryIds = queryIds;
         this.startup = startup;
         this.knownCatalogs = knownCatalogs;
         this.plannedViews = plannedViews;
@@ -187,11 +171,10 @@ public final class ViewPreparer
         }
         try {
             Reply.Outline outline = catalogs(background).outline(view);
-            Session session = newSession(
-                    background.getQueryId(),
-                    background.getRequiredTransactionId(),
-                    outline.timeZone().map(TimeZoneKey::getTimeZoneKey).orElse(background.getTimeZoneKey()),
-                    outline.language().map(Locale::forLanguageTag).orElse(background.getLocale()));
+            Session session = transactions.sessionIn(background.getQueryId(), background.getRequiredTransactionId())
+                    .setTimeZoneKey(outline.timeZone().map(TimeZoneKey::getTimeZoneKey).orElse(background.getTimeZoneKey()))
+                    .setLocale(outline.language().map(Locale::forLanguageTag).orElse(background.getLocale()))
+                    .build();
             Ticker ticker = Ticker.systemTicker();
             Deadline deadline = new Deadline(ticker, ticker.read(), TIME_LIMIT, () -> "Planning the view took longer than " + TIME_LIMIT);
             plannedViews.prepare(
@@ -218,33 +201,7 @@ public final class ViewPreparer
 
     private <T> T inTransaction(Function<Session, T> work)
     {
-        TransactionId transaction = transactions.beginTransaction(READ_UNCOMMITTED, true, true);
-        Session session = newSession(queryIds.createNextQueryId(), transaction, UTC_KEY, ENGLISH);
-        try {
-            plannerContext.getMetadata().beginQuery(session);
-            return work.apply(session);
-        }
-        finally {
-            try {
-                plannerContext.getMetadata().cleanupQuery(session);
-            }
-            finally {
-                var _ = transactions.asyncAbort(transaction);
-            }
-        }
-    }
-
-    private Session newSession(QueryId queryId, TransactionId transaction, TimeZoneKey zone, Locale locale)
-    {
-        return Session.builder(sessionProperties)
-                .setQueryId(queryId)
-                .setIdentity(Identity.ofUser(USER))
-                .setOriginalIdentity(Identity.ofUser(USER))
-                .setSource(USER)
-                .setTimeZoneKey(zone)
-                .setLocale(locale)
-                .setTransactionId(transaction)
-                .build();
+        return transactions.run(_ -> {}, work);
     }
 
     private ViewCatalogs catalogs(Session session)

@@ -147,7 +147,7 @@ public final class Expressions
     /**
      * The value of a string constant.
      */
-    static Optional<String> text(Expression expression)
+    public static Optional<String> text(Expression expression)
     {
         return expression instanceof Constant(VarcharType _, Slice value) ? Optional.of(value.toStringUtf8()) : Optional.empty();
     }

@@ -59,7 +59,7 @@ public final class RewriteLog
                 .toList();
     }
 
-    synchronized List<Verdict> verdicts(QueryId queryId)
+    public synchronized List<Verdict> verdicts(QueryId queryId)
     {
         return Optional.ofNullable(queries.get(queryId)).map(Query::verdicts).orElse(List.of());
     }

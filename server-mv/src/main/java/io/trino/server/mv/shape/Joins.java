@@ -31,7 +31,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Normalizes the operators that add columns, and maybe rows, to each row of an input.
  */
-final class Joins
+public final class Joins
 {
     private final Planning planning;
     private final Leaves leaves;
@@ -53,7 +53,7 @@ final class Joins
     /**
      * A column named in USING is planned as the first of two that is not NULL, which is the one on the preserved side.
      */
-    static Expression withoutUsingCoalesce(PlanNode source, Expression value)
+    public static Expression withoutUsingCoalesce(PlanNode source, Expression value)
     {
         if (source instanceof JoinNode join
                 && join.getType() != JoinType.FULL

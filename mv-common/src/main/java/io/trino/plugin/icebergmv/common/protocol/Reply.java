@@ -63,6 +63,13 @@ public sealed interface Reply
     record Outline(Map<String, Set<String>> columns, Set<String> literals, Optional<String> timeZone, Optional<String> language)
             implements Reply {}
 
+    /**
+     * @param changedRows added or removed by the commits since the time that was asked about
+     * @param viewSchema the table's own, unless rewrite uses no view there
+     */
+    record TableSize(String uuid, OptionalLong snapshotId, long rows, long bytes, long changedRows, long commits, String viewSchema)
+            implements Reply {}
+
     record Candidates(List<Candidate> views)
             implements Reply {}
 
@@ -128,7 +135,13 @@ public sealed interface Reply
      *
      * @param clock present if it reads the clock, which must then say this
      */
-    record Query(String sql, Optional<String> catalog, Optional<String> schema, List<CatalogSchemaName> path, Optional<Clock> clock) {}
+    record Query(String sql, Optional<String> catalog, Optional<String> schema, List<CatalogSchemaName> path, Optional<Clock> clock)
+    {
+        public static Query ofQualified(String sql)
+        {
+            return new Query(sql, Optional.empty(), Optional.empty(), List.of(), Optional.empty());
+        }
+    }
 
     record Clock(Instant start, String timeZone) {}
 }

@@ -6,6 +6,7 @@ import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
 
+import java.time.Instant;
 import java.util.List;
 
 /**
@@ -64,6 +65,18 @@ public sealed interface Request<R extends Reply>
      */
     record Define(String version)
             implements Request<Reply.Definitions> {}
+
+    /**
+     * The same for a new view of this query, if it would refresh incrementally.
+     */
+    record Propose(String sql)
+            implements Request<Reply.Definitions> {}
+
+    /**
+     * For the size of a table, and how much it has changed since a time.
+     */
+    record MeasureTable(Instant since)
+            implements Request<Reply.TableSize> {}
 
     /**
      * For what a view's query gives on the very data that the scans read.

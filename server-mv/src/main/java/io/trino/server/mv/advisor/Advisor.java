@@ -1,0 +1,186 @@
+package io.trino.server.mv.advisor;
+
+import com.google.common.base.Ticker;
+import com.google.inject.Inject;
+import io.trino.Session;
+import io.trino.metadata.Metadata;
+import io.trino.metadata.QualifiedObjectName;
+import io.trino.metadata.QualifiedTablePrefix;
+import io.trino.server.mv.catalog.BackgroundTransactions;
+import io.trino.server.mv.catalog.PlannedViews;
+import io.trino.server.mv.catalog.SqlPlanner;
+import io.trino.server.mv.catalog.ViewCatalogs;
+import io.trino.server.mv.expression.Deadline;
+import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.workload.Term;
+import io.trino.server.mv.workload.UniqueNames;
+import io.trino.server.mv.workload.VisibleWorkload;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.sql.PlannerContext;
+import io.trino.sql.planner.PlanNodeIdAllocator;
+import io.trino.sql.planner.SymbolAllocator;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.airlift.units.Duration.succinctNanos;
+import static io.trino.server.mv.advisor.Omission.Code.COSTS_MORE;
+import static io.trino.server.mv.advisor.Omission.Code.OUTRANKED;
+import static java.time.temporal.ChronoUnit.MICROS;
+import static java.util.Comparator.comparingDouble;
+
+/**
+ * Advises the views that save the most for each byte, net of their refreshes, after Harinarayan, Rajaraman and Ullman.
+ */
+public final class Advisor
+{
+    private static final int MAX_VIEWS = 20;
+    private static final double SHARE_OF_TABLE_BYTES = 0.05;
+    private static final double MIN_BUDGET_BYTES = 2 << 20;
+    private static final Duration TIME_LIMIT = Duration.ofHours(1);
+
+    private final PlannerContext plannerContext;
+    private final BackgroundTransactions transactions;
+    private final VisibleWorkload workload;
+    private final SqlPlanner planner;
+    private final PlannedViews plannedViews;
+    private final Measurements measurements;
+
+    private record Priced(Proposal proposal, double saving, double refreshCost)
+    {
+        double net()
+        {
+            return saving - refreshCost;
+        }
+    }
+
+    @Inject
+    Advisor(
+            PlannerContext plannerContext,
+            BackgroundTransactions transactions,
+            VisibleWorkload workload,
+            SqlPlanner planner,
+            PlannedViews plannedViews,
+            Measurements measurements)
+    {
+        this.plannerContext = plannerContext;
+        this.transactions = transactions;
+        this.workload = workload;
+        this.planner = planner;
+        this.plannedViews = plannedViews;
+        this.measurements = measurements;
+    }
+
+    /**
+     * The best first. It runs queries on the tables, unless it has done so since they last changed much.
+     */
+    public List<Recommendation> advise(AdviceRequest request)
+    {
+        return examine(request).recommendations();
+    }
+
+    Advice examine(AdviceRequest request)
+    {
+        return transactions.run(
+                session -> {
+                    session.setIdentity(request.identity()).setOriginalIdentity(request.identity());
+                    request.reader().ifPresent(reader -> session.setTimeZoneKey(reader.getTimeZoneKey()).setLocale(reader.getLocale()));
+                },
+                session -> examine(request, session));
+    }
+
+    private Advice examine(AdviceRequest request, Session session)
+    {
+        Ticker ticker = Ticker.systemTicker();
+        Deadline deadline = new Deadline(ticker, ticker.read(), succinctNanos(TIME_LIMIT.toNanos()), () -> "Advice took longer than an hour");
+        Planning planning = new Planning(plannerContext, session, new SymbolAllocator(List.of()), new PlanNodeIdAllocator(), deadline);
+        ViewCatalogs catalogs = new ViewCatalogs(planning.metadata(), session);
+        Tables tables = new Tables(catalogs);
+        Rehearsal rehearsal = new Rehearsal(planning, catalogs, planner, plannedViews);
+        Economics economics = new Economics(tables);
+        Omissions omissions = new Omissions();
+
+        boolean isForReader = request.reader().isPresent();
+        List<Family> families = new Families(tables, rehearsal, request.ignoredViews(), omissions).select(
+                isForReader ? workload.watched(session) : workload.watchedForAll(session),
+                isForReader ? workload.imported(session) : List.of());
+        long tableBytes = families.stream().flatMap(family -> family.star().tables().stream()).distinct().mapToLong(table -> tables.size(table).bytes()).sum();
+        double maxBytes = request.maxBytes().isPresent() ? request.maxBytes().getAsLong() : Math.max(MIN_BUDGET_BYTES, SHARE_OF_TABLE_BYTES * tableBytes);
+
+        List<Priced> priced = new Designer(request.reader().orElse(session), tables, measurements, rehearsal, economics, omissions, families)
+                .propose(maxBytes).stream()
+                .map(proposal -> new Priced(proposal, economics.saving(proposal), economics.refreshCost(proposal)))
+                .toList();
+        Set<CatalogSchemaTableName> names = new HashSet<>();
+        List<Recommendation> recommendations = new ArrayList<>();
+        for (Priced view : choose(priced, maxBytes, omissions)) {
+            recommendations.add(recommend(view, freeName(session, tables, view.proposal().design(), names)));
+        }
+        return new Advice(recommendations, omissions.without(recommendations.stream().flatMap(view -> view.shapes().stream()).collect(toImmutableSet())));
+    }
+
+    private static List<Priced> choose(List<Priced> views, double maxBytes, Omissions omissions)
+    {
+        List<Priced> chosen = new ArrayList<>();
+        double bytes = 0;
+        for (Priced view : views.stream().sorted(comparingDouble(view -> -view.net() / view.proposal().size().bytes())).toList()) {
+            if (view.net() > 0 && bytes + view.proposal().size().bytes() <= maxBytes) {
+                chosen.add(view);
+                bytes += view.proposal().size().bytes();
+            }
+            Omission otherwise = view.net() > 0
+                    ? OUTRANKED.because("Other views save more, and leave no room for this one")
+                    : COSTS_MORE.because("The tables change so much that refreshing a view would cost more than it saves");
+            view.proposal().families().forEach(family -> omissions.add(family.id(), otherwise));
+        }
+        return chosen.stream().sorted(comparingDouble(view -> -view.net())).limit(MAX_VIEWS).toList();
+    }
+
+    private CatalogSchemaTableName freeName(Session session, Tables tables, Design design, Set<CatalogSchemaTableName> taken)
+    {
+        CatalogSchemaTableName fact = design.star().fact().table();
+        String schema = tables.size(fact).viewSchema();
+        UniqueNames attempts = new UniqueNames();
+        while (true) {
+            String name = attempts.take(design.name());
+            CatalogSchemaTableName view = new CatalogSchemaTableName(fact.getCatalogName(), schema, name);
+            if (taken.add(view) && !exists(session, new QualifiedObjectName(fact.getCatalogName(), schema, name))) {
+                return view;
+            }
+        }
+    }
+
+    private boolean exists(Session session, QualifiedObjectName name)
+    {
+        Metadata metadata = plannerContext.getMetadata();
+        try {
+            return metadata.isMaterializedView(session, name) || metadata.isView(session, name) || metadata.getTableHandle(session, name).isPresent();
+        }
+        catch (TrinoException _) {
+            // It may be a table of another format, or a damaged one
+            return metadata.listTables(session, new QualifiedTablePrefix(name.catalogName(), name.schemaName())).contains(name);
+        }
+    }
+
+    private static Recommendation recommend(Priced view, CatalogSchemaTableName name)
+    {
+        Proposal proposal = view.proposal();
+        String query = proposal.design().query();
+        return new Recommendation(
+                name,
+                query,
+                "CREATE MATERIALIZED VIEW %s AS\n%s".formatted(Term.quote(name), query),
+                proposal.design().star().tables(),
+                proposal.families().stream().map(Family::id).sorted().collect(toImmutableSet()),
+                proposal.queryCount(),
+                Duration.of(Math.round(view.saving()), MICROS),
+                Math.round(proposal.size().rows()),
+                (long) proposal.size().bytes(),
+                Duration.of(Math.round(view.refreshCost()), MICROS));
+    }
+}

@@ -1,0 +1,22 @@
+package io.trino.server.mv.advisor;
+
+import java.time.Instant;
+import java.util.List;
+
+import static java.util.Comparator.naturalOrder;
+
+/**
+ * A view with its size, and the families that it is meant for.
+ */
+record Proposal(Design design, Size size, List<Family> families)
+{
+    long queryCount()
+    {
+        return families.stream().mapToLong(Family::count).sum();
+    }
+
+    Instant since()
+    {
+        return families.stream().map(Family::since).min(naturalOrder()).orElseThrow();
+    }
+}

@@ -1,0 +1,233 @@
+package io.trino.server.mv.workload;
+
+import com.google.common.collect.Iterables;
+import io.trino.Session;
+import io.trino.plugin.icebergmv.common.semantics.Grain;
+import io.trino.server.mv.shape.AggregateCall;
+import io.trino.server.mv.workload.Shape.Key;
+import io.trino.server.mv.workload.Shape.Measure;
+import io.trino.server.mv.workload.Shape.Period;
+import io.trino.server.mv.workload.Shape.State;
+import io.trino.server.mv.workload.Shape.Use;
+import io.trino.sql.ir.Call;
+import io.trino.sql.ir.Case;
+import io.trino.sql.ir.Cast;
+import io.trino.sql.ir.Coalesce;
+import io.trino.sql.ir.Constant;
+import io.trino.sql.ir.Expression;
+import io.trino.sql.ir.In;
+import io.trino.sql.ir.IrExpressions.Comparison;
+import io.trino.sql.ir.WhenClause;
+import io.trino.sql.planner.Symbol;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
+import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.DateType.DATE;
+import static io.trino.sql.ir.IrExpressions.matchComparison;
+import static io.trino.sql.ir.IrUtils.preOrder;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Gathers the keys and the measures from which a block's expressions can be computed, whatever their constants are.
+ */
+final class Needs
+{
+    private final Session session;
+    private final Map<Symbol, Term.Column> columns;
+    private final TermPrinter printer;
+    private final Map<List<Object>, Key> keys = new LinkedHashMap<>();
+    private final List<Measure> measures = new ArrayList<>();
+    private boolean opaque;
+
+    Needs(Session session, Map<Symbol, Term.Column> columns)
+    {
+        this.session = session;
+        this.columns = columns;
+        this.printer = new TermPrinter(columns);
+    }
+
+    List<Key> keys()
+    {
+        return List.copyOf(keys.values());
+    }
+
+    List<Measure> measures()
+    {
+        return measures;
+    }
+
+    boolean isOpaque()
+    {
+        return opaque;
+    }
+
+    void add(Expression value, Use use)
+    {
+        opaque |= preOrder(value).anyMatch(part -> part instanceof Call call && !call.function().deterministic() && !builtinName(call).equals("$try"));
+        addParts(value, use);
+    }
+
+    void add(AggregateCall call)
+    {
+        Optional<Term> filter = call.filter().flatMap(printer::print);
+        if (filter.isEmpty()) {
+            call.filter().ifPresent(condition -> add(condition, Use.OTHER));
+        }
+        if (!call.ordering().isEmpty()) {
+            opaque = true;
+        }
+        else if (call.arguments().isEmpty()) {
+            addMeasure(Measure.ROW_COUNT.call(), filter, State.NONE, Optional.empty());
+        }
+        else {
+            addAggregate(call, call.arguments().getFirst(), filter);
+        }
+    }
+
+    private void addParts(Expression value, Use use)
+    {
+        Set<Symbol> read = symbols(value);
+        if (Collections.disjoint(read, columns.keySet())) {
+            return;
+        }
+        Optional<Symbol> time = Optional.of(read).filter(_ -> read.size() == 1).map(Iterables::getOnlyElement).filter(only -> Periods.isTime(only.type()));
+        Optional<Term> term = printer.print(value);
+        if (term.isPresent()) {
+            addKey(term.get(), use, time.flatMap(column -> Periods.readBy(value).map(grain -> period(column, grain))));
+            return;
+        }
+        if (time.isPresent() && addBound(value, time.get())) {
+            return;
+        }
+        // A shift is a constant like any other, but a period can be had without it
+        Optional<Period> shifted = time.filter(_ -> !value.type().equals(BOOLEAN)).flatMap(column -> Periods.readBy(value).map(grain -> period(column, grain)));
+        if (shifted.isPresent()) {
+            addKey(shifted.get().term(), Use.OTHER, shifted);
+            return;
+        }
+        boolean isLookup = use == Use.CONDITION && (value instanceof In || matchComparison(value) instanceof Comparison.Equal) && read.size() == 1;
+        value.children().forEach(operand -> addParts(operand, isLookup ? Use.EQUALITY : Use.OTHER));
+    }
+
+    private boolean addBound(Expression predicate, Symbol column)
+    {
+        Comparison comparison = matchComparison(predicate);
+        if (!(comparison instanceof Comparison.LessThan || comparison instanceof Comparison.LessThanOrEqual)) {
+            return false;
+        }
+        boolean isLower = comparison.left() instanceof Constant;
+        Expression time = isLower ? comparison.right() : comparison.left();
+        Optional<Grain> kept = Periods.keptBy(time);
+        if (kept.isEmpty() || !((isLower ? comparison.left() : comparison.right()) instanceof Constant bound)) {
+            return false;
+        }
+        Period period = period(column, Periods.ofBound(bound, column.type(), session).meet(kept.get()));
+        addKey(period.column(), Use.BOUND, Optional.of(period));
+        return true;
+    }
+
+    private Period period(Symbol column, Grain grain)
+    {
+        return new Period(Term.of(requireNonNull(columns.get(column))), column.type().equals(DATE) && grain.compareTo(Grain.DAY) < 0 ? Grain.DAY : grain);
+    }
+
+    private void addKey(Term term, Use use, Optional<Period> period)
+    {
+        keys.merge(List.of(term, use), new Key(term, use, period), Key::meet);
+    }
+
+    private void addAggregate(AggregateCall call, Expression value, Optional<Term> filter)
+    {
+        Optional<Term> argument = printer.print(value);
+        if (argument.isPresent()) {
+            addWhole(call, argument.get(), filter);
+            return;
+        }
+        if (call.arguments().size() > 1 && stateOf(call) == State.NONE) {
+            opaque = true;
+            return;
+        }
+        switch (value) {
+            case Constant _ -> addMeasure(Measure.ROW_COUNT.call(), filter, State.NONE, Optional.empty());
+            case Case choice -> {
+                for (WhenClause clause : choice.whenClauses()) {
+                    add(clause.getOperand(), Use.OTHER);
+                    addAggregate(call, clause.getResult(), filter);
+                }
+                addAggregate(call, choice.defaultValue(), filter);
+            }
+            case Cast cast when isExactNumber(cast.type()) && isExactNumber(cast.expression().type()) -> addAggregate(call, cast.expression(), filter);
+            case Coalesce(List<Expression> operands) when operands.size() == 2 && operands.getLast() instanceof Constant ->
+                    addAggregate(call, operands.getFirst(), filter);
+            case Call product when isExactSum(call) && builtinName(product).equals("$operator$multiply") && product.arguments().getLast() instanceof Constant ->
+                    addAggregate(call, product.arguments().getFirst(), filter);
+            default -> {
+                // The values and their number of rows give these
+                opaque |= !(call.distinct() || call.traits().isIdempotent() || call.traits().countsRows() || stateOf(call) == State.DISTINCT_SKETCH
+                        || (isExactNumber(value.type()) && Set.of("sum", "avg").contains(call.name())));
+                add(value, Use.OTHER);
+                addMeasure(Measure.ROW_COUNT.call(), filter, State.NONE, Optional.empty());
+            }
+        }
+    }
+
+    private void addWhole(AggregateCall call, Term argument, Optional<Term> filter)
+    {
+        State state = stateOf(call);
+        List<Expression> others = call.arguments().subList(1, call.arguments().size());
+        Optional<Term> whole = switch (state) {
+            case DISTINCT_VALUES -> Optional.of(Term.concat("count(DISTINCT ", argument, ")"));
+            // One digest serves every percentage
+            case QUANTILE_SKETCH -> Optional.of(Term.concat("approx_percentile(", argument, ", 0.5)"));
+            case DISTINCT_SKETCH -> standardError(others).map(error -> Term.concat("approx_distinct(", argument, error, ")"));
+            case NONE -> {
+                List<Term> arguments = Stream.concat(Stream.of(argument), others.stream().flatMap(other -> printer.print(other).stream())).toList();
+                boolean isKnown = arguments.size() == call.arguments().size() && !builtinName(call.function()).isEmpty() && !call.distinct();
+                yield Optional.of(TermPrinter.call(builtinName(call.function()), arguments)).filter(_ -> isKnown);
+            }
+        };
+        whole.ifPresent(term -> addMeasure(term, filter, state, Optional.of(argument)));
+        opaque |= whole.isEmpty();
+    }
+
+    private void addMeasure(Term call, Optional<Term> filter, State state, Optional<Term> argument)
+    {
+        measures.add(new Measure(filter.map(condition -> Term.concat(call, " FILTER (WHERE ", condition, ")")).orElse(call), state, argument));
+    }
+
+    private static Optional<String> standardError(List<Expression> arguments)
+    {
+        if (arguments.isEmpty()) {
+            return Optional.of("");
+        }
+        return arguments.getFirst() instanceof Constant(_, Double error) ? Optional.of(", " + error) : Optional.empty();
+    }
+
+    private static boolean isExactSum(AggregateCall call)
+    {
+        return call.name().equals("sum") && !call.distinct() && isExactNumber(call.type());
+    }
+
+    private static State stateOf(AggregateCall call)
+    {
+        String name = builtinName(call.function());
+        if (call.distinct() && call.arguments().size() == 1) {
+            return State.DISTINCT_VALUES;
+        }
+        if (name.equals("approx_percentile") && call.arguments().size() == 2) {
+            return State.QUANTILE_SKETCH;
+        }
+        return name.equals("approx_distinct") ? State.DISTINCT_SKETCH : State.NONE;
+    }
+}

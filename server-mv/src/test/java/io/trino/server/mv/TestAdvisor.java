@@ -1,0 +1,163 @@
+package io.trino.server.mv;
+
+import com.google.common.collect.Iterables;
+import io.trino.server.mv.Trips.Advised;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.server.mv.Trips.advice;
+import static io.trino.server.mv.Trips.assertAnswered;
+import static io.trino.server.mv.Trips.column;
+import static io.trino.server.mv.Trips.omissions;
+import static io.trino.server.mv.Trips.withViews;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
+
+@TestInstance(PER_CLASS)
+final class TestAdvisor
+{
+    private final Trips trips = new Trips("advice");
+
+    @Test
+    void testFewViewsAnswerNewLiterals()
+    {
+        Client user = trips.as("dashboards");
+        List<String> templates = List.of(
+                "SELECT tier, sum(fare * (1 - discount)) FROM trips WHERE started >= TIMESTAMP '2025-01-1%s 00:00:00' GROUP BY 1",
+                "SELECT date_trunc('month', CAST(started AS timestamp)), avg(fare) FROM trips WHERE riders > %s GROUP BY 1",
+                "SELECT district, count(*), approx_distinct(driver) FROM trips JOIN zones USING (zone) WHERE firm <> %s GROUP BY 1",
+                "SELECT firm, sum(CASE WHEN riders = %s THEN fare ELSE 0 END), count(DISTINCT tier) FROM trips GROUP BY 1");
+        templates.forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));
+
+        List<Advised> views = advice(user);
+        assertThat(omissions(user)).isEmpty();
+        assertThat(views).hasSizeBetween(1, 3).anyMatch(view -> view.query().contains("zones") && view.queryCount() > 2);
+        assertThat(views.stream().mapToLong(Advised::queryCount).sum()).isEqualTo(8);
+        withViews(user, views, () -> {
+            templates.forEach(template -> assertAnswered(user, template.formatted(3)));
+            for (Advised view : views) {
+                assertThat(user.run("SELECT count(*) FROM " + view.name()).getOnlyValue()).isEqualTo(view.estimatedRows());
+                assertThat(user.run("SELECT incremental FROM TABLE(system.explain_mv('%s'))".formatted(view.query().replace("'", "''"))).getOnlyValue())
+                        .isEqualTo(true);
+            }
+            assertThat(advice(user)).isEmpty();
+        });
+        assertThat(advice(user)).as("after the views were dropped").isNotEmpty();
+    }
+
+    @Test
+    void testWhatIsLeftOut()
+    {
+        Client user = trips.as("omitted");
+        Map<String, String> twice = Map.of(
+                "SELECT fare FROM trips WHERE id = %s", "NOT_AGGREGATED",
+                "SELECT sum(fare) FROM trips WHERE id = %s", "POINT_LOOKUP",
+                "SELECT id, max(fare) FROM trips WHERE firm = %s GROUP BY 1 LIMIT 1", "TOO_LARGE",
+                "SELECT tier, max_by(id, fare) FROM trips WHERE firm = %s GROUP BY 1", "UNSUPPORTED",
+                "SELECT count(*) FROM trips WHERE random() < %s", "UNSUPPORTED");
+        twice.keySet().forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));
+        user.run("SELECT riders, count(*) FROM trips GROUP BY 1");
+
+        assertThat(column(user, "SELECT reason_code FROM system.runtime.mv_unadvised"))
+                .containsExactlyInAnyOrderElementsOf(Iterables.concat(twice.values(), List.of("ONE_OFF")));
+    }
+
+    // The product of their distinct counts is four times the table's rows
+    @Test
+    void testCorrelatedKeysAreSizedOnTheData()
+    {
+        Client user = trips.as("correlated");
+        Stream.of(1, 2).forEach(literal -> user.run("SELECT booked, driver, count(*) FROM trips WHERE zone = %s GROUP BY 1, 2".formatted(literal)));
+        assertThat(advice(user)).singleElement().extracting(Advised::estimatedRows).isEqualTo(120L);
+    }
+
+    @Test
+    void testJoinThatDropsRowsIsNotShared()
+    {
+        Client user = trips.as("dropping");
+        List<String> templates = List.of(
+                "SELECT name, count(*) FROM trips JOIN firms USING (firm) WHERE riders = %s GROUP BY 1",
+                "SELECT count(*) FROM trips WHERE riders = %s");
+        templates.forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));
+        assertThat(advice(user)).hasSize(2);
+    }
+
+    @Test
+    void testTableThatChangesMoreThanItIsReadGetsNoView()
+    {
+        Client user = trips.as("churn");
+        user.run("CREATE TABLE churn AS SELECT tier, firm FROM trips");
+        Stream.of(1, 2).forEach(literal -> user.run("SELECT tier, count(*) FROM churn WHERE firm = %s GROUP BY 1".formatted(literal)));
+        assertThat(advice(user)).hasSize(1);
+        user.run("CREATE OR REPLACE TABLE churn AS SELECT tier, firm FROM trips");
+        assertThat(omissions(user)).anyMatch(omission -> omission.startsWith("COSTS_MORE"));
+    }
+
+    @Test
+    void testAnyNames()
+    {
+        Client user = trips.as("names");
+        user.run("""
+                CREATE TABLE "Order ""Lines" AS
+                SELECT firm AS "select", tier AS "Größe %s", riders AS row_count, CAST(ROW(zone % 2) AS row("from" bigint)) AS "a.b", fare AS "1st" FROM trips""");
+        String sql = """
+                SELECT l."Größe %s", l."a.b"."from", r.name, s.name, sum("1st") FROM "Order ""Lines" l
+                JOIN firms r ON r.firm = l."select" LEFT JOIN firms s ON s.firm = l.row_count WHERE row_count < ? GROUP BY 1, 2, 3, 4""";
+        Stream.of("1", "2").forEach(literal -> user.run(sql.replace("?", literal)));
+        String taken = getOnlyElement(advice(user)).name();
+        user.run("CREATE VIEW %s AS SELECT 1 AS one".formatted(taken));
+
+        List<Advised> views = advice(user);
+        assertThat(views).singleElement().extracting(Advised::name).isEqualTo(taken + "_2");
+        withViews(user, views, () -> assertAnswered(user, sql.replace("?", "4")));
+    }
+
+    @Test
+    void testImportedTexts()
+    {
+        Client user = trips.as("importer");
+        user.run("""
+                CALL system.runtime.mv_import_queries(ARRAY[
+                    'SELECT zone, sum(fare) FROM trips WHERE tier = ''gold'' GROUP BY 1; -- panel 1',
+                    'select ZONE, SUM(fare) from "Trips" where TIER = ''blue'' group by zone',
+                    'SELECT driver, count(*) FROM trips GROUP BY 1',
+                    'MSCK REPAIR TABLE trips',
+                    'DROP TABLE trips',
+                    'SELECT nothing FROM trips',
+                    'SELECT count(*) FROM trips WHERE id = ?',
+                    'SELECT 1',
+                    NULL])""");
+        assertThat(column(user, "SELECT coalesce(substr(reason, 1, 20), outcome) FROM system.runtime.mv_imported_queries ORDER BY position")).containsExactly(
+                "IMPORTED",
+                "IMPORTED",
+                "IMPORTED",
+                "The text does not pa",
+                "The statement is not",
+                "The query cannot be ",
+                "The query has parame",
+                "The query reads no t",
+                "The text is NULL");
+        assertThat(advice(user)).singleElement().extracting(Advised::query).isEqualTo("""
+                SELECT
+                    trips.tier AS tier,
+                    trips.zone AS zone,
+                    count(*) AS row_count,
+                    sum(trips.fare) AS sum_fare
+                FROM lake.advice.trips AS trips
+                GROUP BY 1, 2""");
+        assertThat(column(trips.client().as("admin"), "SELECT shape FROM system.runtime.mv_workload WHERE origin = 'IMPORTED'")).isEmpty();
+
+        user.run("CALL system.runtime.mv_import_queries(from_query => 'VALUES ''SELECT driver, count(*) FROM trips GROUP BY 1'';')");
+        assertThat(advice(user)).singleElement().extracting(Advised::name).isEqualTo("trips_by_driver");
+        assertThatThrownBy(() -> user.run("CALL system.runtime.mv_import_queries(from_query => 'SELECT 1')")).hasMessageContaining("one varchar column");
+        assertThatThrownBy(() -> user.run("CALL system.runtime.mv_import_queries()")).hasMessageContaining("Give either");
+        user.run("CALL system.runtime.mv_import_queries(ARRAY[])");
+        assertThat(advice(user)).isEmpty();
+    }
+}

@@ -1,0 +1,156 @@
+package io.trino.server.mv;
+
+import com.google.common.collect.Lists;
+import com.google.inject.Key;
+import io.trino.server.mv.saved.SavedDocument;
+import io.trino.server.mv.saved.SavedDocumentsConfig;
+import io.trino.server.mv.workload.Watcher;
+import io.trino.server.mv.workload.Workload;
+import io.trino.testing.MaterializedRow;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.server.mv.Trips.advice;
+import static io.trino.server.mv.Trips.column;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
+
+@TestInstance(PER_CLASS)
+final class TestWorkload
+{
+    private static final String SHAPES = "SELECT shape FROM system.runtime.mv_workload WHERE shape LIKE '%lake.watched.%'";
+
+    private final Trips trips = new Trips("watched");
+
+    @Test
+    void testQueriesThatDifferInLiteralsShareAShape()
+    {
+        Client user = trips.as("shapes");
+        user.run("SELECT district, sum(fare * (1 - discount)) FROM trips t JOIN zones z ON t.zone = z.zone WHERE tier = 'gold' AND booked > DATE '2025-01-05' GROUP BY 1");
+        user.run("""
+                WITH picked AS (
+                    SELECT district, fare, discount, tier FROM zones, trips WHERE booked BETWEEN DATE '2025-02-01' AND current_date AND trips.zone = zones.zone)
+                SELECT sum(fare * (1 - discount)) AS secret_alias FROM picked WHERE tier IN ('blue', 'none') GROUP BY district -- secret comment""");
+        assertThat(user.run("SELECT shape, query_count, rows_read, cpu_time > INTERVAL '0' SECOND FROM system.runtime.mv_workload").getMaterializedRows())
+                .singleElement()
+                .extracting(MaterializedRow::getFields)
+                .isEqualTo(List.of(
+                        "SELECT zones.district, sum((trips.fare * (CAST(1 AS decimal(10,0)) - trips.discount))) FROM lake.watched.trips, lake.watched.zones "
+                                + "WHERE trips.zone = zones.zone AND trips.tier IN (?) AND trips.booked BETWEEN ? AND ? GROUP BY zones.district",
+                        2L,
+                        2L * (Trips.ROWS + 20),
+                        true));
+    }
+
+    @Test
+    void testNoLiteralIsKept(@TempDir Path directory)
+            throws IOException
+    {
+        Client user = trips.as("literals");
+        List<String> values = List.of(
+                "tier = 'secret'",
+                "id IN (7777, 1)",
+                "tier LIKE 'secret%'",
+                "regexp_like(tier, 'secret')",
+                "tier || 'secret'",
+                "coalesce(tier, 'secret')",
+                "CASE WHEN firm IS NULL THEN 7777 END",
+                "CASE tier WHEN 'secret' THEN 1 END",
+                "nullif(id, 7777)",
+                "fare * 7777",
+                "id % 7777",
+                "round(fare, 7777)",
+                "date_add('day', 7777, started)",
+                "started > TIMESTAMP '7777-01-01 00:00:00'",
+                "date_format(started, '%Y secret')",
+                "date_format(started, '%Y 7777')",
+                "format_datetime(started, 'yyyy ''secret'' MM')",
+                "split_part(tier, 'secret', 1)",
+                "json_extract_scalar(tier, '$[\"secret\"]')",
+                "element_at(map(ARRAY[tier], ARRAY[id]), 'secret')",
+                "any_match(ARRAY['secret'], x -> x = tier)",
+                "tier = current_user",
+                "try(id / 7777)");
+        for (List<String> some : Lists.partition(values, 8)) {
+            user.run(some.stream()
+                    .map(value -> "SELECT count(*) + count(%1$s) FROM trips WHERE firm = 7777 AND (%1$s) IS NULL GROUP BY %1$s".formatted(value))
+                    .collect(joining(" UNION ALL ")));
+        }
+        List<Workload.Entry> entries = watcher().entries().stream().filter(entry -> entry.user().equals(user.session().getUser())).toList();
+        assertThat(entries).hasSizeGreaterThan(5);
+
+        SavedDocumentsConfig config = new SavedDocumentsConfig().setDirectory(directory.toString());
+        new SavedDocument<>(config, "workload", 1, Workload.Saved.class).save(new Workload.Saved(entries));
+        assertThat(new SavedDocument<>(config, "workload", 1, Workload.Saved.class).load()).contains(new Workload.Saved(entries));
+        assertThat(entries.stream().map(entry -> entry.runs().shape().toString())).noneMatch(shape -> shape.matches("(?s).*(secret|7777|advised_).*"));
+        assertThat(Files.readString(directory.resolve("workload.json"))).doesNotContain("secret");
+    }
+
+    @Test
+    void testStructureIsKept()
+    {
+        Client user = trips.as("structure");
+        List<String> keys = List.of(
+                "date_format(trips.started, '%Y-%m-01')",
+                "format_datetime(trips.started, 'yyyy-MM')",
+                "date_trunc('week', trips.booked)",
+                "(trips.riders % 2)",
+                "nullif(trips.riders, 0)");
+        user.run("SELECT count(*) FROM trips GROUP BY " + String.join(", ", keys));
+        assertThat(getOnlyElement(column(user, SHAPES))).contains(keys);
+    }
+
+    @Test
+    void testOnlyFinishedQueriesOfUsersAreWorkload()
+    {
+        Client user = trips.as("kinds");
+        String sql = "SELECT firm, count(*) AS trips FROM trips GROUP BY 1";
+        user.run("EXPLAIN " + sql);
+        user.run("SHOW STATS FOR trips");
+        user.run("SELECT count(*) FROM tpch.tiny.nation");
+        assertThatThrownBy(() -> user.run("SELECT sum(id / (firm - 1)) FROM trips")).hasMessageContaining("Division by zero");
+        user.createView("by_firm", sql);
+        assertThat(column(user, SHAPES)).isEmpty();
+
+        user.run(sql);
+        user.run("DROP MATERIALIZED VIEW by_firm");
+        user.run(sql);
+        assertThat(column(user, "SELECT ARRAY[query_count, rewritten_count] FROM system.runtime.mv_workload")).containsExactly("[2, 1]");
+        assertThat(advice(user)).hasSize(1);
+        assertThat(column(user, "SELECT sum(query_count) FROM system.runtime.mv_workload")).as("after sampling").containsExactly("2");
+    }
+
+    @Test
+    void testUsersSeeOnlyWhatTheyMay()
+    {
+        String sql = "SELECT driver, max(fare) FROM trips GROUP BY 1";
+        for (String restricted : List.of("filtered", "masked")) {
+            Stream.of(1, 2).forEach(_ -> trips.as(restricted).run(sql));
+            assertThat(watcher().entries()).noneMatch(entry -> entry.user().equals("advised_" + restricted));
+            trips.as(restricted).run("CALL system.runtime.mv_import_queries(ARRAY['%s'])".formatted(sql));
+            assertThat(advice(trips.as(restricted))).isEmpty();
+        }
+
+        trips.as("author").run(sql);
+        String shape = SHAPES + " AND shape LIKE '%max(trips.fare)%'";
+        assertThat(column(trips.client().as("colleague"), shape)).hasSize(1);
+        for (String user : List.of("advised_stranger", "no_fare", "trips_filtered")) {
+            assertThat(column(trips.client().as(user), shape)).as(user).isEmpty();
+        }
+    }
+
+    private static Watcher watcher()
+    {
+        return RewriteServer.runner().getCoordinator().getInstance(Key.get(Watcher.class));
+    }
+}
