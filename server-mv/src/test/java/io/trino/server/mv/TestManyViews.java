@@ -46,6 +46,7 @@ final class TestManyViews
             client.createView("times" + index, "SELECT shop, sum(amount * %s) AS total, count(*) AS n FROM sales GROUP BY shop".formatted(index));
         }
         client.createView("fine", "SELECT shop, id, count(*) AS n FROM sales GROUP BY shop, id");
+        client.createView("buckets", "SELECT id % 11 AS bucket, min(amount) AS least FROM sales WHERE id > 30 GROUP BY 1");
         client.createView("top", "SELECT id, amount FROM sales ORDER BY amount DESC LIMIT 9");
         prepareInBackground();
     }
@@ -79,6 +80,13 @@ final class TestManyViews
                 .containsEntry("times4", "MISSING_AGGREGATE");
         client.assertUses("SELECT id FROM sales ORDER BY amount DESC LIMIT 2", "top");
         client.assertUses("SELECT (SELECT sum(amount) FROM sales WHERE kind = 2), (SELECT max(id) FROM sales)", "kind2", "fine");
+    }
+
+    @Test
+    void testScreenSeesFiltersAndKeysThatCannotServe()
+    {
+        client.assertUses("SELECT id % 11, min(amount) FROM sales WHERE id >= 31 GROUP BY 1", "buckets");
+        assertThat(codes(client.assertUses("SELECT min(amount) FROM sales WHERE id > 40"))).containsEntry("buckets", "MISSING_COLUMN");
     }
 
     @Test

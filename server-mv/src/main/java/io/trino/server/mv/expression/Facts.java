@@ -145,7 +145,7 @@ public final class Facts
                 .orElseGet(() -> Domain.none(subject.type()));
     }
 
-    private static boolean contains(Domain outer, Domain inner)
+    public static boolean contains(Domain outer, Domain inner)
     {
         if (outer.contains(inner)) {
             return true;

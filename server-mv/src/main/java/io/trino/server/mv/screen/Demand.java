@@ -2,8 +2,8 @@ package io.trino.server.mv.screen;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.sql.ir.IrUtils.preOrder;
 import static io.trino.sql.ir.Logical.Operator.OR;
@@ -47,13 +48,14 @@ public final class Demand
         Set<Object> constants = Streams.concat(
                         rows.block().predicates().stream(),
                         rows.values().stream(),
-                        rows.measures().stream().map(measure -> measure.call().term()))
+                        rows.arguments().stream(),
+                        rows.measures().stream().flatMap(measure -> measure.call().inputs().stream()))
                 .flatMap(IrUtils::preOrder)
                 .flatMap(part -> Measure.valueOf(part).stream())
                 .collect(toImmutableSet());
         List<Expression> filters = rows.block().predicates().stream().filter(Demand::needsAllColumns).toList();
         List<Measure> measures = rows.measures().stream().filter(measure -> needsAllColumns(measure.call().term())).toList();
-        Set<Symbol> rowColumns = Sets.union(symbols(filters), rows.valueColumns());
+        Set<Symbol> rowColumns = symbols(ImmutableList.copyOf(concat(filters, rows.values(), rows.arguments())));
         for (Leaf leaf : rows.block().leaves()) {
             switch (leaf.content()) {
                 case Leaf.Table(BaseScan scan) -> tables.put(scan.tableId(), new TableDemand(leaf, rowColumns, measures, constants, facts));

@@ -28,6 +28,7 @@ import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.spi.function.OperatorType.ADD;
 import static io.trino.spi.function.OperatorType.DIVIDE;
+import static io.trino.spi.function.OperatorType.MODULO;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
 import static io.trino.spi.function.OperatorType.SUBTRACT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
@@ -35,12 +36,10 @@ import static io.trino.sql.ir.IrExpressions.matchComparison;
 
 /**
  * An aggregate, by what all of its spellings have in common.
- *
- * @param constants those that it computes with or compares a column to. It is of no use to a query that has none of that value
  */
 record Measure(AggregateCall call, Set<Symbol> columns, Set<Object> constants, Kind kind)
 {
-    private static final Set<String> ARITHMETIC = Stream.of(ADD, SUBTRACT, MULTIPLY, DIVIDE)
+    private static final Set<String> ARITHMETIC = Stream.of(ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO)
             .map(operator -> builtinFunctionName(operator).functionName())
             .collect(toImmutableSet());
     // Spellings bring these in, as in sum(CASE WHEN a THEN 1 ELSE 0 END)
@@ -51,7 +50,7 @@ record Measure(AggregateCall call, Set<Symbol> columns, Set<Object> constants, K
         ADDITIVE,
         EXTREME,
         /**
-         * It could stand in for any other, and even for a filter or a key on its columns, as a conditional or a distinct aggregate might.
+         * It could stand in for any other, and even for a filter or a key on its columns, as a conditional or a distinct aggregate might. A key is of this kind too.
          */
         OTHER,
     }
@@ -60,16 +59,25 @@ record Measure(AggregateCall call, Set<Symbol> columns, Set<Object> constants, K
     {
         // Further arguments, such as a percentile, need not be the query's
         List<Expression> values = Stream.concat(call.arguments().stream().limit(1), call.filter().stream()).toList();
-        List<Expression> parts = values.stream().flatMap(IrUtils::preOrder).toList();
-        boolean isConditional = parts.stream().anyMatch(part -> part.type().equals(BOOLEAN) || part instanceof Coalesce || part instanceof Match);
+        boolean isConditional = values.stream()
+                .flatMap(IrUtils::preOrder)
+                .anyMatch(part -> part.type().equals(BOOLEAN) || part instanceof Coalesce || part instanceof Match);
         Kind kind = isConditional || call.distinct() ? Kind.OTHER : kindOf(call.traits().split());
-        Set<Object> constants = parts.stream()
+        return new Measure(call, symbols(call.term()), constantsIn(values), kind);
+    }
+
+    /**
+     * Those that the values compute with or compare a column to. The values are of no use to a query that lacks one.
+     */
+    static Set<Object> constantsIn(List<Expression> values)
+    {
+        return values.stream()
+                .flatMap(IrUtils::preOrder)
                 .filter(Measure::isArithmeticOrEquality)
                 .flatMap(part -> part.children().stream())
                 .flatMap(operand -> valueOf(operand).stream())
                 .filter(value -> !NEUTRAL.contains(value))
                 .collect(toImmutableSet());
-        return new Measure(call, symbols(call.term()), constants, kind);
     }
 
     /**
@@ -90,9 +98,9 @@ record Measure(AggregateCall call, Set<Symbol> columns, Set<Object> constants, K
     }
 
     // The state behind any aggregate can include a count of its values
-    boolean mayGive(Measure wanted)
+    boolean mayFollowFrom(Kind stored)
     {
-        return kind == wanted.kind || kind == Kind.OTHER || wanted.kind == Kind.OTHER || wanted.call.traits().split() == Split.COUNT;
+        return kind == stored || kind == Kind.OTHER || stored == Kind.OTHER || call.traits().split() == Split.COUNT;
     }
 
     private static Kind kindOf(Split split)

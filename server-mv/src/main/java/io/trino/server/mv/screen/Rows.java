@@ -1,6 +1,5 @@
 package io.trino.server.mv.screen;
 
-import com.google.common.collect.ImmutableList;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.shape.Leaf;
@@ -13,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
 
 /**
@@ -41,11 +39,11 @@ record Rows(PlanBlock block, List<Expression> values, List<Measure> measures)
     }
 
     /**
-     * The columns that are read other than by a filter or an aggregate.
+     * What the block passes to its outer joins and subqueries.
      */
-    Set<Symbol> valueColumns()
+    List<Expression> arguments()
     {
-        return symbols(ImmutableList.copyOf(concat(values, block.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).toList())));
+        return block.leaves().stream().flatMap(leaf -> leaf.arguments().values().stream()).toList();
     }
 
     /**

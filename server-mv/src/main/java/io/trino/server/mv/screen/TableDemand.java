@@ -23,6 +23,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
+import static com.google.common.collect.Iterables.getOnlyElement;
+
 /**
  * What a block needs of one of its tables.
  */
@@ -62,25 +64,37 @@ final class TableDemand
             if (!wanted.isNone() && !wanted.overlaps(restriction.values())) {
                 return new Fit.Impossible(restriction.rejection());
             }
-            narrowerFilters += restriction.values().contains(wanted) ? 0 : 1;
+            // Rows that the query does not want can be dropped only by a value that is stored
+            if (!wanted.isNone() && restriction.columns().size() == 1 && !Facts.contains(wanted, restriction.values())) {
+                Map.Entry<String, Symbol> column = getOnlyElement(restriction.columns().entrySet());
+                if (rowColumns.containsKey(column.getKey()) && !stores(view, column.getKey(), Measure.Kind.OTHER::equals)) {
+                    return missingColumn(view, column.getKey(), column.getValue());
+                }
+            }
+            narrowerFilters += Facts.contains(restriction.values(), wanted) ? 0 : 1;
         }
         for (Map.Entry<String, Symbol> column : rowColumns.entrySet()) {
-            if (!gives(view, column.getKey(), stored -> stored.kind() == Measure.Kind.OTHER)) {
+            if (!gives(view, column.getKey(), Measure.Kind.OTHER::equals)) {
                 return missingColumn(view, column.getKey(), column.getValue());
             }
         }
         for (MeasuredColumn column : measuredColumns) {
-            if (!gives(view, column.name(), stored -> stored.mayGive(column.measure()))) {
+            if (!gives(view, column.name(), column.measure()::mayFollowFrom)) {
                 return view.isGrouped() ? column.missing().get() : missingColumn(view, column.name(), column.symbol());
             }
         }
         return new Fit.Possible(narrowerFilters);
     }
 
-    private boolean gives(Supply view, String column, Predicate<Measure> isOfUse)
+    // The view's filter may say all that the query asks of a column
+    private boolean gives(Supply view, String column, Predicate<Measure.Kind> isOfUse)
     {
-        return view.rowColumns().contains(column) ||
-                Iterables.any(view.measures().get(column), stored -> isOfUse.test(stored) && constants.containsAll(stored.constants()));
+        return view.filteredColumns().contains(column) || stores(view, column, isOfUse);
+    }
+
+    private boolean stores(Supply view, String column, Predicate<Measure.Kind> isOfUse)
+    {
+        return Iterables.any(view.uses().get(column), use -> isOfUse.test(use.kind()) && constants.containsAll(use.constants()));
     }
 
     private Fit missingColumn(Supply view, String name, Symbol column)

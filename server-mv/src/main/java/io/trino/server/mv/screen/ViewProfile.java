@@ -4,14 +4,16 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
-import com.google.common.collect.Sets;
+import com.google.common.collect.SetMultimap;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.expression.CanonicalPrinter;
 import io.trino.server.mv.expression.Columns;
+import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.Reasons;
@@ -32,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -51,14 +54,25 @@ public final class ViewProfile
     /**
      * What the view has of one table.
      *
-     * @param rowColumns those that it reads other than by an aggregate
+     * @param uses of each column, other than by a filter on it alone
+     * @param filteredColumns those that have such a filter
      */
-    record Supply(Set<String> rowColumns, ListMultimap<String, Measure> measures, List<Restriction> restrictions, boolean isGrouped)
+    record Supply(ListMultimap<String, Use> uses, Set<String> filteredColumns, List<Restriction> restrictions, boolean isGrouped)
     {
         static Supply of(Set<String> columns)
         {
-            return new Supply(ImmutableSet.copyOf(columns), ImmutableListMultimap.of(), List.of(), false);
+            return new Supply(ImmutableListMultimap.copyOf(Maps.toMap(columns, _ -> Use.ANY).entrySet()), Set.of(), List.of(), false);
         }
+    }
+
+    /**
+     * A key, an output or an aggregate.
+     *
+     * @param constants a query must have them all
+     */
+    record Use(Measure.Kind kind, Set<Object> constants)
+    {
+        static final Use ANY = new Use(Measure.Kind.OTHER, Set.of());
     }
 
     /**
@@ -66,7 +80,7 @@ public final class ViewProfile
      *
      * @param key the same for the same expression in any view
      */
-    record Restriction(String key, Expression subject, Domain values, Rejection rejection) {}
+    record Restriction(String key, Expression subject, Map<String, Symbol> columns, Domain values, Rejection rejection) {}
 
     private ViewProfile(Map<String, Supply> tables, Optional<Set<String>> operators)
     {
@@ -101,17 +115,10 @@ public final class ViewProfile
                 : Optional.empty();
         Rows rows = grouped.orElseGet(() -> Rows.of(block));
         Facts facts = new Facts(planning, rows.block().predicates());
-        Set<Symbol> rowColumns = Sets.union(rows.valueColumns(), symbols(rows.block().predicates()));
         Multiset<String> occurrences = HashMultiset.create(Lists.transform(scans, BaseScan::tableId));
         for (Leaf leaf : rows.block().leaves()) {
             if (leaf.content() instanceof Leaf.Table(BaseScan scan) && occurrences.count(scan.tableId()) == 1) {
-                ImmutableListMultimap.Builder<String, Measure> measures = ImmutableListMultimap.builder();
-                rows.measures().forEach(measure -> Rows.ofLeaf(leaf, measure.columns()).keySet().forEach(column -> measures.put(column, measure)));
-                tables.put(scan.tableId(), new Supply(
-                        ImmutableSet.copyOf(Rows.ofLeaf(leaf, rowColumns).keySet()),
-                        measures.build(),
-                        restrictions(planning, leaf, rows.block().predicates(), facts),
-                        grouped.isPresent()));
+                tables.put(scan.tableId(), supplyOf(planning, leaf, rows, facts, grouped.isPresent()));
             }
         }
         return new ViewProfile(tables, Optional.of(operatorsIn(block).collect(toImmutableSet())));
@@ -133,6 +140,23 @@ public final class ViewProfile
                 .orElseGet(() -> operator.scans().stream().anyMatch(scan -> tables.containsKey(scan.tableId())));
     }
 
+    private static Supply supplyOf(Planning planning, Leaf leaf, Rows rows, Facts facts, boolean isGrouped)
+    {
+        SetMultimap<String, Use> uses = LinkedHashMultimap.create();
+        BiConsumer<Set<Symbol>, Use> add = (columns, use) -> Rows.ofLeaf(leaf, columns).keySet().forEach(column -> uses.put(column, use));
+        add.accept(symbols(rows.arguments()), Use.ANY);
+        rows.values().forEach(value -> add.accept(symbols(value), new Use(Measure.Kind.OTHER, Measure.constantsIn(List.of(value)))));
+        rows.measures().forEach(measure -> add.accept(measure.columns(), new Use(measure.kind(), measure.constants())));
+        // An equality lets one column stand for another
+        List<Expression> predicates = rows.block().predicates();
+        predicates.stream().map(Expressions::symbols).filter(columns -> columns.size() > 1).forEach(columns -> add.accept(columns, Use.ANY));
+        return new Supply(
+                ImmutableListMultimap.copyOf(uses),
+                ImmutableSet.copyOf(Rows.ofLeaf(leaf, symbols(predicates)).keySet()),
+                restrictions(planning, leaf, predicates, facts),
+                isGrouped);
+    }
+
     private static List<Restriction> restrictions(Planning planning, Leaf leaf, List<Expression> predicates, Facts facts)
     {
         CanonicalPrinter printer = new CanonicalPrinter(planning, Columns::meaningOf);
@@ -146,7 +170,8 @@ public final class ViewProfile
                 Domain values = subject instanceof Constant || subject instanceof Lambda ? Domain.all(BOOLEAN) : facts.valuesOf(subject);
                 if (!values.isAll() && !values.isNone()) {
                     String key = printer.print(subject);
-                    restrictions.putIfAbsent(key, new Restriction(key, subject, values, Reasons.filterNotImplied(List.of(predicate))));
+                    Rejection rejection = Reasons.filterNotImplied(List.of(predicate));
+                    restrictions.putIfAbsent(key, new Restriction(key, subject, Rows.ofLeaf(leaf, symbols(subject)), values, rejection));
                 }
             }
         }
