@@ -93,7 +93,10 @@ final class ViewIndex
      */
     List<IndexedView> crowds(int views)
     {
-        return distinctByName(current().bySourceUuid().asMap().values().stream().filter(readers -> readers.size() > views).flatMap(Collection::stream).toList());
+        return distinctByName(current().bySourceUuid().asMap().values().stream()
+                .filter(readers -> readers.size() > views)
+                .flatMap(Collection::stream)
+                .toList());
     }
 
     static Stream<SourceState> scannedSources(RefreshState state)

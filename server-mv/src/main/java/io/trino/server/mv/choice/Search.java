@@ -164,7 +164,9 @@ public final class Search
 
     private List<Site> sitesOf(List<Subplan> subplans)
     {
-        return subplans.stream().map(subplan -> knownSites.computeIfAbsent(Site.Key.of(subplan), _ -> new Site(planning, subplan, subplans, listener))).toList();
+        return subplans.stream()
+                .map(subplan -> knownSites.computeIfAbsent(Site.Key.of(subplan), _ -> new Site(planning, subplan, subplans, listener)))
+                .toList();
     }
 
     private Optional<Choice> evaluate(Option option, Tolerance tolerance, List<Subplan> subplans)

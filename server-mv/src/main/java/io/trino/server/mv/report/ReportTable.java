@@ -58,7 +58,8 @@ public abstract class ReportTable
     @Override
     public RecordCursor cursor(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint)
     {
+        List<List<?>> rows = rows(new Viewer(accessControl, session), constraint);
         // Its builder takes no intervals
-        return new InMemoryRecordSet(Lists.transform(table.getColumns(), ColumnMetadata::getType), rows(new Viewer(accessControl, session), constraint)).cursor();
+        return new InMemoryRecordSet(Lists.transform(table.getColumns(), ColumnMetadata::getType), rows).cursor();
     }
 }

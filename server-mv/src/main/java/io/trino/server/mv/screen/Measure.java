@@ -50,7 +50,8 @@ record Measure(AggregateCall call, Set<Symbol> columns, Set<Object> constants, K
         ADDITIVE,
         EXTREME,
         /**
-         * It could stand in for any other, and even for a filter or a key on its columns, as a conditional or a distinct aggregate might. A key is of this kind too.
+         * It could stand in for any other, and even for a filter or a key on its columns, as a conditional or a distinct aggregate might.
+         * A key is of this kind too.
          */
         OTHER,
     }
