@@ -78,7 +78,8 @@ final class AggregateFamily
             case 1 -> select(List.of("shop", "kind"), aggregates) + " FROM sales" + filter + " GROUP BY shop, kind";
             case 2 -> select(List.of("shop", "kind"), aggregates) + " FROM sales" + filter + " GROUP BY CUBE (shop, kind)";
             case 3, 4 -> select(List.of("region"), aggregates)
-                    + " FROM (SELECT id AS site, region FROM shops) %s JOIN sales ON shop = site%s GROUP BY region".formatted(pick(List.of("", "LEFT")), filter);
+                    + " FROM (SELECT id AS site, region FROM shops) %s JOIN sales ON shop = site%s GROUP BY region"
+                    .formatted(pick(List.of("", "LEFT")), filter);
             case 5 -> select(List.of("shop + 1"), List.of(matches() + " - count(*)")) + FIRST_GROUPS.formatted(matches());
             default -> select(List.of("kind"), aggregates) + " FROM sales" + filter + " GROUP BY kind";
         };

@@ -38,7 +38,7 @@ final class TestAggregateRollups
                 count_if(qty > 1), count(*) FILTER (WHERE qty > 1), count(CASE WHEN qty > 1 THEN 'x' END), count(IF(qty > 1, qty)),
                 sum(CASE WHEN qty > 1 THEN 1 ELSE 0 END), sum(IF(qty > 1, 1)), sum(IF(qty > 1, 0, 1)), sum(IF(qty > 1, 2.5, -1)), avg(IF(qty > 1, 1e0, 0e0)),
                 sum(1) FILTER (WHERE qty > 1 AND shop = 2), count_if(NOT coalesce(qty > 1, false)), sum(1), count(1), count(coalesce(qty, 0))""";
-        String[] queries = {"SELECT shop, %s FROM sales GROUP BY ROLLUP (shop)".formatted(counts), "SELECT %s FROM sales WHERE kind = 'none'".formatted(counts)};
+        String[] queries = {"SELECT shop, " + counts + " FROM sales GROUP BY ROLLUP (shop)", "SELECT " + counts + " FROM sales WHERE kind = 'none'"};
         for (String stored : List.of("count_if(qty > 1)", "sum(CASE WHEN qty > 1 THEN 1 ELSE 0 END)", "sum(IF(qty > 1, 0e0, 1e0))")) {
             fixture.view("SELECT shop, kind, %s AS n FROM sales GROUP BY 1, 2".formatted(stored))
                     .answers(queries)
@@ -53,7 +53,7 @@ final class TestAggregateRollups
         String sums = """
                 sum(qty), sum(coalesce(qty, 0)), sum(coalesce(qty, 7)), avg(coalesce(qty, 0)), sum(CAST(qty AS double)), avg(CAST(qty AS double)),
                 count_if(qty IS NULL), sum(CAST(qty AS decimal(12, 1))), min(CAST(qty AS bigint)), min(coalesce(qty, 2))""";
-        String[] queries = {"SELECT kind, shop, %s FROM sales GROUP BY CUBE (kind, shop)".formatted(sums), "SELECT %s FROM sales WHERE shop = 7".formatted(sums)};
+        String[] queries = {"SELECT kind, shop, " + sums + " FROM sales GROUP BY CUBE (kind, shop)", "SELECT " + sums + " FROM sales WHERE shop = 7"};
         fixture.view("SELECT shop, kind, sum(qty) AS total, min(qty) AS low FROM sales GROUP BY 1, 2").answers(queries);
         fixture.view("SELECT shop, kind, avg(CAST(qty AS double)) AS mean, min(CAST(qty AS double)) AS low FROM sales GROUP BY 1, 2").answers(queries);
         fixture.view("SELECT shop, kind, sum(coalesce(qty, 0)) AS total, count(qty) AS n, min(qty) AS low FROM sales GROUP BY 1, 2").answers(queries);
@@ -149,7 +149,9 @@ final class TestAggregateRollups
         fixture.rejects("MISSING_COLUMN", "SELECT kind" + rows);
 
         fixture.view("SELECT shop, count(*) AS n FROM sales GROUP BY 1")
-                .answers("SELECT count(*), max(bigger) FROM sales JOIN (SELECT id * 2 AS twice, size + 1 AS bigger FROM shops ORDER BY size LIMIT 3) ON shop = twice");
+                .answers("""
+                        SELECT count(*), max(bigger)
+                        FROM sales JOIN (SELECT id * 2 AS twice, size + 1 AS bigger FROM shops ORDER BY size LIMIT 3) ON shop = twice""");
     }
 
     private void assertSameOrder(String... queries)

@@ -127,7 +127,8 @@ final class DistinctValues
         Expression presence = presences.get(store.key());
         Set<String> applied = parts.reduce(store.selection().rows(), List.of()).stream().map(parts::print).collect(toImmutableSet());
         List<Condition> rows = parts.reduce(Condition.of(call.filter()), List.of());
-        if (presence == null || call.arguments().stream().anyMatch(Lambda.class::isInstance) || !rows.stream().map(parts::print).toList().containsAll(applied)) {
+        boolean takesLambda = call.arguments().stream().anyMatch(Lambda.class::isInstance);
+        if (presence == null || takesLambda || !rows.stream().map(parts::print).toList().containsAll(applied)) {
             return Optional.empty();
         }
         Expression meaning = store.selection().value();

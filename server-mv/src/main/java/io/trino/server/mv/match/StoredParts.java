@@ -81,7 +81,7 @@ final class StoredParts
     /**
      * @param applied the conditions that the value already has
      */
-    Optional<Expression> narrow(Set<String> applied, List<Condition> wanted, Expression value)
+    private Optional<Expression> narrow(Set<String> applied, List<Condition> wanted, Expression value)
     {
         if (!wanted.stream().map(this::print).toList().containsAll(applied)) {
             return Optional.empty();

@@ -134,7 +134,8 @@ final class BiQueries
                     SELECT DATE_TRUNC('year', "lineitem"."l_shipdate") AS "l_shipdate",
                         SUM(CASE WHEN "lineitem"."l_returnflag" = 'R' THEN "lineitem"."l_extendedprice" ELSE 0.0 END) AS "returned"
                     FROM "lineitem"
-                    WHERE ("lineitem"."l_shipdate" >= DATE_TRUNC('year', DATE_ADD('year', -50, NOW()))) AND ("lineitem"."l_shipdate" < DATE_TRUNC('year', NOW()))
+                    WHERE ("lineitem"."l_shipdate" >= DATE_TRUNC('year', DATE_ADD('year', -50, NOW())))
+                        AND ("lineitem"."l_shipdate" < DATE_TRUNC('year', NOW()))
                     GROUP BY DATE_TRUNC('year', "lineitem"."l_shipdate")
                     ORDER BY DATE_TRUNC('year', "lineitem"."l_shipdate") ASC"""),
             new Query("Metabase: deviation", """
@@ -227,8 +228,10 @@ final class BiQueries
                     SELECT (DATE_FORMAT(lineitem.l_shipdate , '%Y-%m-%d')) AS "lineitem.ship_date",
                         COALESCE(SUM(lineitem.l_quantity ), 0) AS "lineitem.total_quantity", AVG(lineitem.l_discount ) AS "lineitem.average_discount"
                     FROM lineitem AS lineitem
-                    WHERE ((( lineitem.l_shipdate ) >= ((DATE_ADD('day', -89, CAST(CAST(DATE_TRUNC('DAY', TIMESTAMP '1998-08-01 14:30:00') AS DATE) AS TIMESTAMP))))
-                        AND ( lineitem.l_shipdate ) < ((DATE_ADD('day', 1, CAST(CAST(DATE_TRUNC('DAY', TIMESTAMP '1998-08-01 14:30:00') AS DATE) AS TIMESTAMP))))))
+                    WHERE ((( lineitem.l_shipdate ) >=
+                            ((DATE_ADD('day', -89, CAST(CAST(DATE_TRUNC('DAY', TIMESTAMP '1998-08-01 14:30:00') AS DATE) AS TIMESTAMP))))
+                        AND ( lineitem.l_shipdate ) <
+                            ((DATE_ADD('day', 1, CAST(CAST(DATE_TRUNC('DAY', TIMESTAMP '1998-08-01 14:30:00') AS DATE) AS TIMESTAMP))))))
                     GROUP BY 1
                     ORDER BY 1 DESC LIMIT 500"""),
             new Query("Looker: yes or no", """
