@@ -19,8 +19,8 @@ const COLORS = {
     FAILED: 'red',
     RUNNING: 'edge',
     NO_OP: 'edge',
-    FULL_RECOMPUTE: 'violet',
-    GENERIC_AGGREGATE: 'amber',
+    FULL_RECOMPUTE: 'gold',
+    GENERIC_AGGREGATE: 'violet',
     PARTITION_OVERWRITE: 'orange',
     ROW_BASED: 'green',
     APPEND_ONLY: 'teal',
@@ -138,12 +138,15 @@ function describe(refresh) {
     const kind = kindOf(refresh);
     const reason = [refresh.reason_code, refresh.reason].filter(Boolean).join(': ');
     return [
-        element('div', 'line', swatch(kind), element('strong', 'code', kind), relativeTime(refresh.start_time), element('span', 'end', queryLink(refresh.query_id))),
+        element('div', 'line',
+            swatch(kind),
+            element('strong', 'code', kind),
+            relativeTime(refresh.start_time),
+            element('span', 'end', queryLink(refresh.query_id, refresh.trigger?.toLowerCase()))),
         facts([
             ...MEASURES.map(({label, column, format}) => /** @type {[string, string]} */ ([label, format(refresh[column])])),
             ['Inserted', count(refresh.rows_inserted)],
             ['Deleted', count(refresh.rows_deleted)],
-            ['Trigger', refresh.trigger?.toLowerCase()],
         ]),
         reason && element('p', 'reason', reason),
     ];

@@ -96,6 +96,6 @@ function fromNow(millis) {
  * A link to the query in Trino's own web UI.
  * @param {string | undefined} queryId
  */
-export function queryLink(queryId) {
-    return queryId && element('a', {className: 'code', href: `./#/queries/${encodeURIComponent(queryId)}`}, queryId);
+export function queryLink(queryId, text = queryId) {
+    return queryId && element('a', {className: 'code', href: `./#/queries/${encodeURIComponent(queryId)}`, title: queryId}, text);
 }

@@ -11,7 +11,10 @@ import {iconUrl, STATES, VIEW_STATES} from './states.js';
 const MAX_CURVED_EDGES = 300;
 const MAX_LABEL_LENGTH = 20;
 const MAX_FITTED_ZOOM = 1.15;
-const READABLE_ZOOM = 0.5;
+const FAR_ZOOM = 0.3;
+// So many are sure to be far at first, and then their labels need not be measured
+const FAR_NODES = 300;
+const READABLE_ZOOM = 0.75;
 const PADDING = 20;
 
 export class Graph {
@@ -34,6 +37,7 @@ export class Graph {
         this.canvas.on('tap', 'node[?isView]', (/** @type {any} */ event) => onSelect(event.target.id()));
         this.canvas.on('mouseover', 'node', (/** @type {any} */ event) => this.point(event.target.data('title'), event.target.data('isView')));
         this.canvas.on('mouseout', 'node', () => this.point('', false));
+        this.canvas.on('zoom', () => this.matchZoom());
         // The wheel alone scrolls the page
         container.parentElement?.addEventListener('wheel', event => event.ctrlKey || event.metaKey || event.stopPropagation(), {capture: true, passive: true});
     }
@@ -55,7 +59,8 @@ export class Graph {
         this.canvas.batch(() => {
             if (isNew) {
                 this.canvas.elements().remove();
-                this.canvas.add(elements(items, this.container.clientWidth / this.container.clientHeight || 1));
+                const aspect = this.container.clientWidth / this.container.clientHeight || 1;
+                this.canvas.add(elements(items, aspect)).nodes().toggleClass('far', items.size > FAR_NODES);
             }
             for (const item of items) {
                 const node = this.canvas.getElementById(item.id).toggleClass('chosen', item === selected);
@@ -80,6 +85,16 @@ export class Graph {
     fit() {
         this.canvas.resize().fit(undefined, PADDING);
         this.zoomBy(Math.min(1, MAX_FITTED_ZOOM / this.canvas.zoom()));
+        this.matchZoom();
+    }
+
+    // From afar no icon or label can be read, so views that are not fresh are drawn solid
+    matchZoom() {
+        const isFar = this.canvas.zoom() < FAR_ZOOM;
+        const nodes = this.canvas.nodes();
+        if (nodes.first().hasClass('far') !== isFar) {
+            nodes.toggleClass('far', isFar);
+        }
     }
 
     /** @param {number} factor */
@@ -98,8 +113,8 @@ export class Graph {
         }
         const {x1, x2, y1, y2} = this.canvas.extent();
         const {x, y} = node.position();
-        if (this.canvas.zoom() < READABLE_ZOOM / 2 || x < x1 || x > x2 || y < y1 || y > y2) {
-            this.canvas.zoom(Math.max(this.canvas.zoom(), READABLE_ZOOM * 1.5)).center(node);
+        if (this.canvas.zoom() < FAR_ZOOM || x < x1 || x > x2 || y < y1 || y > y2) {
+            this.canvas.zoom(Math.max(this.canvas.zoom(), READABLE_ZOOM)).center(node);
         }
     }
 
@@ -203,7 +218,13 @@ function style() {
             selector: `node[state = "${state}"]`,
             style: {'background-color': themeColor(`${STATES[state].color}-tint`), 'border-color': themeColor(STATES[state].color)},
         })),
+        {selector: 'node.far', style: {'background-image': 'none', 'label': '', 'border-width': 5}},
+        ...VIEW_STATES.filter(state => state !== 'fresh').map(state => ({
+            selector: `node.far[state = "${state}"]`,
+            style: {'background-color': themeColor(state === 'stale' ? 'gold' : STATES[state].color), 'border-width': 0},
+        })),
         {selector: 'node.chosen', style: {'outline-width': 2.5, 'outline-offset': 3, 'outline-color': themeColor('accent')}},
+        {selector: 'node.chosen.far', style: {'outline-width': 16, 'outline-offset': 16}},
         {selector: 'edge', style: {'width': 1.25, 'line-color': themeColor('edge'), 'curve-style': 'haystack', 'haystack-radius': 0, 'events': 'no'}},
         {
             selector: 'edge[weights]',

@@ -13,6 +13,7 @@ import {icon, paintIcons, STATES} from './states.js';
 const UPDATE_MILLIS = 60_000;
 // Catalogs, lineage and advice change seldom, and cost more to read
 const FULL_UPDATE_MILLIS = 5 * UPDATE_MILLIS;
+const PATIENCE_MILLIS = 3000;
 
 const search = /** @type {HTMLInputElement} */ (byId('search'));
 const schema = /** @type {HTMLSelectElement} */ (byId('schema'));
@@ -45,14 +46,12 @@ async function update() {
             await readCatalogs();
             detail.expire();
         }
-        const viewsShown = Promise.all(catalogs.map(rows => readViews(rows, isFull))).then(showViews);
+        const viewsShown = readAndShowViews(isFull);
         await Promise.all([viewsShown, readUsage(viewsShown), readRewrites()]);
         if (isFull) {
             readAdvice();
         }
-        if (catalogs.length === 0 ? errors.size === 0 : catalogs.some(rows => !errors.has(`the views of ${rows.catalog}`))) {
-            fill(byId('updated'), 'Updated ', relativeTime(now()));
-        }
+        fill(byId('updated'), errors.size === 0 ? 'Updated ' : 'Last tried ', relativeTime(now()));
     }
     finally {
         reload.disabled = false;
@@ -68,8 +67,28 @@ async function readCatalogs() {
     noteError('the catalogs', viewer.error);
     fill(byId('user'), viewer.user);
     if (viewer.catalogs) {
-        catalogs = viewer.catalogs.map(catalog => ({catalog, freshness: [], lineage: []}));
+        catalogs = viewer.catalogs.map(catalog => catalogs.find(rows => rows.catalog === catalog) ?? {catalog, freshness: [], lineage: []});
     }
+}
+
+/**
+ * Draws once if all catalogs answer soon. Otherwise a slow one does not hold back the rest.
+ * @param {boolean} isFull
+ */
+async function readAndShowViews(isFull) {
+    const waiting = new Set(catalogs.map(rows => rows.catalog));
+    const patience = new Promise(resolve => setTimeout(resolve, PATIENCE_MILLIS));
+    await Promise.all(catalogs.map(async rows => {
+        await readViews(rows, isFull);
+        waiting.delete(rows.catalog);
+        patience.then(() => {
+            if (waiting.size > 0 && rows.freshness.length > 0) {
+                fill(byId('updated'), `Still reading ${[...waiting].join(', ')}…`);
+                showViews();
+            }
+        });
+    }));
+    showViews();
 }
 
 /**
@@ -143,7 +162,7 @@ function showViews() {
         defaultId = views[0]?.id ?? '';
     }
     const chosen = schema.value;
-    const schemas = [...new Set(views.map(schemaOf))].sort();
+    const schemas = [...new Set([...views.map(schemaOf), chosen].filter(Boolean))].sort();
     fill(schema, new Option('All schemas', ''), ...schemas.map(name => new Option(name, name, false, name === chosen)));
     showFiltered();
 }
