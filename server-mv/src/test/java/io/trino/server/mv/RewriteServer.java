@@ -62,6 +62,7 @@ final class RewriteServer
                 .setAdditionalModule(new RewriteInOneTaskModule(ticker))
                 .setSystemAccessControl("file", Map.of("security.config-file", Path.of(Resources.getResource("rewrite-rules.json").toURI()).toString()))
                 .addExtraProperty("query.max-history", "20")
+                .addCoordinatorProperty("web-ui.authentication.type", "insecure")
                 .build();
     }
 }
