@@ -14,7 +14,7 @@ export function actionList(rows) {
     return rows.map(row => element('div', 'entry verdict',
         element('span', 'badge', row.action),
         element('div', '',
-            element('div', 'line', viewLink(row), element('span', 'end muted', relativeTime(row.time))),
+            element('div', 'line', row.view_name ? viewLink(row) : row.schema_name, element('span', 'end muted', relativeTime(row.time))),
             element('p', 'reason', row.reason))));
 }
 
