@@ -69,6 +69,11 @@ final class TestPage
         owner.run("INSERT INTO returns VALUES 0");
         assertThatThrownBy(() -> owner.inOneTask().run("REFRESH MATERIALIZED VIEW ratios")).hasMessageContaining("Division by zero");
         assertThat(owner.ask(BY_KIND).viewsUsed()).containsExactly("by_kind");
+
+        owner.inOneTask().run("CREATE TABLE visits AS SELECT sequential_number % 7 AS door, sequential_number AS stay FROM TABLE(sequence(1, 50000))");
+        for (int door = 0; door < 4; door++) {
+            owner.inOneTask().run("SELECT sum(stay) FROM visits WHERE door = " + door);
+        }
     }
 
     @AfterAll
@@ -177,6 +182,11 @@ final class TestPage
         assertTexts("#detail h2", ODD_NAME);
         assertTexts("#detail .line.entry .name", "page.shop.by_kind");
         assertThat(browser.texts("b")).isEmpty();
+
+        List<Object> advice = owner.run("SELECT create_statement, view_name FROM system.runtime.mv_recommendations").getMaterializedRows().getFirst().getFields();
+        assertTexts("#recommendations pre", "%s;\n\nREFRESH MATERIALIZED VIEW \"page\".\"shop\".\"%s\";".formatted(advice.getFirst(), advice.getLast()));
+        browser.click(".copy");
+        assertTexts(".copy", "Copied");
         assertThat(browser.takeErrors()).isEmpty();
 
         browser.forgetCookies();
@@ -193,8 +203,12 @@ final class TestPage
         assertTexts("#errors .notice strong", "Cannot read the views of page. ");
         assertThat(browser.texts("#errors .notice").getFirst()).contains("Access Denied");
         assertTexts("#graph-notice", "The views could not be read.");
+
+        logInWithBrowser("page_newcomer");
+        assertTexts("#graph-notice", "There are no materialized views that you can see. Create one with CREATE MATERIALIZED VIEW, or take a recommendation from below.");
         assertTexts("#rewrites", "No recent query that you can see read the tables of a view.");
-        assertThat(browser.texts("#views .view")).isEmpty();
+        assertTexts("#recommendations", "Nothing to recommend. Advice appears once queries repeat that no view answers.");
+        assertThat(browser.texts("#errors .notice")).isEmpty();
     }
 
     private void logInWithBrowser(String user)
