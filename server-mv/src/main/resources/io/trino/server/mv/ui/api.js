@@ -19,7 +19,7 @@
  *     elapsed_time: number, cpu_time: number, rows_read: number, bytes_read: number, rows_inserted: number, rows_deleted: number}>} Refresh
  * @typedef {Partial<{code: string, message: string, fix: string}>} Insight
  * @typedef {OfView & Partial<{
- *     considered_count: number, used_count: number, cpu_saved: number, time_saved: number, refresh_cpu: number,
+ *     considered_count: number, used_count: number, cpu_saved: number, time_saved: number,
  *     counted_since: number, costs_more_than_it_saves: boolean}>} Usage
  * @typedef {OfView & Partial<{
  *     query_id: string, outcome: string, reason_code: string, reason: string, user: string, created: number, view_count: number}>} Rewrite

@@ -136,7 +136,7 @@ function head(item, usage) {
             ['Next refresh', view.refresh_suspended ? 'suspended' : relativeTime(view.next_refresh_time)],
             ['Rows', count(view.row_count)],
             ['Size', bytes(view.size_bytes)],
-            ['Refresh CPU', duration(usage?.refresh_cpu)],
+            ['Savings since', relativeTime(usage?.counted_since)],
             ['Owner', view.owner],
             ['Made by', view.origin !== 'NATIVE' && view.origin],
         ]),
