@@ -96,6 +96,8 @@ final class TestStarViews
     void testStaleViewCountsEachNewRowOnce()
     {
         Client client = tables("star_stale").with("query_rewrite_when_stale", "ALWAYS");
+        // Stored distinct values are read only if they are far fewer than the rows
+        client.run("INSERT INTO rides SELECT rides.* FROM rides, UNNEST(sequence(1, 19))");
         client.createView("mv", STAR.replace("AS longest", "AS longest, count(DISTINCT minutes) AS lengths"));
         client.run("INSERT INTO rides VALUES (900, 7, 1, 1, true, 50), (901, 1, NULL, 1, true, 5)");
         client.run("DELETE FROM rides WHERE minutes = 6");

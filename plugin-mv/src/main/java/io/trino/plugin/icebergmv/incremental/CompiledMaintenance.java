@@ -45,9 +45,16 @@ final class CompiledMaintenance
     private final Relation query;
     private final Strategies.Choice choice;
     private final Strategy strategy;
+    private final Map<String, OperatorStore> storedBy;
 
     CompiledMaintenance(Relation query, StateChoice state)
     {
+        this(query, state, Map.of());
+    }
+
+    private CompiledMaintenance(Relation query, StateChoice state, Map<String, OperatorStore> storedBy)
+    {
+        this.storedBy = storedBy;
         Relation guarded = ImpliedFilters.addTo(query);
         this.query = query;
         this.choice = Strategies.choose(guarded instanceof Project project ? project : Project.computing(guarded, guarded.columns()), state);
@@ -59,6 +66,12 @@ final class CompiledMaintenance
     public Outcome<Maintenance> with(StateChoice state)
     {
         return Maintenance.of(query, state);
+    }
+
+    @Override
+    public Outcome<Maintenance> withJoins(Relation variant, StateChoice state)
+    {
+        return NotMaintainableException.catching(() -> new CompiledMaintenance(variant, state, choice.stores()));
     }
 
     @Override
@@ -131,7 +144,10 @@ final class CompiledMaintenance
         String signature = strategy.signature().text(stateTypes(), strategy.query()) + (choice.combinesPartialGroups() ? ", over partial groups" : "");
         ImmutableMap.Builder<String, String> signatures = ImmutableMap.builder();
         writeColumns().stores().forEach(store -> signatures.put(store.name(), signature));
-        choice.stores().forEach((name, store) -> signatures.put(name, store.signature()));
+        choice.stores().forEach((name, store) -> {
+            OperatorStore stored = storedBy.getOrDefault(name, store);
+            signatures.put(name, (stored.meaning().equals(store.meaning()) ? stored : store).signature());
+        });
         return signatures.buildOrThrow();
     }
 

@@ -32,6 +32,11 @@ public interface Maintenance
     Outcome<Maintenance> with(StateChoice state);
 
     /**
+     * The rules for the query with other kinds of join, which gave the same rows at the last refresh. Stores that mean the same keep their signatures.
+     */
+    Outcome<Maintenance> withJoins(Relation variant, StateChoice state);
+
+    /**
      * The names of the optional state that these rules keep, as {@link StateChoice#asRecorded} takes them.
      */
     Set<String> keptState();

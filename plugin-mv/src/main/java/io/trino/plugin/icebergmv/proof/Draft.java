@@ -153,14 +153,20 @@ final class Draft
         return earlier.totals().filter(_ -> hasSameFact);
     }
 
-    void countFactRows()
+    /**
+     * @param listedRows tells a table's rows without reading it, where that is possible
+     */
+    void countFactRows(Function<CatalogSchemaTableName, OptionalLong> listedRows)
     {
         Edge.End fact = new Edge.End(star.fact(), List.of(), star.joins().filtersOf(star.fact()));
         Optional<JoinProof.Totals> before = previousTotals();
         start.put(Counter.FACT_ROWS, before.map(JoinProof.Totals::factRows).orElse(0L));
         if (before.isEmpty()) {
-            counts.countFactRows(fact);
-            wholeRows += star.rows(star.fact());
+            OptionalLong listed = fact.filters().isEmpty() ? listedRows.apply(star.fact().table()) : OptionalLong.empty();
+            listed.ifPresentOrElse(rows -> start.put(Counter.FACT_ROWS, rows), () -> {
+                counts.countFactRows(fact);
+                wholeRows += star.rows(star.fact());
+            });
             return;
         }
         changeOf(fact).ifPresent(change -> {

@@ -77,7 +77,7 @@ public final class JoinVariant
         if (!variant.isComplete() || (!variant.converted.isEmpty() && rules.hasPartialGroups())) {
             return Optional.empty();
         }
-        Outcome<Maintenance> variantRules = Maintenance.of(changed, StateChoice.asRecorded(state.contents().keptState()));
+        Outcome<Maintenance> variantRules = rules.withJoins(changed, StateChoice.asRecorded(state.contents().keptState()));
         return variant.sources(inspected, state).map(sources -> new InspectedView(
                 inspected.session(),
                 inspected.catalog(),

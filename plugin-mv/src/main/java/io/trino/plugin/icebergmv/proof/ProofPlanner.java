@@ -14,10 +14,14 @@ import io.trino.plugin.icebergmv.view.JoinProof;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewSettings;
 import io.trino.spi.connector.CatalogSchemaTableName;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -65,7 +69,7 @@ public final class ProofPlanner
             boolean lacksTotals = star.joins().isGrouped() && groupRows.isEmpty();
             draft.countJoins(!lacksTotals, lacksTotals && rules.isEmpty() && star.suitsTotals());
             if (draft.hasTotals()) {
-                draft.countFactRows();
+                draft.countFactRows(this::listedRows);
                 groupRows.ifPresent(_ -> draft.startAt(Counter.JOINED_ROWS, 0L));
             }
             return draft.finish(program, groupRows, true, maxStages - (tokens.isPresent() ? 0 : StageEstimate.of(query().orElseThrow())));
@@ -82,7 +86,7 @@ public final class ProofPlanner
             OptionalInt groupRows = groupRows(star, Optional.of(increment.rules()));
             draft.countJoins(!star.joins().isGrouped() || groupRows.isPresent(), false);
             if (draft.hasTotals()) {
-                draft.countFactRows();
+                draft.countFactRows(this::listedRows);
                 groupRows.ifPresent(column -> draft.countRowsOfKeptGroups(increment, column, live -> removedFiles.contains(live.file().location())));
             }
             return draft.finish(program, groupRows, false, maxStages);
@@ -134,6 +138,24 @@ public final class ProofPlanner
     private boolean isAsked(JoinProof.Key key)
     {
         return previous().find(key).filter(JoinProof.Join::asked).isPresent() || asked.contains(inspected.view().definition().versionId(), key);
+    }
+
+    /**
+     * By the manifest list, unless the snapshot has deletes.
+     */
+    private OptionalLong listedRows(CatalogSchemaTableName name)
+    {
+        BaseTable table = inspected.table(name.getSchemaTableName());
+        SourceState source = inspected.query().sources().stream().filter(found -> found.qualifiedName().equals(name)).findFirst().orElseThrow();
+        List<ManifestFile> manifests = source.snapshotId().isEmpty() ? List.of() : table.snapshot(source.snapshotId().getAsLong()).allManifests(table.io());
+        long rows = 0;
+        for (ManifestFile manifest : manifests) {
+            if (manifest.content() != ManifestContent.DATA || manifest.addedRowsCount() == null || manifest.existingRowsCount() == null) {
+                return OptionalLong.empty();
+            }
+            rows += manifest.addedRowsCount() + manifest.existingRowsCount();
+        }
+        return OptionalLong.of(rows);
     }
 
     private JoinProof previous()

@@ -51,7 +51,15 @@ public final class OperatorStore
         String sources = Stored.scansWithDefinitions(definition()).stream()
                 .map(scan -> String.join(", ", scan.names().values()))
                 .collect(joining("; "));
-        return "%s from (%s)".formatted(strategy.signature().text(writeColumns.types(), definition()), sources);
+        return "%s from (%s)".formatted(meaning(), sources);
+    }
+
+    /**
+     * The signature without its sources, whose order follows the form of their joins.
+     */
+    public String meaning()
+    {
+        return strategy.signature().text(writeColumns.types(), definition());
     }
 
     /**

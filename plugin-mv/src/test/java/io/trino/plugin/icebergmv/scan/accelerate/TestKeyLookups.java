@@ -47,6 +47,8 @@ final class TestKeyLookups
 {
     private static final String TEXT = "to_hex(md5(to_big_endian_64(n)))";
     private static final String JOIN = "SELECT t.v, u.w FROM t JOIN u ON t.k = u.k";
+    // Such a view does not prove its join, which would add reads of its own
+    private static final String NO_REWRITE = "query_rewrite = false";
 
     private final Lake lake = newLake(new Lake());
 
@@ -65,7 +67,7 @@ final class TestKeyLookups
                 "CREATE TABLE t AS " + rows(key, 1, 5000),
                 "INSERT INTO t " + rows(key, 5001, 5020),
                 "CREATE TABLE u (k, w) AS " + rows(key, 1, 1));
-        View view = lake.createView(JOIN);
+        View view = lake.createView("mv", NO_REWRITE, JOIN);
         long keyBytes = (long) quick.value("SELECT max(file_size_in_bytes) FROM \"t$files\"");
 
         quick.run("INSERT INTO u " + rows(key, 5001, 5010));
@@ -79,7 +81,7 @@ final class TestKeyLookups
     void testMoreKeysThanADynamicFilterLists()
     {
         lake.run("CREATE TABLE t AS " + rows(TEXT, 1, 250_000), "CREATE TABLE u (k, w) AS " + rows(TEXT, 1, 1));
-        lake.createView("joined", "", "SELECT count(*) AS n, sum(t.v - u.w) AS difference FROM t JOIN u ON t.k = u.k");
+        lake.createView("joined", NO_REWRITE, "SELECT count(*) AS n, sum(t.v - u.w) AS difference FROM t JOIN u ON t.k = u.k");
         lake.run("INSERT INTO u " + rows(TEXT, 190_001, 250_000));
         assertThat(lake.rowsRead("REFRESH MATERIALIZED VIEW joined")).isBetween(120_000L, 120_100L);
         lake.assertRows("TABLE joined", "60001, 0");
@@ -98,12 +100,12 @@ final class TestKeyLookups
         ExtraCatalogs catalogs = new ExtraCatalogs(lake.server());
         Lake before = newLake(new Lake(lake.server(), catalogs.add(EMPTY_MODULE)));
         before.run("CREATE TABLE t AS " + rows(TEXT, 1, 5000), "CREATE TABLE u (k, w) AS " + rows(TEXT, 1, 1));
-        View first = before.createView(JOIN);
+        View first = before.createView("mv", NO_REWRITE, JOIN);
         before.run("INSERT INTO u " + rows(TEXT, 6001, 6010));
         long cold = bytesRead(before, first, APPEND_ONLY);
 
         Lake after = newLake(before.in(catalogs.add(EMPTY_MODULE)));
-        View second = after.createView("later", "", JOIN);
+        View second = after.createView("later", NO_REWRITE, JOIN);
         after.run("INSERT INTO u " + rows(TEXT, 6011, 6020));
         assertThat(after.stats("REFRESH MATERIALIZED VIEW later").getPhysicalInputDataSize().toBytes()).isLessThan(cold / 10);
         after.run("INSERT INTO u " + rows(TEXT, 4990, 5010));
