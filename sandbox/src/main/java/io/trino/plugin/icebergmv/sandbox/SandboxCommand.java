@@ -49,7 +49,7 @@ public final class SandboxCommand
         System.out.println("Starting Trino. Its log is " + settings.logFile());
         try (SandboxServer server = SandboxServer.start(build, settings); SqlClient client = server.connect()) {
             announce(server);
-            new Tour(client, System.out).run(settings.extension());
+            new Tour(client, System.out).run(server.uri(), settings.extension());
             Console console = System.console();
             if (console != null && console.isTerminal()) {
                 Prompt.run(client, console);

@@ -1,9 +1,10 @@
 package io.trino.plugin.icebergmv.sandbox;
 
 import java.io.PrintStream;
+import java.net.URI;
 
 /**
- * A view is created, answers a query on its base tables, goes stale and is refreshed incrementally.
+ * A view is created, answers a query on its base tables, goes stale and is refreshed incrementally. Then the advisor suggests the next one.
  */
 final class Tour
 {
@@ -12,6 +13,12 @@ final class Tour
             SELECT c_mktsegment AS segment, sum(l_extendedprice) AS revenue
             FROM lineitem JOIN orders ON l_orderkey = o_orderkey JOIN customer ON o_custkey = c_custkey
             GROUP BY c_mktsegment ORDER BY revenue DESC""";
+    private static final String MONTHLY_REPORT =
+            """
+            SELECT count(*) AS lines, sum(l_quantity) AS units, max(l_extendedprice) AS largest
+            FROM lineitem JOIN orders ON l_orderkey = o_orderkey
+            WHERE year(o_orderdate) = 1997 AND month(o_orderdate) = %s""";
+    private static final int REPORTED_MONTHS = 6;
     private static final String FRESHNESS_QUERY = "SELECT view_name, freshness, row_count FROM system.mv_freshness WHERE schema_name = 'tour'";
 
     private final SqlClient client;
@@ -23,14 +30,17 @@ final class Tour
         this.out = out;
     }
 
-    void run(boolean withRewrite)
+    void run(URI server, boolean withExtension)
     {
         loadTables();
         createView();
         changeTables();
         refreshIncrementally();
-        if (withRewrite) {
+        if (withExtension) {
             rewriteQuery();
+            askForAdvice();
+            heading("See the views, their refreshes and the advice on one page. Log in with any name");
+            out.println(server.resolve("/ui/materialized-views"));
         }
         out.println();
     }
@@ -90,6 +100,20 @@ final class Tour
         }
         out.printf("Views used: %s. It read %,d rows in %.2f s.%n", client.viewsUsed(rewritten), rewritten.rowsRead(), rewritten.seconds());
         out.printf("With rewrite off, the same answer reads %,d rows in %.2f s.%n", direct.rowsRead(), direct.seconds());
+    }
+
+    private void askForAdvice()
+    {
+        heading("Run a report that no view answers, for one month after another");
+        for (int month = 1; month < REPORTED_MONTHS; month++) {
+            client.run(MONTHLY_REPORT.formatted(month));
+        }
+        show(MONTHLY_REPORT.formatted(REPORTED_MONTHS));
+
+        heading("Ask which view to create next");
+        String advice = "FROM system.runtime.mv_recommendations WHERE schema_name = 'tour' ORDER BY rank";
+        show("SELECT rank, view_name, query_count, cpu_saved, estimated_rows\n" + advice);
+        client.run("SELECT create_statement " + advice).firstColumn().forEach(statement -> out.printf("%n%s;%n", statement));
     }
 
     private void refresh()

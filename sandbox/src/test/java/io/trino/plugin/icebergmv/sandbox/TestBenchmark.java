@@ -36,7 +36,7 @@ final class TestBenchmark
             throws Exception
     {
         String views = "star,net_of_returns,event_totals,many_columns,string_groups";
-        assertThat(runAtTinyScale("policy,aging,plain,bi,chart,metadata,pipeline,tpcds,history,columns,strings,s3", views, "--changes=a"))
+        assertThat(runAtTinyScale("policy,aging,plain,bi,advisor,chart,metadata,pipeline,tpcds,history,columns,strings,s3", views, "--changes=a"))
                 .containsPattern("\\| star .*×.*\\| GROUP_AGGREGATE *\\| +[1-9]\\d* \\| +[1-9]\\d* \\|")
                 .containsPattern("\\| net_of_returns .*×.*\\| GROUP_AGGREGATE")
                 .containsPattern("\\| event_totals .*×.*\\| GROUP_AGGREGATE")
@@ -53,6 +53,8 @@ final class TestBenchmark
                         "## 3 files, scale 0.01: 2 snapshots",
                         "## 6 columns",
                         "## Random strings for keys",
+                        "## Advice, scale 0.01",
+                        "## Unseen queries, scale 0.01",
                         "## 5 views",
                         "## S3 with 20 ms a request",
                         "## 10 layers");

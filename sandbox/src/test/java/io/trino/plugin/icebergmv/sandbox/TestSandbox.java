@@ -27,7 +27,8 @@ final class TestSandbox
         Path data = scratch.resolve("my data");
         try (RunningCommand tour = new RunningCommand("sandbox", "--port", 0, "--data", data)) {
             assertThat(tour.awaitExit(0))
-                    .containsSubsequence("Technique: FULL_RECOMPUTE", "| FRESH", "| STALE", "Technique: GROUP_AGGREGATE", "| FRESH", "Views used: [sales]");
+                    .containsSubsequence("Technique: FULL_RECOMPUTE", "| FRESH", "| STALE", "Technique: GROUP_AGGREGATE", "| FRESH", "Views used: [sales]")
+                    .containsSubsequence("Ask which view", "CREATE MATERIALIZED VIEW", "sum(", "/ui/materialized-views");
         }
 
         Path etc = Files.createDirectories(scratch.resolve("etc/catalog")).getParent();

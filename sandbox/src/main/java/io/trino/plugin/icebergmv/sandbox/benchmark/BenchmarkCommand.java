@@ -55,11 +55,16 @@ public final class BenchmarkCommand
                 "Medians of %s rounds after %s of warm-up, under policy %s. %s cores (%s), Java %s, local files unless stated.%n",
                 options.rounds, options.warmUp, options.policy, Runtime.getRuntime().availableProcessors(), System.getProperty("os.arch"), Runtime.version());
         Path data = options.data.orElse(build.checkout().resolve(".sandbox", "benchmark"));
-        if (hasTpchSuite() || !options.scenarios(Scale.TINY).isEmpty()) {
+        if (hasTpchSuite() || options.loadOnly || !options.scenarios(Scale.TINY).isEmpty()) {
             runOnLocalFiles(data);
         }
         if (options.loadOnly) {
             return 0;
+        }
+        if (options.hasAny(Suite.ADVISOR)) {
+            for (Scale scale : options.scales) {
+                runAdvisor(data, scale);
+            }
         }
         if (options.hasAny(Suite.COLD)) {
             for (Scale scale : options.scales) {
@@ -123,7 +128,7 @@ public final class BenchmarkCommand
 
     private void load(Site site, Scale scale)
     {
-        if (hasTpchSuite()) {
+        if (hasTpchSuite() || options.hasAny(Suite.ADVISOR)) {
             new Sources(site, Dataset.tpch(scale), report).close();
         }
         options.scenarios(scale).forEach(scenario -> new Sources(site, scenario.dataset(), report).close());
@@ -186,6 +191,15 @@ public final class BenchmarkCommand
                     refreshAt(Site.onS3(server, s3), "S3 with %s ms a request".formatted(S3_LATENCY.toMillis()), () -> s3.setLatency(S3_LATENCY));
                 }
             }
+        }
+    }
+
+    private void runAdvisor(Path directory, Scale scale)
+            throws IOException, InterruptedException
+    {
+        List<Path> overlays = List.of(Overlays.embedded(build, directory), Overlays.noWorkload(directory));
+        try (SandboxServer server = start(settings(options.port, directory, overlays))) {
+            AdvisorSuite.run(server, scale, options.race(), options.jitRounds, report);
         }
     }
 

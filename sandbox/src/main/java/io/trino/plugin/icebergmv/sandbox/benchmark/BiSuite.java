@@ -92,13 +92,13 @@ final class BiSuite
         return owner;
     }
 
-    private static String whyNotRewritten(SqlClient client, QueryResult query)
+    static String whyNotRewritten(SqlClient client, QueryResult query)
     {
         String reasons = "SELECT format('%s, %s (%s)', view_name, reason_code, reason) FROM system.runtime.mv_rewrites WHERE query_id = '";
         return String.join("; ", client.run(reasons + query.queryId() + "' ORDER BY 1").firstColumn());
     }
 
-    private static Measurement check(Query query, SqlClient client, QueryResult actual, QueryResult expected)
+    static Measurement check(Query query, SqlClient client, QueryResult actual, QueryResult expected)
     {
         String what = "query '%s'".formatted(query.name());
         if (query.tolerance() == 0) {

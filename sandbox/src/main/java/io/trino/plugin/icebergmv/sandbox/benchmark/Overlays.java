@@ -7,8 +7,13 @@ import io.trino.plugin.icebergmv.testing.aws.GlueStandIn;
 import io.trino.plugin.icebergmv.testing.aws.S3StandIn;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Properties;
+
+import static com.google.common.io.MoreFiles.deleteRecursively;
+import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
 
 /**
  * Writes the configuration of the benchmark's servers, in which {@code lake}, on our connector, and {@code iceberg}, on Trino's, differ in nothing else.
@@ -54,6 +59,25 @@ final class Overlays
                           """;
         Files.writeString(overlay.resolve("jvm.config"), Files.readString(build.defaultEtc().resolve("jvm.config")) + settings);
         Files.writeString(overlay.resolve("config.properties"), "metrics.jmx-object-names=java.lang:type=Threading");
+        return overlay;
+    }
+
+    /**
+     * The server remembers no query of another suite or an earlier run.
+     */
+    static Path noWorkload(Path data)
+            throws IOException
+    {
+        Path overlay = data.resolve("advisor-overlay");
+        Path saved = data.resolve("advisor-workload").toAbsolutePath();
+        if (Files.exists(saved)) {
+            deleteRecursively(saved, ALLOW_INSECURE);
+        }
+        Properties settings = new Properties();
+        settings.setProperty("mv.data-directory", saved.toString());
+        try (OutputStream out = Files.newOutputStream(Files.createDirectories(overlay).resolve("config.properties"))) {
+            settings.store(out, null);
+        }
         return overlay;
     }
 
