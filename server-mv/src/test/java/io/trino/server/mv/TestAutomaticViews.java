@@ -4,6 +4,7 @@ import com.google.inject.Key;
 import io.airlift.units.DataSize;
 import io.trino.Session;
 import io.trino.plugin.icebergmv.common.protocol.StoredView;
+import io.trino.server.mv.Client.Answer;
 import io.trino.server.mv.advisor.Recommendation;
 import io.trino.server.mv.automatic.Advice;
 import io.trino.server.mv.automatic.AutomaticConfig;
@@ -39,6 +40,40 @@ final class TestAutomaticViews
     private static final String BY_FLAG = "SELECT flag, count(*) AS lines FROM lake.%s.lines GROUP BY 1";
     private static final String BY_BOTH = "SELECT mode, flag, count(*) AS lines FROM lake.%s.lines GROUP BY 1, 2";
     private static final String BY_NOTE = "SELECT note, count(*) AS lines FROM lake.%s.lines GROUP BY 1";
+
+    @Test
+    void testFollowsTheAdvisorOnWhatTheOwnerMayRead()
+    {
+        Client client = Client.inNewSchema("auto_whole").inOneTask();
+        client.run("CREATE SCHEMA auto_whole_views");
+        client.run("CREATE TABLE sales AS SELECT l_shipmode AS mode, l_returnflag AS flag, l_quantity AS quantity, l_tax AS tax FROM tpch.tiny.lineitem");
+        client.run("CREATE TABLE secret AS TABLE sales");
+        Client outsider = client.as("outsider");
+        Instant now = Instant.now();
+        AutomaticConfig config = new AutomaticConfig().setSchema("lake.auto_whole_views").setOwner("keeper").setMaxSize(DataSize.valueOf("1MB"));
+        ViewKeeper keeper = instance(AutomaticViews.class).keeper(config, instance(Advice.class), instance(UsageLog.class), instance(Journal.class), () -> now);
+        String views = "SELECT view_name FROM system.mv_freshness WHERE schema_name = 'auto_whole_views'";
+
+        String quantity = "SELECT sum(quantity) FROM %s WHERE mode = '%s'";
+        for (String mode : List.of("AIR", "RAIL", "SHIP")) {
+            Stream.of("sales", "secret").forEach(table -> outsider.run(quantity.formatted(table, mode)));
+        }
+        keeper.grow();
+        outsider.assertUses(quantity.formatted("sales", "FOB"), (String) client.run(views).getOnlyValue());
+
+        String tax = "SELECT mode, max(tax) FROM sales WHERE flag = '%s' GROUP BY 1";
+        Stream.of("A", "N", "A").forEach(flag -> outsider.run(tax.formatted(flag)));
+        keeper.grow();
+        keeper.grow();
+        String merged = (String) client.run(views).getOnlyValue();
+        outsider.assertUses(quantity.formatted("sales", "MAIL"), merged);
+        outsider.assertUses(tax.formatted("R"), merged);
+
+        String acts = "SELECT action, reason_code FROM system.runtime.mv_automatic_actions WHERE schema_name = 'auto_whole_views'";
+        assertThat(Answer.rows(client.run(acts)))
+                .containsExactly("[CREATE, ADVISED]", "[SCHEDULE, FITS_BUDGET]", "[CREATE, MERGES]", "[SCHEDULE, FITS_BUDGET]", "[DROP, MERGED]");
+        assertThat(outsider.run(acts)).isEmpty();
+    }
 
     @Test
     void testCreatesMergesAndDropsAcrossRestarts(@TempDir Path disk)

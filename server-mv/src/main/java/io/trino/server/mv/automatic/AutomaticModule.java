@@ -3,9 +3,9 @@ package io.trino.server.mv.automatic;
 import com.google.inject.Binder;
 import com.google.inject.Module;
 import com.google.inject.Provides;
+import io.trino.server.mv.advisor.AdviceRequest;
+import io.trino.server.mv.advisor.Advisor;
 import io.trino.spi.connector.SystemTable;
-
-import java.util.List;
 
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
@@ -23,8 +23,8 @@ public final class AutomaticModule
     }
 
     @Provides
-    static Advice advice()
+    static Advice advice(Advisor advisor)
     {
-        return (_, _, _) -> List.of();
+        return (owner, maxBytes, ignored) -> advisor.advise(AdviceRequest.forOwner(owner, maxBytes, ignored));
     }
 }

@@ -6,11 +6,11 @@ import io.trino.metadata.CatalogManager;
 import io.trino.metadata.Metadata;
 import io.trino.server.StartupStatus;
 import io.trino.server.mv.automatic.AutomaticConfig.Settings;
+import io.trino.server.mv.catalog.BackgroundTransactions;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.report.UsageLog;
 import io.trino.spi.TrinoException;
 import io.trino.spi.catalog.CatalogName;
-import io.trino.transaction.TransactionManager;
 import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
 
@@ -34,7 +34,7 @@ public final class AutomaticViews
     private final AutomaticConfig config;
     private final OwnerClient client;
     private final Metadata metadata;
-    private final TransactionManager transactions;
+    private final BackgroundTransactions transactions;
     private final CatalogManager catalogs;
     private final StartupStatus startup;
     private final Advice advice;
@@ -46,7 +46,7 @@ public final class AutomaticViews
             AutomaticConfig config,
             OwnerClient client,
             Metadata metadata,
-            TransactionManager transactions,
+            BackgroundTransactions transactions,
             CatalogManager catalogs,
             StartupStatus startup,
             Advice advice,

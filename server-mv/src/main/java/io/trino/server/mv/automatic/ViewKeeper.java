@@ -43,6 +43,7 @@ import static io.trino.spi.StandardErrorCode.GENERIC_INTERNAL_ERROR;
 public final class ViewKeeper
 {
     private static final Logger log = Logger.get(ViewKeeper.class);
+    private static final int REST_AFTER_ADVICE = 9;
 
     private final Settings settings;
     private final Limits limits;
@@ -52,6 +53,7 @@ public final class ViewKeeper
     private final Journal journal;
     private final InstantSource clock;
     private volatile boolean isBuilding;
+    private Instant nextAdvice = Instant.MIN;
 
     private record Build(String name, String key, String query, long room) {}
 
@@ -79,6 +81,9 @@ public final class ViewKeeper
      */
     public void grow()
     {
+        if (clock.instant().isBefore(nextAdvice)) {
+            return;
+        }
         inSchema(schema -> {
             for (Optional<Build> build = actOnAdvice(schema); build.isPresent(); build = actOnAdvice(schema)) {
                 fill(schema, build.get());
@@ -92,7 +97,16 @@ public final class ViewKeeper
         Set<CatalogSchemaTableName> own = journal.views().values().stream()
                 .map(view -> new CatalogSchemaTableName(schema.catalog(), settings.schema(), view.name()))
                 .collect(toImmutableSet());
-        Offers offers = new Offers(advise(schema, _ -> false), own.isEmpty() ? List.of() : advise(schema, own::contains));
+        Instant start = clock.instant();
+        Offers offers;
+        try {
+            offers = new Offers(advise(schema, _ -> false), own.isEmpty() ? List.of() : advise(schema, own::contains));
+        }
+        finally {
+            // Advice can read the tables, and does so again each time if that fails
+            Instant end = clock.instant();
+            nextAdvice = end.plus(Duration.between(start, end).multipliedBy(REST_AFTER_ADVICE));
+        }
         return offers.equals(Offers.NONE) ? Optional.empty() : act(schema, offers);
     }
 

@@ -9,14 +9,13 @@ import io.trino.plugin.icebergmv.common.protocol.StoredView;
 import io.trino.server.mv.advisor.Recommendation;
 import io.trino.server.mv.automatic.AutomaticConfig.Settings;
 import io.trino.server.mv.automatic.Situation.Lease;
+import io.trino.server.mv.catalog.BackgroundTransactions;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.spi.connector.CatalogSchemaName;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.security.Identity;
 import io.trino.sql.tree.Identifier;
 import io.trino.sql.tree.StringLiteral;
-import io.trino.transaction.TransactionId;
-import io.trino.transaction.TransactionManager;
 
 import java.util.HashSet;
 import java.util.List;
@@ -25,7 +24,6 @@ import java.util.Set;
 import java.util.function.Function;
 
 import static io.trino.SystemSessionProperties.QUERY_MAX_WRITE_PHYSICAL_SIZE;
-import static io.trino.spi.transaction.IsolationLevel.READ_UNCOMMITTED;
 import static io.trino.sql.ExpressionFormatter.formatExpression;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
@@ -39,11 +37,11 @@ final class ViewSchema
 
     private final OwnerClient client;
     private final Metadata metadata;
-    private final TransactionManager transactions;
+    private final BackgroundTransactions transactions;
     private final Settings settings;
     private final String catalog;
 
-    ViewSchema(OwnerClient client, Metadata metadata, TransactionManager transactions, Settings settings, String catalog)
+    ViewSchema(OwnerClient client, Metadata metadata, BackgroundTransactions transactions, Settings settings, String catalog)
     {
         this.client = client;
         this.metadata = metadata;
@@ -138,20 +136,8 @@ final class ViewSchema
 
     private <T> T read(Function<Session, T> work)
     {
-        TransactionId transaction = transactions.beginTransaction(READ_UNCOMMITTED, true, true);
-        Session session = client.session(owner()).setTransactionId(transaction).build();
-        try {
-            metadata.beginQuery(session);
-            return work.apply(session);
-        }
-        finally {
-            try {
-                metadata.cleanupQuery(session);
-            }
-            finally {
-                var _ = transactions.asyncAbort(transaction);
-            }
-        }
+        Identity owner = owner();
+        return transactions.run(session -> session.setIdentity(owner).setOriginalIdentity(owner), work);
     }
 
     private String quoted(String view)
