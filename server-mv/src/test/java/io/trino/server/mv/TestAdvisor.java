@@ -30,7 +30,7 @@ final class TestAdvisor
         Client user = trips.as("dashboards");
         List<String> templates = List.of(
                 "SELECT tier, sum(fare * (1 - discount)) FROM trips WHERE started >= TIMESTAMP '2025-01-1%s 00:00:00' GROUP BY 1",
-                "SELECT date_trunc('month', CAST(started AS timestamp)), avg(fare) FROM trips WHERE riders > %s GROUP BY 1",
+                "SELECT date_trunc('month', CAST(started AS timestamp)), avg(fare) FROM trips JOIN zones USING (zone) WHERE riders > %s GROUP BY 1",
                 "SELECT district, count(*), approx_distinct(driver) FROM trips JOIN zones USING (zone) WHERE firm <> %s GROUP BY 1",
                 "SELECT firm, sum(CASE WHEN riders = %s THEN fare ELSE 0 END), count(DISTINCT tier) FROM trips GROUP BY 1");
         templates.forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));
@@ -75,6 +75,16 @@ final class TestAdvisor
         Client user = trips.as("correlated");
         Stream.of(1, 2).forEach(literal -> user.run("SELECT booked, driver, count(*) FROM trips WHERE zone = %s GROUP BY 1, 2".formatted(literal)));
         assertThat(advice(user)).singleElement().extracting(Advised::estimatedRows).isEqualTo(120L);
+    }
+
+    @Test
+    void testLargeTableIsSampled()
+    {
+        Client user = trips.as("sampled");
+        user.run("CREATE TABLE large AS SELECT sequential_number % 50000 AS item, sequential_number % 4 AS color FROM TABLE(sequence(1, 400000))");
+        Stream.of(1, 2).forEach(literal -> user.run("SELECT item, count(*) FROM large WHERE color <> %s GROUP BY 1 LIMIT 1".formatted(literal)));
+        // The sample meets about 45,000 of the groups
+        assertThat(getOnlyElement(advice(user)).estimatedRows()).isBetween(47_500L, 53_000L);
     }
 
     @Test

@@ -2,10 +2,15 @@ package io.trino.server.mv;
 
 import com.google.common.collect.Lists;
 import com.google.inject.Key;
+import io.trino.server.mv.catalog.KnownCatalogs;
+import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.saved.SavedDocument;
 import io.trino.server.mv.saved.SavedDocumentsConfig;
+import io.trino.server.mv.workload.Runs;
 import io.trino.server.mv.workload.Watcher;
 import io.trino.server.mv.workload.Workload;
+import io.trino.server.mv.workload.WorkloadConfig;
+import io.trino.server.testing.TestingTrinoServer;
 import io.trino.testing.MaterializedRow;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -14,6 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -147,6 +153,51 @@ final class TestWorkload
         for (String user : List.of("advised_stranger", "no_fare", "trips_filtered")) {
             assertThat(column(trips.client().as(user), shape)).as(user).isEmpty();
         }
+    }
+
+    @Test
+    void testRestartKeepsVersionOne(@TempDir Path directory)
+            throws IOException
+    {
+        Path file = directory.resolve("workload.json");
+        String saved = """
+                {"version": 1, "content": {"entries": [{"user": "ann", "runs": {
+                    "shape": {
+                        "catalog": "lake", "kind": "GROUPS", "joins": [],
+                        "sources": [{"id": "t", "schema": "s", "table": "t", "leftJoin": []}],
+                        "keys": [{"term": %1$s, "use": "BOUND", "period": {"column": %1$s, "grain": "DAY"}, "roundsTime": false}],
+                        "measures": [{"call": {"text": ["count(*)"], "columns": []}, "state": "NONE"}]},
+                    "onTables": {"count": 3, "cpuMicros": 9000, "rows": 30, "bytes": 300},
+                    "onViews": {"count": 1, "cpuMicros": 1000, "rows": 1, "bytes": 10},
+                    "lastView": {"schema": "s", "name": "v"},
+                    "firstSeen": "%2$s", "lastSeen": "%2$s"}}]}}"""
+                .formatted("{\"text\": [\"\", \"\"], \"columns\": [{\"source\": \"t\", \"name\": \"day\", \"type\": \"date\"}]}", Instant.now());
+        Files.writeString(file, saved);
+        assertThat(afterRestart(directory)).singleElement().extracting(Workload.Entry::runs).satisfies(runs -> {
+            assertThat(runs.shape().describe()).isEqualTo("SELECT count(*) FROM lake.s.t WHERE t.day BETWEEN ? AND ?");
+            assertThat(runs.total()).isEqualTo(new Runs.Cost(4, 10_000, 31, 310));
+        });
+
+        for (String unreadable : List.of(saved.replace("\"version\": 1", "\"version\": 2"), saved.substring(0, 100), "")) {
+            Files.writeString(file, unreadable);
+            assertThat(afterRestart(directory)).isEmpty();
+            assertThat(directory.resolve("workload.json.unreadable")).hasContent(unreadable);
+        }
+    }
+
+    private static List<Workload.Entry> afterRestart(Path directory)
+    {
+        TestingTrinoServer server = RewriteServer.runner().getCoordinator();
+        Watcher watcher = new Watcher(
+                server.getPlannerContext(),
+                server.getInstance(Key.get(KnownCatalogs.class)),
+                server::getQueryManager,
+                server.getInstance(Key.get(RewriteLog.class)),
+                new WorkloadConfig(),
+                new SavedDocumentsConfig().setDirectory(directory.toString()));
+        watcher.start();
+        watcher.stop();
+        return watcher.entries();
     }
 
     private static Watcher watcher()

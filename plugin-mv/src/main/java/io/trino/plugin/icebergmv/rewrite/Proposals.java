@@ -60,7 +60,8 @@ final class Proposals
      */
     Reply.Definitions define(ConnectorSession session, String sql)
     {
-        InspectedQuery query = inspector.inspect(session, catalog, new StoredQuery(sql, Optional.of(catalog.name()), Optional.empty(), List.of(), Optional.empty()));
+        StoredQuery text = new StoredQuery(sql, Optional.of(catalog.name()), Optional.empty(), List.of(), Optional.empty());
+        InspectedQuery query = inspector.inspect(session, catalog, text);
         Optional<Reason> obstacle = query.forecast(TableFacts.of(session, catalog)).whyRecomputed().or(query::uncertainty);
         if (obstacle.isPresent() || !(query.maintenance() instanceof Outcome.Possible(Maintenance rules))) {
             throw UNTRACKED.because("A view would not refresh incrementally. " + obstacle.map(Reason::message).orElse(""));
@@ -98,6 +99,8 @@ final class Proposals
 
     private static long changedRows(Snapshot commit)
     {
-        return Stream.of(ADDED_RECORDS_PROP, DELETED_RECORDS_PROP, ADDED_POS_DELETES_PROP, ADDED_EQ_DELETES_PROP).mapToLong(key -> summaryCount(commit, key)).sum();
+        return Stream.of(ADDED_RECORDS_PROP, DELETED_RECORDS_PROP, ADDED_POS_DELETES_PROP, ADDED_EQ_DELETES_PROP)
+                .mapToLong(key -> summaryCount(commit, key))
+                .sum();
     }
 }

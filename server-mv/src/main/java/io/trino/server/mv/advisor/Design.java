@@ -37,7 +37,7 @@ record Design(Star star, Set<Term> values, Map<Term, Grain> periods, Set<Measure
     private static final Comparator<Term> BY_TEXT = comparing(Term::toString);
     private static final int MAX_NAME_LENGTH = 48;
     private static final int NAMED_KEYS = 2;
-    private static final Pattern FIRST_FUNCTION = Pattern.compile("\\b(?!nullif|coalesce)([a-z_0-9]+)\\(");
+    private static final Pattern FIRST_FUNCTION = Pattern.compile("\\b(?!nullif|coalesce|decimal|varchar|timestamp)([a-z_0-9]+)\\(");
 
     /**
      * Leaves out the keys and the measures that follow from other keys.

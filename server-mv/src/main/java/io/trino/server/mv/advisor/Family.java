@@ -64,6 +64,10 @@ record Family(String id, Star star, List<Key> keys, List<Measure> measures, long
             key.period().filter(_ -> usesPeriods || key.use() == Use.BOUND).ifPresentOrElse(
                     period -> periods.merge(period.column(), key.use() == Use.BOUND ? bounds.apply(period.grain()) : period.grain(), Grain::meet),
                     () -> values.add(key.term()));
+            // It adds next to no groups, and a view with joins may not record which rows a rounding moves
+            if (key.roundsTime()) {
+                values.add(key.term());
+            }
         }
         return new Design(star, values, periods, Set.copyOf(measures));
     }
@@ -73,7 +77,9 @@ record Family(String id, Star star, List<Key> keys, List<Measure> measures, long
         if (key.use() == Use.CONDITION) {
             return key.term();
         }
-        Term value = key.period().filter(_ -> key.use() == Use.BOUND).map(period -> new Period(period.column(), dayOrMore(period.grain())).term()).orElse(key.term());
+        Term value = key.period().filter(_ -> key.use() == Use.BOUND)
+                .map(period -> new Period(period.column(), dayOrMore(period.grain())).term())
+                .orElse(key.term());
         return Term.concat(value, " IS NOT NULL");
     }
 

@@ -59,7 +59,9 @@ record Star(List<Role> roles)
         List<Source> waiting = new ArrayList<>(shape.sources());
         Map<String, String> ids = new HashMap<>();
         List<Role> roles = new ArrayList<>();
-        Optional<Source> next = waiting.stream().filter(source -> source.leftJoin().isEmpty()).max(comparingLong(source -> rows.applyAsLong(shape.tableOf(source))));
+        Optional<Source> next = waiting.stream()
+                .filter(source -> source.leftJoin().isEmpty())
+                .max(comparingLong(source -> rows.applyAsLong(shape.tableOf(source))));
         while (next.isPresent()) {
             Source source = next.get();
             List<Equality> on = conditions(shape, source, ids.keySet()).stream()

@@ -104,16 +104,17 @@ final class Needs
         Optional<Symbol> time = Optional.of(read).filter(_ -> read.size() == 1).map(Iterables::getOnlyElement).filter(only -> Periods.isTime(only.type()));
         Optional<Term> term = printer.print(value);
         if (term.isPresent()) {
-            addKey(term.get(), use, time.flatMap(column -> Periods.readBy(value).map(grain -> period(column, grain))));
+            Optional<Period> period = time.flatMap(column -> periodOf(value, column));
+            addKey(new Key(term.get(), use, period, period.isPresent() && Periods.roundsAlikeInEverySession(value)));
             return;
         }
         if (time.isPresent() && addBound(value, time.get())) {
             return;
         }
         // A shift is a constant like any other, but a period can be had without it
-        Optional<Period> shifted = time.filter(_ -> !value.type().equals(BOOLEAN)).flatMap(column -> Periods.readBy(value).map(grain -> period(column, grain)));
+        Optional<Period> shifted = time.filter(_ -> !value.type().equals(BOOLEAN)).flatMap(column -> periodOf(value, column));
         if (shifted.isPresent()) {
-            addKey(shifted.get().term(), Use.OTHER, shifted);
+            addKey(new Key(shifted.get().term(), Use.OTHER, shifted, false));
             return;
         }
         boolean isLookup = use == Use.CONDITION && (value instanceof In || matchComparison(value) instanceof Comparison.Equal) && read.size() == 1;
@@ -133,7 +134,7 @@ final class Needs
             return false;
         }
         Period period = period(column, Periods.ofBound(bound, column.type(), session).meet(kept.get()));
-        addKey(period.column(), Use.BOUND, Optional.of(period));
+        addKey(new Key(period.column(), Use.BOUND, Optional.of(period), false));
         return true;
     }
 
@@ -142,9 +143,14 @@ final class Needs
         return new Period(Term.of(requireNonNull(columns.get(column))), column.type().equals(DATE) && grain.compareTo(Grain.DAY) < 0 ? Grain.DAY : grain);
     }
 
-    private void addKey(Term term, Use use, Optional<Period> period)
+    private Optional<Period> periodOf(Expression value, Symbol column)
     {
-        keys.merge(List.of(term, use), new Key(term, use, period), Key::meet);
+        return Periods.readBy(value).map(grain -> period(column, grain));
+    }
+
+    private void addKey(Key key)
+    {
+        keys.merge(List.of(key.term(), key.use()), key, Key::meet);
     }
 
     private void addAggregate(AggregateCall call, Expression value, Optional<Term> filter)

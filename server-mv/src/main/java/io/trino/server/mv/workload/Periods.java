@@ -4,12 +4,14 @@ import io.trino.Session;
 import io.trino.plugin.icebergmv.common.semantics.DatePatterns;
 import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
+import io.trino.server.mv.expression.Expressions;
 import io.trino.spi.type.SqlDate;
 import io.trino.spi.type.SqlTimestamp;
 import io.trino.spi.type.SqlTimestampWithTimeZone;
 import io.trino.spi.type.TimestampType;
 import io.trino.spi.type.TimestampWithTimeZoneType;
 import io.trino.spi.type.Type;
+import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
@@ -22,6 +24,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 import static io.trino.server.mv.expression.Expressions.builtinName;
@@ -29,6 +32,7 @@ import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.expression.Expressions.text;
 import static io.trino.spi.type.DateType.DATE;
 import static io.trino.spi.type.TimestampType.MAX_SHORT_PRECISION;
+import static io.trino.sql.ir.IrUtils.preOrder;
 import static io.trino.type.IntervalDayTimeType.INTERVAL_DAY_TIME;
 import static java.time.ZoneOffset.UTC;
 
@@ -37,6 +41,7 @@ import static java.time.ZoneOffset.UTC;
  */
 final class Periods
 {
+    private static final Set<String> FORMATS = Set.of("date_format", "format_datetime");
     // A bound that is closer to now than this leaves few whole days
     private static final Duration RECENT = Duration.ofDays(3);
 
@@ -108,6 +113,17 @@ final class Periods
                 .filter(grain -> grain.startsAt(time) || grain.startsAt(afterLast))
                 .findFirst()
                 .orElseGet(() -> time.isAfter(now.minus(RECENT)) && time.isBefore(now.minusMinutes(1)) ? Grain.HOUR : Grain.DAY);
+    }
+
+    static boolean roundsAlikeInEverySession(Expression value)
+    {
+        boolean rounds = preOrder(value).anyMatch(part -> FORMATS.contains(builtinName(part))
+                || (part instanceof Cast cast && cast.type() instanceof TimestampType && !cast.expression().type().equals(DATE)));
+        return rounds && preOrder(value).noneMatch(part -> switch (part) {
+            case Cast cast -> cast.type() instanceof TimestampWithTimeZoneType;
+            case Call call -> !FunctionTraits.dependencies(Expressions.invocation(call)).isEmpty();
+            default -> false;
+        });
     }
 
     private static Optional<Grain> ofReading(Expression value)

@@ -80,17 +80,18 @@ public record Shape(String catalog, List<Source> sources, List<Equality> joins, 
 
     /**
      * @param period one that the value follows from
+     * @param roundsTime whether a rounding can move a row out of that period, in a value that is the same in every session
      */
-    public record Key(Term term, Use use, Optional<Period> period)
+    public record Key(Term term, Use use, Optional<Period> period, boolean roundsTime)
     {
         public Key withSources(UnaryOperator<String> renaming)
         {
-            return new Key(term.withSources(renaming), use, period.map(time -> new Period(time.column().withSources(renaming), time.grain())));
+            return new Key(term.withSources(renaming), use, period.map(time -> new Period(time.column().withSources(renaming), time.grain())), roundsTime);
         }
 
         Key meet(Key other)
         {
-            return new Key(term, use, period.map(time -> new Period(time.column(), time.grain().meet(other.period().orElse(time).grain()))));
+            return new Key(term, use, period.map(time -> new Period(time.column(), time.grain().meet(other.period().orElse(time).grain()))), roundsTime);
         }
     }
 

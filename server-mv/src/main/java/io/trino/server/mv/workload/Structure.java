@@ -33,8 +33,8 @@ final class Structure
     private static final int MAX_SMALL_NUMBER = 100;
     private static final Set<Long> UNITS = Set.of(-1L, 0L, 1L, 10L, 100L, 1_000L, 1_000_000L, 1_000_000_000L, 24L, 60L, 3_600L, 86_400L, 1_024L, 1_048_576L);
     private static final Pattern TIME_UNIT = Pattern.compile("(?i)millisecond|second|minute|hour|day|week|month|quarter|year");
-    private static final Pattern MYSQL_FORMAT = Pattern.compile("(?:%[a-zA-Z]|[-/:., TWQZ]|00?|01){1,30}+");
-    private static final Pattern JODA_FORMAT = Pattern.compile("(?:[yYxwMdDEeHhmsSaZ]|[-/:., ]|'[TWQZ]'|00?|01){1,30}+");
+    private static final Pattern MYSQL_FORMAT = Pattern.compile("(?:%[a-zA-Z]|[-/:., TWQZ]|01|00?){1,30}+");
+    private static final Pattern JODA_FORMAT = Pattern.compile("(?:[yYxwMdDEeHhmsSaZ]|[-/:., ]|'[TWQZ]'|01|00?){1,30}+");
     private static final Pattern JSON_PATH = Pattern.compile("\\$(?:\\.[a-zA-Z_]{1,40}|\\[\\d]){0,8}");
     private static final Pattern SEPARATOR = Pattern.compile("[\\p{Punct} ]?");
 
