@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.catalog;
 import com.google.common.collect.EvictingQueue;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
+import io.trino.plugin.icebergmv.view.ViewDefinition;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.TableMetadata;
@@ -32,7 +33,7 @@ public final class PendingHistory
     {
         Optional<Line> earlier = linesOf(view.table()).stream().filter(line -> line.refresh().queryId().equals(queryId)).findFirst();
         earlier.ifPresent(lines::remove);
-        lines.add(new Line(view.table().uuid(), view.definition().versionId(), change.apply(earlier.map(Line::refresh))));
+        lines.add(new Line(view.table().uuid(), view.definition(), change.apply(earlier.map(Line::refresh))));
     }
 
     /**
@@ -42,7 +43,7 @@ public final class PendingHistory
     {
         return linesOf(view.table()).stream()
                 .filter(line -> !line.isIn(view))
-                .map(line -> line.versionId().equals(view.definition().versionId()) ? line.refresh() : line.refresh().withoutError())
+                .map(line -> line.definition().isSameVersionAndOwner(view.definition()) ? line.refresh() : line.refresh().withoutError())
                 .collect(toImmutableList());
     }
 
@@ -63,7 +64,7 @@ public final class PendingHistory
         return lines.stream().filter(line -> line.tableUuid().equals(table.uuid())).collect(toImmutableList());
     }
 
-    private record Line(String tableUuid, String versionId, RefreshRecord refresh)
+    private record Line(String tableUuid, ViewDefinition definition, RefreshRecord refresh)
     {
         boolean isIn(MaterializedView view)
         {

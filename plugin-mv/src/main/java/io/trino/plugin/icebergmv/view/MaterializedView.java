@@ -82,7 +82,7 @@ public record MaterializedView(SchemaTableName name, TableMetadata table, ViewDe
      */
     public boolean hasDefinitionOf(MaterializedView other)
     {
-        return definition.versionId().equals(other.definition().versionId()) && definition.owner().equals(other.definition().owner());
+        return definition.isSameVersionAndOwner(other.definition());
     }
 
     public Optional<Long> sizeBytes()

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Streams;
 import io.airlift.json.JsonCodec;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
 import io.trino.spi.connector.CatalogSchemaName;
@@ -175,12 +174,16 @@ public record ViewDefinition(
 
     /**
      * This definition as the same version as one with the same columns, whose rows and column comments it takes over.
+     * The columns keep their letter case too, because a view above can have it in its rows, as the keys of a JSON object.
      */
     public ViewDefinition continuing(ViewDefinition earlier)
     {
-        List<Column> commented = Streams.zip(columns.stream(), earlier.columns().stream(), (own, old) -> new Column(own.name(), own.type(), old.comment()))
-                .collect(toImmutableList());
-        return new ViewDefinition(earlier.creation(), text, owner, commented, clauses, settings, earlier.pendingClustering());
+        return new ViewDefinition(earlier.creation(), text, owner, earlier.columns(), clauses, settings, earlier.pendingClustering());
+    }
+
+    public boolean isSameVersionAndOwner(ViewDefinition other)
+    {
+        return versionId().equals(other.versionId()) && owner.equals(other.owner());
     }
 
     public boolean hasColumnsOf(ViewDefinition other)

@@ -94,13 +94,36 @@ final class TestRedeployment
         assertThat(keepsVersion(inline, inline.replace("SELECT", "/* 𝒳 */ select"))).isTrue();
         assertThat(keepsVersion(inline, inline.replace("2 *", "3 *"))).isFalse();
         assertThat(keepsVersion("SELECT '𝒳' AS \"𝒳\"\"\", shop FROM sales", "SELECT '𝒳' \"𝒳\"\"\", SHOP FROM SALES")).isTrue();
+
+        String subqueries =
+                """
+                select json_value(shop, 'lax $' returning varchar) j, exists (select shop from sales u where u.shop = s.shop) e
+                from sales s where amount in (select amount from sales) and amount >= all (select amount from sales)
+                """;
+        assertThat(keepsVersion(subqueries, subqueries.toUpperCase(ENGLISH).replace("LAX", "lax"))).isTrue();
+    }
+
+    @Test
+    void testCaseOfColumnsThatAViewAboveStores()
+    {
+        String json = "SELECT json_format(CAST((TABLE mv) AS json)) AS j";
+        lake.createView("SELECT min(amount) AS low, max(amount) AS high FROM sales");
+        View above = lake.createView("above", "", json);
+        lake.run("CREATE OR REPLACE MATERIALIZED VIEW mv AS SELECT min(amount) AS LOW, max(amount) AS HIGH FROM sales");
+        above.assertFresh();
+        lake.assertSameRows("TABLE above", json);
     }
 
     @Test
     void testQueriesThatOnlyLookAlike()
     {
         String labels = "SELECT * FROM sales MATCH_RECOGNIZE (ORDER BY amount MEASURES %s.amount AS m PATTERN (a \"a\") DEFINE a AS true)";
+        String json = "SELECT %s AS v FROM (SELECT json_parse(shop) AS j FROM sales)";
+        assertThat(keepsVersion(json.formatted("j.a[0].b"), json.formatted("J.a[0].b"))).isTrue();
         String[][] pairs = {
+                {json.formatted("j.a"), json.formatted("j.A")},
+                {json.formatted("j.a[0].b.bigint()"), json.formatted("j.A[0].b.bigint()")},
+                {json.replace("AS v", "AS (v)").formatted("j.a.*"), json.replace("AS v", "AS (v)").formatted("j.A.*")},
                 {"SELECT shop FROM sales WHERE shop = 'a'", "SELECT shop FROM sales WHERE shop = 'A'"},
                 {"SELECT s.amount FROM sales s, sales u WHERE s.amount > 1", "SELECT u.amount FROM sales s, sales u WHERE s.amount > 1"},
                 {"SELECT json_format(CAST(CAST(ROW(1) AS row(k integer)) AS json)) j", "SELECT json_format(CAST(CAST(ROW(1) AS row(K integer)) AS json)) j"},

@@ -5,6 +5,7 @@ import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.plugin.icebergmv.testing.Pause;
 import io.trino.plugin.icebergmv.testing.ViewFiles;
+import io.trino.plugin.icebergmv.testing.aws.GlueError;
 import io.trino.plugin.icebergmv.testing.aws.GlueFault;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -22,6 +23,7 @@ import static io.trino.plugin.icebergmv.testing.GlueLake.TOTALS;
 import static io.trino.plugin.icebergmv.testing.GlueLake.inBackground;
 import static io.trino.plugin.icebergmv.testing.ViewFiles.assertRecovers;
 import static io.trino.plugin.icebergmv.testing.aws.GlueCall.callTo;
+import static io.trino.testing.assertions.Assert.assertEventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -76,6 +78,20 @@ final class TestRaces
         GLUE.injectOnce(callTo("UpdateTable", "totals"), GlueFault.before(() -> lake.run(REFRESH)));
         lake.run("CREATE OR REPLACE MATERIALIZED VIEW totals COMMENT 'Again' AS " + TOTALS);
         assertThat(lake.freshness("totals")).isEqualTo("FRESH");
+    }
+
+    @Test
+    void testNewOwnerSeesNoErrorThatWasWaitingToBeRecorded()
+    {
+        Gate.onNextCall(() -> {
+            lake.as("colleague").run("CREATE OR REPLACE MATERIALIZED VIEW totals AS " + TOTALS);
+            GLUE.injectOnce(callTo("UpdateTable", "totals"), GlueFault.fail(GlueError.accessDenied()));
+            throw new IllegalStateException("A private value");
+        });
+        lake.inOneTask().assertFails(REFRESH).hasMessageContaining("private value");
+        assertEventually(() -> lake.as("colleague").assertRows(
+                "SELECT reason FROM system.mv_refresh_history WHERE schema_name = '${schema}' AND state = 'FAILED'",
+                "The error is not kept, because the view has been replaced since"));
     }
 
     @Test

@@ -8,19 +8,27 @@ import io.trino.sql.analyzer.Analysis;
 import io.trino.sql.analyzer.FieldId;
 import io.trino.sql.tree.AliasedRelation;
 import io.trino.sql.tree.AllColumns;
+import io.trino.sql.tree.DataType;
 import io.trino.sql.tree.DereferenceExpression;
+import io.trino.sql.tree.ExistsPredicate;
 import io.trino.sql.tree.Expression;
 import io.trino.sql.tree.FunctionCall;
 import io.trino.sql.tree.GenericDataType;
 import io.trino.sql.tree.GenericLiteral;
 import io.trino.sql.tree.Identifier;
+import io.trino.sql.tree.InPredicate;
 import io.trino.sql.tree.Join;
 import io.trino.sql.tree.JoinUsing;
+import io.trino.sql.tree.JsonArray;
+import io.trino.sql.tree.JsonObject;
+import io.trino.sql.tree.JsonQuery;
+import io.trino.sql.tree.JsonValue;
 import io.trino.sql.tree.LambdaArgumentDeclaration;
 import io.trino.sql.tree.Node;
 import io.trino.sql.tree.NodeRef;
 import io.trino.sql.tree.PatternRecognitionRelation;
 import io.trino.sql.tree.QualifiedName;
+import io.trino.sql.tree.QuantifiedComparisonPredicate;
 import io.trino.sql.tree.Query;
 import io.trino.sql.tree.SingleColumn;
 import io.trino.sql.tree.Table;
@@ -36,7 +44,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNullElse;
 
@@ -64,23 +74,38 @@ final class NormalForm
 
     String of(Query query)
     {
-        List<Node> nodes = Nodes.walk(query, node -> isColumn(node) ? List.of() : Nodes.children(node));
+        List<Node> nodes = Nodes.walk(query, this::parts);
         nodes.stream().filter(node -> !(node instanceof Expression)).forEach(node -> positions.put(NodeRef.of(node), positions.size()));
         // There, the prefix of a column is a label, whose case matters
         boolean matchesRows = nodes.stream()
                 .anyMatch(node -> node instanceof PatternRecognitionRelation || (node instanceof WindowFrame frame && frame.getPattern().isPresent()));
         Map<NodeRef<Expression>, Type> types = analysis.getTypes();
+        // The row type of such a subquery has the names of its columns, which reach no value
+        Set<NodeRef<Node>> testedSubqueries = nodes.stream()
+                .filter(node -> node instanceof InPredicate || node instanceof QuantifiedComparisonPredicate || node instanceof ExistsPredicate)
+                .flatMap(node -> Nodes.children(node).stream())
+                .map(NodeRef::<Node>of)
+                .collect(toImmutableSet());
         for (Node node : nodes) {
             resolve(node);
-            if (!matchesRows) {
+            if (!matchesRows && !isJsonAccessor(node)) {
                 fold(node);
             }
             // An alias can name a field of a row type
-            if (node instanceof Expression expression && types.containsKey(NodeRef.of(expression))) {
+            if (node instanceof Expression expression && types.containsKey(NodeRef.of(expression)) && !testedSubqueries.contains(NodeRef.of(node))) {
                 resolutions.add(analysis.getType(expression).getTypeId().getId());
             }
         }
         return edits.apply() + resolutions;
+    }
+
+    // The rest of a JSON accessor names members, whose case matters
+    private List<? extends Node> parts(Node node)
+    {
+        if (isColumn(node)) {
+            return List.of();
+        }
+        return isJsonAccessor(node) ? Nodes.within(node).stream().filter(this::isColumn).toList() : Nodes.children(node);
     }
 
     private void resolve(Node node)
@@ -106,7 +131,7 @@ final class NormalForm
             case SingleColumn column -> column.getAlias().ifPresent(this::foldName);
             case AllColumns columns -> {
                 columns.getAliases().forEach(this::foldName);
-                columns.getTarget().filter(target -> !isColumn(target)).flatMap(NormalForm::nameOf).ifPresent(this::foldNames);
+                columns.getTarget().filter(target -> !isColumn(target) && !isJsonAccessor(target)).flatMap(NormalForm::nameOf).ifPresent(this::foldNames);
             }
             case AliasedRelation relation -> {
                 foldName(relation.getAlias());
@@ -119,6 +144,10 @@ final class NormalForm
             case Table named when !Nodes.isCatalogObject(analysis, named) -> foldNames(named.getName());
             case TableFunctionInvocation function -> foldNames(function.getName());
             case Join join when join.getCriteria().orElse(null) instanceof JoinUsing using -> using.getColumns().forEach(this::foldName);
+            case JsonValue value -> value.getReturnedType().ifPresent(this::foldType);
+            case JsonQuery query -> query.getReturnedType().ifPresent(this::foldType);
+            case JsonObject object -> object.getReturnedType().ifPresent(this::foldType);
+            case JsonArray array -> array.getReturnedType().ifPresent(this::foldType);
             case GenericDataType type -> foldName(type.getName());
             case GenericLiteral literal -> edits.replaceKeyword(literal, literal.getType().toLowerCase(ENGLISH));
             case WindowDefinition window -> foldWindowName(window.getName());
@@ -133,6 +162,12 @@ final class NormalForm
         field.getRelationId().getSourceNode().map(relation -> positions.get(NodeRef.of(relation))).ifPresentOrElse(
                 position -> replace(name, "#%s.%s.%s".formatted(position, field.getFieldIndex(), Sql.identifier(name.getSuffix()))),
                 () -> foldNames(name));
+    }
+
+    // For a type that is no child of its node
+    private void foldType(DataType type)
+    {
+        Nodes.within(type).forEach(this::fold);
     }
 
     private void foldNames(QualifiedName name)
@@ -162,6 +197,11 @@ final class NormalForm
     private boolean isColumn(Node node)
     {
         return node instanceof Expression expression && analysis.isColumnReference(expression);
+    }
+
+    private boolean isJsonAccessor(Node node)
+    {
+        return node instanceof Expression expression && analysis.getJsonSimplifiedAccessor(expression).isPresent();
     }
 
     private static Optional<QualifiedName> nameOf(Expression expression)
