@@ -4,12 +4,14 @@ import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.testing.Gate;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.plugin.icebergmv.testing.SubmittedInOneTask;
 import io.trino.plugin.icebergmv.testing.aws.GlueError;
 import io.trino.plugin.icebergmv.testing.aws.GlueFault;
 import io.trino.plugin.icebergmv.testing.aws.Injection;
 import io.trino.testing.QueryFailedException;
 import io.trino.testing.QueryRunner;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,6 +29,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * Refreshes random graphs while writes, plain refreshes and faults come in the middle. No other refresh may mix moments, and none may go back in time.
  */
+@ExtendWith(SubmittedInOneTask.class)
 final class TestRandomGraphs
 {
     private static final Logger log = Logger.get(TestRandomGraphs.class);

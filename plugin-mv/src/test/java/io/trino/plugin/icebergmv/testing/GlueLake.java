@@ -140,6 +140,7 @@ public final class GlueLake
                     .addLakeProperty("mv.scheduler.enabled", "false")
                     .setAdditionalModule(OneTaskOptimizers.module())
                     .build();
+            SubmittedInOneTask.install(runner);
             runner.installPlugin(new IcebergPlugin());
             runner.createCatalog("stock", "iceberg", catalog(LakeQueryRunner.warehouse(runner)));
             return runner;

@@ -124,7 +124,7 @@ public final class OneTaskOptimizers
     public List<PlanOptimizer> getPlanOptimizers()
     {
         return List.of((plan, context) -> {
-            boolean tagged = context.session().getClientTags().contains(TAG);
+            boolean tagged = context.session().getClientTags().contains(TAG) || SubmittedInOneTask.appliesTo(context.session().getSource());
             PlanNode optimized = plan;
             for (PlanOptimizer optimizer : extension.apply(tagged ? singleNode : super.getPlanOptimizers())) {
                 optimized = optimizer.optimize(optimized, context);
