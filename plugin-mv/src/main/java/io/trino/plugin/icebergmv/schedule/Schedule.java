@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static io.trino.spi.StandardErrorCode.INVALID_MATERIALIZED_VIEW_PROPERTY;
+import static java.time.temporal.ChronoUnit.HOURS;
 
 /**
  * When to look at a view. With several of the properties set, it is looked at whenever any of them says so.
@@ -36,6 +37,7 @@ public record Schedule(Optional<Duration> interval, Optional<CronTimes> cron, Op
     private static final String A_CRON = "minute, hour, day of month, month, day of week and a time zone unless it is UTC, such as '0 3 * * * Europe/Paris'";
     private static final int MAX_LENGTH = 500;
     private static final int TIMES_SAMPLED = 32;
+    private static final int HOURS_SAMPLED = 7 * 24;
     // A change waits for a quarter of the lag at most, which leaves the rest for refreshing
     private static final int LOOKS_PER_LAG = 4;
 
@@ -67,13 +69,15 @@ public record Schedule(Optional<Duration> interval, Optional<CronTimes> cron, Op
     }
 
     /**
-     * The longest gap among the coming scheduled times.
+     * The longest gap among the coming scheduled times, to within an hour.
      */
     public Duration longestWait()
     {
         Instant now = Instant.now();
-        return Stream.iterate(nextLook(now, now), time -> nextLook(now, time))
-                .limit(TIMES_SAMPLED)
+        Stream<Instant> coming = Stream.iterate(nextLook(now, now), time -> nextLook(now, time)).limit(TIMES_SAMPLED);
+        // A frequent cron can still rest for the night or the weekend
+        Stream<Instant> hours = Stream.iterate(now.truncatedTo(HOURS), time -> time.plus(1, HOURS)).limit(cron.isPresent() ? HOURS_SAMPLED : 0);
+        return Stream.concat(coming, hours)
                 .map(time -> Duration.between(time, nextLook(now, time)))
                 .reduce(Duration.ZERO, Comparators::max);
     }

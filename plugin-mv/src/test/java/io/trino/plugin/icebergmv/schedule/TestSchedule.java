@@ -89,6 +89,13 @@ final class TestSchedule
     }
 
     @Test
+    void testLongestWaitSpansTheHoursWhenACronRests()
+    {
+        assertThat(schedule("refresh_cron", "* 9-17 * * 1-5").longestWait().toHours()).isEqualTo(63);
+        assertThat(schedule("refresh_cron", "*/5 * * * *").longestWait().toMinutes()).isEqualTo(5);
+    }
+
+    @Test
     void testDownstreamHasNoTimesOfItsOwn()
     {
         Schedule schedule = schedule("target_lag", " DownStream\n");
