@@ -12,12 +12,12 @@ import io.trino.spi.connector.SchemaTableName;
 import org.apache.iceberg.TableMetadata;
 
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 
 import static java.util.Objects.requireNonNull;
@@ -35,7 +35,8 @@ public final class GraphMoment
     private final Map<SchemaTableName, Optional<ViewEntry>> views = new ConcurrentHashMap<>();
     private final Map<SchemaTableName, Optional<ConnectorViewDefinition>> logicalViews = new ConcurrentHashMap<>();
     private final Set<SchemaTableName> upToDate = ConcurrentHashMap.newKeySet();
-    private final Queue<OpenReads.Read> reads = new ConcurrentLinkedQueue<>();
+    private final List<OpenReads.Read> reads = new ArrayList<>();
+    private boolean isClosed;
 
     /**
      * To be made before anything that it will hold is loaded.
@@ -61,9 +62,12 @@ public final class GraphMoment
     /**
      * Has the views above read this version of a view, and keeps its files for them.
      */
-    public void settle(MaterializedView view)
+    public synchronized void settle(MaterializedView view)
     {
-        openReads.open(view.table()).ifPresent(reads::add);
+        // A refresh can still commit after whoever submitted it has given up
+        if (!isClosed) {
+            openReads.open(view.table()).ifPresent(reads::add);
+        }
         views.put(view.name(), Optional.of(view));
     }
 
@@ -99,8 +103,9 @@ public final class GraphMoment
     }
 
     @Override
-    public void close()
+    public synchronized void close()
     {
+        isClosed = true;
         reads.forEach(OpenReads.Read::close);
     }
 

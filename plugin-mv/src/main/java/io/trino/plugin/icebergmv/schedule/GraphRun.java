@@ -222,7 +222,7 @@ final class GraphRun
             implements Result {}
 
     /**
-     * @param cause the view beneath that failed
+     * @param cause the view beneath that failed, or is suspended
      */
     record HeldBack(SchemaTableName cause)
             implements Result {}

@@ -101,10 +101,13 @@ final class RequestedGraph
 
     private void refresh(GraphRun run, List<Choice> choices)
     {
-        Map<SchemaTableName, Step> steps = new LinkedHashMap<>();
-        for (Choice choice : choices) {
+        // From the top, so that a denial does not name what only a hidden view reads
+        for (Choice choice : choices.reversed()) {
             // The engine supplies the user's identity, and takes no context from a connector
             accessControl.checkCanRefreshMaterializedView(null, choice.view());
+        }
+        Map<SchemaTableName, Step> steps = new LinkedHashMap<>();
+        for (Choice choice : choices) {
             Optional<Result> earlier = Optional.ofNullable(failures.get(choice.view()));
             steps.put(choice.view(), new Step(completedFuture(true), _ -> true, () -> earlier.orElseGet(() -> refresh(run, choice)), _ -> {}));
         }

@@ -274,7 +274,11 @@ public final class Scheduler
                     .filter(lower -> !hasLag || ViewGraph.isPulled(lower))
                     .map(ViewEntry::name)
                     .collect(toImmutableSet());
+            Optional<SchemaTableName> suspended = Suspensions.holdingBack(view, graph, session);
             Supplier<Result> work = () -> {
+                if (suspended.isPresent()) {
+                    return new HeldBack(suspended.get());
+                }
                 if (!due.containsKey(name) && timetable.retryTime(name).filter(start::isBefore).isPresent()) {
                     return new HeldBack(name);
                 }

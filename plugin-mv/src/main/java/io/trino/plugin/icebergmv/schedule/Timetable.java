@@ -103,7 +103,9 @@ public final class Timetable
      */
     synchronized void heldBack(SchemaTableName name, SchemaTableName cause, Instant time)
     {
-        slot(name).ifPresent(slot -> postpone(name, Comparators.min(retryTime(cause).orElse(time.plus(FIRST_BACK_OFF)), slot.nextLook(time))));
+        boolean isSuspended = schedule(cause).filter(Schedule::isSuspended).isPresent();
+        Instant retry = retryTime(cause).orElse(time.plus(isSuspended ? BACK_OFF_LIMIT : FIRST_BACK_OFF));
+        slot(name).ifPresent(slot -> postpone(name, Comparators.min(retry, slot.nextLook(time))));
     }
 
     synchronized void postpone(SchemaTableName name, Instant due)

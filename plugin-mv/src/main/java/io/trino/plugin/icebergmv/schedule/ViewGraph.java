@@ -7,6 +7,7 @@ import com.google.common.graph.Traverser;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.trino.Engine;
 import io.trino.plugin.icebergmv.trino.StoredQuery;
+import io.trino.plugin.icebergmv.view.Bases;
 import io.trino.plugin.icebergmv.view.Freshness;
 import io.trino.plugin.icebergmv.view.FreshnessCheck;
 import io.trino.plugin.icebergmv.view.MaterializedView;
@@ -25,8 +26,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 /**
  * Which views read which, in one state of the catalog. It loads what it is asked about, and remembers it. Not thread safe.
@@ -126,6 +129,23 @@ public final class ViewGraph
         return below(view).isEmpty() && localNames(view.name()).stream().allMatch(name -> namedBy(name).isEmpty());
     }
 
+    /**
+     * The tables whose latest rows a view reads, directly or through logical views.
+     */
+    Set<SchemaTableName> tablesOf(MaterializedView view)
+    {
+        List<SourceState> recorded = view.state().map(RefreshState::sources).orElse(List.of());
+        Stream<SchemaTableName> names = isFresh(view)
+                ? recorded.stream().filter(source -> source.kind() == SourceState.Kind.TABLE).map(SourceState::tableName)
+                : Streams.stream(namesThroughLogicalViews(view)).filter(name -> lookup.view(name).isEmpty() && namedBy(name).isEmpty());
+        return names.filter(name -> recorded.stream().noneMatch(source -> source.pinned() && source.tableName().equals(name))).collect(toImmutableSet());
+    }
+
+    Bases bases()
+    {
+        return new Bases(lookup);
+    }
+
     private List<ViewEntry> findBelow(MaterializedView view)
     {
         List<SourceState> recorded = view.state().map(RefreshState::sources).orElse(List.of());
@@ -138,10 +158,15 @@ public final class ViewGraph
                     .forEach(source -> names.add(source.tableName()));
         }
         if (!isFresh) {
-            Traverser<SchemaTableName> throughLogicalViews = Traverser.forGraph(name -> lookup.view(name).isPresent() ? List.of() : localNames(name));
-            throughLogicalViews.breadthFirst(localNames(view.name())).forEach(names::add);
+            namesThroughLogicalViews(view).forEach(names::add);
         }
         return names.stream().filter(name -> !name.equals(view.name())).flatMap(name -> lookup.view(name).stream()).collect(toImmutableList());
+    }
+
+    private Iterable<SchemaTableName> namesThroughLogicalViews(MaterializedView view)
+    {
+        Traverser<SchemaTableName> reads = Traverser.forGraph(name -> lookup.view(name).isPresent() ? List.of() : localNames(name));
+        return reads.breadthFirst(localNames(view.name()));
     }
 
     private List<SchemaTableName> localNames(SchemaTableName name)

@@ -1,12 +1,15 @@
 package io.trino.plugin.icebergmv.system;
 
+import com.google.common.collect.Iterables;
 import io.trino.plugin.icebergmv.catalog.ViewSurvey;
 import io.trino.plugin.icebergmv.schedule.ViewGraph;
 import io.trino.plugin.icebergmv.view.Freshness;
+import io.trino.plugin.icebergmv.view.GracePeriod;
 import io.trino.plugin.icebergmv.view.MaterializedView;
 import io.trino.plugin.icebergmv.view.RefreshRecord;
 import io.trino.plugin.icebergmv.view.SourceState;
 import io.trino.plugin.icebergmv.view.ViewEntry;
+import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 
 import java.time.Instant;
@@ -20,6 +23,7 @@ import java.util.Set;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static io.trino.spi.StandardErrorCode.USER_CANCELED;
+import static io.trino.spi.StandardErrorCode.VIEW_IS_STALE;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
@@ -34,12 +38,14 @@ final class RootCauses
             .thenComparing(cause -> cause.freshness().status())
             .thenComparing(Cause::isSuspended);
 
+    private final ConnectorSession session;
     private final ViewSurvey survey;
     private final Lineage lineage;
     private final Map<SchemaTableName, Optional<Cause>> known = new HashMap<>();
 
-    RootCauses(ViewSurvey survey, Lineage lineage)
+    RootCauses(ConnectorSession session, ViewSurvey survey, Lineage lineage)
     {
+        this.session = session;
         this.survey = survey;
         this.lineage = lineage;
     }
@@ -62,7 +68,7 @@ final class RootCauses
         Optional<Cause> cause = viewsBelow(entry).stream()
                 .flatMap(lower -> of(lower).stream())
                 .max(BY_WEIGHT.thenComparing(lower -> lower.freshness().staleSince(lower.view()).orElse(Instant.EPOCH), Comparator.reverseOrder()))
-                .filter(lower -> BY_WEIGHT.compare(lower, own) >= 0)
+                .filter(lower -> BY_WEIGHT.compare(lower, own) >= 0 || hasFailedOnStaleView(own))
                 .or(() -> Optional.of(own));
         known.put(entry.name(), cause);
         return cause;
@@ -89,6 +95,14 @@ final class RootCauses
                 .filter(lineage::isVisible)
                 .flatMap(name -> Lineage.orElse(Optional.<ViewEntry>empty(), () -> survey.view(name)).stream())
                 .collect(toImmutableList());
+    }
+
+    // Trino gives the same code for a logical view that no longer runs
+    private boolean hasFailedOnStaleView(Cause own)
+    {
+        return own.failure().equals(Optional.of(VIEW_IS_STALE.name())) && Iterables.any(
+                Iterables.filter(viewsBelow(own.view()), MaterializedView.class),
+                lower -> new GracePeriod(session, lower, () -> survey.freshness(lower)).failsReads());
     }
 
     private static Optional<String> lastFailure(ViewEntry entry)

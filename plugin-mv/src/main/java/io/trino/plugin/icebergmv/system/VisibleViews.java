@@ -98,7 +98,7 @@ public final class VisibleViews
                 survey,
                 upstream.graph(survey, survey),
                 name -> visible.contains(name) || !accessControl.filterTables(null, Set.of(name)).isEmpty());
-        RootCauses causes = new RootCauses(survey, lineage);
+        RootCauses causes = new RootCauses(session, survey, lineage);
         return new Found(
                 views.stream()
                         .filter(view -> visible.contains(view.name()))

@@ -14,8 +14,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
@@ -56,6 +58,17 @@ public final class Bases
     public boolean isConsistent(RefreshState state)
     {
         return recorded(state).filter(Basis::areConsistent).isPresent() || Basis.areConsistent(trace(state));
+    }
+
+    /**
+     * Whether the rows of these refreshes, and these tables as the lookup has them, are of one state of each table.
+     */
+    public boolean areConsistent(List<RefreshState> states, Set<SchemaTableName> tables)
+    {
+        Stream<TableVersion> stored = states.stream().flatMap(state -> trace(state).stream());
+        Stream<TableVersion> present = tables.stream()
+                .flatMap(name -> ifReadable(() -> lookup.table(name)).map(table -> TableVersion.of(name, table)).stream());
+        return Basis.areConsistent(distinctRows(Stream.concat(stored, present).toList()));
     }
 
     /**

@@ -2,7 +2,9 @@ package io.trino.plugin.icebergmv.view;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.changes.SnapshotLineage;
 import io.trino.spi.connector.SchemaTableName;
+import org.apache.iceberg.TableMetadata;
 
 import java.util.List;
 import java.util.Optional;
@@ -36,6 +38,11 @@ public record Basis(@JsonProperty("read-ms") long readMillis, @JsonProperty("dat
         static TableVersion of(SourceState source)
         {
             return new TableVersion(source.name().schema(), source.name().table(), source.uuid(), source.snapshotId());
+        }
+
+        static TableVersion of(SchemaTableName name, TableMetadata table)
+        {
+            return new TableVersion(name.getSchemaName(), name.getTableName(), Optional.of(SourceState.uuidOf(table)), SnapshotLineage.currentSnapshotId(table));
         }
 
         SchemaTableName name()

@@ -5,6 +5,7 @@ import io.trino.spi.connector.ConnectorSession;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
@@ -36,6 +37,11 @@ public record GracePeriod(ConnectorSession session, MaterializedView view, Suppl
     public boolean isInlined()
     {
         return view.definition().clauses().whenStale().orElse(WhenStaleBehavior.INLINE) == WhenStaleBehavior.INLINE && !allowsStoredRows();
+    }
+
+    public boolean failsReads()
+    {
+        return view.definition().clauses().whenStale().equals(Optional.of(WhenStaleBehavior.FAIL)) && !allowsStoredRows();
     }
 
     private boolean covers(Instant time)

@@ -6,6 +6,7 @@ import io.trino.plugin.icebergmv.catalog.ViewSurveys;
 import io.trino.plugin.icebergmv.testing.Gate;
 import io.trino.plugin.icebergmv.testing.GlueLake;
 import io.trino.plugin.icebergmv.testing.Lake;
+import io.trino.plugin.icebergmv.testing.SubmittedInOneTask;
 import io.trino.plugin.icebergmv.testing.aws.GlueFault;
 import io.trino.plugin.icebergmv.testing.aws.Injection;
 import io.trino.plugin.icebergmv.view.GracePeriod;
@@ -14,6 +15,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.testing.TestingConnectorSession;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -32,6 +34,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * In the graph of {@link #createGraph}, {@code gap} holds zero exactly if all its paths saw one state of {@code sales}.
  */
+@ExtendWith(SubmittedInOneTask.class)
 final class TestPipelines
 {
     private static final String SCHEDULER = "the scheduler";
@@ -135,7 +138,9 @@ final class TestPipelines
         lake.assertRows("SELECT next_refresh_time, last_refresh_time " + FRESHNESS, "null, null");
 
         lake.createView("daily", "refresh_interval = '100d'", "SELECT count(*) AS n FROM sales");
-        lake.createView("paused", "target_lag = '1m', refresh_suspended = true", "SELECT count(*) AS n FROM sales");
+        lake.run("CREATE TABLE other AS TABLE sales");
+        lake.createView("paused", "target_lag = '1m', refresh_suspended = true", "SELECT count(*) AS n FROM other");
+        lake.run("INSERT INTO other VALUES ('a', 1)");
         lake.run(WRITE, "CREATE MATERIALIZED VIEW top WITH (target_lag = '1m') AS SELECT a.n AS a, b.n AS b, c.n AS c FROM pulled a, daily b, paused c");
         refresh(SCHEDULER);
         lake.assertRows("SELECT * FROM top", "3, 2, 2");
@@ -151,6 +156,37 @@ final class TestPipelines
                         "WHERE schema_name = '${schema}' AND code = 'LAG_BOUNDARY'",
                 "top, daily",
                 "top, paused");
+    }
+
+    @Test
+    void testSuspendedViewHoldsBackAViewThatWouldMixMoments()
+    {
+        createGraph();
+        refresh(SCHEDULER);
+        lake.run("ALTER MATERIALIZED VIEW totals SET PROPERTIES refresh_suspended = true", WRITE);
+        refresh(SCHEDULER);
+        lake.assertRows("SELECT * FROM gap", "0, 21");
+        lake.assertRows(
+                "SELECT view_name, consistent %s AND reason LIKE '%%held back by ${schema}.totals, which is suspended'".formatted(FRESHNESS),
+                "pair, true",
+                "gap, true");
+
+        lake.run("ALTER MATERIALIZED VIEW totals SET PROPERTIES refresh_suspended = false");
+        refresh(SCHEDULER);
+        lake.assertRows("SELECT * FROM gap", "0, 121");
+    }
+
+    @Test
+    void testViewThatFailsItsReadersIsTheRootCause()
+    {
+        lake.run(
+                "CREATE MATERIALIZED VIEW low GRACE PERIOD INTERVAL '0' SECOND WHEN STALE FAIL AS TABLE sales",
+                "REFRESH MATERIALIZED VIEW low",
+                "CREATE MATERIALIZED VIEW high AS TABLE low",
+                WRITE);
+        lake.assertFails("REFRESH MATERIALIZED VIEW high").hasMessageContaining("is stale");
+        lake.assertRows("SELECT reason_code %s AND view_name = 'high'".formatted(HISTORY), "VIEW_IS_STALE");
+        lake.assertRows("SELECT view_name %s AND root_cause_view = '${schema}.low'".formatted(FRESHNESS), "low", "high");
     }
 
     @Test
@@ -231,6 +267,18 @@ final class TestPipelines
         lake.assertRows("SELECT state " + HISTORY);
         lake.assertFails("CALL system.refresh_materialized_views(NULL)").hasMessage("schema_name cannot be null or empty");
         lake.assertFails("CALL system.refresh_materialized_views('no such')").hasMessageContaining("no such");
+    }
+
+    @Test
+    void testDenialNamesNothingBeneathAHiddenView()
+    {
+        lake.run(
+                "CREATE MATERIALIZED VIEW totals_secret WITH (target_lag = 'DOWNSTREAM') AS TABLE sales",
+                "CREATE MATERIALIZED VIEW totals WITH (target_lag = 'DOWNSTREAM') AS TABLE totals_secret",
+                "CREATE MATERIALIZED VIEW gap AS TABLE totals");
+        for (String call : List.of(CASCADE, SCHEMA)) {
+            lake.as("no_totals").assertFails(call).hasMessageMatching("Access Denied: Cannot refresh materialized view .*\\.totals");
+        }
     }
 
     // The middle view would be inlined if it counted as stale, and is refreshed from the text of its query
