@@ -14,7 +14,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 final class TestExtensionPackageOrder
 {
     private static final String ROOT = MvServer.class.getPackageName();
-    private static final List<String> LAYERS = List.of(".expression", ".shape", ".match", ".screen", ".safety", ".catalog", ".choice", ".saved", ".report", ".workload", ".advisor", ".automatic", ".onenode", ".ui", "");
+    private static final List<String> LAYERS = List.of(
+            ".expression", ".shape", ".match", ".screen", ".safety", ".catalog", ".choice",
+            ".saved", ".report", ".workload", ".advisor", ".automatic", ".onenode", ".ui", "");
     private static final Pattern OWN_CLASS = Pattern.compile(Pattern.quote(ROOT) + "((?:\\.[a-z]+)*)\\.[A-Z]");
 
     @Test

@@ -29,6 +29,12 @@ final class AdvisorSuite
     private static final int UNSEEN_RUNS = 2;
     // A query on a fresh view takes so little time that a few rounds would measure only noise
     private static final int SHORT_ROUNDS = 5;
+    private static final String UNADVISED =
+            """
+            SELECT format('%s (%s): %s', reason_code, reason, shape)
+            FROM system.runtime.mv_unadvised JOIN system.runtime.mv_workload USING (shape_id)
+            WHERE query_count > 1 AND reason_code <> 'NOT_AGGREGATED'
+            ORDER BY 1""";
 
     private final Sources sources;
     private final Contender owner;
@@ -67,6 +73,7 @@ final class AdvisorSuite
     {
         report.progress("Asking for advice");
         QueryResult advice = client.run("SELECT view_name, create_statement, estimated_rows, view_query FROM system.runtime.mv_recommendations ORDER BY rank");
+        List<String> omissions = client.run(UNADVISED).firstColumn();
         List<List<String>> rows = new ArrayList<>();
         long bytes = 0;
         for (List<@Nullable Object> row : advice.rows()) {
@@ -87,6 +94,7 @@ final class AdvisorSuite
                 .mapToLong(table -> sources.client().run("SELECT sum(file_size_in_bytes) FROM \"%s$files\"".formatted(table)).onlyNumber())
                 .sum();
         report.figure("Share of the sources' %s MB".formatted(megabytes(sourceBytes)), "%.2f%%".formatted(100.0 * bytes / sourceBytes), "5% at scale 10");
+        omissions.forEach(omission -> report.figures().printf("- Not advised, %s%n", omission.replaceAll("\\s+", " ")));
     }
 
     // Nearly all of a rewritten query's time is planning and scheduling
@@ -114,7 +122,7 @@ final class AdvisorSuite
                 QueryResult first = client.run(sql);
                 Measurement rewritten = BiSuite.check(query, client, first, expected);
                 if (rewritten.notes().isEmpty()) {
-                    misses.add("%s: %s".formatted(template.name(), BiSuite.whyNotRewritten(client, first)));
+                    misses.add(template.name());
                 }
                 else {
                     rewritten = race.times(SHORT_ROUNDS)
@@ -132,7 +140,7 @@ final class AdvisorSuite
         int answered = rows.size() - misses.size();
         report.figure("Answered", "%s of %s, or %s%%".formatted(answered, rows.size(), 100 * answered / rows.size()), "85%");
         report.figure("Geometric mean of all unseen queries", ratio(geometricMean(speedups)), "30× at scale 10");
-        misses.stream().distinct().forEach(miss -> report.figures().printf("- Not answered, %s%n", miss));
+        misses.stream().distinct().forEach(miss -> report.figures().printf("- Not answered: %s%n", miss));
     }
 
     private long stored(String column, View view)

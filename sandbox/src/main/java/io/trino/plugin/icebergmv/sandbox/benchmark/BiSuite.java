@@ -92,7 +92,7 @@ final class BiSuite
         return owner;
     }
 
-    static String whyNotRewritten(SqlClient client, QueryResult query)
+    private static String whyNotRewritten(SqlClient client, QueryResult query)
     {
         String reasons = "SELECT format('%s, %s (%s)', view_name, reason_code, reason) FROM system.runtime.mv_rewrites WHERE query_id = '";
         return String.join("; ", client.run(reasons + query.queryId() + "' ORDER BY 1").firstColumn());
