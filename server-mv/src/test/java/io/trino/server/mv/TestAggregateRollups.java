@@ -91,6 +91,36 @@ final class TestAggregateRollups
     }
 
     @Test
+    void testListsAndFactors()
+    {
+        fixture.view("""
+                        SELECT shop, day, count_if(kind = 'a') AS n, count_if(kind <> 'b') AS others, sum(price) FILTER (WHERE qty IN (1, 5)) AS total,
+                            avg(qty) AS mean
+                        FROM sales GROUP BY 1, 2""")
+                .answers("""
+                        SELECT shop, count_if(kind IN ('a')), sum(IF(kind NOT IN ('b'), 1, 0)), sum(IF(qty = 5 OR qty = 1, price)),
+                            avg(qty * 1.0), avg(100.00 * qty), avg(1e0 * qty), sum(qty * 1e0), count(qty - 1)
+                        FROM sales GROUP BY ROLLUP (shop)""")
+                .rejects("MISSING_AGGREGATE", "SELECT count_if(kind IN ('a', NULL, 'b')) FROM sales", "SELECT count(qty * id) FROM sales");
+    }
+
+    @Test
+    void testExtremesOfRisingValues()
+    {
+        String extremes = """
+                min(CAST(at AS timestamp)), max(CAST(at AS date)), min(date_trunc('month', CAST(at AS timestamp))), max(year(at)),
+                max(at + INTERVAL '1' HOUR) FILTER (WHERE shop = 1), max(CAST(zoned AS date)), max(zoned AT TIME ZONE 'Asia/Tokyo'), max(CAST(price AS double))""";
+        fixture.view("SELECT shop, day, min(at) AS first, max(at) AS last, max(zoned) AS zoned, max(price) AS top FROM sales GROUP BY 1, 2")
+                .answers("SELECT shop, %s FROM sales GROUP BY ROLLUP (shop)".formatted(extremes), "SELECT %s FROM sales WHERE shop = 7".formatted(extremes))
+                .rejects(
+                        "MISSING_AGGREGATE",
+                        "SELECT max(hour(at)) FROM sales",
+                        "SELECT max(at + INTERVAL '1' MONTH) FROM sales",
+                        "SELECT max(CAST(zoned AT TIME ZONE 'Europe/Paris' AS timestamp(6))) FROM sales",
+                        "SELECT min(CAST(price AS double)) FROM sales");
+    }
+
+    @Test
     void testStatistics()
     {
         fixture.view("""

@@ -41,6 +41,7 @@ import static io.trino.spi.function.OperatorType.ADD;
 import static io.trino.spi.function.OperatorType.EQUAL;
 import static io.trino.spi.function.OperatorType.IDENTICAL;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
+import static io.trino.sql.ir.IrUtils.or;
 
 /**
  * Gives each expression a short text. Expressions with the same text have the same value, and the text does not
@@ -49,6 +50,8 @@ import static io.trino.spi.function.OperatorType.MULTIPLY;
 public final class CanonicalPrinter
 {
     private static final int MAX_TEXT_LENGTH = 400;
+    // Tools write a short list as IN or as equalities
+    private static final int MAX_SPELLED_OUT_VALUES = 8;
     private static final Set<String> COMMUTATIVE = ImmutableSet.of(
             builtinFunctionName(EQUAL).functionName(),
             builtinFunctionName(IDENTICAL).functionName(),
@@ -156,6 +159,8 @@ public final class CanonicalPrinter
                         COMMUTATIVE.contains(builtinName(call)) ? arguments.stream().sorted().toList() : arguments);
             }
             case Logical logical -> composeSet(logical.operator().name(), print(logical.terms(), bound));
+            case In in when in.valueList().size() <= MAX_SPELLED_OUT_VALUES ->
+                    print(or(in.valueList().stream().distinct().map(value -> planning.operator(EQUAL, in.value(), value)).toList()), bound);
             case In in -> compose("in", List.of(print(in.value(), bound), composeSet("list", print(in.valueList(), bound))));
             case Coalesce coalesce -> {
                 List<String> operands = print(coalesce.operands(), bound).stream().distinct().toList();

@@ -1,8 +1,10 @@
 package io.trino.server.mv.match;
 
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
+import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.expression.RisingValues;
 import io.trino.server.mv.expression.Translator;
 import io.trino.server.mv.match.StoredParts.Measure;
 import io.trino.server.mv.shape.AggregateCall;
@@ -121,7 +123,16 @@ final class PartialAggregates
                 .or(() -> uniform(argument)
                         .or(() -> KeyedCase.of(planning, argument, this::uniform, branch -> extreme(call, new Selection(branch, List.of()))))
                         .flatMap(value -> parts.onlyIn(selection.rows(), value)))
-                .or(() -> extremeOfBranches(call, selection));
+                .or(() -> extremeOfBranches(call, selection))
+                .or(() -> extremeOfOperand(call, lifted));
+    }
+
+    private Optional<Expression> extremeOfOperand(AggregateCall call, Selection selection)
+    {
+        return RisingValues.operandOf(selection.value(), planning.session().getTimeZoneKey())
+                .filter(_ -> call.traits().takesExtremes())
+                .flatMap(operand -> extreme(call, selection.with(operand))
+                        .map(extreme -> Expressions.replace(selection.value(), part -> Optional.of(extreme).filter(_ -> part.equals(operand)))));
     }
 
     private Optional<Expression> extremeOfBranches(AggregateCall call, Selection selection)

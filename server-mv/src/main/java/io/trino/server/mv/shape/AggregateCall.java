@@ -9,6 +9,7 @@ import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.PlanBlock.SortKey;
 import io.trino.spi.type.Type;
+import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
@@ -24,13 +25,16 @@ import java.util.function.UnaryOperator;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.Iterables.concat;
+import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 import static io.trino.server.mv.expression.CanonicalPrinter.functionName;
 import static io.trino.server.mv.expression.Expressions.aggregateTraits;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Simplifier.simplify;
+import static io.trino.spi.function.OperatorType.MULTIPLY;
 import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.DoubleType.DOUBLE;
 import static io.trino.sql.ir.Booleans.TRUE;
 import static io.trino.sql.ir.Logical.Operator.AND;
 
@@ -45,13 +49,16 @@ public record AggregateCall(
         Optional<Expression> filter,
         List<SortKey> ordering)
 {
+    private static final Constant ONE = new Constant(DOUBLE, 1.0);
     private static final Map<String, String> ALIASES = Map.of("arbitrary", "any_value", "every", "bool_and", "stddev_samp", "stddev", "var_samp", "variance");
 
     public static AggregateCall of(Planning planning, Aggregation aggregation, PlanBlock input)
     {
         checkArgument(aggregation.getMask().isEmpty(), "An initial plan has no masks");
         ResolvedFunction function = aggregation.getResolvedFunction();
-        List<Expression> arguments = aggregation.getArguments().stream().map(argument -> simplify(planning, input.resolve(argument))).toList();
+        List<Expression> arguments = aggregation.getArguments().stream()
+                .map(argument -> withoutFactorOfOne(simplify(planning, input.resolve(argument))))
+                .toList();
         Optional<Expression> filter = aggregation.getFilter().map(input::resolve);
         boolean distinct = aggregation.isDistinct() && !aggregateTraits(function).isIdempotent();
         List<SortKey> ordering = aggregation.getOrderingScheme().map(input::resolve).orElse(List.of());
@@ -65,6 +72,16 @@ public record AggregateCall(
     {
         List<Expression> operands = name.equals("count") ? arguments.stream().flatMap(argument -> counted(argument).stream()).toList() : arguments;
         return new AggregateCall(name, planning.function(name, operands), operands, false, filter, List.of());
+    }
+
+    // That is a common way to write a cast to double
+    private static Expression withoutFactorOfOne(Expression argument)
+    {
+        if (argument instanceof Call call && call.type().equals(DOUBLE) && call.function().name().equals(builtinFunctionName(MULTIPLY))
+                && call.arguments().contains(ONE)) {
+            return call.arguments().getFirst().equals(ONE) ? call.arguments().getLast() : call.arguments().getFirst();
+        }
+        return argument;
     }
 
     // A count asks only whether its argument is NULL

@@ -26,8 +26,11 @@ import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Nulls.nonNullWhenTrue;
 import static io.trino.server.mv.expression.Nulls.nonNullWith;
+import static io.trino.spi.function.OperatorType.ADD;
 import static io.trino.spi.function.OperatorType.EQUAL;
 import static io.trino.spi.function.OperatorType.IDENTICAL;
+import static io.trino.spi.function.OperatorType.MULTIPLY;
+import static io.trino.spi.function.OperatorType.SUBTRACT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.sql.ir.Booleans.FALSE;
 import static io.trino.sql.ir.Booleans.TRUE;
@@ -64,6 +67,8 @@ public record Condition(Expression tested, boolean isTrue)
             case Call call when testsEquality(call) && call.arguments().getLast().equals(TRUE) -> of(call.arguments().getFirst(), isTrue);
             case Call call when testsEquality(call) && call.arguments().getFirst().equals(TRUE) -> of(call.arguments().getLast(), isTrue);
             case IsNull(Cast cast) when keepsNulls(cast) -> of(new IsNull(cast.expression()), isTrue);
+            case IsNull(Call call) when isArithmetic(call) && isNeverNull(call.arguments().getLast()) -> of(new IsNull(call.arguments().getFirst()), isTrue);
+            case IsNull(Call call) when isArithmetic(call) && isNeverNull(call.arguments().getFirst()) -> of(new IsNull(call.arguments().getLast()), isTrue);
             case IsNull(Case value) when !isTrue -> {
                 List<Selection> branches = new Selection(value, List.of()).branches();
                 yield branches.size() == 1 ? branches.getFirst().counted() : List.of(new Condition(predicate, false));
@@ -113,6 +118,11 @@ public record Condition(Expression tested, boolean isTrue)
     private static boolean isNumeric(Type type)
     {
         return isExactNumber(type) || isFloat(type) || type.equals(BOOLEAN);
+    }
+
+    private static boolean isArithmetic(Call call)
+    {
+        return isNumeric(call.type()) && Stream.of(ADD, SUBTRACT, MULTIPLY).anyMatch(operator -> call.function().name().equals(builtinFunctionName(operator)));
     }
 
     private static boolean testsEquality(Call call)
