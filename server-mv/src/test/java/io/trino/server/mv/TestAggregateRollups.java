@@ -40,11 +40,10 @@ final class TestAggregateRollups
                 sum(1) FILTER (WHERE qty > 1 AND shop = 2), count_if(NOT coalesce(qty > 1, false)), sum(1), count(1), count(coalesce(qty, 0))""";
         String[] queries = {"SELECT shop, " + counts + " FROM sales GROUP BY ROLLUP (shop)", "SELECT " + counts + " FROM sales WHERE kind = 'none'"};
         for (String stored : List.of("count_if(qty > 1)", "sum(CASE WHEN qty > 1 THEN 1 ELSE 0 END)", "sum(IF(qty > 1, 0e0, 1e0))")) {
-            fixture.view("SELECT shop, kind, %s AS n FROM sales GROUP BY 1, 2".formatted(stored))
-                    .answers(queries)
-                    // Those would count the rows on which the condition is NULL too
-                    .rejects("MISSING_AGGREGATE", "SELECT count_if(NOT qty > 1) FROM sales");
+            fixture.view("SELECT shop, kind, %s AS n FROM sales GROUP BY 1, 2".formatted(stored)).answers(queries);
         }
+        // Its zeros and ones would count the rows on which the condition is NULL too
+        fixture.rejects("MISSING_AGGREGATE", "SELECT count_if(NOT qty > 1) FROM sales");
     }
 
     @Test
@@ -60,9 +59,9 @@ final class TestAggregateRollups
 
         fixture.view("SELECT shop, sum(price) FILTER (WHERE id > 5) AS late, count_if(id > 5) AS n, max(IF(id > 5, price)) AS top FROM sales GROUP BY 1")
                 .answers("SELECT shop % 2, sum(IF(id > 5, price)), sum(IF(id > 5, price, 0)), max(price) FILTER (WHERE id > 5) FROM sales GROUP BY 1");
-        // Neither tells a group whose prices are all NULL from one that has other rows
+        // It does not tell a group whose prices are all NULL from one that has other rows
         fixture.view("SELECT shop, sum(price) FILTER (WHERE id > 5) AS late, sum(IF(id > 6, price, 0)) AS later FROM sales GROUP BY 1")
-                .rejects("MISSING_AGGREGATE", "SELECT sum(IF(id > 5, price, 0)) FROM sales", "SELECT sum(price) FILTER (WHERE id > 6) FROM sales");
+                .rejects("MISSING_AGGREGATE", "SELECT sum(price) FILTER (WHERE id > 6) FROM sales");
         fixture.view("SELECT count_if(qty > 1) AS n FROM sales WHERE id > 100")
                 .answers("SELECT sum(IF(qty > 1, 1, 0)), sum(1), count(*) FILTER (WHERE qty > 1) FROM sales WHERE id > 100");
     }
@@ -88,6 +87,28 @@ final class TestAggregateRollups
                 .answers("SELECT shop FROM sales GROUP BY 1 HAVING sum(CASE WHEN qty > 1 THEN 1 ELSE 0 END) > 1");
         fixture.view("SELECT shop, count_if(qty > 1) AS n FROM sales GROUP BY 1 ORDER BY n DESC, shop LIMIT 3")
                 .answers("SELECT shop, sum(IF(qty > 1, 1, 0)) FROM sales GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 2");
+    }
+
+    @Test
+    void testCountsKeptForOtherSpellings()
+    {
+        Client client = Client.inNewSchema("spelling_counts").inOneTask().with("query_rewrite_when_stale", "ALWAYS");
+        client.run("""
+                CREATE TABLE t AS SELECT k, c, x, TIMESTAMP '2026-01-01 00:00:00.000000' AS at
+                FROM (VALUES (1, true, NULL), (2, false, 1), (3, NULL, 2), (4, true, 3), (4, false, 4)) t(k, c, x)""");
+        client.createView(
+                "mv",
+                "WITH (refresh_policy = 'INCREMENTAL_STRICT')",
+                "SELECT k, CAST(at AS date) AS day, sum(x) FILTER (WHERE c) AS total, count_if(x > 1) AS n FROM t GROUP BY 1, 2");
+        String query = """
+                SELECT k, sum(CASE WHEN c THEN x ELSE 0 END), count_if(NOT x > 1), sum(CAST(x > 1 AS integer)),
+                    sum(CASE WHEN x > 1 THEN 1 WHEN NOT x > 1 THEN 0 END)
+                FROM t GROUP BY ROLLUP (k)""";
+        client.assertUsedAs("FRESH", query);
+        client.run("UPDATE t SET c = true, x = NULL WHERE k = 2");
+        client.assertUsedAs("WITH_CHANGES", query);
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        client.assertUsedAs("FRESH", query);
     }
 
     @Test

@@ -23,12 +23,16 @@ public record StateChoice(Set<String> kept, Optional<SourceFacts> facts)
      * The name for the timestamps in the last second of each period, which only query rewrite reads.
      */
     public static final String LATE_TIMES = "late_times";
+    /**
+     * The name for the counts behind other spellings of a conditional aggregate, which only query rewrite reads.
+     */
+    public static final String SPELLING_COUNTS = "spelling_counts";
 
     // It is never recorded: the stores that it leads to are
     private static final String FOR_REWRITE = "for_rewrite";
 
     public static final StateChoice BASIC = asRecorded(Set.of());
-    public static final StateChoice NO_FURTHER_STORES = asRecorded(Set.of(EXTENDED, LATE_TIMES));
+    public static final StateChoice NO_FURTHER_STORES = asRecorded(Set.of(EXTENDED, LATE_TIMES, SPELLING_COUNTS));
 
     public static StateChoice asRecorded(Set<String> kept)
     {

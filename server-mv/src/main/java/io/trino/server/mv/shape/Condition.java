@@ -17,6 +17,7 @@ import io.trino.sql.ir.WhenClause;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -91,7 +92,18 @@ public record Condition(Expression tested, boolean isTrue)
         Set<Condition> implied = Stream.concat(nonNullValues.stream().flatMap(value -> nonNullWith(value).stream()), nonNullWhenTrue(truths).stream())
                 .flatMap(value -> notNull(value).stream())
                 .collect(toImmutableSet());
-        return conditions.stream().distinct().filter(condition -> !implied.contains(condition)).toList();
+        return IntStream.range(0, conditions.size())
+                .filter(index -> index == conditions.size() - 1 || !conditions.get(index + 1).restates(conditions.get(index)))
+                .mapToObj(conditions::get)
+                .distinct()
+                .filter(condition -> !implied.contains(condition))
+                .toList();
+    }
+
+    // As WHEN NOT c does after WHEN c, which then guards nothing
+    private boolean restates(Condition earlier)
+    {
+        return isTrue && !earlier.isTrue && builtinName(tested).equals("$not") && tested.children().getFirst().equals(earlier.tested);
     }
 
     public static boolean isNeverNull(Expression value)

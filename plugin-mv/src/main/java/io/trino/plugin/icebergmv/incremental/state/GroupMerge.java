@@ -62,6 +62,7 @@ import static java.util.Objects.requireNonNull;
  * Stores a row for each group of the query's top aggregate, visible or not, and merges the change into its state.
  * A group whose state the change spoils is recomputed.
  *
+ * @param further adds the accumulators that none of the aggregate's functions needs
  * @param distinctValues for each argument of a DISTINCT call, the groups' keys with each of its values
  */
 record GroupMerge(
@@ -71,6 +72,7 @@ record GroupMerge(
         StateColumns columns,
         boolean merges,
         Ungrouping.Effect ungrouping,
+        Consumer<GroupState> further,
         Map<DistinctInput, Relation> distinctValues)
         implements Merging
 {
@@ -98,10 +100,10 @@ record GroupMerge(
     /**
      * The same groups with further accumulators, of an input that has further columns for them.
      */
-    GroupMerge keeping(Relation input, StateDepth depth, Consumer<GroupState> further)
+    GroupMerge keeping(Relation input, StateDepth depth, Consumer<GroupState> more)
     {
         Aggregate wider = new Aggregate(input, aggregate.keys(), aggregate.calls());
-        return of(top.over(wider), wider, ungrouping, depth, further).filter(GroupMerge::merges).orElse(this);
+        return of(top.over(wider), wider, ungrouping, depth, further.andThen(more)).filter(GroupMerge::merges).orElse(this);
     }
 
     private static Optional<GroupMerge> of(Top top, Aggregate aggregate, Ungrouping.Effect ungrouping, StateDepth depth, Consumer<GroupState> further)
@@ -130,7 +132,7 @@ record GroupMerge(
         // Unless its bytes are state, nothing would tell whether a group with a sketch has changed
         boolean storable = state.holdsSketches() || columns.writeColumns().types().stream().allMatch(Type::isComparable);
         return storable && (mergeable.isPresent() || recomputable)
-                ? Optional.of(new GroupMerge(top, aggregate, state, columns, mergeable.isPresent(), ungrouping, distinctValues))
+                ? Optional.of(new GroupMerge(top, aggregate, state, columns, mergeable.isPresent(), ungrouping, further, distinctValues))
                 : Optional.empty();
     }
 
@@ -141,7 +143,7 @@ record GroupMerge(
     {
         Map<DistinctInput, Relation> stored = new LinkedHashMap<>();
         distinctValues.forEach((argument, values) -> stored.put(argument, store.apply((Aggregate) values)));
-        return new GroupMerge(top, aggregate, state, columns, merges, ungrouping, stored);
+        return new GroupMerge(top, aggregate, state, columns, merges, ungrouping, further, stored);
     }
 
     @Override

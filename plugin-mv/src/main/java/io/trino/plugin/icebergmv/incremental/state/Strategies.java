@@ -95,6 +95,7 @@ public final class Strategies
             whyRecomputed = () -> RecomputedGroups.byCalls(aggregate);
             merging = GroupMerge.of(top, aggregate, state.depth())
                     .map(merge -> LateTimes.addTo(merge, state, stores.kept()))
+                    .map(merge -> SpellingCounts.addTo(merge, state, stores.kept()))
                     .map(stores::withDistinctValues);
         }
         Strategy strategy = merging.or(() -> ranking.map(stores::rankMerge)).orElseGet(() -> withoutGroups(query, pruned, top));

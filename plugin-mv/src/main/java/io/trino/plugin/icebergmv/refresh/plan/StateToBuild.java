@@ -72,7 +72,7 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures, CostModel
             return Optional.empty();
         }
         return inPlaceOf(backlog).rules()
-                .filter(rules -> !Sets.union(present.keptState(), Set.of(StateChoice.LATE_TIMES)).containsAll(rules.keptState()))
+                .filter(rules -> !Sets.union(present.keptState(), Set.of(StateChoice.LATE_TIMES, StateChoice.SPELLING_COUNTS)).containsAll(rules.keptState()))
                 .filter(rules -> !rules.signatures().equals(present.signatures()));
     }
 
