@@ -91,6 +91,26 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testShiftedKeysOnRowsThatNoRefreshSaw()
+    {
+        Client client = withRides("time_shifted_keys").inOneTask();
+        String keys = """
+                date_trunc('day', CAST(at AS TIMESTAMP)) AS rounded, date(zoned - INTERVAL '4' HOUR) AS shifted, year(date_add('month', 3, day)) AS fiscal,
+                date(date_add('day', -(day_of_week(at) % 7), at)) AS sunday, date(at AT TIME ZONE 'Asia/Tokyo') AS tokyo""";
+        client.createView("mv", where(grouped(keys), "firm < 2").replace("count(*), max(minutes)", "count(*) AS n, max(minutes) AS longest"));
+        String rounded = grouped("date_trunc('month', CAST(at AS TIMESTAMP))");
+        client.assertUsedAs("PARTIAL_RANGE", rounded);
+
+        Client stale = client.with("query_rewrite_when_stale", "ALWAYS");
+        Rides.insert(client, "2025-03-31 23:59:59.999700");
+        stale.assertUsedAs("WITH_CHANGES", where(rounded, "firm < 2"));
+
+        // No timestamp(3) with time zone holds this
+        client.run("INSERT INTO rides (firm, at) VALUES (1, TIMESTAMP '100000-01-01 00:00:00')");
+        stale.assertRejected("STALE", where(rounded, "firm < 2"));
+    }
+
+    @Test
     void testRoundingThroughAJoin()
     {
         Client client = withRides("time_joins");

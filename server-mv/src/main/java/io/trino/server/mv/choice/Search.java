@@ -187,7 +187,8 @@ public final class Search
         }
         if (option.match().read().remainder().isPresent() && addsErrors(option)) {
             throw PARTIAL_RANGE_UNSAFE.because(
-                    "The view lacks some of the query's rows, and an expression of the view could fail or overflow on them. Widen its filter");
+                    "Some of the query's rows must come from the base tables, and an expression of the view could fail or overflow on them. "
+                            + "Widen the view's filter, or keep the query to whole periods");
         }
         Match match = option.match().settle(new CatalogTimeFacts(catalogs, option.view(), rows));
         ValueStores.Opened values = option.variant().values().open(catalogs, option.view(), match, rows);

@@ -30,7 +30,7 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 /**
  * Dates and timestamps as microseconds since 1970: on the wall clock, or for a timestamp with a zone, in UTC.
  */
-final class Times
+public final class Times
 {
     private static final LocalDateTime EPOCH = LocalDateTime.ofInstant(Instant.EPOCH, UTC);
     private static final int MAX_YEAR = 9999;
@@ -39,12 +39,12 @@ final class Times
 
     private Times() {}
 
-    static boolean isTime(Type type)
+    public static boolean isTime(Type type)
     {
         return type.equals(DATE) || type instanceof TimestampType || isZoned(type);
     }
 
-    static boolean isZoned(Type type)
+    public static boolean isZoned(Type type)
     {
         return type instanceof TimestampWithTimeZoneType;
     }

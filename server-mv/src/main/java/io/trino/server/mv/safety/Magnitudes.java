@@ -21,15 +21,19 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 import static io.trino.metadata.GlobalFunctionCatalog.builtinFunctionName;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isInteger;
 import static io.trino.server.mv.expression.Expressions.aggregateTraits;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.invocation;
+import static io.trino.server.mv.expression.Times.isTime;
 import static io.trino.server.mv.safety.SafeOperations.isSafe;
 import static io.trino.spi.function.OperatorType.ADD;
 import static io.trino.spi.function.OperatorType.DIVIDE;
+import static io.trino.spi.function.OperatorType.MODULO;
 import static io.trino.spi.function.OperatorType.MULTIPLY;
 import static io.trino.spi.function.OperatorType.NEGATION;
 import static io.trino.spi.function.OperatorType.SUBTRACT;
@@ -42,7 +46,7 @@ import static io.trino.spi.type.SmallintType.SMALLINT;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
 /**
- * Bounds the absolute value of each integer and decimal that a plan computes, to prove that none overflows.
+ * Bounds the absolute value of each integer, decimal and time that a plan computes, to prove that none overflows.
  * The bound is zero for other types, and {@link #FAILS} where an error of any kind is not ruled out.
  */
 final class Magnitudes
@@ -70,6 +74,14 @@ final class Magnitudes
         known.put(symbol, Math.min(magnitude, limit(symbol.type())));
     }
 
+    /**
+     * @param statistic a bound of the column, as table statistics represent it
+     */
+    void defineColumn(Symbol column, double statistic)
+    {
+        define(column, isTime(column.type()) ? TimeMagnitudes.ofStatistic(column.type(), statistic) : statistic);
+    }
+
     double of(Expression expression)
     {
         Type type = expression.type();
@@ -80,11 +92,15 @@ final class Magnitudes
         if (operands.contains(FAILS)) {
             return FAILS;
         }
+        Optional<Double> time = TimeMagnitudes.reach(expression, operands);
+        if (time.isPresent()) {
+            return isTime(type) ? time.get() : Math.min(limit(type), limit(INTEGER));
+        }
         boolean isArithmetic = isExactNumber(type) && expression.children().stream().allMatch(operand -> isExactNumber(operand.type()));
         return switch (expression) {
             case Reference _ -> known.getOrDefault(Symbol.from(expression), limit(type));
-            case Constant constant ->
-                    constant.value() == null || !isExactNumber(type) ? 0 : Math.abs(toStatsRepresentation(type, constant.value()).orElseThrow());
+            case Constant constant when constant.value() == null -> 0;
+            case Constant constant -> isExactNumber(type) ? Math.abs(toStatsRepresentation(type, constant.value()).orElseThrow()) : limit(type);
             case Case _, Coalesce _ -> Collections.max(operands);
             case Cast _ when isArithmetic -> isSafe(context, expression) ? Math.ceil(operands.getFirst()) : fit(operands.getFirst(), type);
             case Call call when isArithmetic && !operands.isEmpty() -> arithmetic(call, operands);
@@ -133,6 +149,10 @@ final class Magnitudes
         if (isOperator(call, DIVIDE)) {
             return call.arguments().getLast() instanceof Constant && right > 0 ? result(left / right, call.type()) : FAILS;
         }
+        boolean isModulo = isOperator(call, MODULO) || builtinName(call).equals("mod");
+        if (isModulo && isInteger(call.type()) && call.arguments().getLast() instanceof Constant && right > 0) {
+            return Math.min(left, right);
+        }
         if (isOperator(call, NEGATION) || builtinName(call).equals("abs")) {
             return result(left, call.type());
         }
@@ -164,6 +184,9 @@ final class Magnitudes
 
     private static double limit(Type type)
     {
+        if (isTime(type)) {
+            return TimeMagnitudes.LIMIT;
+        }
         return type instanceof DecimalType decimal ? Math.pow(10, decimal.getPrecision() - decimal.getScale()) : INTEGER_LIMITS.getOrDefault(type, 0.0);
     }
 }

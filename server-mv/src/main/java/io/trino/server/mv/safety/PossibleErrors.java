@@ -39,6 +39,7 @@ import java.util.function.ToDoubleFunction;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Simplifier.simplify;
+import static io.trino.server.mv.expression.Times.isTime;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressionsNonRecursive;
 import static io.trino.sql.planner.optimizations.QueryCardinalityUtil.isAtMostScalar;
 import static java.util.Objects.requireNonNull;
@@ -57,7 +58,7 @@ public final class PossibleErrors
     private final Set<Symbol> groupIds = new HashSet<>();
     private boolean makesRows;
 
-    private record Input(String tableId, Map<Symbol, String> numbers) {}
+    private record Input(String tableId, Map<Symbol, String> bounded) {}
 
     /**
      * @param forResult whether it runs on no row that a filter, a join or a limit drops later
@@ -102,7 +103,7 @@ public final class PossibleErrors
 
         // The types alone prove nothing, so it is worth reading the tables' manifests
         Magnitudes magnitudes = new Magnitudes(planning.plannerContext(), rows);
-        scanned.forEach(input -> bounds.magnitudes(scanOf.apply(input), input.numbers()).forEach(magnitudes::define));
+        scanned.forEach(input -> bounds.magnitudes(scanOf.apply(input), input.bounded()).forEach(magnitudes::defineColumn));
         return fails(magnitudes, resultIsWanted);
     }
 
@@ -130,10 +131,10 @@ public final class PossibleErrors
         switch (node) {
             case TableScanNode _ -> {
                 BaseScan scan = requireNonNull(scans.get(node.getId()));
-                Map<Symbol, String> numbers = Maps.filterKeys(
+                Map<Symbol, String> bounded = Maps.filterKeys(
                         scan.columnNames(planning),
-                        symbol -> node.getOutputSymbols().contains(symbol) && isExactNumber(symbol.type()));
-                inputs.add(new Input(scan.tableId(), ImmutableMap.copyOf(numbers)));
+                        symbol -> node.getOutputSymbols().contains(symbol) && (isExactNumber(symbol.type()) || isTime(symbol.type())));
+                inputs.add(new Input(scan.tableId(), ImmutableMap.copyOf(bounded)));
             }
             case ProjectNode project -> project.getAssignments().assignments().forEach((symbol, value) ->
                     define.accept(symbol, isGroupingOperation(value) ? _ -> Double.MAX_VALUE : magnitudeOf(planning, value)));
