@@ -31,6 +31,11 @@ final class TestRollingWindows
         west.assertUsedAs("FRESH", TOTAL + "at >= current_date - INTERVAL '30' DAY");
         west.assertUsedAs("PARTIAL_RANGE", "SELECT date_format(at, '%Y-%m-%d'), count(*) FROM visits WHERE at >= now() - INTERVAL '100' DAY GROUP BY 1");
 
+        east.createView("mv", "SELECT day, count(*) AS visits, sum(n) AS total FROM visits WHERE date_diff('day', day, current_date) <= 90 GROUP BY day");
+        west.assertUsedAs("FRESH", TOTAL + "date_diff('day', day, current_date) < 30");
+        east.assertUsedAs("FRESH", TOTAL + "date_diff('day', current_date, day) >= -90");
+        east.assertUsedAs("PARTIAL_RANGE", TOTAL + "day >= current_date - INTERVAL '91' DAY");
+
         String zoned = "SELECT date(at AT TIME ZONE 'UTC') AS day, count(*) AS visits FROM visits WHERE day >= current_date - INTERVAL '90' DAY GROUP BY 1";
         east.createView("mv", zoned);
         east.assertUses(zoned, "mv");

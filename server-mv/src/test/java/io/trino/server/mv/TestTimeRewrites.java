@@ -111,6 +111,36 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testPeriodsStoredAsFields()
+    {
+        Client client = withRides("time_fields").inOneTask();
+        Rides.insert(client, "2025-03-31 23:59:59.999700", "1969-12-31 23:59:59.999700");
+        client.createView("mv", """
+                SELECT year(at) AS y, EXTRACT(MONTH FROM at) AS m, date(zoned) AS d, hour(zoned) AS h, year(day) AS dy, quarter(day) AS dq,
+                    count(*) AS n, max(minutes) AS longest
+                FROM rides GROUP BY AUTO""");
+        assertSoftly(softly -> {
+            check(softly, client, "FRESH", where(
+                    grouped("date_trunc('month', at), quarter(at), date_trunc('hour', zoned), date(zoned - INTERVAL '4' HOUR), date_trunc('quarter', day)"),
+                    "(at >= DATE '2024-03-01' OR at IS NULL)"));
+            check(softly, client, "PARTIAL_RANGE", grouped("date_format(at, '%Y-%m'), date(CAST(zoned AS TIMESTAMP))"));
+            check(softly, client, "PARTIAL_RANGE", where(grouped("year(at)"), "at >= DATE '2024-03-10'"));
+            checkReason(softly, client, "date(at)", "needs at by the day, and the view has it by the month");
+        });
+
+        String local = "zoned AT TIME ZONE 'America/New_York'";
+        client.createView("mv", """
+                SELECT year(@) AS y, month(@) AS m, day(@) AS d, hour(@) AS h, date(at - INTERVAL '4' HOUR) AS shifted, count(*) AS n, max(minutes) AS longest
+                FROM rides GROUP BY AUTO""".replace("@", local));
+        assertSoftly(softly -> {
+            String days = grouped("date_trunc('week', @), date(@), month(date_add('minute', -240, at))".replace("@", local));
+            softly.assertThatCode(() -> client.assertUses(days, "mv")).doesNotThrowAnyException();
+            checkReason(softly, client, "date_trunc('hour', %s)".formatted(local), "by the hour, and the view has it by the day");
+            checkReason(softly, client, "date(date_add('hour', -5, at))", "shift or round at differently");
+        });
+    }
+
+    @Test
     void testRoundingThroughAJoin()
     {
         Client client = withRides("time_joins");

@@ -1,5 +1,6 @@
 package io.trino.server.mv.expression;
 
+import io.trino.plugin.icebergmv.common.semantics.Grain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.ComparisonOperator;
@@ -21,7 +22,9 @@ import java.util.Optional;
 import java.util.Set;
 
 import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.server.mv.expression.Expressions.text;
 import static io.trino.server.mv.expression.Simplifier.withoutCasts;
+import static io.trino.spi.type.DateType.DATE;
 import static io.trino.sql.ir.Booleans.TRUE;
 import static io.trino.sql.ir.ComparisonOperator.GREATER_THAN_OR_EQUAL;
 import static io.trino.sql.ir.ComparisonOperator.LESS_THAN;
@@ -134,7 +137,31 @@ public final class Ranges
 
     private Expression compare(ComparisonOperator operator, Expression subject, Constant bound)
     {
-        return comparePeriod(operator, subject, bound).orElseGet(() -> comparison(planning.metadata(), operator, reference(subject), bound));
+        return comparePeriod(operator, subject, bound)
+                .or(() -> compareAge(operator, subject, bound))
+                .orElseGet(() -> comparison(planning.metadata(), operator, reference(subject), bound));
+    }
+
+    // A bound on the days between a date and a fixed one is a bound on that date
+    private Optional<Expression> compareAge(ComparisonOperator operator, Expression subject, Constant bound)
+    {
+        if (!builtinName(subject).equals("date_diff") || !(bound.value() instanceof Long days) || days != days.intValue()) {
+            return Optional.empty();
+        }
+        Expression from = subject.children().get(1);
+        Expression to = subject.children().getLast();
+        if (!from.type().equals(DATE) || text(subject.children().getFirst()).flatMap(Grain::named).filter(Grain.DAY::equals).isEmpty()) {
+            return Optional.empty();
+        }
+        if (to instanceof Constant(_, Long end)) {
+            return ordinaryDate(end - days).map(date -> compare(operator.flip(), from, date));
+        }
+        return from instanceof Constant(_, Long start) ? ordinaryDate(start + days).map(date -> compare(operator, to, date)) : Optional.empty();
+    }
+
+    private static Optional<Constant> ordinaryDate(long day)
+    {
+        return day == (int) day ? Optional.of(new Constant(DATE, day)).filter(date -> Times.read(date).isPresent()) : Optional.empty();
     }
 
     // A bound on the year of a time, on the start of its period, or on what it is shifted, rounded or converted to, is a bound on the time

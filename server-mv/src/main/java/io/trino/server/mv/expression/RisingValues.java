@@ -41,7 +41,7 @@ public final class RisingValues
     {
         return switch (step) {
             case Round _, Truncate _ -> true;
-            case Shift shift -> shift.least() == shift.most();
+            case Shift shift -> shift.isFixed();
             // The last days of a long month become one day, and keep their times
             case ShiftMonths _ -> false;
             case Attach(Zone zone) -> zone.isFixed();

@@ -4,6 +4,7 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
+import io.trino.server.mv.expression.TimeOperation.Shift;
 import io.trino.server.mv.expression.TimeOperation.Step;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.sql.ir.Call;
@@ -12,18 +13,24 @@ import io.trino.sql.ir.Expression;
 
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
 import static io.airlift.slice.Slices.utf8Slice;
+import static io.trino.server.mv.expression.CanonicalPrinter.compose;
+import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.spi.function.OperatorType.SUBTRACT;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DateType.DATE;
+import static io.trino.spi.type.TimestampType.TIMESTAMP_MICROS;
 import static io.trino.spi.type.VarcharType.createVarcharType;
 import static io.trino.sql.ir.IrUtils.preOrder;
 import static java.util.Comparator.comparing;
+import static java.util.Locale.ENGLISH;
 
 /**
  * Computes, from the period that a time lies in, expressions that do not vary within that period.
@@ -31,12 +38,19 @@ import static java.util.Comparator.comparing;
  */
 final class StoredPeriods
 {
+    // For a period, the fields that number its parts, finest first
+    private static final Map<Grain, List<Grain>> PARTS = Map.of(
+            Grain.YEAR, List.of(Grain.MONTH, Grain.QUARTER),
+            Grain.MONTH, List.of(Grain.DAY),
+            Grain.DAY, List.of(Grain.HOUR));
+
     private final Planning planning;
     private final CanonicalPrinter printer;
     private final TimeZoneKey session;
     // Most queries ask for none, so they are worked out when one does
     private final List<Runnable> offers = new ArrayList<>();
     private final ListMultimap<String, StoredPeriod> periods = ArrayListMultimap.create();
+    private final Map<Expression, Expression> fields = new LinkedHashMap<>();
 
     StoredPeriods(Planning planning, CanonicalPrinter printer)
     {
@@ -47,6 +61,9 @@ final class StoredPeriods
 
     void offer(Expression meaning, Expression value)
     {
+        if (Reading.isSmallField(meaning)) {
+            fields.put(meaning, value);
+        }
         Period.startedBy(meaning, session).forEach(period -> offers.add(() -> add(period, value)));
         Period.numberedYears(meaning, session).forEach(period -> offers.add(() -> add(period, firstDayOf(value))));
         Period.formattedBy(planning, meaning).ifPresent(period -> offers.add(() -> add(period, parse(value))));
@@ -54,15 +71,50 @@ final class StoredPeriods
 
     private void add(Period period, Expression start)
     {
-        StoredPeriod.of(planning, period, start).forEach(stored -> periods.put(printer.print(stored.time()), stored));
+        StoredPeriod.of(planning, period, start).forEach(stored -> periods.put(keyOf(stored.time()), stored));
+        addPart(period, start);
+    }
+
+    // A year and a month's number tell the month, and so on down
+    private void addPart(Period period, Expression start)
+    {
+        if (Times.isZoned(start.type()) && !period.zone().equals(Zone.UTC)) {
+            return;
+        }
+        for (Grain part : PARTS.getOrDefault(period.grain(), List.of())) {
+            boolean isHour = part == Grain.HOUR;
+            // A local hour can come twice
+            Optional<Expression> number = fieldOf(period.time(), part).filter(_ -> !isHour || period.zone().isFixed());
+            if (number.isPresent()) {
+                Expression first = isHour && start.type().equals(DATE) ? planning.cast(start, TIMESTAMP_MICROS) : start;
+                add(new Period(period.time(), part, period.zone()), nth(part, number.get(), isHour ? 0 : 1, first));
+                return;
+            }
+        }
+    }
+
+    private Optional<Expression> fieldOf(Expression time, Grain field)
+    {
+        return fields.entrySet().stream()
+                .filter(offer -> builtinName(offer.getKey()).equalsIgnoreCase(field.name()) && isSame(offer.getKey().children().getFirst(), time))
+                .map(Map.Entry::getValue)
+                .findFirst();
     }
 
     private Expression firstDayOf(Expression year)
     {
+        return nth(Grain.YEAR, year, LocalDate.EPOCH.getYear(), new Constant(DATE, 0L));
+    }
+
+    /**
+     * The start of the period with a number, given that of the one with another.
+     */
+    private Expression nth(Grain unit, Expression number, long knownNumber, Expression knownStart)
+    {
         List<Expression> arguments = List.of(
-                new Constant(createVarcharType(4), utf8Slice("year")),
-                planning.operator(SUBTRACT, year, new Constant(BIGINT, (long) LocalDate.EPOCH.getYear())),
-                new Constant(DATE, 0L));
+                new Constant(createVarcharType(unit.name().length()), utf8Slice(unit.name().toLowerCase(ENGLISH))),
+                planning.operator(SUBTRACT, number, new Constant(BIGINT, knownNumber)),
+                knownStart);
         return new Call(planning.function("date_add", arguments), arguments);
     }
 
@@ -105,7 +157,8 @@ final class StoredPeriods
         Optional<PeriodValue> best = Optional.empty();
         // A column comes last, and wins a tie: a range of it prunes files
         for (Optional<Expression> time = reading.map(Reading::time); time.isPresent(); time = TimeOperation.of(time.get(), session).map(TimeOperation::operand)) {
-            for (StoredPeriod stored : periodsOf(time.get())) {
+            List<StoredPeriod> known = periodsOf(time.get());
+            for (StoredPeriod stored : known) {
                 try {
                     PeriodValue value = compute(expression, stored);
                     if (value.isAlwaysRight()) {
@@ -116,7 +169,9 @@ final class StoredPeriods
                     }
                 }
                 catch (Rejection e) {
-                    failures.accept(e);
+                    if (known.stream().noneMatch(other -> other.grain().compareTo(stored.grain()) < 0)) {
+                        failures.accept(e);
+                    }
                 }
             }
         }
@@ -127,7 +182,7 @@ final class StoredPeriods
     {
         offers.forEach(Runnable::run);
         offers.clear();
-        return periods.get(printer.print(time));
+        return periods.get(keyOf(time));
     }
 
     // The periods in which a value is wrong are read from the tables, by a range of the time
@@ -190,6 +245,20 @@ final class StoredPeriods
 
     private boolean isTimeOf(StoredPeriod stored, Expression expression)
     {
-        return expression.type().equals(stored.time().type()) && printer.print(expression).equals(printer.print(stored.time()));
+        return isSame(expression, stored.time());
+    }
+
+    private boolean isSame(Expression expression, Expression time)
+    {
+        return expression.type().equals(time.type()) && keyOf(expression).equals(keyOf(time));
+    }
+
+    // A fixed shift is the same whether an interval or date_add spells it
+    private String keyOf(Expression time)
+    {
+        return TimeOperation.of(time, session)
+                .filter(operation -> operation.steps().size() == 1 && operation.steps().getFirst() instanceof Shift shift && shift.isFixed())
+                .map(operation -> compose("shift", List.of(time.type().toString(), operation.steps().toString(), keyOf(operation.operand()))))
+                .orElseGet(() -> printer.print(time));
     }
 }

@@ -44,7 +44,13 @@ record TimeOperation(Expression operand, List<Step> steps, List<Expression> fiel
      * Adds a multiple of a duration, which is within these bounds.
      */
     record Shift(long least, long most, long multiple)
-            implements Step {}
+            implements Step
+    {
+        boolean isFixed()
+        {
+            return least == most && most == multiple;
+        }
+    }
 
     record ShiftMonths(long months)
             implements Step {}

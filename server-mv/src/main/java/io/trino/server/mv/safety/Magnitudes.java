@@ -69,6 +69,11 @@ final class Magnitudes
         this.rows = rows;
     }
 
+    static boolean isBounded(Type type)
+    {
+        return isExactNumber(type) || isTime(type);
+    }
+
     void define(Symbol symbol, double magnitude)
     {
         known.put(symbol, Math.min(magnitude, limit(symbol.type())));
@@ -79,7 +84,7 @@ final class Magnitudes
      */
     void defineColumn(Symbol column, double statistic)
     {
-        define(column, isTime(column.type()) ? TimeMagnitudes.ofStatistic(column.type(), statistic) : statistic);
+        define(column, ofStatistic(column.type(), statistic));
     }
 
     double of(Expression expression)
@@ -99,8 +104,8 @@ final class Magnitudes
         boolean isArithmetic = isExactNumber(type) && expression.children().stream().allMatch(operand -> isExactNumber(operand.type()));
         return switch (expression) {
             case Reference _ -> known.getOrDefault(Symbol.from(expression), limit(type));
-            case Constant constant when constant.value() == null -> 0;
-            case Constant constant -> isExactNumber(type) ? Math.abs(toStatsRepresentation(type, constant.value()).orElseThrow()) : limit(type);
+            case Constant constant ->
+                    constant.value() == null || !isBounded(type) ? 0 : ofStatistic(type, toStatsRepresentation(type, constant.value()).orElseThrow());
             case Case _, Coalesce _ -> Collections.max(operands);
             case Cast _ when isArithmetic -> isSafe(context, expression) ? Math.ceil(operands.getFirst()) : fit(operands.getFirst(), type);
             case Call call when isArithmetic && !operands.isEmpty() -> arithmetic(call, operands);
@@ -162,6 +167,11 @@ final class Magnitudes
     private double byType(Expression expression)
     {
         return isSafe(context, expression) ? limit(expression.type()) : FAILS;
+    }
+
+    private static double ofStatistic(Type type, double value)
+    {
+        return Math.abs(isTime(type) ? TimeMagnitudes.ofStatistic(type, value) : value);
     }
 
     private static boolean isOperator(Call call, OperatorType operator)

@@ -36,10 +36,8 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 
-import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Simplifier.simplify;
-import static io.trino.server.mv.expression.Times.isTime;
 import static io.trino.sql.planner.ExpressionExtractor.extractExpressionsNonRecursive;
 import static io.trino.sql.planner.optimizations.QueryCardinalityUtil.isAtMostScalar;
 import static java.util.Objects.requireNonNull;
@@ -133,7 +131,7 @@ public final class PossibleErrors
                 BaseScan scan = requireNonNull(scans.get(node.getId()));
                 Map<Symbol, String> bounded = Maps.filterKeys(
                         scan.columnNames(planning),
-                        symbol -> node.getOutputSymbols().contains(symbol) && (isExactNumber(symbol.type()) || isTime(symbol.type())));
+                        symbol -> node.getOutputSymbols().contains(symbol) && Magnitudes.isBounded(symbol.type()));
                 inputs.add(new Input(scan.tableId(), ImmutableMap.copyOf(bounded)));
             }
             case ProjectNode project -> project.getAssignments().assignments().forEach((symbol, value) ->

@@ -9,6 +9,7 @@ import io.trino.sql.ir.Expression;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.text;
@@ -20,6 +21,7 @@ import static io.trino.spi.type.Timestamps.MILLISECONDS_PER_DAY;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 import static io.trino.type.IntervalDayTimeType.INTERVAL_DAY_TIME;
 import static io.trino.type.IntervalYearMonthType.INTERVAL_YEAR_MONTH;
+import static java.util.Comparator.naturalOrder;
 
 /**
  * Bounds dates and timestamps, in days from 1970. Casts, shifts and fields fail only on those that are tens of thousands of years away.
@@ -51,14 +53,12 @@ final class TimeMagnitudes
      */
     static Optional<Double> reach(Expression operation, List<Double> operands)
     {
-        List<? extends Expression> arguments = operation.children();
-        for (int position = 0; position < arguments.size(); position++) {
-            if (isTime(arguments.get(position).type())) {
-                double time = operands.get(position);
-                return distance(operation, operands).map(days -> time + days + CONVERSION).filter(days -> days < ORDINARY);
-            }
-        }
-        return Optional.empty();
+        return IntStream.range(0, operands.size())
+                .filter(position -> isTime(operation.children().get(position).type()))
+                .mapToObj(operands::get)
+                .max(naturalOrder())
+                .flatMap(time -> distance(operation, operands).map(days -> time + days + CONVERSION))
+                .filter(days -> days < ORDINARY);
     }
 
     private static Optional<Double> distance(Expression operation, List<Double> operands)
@@ -75,6 +75,8 @@ final class TimeMagnitudes
             case "at_timezone", "with_timezone" -> Optional.of(0.0).filter(_ -> last instanceof Constant);
             case "to_iso8601" -> Optional.of(0.0);
             case "date_trunc" -> unit(first, type).map(_ -> DAYS_PER_YEAR);
+            // So many hours still fit an integer
+            case "date_diff" -> unit(first, last.type()).filter(unit -> unit.compareTo(Grain.HOUR) >= 0).map(_ -> 0.0);
             case "date_add" -> unit(first, type).map(unit -> operands.get(1) * days(unit));
             case "$operator$add", "$operator$subtract" -> days(isTime(first.type()) ? last : first, type);
             default -> FunctionTraits.periodOfField(name).map(_ -> DAYS_PER_MONTH);
