@@ -117,7 +117,10 @@ public final class ProofPlanner
                 .filter(_ -> settings.queryRewrite() && !settings.dropsRows() && readsPresentTables())
                 .map(TableJoins::new)
                 .filter(joins -> !joins.edges().isEmpty() && !needsPartitionFilter(joins))
-                .map(joins -> Star.of(joins, TableFacts.of(inspected.session(), inspected.catalog()), COUNTED_PER_WRITTEN_ROW * smallViewRows(inspected.session())))
+                .map(joins -> Star.of(
+                        joins,
+                        TableFacts.of(inspected.session(), inspected.catalog()),
+                        COUNTED_PER_WRITTEN_ROW * smallViewRows(inspected.session())))
                 .filter(star -> star.isSmall() || !lacksResources)
                 .map(counting)
                 .orElseGet(() -> PendingProof.uncounted(program, List.of()));

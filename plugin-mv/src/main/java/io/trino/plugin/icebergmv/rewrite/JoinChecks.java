@@ -106,7 +106,9 @@ final class JoinChecks
         JoinProof.Key key = JoinProof.Key.of(use);
         String join = "%s to %s".formatted(describe(key.from()), describe(key.to()));
         String finding = proof.find(key)
-                .map(found -> mayCount(session, proof, found) ? finding(proof, found, use.kind()) : "The last refresh did not prove that this keeps each row once")
+                .map(found -> mayCount(session, proof, found)
+                        ? finding(proof, found, use.kind())
+                        : "The last refresh did not prove that this keeps each row once")
                 .orElse("No refresh has proved that this keeps each row once");
         return switch (use.kind()) {
             case OMITS_INNER, OMITS_OUTER -> EXTRA_TABLE.because("The view joins %s, and the query does not. %s".formatted(join, finding));

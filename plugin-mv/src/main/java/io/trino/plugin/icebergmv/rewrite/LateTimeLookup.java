@@ -147,7 +147,7 @@ final class LateTimeLookup
         Map<Long, Long> spans = new HashMap<>(stored);
         ofChange(offer.inspect(inspector), table, request.column())
                 .orElseThrow(() -> STALE.because(
-                        "The query rounds %s, and nothing tells where the change since the last refresh has rows that round into the next period. Refresh the view"
+                        "The query rounds %s, and nothing tells which rows changed since the last refresh round into the next period. Refresh the view"
                                 .formatted(request.column())))
                 .forEach((low, high) -> spans.merge(low, high, Math::max));
         return spans;

@@ -24,7 +24,6 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static io.trino.spi.StandardErrorCode.USER_CANCELED;
 import static io.trino.spi.StandardErrorCode.VIEW_IS_STALE;
-import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
 /**

@@ -42,7 +42,11 @@ public record Basis(@JsonProperty("read-ms") long readMillis, @JsonProperty("dat
 
         static TableVersion of(SchemaTableName name, TableMetadata table)
         {
-            return new TableVersion(name.getSchemaName(), name.getTableName(), Optional.of(SourceState.uuidOf(table)), SnapshotLineage.currentSnapshotId(table));
+            return new TableVersion(
+                    name.getSchemaName(),
+                    name.getTableName(),
+                    Optional.of(SourceState.uuidOf(table)),
+                    SnapshotLineage.currentSnapshotId(table));
         }
 
         SchemaTableName name()

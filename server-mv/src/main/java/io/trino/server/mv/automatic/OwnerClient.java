@@ -72,7 +72,11 @@ public final class OwnerClient
 
     Session.SessionBuilder session(Identity identity)
     {
-        return Session.builder(sessionProperties).setQueryId(queryIds.createNextQueryId()).setIdentity(identity).setOriginalIdentity(identity).setSource(SOURCE);
+        return Session.builder(sessionProperties)
+                .setQueryId(queryIds.createNextQueryId())
+                .setIdentity(identity)
+                .setOriginalIdentity(identity)
+                .setSource(SOURCE);
     }
 
     void run(Session session, String sql)

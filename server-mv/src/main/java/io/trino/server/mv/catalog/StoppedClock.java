@@ -89,7 +89,13 @@ public final class StoppedClock
     PlanNode stop(Planning planning, PlanNode plan)
     {
         ExpressionRewriteRuleSet rules = new ExpressionRewriteRuleSet((expression, _) -> stop(planning, expression));
-        PlanNode stopped = new IterativeOptimizer("StopClock", planning.plannerContext(), new RuleStatsRecorder(), statsCalculator, costCalculator, rules.rules())
+        PlanNode stopped = new IterativeOptimizer(
+                "StopClock",
+                planning.plannerContext(),
+                new RuleStatsRecorder(),
+                statsCalculator,
+                costCalculator,
+                rules.rules())
                 .optimize(plan, SqlPlanner.context(planning));
         if (extractExpressions(stopped).stream().anyMatch(StoppedClock::readsClock)) {
             throw UNTRACKED.because("The view reads the clock in the condition of a lateral join. Read it in WHERE");

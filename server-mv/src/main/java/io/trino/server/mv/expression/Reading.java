@@ -103,7 +103,10 @@ record Reading(Expression time, Cuts cuts)
         Expression text = arguments.getFirst();
         boolean isPrinted = (text instanceof Cast && text.type() instanceof VarcharType type && type.isUnbounded()) || builtinName(text).equals("to_iso8601");
         if (!isPrinted || arguments.size() != 3
-                || !(arguments.get(1) instanceof Constant(_, Long start)) || !(arguments.get(2) instanceof Constant(_, Long length)) || start < 1 || length < 1) {
+                || !(arguments.get(1) instanceof Constant(_, Long start))
+                || !(arguments.get(2) instanceof Constant(_, Long length))
+                || start < 1
+                || length < 1) {
             return Optional.empty();
         }
         Optional<Grain> grain = List.of(Grain.YEAR, Grain.MONTH, Grain.DAY, Grain.HOUR, Grain.MINUTE).stream()

@@ -156,7 +156,9 @@ final class StoredPeriods
         Optional<Reading> reading = isEmpty() ? Optional.empty() : Reading.of(expression, session);
         Optional<PeriodValue> best = Optional.empty();
         // A column comes last, and wins a tie: a range of it prunes files
-        for (Optional<Expression> time = reading.map(Reading::time); time.isPresent(); time = TimeOperation.of(time.get(), session).map(TimeOperation::operand)) {
+        for (Optional<Expression> time = reading.map(Reading::time);
+                time.isPresent();
+                time = TimeOperation.of(time.get(), session).map(TimeOperation::operand)) {
             List<StoredPeriod> known = periodsOf(time.get());
             for (StoredPeriod stored : known) {
                 try {

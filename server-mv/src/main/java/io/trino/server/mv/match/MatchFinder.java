@@ -52,7 +52,11 @@ public final class MatchFinder
             }
             for (Side optional : optionalSides.get()) {
                 for (ViewPattern form : optional.forms().of(pattern)) {
-                    matches.addAll(LeafMappings.tryEach(form.rows(), optional.side().alone(), rejections::add, pairs -> optional.side().match(shape, form, pairs)));
+                    matches.addAll(LeafMappings.tryEach(
+                            form.rows(),
+                            optional.side().alone(),
+                            rejections::add,
+                            pairs -> optional.side().match(shape, form, pairs)));
                 }
             }
         }

@@ -29,7 +29,6 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 
-import static io.trino.plugin.icebergmv.algebra.Scalars.attempt;
 import static io.trino.plugin.icebergmv.algebra.Scalars.cast;
 import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;

@@ -26,7 +26,14 @@ import static java.util.Objects.requireNonNull;
  * @param record how the refresh appears in the history while it runs
  * @param state to be committed, once the rows are counted
  */
-public record RefreshPlan(MaterializedView view, RefreshRecord record, Optional<Rereading> rereading, Query query, Target target, RefreshState state, Effect effect)
+public record RefreshPlan(
+        MaterializedView view,
+        RefreshRecord record,
+        Optional<Rereading> rereading,
+        Query query,
+        Target target,
+        RefreshState state,
+        Effect effect)
 {
     /**
      * @param sql the program, printed

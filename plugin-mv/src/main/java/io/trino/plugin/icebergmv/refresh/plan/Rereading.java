@@ -48,6 +48,8 @@ public record Rereading(long sourceRows, long otherRows)
         if (2 * (rowsRead - otherRows) < sourceRows) {
             return Optional.empty();
         }
-        return Optional.of(RUNNERS_UP_RAN_OUT.because("Deletes used up the stored runners-up, so the refresh read most of the %s source rows again", sourceRows));
+        return Optional.of(RUNNERS_UP_RAN_OUT.because(
+                "Deletes used up the stored runners-up, so the refresh read most of the %s source rows again",
+                sourceRows));
     }
 }

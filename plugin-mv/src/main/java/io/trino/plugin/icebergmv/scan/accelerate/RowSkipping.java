@@ -69,7 +69,8 @@ public final class RowSkipping
             return deletes.liveRows(split.deletes(), columns, (rest, fields) -> opener.open(Handles.withDeletes(split, rest), table, fields));
         }
         AtomicLong keyBytes = new AtomicLong();
-        Function<List<IcebergColumnHandle>, SplitColumns> whole = fields -> new SplitColumns(opener, split, table, lookup.schema(), fields, keyBytes::addAndGet);
+        Function<List<IcebergColumnHandle>, SplitColumns> whole =
+                fields -> new SplitColumns(opener, split, table, lookup.schema(), fields, keyBytes::addAndGet);
         Optional<RowSelection> known = key.flatMap(found -> fingerprints.find(whole.apply(found.columns()).id())
                 .map(rows -> rows.select(found.wanted().get())));
         // A key that changes often has a deleted row in many files
