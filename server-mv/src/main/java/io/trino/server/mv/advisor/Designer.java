@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static com.google.common.collect.Iterables.getOnlyElement;
+import static com.google.common.collect.MoreCollectors.onlyElement;
 import static io.trino.server.mv.advisor.Omission.Code.NOT_MEASURED;
 import static io.trino.server.mv.advisor.Omission.Code.POINT_LOOKUP;
 import static io.trino.server.mv.advisor.Omission.Code.TOO_LARGE;
@@ -73,7 +73,7 @@ final class Designer
                 .toList();
         List<Proposal> proposals = new ArrayList<>();
         for (Proposal single : singles) {
-            String id = getOnlyElement(single.families()).id();
+            String id = single.families().stream().collect(onlyElement()).id();
             List<Merger> mergers = proposals.stream()
                     .flatMap(host -> omissions.attempt(id, NOT_MEASURED, () -> merger(host, single, maxBytes)).stream())
                     .sorted(comparingDouble(merger -> merger.merged().size().bytes() - merger.host().size().bytes()))

@@ -27,7 +27,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static com.google.common.collect.Iterables.getOnlyElement;
+import static com.google.common.collect.MoreCollectors.onlyElement;
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -113,7 +113,7 @@ final class Measurements
      */
     Matches matches(Session session, Tables tables, Star star, Role role)
     {
-        Role parent = star.find(getOnlyElement(role.parents())).orElseThrow();
+        Role parent = star.find(role.parents().stream().collect(onlyElement())).orElseThrow();
         List<String> keys = IntStream.range(0, role.on().size()).mapToObj(index -> "k" + index).toList();
         String sql = """
                 SELECT count_if(far.matches IS NULL), count_if(far.matches > 1)

@@ -35,7 +35,10 @@ record Reading(Expression time, Cuts cuts)
             case IsNull(Expression time) when Times.isTime(time.type()) -> Optional.of(new Reading(time, Cuts.at(List.of())));
             case In(Expression time, List<Expression> values) -> compared(time, values, true, true);
             case Cast(Expression time, DateType _, _) -> periodic(time, Optional.of(Grain.DAY), session);
-            default -> matchComparison(expression) instanceof Comparison comparison ? ofComparison(comparison) : ofCall(expression, session);
+            default -> {
+                Comparison comparison = matchComparison(expression);
+                yield comparison == null ? ofCall(expression, session) : ofComparison(comparison);
+            }
         };
     }
 

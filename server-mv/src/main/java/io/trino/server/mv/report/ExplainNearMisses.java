@@ -41,7 +41,6 @@ import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.NOT_TRIED;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.SCHEMA_EXCLUDED;
 import static io.trino.sql.QueryUtil.singleValueQuery;
 import static io.trino.sql.util.AstUtils.preOrder;
-import static java.util.Comparator.comparingInt;
 import static java.util.Comparator.reverseOrder;
 
 /**

@@ -23,8 +23,6 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-import static com.google.common.collect.Iterables.getOnlyElement;
-
 /**
  * What a block needs of one of its tables.
  */
@@ -66,7 +64,7 @@ final class TableDemand
             }
             // Rows that the query does not want can be dropped only by a value that is stored
             if (!wanted.isNone() && restriction.columns().size() == 1 && !Facts.contains(wanted, restriction.values())) {
-                Map.Entry<String, Symbol> column = getOnlyElement(restriction.columns().entrySet());
+                Map.Entry<String, Symbol> column = restriction.columns().entrySet().iterator().next();
                 if (rowColumns.containsKey(column.getKey()) && !stores(view, column.getKey(), Measure.Kind.OTHER::equals)) {
                     return missingColumn(view, column.getKey(), column.getValue());
                 }

@@ -84,7 +84,7 @@ final class AdvisorSuite
             Measurement refresh = owner.refresh(view);
             long size = stored("size_bytes + state_bytes", view);
             bytes += size;
-            rows.add(List.of(view.name(), "%,d".formatted(row.get(2)), "%,d".formatted(stored("row_count", view)), megabytes(size), refresh.time()));
+            rows.add(List.of(view.name(), "%,d".formatted((Long) row.get(2)), "%,d".formatted(stored("row_count", view)), megabytes(size), refresh.time()));
         }
         report.table(
                 "Advice, scale %s, in %.1f s".formatted(sources.scale(), advice.seconds()),

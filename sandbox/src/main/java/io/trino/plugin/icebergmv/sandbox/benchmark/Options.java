@@ -38,7 +38,8 @@ final class Options
             split = ",",
             paramLabel = "NAME",
             description = "refresh, policy, first, aging, overhead, aggregates, plain, rewrite, bi, chart, metadata, events; " +
-                    "advisor, cold, crowd, pipeline; tpcds, history, columns, strings, s3, cluster, or untuned for these six; or all (default: refresh,rewrite)")
+                    "advisor, cold, crowd, pipeline; tpcds, history, columns, strings, s3, cluster, or untuned for these six; " +
+                    "or all (default: refresh,rewrite)")
     private List<Suite> suites = List.of(Suite.REFRESH, Suite.REWRITE);
 
     @Option(names = "--scale", split = ",", paramLabel = "N", converter = ScaleConverter.class, description = "Scale factors (default: 1)")
