@@ -140,7 +140,7 @@ final class TestWorkload
     void testUsersSeeOnlyWhatTheyMay()
     {
         String sql = "SELECT driver, max(fare) FROM trips GROUP BY 1";
-        for (String restricted : List.of("filtered", "masked")) {
+        for (String restricted : List.of("filtered", "masked", "looked_up")) {
             Stream.of(1, 2).forEach(_ -> trips.as(restricted).run(sql));
             assertThat(watcher().entries()).noneMatch(entry -> entry.user().equals("advised_" + restricted));
             trips.as(restricted).run("CALL system.runtime.mv_import_queries(ARRAY['%s'])".formatted(sql));

@@ -21,6 +21,7 @@ import io.trino.server.mv.saved.SavedDocument;
 import io.trino.server.mv.saved.SavedDocumentsConfig;
 import io.trino.server.mv.workload.ShapeReader.Found;
 import io.trino.spi.QueryId;
+import io.trino.spi.eventlistener.FilterMaskReferenceInfo;
 import io.trino.spi.eventlistener.TableInfo;
 import io.trino.spi.resourcegroups.QueryType;
 import io.trino.sql.PlannerContext;
@@ -160,7 +161,10 @@ public final class Watcher
      */
     static boolean isRestricted(List<TableInfo> tables)
     {
-        return tables.stream().anyMatch(table -> !table.getFilters().isEmpty() || table.getColumns().stream().anyMatch(column -> column.getMask().isPresent()));
+        // A mask's subquery is planned even if the query does not name the masked column
+        return tables.stream().anyMatch(table -> !table.getFilters().isEmpty()
+                || table.getColumns().stream().anyMatch(column -> column.getMask().isPresent())
+                || table.getReferenceChain().stream().anyMatch(FilterMaskReferenceInfo.class::isInstance));
     }
 
     private synchronized void collect()
