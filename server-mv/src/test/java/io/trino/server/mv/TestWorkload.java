@@ -137,6 +137,20 @@ final class TestWorkload
     }
 
     @Test
+    void testEarlierVersionIsNotWorkload()
+    {
+        Client user = trips.as("traveller");
+        user.run("CREATE TABLE versions AS SELECT * FROM zones");
+        Object first = user.run("SELECT snapshot_id FROM \"versions$snapshots\" ORDER BY committed_at DESC LIMIT 1").getOnlyValue();
+        user.run("INSERT INTO versions VALUES (20, 'new')");
+
+        user.run("SELECT count(*) FROM versions FOR VERSION AS OF %s GROUP BY district".formatted(first));
+        user.run("SELECT count(*) FROM versions GROUP BY zone");
+
+        assertThat(column(user, SHAPES + " AND shape LIKE '%versions%'")).singleElement().asString().endsWith("GROUP BY versions.zone");
+    }
+
+    @Test
     void testUsersSeeOnlyWhatTheyMay()
     {
         String sql = "SELECT driver, max(fare) FROM trips GROUP BY 1";

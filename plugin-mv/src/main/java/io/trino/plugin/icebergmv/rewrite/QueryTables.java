@@ -81,7 +81,7 @@ final class QueryTables
                 return describe(table, other.snapshotId());
             }));
         }
-        return found.orElseGet(() -> new Reply.Table(Optional.empty(), 0));
+        return found.orElseGet(() -> new Reply.Table(Optional.empty(), 0, false));
     }
 
     /**
@@ -132,6 +132,9 @@ final class QueryTables
 
     private static Reply.Table describe(TableMetadata table, OptionalLong snapshotId)
     {
-        return new Reply.Table(Optional.of(SourceState.uuidOf(table)), SnapshotLineage.recordCount(table, snapshotId));
+        return new Reply.Table(
+                Optional.of(SourceState.uuidOf(table)),
+                SnapshotLineage.recordCount(table, snapshotId),
+                snapshotId.equals(SnapshotLineage.currentSnapshotId(table)));
     }
 }

@@ -112,6 +112,7 @@ public record ViewCatalogs(Metadata metadata, Session session)
                 name,
                 tableId(catalog, uuid),
                 answer.reply().rows(),
+                answer.reply().isCurrent(),
                 answer.table().map(table -> withTable(node, table)).orElse(node)));
     }
 

@@ -22,9 +22,10 @@ import static java.util.Objects.requireNonNull;
  * @param table its name in the catalog that holds the views, of which the node's may be an alias
  * @param tableId the same for a table under each of its names
  * @param rows in the files of the snapshot that it reads
+ * @param isCurrent whether that snapshot is the table's latest
  * @param inCatalog the same scan, with the handles of the catalog that holds the views
  */
-public record BaseScan(TableScanNode node, CatalogSchemaTableName table, String tableId, long rows, TableScanNode inCatalog)
+public record BaseScan(TableScanNode node, CatalogSchemaTableName table, String tableId, long rows, boolean isCurrent, TableScanNode inCatalog)
 {
     public static List<TableScanNode> nodesIn(PlanNode plan)
     {

@@ -153,6 +153,8 @@ public final class ImportedQueries
         Planning planning = Watcher.planningFor(plannerContext, session);
         PlanNode plan = QueryPlans.plan(plannerContext, session, analysis, planning.symbols(), planning.ids()).getNode();
         List<Found> blocks = ShapeReader.read(planning, plan, NamedScan.findAll(plannerContext.getMetadata(), session, knownCatalogs, plan));
-        return blocks.isEmpty() ? Analyzed.skipped("The query reads no table of an iceberg_mv catalog") : new Analyzed(blocks, Optional.empty());
+        return blocks.isEmpty()
+                ? Analyzed.skipped("The query reads no table of an iceberg_mv catalog at its current version")
+                : new Analyzed(blocks, Optional.empty());
     }
 }

@@ -24,7 +24,7 @@ import java.util.Optional;
 record NamedScan(CatalogSchemaTableName table, Map<ColumnHandle, String> columns, long rows)
 {
     /**
-     * Those of the connector's tables. It loads no table that the query has not.
+     * Those of the connector's tables, unless they read an earlier version, which no new view would answer. It loads no table that the query has not.
      */
     static Map<PlanNodeId, NamedScan> findAll(Metadata metadata, Session session, KnownCatalogs knownCatalogs, PlanNode plan)
     {
@@ -33,7 +33,9 @@ record NamedScan(CatalogSchemaTableName table, Map<ColumnHandle, String> columns
         for (TableScanNode node : BaseScan.nodesIn(plan)) {
             knownCatalogs.homeOf(catalogs, node).ifPresent(home -> {
                 CatalogSchemaTableName name = metadata.getTableName(session, node.getTable());
-                Optional<Long> rows = name.getCatalogName().equals(home) ? catalogs.resolve(home, node).map(BaseScan::rows) : Optional.of(0L);
+                Optional<Long> rows = name.getCatalogName().equals(home)
+                        ? catalogs.resolve(home, node).filter(BaseScan::isCurrent).map(BaseScan::rows)
+                        : Optional.of(0L);
                 rows.ifPresent(count -> {
                     Map<ColumnHandle, String> columns = new HashMap<>();
                     metadata.getColumnHandles(session, node.getTable()).forEach((column, handle) -> columns.put(handle, column));

@@ -51,8 +51,9 @@ public sealed interface Reply
 
     /**
      * @param uuid empty unless the scan reads a snapshot of one of the catalog's tables
+     * @param isCurrent whether that snapshot is the table's latest
      */
-    record Table(Optional<String> uuid, long rows)
+    record Table(Optional<String> uuid, long rows, boolean isCurrent)
             implements Reply {}
 
     /**
