@@ -133,6 +133,24 @@ final class TestAutomaticViews
     }
 
     @Test
+    void testUnusedViewComesBackOnlyWithItsQueries(@TempDir Path disk)
+    {
+        Site site = new Site("auto_unused");
+        Cluster cluster = site.cluster(disk, "1MB");
+        cluster.lacking = List.of(site.advised(BY_MODE, "mode"));
+        cluster.keeper.grow();
+        site.passDays(10, cluster);
+        assertThat(cluster.acts()).endsWith("DROP UNUSED");
+
+        cluster.keeper.grow();
+        assertThat(site.views()).isEmpty();
+
+        cluster.lacking = List.of(site.advised(BY_MODE, "mode"));
+        cluster.keeper.grow();
+        assertThat(site.views()).hasSize(1);
+    }
+
+    @Test
     void testLeavesUsersViewsAlone(@TempDir Path disk)
     {
         Site site = new Site("auto_users");
@@ -197,7 +215,7 @@ final class TestAutomaticViews
         Recommendation advised(String query, String... shapes)
         {
             CatalogSchemaTableName table = new CatalogSchemaTableName("lake", schema, "lines");
-            return new Recommendation(table, query.formatted(schema), "", List.of(table), Set.of(shapes), 10, Duration.ofMinutes(1), 10, 1000, Duration.ZERO);
+            return new Recommendation(table, query.formatted(schema), "", List.of(table), Set.of(shapes), 10, now, Duration.ofMinutes(1), 10, 1000, Duration.ZERO);
         }
 
         void passDays(int days, Cluster... clusters)

@@ -178,6 +178,7 @@ public final class Advisor
                 proposal.design().star().tables(),
                 proposal.families().stream().map(Family::id).sorted().collect(toImmutableSet()),
                 proposal.queryCount(),
+                proposal.lastSeen(),
                 Duration.of(Math.round(view.saving()), MICROS),
                 Math.round(proposal.size().rows()),
                 (long) proposal.size().bytes(),

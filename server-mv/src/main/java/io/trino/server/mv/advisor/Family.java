@@ -24,11 +24,11 @@ import java.util.stream.Stream;
  * @param cpuMicros of one of them on the tables
  * @param rowsRead by one of them
  */
-record Family(String id, Star star, List<Key> keys, List<Measure> measures, long count, double cpuMicros, double rowsRead, Instant since)
+record Family(String id, Star star, List<Key> keys, List<Measure> measures, long count, double cpuMicros, double rowsRead, Instant since, Instant lastSeen)
 {
     Family withCount(long newCount)
     {
-        return new Family(id, star, keys, measures, newCount, cpuMicros, rowsRead, since);
+        return new Family(id, star, keys, measures, newCount, cpuMicros, rowsRead, since, lastSeen);
     }
 
     /**

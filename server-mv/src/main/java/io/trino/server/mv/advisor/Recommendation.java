@@ -3,6 +3,7 @@ package io.trino.server.mv.advisor;
 import io.trino.spi.connector.CatalogSchemaTableName;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 
@@ -12,6 +13,7 @@ import java.util.Set;
  * @param name is free, and in the schema of the view's largest table
  * @param viewQuery has qualified tables and named columns, and the same text whenever the same view is advised
  * @param shapes the {@code shape_id} of each shape that it answers
+ * @param lastSeen when the latest of those queries started
  * @param cpuSaved on the recorded queries, had the view been there
  * @param estimatedBytes of its rows and its state
  * @param estimatedRefreshCpu to keep it fresh for as long as those queries were recorded
@@ -23,6 +25,7 @@ public record Recommendation(
         List<CatalogSchemaTableName> tables,
         Set<String> shapes,
         long queryCount,
+        Instant lastSeen,
         Duration cpuSaved,
         long estimatedRows,
         long estimatedBytes,

@@ -112,7 +112,11 @@ public final class ViewKeeper
 
     private List<Recommendation> advise(ViewSchema schema, Predicate<CatalogSchemaTableName> ignored)
     {
-        return advice.forOwner(schema.owner(), limits.fill(), ignored).stream().filter(view -> view.name().getCatalogName().equals(schema.catalog())).toList();
+        // The workload outlasts an unused view, and would have it built again for the same old queries
+        Instant oldest = clock.instant().minus(limits.retention());
+        return advice.forOwner(schema.owner(), limits.fill(), ignored).stream()
+                .filter(view -> view.name().getCatalogName().equals(schema.catalog()) && view.lastSeen().isAfter(oldest))
+                .toList();
     }
 
     private synchronized Optional<Build> act(ViewSchema schema, Offers offers)
