@@ -129,6 +129,23 @@ final class TestAdvisor
     }
 
     @Test
+    void testViewThatAwaitsItsRefreshIsNotAdvisedAgain()
+    {
+        Client user = trips.as("waiting");
+        user.run("CREATE TABLE waiting AS SELECT tier, firm FROM trips");
+        Stream.of(1, 2).forEach(literal -> user.run("SELECT tier, count(*) FROM waiting WHERE firm = %s GROUP BY 1".formatted(literal)));
+        Advised view = getOnlyElement(advice(user));
+
+        user.run(view.statement());
+        assertThat(advice(user)).isEmpty();
+        assertThat(omissions(user)).anyMatch(omission -> omission.startsWith("CREATED") && omission.contains(view.name()));
+
+        user.run("CREATE OR REPLACE MATERIALIZED VIEW %s AS SELECT count(*) AS total FROM waiting".formatted(view.name()));
+        assertThat(advice(user)).singleElement().extracting(Advised::name).isEqualTo(view.name() + "_2");
+        user.run("DROP MATERIALIZED VIEW " + view.name());
+    }
+
+    @Test
     void testImportedTexts()
     {
         Client user = trips.as("importer");

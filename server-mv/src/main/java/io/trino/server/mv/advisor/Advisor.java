@@ -3,9 +3,11 @@ package io.trino.server.mv.advisor;
 import com.google.common.base.Ticker;
 import com.google.inject.Inject;
 import io.trino.Session;
+import io.trino.metadata.MaterializedViewDefinition;
 import io.trino.metadata.Metadata;
 import io.trino.metadata.QualifiedObjectName;
 import io.trino.metadata.QualifiedTablePrefix;
+import io.trino.security.AccessControl;
 import io.trino.server.mv.catalog.BackgroundTransactions;
 import io.trino.server.mv.catalog.PlannedViews;
 import io.trino.server.mv.catalog.SqlPlanner;
@@ -18,6 +20,7 @@ import io.trino.server.mv.workload.VisibleWorkload;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.sql.PlannerContext;
+import io.trino.sql.parser.SqlParser;
 import io.trino.sql.planner.PlanNodeIdAllocator;
 import io.trino.sql.planner.SymbolAllocator;
 
@@ -25,11 +28,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.airlift.units.Duration.succinctNanos;
 import static io.trino.server.mv.advisor.Omission.Code.COSTS_MORE;
+import static io.trino.server.mv.advisor.Omission.Code.CREATED;
 import static io.trino.server.mv.advisor.Omission.Code.OUTRANKED;
 import static java.time.temporal.ChronoUnit.MICROS;
 import static java.util.Comparator.comparingDouble;
@@ -50,6 +56,8 @@ public final class Advisor
     private final SqlPlanner planner;
     private final PlannedViews plannedViews;
     private final Measurements measurements;
+    private final AccessControl accessControl;
+    private final SqlParser parser;
 
     private record Priced(Proposal proposal, double saving, double refreshCost)
     {
@@ -66,7 +74,9 @@ public final class Advisor
             VisibleWorkload workload,
             SqlPlanner planner,
             PlannedViews plannedViews,
-            Measurements measurements)
+            Measurements measurements,
+            AccessControl accessControl,
+            SqlParser parser)
     {
         this.plannerContext = plannerContext;
         this.transactions = transactions;
@@ -74,6 +84,8 @@ public final class Advisor
         this.planner = planner;
         this.plannedViews = plannedViews;
         this.measurements = measurements;
+        this.accessControl = accessControl;
+        this.parser = parser;
     }
 
     /**
@@ -116,10 +128,20 @@ public final class Advisor
                 .propose(maxBytes).stream()
                 .map(proposal -> new Priced(proposal, economics.saving(proposal), economics.refreshCost(proposal)))
                 .toList();
-        Set<CatalogSchemaTableName> names = new HashSet<>();
+        Set<QualifiedObjectName> names = new HashSet<>();
         List<Recommendation> recommendations = new ArrayList<>();
         for (Priced view : choose(priced, maxBytes, omissions)) {
-            recommendations.add(recommend(view, freeName(session, tables, view.proposal().design(), names)));
+            Design design = view.proposal().design();
+            // Automatic mode does not wait for a user to refresh their view
+            Predicate<QualifiedObjectName> isCreated = name -> isForReader && hasQuery(session, name, design.query());
+            QualifiedObjectName name = nameFor(session, tables, design, names, isCreated);
+            if (isCreated.test(name)) {
+                Omission omission = CREATED.because("The view %s has the advised query, but does not answer yet. Refresh it".formatted(name));
+                view.proposal().families().forEach(family -> omissions.add(family.id(), omission));
+            }
+            else {
+                recommendations.add(recommend(view, name.asCatalogSchemaTableName()));
+            }
         }
         return new Advice(recommendations, omissions.without(recommendations.stream().flatMap(view -> view.shapes().stream()).collect(toImmutableSet())));
     }
@@ -141,17 +163,35 @@ public final class Advisor
         return chosen.stream().sorted(comparingDouble(view -> -view.net())).limit(MAX_VIEWS).toList();
     }
 
-    private CatalogSchemaTableName freeName(Session session, Tables tables, Design design, Set<CatalogSchemaTableName> taken)
+    /**
+     * One that is free, or that the view has already.
+     */
+    private QualifiedObjectName nameFor(Session session, Tables tables, Design design, Set<QualifiedObjectName> taken, Predicate<QualifiedObjectName> isCreated)
     {
         CatalogSchemaTableName fact = design.star().fact().table();
         String schema = tables.size(fact).viewSchema();
         UniqueNames attempts = new UniqueNames();
         while (true) {
-            String name = attempts.take(design.name());
-            CatalogSchemaTableName view = new CatalogSchemaTableName(fact.getCatalogName(), schema, name);
-            if (taken.add(view) && !exists(session, new QualifiedObjectName(fact.getCatalogName(), schema, name))) {
-                return view;
+            QualifiedObjectName name = new QualifiedObjectName(fact.getCatalogName(), schema, attempts.take(design.name()));
+            if (isCreated.test(name) || (taken.add(name) && !exists(session, name))) {
+                return name;
             }
+        }
+    }
+
+    private boolean hasQuery(Session session, QualifiedObjectName view, String query)
+    {
+        try {
+            Optional<MaterializedViewDefinition> definition = plannerContext.getMetadata().getMaterializedView(session, view);
+            if (definition.isEmpty()) {
+                return false;
+            }
+            accessControl.checkCanShowCreateTable(session.toSecurityContext(), view);
+            return parser.createStatement(definition.get().getOriginalSql()).equals(parser.createStatement(query));
+        }
+        catch (TrinoException _) {
+            // The user may not see its query, or it is damaged
+            return false;
         }
     }
 

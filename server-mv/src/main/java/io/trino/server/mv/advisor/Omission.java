@@ -11,6 +11,7 @@ public record Omission(Code code, String reason)
         UNSUPPORTED,
         ONE_OFF,
         ANSWERED,
+        CREATED,
         POINT_LOOKUP,
         TOO_LARGE,
         NOT_MEASURED,
