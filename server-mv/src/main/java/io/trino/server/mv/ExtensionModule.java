@@ -67,6 +67,7 @@ public final class ExtensionModule
         binder.bind(OneNodePlanner.class).in(SINGLETON);
         binder.bind(UniformNodeSelectorFactory.class).to(OneNodeSelectors.class).in(SINGLETON);
         binder.bind(CostlyKeyFilters.class).in(SINGLETON);
+        install(new DirectClientModule());
         install(new PageModule());
         binder.bind(SqlPlanner.class).in(SINGLETON);
         binder.bind(StoppedClock.class).in(SINGLETON);

@@ -8,17 +8,13 @@ import io.trino.dispatcher.DispatchManager;
 import io.trino.dispatcher.DispatchQuery;
 import io.trino.execution.ExecutionFailureInfo;
 import io.trino.execution.QueryInfo;
-import io.trino.execution.QueryManager;
-import io.trino.execution.QueryManagerConfig;
 import io.trino.execution.QueryState;
 import io.trino.metadata.SessionPropertyManager;
-import io.trino.operator.DirectExchangeClientSupplier;
 import io.trino.server.BasicQueryInfo;
 import io.trino.server.SessionContext;
 import io.trino.server.mv.workload.Watcher;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
-import io.trino.spi.block.BlockEncodingSerde;
 import io.trino.spi.type.Type;
 import jakarta.annotation.PreDestroy;
 
@@ -68,17 +64,11 @@ public final class OwnQueries
     }
 
     @Inject
-    public OwnQueries(
-            SessionPropertyManager sessionProperties,
-            Provider<DispatchManager> dispatchManager,
-            Provider<QueryManager> queryManager,
-            QueryManagerConfig config,
-            Provider<DirectExchangeClientSupplier> exchanges,
-            BlockEncodingSerde serde)
+    public OwnQueries(SessionPropertyManager sessionProperties, Provider<DispatchManager> dispatchManager, Provider<DirectTrinoClient> client)
     {
         this.sessionProperties = sessionProperties;
         this.dispatchManager = dispatchManager;
-        this.client = () -> new DirectTrinoClient(dispatchManager.get(), queryManager.get(), config, exchanges.get(), serde);
+        this.client = client;
     }
 
     @PreDestroy

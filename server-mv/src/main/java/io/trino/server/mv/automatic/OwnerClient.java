@@ -4,21 +4,16 @@ import com.google.inject.Inject;
 import io.trino.Session;
 import io.trino.client.direct.DirectTrinoClient;
 import io.trino.client.direct.DirectTrinoClient.QueryResultsListener;
-import io.trino.dispatcher.DispatchManager;
 import io.trino.execution.ExecutionFailureInfo;
 import io.trino.execution.QueryIdGenerator;
 import io.trino.execution.QueryInfo;
-import io.trino.execution.QueryManager;
-import io.trino.execution.QueryManagerConfig;
 import io.trino.execution.QueryState;
 import io.trino.metadata.SessionPropertyManager;
-import io.trino.operator.DirectExchangeClientSupplier;
 import io.trino.server.SessionContext;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.Page;
 import io.trino.spi.QueryId;
 import io.trino.spi.TrinoException;
-import io.trino.spi.block.BlockEncodingSerde;
 import io.trino.spi.security.BasicPrincipal;
 import io.trino.spi.security.GroupProvider;
 import io.trino.spi.security.Identity;
@@ -49,17 +44,9 @@ public final class OwnerClient
     private final GroupProvider groups;
 
     @Inject
-    public OwnerClient(
-            DispatchManager dispatcher,
-            QueryManager queries,
-            QueryManagerConfig config,
-            DirectExchangeClientSupplier exchanges,
-            BlockEncodingSerde serde,
-            SessionPropertyManager sessionProperties,
-            QueryIdGenerator queryIds,
-            GroupProvider groups)
+    public OwnerClient(DirectTrinoClient client, SessionPropertyManager sessionProperties, QueryIdGenerator queryIds, GroupProvider groups)
     {
-        this.client = new DirectTrinoClient(dispatcher, queries, config, exchanges, serde);
+        this.client = client;
         this.sessionProperties = sessionProperties;
         this.queryIds = queryIds;
         this.groups = groups;

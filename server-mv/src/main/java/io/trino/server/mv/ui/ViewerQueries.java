@@ -2,16 +2,11 @@ package io.trino.server.mv.ui;
 
 import com.google.inject.Inject;
 import io.trino.client.direct.DirectTrinoClient;
-import io.trino.dispatcher.DispatchManager;
 import io.trino.execution.ExecutionFailureInfo;
-import io.trino.execution.QueryManager;
-import io.trino.execution.QueryManagerConfig;
-import io.trino.operator.DirectExchangeClientSupplier;
 import io.trino.server.HttpRequestSessionContextFactory;
 import io.trino.server.SessionContext;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
-import io.trino.spi.block.BlockEncodingSerde;
 import io.trino.spi.type.SqlTimestampWithTimeZone;
 import io.trino.spi.type.Type;
 import io.trino.type.SqlIntervalDayTime;
@@ -41,16 +36,10 @@ final class ViewerQueries
     private final DirectTrinoClient client;
 
     @Inject
-    ViewerQueries(
-            HttpRequestSessionContextFactory sessions,
-            DispatchManager dispatchManager,
-            QueryManager queryManager,
-            QueryManagerConfig config,
-            DirectExchangeClientSupplier exchangeClients,
-            BlockEncodingSerde blockEncodingSerde)
+    ViewerQueries(HttpRequestSessionContextFactory sessions, DirectTrinoClient client)
     {
         this.sessions = sessions;
-        this.client = new DirectTrinoClient(dispatchManager, queryManager, config, exchangeClients, blockEncodingSerde);
+        this.client = client;
     }
 
     /**
