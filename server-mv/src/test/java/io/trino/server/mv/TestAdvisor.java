@@ -146,6 +146,14 @@ final class TestAdvisor
     }
 
     @Test
+    void testImportIsBoundedInBytes()
+    {
+        String texts = "SELECT lpad(''x'', 100000, ''x'') FROM TABLE(sequence(1, 3000))";
+        assertThatThrownBy(() -> trips.as("flood").run("CALL system.runtime.mv_import_queries(from_query => '%s')".formatted(texts)))
+                .hasMessageContaining("returns more than 256MB");
+    }
+
+    @Test
     void testImportedTexts()
     {
         Client user = trips.as("importer");

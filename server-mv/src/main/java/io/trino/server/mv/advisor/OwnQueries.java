@@ -2,6 +2,7 @@ package io.trino.server.mv.advisor;
 
 import com.google.inject.Inject;
 import com.google.inject.Provider;
+import io.airlift.units.DataSize;
 import io.trino.Session;
 import io.trino.client.direct.DirectTrinoClient;
 import io.trino.dispatcher.DispatchManager;
@@ -26,10 +27,13 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 import static io.airlift.concurrent.MoreFutures.tryGetFutureValue;
 import static io.airlift.concurrent.Threads.daemonThreadsNamed;
+import static io.airlift.units.DataSize.Unit.MEGABYTE;
+import static io.trino.spi.StandardErrorCode.EXCEEDED_LOCAL_MEMORY_LIMIT;
 import static io.trino.spi.StandardErrorCode.GENERIC_INSUFFICIENT_RESOURCES;
 import static java.util.concurrent.Executors.newCachedThreadPool;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -42,6 +46,8 @@ public final class OwnQueries
     private static final String SOURCE = Watcher.OWN_SOURCE + " advisor";
     // The query that asks for advice may hold the last place in its resource group
     private static final Duration MAX_QUEUED_TIME = Duration.ofSeconds(30);
+    // No memory pool counts a result
+    private static final DataSize MAX_RESULT_SIZE = DataSize.of(256, MEGABYTE);
 
     private final SessionPropertyManager sessionProperties;
     // These need the system tables, which need this
@@ -126,6 +132,9 @@ public final class OwnQueries
                             .formatted(MAX_QUEUED_TIME.toSeconds()));
                 }
                 ended = tryGetFutureValue(running, 1, SECONDS);
+                if (collector.isOverfull()) {
+                    throw new TrinoException(EXCEEDED_LOCAL_MEMORY_LIMIT, "The query returns more than %s of rows".formatted(MAX_RESULT_SIZE));
+                }
             }
             QueryInfo query = ended.get().getFullQueryInfo();
             if (query.getState() != QueryState.FINISHED) {
@@ -150,6 +159,7 @@ public final class OwnQueries
             implements DirectTrinoClient.QueryResultsListener
     {
         private final List<Page> pages = new ArrayList<>();
+        private final AtomicLong bytes = new AtomicLong();
         private volatile List<Type> types = List.of();
 
         @Override
@@ -161,7 +171,15 @@ public final class OwnQueries
         @Override
         public void consumeOutputPage(Page page)
         {
-            pages.add(page);
+            bytes.addAndGet(page.getSizeInBytes());
+            if (!isOverfull()) {
+                pages.add(page);
+            }
+        }
+
+        boolean isOverfull()
+        {
+            return bytes.get() > MAX_RESULT_SIZE.toBytes();
         }
     }
 }
