@@ -2,7 +2,6 @@ package io.trino.server.mv.advisor;
 
 import com.google.inject.Inject;
 import io.trino.security.AccessControl;
-import io.trino.server.mv.report.ReportTable;
 import io.trino.server.mv.report.Viewer;
 import io.trino.spi.connector.ConnectorTableMetadata;
 import io.trino.spi.connector.SchemaTableName;
@@ -17,7 +16,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
  * A row for each shape that no advised view serves.
  */
 final class OmissionsTable
-        extends ReportTable
+        extends AdviceTable
 {
     private static final ConnectorTableMetadata TABLE = tableMetadataBuilder(new SchemaTableName("runtime", "mv_unadvised"))
             .column("shape_id", VARCHAR)
@@ -28,9 +27,9 @@ final class OmissionsTable
     private final Advisor advisor;
 
     @Inject
-    OmissionsTable(Advisor advisor, AccessControl accessControl)
+    OmissionsTable(Advisor advisor, AccessControl accessControl, OwnQueries queries)
     {
-        super(TABLE, accessControl);
+        super(TABLE, accessControl, queries);
         this.advisor = advisor;
     }
 

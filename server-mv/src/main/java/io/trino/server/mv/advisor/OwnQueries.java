@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
@@ -98,6 +99,11 @@ public final class OwnQueries
     {
         DispatchManager queries = dispatchManager.get();
         return queries.isQueryRegistered(session.getQueryId()) && queries.getQueryInfo(session.getQueryId()).getState().isDone();
+    }
+
+    <T> Future<T> inBackground(Callable<T> work)
+    {
+        return executor.submit(work);
     }
 
     /**

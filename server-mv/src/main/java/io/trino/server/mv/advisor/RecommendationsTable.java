@@ -2,7 +2,6 @@ package io.trino.server.mv.advisor;
 
 import com.google.inject.Inject;
 import io.trino.security.AccessControl;
-import io.trino.server.mv.report.ReportTable;
 import io.trino.server.mv.report.Viewer;
 import io.trino.server.mv.workload.Term;
 import io.trino.spi.connector.ConnectorTableMetadata;
@@ -22,7 +21,7 @@ import static io.trino.type.IntervalDayTimeType.INTERVAL_DAY_TIME;
  * A row for each advised view.
  */
 final class RecommendationsTable
-        extends ReportTable
+        extends AdviceTable
 {
     private static final ConnectorTableMetadata TABLE = tableMetadataBuilder(new SchemaTableName("runtime", "mv_recommendations"))
             .column("rank", BIGINT)
@@ -43,9 +42,9 @@ final class RecommendationsTable
     private final Advisor advisor;
 
     @Inject
-    RecommendationsTable(Advisor advisor, AccessControl accessControl)
+    RecommendationsTable(Advisor advisor, AccessControl accessControl, OwnQueries queries)
     {
-        super(TABLE, accessControl);
+        super(TABLE, accessControl, queries);
         this.advisor = advisor;
     }
 
