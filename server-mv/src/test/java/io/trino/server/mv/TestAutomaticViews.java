@@ -215,7 +215,18 @@ final class TestAutomaticViews
         Recommendation advised(String query, String... shapes)
         {
             CatalogSchemaTableName table = new CatalogSchemaTableName("lake", schema, "lines");
-            return new Recommendation(table, query.formatted(schema), "", List.of(table), Set.of(shapes), 10, now, Duration.ofMinutes(1), 10, 1000, Duration.ZERO);
+            return new Recommendation(
+                    table,
+                    query.formatted(schema),
+                    "",
+                    List.of(table),
+                    Set.of(shapes),
+                    10,
+                    now,
+                    Duration.ofMinutes(1),
+                    10,
+                    1000,
+                    Duration.ZERO);
         }
 
         void passDays(int days, Cluster... clusters)

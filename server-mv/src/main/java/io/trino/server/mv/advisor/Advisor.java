@@ -20,6 +20,7 @@ import io.trino.server.mv.workload.VisibleWorkload;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.sql.PlannerContext;
+import io.trino.sql.parser.ParsingException;
 import io.trino.sql.parser.SqlParser;
 import io.trino.sql.planner.PlanNodeIdAllocator;
 import io.trino.sql.planner.SymbolAllocator;
@@ -189,7 +190,7 @@ public final class Advisor
             accessControl.checkCanShowCreateTable(session.toSecurityContext(), view);
             return parser.createStatement(definition.get().getOriginalSql()).equals(parser.createStatement(query));
         }
-        catch (TrinoException _) {
+        catch (TrinoException | ParsingException _) {
             // The user may not see its query, or it is damaged
             return false;
         }
