@@ -175,7 +175,7 @@ final class TestSourceChanges
                 "CREATE TABLE ledger AS SELECT 1000 * high + low AS id " +
                         "FROM UNNEST(sequence(0, 99)) h (high), UNNEST(sequence(0, 999)) l (low) ORDER BY 1 LIMIT 100000");
         long whole = lake.table("ledger").currentSnapshot().snapshotId();
-        lake.run("DELETE FROM ledger WHERE id < 20000 OR id = 50001", "CREATE TABLE picks AS SELECT BIGINT '0' AS pick");
+        lake.run("DELETE FROM ledger WHERE id < 20000 OR id = 50001", "CREATE TABLE picks (pick) AS VALUES BIGINT '0', 30000");
         View view = lake.createView("SELECT id FROM ledger JOIN picks ON id = pick");
         lake.setSystemProperty("enable_dynamic_row_filtering", "false");
 
@@ -183,7 +183,7 @@ final class TestSourceChanges
         QueryStats refresh = lake.stats("REFRESH MATERIALIZED VIEW mv");
         assertThat(refresh.getPhysicalInputPositions()).isBetween(1000L, 20_000L);
         assertThat(refresh.getProcessedInputPositions()).isLessThan(100);
-        lake.assertRows("TABLE mv", "50000", "99999");
+        lake.assertRows("TABLE mv", "30000", "50000", "99999");
 
         // What was learnt of the file must hold for the rows that were deleted at the time
         lake.run("ALTER TABLE ledger EXECUTE rollback_to_snapshot(%s)".formatted(whole));

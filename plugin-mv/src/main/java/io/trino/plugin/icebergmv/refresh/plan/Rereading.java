@@ -7,6 +7,8 @@ import io.trino.plugin.icebergmv.maintain.Increment;
 import io.trino.plugin.icebergmv.maintain.PinnedInputs;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans.Size;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map.Entry;
 import java.util.Optional;
 
@@ -21,8 +23,6 @@ public record Rereading(long sourceRows, long otherRows)
 {
     // A lookup in a smaller table reads all of it in any case
     private static final long TELLING_ROWS = 10_000;
-    // A larger change joins so many rows that those could account for what was read
-    private static final double MAX_JOINED_SHARE = 0.05;
 
     static Optional<Rereading> of(Increment increment)
     {
@@ -31,16 +31,20 @@ public record Rereading(long sourceRows, long otherRows)
             return Optional.empty();
         }
         PinnedInputs inputs = increment.inputs();
+        List<Size> sources = new ArrayList<>();
         long otherRows = 0;
-        double changedShare = 0;
         for (Entry<String, Integer> scan : update.reads().scans().entrySet()) {
             Size size = inputs.sizeOf(scan.getKey());
-            otherRows += size.kind() == Size.Kind.SOURCE ? 0 : scan.getValue() * size.rows();
-            changedShare = Math.max(changedShare, size.kind() == Size.Kind.CHANGE ? size.share() : 0);
+            if (size.kind() == Size.Kind.SOURCE) {
+                sources.add(size);
+            }
+            else {
+                otherRows += scan.getValue() * size.rows();
+            }
         }
-        long sourceRows = increment.rules().scannedColumns().keySet().stream().mapToLong(inputs::rows).sum();
-        boolean joins = increment.rules().scannedColumns().size() > 1;
-        return sourceRows < TELLING_ROWS || (joins && changedShare > MAX_JOINED_SHARE) ? Optional.empty() : Optional.of(new Rereading(sourceRows, otherRows));
+        // The lookups of a join could account for what was read
+        boolean joins = sources.size() != 1 || increment.rules().scannedColumns().size() > 1;
+        return joins || sources.getFirst().rows() < TELLING_ROWS ? Optional.empty() : Optional.of(new Rereading(sources.getFirst().rows(), otherRows));
     }
 
     Optional<Reason> shownBy(long rowsRead)
