@@ -64,7 +64,7 @@ final class TestDistinctRollups
     void testValuesOfRowsThatTheQueryLacks()
     {
         fixture.view("SELECT kind, count(h.id) AS matched, count(DISTINCT qty) AS sizes FROM sales LEFT JOIN shops h ON shop = h.id GROUP BY 1")
-                .rejects("MISSING_AGGREGATE", "SELECT count(DISTINCT qty) FROM sales JOIN shops h ON shop = h.id");
+                .rejects("OUTER_JOIN", "SELECT count(DISTINCT qty) FROM sales JOIN shops h ON shop = h.id");
     }
 
     @Test

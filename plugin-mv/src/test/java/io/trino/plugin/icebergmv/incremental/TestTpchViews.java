@@ -3,6 +3,7 @@ package io.trino.plugin.icebergmv.incremental;
 import com.google.common.io.Resources;
 import io.trino.plugin.icebergmv.testing.Lake;
 import io.trino.tpch.TpchTable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.io.IOException;
@@ -16,6 +17,7 @@ import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+@Tag("long")
 final class TestTpchViews
 {
     // The others end in an aggregate whose state is merged into

@@ -34,6 +34,7 @@ import io.trino.testing.DistributedQueryRunner;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -72,6 +73,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * A cluster with a worker, TLS, passwords and tokens, which starts on the Glue of the shared server. Its scheduler runs by itself.
  */
+@Tag("long")
 final class TestSecondCluster
 {
     private static final String PASSWORD = "pass word;=&";

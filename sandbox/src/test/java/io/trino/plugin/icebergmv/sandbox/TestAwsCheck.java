@@ -13,6 +13,7 @@ import io.trino.plugin.icebergmv.testing.aws.S3StandIn;
 import org.apache.iceberg.TableMetadataParser;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -31,6 +32,7 @@ import static io.trino.plugin.icebergmv.testing.aws.GlueData.DEFAULT_ACCOUNT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+@Tag("long")
 final class TestAwsCheck
 {
     private static final String DATABASE = "scratch";

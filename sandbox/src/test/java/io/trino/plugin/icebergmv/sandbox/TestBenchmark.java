@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * Runs every suite but that of the cluster, whose three servers take too long to start.
  */
+@Tag("long")
 final class TestBenchmark
 {
     @TempDir
@@ -31,7 +32,6 @@ final class TestBenchmark
     }
 
     @Test
-    @Tag("long")
     void testOtherSuites()
             throws Exception
     {
@@ -61,7 +61,6 @@ final class TestBenchmark
     }
 
     @Test
-    @Tag("long")
     void testEventsAndFixedCosts()
             throws Exception
     {
@@ -79,7 +78,6 @@ final class TestBenchmark
     }
 
     @Test
-    @Tag("long")
     void testRestartedServers()
             throws Exception
     {

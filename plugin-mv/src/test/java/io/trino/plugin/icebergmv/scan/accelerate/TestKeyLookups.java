@@ -23,6 +23,7 @@ import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.format.CompressionCodec;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -78,6 +79,7 @@ final class TestKeyLookups
     }
 
     @Test
+    @Tag("long")
     void testMoreKeysThanADynamicFilterLists()
     {
         lake.run("CREATE TABLE t AS " + rows(TEXT, 1, 250_000), "CREATE TABLE u (k, w) AS " + rows(TEXT, 1, 1));
@@ -114,6 +116,7 @@ final class TestKeyLookups
 
     @ParameterizedTest
     @ValueSource(strings = {"PARQUET", "ORC", "AVRO"})
+    @Tag("long")
     void testDeletesRollbacksAndSchemaChanges(String format)
     {
         String key = "IF(n %% 10 > 0, %s)".formatted(TEXT);
