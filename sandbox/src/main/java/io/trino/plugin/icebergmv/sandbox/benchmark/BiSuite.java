@@ -11,8 +11,6 @@ import java.util.List;
 import java.util.Map;
 
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
-import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.geometricMean;
-import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
 import static java.util.Collections.nCopies;
 
 /**
@@ -42,8 +40,7 @@ final class BiSuite
         Sources sources = workload.sources();
         report.progress("Building the views for BI tools at scale " + sources.scale());
         try (Contender owner = ownerOfViews(sources); SqlClient rewriting = sources.connect("lake")) {
-            List<List<String>> rows = new ArrayList<>();
-            List<Double> speedups = new ArrayList<>();
+            RewriteTable table = new RewriteTable();
             List<String> misses = new ArrayList<>();
             for (Query query : BiQueries.ALL) {
                 report.progress(query.name());
@@ -61,24 +58,12 @@ final class BiSuite
                             .run(List.of(query), List.of(rewriting), (_, client) -> check(query, client, client.run(query.sql()), expected))
                             .of(query, rewriting);
                 }
-                speedups.add(direct.timesSlowerThan(rewritten));
-                rows.add(List.of(
-                        query.name(),
-                        direct.time(),
-                        rewritten.time(),
-                        ratio(speedups.getLast()),
-                        rewritten.planningTime(),
-                        direct.rows(),
-                        rewritten.rows(),
-                        rewritten.describeNotes()));
+                table.add(query.name(), direct, rewritten);
             }
-            report.table(
-                    "BI tools, scale %s, views fresh".formatted(sources.scale()),
-                    List.of("Query", "Rewrite off", "Rewrite on", "Speed-up", "Planning, on", "Rows read, off", "Rows read, on", "Views used"),
-                    rows);
-            int answered = rows.size() - misses.size();
-            report.figure("Rewritten", "%s of %s, or %s%%".formatted(answered, rows.size(), 100 * answered / rows.size()), "90%");
-            report.figure("Geometric mean of all queries", ratio(geometricMean(speedups)), "50× at scale 10");
+            table.print(report, "BI tools, scale %s, views fresh".formatted(sources.scale()));
+            int answered = table.size() - misses.size();
+            report.figure("Rewritten", "%s of %s, or %s%%".formatted(answered, table.size(), 100 * answered / table.size()), "90%");
+            report.figure("Geometric mean of all queries", table.meanSpeedup(), "50× at scale 10");
             misses.forEach(miss -> report.figures().printf("- Not rewritten, %s%n", miss));
         }
     }

@@ -8,15 +8,12 @@ import io.trino.plugin.icebergmv.sandbox.SqlClient;
 import io.trino.plugin.icebergmv.sandbox.benchmark.Race.Results;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
-import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.geometricMean;
-import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Views.STAR_JOIN;
 import static java.util.Collections.nCopies;
 import static java.util.Objects.requireNonNull;
@@ -167,27 +164,14 @@ final class RewriteSuite
 
     private static void publish(Report report, String title, Function<String, Measurement> off, Function<String, Measurement> on, String target)
     {
-        List<Double> speedups = new ArrayList<>();
-        List<List<String>> rows = new ArrayList<>();
+        RewriteTable table = new RewriteTable();
         for (String name : QUERIES.keySet()) {
             Measurement direct = off.apply(name);
             Measurement rewritten = on.apply(name);
             Fingerprint.checkEqual("the views used with rewrite off", direct.describeNotes(), "none");
-            speedups.add(direct.timesSlowerThan(rewritten));
-            rows.add(List.of(
-                    name,
-                    direct.time(),
-                    rewritten.time(),
-                    ratio(speedups.getLast()),
-                    rewritten.planningTime(),
-                    direct.rows(),
-                    rewritten.rows(),
-                    rewritten.describeNotes()));
+            table.add(name, direct, rewritten);
         }
-        report.table(
-                title,
-                List.of("Query", "Rewrite off", "Rewrite on", "Speed-up", "Planning, on", "Rows read, off", "Rows read, on", "Views used"),
-                rows);
-        report.figure("Geometric mean", ratio(geometricMean(speedups)), target);
+        table.print(report, title);
+        report.figure("Geometric mean", table.meanSpeedup(), target);
     }
 }
