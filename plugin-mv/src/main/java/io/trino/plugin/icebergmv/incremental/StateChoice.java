@@ -28,11 +28,12 @@ public record StateChoice(Set<String> kept, Optional<SourceFacts> facts)
      */
     public static final String SPELLING_COUNTS = "spelling_counts";
 
+    private static final Set<String> ONLY_FOR_REWRITE = Set.of(LATE_TIMES, SPELLING_COUNTS);
     // It is never recorded: the stores that it leads to are
     private static final String FOR_REWRITE = "for_rewrite";
 
     public static final StateChoice BASIC = asRecorded(Set.of());
-    public static final StateChoice NO_FURTHER_STORES = asRecorded(Set.of(EXTENDED, LATE_TIMES, SPELLING_COUNTS));
+    public static final StateChoice NO_FURTHER_STORES = asRecorded(Sets.union(Set.of(EXTENDED), ONLY_FOR_REWRITE));
 
     public static StateChoice asRecorded(Set<String> kept)
     {
@@ -42,6 +43,14 @@ public record StateChoice(Set<String> kept, Optional<SourceFacts> facts)
     public static StateChoice whatPays(SourceFacts facts, Set<String> kept)
     {
         return new StateChoice(kept, Optional.of(facts));
+    }
+
+    /**
+     * Those of the names whose state a refresh can gain from.
+     */
+    public static Set<String> servingRefresh(Set<String> kept)
+    {
+        return Sets.difference(kept, ONLY_FOR_REWRITE);
     }
 
     /**

@@ -1,6 +1,5 @@
 package io.trino.plugin.icebergmv.refresh.plan;
 
-import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.algebra.Outcome;
 import io.trino.plugin.icebergmv.incremental.Forecast;
 import io.trino.plugin.icebergmv.incremental.Maintenance;
@@ -17,7 +16,6 @@ import io.trino.plugin.icebergmv.view.RefreshRecord.Estimate;
 import io.trino.plugin.icebergmv.view.RefreshState;
 
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 
 import static io.trino.plugin.icebergmv.common.reason.ReasonCode.FULL_IS_CHEAPER;
@@ -72,7 +70,7 @@ record StateToBuild(InspectedView inspected, FailedRefreshes failures, CostModel
             return Optional.empty();
         }
         return inPlaceOf(backlog).rules()
-                .filter(rules -> !Sets.union(present.keptState(), Set.of(StateChoice.LATE_TIMES, StateChoice.SPELLING_COUNTS)).containsAll(rules.keptState()))
+                .filter(rules -> !present.keptState().containsAll(StateChoice.servingRefresh(rules.keptState())))
                 .filter(rules -> !rules.signatures().equals(present.signatures()));
     }
 
