@@ -15,8 +15,6 @@ import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.DashboardTemplates.ALL;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.DashboardTemplates.ONE_OFFS;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.DashboardTemplates.TABLES;
-import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.geometricMean;
-import static io.trino.plugin.icebergmv.sandbox.benchmark.Report.ratio;
 import static java.util.Collections.nCopies;
 import static java.util.regex.Matcher.quoteReplacement;
 
@@ -109,8 +107,7 @@ final class AdvisorSuite
 
     private void measure(Race race)
     {
-        List<List<String>> rows = new ArrayList<>();
-        List<Double> speedups = new ArrayList<>();
+        RewriteTable table = new RewriteTable();
         List<String> misses = new ArrayList<>();
         for (Template template : ALL) {
             report.progress(template.name());
@@ -129,17 +126,14 @@ final class AdvisorSuite
                             .run(List.of(query), List.of(client), (_, _) -> BiSuite.check(query, client, client.run(sql), expected))
                             .of(query, client);
                 }
-                speedups.add(direct.timesSlowerThan(rewritten));
-                rows.add(List.of(template.name(), direct.time(), rewritten.time(), ratio(speedups.getLast()), rewritten.rows(), rewritten.describeNotes()));
+                table.add(template.name(), direct, rewritten);
             }
         }
-        report.table(
-                "Unseen queries, scale " + sources.scale(),
-                List.of("Template", "Rewrite off", "Rewrite on", "Speed-up", "Rows read, on", "Views used"),
-                rows);
-        int answered = rows.size() - misses.size();
-        report.figure("Answered", "%s of %s, or %s%%".formatted(answered, rows.size(), 100 * answered / rows.size()), "85%");
-        report.figure("Geometric mean of all unseen queries", ratio(geometricMean(speedups)), "30× at scale 10");
+        table.print(report, "Unseen queries, scale " + sources.scale());
+        int answered = table.size() - misses.size();
+        report.figure("Answered", "%s of %s, or %s%%".formatted(answered, table.size(), 100 * answered / table.size()), "85%");
+        report.figure("Geometric mean of all unseen queries", table.meanSpeedup(), "30× at scale 10");
+        table.printFloor(report, race, owner.client());
         misses.stream().distinct().forEach(miss -> report.figures().printf("- Not answered: %s%n", miss));
     }
 

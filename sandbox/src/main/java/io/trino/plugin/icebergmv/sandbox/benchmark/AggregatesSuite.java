@@ -35,7 +35,7 @@ final class AggregatesSuite
 
             Results<View, Contender> results = workload.race().run(
                     views,
-                    List.of(contender),
+                    _ -> List.of(contender),
                     round -> {
                         client.run("INSERT INTO %s %s".formatted(table, ColumnsScenario.readings(aggregates, 1001 + round, 1001 + round)));
                         client.run("DELETE FROM %s WHERE id = %s".formatted(table, round + 1));

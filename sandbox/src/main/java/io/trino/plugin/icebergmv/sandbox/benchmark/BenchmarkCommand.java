@@ -54,6 +54,7 @@ public final class BenchmarkCommand
         report.figures().printf(
                 "Medians of %s rounds after %s of warm-up, under policy %s. %s cores (%s), Java %s, local files unless stated.%n",
                 options.rounds, options.warmUp, options.policy, Runtime.getRuntime().availableProcessors(), System.getProperty("os.arch"), Runtime.version());
+        options.baselineRounds.ifPresent(count -> report.figures().printf("Stock's refreshes and the dashboard's baseline ran in %s of them.%n", count));
         Path data = options.data.orElse(build.checkout().resolve(".sandbox", "benchmark"));
         if (hasTpchSuite() || options.loadOnly || !options.scenarios(Scale.TINY).isEmpty()) {
             runOnLocalFiles(data);

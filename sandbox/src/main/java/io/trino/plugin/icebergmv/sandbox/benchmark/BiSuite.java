@@ -64,6 +64,7 @@ final class BiSuite
             int answered = table.size() - misses.size();
             report.figure("Rewritten", "%s of %s, or %s%%".formatted(answered, table.size(), 100 * answered / table.size()), "90%");
             report.figure("Geometric mean of all queries", table.meanSpeedup(), "50× at scale 10");
+            table.printFloor(report, workload.race(), owner.client());
             misses.forEach(miss -> report.figures().printf("- Not rewritten, %s%n", miss));
         }
     }

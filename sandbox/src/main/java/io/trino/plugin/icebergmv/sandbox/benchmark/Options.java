@@ -74,6 +74,12 @@ final class Options
     @Option(names = "--rounds", paramLabel = "N", description = "Measured rounds (default: 3)")
     int rounds = 3;
 
+    @Option(
+            names = "--baseline-rounds",
+            paramLabel = "N",
+            description = "Time stock's refreshes, and the dashboard with rewrite off, in only so many of those rounds (default: all)")
+    Optional<Integer> baselineRounds = Optional.empty();
+
     @Option(names = "--warm-up", paramLabel = "N", description = "Unmeasured rounds before them (default: 1)")
     int warmUp = 1;
 
@@ -126,6 +132,9 @@ final class Options
                     "--rounds, --max-repeats, --refreshes, --view-count, --files and --snapshots must be positive, and --warm-up " +
                             "and --jit-rounds not negative");
         }
+        if (baselineRounds.filter(count -> count < 1 || count > rounds).isPresent()) {
+            throw new SandboxException("--baseline-rounds must be between 1 and --rounds");
+        }
         if (columns <= ColumnsScenario.KEY_COLUMNS) {
             throw new SandboxException("--columns must be more than " + ColumnsScenario.KEY_COLUMNS);
         }
@@ -160,7 +169,7 @@ final class Options
 
     Race race()
     {
-        return new Race(warmUp, rounds, maxRepeats);
+        return new Race(warmUp, rounds, maxRepeats, baselineRounds.orElse(rounds));
     }
 
     List<View> tpchViews(Scale scale, List<View> usual)

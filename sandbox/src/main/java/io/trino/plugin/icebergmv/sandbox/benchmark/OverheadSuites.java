@@ -51,7 +51,7 @@ final class OverheadSuites
             Race race = workload.race().times(10);
             Results<View, Contender> results = race.run(
                     views,
-                    List.of(contender),
+                    _ -> List.of(contender),
                     round -> {
                         if (views.contains(FOUR_TABLES)) {
                             Change.D001.apply(workload.sources(), round, () -> {});

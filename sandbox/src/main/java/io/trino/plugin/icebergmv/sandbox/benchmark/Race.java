@@ -7,14 +7,22 @@ import com.google.common.collect.ListMultimap;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
 
 import static java.lang.Math.min;
 
 /**
  * Runs each piece of work on each side, round after round. The sides take turns to go first.
+ *
+ * @param baselineRounds how many of the measured rounds a baseline runs in, where a suite can do without it in the rest
  */
-record Race(int warmUpRounds, int measuredRounds, int maxRepeats)
+record Race(int warmUpRounds, int measuredRounds, int maxRepeats, int baselineRounds)
 {
+    Race(int warmUpRounds, int measuredRounds, int maxRepeats)
+    {
+        this(warmUpRounds, measuredRounds, maxRepeats, measuredRounds);
+    }
+
     /**
      * For work so short that a few rounds would measure only noise.
      */
@@ -29,18 +37,40 @@ record Race(int warmUpRounds, int measuredRounds, int maxRepeats)
         return round == warmUpRounds + measuredRounds - 1;
     }
 
-    <W, S> Results<W, S> run(List<W> work, List<S> sides, BiFunction<W, S, Measurement> measure)
+    // The first rounds, so that the baseline never meets the changes of several
+    boolean hasBaseline(int round)
     {
-        return run(work, sides, _ -> {}, measure, _ -> {});
+        return round < warmUpRounds + baselineRounds;
     }
 
-    <W, S> Results<W, S> run(List<W> work, List<S> sides, IntConsumer beforeRound, BiFunction<W, S, Measurement> measure, IntConsumer afterRound)
+    /**
+     * The sides of each round.
+     *
+     * @param sides the first is the baseline
+     */
+    <S> IntFunction<List<S>> sparingBaseline(List<S> sides)
+    {
+        return round -> hasBaseline(round) ? sides : sides.subList(1, sides.size());
+    }
+
+    <W, S> Results<W, S> run(List<W> work, List<S> sides, BiFunction<W, S, Measurement> measure)
+    {
+        return run(work, _ -> sides, _ -> {}, measure, _ -> {});
+    }
+
+    <W, S> Results<W, S> run(
+            List<W> work,
+            IntFunction<List<S>> sidesOfRound,
+            IntConsumer beforeRound,
+            BiFunction<W, S, Measurement> measure,
+            IntConsumer afterRound)
     {
         record Key<W, S>(W work, S side) {}
 
         ListMultimap<Key<W, S>, Measurement> runs = ArrayListMultimap.create();
         for (int round = 0; round < warmUpRounds + measuredRounds; round++) {
             beforeRound.accept(round);
+            List<S> sides = sidesOfRound.apply(round);
             for (W item : work) {
                 for (S side : round % 2 == 0 ? sides : sides.reversed()) {
                     Measurement measurement = measure.apply(item, side);

@@ -52,7 +52,7 @@ final class RefreshRace
         workload.views().stream().filter(view -> stockNeedsFirstRefresh(view, change)).forEach(contender(STOCK)::refresh);
         return workload.race().run(
                 workload.views(),
-                kinds,
+                workload.race().sparingBaseline(kinds),
                 round -> {
                     report.progress("Round %s after %s".formatted(round + 1, change.description()));
                     change.apply(workload.sources(), round, this::refreshOurs);
@@ -65,7 +65,7 @@ final class RefreshRace
     {
         return workload.race().run(
                 workload.views(),
-                kinds,
+                workload.race().sparingBaseline(kinds),
                 round -> {
                     report.progress("Round %s of first refreshes".formatted(round + 1));
                     contenders.values().forEach(contender -> workload.views().forEach(contender::create));
@@ -94,16 +94,31 @@ final class RefreshRace
         return workload.race().warmUpRounds() == 0 && !workload.sources().readsAny(view.chain().getFirst(), change.tablesLosingRows());
     }
 
-    // Stock's refresh has just run the defining query, so its rows spare running that again, but for once
     private void check(int round)
+    {
+        if (workload.race().hasBaseline(round)) {
+            checkAgainstStock(round);
+        }
+        else if (workload.race().isLast(round)) {
+            workload.views().forEach(view -> checkOurs(view, Fingerprint.ofDefinition(workload.sources().client(), view)));
+        }
+    }
+
+    // Stock's refresh has just run the defining query, so its rows spare running that again, but for once
+    private void checkAgainstStock(int round)
     {
         for (View view : workload.views()) {
             Fingerprint stock = contender(STOCK).storedRows(view);
-            kinds.stream().filter(kind -> kind != STOCK).forEach(kind -> contender(kind).check(view, stock));
+            checkOurs(view, stock);
             if (workload.race().isLast(round) && workload.sources().isFirstCheckOf(view)) {
                 stock.checkMatches("view %s under %s".formatted(view.name(), STOCK), Fingerprint.ofDefinition(workload.sources().client(), view));
             }
         }
+    }
+
+    private void checkOurs(View view, Fingerprint expected)
+    {
+        kinds.stream().filter(kind -> kind != STOCK).forEach(kind -> contender(kind).check(view, expected));
     }
 
     private Contender contender(Kind kind)

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Contender.Kind.AUTO;
 import static io.trino.plugin.icebergmv.sandbox.benchmark.Views.STAR_JOIN;
@@ -86,9 +87,9 @@ final class RewriteSuite
         try (Contender owner = ownerOfStaleViews(sources); SqlClient rewriting = sources.connect("lake")) {
             SqlClient direct = owner.client();
             SameAnswers answers = new SameAnswers();
-            Results<String, SqlClient> stale = measure(workload.race(), List.of(direct, rewriting), answers, report);
+            Results<String, SqlClient> stale = measure(workload.race(), workload.race().sparingBaseline(List.of(direct, rewriting)), answers, report);
             VIEWS.forEach(owner::refresh);
-            Results<String, SqlClient> fresh = measure(workload.race().times(SHORT_ROUNDS), List.of(rewriting), answers, report);
+            Results<String, SqlClient> fresh = measure(workload.race().times(SHORT_ROUNDS), _ -> List.of(rewriting), answers, report);
 
             String title = "Dashboard, scale %s, ".formatted(sources.scale());
             publish(report, title + "views fresh", name -> stale.of(name, direct), name -> fresh.of(name, rewriting), "100× at scale 10");
@@ -114,7 +115,7 @@ final class RewriteSuite
             VIEWS.forEach(owner::create);
             VIEWS.forEach(owner::refresh);
             try (SqlClient direct = owner.client()) {
-                off = measure(race, List.of(direct), answers, report).medians().column(direct);
+                off = measure(race, race.sparingBaseline(List.of(direct)), answers, report).medians().column(direct);
             }
         }
         try (SandboxServer server = servers.start(); SqlClient client = server.connect()) {
@@ -127,13 +128,15 @@ final class RewriteSuite
                 latest.put(name, result);
                 return Measurement.of(result);
             });
-            publish(
+            RewriteTable table = publish(
                     report,
                     "Dashboard, scale %s, views fresh, after a restart and %s queries".formatted(scale, earlierQueries),
                     name -> requireNonNull(off.get(name)),
                     // Only now, since asking is a query too
                     name -> fresh.of(name, client).noting(client.viewsUsed(requireNonNull(latest.get(name)))),
                     "100× at scale 10");
+            client.run("SET SESSION lake.query_rewrite = false");
+            table.printFloor(report, new Race(0, race.measuredRounds(), race.maxRepeats()), client);
             Contender.dropLeftovers(server);
         }
     }
@@ -148,7 +151,7 @@ final class RewriteSuite
         return owner;
     }
 
-    private static Results<String, SqlClient> measure(Race race, List<SqlClient> sides, SameAnswers answers, Report report)
+    private static Results<String, SqlClient> measure(Race race, IntFunction<List<SqlClient>> sides, SameAnswers answers, Report report)
     {
         return race.run(
                 List.copyOf(QUERIES.keySet()),
@@ -162,7 +165,7 @@ final class RewriteSuite
                 _ -> {});
     }
 
-    private static void publish(Report report, String title, Function<String, Measurement> off, Function<String, Measurement> on, String target)
+    private static RewriteTable publish(Report report, String title, Function<String, Measurement> off, Function<String, Measurement> on, String target)
     {
         RewriteTable table = new RewriteTable();
         for (String name : QUERIES.keySet()) {
@@ -173,5 +176,6 @@ final class RewriteSuite
         }
         table.print(report, title);
         report.figure("Geometric mean", table.meanSpeedup(), target);
+        return table;
     }
 }
