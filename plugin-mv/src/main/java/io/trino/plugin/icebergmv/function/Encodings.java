@@ -5,6 +5,7 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.block.ArrayBlockBuilder;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
+import io.trino.spi.block.LongArrayBlock;
 import io.trino.spi.block.MapBlockBuilder;
 import io.trino.spi.block.RowBlockBuilder;
 import io.trino.spi.block.SqlMap;
@@ -207,7 +208,8 @@ public final class Encodings
         @Override
         public long head(Block block, int position)
         {
-            return sortable(type.getLong(block, position));
+            // The compiler inlines this, where the call through the type would be dispatched for each row
+            return sortable(block instanceof LongArrayBlock longs ? longs.getLong(position) : type.getLong(block, position));
         }
 
         @Override
