@@ -80,7 +80,9 @@ final class TestOperatorRules
                         "SELECT id, region FROM sales RIGHT JOIN shops USING (shop)",
                         "SELECT shop, id, region FROM sales FULL JOIN shops USING (shop)",
                         besideLargerTable("SELECT id, region FROM sales s LEFT JOIN shops h ON s.shop < h.shop", 2),
-                        "SELECT h.shop, a.id, b.id AS same FROM shops h LEFT JOIN sales a ON h.shop = a.shop LEFT JOIN sales b ON a.amount = b.amount")
+                        "SELECT h.shop, a.id, b.id AS same FROM shops h LEFT JOIN sales a ON h.shop = a.shop LEFT JOIN sales b ON a.amount = b.amount",
+                        "SELECT region, total FROM shops LEFT JOIN (SELECT shop, sum(amount) AS total FROM sales GROUP BY shop) USING (shop)")
+                .add(GENERIC_AGGREGATE, "SELECT region, ids FROM shops LEFT JOIN (SELECT shop, array_agg(id ORDER BY id) AS ids FROM sales GROUP BY shop) USING (shop)")
                 .add(GROUP_AGGREGATE, "SELECT region, count(id) AS n FROM shops LEFT JOIN sales USING (shop) GROUP BY region"));
     }
 

@@ -11,6 +11,7 @@ import java.util.List;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
+import static io.trino.plugin.icebergmv.incremental.Technique.ROW_BASED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -28,6 +29,18 @@ final class TestSpeedUps
         String query = "SELECT count(v) AS n FROM t LEFT JOIN u ON t.k = u.k";
 
         assertThat(rowsSpared(lake, "incremental_passes_enabled", query, "INSERT INTO u VALUES (2, 2)", GROUP_AGGREGATE)).isGreaterThan(1000);
+    }
+
+    @Test
+    void testLeftJoinToGroupsEvaluatesTheirChangeOnce()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        lake.run("CREATE TABLE t AS SELECT * FROM (VALUES 1, 2, 3) AS given (k)", "CREATE TABLE u AS SELECT 1 AS k, BIGINT '1' AS v");
+        Lake.View view = lake.createView("SELECT k, total FROM t LEFT JOIN (SELECT k, sum(v) AS total FROM u GROUP BY k) USING (k)");
+        lake.run("INSERT INTO u SELECT CAST(n % 2 + 1 AS integer), n FROM UNNEST(sequence(1, 1000)) AS numbers (n)");
+
+        // And once for the store
+        assertThat(view.refreshCountingRows(ROW_BASED)).isBetween(2000L, 2100L);
     }
 
     @Test

@@ -15,11 +15,17 @@ import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.Moment;
 import io.trino.plugin.icebergmv.incremental.rule.Pass;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.icebergmv.algebra.Scalars.onlyIf;
+import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
 
 /**
  * A left join on nothing but equal keys is an inner join with, for each key that the right lacks, a row of NULLs.
@@ -51,12 +57,30 @@ final class KeyedLeftJoin
         List<Column> keyColumns = Column.like(rightKeys);
         List<Column> columns = Relation.concat(right.columns(), keyColumns);
         Delta rows = derivation.delta(Project.of(right, columns, Relation.concat(right.columns(), rightKeys))).orElseThrow();
-        Delta present = derivation.delta(Aggregate.distinct(Project.of(right, keyColumns, rightKeys), keyColumns)).orElseThrow();
-        Delta absent = present.negate().through(absences -> Project.addingNulls(absences, right.columns()));
-
         Relation left = Unnest.fence(derivation.at(join.left(), Moment.CURRENT));
         List<Scalar> matches = IntStream.range(0, keys.size()).mapToObj(i -> new Equal(keys.get(i).left(), keyColumns.get(i))).collect(toImmutableList());
-        return Delta.union(ImmutableList.of(rows, absent), columns)
-                .through(changes -> Project.keeping(new InnerJoin(ImmutableList.of(left, changes), matches), Delta.withWeight(join.columns())));
+        UnaryOperator<Relation> joined = changes ->
+                Project.keeping(new InnerJoin(ImmutableList.of(left, changes), matches), Delta.withWeight(join.columns()));
+        if (StoredKeys.groupsBy(right, rightKeys).isPresent()) {
+            return inPlaceOfNulls(rows.through(joined), join);
+        }
+
+        Delta present = derivation.delta(Aggregate.distinct(Project.of(right, keyColumns, rightKeys), keyColumns)).orElseThrow();
+        Delta absent = present.negate().through(absences -> Project.addingNulls(absences, right.columns()));
+        return Delta.union(ImmutableList.of(rows, absent), columns).through(joined);
+    }
+
+    /**
+     * Where the right has one row for each key, a row that comes or goes takes its key with it, so the right's change is evaluated only once.
+     */
+    private static Delta inPlaceOfNulls(Delta matched, LeftJoin join)
+    {
+        Column isMatch = new Column(BOOLEAN);
+        List<Scalar> values = new ArrayList<>();
+        join.columns().forEach(column -> values.add(join.right().columns().contains(column) ? onlyIf(isMatch, column) : column));
+        values.add(sql(BIGINT, "IF(?, ?, 0 - ?)", isMatch, Delta.WEIGHT, Delta.WEIGHT));
+        Relation rows = Project.of(Unnest.of(matched.rows(), isMatch, "ARRAY[true, false]"), Delta.withWeight(join.columns()), values);
+        // A group that only changed its values has its NULLs come and go
+        return new Delta(rows, Delta.Signs.BOTH, matched.signs() == Delta.Signs.BOTH);
     }
 }

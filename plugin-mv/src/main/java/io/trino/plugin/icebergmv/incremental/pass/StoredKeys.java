@@ -23,20 +23,26 @@ final class StoredKeys
     @Override
     public Optional<Delta> delta(Derivation derivation, Relation node)
     {
-        if (!(node instanceof Aggregate distinct) || !distinct.calls().isEmpty() || !coversStoredKeys(distinct.input(), distinct.keys())) {
+        if (!(node instanceof Aggregate distinct)
+                || !distinct.calls().isEmpty()
+                || groupsBy(distinct.input(), distinct.keys()).filter(Stored.class::isInstance).isEmpty()) {
             return Optional.empty();
         }
         // A group that only changed its values comes with both weights, though its key neither appeared nor vanished
         return derivation.delta(Project.keeping(distinct.input(), distinct.keys())).map(Delta::mixingMoments);
     }
 
-    private static boolean coversStoredKeys(Relation rows, List<? extends Scalar> values)
+    /**
+     * The aggregate, stored or not, whose keys these values are. The rows then have each combination of them once.
+     */
+    static Optional<Relation> groupsBy(Relation rows, List<? extends Scalar> values)
     {
         return switch (rows) {
-            case Stored(_, Aggregate groups, _) -> !groups.keys().isEmpty() && Set.copyOf(values).equals(Set.copyOf(groups.keys()));
+            case Aggregate groups when !groups.keys().isEmpty() && Set.copyOf(values).equals(Set.copyOf(groups.keys())) -> Optional.of(groups);
+            case Stored(_, Aggregate groups, _) -> groupsBy(groups, values).map(_ -> rows);
             case Project project when values.stream().allMatch(Column.class::isInstance) ->
-                    coversStoredKeys(project.input(), values.stream().map(value -> value.replace(project.assignments())).toList());
-            default -> false;
+                    groupsBy(project.input(), values.stream().map(value -> value.replace(project.assignments())).toList());
+            default -> Optional.empty();
         };
     }
 }
