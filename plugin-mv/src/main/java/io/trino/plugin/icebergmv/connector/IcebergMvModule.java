@@ -21,6 +21,7 @@ import io.trino.plugin.icebergmv.scan.ScanSplits;
 import io.trino.plugin.icebergmv.scan.accelerate.FingerprintConfig;
 import io.trino.plugin.icebergmv.scan.accelerate.KnownFingerprints;
 import io.trino.plugin.icebergmv.scan.accelerate.RowSkipping;
+import io.trino.plugin.icebergmv.scan.accelerate.SharedRows;
 import io.trino.plugin.icebergmv.schedule.ScheduleModule;
 import io.trino.plugin.icebergmv.security.SecurityModule;
 import io.trino.plugin.icebergmv.system.SystemModule;
@@ -77,6 +78,7 @@ public final class IcebergMvModule
         configBinder(binder).bindConfig(FingerprintConfig.class);
         binder.bind(KnownFingerprints.class).in(SINGLETON);
         binder.bind(RowSkipping.class).in(SINGLETON);
+        binder.bind(SharedRows.class).in(SINGLETON);
         binder.bind(ScanSplits.class).in(SINGLETON);
         binder.bind(IcebergMetadataFactories.class).in(SINGLETON);
         binder.bind(ForeignViews.TableMetadataFactory.class).to(IcebergMetadataFactories.class);

@@ -32,6 +32,7 @@ import io.trino.plugin.icebergmv.scan.DamageReportingPageSources;
 import io.trino.plugin.icebergmv.scan.FileScanPageSources;
 import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.RowSkipping;
+import io.trino.plugin.icebergmv.scan.accelerate.SharedRows;
 import io.trino.plugin.icebergmv.scan.wait.WaitingPageSources;
 import io.trino.plugin.icebergmv.security.TablesOnly;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
@@ -74,11 +75,12 @@ public final class IcebergOverrides
             IcebergPageSourceProviderFactory factory,
             IcebergFileSystemFactory fileSystemFactory,
             RowSkipping rowSkipping,
+            SharedRows sharedRows,
             TypeManager typeManager)
     {
         KnownDeletes deletes = new KnownDeletes();
         return () -> new WaitingPageSources(new DamageReportingPageSources(
-                new FileScanPageSources(factory, fileSystemFactory, rowSkipping, deletes, typeManager),
+                new FileScanPageSources(factory, fileSystemFactory, rowSkipping, sharedRows, deletes, typeManager),
                 fileSystemFactory));
     }
 

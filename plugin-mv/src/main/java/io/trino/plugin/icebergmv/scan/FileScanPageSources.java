@@ -19,6 +19,7 @@ import io.trino.plugin.icebergmv.scan.accelerate.KnownDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.ListedDeletes;
 import io.trino.plugin.icebergmv.scan.accelerate.Lookup;
 import io.trino.plugin.icebergmv.scan.accelerate.RowSkipping;
+import io.trino.plugin.icebergmv.scan.accelerate.SharedRows;
 import io.trino.plugin.icebergmv.scan.pinned.DeletedPositions;
 import io.trino.plugin.icebergmv.scan.pinned.DeletedPositions.Difference;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
@@ -76,6 +77,7 @@ public final class FileScanPageSources
     private final IcebergPageSourceProviderFactory factory;
     private final IcebergFileSystemFactory fileSystemFactory;
     private final RowSkipping rowSkipping;
+    private final SharedRows sharedRows;
     private final KnownDeletes knownDeletes;
     private final TypeManager typeManager;
     private final CorrectedReader tables;
@@ -97,12 +99,14 @@ public final class FileScanPageSources
             IcebergPageSourceProviderFactory factory,
             IcebergFileSystemFactory fileSystemFactory,
             RowSkipping rowSkipping,
+            SharedRows sharedRows,
             KnownDeletes knownDeletes,
             TypeManager typeManager)
     {
         this.factory = factory;
         this.fileSystemFactory = fileSystemFactory;
         this.rowSkipping = rowSkipping;
+        this.sharedRows = sharedRows;
         this.knownDeletes = knownDeletes;
         this.typeManager = typeManager;
         this.tables = new CorrectedReader(factory.createPageSourceProvider(), fileSystemFactory, typeManager);
@@ -187,9 +191,12 @@ public final class FileScanPageSources
         }
         int positionChannel = fields.size();
         fields.add(getColumnHandle(ROW_POSITION, typeManager));
-        ConnectorPageSource rows = new SelectedPositionsPageSource(
-                current.selecting(difference.count(), split.split().fileRecordCount()).open(Handles.withDeletes(split.split(), List.of()), filtered, fields),
-                positionChannel,
+        ConnectorPageSource rows = sharedRows.read(
+                current.selecting(difference.count(), split.split().fileRecordCount()),
+                Handles.withDeletes(split.split(), List.of()),
+                filtered,
+                new RowPositions(ImmutableList.copyOf(fields), fields.get(positionChannel)),
+                difference.count(),
                 () -> SelectedPositionsPageSource.Positions.of(difference.changed().getLongIterator()));
         return decode(rows, fields, columns, page -> {
             Block positions = page.getBlock(positionChannel);

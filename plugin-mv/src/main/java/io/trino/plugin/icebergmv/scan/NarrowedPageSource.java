@@ -6,6 +6,7 @@ import io.trino.spi.metrics.Metrics;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Some of another source's rows. Pages are lazy, so one that is left out whole is never decoded.
@@ -46,6 +47,12 @@ public abstract class NarrowedPageSource
     public boolean isFinished()
     {
         return source.isFinished();
+    }
+
+    @Override
+    public CompletableFuture<?> isBlocked()
+    {
+        return source.isBlocked();
     }
 
     @Override

@@ -41,15 +41,17 @@ public final class RowSkipping
 
     private final IcebergColumnHandle position;
     private final KnownFingerprints fingerprints;
+    private final SharedRows sharedRows;
     private final Cache<HashCode, RowRangeBounds> bounds = buildNonEvictableCache(CacheBuilder.newBuilder()
             .maximumWeight(MAX_ROW_RANGES)
             // An entry's key takes the room of a few ranges
             .<HashCode, RowRangeBounds>weigher((_, known) -> known.ranges().size() + 3));
 
     @Inject
-    public RowSkipping(KnownFingerprints fingerprints, TypeManager typeManager)
+    public RowSkipping(KnownFingerprints fingerprints, SharedRows sharedRows, TypeManager typeManager)
     {
         this.fingerprints = fingerprints;
+        this.sharedRows = sharedRows;
         this.position = getColumnHandle(ROW_POSITION, typeManager);
     }
 
@@ -77,22 +79,36 @@ public final class RowSkipping
         if (known.isPresent() && known.get().isOnly(deletes.isDeletedBy(split.deletes()))) {
             return new EmptyPageSource();
         }
-        SplitOpener selective = known.map(selection -> opener.selecting(selection.rows().cardinality(), selection.rows().length())).orElse(opener);
         return deletes.liveRows(split.deletes(), columns, (rest, fields) -> {
             RowPositions positions = new RowPositions(fields, position);
-            ConnectorPageSource rows = new SelectedPositionsPageSource(
-                    selective.open(Handles.withDeletes(split, rest), table, positions.columnsToRead()),
-                    positions.channel(),
-                    () -> known.orElseGet(() -> select(whole, lookup.ranges(), key)))
-            {
-                @Override
-                public long getCompletedBytes()
-                {
-                    return super.getCompletedBytes() + keyBytes.get();
-                }
-            };
+            IcebergSplit part = Handles.withDeletes(split, rest);
+            ConnectorPageSource rows = known.map(selection -> readKnown(opener, part, withoutFilterOn(key.orElseThrow(), table), positions, selection))
+                    .orElseGet(() -> new SelectedPositionsPageSource(
+                            opener.open(part, table, positions.columnsToRead()),
+                            positions.channel(),
+                            () -> select(whole, lookup.ranges(), key))
+                    {
+                        @Override
+                        public long getCompletedBytes()
+                        {
+                            return super.getCompletedBytes() + keyBytes.get();
+                        }
+                    });
             return positions.wantedOf(withListedKeys(rows, fields, lookup), RowSkipping::compact);
         });
+    }
+
+    // Fingerprints have done that filter's work. Without it, scans that differ only there share their rows
+    private static IcebergTableHandle withoutFilterOn(Lookup.Key key, IcebergTableHandle table)
+    {
+        List<Integer> fields = key.columns().stream().map(IcebergColumnHandle::getId).toList();
+        return Handles.withPredicate(table, table.getUnenforcedPredicate().filter((column, _) -> !fields.contains(column.getId())));
+    }
+
+    private ConnectorPageSource readKnown(SplitOpener opener, IcebergSplit split, IcebergTableHandle table, RowPositions columns, RowSelection selection)
+    {
+        int count = selection.rows().cardinality();
+        return sharedRows.read(opener.selecting(count, selection.rows().length()), split, table, columns, count, () -> selection);
     }
 
     private static ConnectorPageSource withListedKeys(ConnectorPageSource source, List<ColumnHandle> columns, Lookup lookup)
