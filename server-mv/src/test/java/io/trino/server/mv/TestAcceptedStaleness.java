@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
 import static io.trino.server.mv.RewriteServer.runner;
@@ -131,6 +132,26 @@ final class TestAcceptedStaleness
         assertAccepted(lenient, "SELECT count(*) FROM sales", "mv", 2);
         exact.run("UPDATE sales SET qty = 5");
         assertExact(lenient, "SELECT count(*) FROM sales", "may have moved");
+    }
+
+    @Test
+    void testDeletedRowThatRoundsIntoTheNextPeriod()
+    {
+        String july = "SELECT count(*) FILTER (WHERE month(CAST(at AS TIMESTAMP)) = 7) FROM rides";
+        String beforeLastSecond = "SELECT count(*) FROM rides WHERE at <= TIMESTAMP '2025-07-31 23:59:59'";
+        // The delete drops the row's file. Without the record of late times, only the bounds of files tell where they can be
+        for (String hasRecord : List.of("true", "false")) {
+            exact.run("""
+                    CREATE OR REPLACE TABLE rides WITH (partitioning = ARRAY['day(at)']) AS
+                    SELECT * FROM (VALUES TIMESTAMP '2025-07-10 12:00:00', TIMESTAMP '2025-07-31 23:59:59.999700') t(at)""");
+            exact.with("operator_state_enabled", hasRecord).createView("mv", "SELECT date(at) AS day, count(*) AS n FROM rides GROUP BY 1");
+            exact.run("DELETE FROM rides WHERE at >= DATE '2025-07-20'");
+
+            // Both were 1 before the delete too
+            assertThat(lenient.run(july).getOnlyValue()).as("with record: %s", hasRecord).isEqualTo(1L);
+            assertThat(lenient.run(beforeLastSecond).getOnlyValue()).as("with record: %s", hasRecord).isEqualTo(1L);
+            assertAccepted(lenient, "SELECT count(*) FILTER (WHERE year(CAST(at AS TIMESTAMP)) = 2025) FROM rides", "mv", 2);
+        }
     }
 
     @Test

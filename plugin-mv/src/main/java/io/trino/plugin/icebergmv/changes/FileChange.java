@@ -10,6 +10,18 @@ public sealed interface FileChange
      */
     LiveFile live();
 
+    /**
+     * False only if no row came.
+     */
+    default boolean mayAddRows()
+    {
+        return switch (this) {
+            case Added _ -> true;
+            case Removed _ -> false;
+            case Redeleted(LiveFile before, LiveFile after) -> !SnapshotDiff.keys(after.deletes()).containsAll(SnapshotDiff.keys(before.deletes()));
+        };
+    }
+
     record Added(LiveFile live)
             implements FileChange {}
 

@@ -96,9 +96,7 @@ public record TableChange(List<FileChange> files, long addedRows, long removedRo
      */
     public boolean mayAddRows()
     {
-        return files.stream().anyMatch(change -> change instanceof FileChange.Added ||
-                (change instanceof FileChange.Redeleted(LiveFile before, LiveFile after)
-                        && !SnapshotDiff.keys(after.deletes()).containsAll(SnapshotDiff.keys(before.deletes()))));
+        return files.stream().anyMatch(FileChange::mayAddRows);
     }
 
     /**

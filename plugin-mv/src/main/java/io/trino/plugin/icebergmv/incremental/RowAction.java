@@ -26,7 +26,11 @@ public enum RowAction
     /**
      * Count the row's violations, and store it nowhere.
      */
-    DISCARD;
+    DISCARD,
+    /**
+     * Insert a row that was computed from the sources, because deletes had used up the runners-up.
+     */
+    INSERT_REREAD;
 
     public Scalar tag()
     {

@@ -202,9 +202,9 @@ public final class WriteColumns
     /**
      * All rows of the view, of which those that are not new stay in their store.
      */
-    public Relation restate(Relation input, List<? extends Scalar> newValues, Scalar isNew, Scalar visible, Scalar oldStore)
+    public Relation restate(Relation input, List<? extends Scalar> newValues, Scalar isNew, Scalar insertion, Scalar visible, Scalar oldStore)
     {
-        return write(input, newValues, ifElse(isNew, storeIf(visible), oldStore), ifElse(isNew, INSERT.tag(), CARRY.tag()), nullOf(ROW_ID_TYPE));
+        return write(input, newValues, ifElse(isNew, storeIf(visible), oldStore), ifElse(isNew, insertion, CARRY.tag()), nullOf(ROW_ID_TYPE));
     }
 
     /**

@@ -26,6 +26,7 @@ import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
 import static io.trino.plugin.icebergmv.algebra.Scalars.or;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DISCARD;
 import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT;
+import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT_REREAD;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 
 /**
@@ -49,7 +50,8 @@ public final class Expectations
             List<Column> flags = expectations.stream().map(_ -> new Column(BOOLEAN)).toList();
             return new Program(columns, Project.adding(program.writes(), Maps.toMap(flags, _ -> FALSE)), flags);
         }
-        Scalar isNew = and(new Scalar.Equal(columns.action(), INSERT.tag()), new Scalar.Equal(columns.store(), columns.rows().tag()));
+        Scalar inserts = or(new Scalar.Equal(columns.action(), INSERT.tag()), new Scalar.Equal(columns.action(), INSERT_REREAD.tag()));
+        Scalar isNew = and(inserts, new Scalar.Equal(columns.store(), columns.rows().tag()));
         Map<Column, Scalar> violations = new LinkedHashMap<>();
         List<Scalar> dropping = new ArrayList<>();
         for (Expectation expectation : expectations) {

@@ -19,7 +19,8 @@ public final class RewriteModule
         binder.bind(Candidates.class).in(SINGLETON);
         binder.bind(ViewIndex.class).in(SINGLETON);
         binder.bind(FailedReads.Recent.class).in(SINGLETON);
-        binder.bind(LateTimeLookup.Known.class).in(SINGLETON);
+        binder.bind(KnownLateTimes.class).in(SINGLETON);
+        binder.bind(StoredLateTimes.class).in(TRANSACTION);
         binder.bind(LateTimeLookup.class).in(TRANSACTION);
         binder.bind(FailedReads.class).in(TRANSACTION);
         binder.bind(JoinChecks.class).in(TRANSACTION);

@@ -58,6 +58,27 @@ final class TestStateToBuild
         least.refresh(GROUP_AGGREGATE);
     }
 
+    @Test
+    void testJoinThatRanOutOfRunnersUpIsFull()
+    {
+        Lake lake = Lake.incremental();
+        lake.run("CREATE TABLE t AS SELECT n, n % 50 AS k FROM TABLE(sequence(1, 20000)) t(n)");
+        lake.run("CREATE TABLE d AS SELECT k, k % 2 AS parity FROM TABLE(sequence(0, 49)) t(k)");
+        Lake.View first = lake.createView("first", "", "SELECT n, parity FROM t JOIN d USING (k) ORDER BY n LIMIT 3");
+        Lake.View least = lake.createView("least", "", "SELECT parity, min(n) AS n FROM t JOIN d USING (k) GROUP BY 1");
+
+        lake.run("DELETE FROM t WHERE n <= 200");
+        lake.run("UPDATE d SET parity = 0 WHERE k = 25");
+        first.refreshFully("RUNNERS_UP_RAN_OUT");
+        least.refreshFully("RUNNERS_UP_RAN_OUT");
+
+        // Looking up a key reads all of t too, and yet recomputes nothing
+        lake.run("DELETE FROM t WHERE n <= 202");
+        lake.run("UPDATE d SET parity = 1 WHERE k = 25");
+        first.refresh(ROW_BASED);
+        least.refresh(GROUP_AGGREGATE);
+    }
+
     private static void assertHasStore(Lake lake, boolean expected)
     {
         BaseTable view = lake.table("mv");

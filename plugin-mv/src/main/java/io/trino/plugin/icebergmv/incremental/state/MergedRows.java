@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.algebra.Unnest;
+import io.trino.plugin.icebergmv.incremental.Recomputed;
 import io.trino.plugin.icebergmv.incremental.RowAction;
 import io.trino.plugin.icebergmv.incremental.StoreScan;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
@@ -17,6 +18,7 @@ import io.trino.plugin.icebergmv.incremental.state.StateColumns.Presented;
 import java.util.List;
 import java.util.stream.IntStream;
 
+import static io.trino.plugin.icebergmv.algebra.Scalars.FALSE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
 import static io.trino.plugin.icebergmv.algebra.Scalars.and;
 import static io.trino.plugin.icebergmv.algebra.Scalars.ifElse;
@@ -40,14 +42,17 @@ record MergedRows(StateColumns columns, Presented presented, StoreScan stored, S
      * False for a row that is gone.
      */
     static final Column EXISTS = new Column(BOOLEAN);
+    private static final Column RECOMPUTED = new Column(BOOLEAN);
 
     /**
      * Adds rows that were computed from the sources, and so have no stored row beside them.
      */
     static Relation withRecomputed(Relation pairs, Relation recomputed, List<Column> columns, StoreScan stored)
     {
-        Relation fresh = Project.adding(Project.addingNulls(recomputed, stored.rows().columns()), ImmutableMap.of(EXISTS, TRUE));
-        return UnionAll.of(ImmutableList.of(pairs, fresh), Relation.concat(Relation.concat(columns, stored.rows().columns()), ImmutableList.of(EXISTS)));
+        Relation fresh = Project.adding(Project.addingNulls(recomputed, stored.rows().columns()), ImmutableMap.of(EXISTS, TRUE, RECOMPUTED, TRUE));
+        return UnionAll.of(
+                ImmutableList.of(Project.adding(pairs, ImmutableMap.of(RECOMPUTED, FALSE)), fresh),
+                Relation.concat(Relation.concat(columns, stored.rows().columns()), ImmutableList.of(EXISTS, RECOMPUTED)));
     }
 
     /**
@@ -60,7 +65,7 @@ record MergedRows(StateColumns columns, Presented presented, StoreScan stored, S
         List<Scalar> values = IntStream.range(0, presented.values().size())
                 .mapToObj(position -> onlyIf(columns.isKey(position) ? EXISTS : TRUE, presented.values().get(position)))
                 .toList();
-        return columns.writeColumns().restate(Filter.of(presented.rows(), EXISTS), values, isNew, presented.visible(), stored.store());
+        return columns.writeColumns().restate(Filter.of(presented.rows(), EXISTS), values, isNew, insertion(), presented.visible(), stored.store());
     }
 
     /**
@@ -73,7 +78,7 @@ record MergedRows(StateColumns columns, Presented presented, StoreScan stored, S
                 oldAndNew(isNotNull(stored.rowId()), EXISTS, differs, deleting),
                 oldOrNew(deleting, stored.values().size()),
                 columns.writeColumns().storeIf(presented.visible()),
-                ifElse(deleting, RowAction.DELETE.tag(), RowAction.INSERT.tag()),
+                ifElse(deleting, RowAction.DELETE.tag(), insertion()),
                 onlyIf(deleting, stored.rowId()));
     }
 
@@ -107,6 +112,12 @@ record MergedRows(StateColumns columns, Presented presented, StoreScan stored, S
                 .mapToObj(position -> onlyIf(exposesKeys && columns.isKey(position) ? TRUE : isVisible(), presented.values().get(position)))
                 .toList();
         return Project.of(Filter.of(presented.rows(), isVisible()), outputs, values);
+    }
+
+    private Scalar insertion()
+    {
+        Scalar insert = RowAction.INSERT.tag();
+        return loss.recomputed() == Recomputed.RARE_GROUPS ? ifElse(RECOMPUTED, RowAction.INSERT_REREAD.tag(), insert) : insert;
     }
 
     private Scalar isVisible()

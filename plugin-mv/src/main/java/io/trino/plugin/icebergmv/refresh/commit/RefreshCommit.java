@@ -80,6 +80,7 @@ final class RefreshCommit
             case RefreshPlan.KeepAll _ -> keepAll(now.state().orElseThrow());
             case RefreshPlan.ReplaceAll _ -> replaceAll(now);
             case RefreshPlan.Restate restate -> restate(now.state().orElseThrow(), restate);
+            case RefreshPlan.Overwrite overwrite -> patch(now.state().orElseThrow(), overwrite.stores(), written.filesOf(ROWS));
             case RefreshPlan.Patch patch -> patch(now.state().orElseThrow(), patch.stores(), written.filesOf(ROWS));
         };
     }

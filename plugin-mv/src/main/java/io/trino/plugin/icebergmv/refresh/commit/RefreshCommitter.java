@@ -119,7 +119,8 @@ public final class RefreshCommitter
         long inserted = written.result().insertedRows();
         // Asked last, by when the tasks have usually reported
         Optional<QueryCost> cost = engine.costBeforeCommit(session);
-        staged.addToHistory(plan.recordAfter(cost).succeeded(inserted, rowsBefore + inserted - rowsAfter, written.violations(), cost));
+        RefreshRecord record = cost.filter(_ -> written.result().ranOutOfRunnersUp()).map(plan::recordAfterRereading).orElseGet(plan::record);
+        staged.addToHistory(record.succeeded(inserted, rowsBefore + inserted - rowsAfter, written.violations(), cost));
         return commit.unusedFiles();
     }
 

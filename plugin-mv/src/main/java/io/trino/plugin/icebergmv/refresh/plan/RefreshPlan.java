@@ -29,7 +29,6 @@ import static java.util.Objects.requireNonNull;
 public record RefreshPlan(
         MaterializedView view,
         RefreshRecord record,
-        Optional<Rereading> rereading,
         Query query,
         Target target,
         RefreshState state,
@@ -66,18 +65,21 @@ public record RefreshPlan(
     }
 
     /**
-     * The record, with the technique that the cost shows the refresh to have used.
+     * The record of a refresh that has run out of runners-up, with the technique that its cost shows.
      */
-    public RefreshRecord recordAfter(Optional<QueryCost> cost)
+    public RefreshRecord recordAfterRereading(QueryCost cost)
     {
-        return cost.flatMap(measured -> rereading.flatMap(possible -> possible.shownBy(measured.rowsRead() - query.proof().wholeRows())))
+        if (!(effect instanceof Update update)) {
+            return record;
+        }
+        return update.rereading().shownBy(cost.rowsRead() - query.proof().wholeRows())
                 .map(reason -> record.plannedInFull(reason, record.estimates()))
                 .orElse(record);
     }
 
     public RefreshPlan withState(RefreshState newState)
     {
-        return new RefreshPlan(view, record, rereading, query, target, newState, effect);
+        return new RefreshPlan(view, record, query, target, newState, effect);
     }
 
     public sealed interface Effect
@@ -103,13 +105,28 @@ public record RefreshPlan(
             implements Effect {}
 
     /**
-     * The program yields the view's rows that stay as well as the new ones, so their files all go.
+     * The program yields the rows of the partitions whose files go.
      */
-    public record Restate(Map<String, FilePatch> stores)
+    public record Overwrite(Map<String, FilePatch> stores)
             implements Effect {}
 
-    public record Patch(Map<String, FilePatch> stores)
-            implements Effect {}
+    /**
+     * The program works the change into the stored rows.
+     */
+    public sealed interface Update
+            extends Effect
+    {
+        Rereading rereading();
+    }
+
+    /**
+     * The program yields the view's rows that stay as well as the new ones, so their files all go.
+     */
+    public record Restate(Map<String, FilePatch> stores, Rereading rereading)
+            implements Update {}
+
+    public record Patch(Map<String, FilePatch> stores, Rereading rereading)
+            implements Update {}
 
     /**
      * @param removed files that go, with their deletes

@@ -190,7 +190,6 @@ public final class RefreshPlanner
         return new RefreshPlan(
                 view,
                 started.planned(Technique.NO_OP, Optional.of("No source has changed"), Estimates.NONE),
-                Optional.empty(),
                 new RefreshPlan.Query(proof, inspected.trace(PRINT, program::toSql), true),
                 target(program, Optional.empty()),
                 state(previous.contents().signatures(), previous.contents().keptState()),
@@ -220,7 +219,6 @@ public final class RefreshPlanner
         return new RefreshPlan(
                 view,
                 started.plannedInFull(reason, new Estimates(Optional.of(fullEstimate), incrementalEstimate)),
-                Optional.empty(),
                 new RefreshPlan.Query(proof, inspected.trace(PRINT, proof.program()::toSql), withState.isPresent()),
                 target(program, newLayout()),
                 state(rules.map(Maintenance::signatures).orElse(Map.of()), newState.names()),
@@ -246,8 +244,9 @@ public final class RefreshPlanner
             stores.add(compaction.addTo(store.program()));
         }
         Program program = own.addTo(Expectations.check(update.program(), view.definition())).with(stores);
-        RefreshPlan.Effect effect = update.restates() ? new RefreshPlan.Restate(patches) : new RefreshPlan.Patch(patches);
-        return incremental(increment, planned(update, estimate), Rereading.of(increment), program, effect);
+        Rereading rereading = Rereading.of(increment);
+        RefreshPlan.Effect effect = update.restates() ? new RefreshPlan.Restate(patches, rereading) : new RefreshPlan.Patch(patches, rereading);
+        return incremental(increment, planned(update, estimate), program, effect);
     }
 
     private RefreshPlan overwrite(Increment increment, PartitionOverwrite overwrite, Estimate estimate)
@@ -255,7 +254,7 @@ public final class RefreshPlanner
         Program program = Expectations.check(overwrite.restrict(increment.rules().recompute(increment.inputs()::current)), view.definition());
         FilePatch rows = new FilePatch(increment.rows().files(), overwrite.replaced().files(), List.of());
         RefreshRecord record = started.planned(Technique.PARTITION_OVERWRITE, Optional.empty(), besideFull(estimate));
-        return incremental(increment, record, Optional.empty(), program, new RefreshPlan.Patch(Map.of(Store.ROWS, rows)));
+        return incremental(increment, record, program, new RefreshPlan.Overwrite(Map.of(Store.ROWS, rows)));
     }
 
     private RefreshRecord planned(Maintenance.Update update, Estimate estimate)
@@ -268,13 +267,12 @@ public final class RefreshPlanner
         return new Estimates(Optional.of(fullEstimate), Optional.of(incremental));
     }
 
-    private RefreshPlan incremental(Increment increment, RefreshRecord record, Optional<Rereading> rereading, Program program, RefreshPlan.Effect effect)
+    private RefreshPlan incremental(Increment increment, RefreshRecord record, Program program, RefreshPlan.Effect effect)
     {
         PendingProof proof = proofs.ofChange(program, increment, effect.removedFiles());
         return new RefreshPlan(
                 view,
                 record,
-                rereading,
                 new RefreshPlan.Query(proof, inspected.trace(PRINT, () -> increment.inputs().withKeySummaries(proof.program()).toSql()), true),
                 target(program, Optional.empty()),
                 state(increment.rules().signatures(), view.state().orElseThrow().contents().keptState()),

@@ -33,9 +33,10 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.airlift.slice.Slices.wrappedBuffer;
+import static io.trino.plugin.icebergmv.incremental.RowAction.CARRY;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DELETE;
 import static io.trino.plugin.icebergmv.incremental.RowAction.DISCARD;
-import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT;
+import static io.trino.plugin.icebergmv.incremental.RowAction.INSERT_REREAD;
 import static io.trino.spi.connector.ConnectorMergeSink.DELETE_OPERATION_NUMBER;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.IntegerType.INTEGER;
@@ -63,6 +64,7 @@ final class RefreshPageSink
 
     private @Nullable ConnectorMergeSink deletes;
     private long insertedRows;
+    private boolean ranOutOfRunnersUp;
 
     RefreshPageSink(
             RefreshWriteHandle handle,
@@ -104,7 +106,8 @@ final class RefreshPageSink
             else if (action != DISCARD.ordinal()) {
                 int store = TINYINT.getByte(stores, position);
                 rowsByStore.get(store).add(position);
-                insertedRows += action == INSERT.ordinal() && store == visibleStore ? 1 : 0;
+                insertedRows += action != CARRY.ordinal() && store == visibleStore ? 1 : 0;
+                ranOutOfRunnersUp |= action == INSERT_REREAD.ordinal();
             }
         }
         for (int index = 0; index < violations.length; index++) {
@@ -147,6 +150,7 @@ final class RefreshPageSink
                 dataFiles,
                 deleteFiles,
                 insertedRows,
+                ranOutOfRunnersUp,
                 outputs.stream().anyMatch(Output::needsOwnFiles),
                 Arrays.stream(violations).boxed().toList(),
                 proof.counted());

@@ -26,6 +26,7 @@ public record WriteResult(
         Map<String, List<CommitTaskData>> dataFiles,
         List<CommitTaskData> deleteFiles,
         long insertedRows,
+        boolean ranOutOfRunnersUp,
         boolean needsOwnFiles,
         List<Long> violations,
         Counted counted)
@@ -40,6 +41,7 @@ public record WriteResult(
                 Multimaps.asMap(dataFiles),
                 results.stream().flatMap(result -> result.deleteFiles().stream()).collect(toImmutableList()),
                 results.stream().mapToLong(WriteResult::insertedRows).sum(),
+                results.stream().anyMatch(WriteResult::ranOutOfRunnersUp),
                 results.stream().anyMatch(WriteResult::needsOwnFiles),
                 IntStream.range(0, expectationCount)
                         .mapToObj(index -> results.stream().mapToLong(result -> result.violations().get(index)).sum())
@@ -58,7 +60,7 @@ public record WriteResult(
     List<WriteResult> split()
     {
         List<WriteResult> parts = new ArrayList<>();
-        parts.add(new WriteResult(Map.of(), List.of(), insertedRows, needsOwnFiles, violations, counted));
+        parts.add(new WriteResult(Map.of(), List.of(), insertedRows, ranOutOfRunnersUp, needsOwnFiles, violations, counted));
         dataFiles.forEach((store, all) -> Lists.partition(all, MAX_FILES_PER_PART).forEach(files -> parts.add(uncounted(Map.of(store, files), List.of()))));
         Lists.partition(deleteFiles, MAX_FILES_PER_PART).forEach(files -> parts.add(uncounted(Map.of(), files)));
         return parts;
@@ -66,6 +68,6 @@ public record WriteResult(
 
     private WriteResult uncounted(Map<String, List<CommitTaskData>> someDataFiles, List<CommitTaskData> someDeleteFiles)
     {
-        return new WriteResult(someDataFiles, someDeleteFiles, 0, false, Collections.nCopies(violations.size(), 0L), Counted.NOTHING);
+        return new WriteResult(someDataFiles, someDeleteFiles, 0, false, false, Collections.nCopies(violations.size(), 0L), Counted.NOTHING);
     }
 }
