@@ -14,6 +14,7 @@ import io.trino.metadata.CatalogManager;
 import io.trino.metadata.Metadata;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.onenode.FilteredScans;
+import io.trino.server.mv.shape.JoinNodes;
 import io.trino.spi.type.FixedWidthType;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.iterative.rule.RemoveUnsupportedDynamicFilters;
@@ -81,27 +82,9 @@ public final class CostlyKeyFilters
         if (node instanceof JoinNode join) {
             Map<DynamicFilterId, Symbol> kept = ImmutableMap.copyOf(
                     Maps.filterEntries(join.getDynamicFilters(), filter -> !judge.isCostly(filter.getKey(), filter.getValue(), join.getRight())));
-            return withFilters(join, sources, kept);
+            return JoinNodes.withDynamicFilters((JoinNode) join.replaceChildren(sources), kept);
         }
         return sources.equals(node.getSources()) ? node : node.replaceChildren(sources);
-    }
-
-    private static JoinNode withFilters(JoinNode join, List<PlanNode> sources, Map<DynamicFilterId, Symbol> filters)
-    {
-        return new JoinNode(
-                join.getId(),
-                join.getType(),
-                sources.getFirst(),
-                sources.getLast(),
-                join.getCriteria(),
-                join.getLeftOutputSymbols(),
-                join.getRightOutputSymbols(),
-                join.isMaySkipOutputDuplicates(),
-                join.getFilter(),
-                join.getDistributionType(),
-                join.isSpillable(),
-                filters,
-                join.getReorderJoinStatsAndCost());
     }
 
     private final class Judge

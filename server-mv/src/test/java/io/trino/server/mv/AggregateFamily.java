@@ -14,7 +14,7 @@ final class AggregateFamily
 {
     private static final List<String> CONDITIONS = List.of("qty > 1", "price < 2", "qty > 1 AND id < 8", "(qty IS NULL OR price > 5)");
     private static final List<String> KEY_CONDITIONS = List.of("kind = 'a'", "shop > 1", "kind IS NULL");
-    private static final List<String> VALUES = List.of("qty", "qty", "price", "CAST(qty AS bigint)");
+    private static final List<String> VALUES = List.of("qty", "qty", "price", "CAST(qty AS bigint)", "TRY_CAST(qty AS bigint)");
 
     // In each, 1 is a condition and 2 a value
     private static final List<List<String>> SPELLINGS = List.of(
@@ -73,7 +73,7 @@ final class AggregateFamily
     {
         List<String> aggregates = Stream.generate(this::aggregate).limit(random.nextInt(1, 3)).toList();
         String filter = random.nextInt(3) == 0 ? " WHERE " + pick(KEY_CONDITIONS) : "";
-        return switch (random.nextInt(8)) {
+        return switch (random.nextInt(9)) {
             case 0 -> select(List.of(), aggregates) + " FROM sales WHERE shop = " + random.nextInt(1, 6);
             case 1 -> select(List.of("shop", "kind"), aggregates) + " FROM sales" + filter + " GROUP BY shop, kind";
             case 2 -> select(List.of("shop", "kind"), aggregates) + " FROM sales" + filter + " GROUP BY CUBE (shop, kind)";
@@ -81,6 +81,7 @@ final class AggregateFamily
                     + " FROM (SELECT id AS site, region FROM shops) %s JOIN sales ON shop = site%s GROUP BY region"
                     .formatted(pick(List.of("", "LEFT")), filter);
             case 5 -> select(List.of("shop + 1"), List.of(matches() + " - count(*)")) + FIRST_GROUPS.formatted(matches());
+            case 6 -> "SELECT DISTINCT %s FROM sales%s".formatted(pick(List.of("%s", "kind, %s", "coalesce(%s, 1)")).formatted(value), filter);
             default -> select(List.of("kind"), aggregates) + " FROM sales" + filter + " GROUP BY kind";
         };
     }

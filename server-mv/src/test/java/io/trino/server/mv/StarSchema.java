@@ -2,6 +2,7 @@ package io.trino.server.mv;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -26,6 +27,11 @@ final class StarSchema
             new Join("d", "r", "zones d ON r.dropoff = d.zone", List.of("d.district")),
             new Join("t", "r", "tariffs t ON r.firm = t.firm AND r.night = t.night", List.of("t.rate")));
 
+    private static final Map<String, String> FACT_KEYS = Map.of("f.firm", "r.firm", "p.zone", "r.pickup");
+    private static final List<String> NESTED_JOINS = List.of(
+            "(firms f LEFT JOIN countries c ON f.country = c.country)",
+            "(countries c RIGHT JOIN firms f ON f.country = c.country)",
+            "((SELECT * FROM firms) f LEFT JOIN (SELECT * FROM countries) c ON c.country = f.country)");
     // Each is followed by what undoes it
     private static final List<List<String>> BREAKS = List.of(
             List.of("INSERT INTO rides VALUES (900, 7, 1, 1, true, 5)", "DELETE FROM rides WHERE id = 900"),
@@ -70,7 +76,7 @@ final class StarSchema
 
     String view()
     {
-        List<String> keys = columnsOf(joins);
+        List<String> keys = columnsOf(joins).stream().map(key -> random.nextInt(3) == 0 ? FACT_KEYS.getOrDefault(key, key) : key).toList();
         String named = keys.stream().map(key -> key + " AS " + key.replace('.', '_')).collect(joining(", "));
         String from = from(joins) + (random.nextInt(4) == 0 ? " WHERE r.minutes > 0" : "");
         return grouped
@@ -83,16 +89,14 @@ final class StarSchema
     {
         List<Join> used = some(joins, 0.4);
         List<String> available = columnsOf(used);
-        if (joins.contains(JOINS.getFirst())) {
-            available.add("r.firm");
-        }
+        columnsOf(joins).stream().filter(FACT_KEYS::containsKey).map(FACT_KEYS::get).forEach(available::add);
         String key = available.get(random.nextInt(available.size()));
         String count = view.contains("count(*)") ? "count(*)" : "count(r.id)";
         return "SELECT %s, %s, %s FROM %s%s GROUP BY 1".formatted(
                 key,
                 count,
                 random.nextBoolean() ? "sum(r.minutes)" : "max(r.minutes)",
-                from(used),
+                random.nextBoolean() ? from(used) : nested(used),
                 view.contains("WHERE") ? " WHERE r.minutes > 0" : "");
     }
 
@@ -124,7 +128,21 @@ final class StarSchema
 
     private String from(List<Join> used)
     {
-        return "rides r" + used.stream().map(join -> (random.nextInt(3) == 0 ? " LEFT JOIN " : " JOIN ") + join.text()).collect(joining());
+        return "rides r" + joinsTo(used);
+    }
+
+    private String nested(List<Join> used)
+    {
+        if (!used.containsAll(JOINS.subList(0, 2))) {
+            return from(used);
+        }
+        String snowflake = NESTED_JOINS.get(random.nextInt(NESTED_JOINS.size()));
+        return "rides r%s LEFT JOIN %s ON r.firm = f.firm".formatted(joinsTo(used.subList(2, used.size())), snowflake);
+    }
+
+    private String joinsTo(List<Join> used)
+    {
+        return used.stream().map(join -> (random.nextInt(3) == 0 ? " LEFT JOIN " : " JOIN ") + join.text()).collect(joining());
     }
 
     private static List<String> columnsOf(List<Join> used)

@@ -61,6 +61,24 @@ final class TestDistinctRollups
     }
 
     @Test
+    void testSelectDistinct()
+    {
+        fixture.view("""
+                        SELECT shop, upper(kind) AS loud, count(DISTINCT qty) AS sizes, count(DISTINCT id) FILTER (WHERE qty > 1) AS large
+                        FROM sales GROUP BY shop, kind""")
+                .answers(
+                        "SELECT DISTINCT qty FROM sales",
+                        "SELECT qty FROM sales WHERE shop = 1 AND qty > 1 GROUP BY 1 ORDER BY 1 LIMIT 1000",
+                        "SELECT DISTINCT upper(kind), coalesce(qty, -1) FROM sales",
+                        "SELECT kind, qty FROM sales GROUP BY ROLLUP (kind, qty)",
+                        "SELECT DISTINCT region, qty FROM sales JOIN shops h ON shop = h.id")
+                .rejects("MISSING_COLUMN", "SELECT DISTINCT id FROM sales", "SELECT qty, count(*) FROM sales GROUP BY 1");
+        fixture.view("SELECT count(DISTINCT qty) AS sizes FROM sales WHERE day < DATE '2026-04-01'")
+                .answers("SELECT DISTINCT qty FROM sales WHERE day < DATE '2026-04-01'")
+                .answersInPart("SELECT DISTINCT qty FROM sales");
+    }
+
+    @Test
     void testValuesOfRowsThatTheQueryLacks()
     {
         fixture.view("SELECT kind, count(h.id) AS matched, count(DISTINCT qty) AS sizes FROM sales LEFT JOIN shops h ON shop = h.id GROUP BY 1")
@@ -102,6 +120,7 @@ final class TestDistinctRollups
         client.assertUsedAs("WITH_CHANGES", query);
         client.run("DELETE FROM visits WHERE visitor = 3 OR page = 1");
         client.assertUsedAs("WITH_CHANGES", query);
+        client.assertUsedAs("WITH_CHANGES", "SELECT DISTINCT visitor FROM visits");
         // Only rows that are gone would fail
         client.assertUsedAs("WITH_CHANGES", "SELECT count(DISTINCT visitor) FROM visits WHERE 10 / (page - 1) <> 0");
         client.run("REFRESH MATERIALIZED VIEW visitors");

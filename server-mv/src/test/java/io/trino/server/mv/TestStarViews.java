@@ -52,6 +52,62 @@ final class TestStarViews
     }
 
     @Test
+    void testNestedLeftJoins()
+    {
+        Client client = tables("star_nested");
+        client.run("INSERT INTO firms VALUES (3, 'Dart', 'xx'), (4, 'Echo', NULL)");
+        client.run("INSERT INTO rides SELECT 900 + firm, firm, 1, 1, true, 5 FROM (VALUES 3, 4, 7, NULL) t(firm)");
+        String nested = "SELECT %s, count(*) FROM rides r LEFT JOIN (SELECT firm, %s FROM firms LEFT JOIN countries USING (country)%s) USING (firm) GROUP BY 1";
+        new Fixture(client)
+                .view("""
+                        SELECT firm_name, continent, district, count(*) AS n
+                        FROM rides LEFT JOIN firms USING (firm) LEFT JOIN zones ON pickup = zone LEFT JOIN countries USING (country)
+                        GROUP BY 1, 2, 3""")
+                .answers(
+                        "SELECT continent, count(*) FROM rides r LEFT JOIN (firms f LEFT JOIN countries c ON f.country = c.country) ON r.firm = f.firm GROUP BY 1",
+                        """
+                        SELECT firm_name, continent, district, count(*)
+                        FROM countries RIGHT JOIN firms USING (country) RIGHT JOIN rides USING (firm) LEFT JOIN zones ON pickup = zone
+                        GROUP BY 1, 2, 3""",
+                        nested.formatted("coalesce(continent, firm_name)", "continent, firm_name", ""),
+                        nested.formatted("asian", "continent = 'Asia' AS asian", ""))
+                .rejects(
+                        "DIFFERENT_SHAPE",
+                        nested.formatted("place", "coalesce(continent, 'none') AS place", ""),
+                        nested.formatted("continent", "continent", " WHERE continent IS NULL"),
+                        nested.formatted("continent", "continent", " WHERE firm_name <> 'Bolt'"))
+                .view("SELECT country, count(*) AS n FROM rides r LEFT JOIN firms f ON r.firm = f.firm AND firm_name <> 'Bolt' GROUP BY 1")
+                .answers(nested.formatted("continent", "continent", " WHERE firm_name <> 'Bolt'"))
+                .assertAll();
+    }
+
+    @Test
+    void testKeyOfTheOtherSideOfALeftJoin()
+    {
+        Client client = tables("star_other_keys").with("query_rewrite_when_stale", "ALWAYS");
+        String byKeys = "SELECT %s, count(*) AS n FROM rides r %s JOIN firms f ON r.firm = f.firm LEFT JOIN zones ON pickup = zone GROUP BY 1, 2";
+        String byDimensions = byKeys.formatted("f.firm, zone", "LEFT");
+        String byFacts = byKeys.formatted("r.firm, pickup", "LEFT");
+        new Fixture(client)
+                .view(byFacts)
+                .answers(byDimensions)
+                .view(byKeys.formatted("r.firm, pickup", ""))
+                .answers(byDimensions)
+                .view(byKeys.formatted("f.firm, zone", ""))
+                .answers(byFacts)
+                .view(byDimensions)
+                .answers(byFacts, "SELECT firm, count(*) FROM rides WHERE pickup > 1 GROUP BY 1")
+                .assertAll();
+
+        client.run("INSERT INTO rides VALUES (900, 7, 1, 1, true, 5)");
+        client.assertRejected("STALE", byFacts);
+        client.assertRejected("STALE", "SELECT firm, count(*) FROM rides GROUP BY 1");
+        client.run("REFRESH MATERIALIZED VIEW mv");
+        assertThat(getOnlyElement(client.assertRejected("OUTER_JOIN", byFacts).verdicts()).reason()).contains("1 row found no match. Store both keys");
+        client.assertUsedAs("FRESH", "SELECT pickup, count(*) FROM rides GROUP BY 1");
+    }
+
+    @Test
     void testDroppedAndRepeatedRowsDoNotCancel()
     {
         Client client = tables("star_cancel");

@@ -185,6 +185,27 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testUnixTimesAndTriedCasts()
+    {
+        Client client = withRides("time_unix");
+        Rides.insert(client, "2025-02-01 00:00:00.000000", "2025-02-01 00:00:00.000001", "2025-03-31 23:59:59.999700");
+        client.createView("mv", DAILY);
+
+        String firms = grouped("firm");
+        assertSoftly(softly -> {
+            check(softly, client, "FRESH", where(firms, "to_unixtime(at) >= 1738368000", "1740787200 > to_unixtime(at)"));
+            check(softly, client, "PARTIAL_RANGE", where(firms, "to_unixtime(at) > 1738368000"));
+            check(softly, client, "PARTIAL_RANGE", where(firms, "to_unixtime(at) BETWEEN 1738368000.001 AND 1743465599"));
+            check(softly, client.inZone("+02:00"), "FRESH", where(firms, "to_unixtime(at) >= 1738360800"));
+            checkReason(softly, client, "to_unixtime(at) > 1738368000.0000005", "has only the day of at");
+
+            check(softly, client, "FRESH", grouped("TRY_CAST(at AS date), TRY_CAST(firm AS double), max(TRY_CAST(minutes AS decimal(25, 2)))"));
+            check(softly, client, "PARTIAL_RANGE", grouped("date_trunc('month', TRY_CAST(at AS TIMESTAMP))"));
+            check(softly, client, "FRESH", grouped("TRY_CAST(firm * 100 AS tinyint)"));
+        });
+    }
+
+    @Test
     void testDistinctValuesAtTheEdges()
     {
         Client client = withRides("time_distinct");

@@ -34,6 +34,7 @@ final class TimeFamily
             "UTC", "UTC", "America/New_York", "America/New_York", "Europe/Berlin", "America/Sao_Paulo", "America/Havana",
             "Asia/Kolkata", "Australia/Lord_Howe", "Pacific/Chatham", "Pacific/Auckland", "-03:00");
     private static final List<String> GRAINS = List.of("minute", "hour", "day", "week", "month", "quarter", "year");
+    private static final List<String> COMPARISONS = List.of("<", "<=", ">", ">=", ">=", "<>");
     private static final List<String> BOUNDS = List.of(
             "2024-06-01 00:00:00", "2024-11-03 01:30:00", "2024-11-03 06:00:00", "2024-11-04 00:00:00", "2025-01-01 00:00:00", "2025-01-31 23:59:59",
             "2025-01-31 23:59:59.999", "2025-02-01 00:00:00", "2025-02-28 12:00:00", "2025-03-09 02:30:00", "2025-03-09 07:00:00", "2025-03-30 01:00:00",
@@ -122,7 +123,7 @@ final class TimeFamily
         boolean isDate = time.kind() == Kind.DATE;
         String someZone = random.nextBoolean() ? zone : pick(ZONES);
         return switch (random.nextInt(12)) {
-            case 0, 1 -> time.in("CAST(@ AS TIMESTAMP)", Kind.TIMESTAMP);
+            case 0, 1 -> time.in(pick(List.of("CAST(@ AS TIMESTAMP)", "CAST(@ AS TIMESTAMP)", "TRY_CAST(@ AS TIMESTAMP)")), Kind.TIMESTAMP);
             case 2 -> time.in("CAST(@ AS timestamp(%s))".formatted(random.nextInt(7)), Kind.TIMESTAMP);
             case 3 -> time.in("CAST(@ AS timestamp(%s) with time zone)".formatted(random.nextInt(7)), Kind.ZONED);
             case 4, 5 -> isDate ? time : time.in("(@ AT TIME ZONE '%s')".formatted(someZone), Kind.ZONED);
@@ -159,7 +160,8 @@ final class TimeFamily
             case 1 -> "(%1$s < %2$s OR %1$s IS NULL)".formatted(time.sql(), bound());
             case 2 -> "year(%s) = 2025".formatted(time.sql());
             case 3 -> "%s >= %s".formatted(time.sql(), daysAgo());
-            default -> "%s %s %s".formatted(time.sql(), pick(List.of("<", "<=", ">", ">=", ">=", "<>")), bound());
+            case 4, 5 -> "to_unixtime(%s) %s to_unixtime(%s)".formatted(time.sql(), pick(COMPARISONS), bound());
+            default -> "%s %s %s".formatted(time.sql(), pick(COMPARISONS), bound());
         };
     }
 

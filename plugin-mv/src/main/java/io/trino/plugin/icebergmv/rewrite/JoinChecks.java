@@ -116,6 +116,8 @@ final class JoinChecks
             case OUTER_AS_INNER -> OUTER_JOIN.because(
                     "The view has an outer join of %s, and the query an inner one. %s. Store the join column of its optional side"
                             .formatted(join, finding));
+            case OTHER_KEY -> OUTER_JOIN.because(
+                    "The view joins %s, and stores the key of the other side than the query reads. %s. Store both keys".formatted(join, finding));
         };
     }
 

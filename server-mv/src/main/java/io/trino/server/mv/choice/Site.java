@@ -67,12 +67,12 @@ final class Site
         return outcomes.computeIfAbsent(view.name(), _ -> matchVariants(view));
     }
 
-    // The variants after the first add hidden state, which serves aggregates only. What is still missing with it is the cause
+    // The variants after the first add hidden state, which serves groupings only. What is still missing with it is the cause
     private Outcome matchVariants(Prospect view)
     {
         List<PlannedView> variants = view.prepared().variants();
         Rejection rejection = Rejection.differentShape();
-        for (PlannedView variant : subplan.hasAggregates() ? variants : variants.subList(0, 1)) {
+        for (PlannedView variant : subplan.grouping().isPresent() ? variants : variants.subList(0, 1)) {
             try {
                 List<Option> options = finder.find(variant.shape()).stream().map(match -> new Option(view.candidate(), variant, match)).toList();
                 listener.matched(planning, subplan, view.prepared().profile());

@@ -76,7 +76,7 @@ public final class Facts
 
     public boolean isNonNull(Expression value)
     {
-        return nonNull.contains(printer.print(value));
+        return (value instanceof Constant constant && constant.value() != null) || nonNull.contains(printer.print(value));
     }
 
     /**

@@ -72,22 +72,21 @@ record Reading(Expression time, Cuts cuts)
                 .or(() -> compared(comparison.right(), List.of(comparison.left()), !less, !atMost));
     }
 
-    private static Optional<Reading> compared(Expression time, List<Expression> bounds, boolean cutsBefore, boolean cutsAfter)
+    private static Optional<Reading> compared(Expression value, List<Expression> bounds, boolean cutsBefore, boolean cutsAfter)
     {
-        if (!Times.isCountable(time.type())) {
-            return Optional.empty();
-        }
+        Expression time = value;
         List<Span> cuts = new ArrayList<>();
         for (Expression bound : bounds) {
-            Optional<Long> value = bound instanceof Constant constant ? Times.read(constant) : Optional.empty();
-            if (value.isEmpty()) {
+            Optional<TimeBound> times = bound instanceof Constant constant ? TimeBound.outermost(value, constant) : Optional.empty();
+            if (times.isEmpty()) {
                 return Optional.empty();
             }
+            time = times.get().time();
             if (cutsBefore) {
-                cuts.add(Span.at(value.get()));
+                cuts.add(times.get().from());
             }
             if (cutsAfter) {
-                cuts.add(Span.at(value.get() + Times.step(time.type())));
+                cuts.add(times.get().after());
             }
         }
         return Optional.of(new Reading(time, Cuts.at(cuts)));

@@ -1,6 +1,10 @@
 package io.trino.server.mv.expression;
 
 import com.google.common.collect.ImmutableList;
+import io.trino.plugin.icebergmv.common.semantics.CastTraits;
+import io.trino.spi.type.TimestampType;
+import io.trino.spi.type.Type;
+import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Case;
 import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Expression;
@@ -17,12 +21,15 @@ import io.trino.sql.ir.WhenClause;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.substitute;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.sql.ir.Booleans.TRUE;
+import static io.trino.sql.ir.IrExpressions.mayFail;
 import static io.trino.sql.ir.IrUtils.extractConjuncts;
 import static io.trino.sql.ir.IrUtils.extractPredicates;
 import static io.trino.sql.ir.IrUtils.preOrder;
@@ -44,7 +51,7 @@ public final class Simplifier
             return expression;
         }
         planning.deadline().check();
-        Expression plain = canonicalizeExpression(ExpressionTreeRewriter.rewriteWith(new Desugaring(), expression), planning.plannerContext());
+        Expression plain = canonicalizeExpression(ExpressionTreeRewriter.rewriteWith(new Desugaring(planning), expression), planning.plannerContext());
         return Expressions.replace(plain, part -> part instanceof Lambda || hasClosure(part)
                 ? Optional.empty()
                 : planning.plannerContext().getPartialEvaluator().process(part, planning.session(), planning.symbols(), Map.of()).or(() -> Optional.of(part)));
@@ -77,6 +84,13 @@ public final class Simplifier
     private static final class Desugaring
             extends ExpressionRewriter<Void>
     {
+        private final Planning planning;
+
+        Desugaring(Planning planning)
+        {
+            this.planning = planning;
+        }
+
         @Override
         public Expression rewriteLet(Let node, Void context, ExpressionTreeRewriter<Void> rewriter)
         {
@@ -88,6 +102,26 @@ public final class Simplifier
         {
             Cast cast = rewriter.defaultRewrite(node, context);
             return cast.type().equals(cast.expression().type()) ? cast.expression() : cast;
+        }
+
+        // It catches no error of its operand
+        @Override
+        public Expression rewriteCall(Call node, Void context, ExpressionTreeRewriter<Void> rewriter)
+        {
+            Call call = rewriter.defaultRewrite(node, context);
+            if (builtinName(call).equals("$try_cast") && !canFail(call.arguments().getFirst().type(), call.type())) {
+                return planning.cast(call.arguments().getFirst(), call.type());
+            }
+            return call;
+        }
+
+        private boolean canFail(Type from, Type to)
+        {
+            boolean onlyRounds = Stream.of(from, to).allMatch(type -> type instanceof TimestampType timestamp && timestamp.isShort());
+            return !onlyRounds
+                    && !CastTraits.widens(from, to)
+                    && CastTraits.canFail(from, to)
+                    && mayFail(planning.plannerContext(), new Cast(new Reference(from, "operand"), to));
         }
 
         @Override

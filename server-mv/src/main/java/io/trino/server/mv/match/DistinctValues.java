@@ -1,6 +1,7 @@
 package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Maps;
 import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
 import io.trino.server.mv.expression.CanonicalPrinter;
 import io.trino.server.mv.expression.Expressions;
@@ -20,6 +21,7 @@ import io.trino.sql.planner.Symbol;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -69,6 +71,32 @@ final class DistinctValues
             default -> Optional.empty();
         };
         return key.map(value -> call.filter().map(filter -> ifExpression(filter, value)).orElse(value));
+    }
+
+    /**
+     * For each store that has the values of all rows, its rows as finer groups with no aggregates. The view's other rows are their padding.
+     */
+    static List<ViewPattern> asGroups(ViewPattern view)
+    {
+        ViewPattern.Groups groups = view.groups().orElseThrow();
+        Map<Symbol, AggregateCall> unfiltered = Maps.filterValues(groups.aggregates(), call -> call.filter().isEmpty() && groups.having().isEmpty());
+        List<ViewPattern> patterns = new ArrayList<>();
+        unfiltered.forEach((column, values) -> unfiltered.forEach((marker, presence) -> {
+            if (values.name().equals(StateFunctions.EACH_VALUE)
+                    && presence.name().equals(StateFunctions.HAS_VALUE)
+                    && values.arguments().equals(presence.arguments())) {
+                Expression value = values.arguments().getFirst();
+                Map<Symbol, Expression> keys = new LinkedHashMap<>(view.rows().outputs());
+                keys.put(column, value);
+                keys.put(marker, TRUE);
+                patterns.add(new ViewPattern(
+                        view.rows().withOutputs(keys),
+                        Optional.of(new ViewPattern.Groups(ImmutableList.copyOf(concat(groups.keys(), List.of(value))), Map.of(), groups.having())),
+                        List.of(new ViewPattern.Padding(List.of(marker), Set.of(), Optional.empty(), Optional.empty())),
+                        view.joins()));
+            }
+        }));
+        return patterns;
     }
 
     void offer(AggregateCall call, Expression column)

@@ -2,17 +2,13 @@ package io.trino.server.mv.match;
 
 import com.google.common.collect.Multiset;
 import io.trino.plugin.icebergmv.common.protocol.JoinUse;
-import io.trino.server.mv.expression.Equivalences;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.OuterJoins;
 import io.trino.server.mv.shape.PlanBlock;
 import io.trino.sql.ir.Expression;
-import io.trino.sql.ir.Reference;
-import io.trino.sql.planner.Symbol;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,8 +44,13 @@ final class JoinForms
         this.planning = planning;
         this.queryLeaves = LeafMappings.keys(query);
         this.queryTables = tablesOf(query.leaves());
-        this.optionalTables = tablesOf(query.leaves().stream().filter(leaf -> leaf.content() instanceof Leaf.OuterJoin).toList()).elementSet();
+        this.optionalTables = optionalTablesOf(query);
         this.joinedTables = tablesOf(wholeJoin.leaves());
+    }
+
+    static Set<String> optionalTablesOf(PlanBlock block)
+    {
+        return tablesOf(block.leaves().stream().filter(leaf -> leaf.content() instanceof Leaf.OuterJoin).toList()).elementSet();
     }
 
     List<ViewPattern> of(ViewPattern view)
@@ -103,7 +104,7 @@ final class JoinForms
         }
         JoinUses joins = new JoinUses(view.rows());
         List<Expression> condition = joins.conditionOf(table);
-        return joins.ofInnerJoin(table, JoinUse.Kind.OMITS_INNER).map(uses -> view.without(table, condition, equalValues(table, condition)).using(uses));
+        return joins.ofInnerJoin(table, JoinUse.Kind.OMITS_INNER).map(uses -> view.without(table, condition, joins.equalValues(table)).using(uses));
     }
 
     private Optional<ViewPattern> withoutLeftJoin(ViewPattern view, Leaf leaf)
@@ -155,23 +156,6 @@ final class JoinForms
     private static boolean isPassedOn(PlanBlock block, Leaf leaf)
     {
         return block.leaves().stream().flatMap(other -> other.arguments().values().stream()).anyMatch(argument -> leavesRead(argument).contains(leaf.id()));
-    }
-
-    /**
-     * For each column of the table that is a key of its join, the other table's value.
-     */
-    private static Map<Symbol, Expression> equalValues(Leaf table, List<Expression> condition)
-    {
-        Map<Symbol, Expression> values = new HashMap<>();
-        for (Expression equality : condition.stream().filter(Equivalences::isEquivalence).toList()) {
-            List<Expression> operands = List.copyOf(equality.children());
-            for (List<Expression> sides : List.of(operands, operands.reversed())) {
-                if (sides.getFirst() instanceof Reference key && leavesRead(key).contains(table.id()) && !leavesRead(sides.getLast()).contains(table.id())) {
-                    values.putIfAbsent(Symbol.from(key), sides.getLast());
-                }
-            }
-        }
-        return values;
     }
 
     private static Multiset<String> tablesOf(List<Leaf> leaves)

@@ -11,7 +11,9 @@ import io.trino.sql.ir.Expression;
 import io.trino.sql.planner.Symbol;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +24,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.shape.OuterJoins.leavesRead;
+import static io.trino.server.mv.shape.OuterJoins.valuesEqualTo;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -62,6 +65,32 @@ final class JoinUses
     List<Expression> conditionOf(Leaf table)
     {
         return view.predicates().stream().filter(predicate -> leavesRead(predicate).contains(table.id())).toList();
+    }
+
+    /**
+     * For each column of a table that is a key of its inner join, the other table's value.
+     */
+    Map<Symbol, Expression> equalValues(Leaf table)
+    {
+        List<Expression> condition = conditionOf(table);
+        Map<Symbol, Expression> values = new LinkedHashMap<>();
+        for (Symbol column : symbols(condition)) {
+            if (Columns.isColumn(column) && Columns.leafOf(column).equals(table.id())) {
+                valuesEqualTo(column.toSymbolReference(), condition, Set.of(table.id())).forEach(value -> values.putIfAbsent(column, value));
+            }
+        }
+        return values;
+    }
+
+    /**
+     * The columns of tables that the values are computed from, under names that are the same in any plan.
+     */
+    Set<String> columnsBehind(Collection<Expression> values)
+    {
+        return symbols(values.stream().map(this::overTables).toList()).stream()
+                .filter(column -> Columns.isColumn(column) && tables.containsKey(Columns.leafOf(column)))
+                .map(column -> requireNonNull(tables.get(Columns.leafOf(column))).key() + Columns.meaningOf(column))
+                .collect(toImmutableSet());
     }
 
     /**

@@ -10,9 +10,12 @@ import io.trino.server.mv.shape.PlanBlock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.MISSING_AGGREGATE;
+import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.MISSING_COLUMN;
 
 /**
  * Tries views against one subplan, in each way that their leaves can be paired.
@@ -23,6 +26,7 @@ public final class MatchFinder
     private final Subplan subplan;
     private final JoinForms forms;
     private final Supplier<List<Side>> optionalSides;
+    private final Supplier<OtherKeys> otherKeys;
 
     private record Side(OptionalSide side, JoinForms forms) {}
 
@@ -34,6 +38,7 @@ public final class MatchFinder
         this.planning = planning;
         this.subplan = subplan;
         this.forms = new JoinForms(planning, subplan.block(), wholeJoin(subplan.block(), subplans));
+        this.otherKeys = Suppliers.memoize(() -> new OtherKeys(subplan.block()));
         this.optionalSides = Suppliers.memoize(() -> OptionalSide.findAll(planning, subplan).stream()
                 .map(side -> new Side(side, new JoinForms(planning, side.alone().block(), subplan.block())))
                 .toList());
@@ -46,10 +51,9 @@ public final class MatchFinder
     {
         List<Match> matches = new ArrayList<>();
         List<Rejection> rejections = new ArrayList<>();
-        for (ViewPattern pattern : shape.patternsFor(subplan)) {
-            for (ViewPattern form : forms.of(pattern)) {
-                matches.addAll(LeafMappings.tryEach(form.rows(), subplan, rejections::add, pairs -> match(shape, form, pairs)));
-            }
+        List<ViewPattern> patterns = shape.patternsFor(subplan);
+        for (ViewPattern pattern : patterns) {
+            matches.addAll(matchForms(shape, pattern, rejections::add));
             for (Side optional : optionalSides.get()) {
                 for (ViewPattern form : optional.forms().of(pattern)) {
                     matches.addAll(LeafMappings.tryEach(
@@ -60,8 +64,21 @@ public final class MatchFinder
                 }
             }
         }
+        // It takes a proof, and so comes last
+        if (matches.isEmpty() && rejections.stream().anyMatch(rejection -> rejection.code() == MISSING_COLUMN || rejection.code() == MISSING_AGGREGATE)) {
+            patterns.forEach(pattern -> otherKeys.get().in(pattern).ifPresent(swapped -> matches.addAll(matchForms(shape, swapped, _ -> {}))));
+        }
         if (matches.isEmpty()) {
             throw rejections.stream().reduce(Rejection.differentShape(), Rejection::furthest);
+        }
+        return matches;
+    }
+
+    private List<Match> matchForms(ViewShape shape, ViewPattern pattern, Consumer<Rejection> rejections)
+    {
+        List<Match> matches = new ArrayList<>();
+        for (ViewPattern form : forms.of(pattern)) {
+            matches.addAll(LeafMappings.tryEach(form.rows(), subplan, rejections, pairs -> match(shape, form, pairs)));
         }
         return matches;
     }

@@ -7,6 +7,7 @@ import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.expression.Translator;
+import io.trino.server.mv.shape.JoinNodes;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
 import io.trino.server.mv.shape.PlanBlock.SortKey;
@@ -66,7 +67,7 @@ final class Plans
     static Leaf leftJoinTo(Planning planning, Leaf leaf, PlanNode rows, List<Expression> condition)
     {
         PlanNode arguments = new ValuesNode(planning.nextId(), List.copyOf(leaf.arguments().keySet()), List.of());
-        PlanNode join = join(planning, JoinType.LEFT, arguments, rows, List.of(), Optional.of(combineConjuncts(condition)));
+        PlanNode join = JoinNodes.of(planning, JoinType.LEFT, arguments, rows, List.of(), Optional.of(combineConjuncts(condition)));
         return new Leaf(leaf.id(), leaf.id(), leaf.arguments(), Maps.toMap(rows.getOutputSymbols(), symbol -> symbol), List.of(), join, new Leaf.Whole());
     }
 
@@ -151,7 +152,7 @@ final class Plans
         List<Symbol> columns = input.getOutputSymbols();
         return switch (leaf.node()) {
             case JoinNode join ->
-                    join(planning, JoinType.LEFT, withIgnoredInputs(planning, input, join), join.getRight(), join.getCriteria(), join.getFilter());
+                    JoinNodes.of(planning, JoinType.LEFT, withIgnoredInputs(planning, input, join), join.getRight(), join.getCriteria(), join.getFilter());
             case ApplyNode apply ->
                     new ApplyNode(planning.nextId(), input, apply.getSubquery(), apply.getSubqueryAssignments(), columns, apply.getOriginSubquery());
             case CorrelatedJoinNode join -> new CorrelatedJoinNode(
@@ -181,31 +182,7 @@ final class Plans
         if (left instanceof ValuesNode values && values.getRowCount() == 1 && values.getOutputSymbols().isEmpty()) {
             return right;
         }
-        return join(planning, JoinType.INNER, left, right, List.of(), Optional.empty());
-    }
-
-    private static PlanNode join(
-            Planning planning,
-            JoinType type,
-            PlanNode left,
-            PlanNode right,
-            List<JoinNode.EquiJoinClause> criteria,
-            Optional<Expression> filter)
-    {
-        return new JoinNode(
-                planning.nextId(),
-                type,
-                left,
-                right,
-                criteria,
-                left.getOutputSymbols(),
-                right.getOutputSymbols(),
-                false,
-                filter,
-                Optional.empty(),
-                Optional.empty(),
-                Map.of(),
-                Optional.empty());
+        return JoinNodes.of(planning, JoinType.INNER, left, right, List.of(), Optional.empty());
     }
 
     private static PlanNode filter(Planning planning, PlanNode source, List<Expression> pending, Predicate<Expression> isReady)

@@ -32,7 +32,7 @@ public record Subplan(
         Supplier<Facts> facts,
         Function<Expression, List<Leaf>> scopes)
 {
-    public boolean hasAggregates()
+    boolean hasAggregates()
     {
         return grouping.filter(groups -> !groups.node().getAggregations().isEmpty()).isPresent();
     }

@@ -142,10 +142,13 @@ public final class Subplans
 
     private void add(PlanNode node, PlanNode rows, Optional<Grouping> grouping, RequiredProperties onRows, RequiredProperties onNode)
     {
-        if (normalizer.isExcluded(node) || readsUpdateTarget(node)) {
-            return;
+        if (!normalizer.isExcluded(node) && !readsUpdateTarget(node)) {
+            normalizer.formsOf(rows).forEach(form -> add(node, normalizer.normalize(form), grouping, onRows, onNode));
         }
-        PlanBlock normalized = normalizer.normalize(rows);
+    }
+
+    private void add(PlanNode node, PlanBlock normalized, Optional<Grouping> grouping, RequiredProperties onRows, RequiredProperties onNode)
+    {
         PlanBlock input = onRows.order() ? normalized : normalized.withOrdering(List.of());
         RequiredProperties resolved = onRows.resolve(input::resolve);
         PlanBlock block = input.where(resolved.filters().stream().flatMap(filter -> conjuncts(planning, filter).stream()).toList());

@@ -66,6 +66,8 @@ public final class ViewShape
         if (groups.isEmpty() && rows.rows().leaves().size() == 1 && rows.rows().leaves().getFirst().content() instanceof Leaf.Groups) {
             throw Reasons.droppedGroups();
         }
-        return groups.stream().toList();
+        return subplan.hasAggregates()
+                ? groups.stream().toList()
+                : groups.stream().flatMap(own -> Stream.concat(Stream.of(own), DistinctValues.asGroups(own).stream())).toList();
     }
 }

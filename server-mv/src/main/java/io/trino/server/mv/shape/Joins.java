@@ -23,6 +23,7 @@ import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansId
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.conjuncts;
+import static io.trino.server.mv.shape.JoinNodes.asLeftJoin;
 import static io.trino.server.mv.shape.OuterJoins.withoutNeedlessPadding;
 import static io.trino.sql.ir.IrUtils.combineConjuncts;
 import static java.util.Comparator.comparing;
@@ -100,24 +101,6 @@ public final class Joins
         Leaf leaf = leaves.operator(join, "full join", sides, condition, Maps.toMap(join.getOutputSymbols(), symbol -> requireNonNull(columns.get(symbol))));
         List<PlanBlock> halves = List.of(leftJoin(asLeftJoin(join), left, right), leftJoin(asLeftJoin(join.flipChildren()), right, left));
         return PlanBlock.of(leaf.with(OuterJoins.content(leaf, both.where(condition), sides, sides.getFirst().equals(left) ? halves : halves.reversed())));
-    }
-
-    private static JoinNode asLeftJoin(JoinNode join)
-    {
-        return new JoinNode(
-                join.getId(),
-                JoinType.LEFT,
-                join.getLeft(),
-                join.getRight(),
-                join.getCriteria(),
-                join.getLeftOutputSymbols(),
-                join.getRightOutputSymbols(),
-                join.isMaySkipOutputDuplicates(),
-                join.getFilter(),
-                join.getDistributionType(),
-                join.isSpillable(),
-                join.getDynamicFilters(),
-                join.getReorderJoinStatsAndCost());
     }
 
     PlanBlock apply(ApplyNode apply)

@@ -36,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.conjuncts;
@@ -53,6 +54,7 @@ public final class Normalizer
     private final Joins joins;
     private final Operators operators;
     private final Windows windows;
+    private final NestedLeftJoins nestedJoins;
     private final Map<PlanNode, PlanBlock> blocks = new IdentityHashMap<>();
     private final Set<PlanNodeId> excluded = new HashSet<>();
 
@@ -67,6 +69,7 @@ public final class Normalizer
         this.joins = new Joins(planning, leaves, this::normalize);
         this.operators = new Operators(planning, leaves, this::normalize);
         this.windows = new Windows(planning, leaves, this::normalize);
+        this.nestedJoins = new NestedLeftJoins(planning, this::isExcluded);
     }
 
     /**
@@ -104,6 +107,19 @@ public final class Normalizer
     public boolean hasReplaceableScan(PlanNode node)
     {
         return !isExcluded(node) && (scans.containsKey(node.getId()) || node.getSources().stream().anyMatch(this::hasReplaceableScan));
+    }
+
+    /**
+     * The node, and if it has nested left joins, the same rows from a chain of them.
+     */
+    public List<PlanNode> formsOf(PlanNode node)
+    {
+        try {
+            return Stream.of(node, nestedJoins.chained(node)).distinct().toList();
+        }
+        catch (TooLargeException _) {
+            return List.of(node);
+        }
     }
 
     public PlanBlock normalize(PlanNode node)

@@ -1,17 +1,19 @@
 package io.trino.server.mv.shape;
 
+import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.SetMultimap;
 import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Equivalences;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.sql.ir.Coalesce;
 import io.trino.sql.ir.Expression;
-import io.trino.sql.ir.Reference;
 import io.trino.sql.planner.Symbol;
 import io.trino.sql.planner.plan.PlanNode;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -84,6 +86,32 @@ public final class OuterJoins
         return new Conversion(new PlanBlock(afterTheirArguments(leaves), rest.predicates(), rest.outputs(), rest.ordering()), mapping);
     }
 
+    /**
+     * For each column of a left join's optional side, the values of the preserved side that it equals where a row finds a match.
+     */
+    public static SetMultimap<Expression, Expression> keysOf(Leaf leaf)
+    {
+        SetMultimap<Expression, Expression> keys = LinkedHashMultimap.create();
+        if (leaf.content() instanceof Leaf.OuterJoin join && join.halves().isEmpty()) {
+            Set<String> parts = join.matched().leaves().stream().map(Leaf::id).collect(toImmutableSet());
+            List<Expression> condition = join.matched().predicates().stream().map(predicate -> Expressions.substitute(predicate, leaf.arguments())).toList();
+            join.matched().outputs().forEach((column, meaning) -> keys.putAll(column.toSymbolReference(), valuesEqualTo(meaning, condition, parts)));
+        }
+        return keys;
+    }
+
+    /**
+     * What the condition's equalities say that a key is, but for values that read one of these leaves.
+     */
+    public static List<Expression> valuesEqualTo(Expression key, List<Expression> condition, Set<String> ownLeaves)
+    {
+        return condition.stream()
+                .filter(predicate -> predicate.children().contains(key) && Equivalences.isEquivalence(predicate))
+                .<Expression>flatMap(equality -> equality.children().stream())
+                .filter(value -> !value.equals(key) && Collections.disjoint(leavesRead(value), ownLeaves))
+                .toList();
+    }
+
     public static boolean holdsAny(Set<Expression> expressions, Set<Symbol> columns)
     {
         return columns.stream().map(Symbol::toSymbolReference).anyMatch(expressions::contains);
@@ -141,16 +169,7 @@ public final class OuterJoins
 
     private static boolean isJoinedTo(PlanBlock block, Expression optional, Expression preserved)
     {
-        for (Leaf leaf : block.leaves()) {
-            if (leaf.content() instanceof Leaf.OuterJoin join && join.halves().isEmpty()
-                    && optional instanceof Reference && join.matched().outputs().containsKey(Symbol.from(optional))) {
-                Set<Expression> keys = Set.copyOf(List.of(join.matched().resolve(optional), preserved));
-                return join.matched().predicates().stream()
-                        .map(predicate -> Expressions.substitute(predicate, leaf.arguments()))
-                        .anyMatch(predicate -> Equivalences.isEquivalence(predicate) && Set.copyOf(predicate.children()).equals(keys));
-            }
-        }
-        return false;
+        return block.leaves().stream().anyMatch(leaf -> keysOf(leaf).containsEntry(optional, preserved));
     }
 
     private static Optional<PlanBlock> withLessPadding(PlanBlock block, Leaf leaf)

@@ -14,7 +14,11 @@ public record JoinUse(Kind kind, Side from, Side to)
         OMITS_INNER,
         OMITS_OUTER,
         INNER_AS_OUTER,
-        OUTER_AS_INNER;
+        OUTER_AS_INNER,
+        /**
+         * The query reads one side's key of an outer join, and the view stores the other's. No stale view is brought up to date for this.
+         */
+        OTHER_KEY;
 
         public boolean omits()
         {
