@@ -160,6 +160,25 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testRoundingOfAPeriodThatTheViewDoesNotGroupBy()
+    {
+        Client client = withRides("time_borrowed").inOneTask();
+        Rides.insert(client, "2025-03-20 23:59:59.999700");
+        client.run("DELETE FROM rides WHERE at IS NULL");
+        client.run("CREATE TABLE calendar AS SELECT DISTINCT day AS today FROM rides");
+
+        client.createView("mv", """
+                SELECT date_trunc('month', at) AS bucket, today, count(*) AS n, max(minutes) AS longest
+                FROM rides JOIN calendar ON CAST(at AS date) = today GROUP BY 1, 2""");
+        client.assertUsedAs("FRESH", grouped("CAST(at AS date)"));
+        assertThat(reason(client.assertRejected("ROUNDED_TIME", grouped("date_format(at, '%Y-%m-%d')")))).contains("does not group by");
+
+        client.createView("mv", "SELECT date_trunc('month', at) AS bucket, count(DISTINCT date(at)) AS days FROM rides GROUP BY 1");
+        client.assertUsedAs("FRESH", "SELECT DISTINCT date_trunc('week', at) FROM rides");
+        client.assertRejected("ROUNDED_TIME", "SELECT DISTINCT date_format(at, '%Y-%m-%d') FROM rides");
+    }
+
+    @Test
     void testBoundsInsideAPeriod()
     {
         Client client = withRides("time_bounds");

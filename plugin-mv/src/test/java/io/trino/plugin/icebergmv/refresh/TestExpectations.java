@@ -51,6 +51,17 @@ final class TestExpectations
     }
 
     @Test
+    void testGroupThatRanOutOfRunnersUpIsChecked()
+    {
+        lake.run("INSERT INTO sales SELECT 'a', CAST(n AS integer) FROM UNNEST(sequence(2, 30)) t(n)");
+        String query = "SELECT shop, min(amount) AS least FROM sales GROUP BY shop";
+        View view = lake.createView("mv", "expectations = ARRAY['least < 20 ON VIOLATION DROP ROW']", query).expecting(query + " HAVING min(amount) < 20");
+        lake.run("DELETE FROM sales WHERE shop = 'a' AND amount < 25");
+        view.refresh(GROUP_AGGREGATE);
+        view.assertHistory("rows_inserted, rows_deleted, map_values(violations)", "0, 1, [1]");
+    }
+
+    @Test
     void testDroppedRowIsDeleted()
     {
         View view = lake.createView("mv", "expectations = ARRAY['amount > 0 ON VIOLATION DROP ROW']", "TABLE sales")

@@ -64,7 +64,12 @@ final class Matcher
         this.viewFacts = new Facts(planning, missingRange.map(MissingRange::implied).orElse(view.rows().predicates()));
         this.stored = shape.newSymbols(planning);
         this.translator = new Translator(planning, viewFacts);
-        this.edges = new PeriodEdges.Builder(new BaseRows(planning, subplan, view, leafMapping), missingRange, translator.allowSplitPeriods(), stored);
+        this.edges = new PeriodEdges.Builder(
+                new BaseRows(planning, subplan, view, leafMapping),
+                missingRange,
+                translator.allowSplitPeriods(),
+                stored,
+                () -> shape.borrowedKeys(pattern));
         view.rows().outputs().forEach((column, meaning) -> {
             if (view.groups().isPresent()) {
                 translator.offerKey(meaning, symbolOf(column));

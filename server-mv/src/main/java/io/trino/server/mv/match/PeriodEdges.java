@@ -2,6 +2,7 @@ package io.trino.server.mv.match;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.BASE_TABLES_CHEAPER;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.ROUNDED_TIME;
@@ -40,8 +42,9 @@ import static java.util.Objects.requireNonNull;
  *
  * @param values what the query reads of times, which each stored row and each row from the tables is given as a column
  * @param stored for each stored column that the query reads, its symbol in the plan
+ * @param borrowedKeys the symbols of those that are among {@link ViewShape#borrowedKeys}
  */
-record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbol, PeriodValue> values, Map<Symbol, Symbol> stored)
+record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbol, PeriodValue> values, Map<Symbol, Symbol> stored, Set<Symbol> borrowedKeys)
 {
     private record Period(Expression time, Expression sample) {}
 
@@ -51,7 +54,12 @@ record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbo
      * @param offered the values that a translator has given out so far
      * @param stored the plan's symbol for each of the view's columns
      */
-    record Builder(BaseRows base, Optional<MissingRange> missingRange, Map<Symbol, PeriodValue> offered, Map<Symbol, Symbol> stored)
+    record Builder(
+            BaseRows base,
+            Optional<MissingRange> missingRange,
+            Map<Symbol, PeriodValue> offered,
+            Map<Symbol, Symbol> stored,
+            Supplier<Set<Symbol>> borrowedKeys)
     {
         /**
          * Whether the rows of one of the view's groups can end up in several, and not just be kept or dropped.
@@ -71,7 +79,8 @@ record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbo
             if (values.isEmpty()) {
                 return view;
             }
-            PeriodEdges edges = new PeriodEdges(base, missingRange, values, ImmutableMap.copyOf(Maps.filterValues(stored, read::contains)));
+            Set<Symbol> borrowed = ImmutableSet.copyOf(Maps.filterKeys(stored, borrowedKeys.get()::contains).values());
+            PeriodEdges edges = new PeriodEdges(base, missingRange, values, ImmutableMap.copyOf(Maps.filterValues(stored, read::contains)), borrowed);
             return new ViewRead(
                     ViewRead.columnsAmong(stored.values(), Sets.union(read, symbols(edges.computed().values()))),
                     view.filters().stream().map(filter -> Expressions.substitute(filter, edges.computed())).toList(),
@@ -89,7 +98,9 @@ record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbo
         Map<Period, Domain> split = new LinkedHashMap<>();
         Map<Expression, LateTimes> late = new HashMap<>();
         for (PeriodValue value : values.values()) {
-            Domain exceptions = value.exceptions(wanted(value.time()), () -> late.computeIfAbsent(value.time(), time -> lateTimes(time, facts)));
+            Domain exceptions = value.exceptions(
+                    wanted(value.time()),
+                    () -> checkCovers(late.computeIfAbsent(value.time(), time -> lateTimes(time, facts)), value));
             if (!exceptions.isNone()) {
                 split.merge(new Period(value.time(), value.sample()), exceptions, Domain::union);
             }
@@ -131,6 +142,15 @@ record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbo
         TableColumn column = columnOf(time).orElseThrow(() -> ROUNDED_TIME.because(
                 "The query rounds a computed time, which can move it into the view's next period. Group the view by the query's own expression"));
         return facts.lateTimes(column.scan(), column.name());
+    }
+
+    // A refresh records late times only at the ends of the periods that the view groups by. The bounds of a column hold for any
+    private LateTimes checkCovers(LateTimes late, PeriodValue value)
+    {
+        if (late.unproved().isEmpty() && !Collections.disjoint(symbols(value.sample()), borrowedKeys)) {
+            throw ROUNDED_TIME.because("The query rounds a time, and needs a period of it that the view does not group by. Add that period to its GROUP BY");
+        }
+        return late;
     }
 
     private Optional<TableColumn> columnOf(Expression time)

@@ -13,7 +13,10 @@ import io.trino.sql.planner.plan.LimitNode;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 /**
  * A view's query in normal form. It holds nothing that is valid in one query only, so queries share it.
@@ -54,6 +57,20 @@ public final class ViewShape
     {
         List<Leaf> leaves = rows.rows().leaves();
         return leaves.size() == 1 && leaves.getFirst().node() instanceof LimitNode limit ? Optional.of(limit.getCount()) : Optional.empty();
+    }
+
+    /**
+     * The stored columns that a pattern takes for keys which the view does not group by: the other side of a join, or distinct values.
+     */
+    Set<Symbol> borrowedKeys(ViewPattern pattern)
+    {
+        PlanBlock own = groups.orElse(rows).rows();
+        JoinUses before = new JoinUses(own);
+        JoinUses after = new JoinUses(pattern.rows());
+        return pattern.rows().outputs().entrySet().stream()
+                .filter(key -> !after.columnsBehind(List.of(key.getValue())).equals(before.columnsBehind(List.of(own.resolve(key.getKey())))))
+                .map(Map.Entry::getKey)
+                .collect(toImmutableSet());
     }
 
     List<ViewPattern> patternsFor(Subplan subplan)
