@@ -22,7 +22,7 @@ public final class Protocol
     /**
      * Raise it with any change to a message, or to a trait or an estimate that both sides rely on.
      */
-    public static final int VERSION = 16;
+    public static final int VERSION = 17;
 
     public static final String MISMATCH = "The iceberg_mv plugin and its server extension come from different releases. " +
             "Install both from one archive, and restart Trino";

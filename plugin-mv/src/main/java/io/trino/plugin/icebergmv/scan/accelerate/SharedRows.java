@@ -71,15 +71,9 @@ public final class SharedRows
         }
         List<Object> file = List.of(
                 opener.session().getQueryId(),
-                table.getTableLocation(),
+                SplitColumns.originOf(split, table),
                 table.getTableSchemaJson(),
-                table.getNameMappingJson(),
                 table.getUnenforcedPredicate(),
-                split.path(),
-                split.start(),
-                split.length(),
-                split.specId(),
-                split.dataSequenceNumber(),
                 split.fileFirstRowId());
         return new SharedRowsPageSource(this, new Selection(file, listOf(wanted.get())), columns, reader);
     }

@@ -18,6 +18,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.SingleValueParser;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -31,9 +32,9 @@ import static io.trino.plugin.iceberg.IcebergErrorCode.ICEBERG_CANNOT_OPEN_SPLIT
 record SplitColumns(SplitOpener opener, IcebergSplit split, IcebergTableHandle table, Schema schema, List<IcebergColumnHandle> columns, LongConsumer bytesRead)
 {
     /**
-     * A digest of all that their values depend on. It reveals none of it.
+     * All that a split's values depend on, beside the table's schema.
      */
-    HashCode id()
+    static List<Object> originOf(IcebergSplit split, IcebergTableHandle table)
     {
         List<Object> parts = Lists.newArrayList(
                 table.getTableLocation(),
@@ -48,6 +49,15 @@ record SplitColumns(SplitOpener opener, IcebergSplit split, IcebergTableHandle t
                 split.length());
         // An identity partition's value stands in for the file's own column
         split.partitionValues().forEach(value -> parts.add(Fingerprints.add(0, value.getUnderlyingValueBlock(), value.getUnderlyingValuePosition(0))));
+        return parts;
+    }
+
+    /**
+     * A digest of all that their values depend on. It reveals none of it.
+     */
+    HashCode id()
+    {
+        List<Object> parts = new ArrayList<>(originOf(split, table));
         for (IcebergColumnHandle column : columns) {
             parts.add(column.getId());
             parts.add(column.getType().getDisplayName());
