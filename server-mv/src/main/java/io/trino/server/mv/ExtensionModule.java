@@ -22,6 +22,7 @@ import io.trino.server.mv.choice.MatchListener;
 import io.trino.server.mv.onenode.OneNodePlanner;
 import io.trino.server.mv.onenode.OneNodeSelectors;
 import io.trino.server.mv.report.ExplainNearMisses;
+import io.trino.server.mv.report.FinishedQueries;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.report.RewritesTable;
 import io.trino.server.mv.report.SavingsMeter;
@@ -80,6 +81,7 @@ public final class ExtensionModule
         newSetBinder(binder, StatementRewrite.Rewrite.class).addBinding().to(ExplainNearMisses.class).in(SINGLETON);
         binder.bind(RewriteLog.class).in(SINGLETON);
         binder.bind(UsageLog.class).in(SINGLETON);
+        binder.bind(FinishedQueries.class).in(SINGLETON);
         binder.bind(SavingsMeter.class).in(SINGLETON);
         binder.install(new AutomaticModule());
         newOptionalBinder(binder, Key.get(Ticker.class, ForRewrite.class)).setDefault().toInstance(Ticker.systemTicker());

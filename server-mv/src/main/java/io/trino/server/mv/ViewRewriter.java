@@ -135,7 +135,7 @@ public final class ViewRewriter
         if (!outcome.isEmpty()) {
             log.record(context.session(), outcome, !Statements.isOnlyExplained());
         }
-        savings.watch(context.session().getQueryId(), outcome);
+        savings.watch(context.session().getQueryId(), plan, outcome);
         return result;
     }
 

@@ -1,10 +1,14 @@
 package io.trino.server.mv;
 
 import com.google.common.collect.Iterables;
+import com.google.inject.Key;
 import io.trino.server.mv.Trips.Advised;
+import io.trino.server.mv.advisor.OwnQueries;
+import io.trino.spi.Page;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
+import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -15,6 +19,7 @@ import static io.trino.server.mv.Trips.assertAnswered;
 import static io.trino.server.mv.Trips.column;
 import static io.trino.server.mv.Trips.omissions;
 import static io.trino.server.mv.Trips.withViews;
+import static io.trino.testing.assertions.Assert.assertEventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
@@ -66,6 +71,7 @@ final class TestAdvisor
 
         assertThat(column(user, "SELECT reason_code FROM system.runtime.mv_unadvised"))
                 .containsExactlyInAnyOrderElementsOf(Iterables.concat(twice.values(), List.of("ONE_OFF")));
+        assertThat(omissions(user)).anyMatch(omission -> omission.endsWith("It needs trips.id, which has about 12000 values"));
     }
 
     // The product of their distinct counts is four times the table's rows
@@ -96,6 +102,93 @@ final class TestAdvisor
                 "SELECT count(*) FROM trips WHERE riders = %s");
         templates.forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));
         assertThat(advice(user)).hasSize(2);
+    }
+
+    @Test
+    void testBinsComputedTimesAndScaledAverages()
+    {
+        Client user = trips.as("computed");
+        trips.client().run("""
+                CREATE TABLE clicks AS SELECT CAST(to_unixtime(started) AS bigint) AS epoch, fare, firm AS "Фирма", CAST(id AS varchar) AS note FROM trips""");
+        List<String> templates = List.of(
+                "SELECT date(from_unixtime(epoch)), count(*) FROM clicks WHERE from_unixtime(epoch) >= TIMESTAMP '2025-01-1%s 00:00:00' GROUP BY 1",
+                "SELECT floor(fare / 12.5) * 12.5, count(*) FROM clicks WHERE \"Фирма\" <> %s GROUP BY 1",
+                "SELECT width_bucket(fare, 0, 200, 8), avg(fare * 1.1%s) FROM clicks WHERE note <> '' AND fare <> 0 GROUP BY 1");
+        templates.forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));
+
+        assertThat(omissions(user)).isEmpty();
+        List<Advised> views = advice(user);
+        assertThat(views).anyMatch(view -> view.query().contains("AS \"фирма\"")).allMatch(view -> view.name().matches("\\w+"));
+        withViews(user, views, () -> templates.forEach(template -> assertAnswered(user, template.formatted(3))));
+    }
+
+    @Test
+    void testTablesThatTheQueryJoinsToAView()
+    {
+        Client user = trips.as("outer");
+        List<String> templates = List.of(
+                "SELECT district, count(t.id), sum(fare) FROM zones z LEFT JOIN trips t ON t.zone = z.zone AND riders > %s GROUP BY 1",
+                "SELECT district, count(*) FROM trips t LEFT JOIN (SELECT * FROM zones WHERE zone > %s) z ON t.zone = z.zone GROUP BY 1",
+                "SELECT district, sum(fare) FROM trips t JOIN zones z ON t.zone = z.zone WHERE riders = %s GROUP BY 1");
+        templates.forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));
+        withViews(user, advice(user), () -> templates.forEach(template -> assertAnswered(user, template.formatted(3))));
+    }
+
+    @Test
+    void testOneSampleServesAllDimensionsAndOutlastsOtherUsers()
+    {
+        Client user = trips.as("surveyed");
+        Client other = trips.as("surveyed_too");
+        user.run("CREATE TABLE surveyed AS SELECT firm, zone, tier, riders, driver FROM trips");
+        List<String> queries = List.of(
+                "SELECT name, count(*) FROM surveyed JOIN firms USING (firm) GROUP BY 1",
+                "SELECT district, count(*) FROM surveyed JOIN zones USING (zone) GROUP BY 1",
+                "SELECT tier, count(*) FROM surveyed GROUP BY 1");
+        Stream.of(1, 2).forEach(_ -> {
+            queries.forEach(user::run);
+            other.run("SELECT driver, count(*) FROM surveyed JOIN firms USING (firm) LEFT JOIN zones USING (zone) GROUP BY 1");
+        });
+
+        // The inner join drops the trips of the third firm, which would be a third group
+        assertThat(advice(user)).extracting(Advised::estimatedRows).containsExactlyInAnyOrder(2L, 12L);
+        assertThat(advice(other)).hasSize(1);
+        assertThat(advice(user)).hasSize(2);
+        assertThat(column(user, "SELECT query FROM system.runtime.queries WHERE source = 'iceberg_mv advisor' AND query LIKE '%LIMIT%'")).hasSize(1);
+    }
+
+    @Test
+    void testValueThatFailsSpoilsOnlyItsOwnShape()
+    {
+        Client user = trips.as("failing");
+        List<String> templates = List.of(
+                "SELECT 100 / riders, count(*) FROM trips WHERE riders > %s GROUP BY 1",
+                "SELECT max(driver / riders), count(*) FROM trips WHERE riders > 0 AND firm = %s GROUP BY zone / riders",
+                "SELECT lower(tier), count(*) FROM trips WHERE firm = %s GROUP BY 1");
+        templates.forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));
+        assertThat(omissions(user)).singleElement().asString().startsWith("NOT_MEASURED").contains("Division by zero");
+        assertThat(advice(user).stream().mapToLong(Advised::queryCount).sum()).isEqualTo(4);
+    }
+
+    // Trino keeps the listeners of the queries in its history
+    @Test
+    void testResultOfOwnQueryIsNotKept()
+    {
+        OwnQueries queries = RewriteServer.runner().getCoordinator().getInstance(Key.get(OwnQueries.class));
+        WeakReference<Page> page = new WeakReference<>(queries.run(trips.client().session(), "SELECT * FROM zones").pages().getFirst());
+        assertEventually(() -> {
+            System.gc();
+            assertThat(page.get()).isNull();
+        });
+    }
+
+    @Test
+    void testNameDoesNotRevealAHiddenTable()
+    {
+        Client user = trips.as("blind");
+        user.run("CREATE TABLE unseen AS SELECT tier FROM trips");
+        trips.client().run("CREATE TABLE unseen_by_tier (secret bigint)");
+        Stream.of(1, 2).forEach(_ -> user.run("SELECT tier, count(*) FROM unseen GROUP BY 1"));
+        assertThat(advice(user)).singleElement().extracting(Advised::name).isEqualTo("unseen_by_tier");
     }
 
     @Test

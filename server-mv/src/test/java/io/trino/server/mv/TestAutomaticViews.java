@@ -186,6 +186,22 @@ final class TestAutomaticViews
         }
     }
 
+    @Test
+    void testErrorEndsOnlyItsRound(@TempDir Path disk)
+    {
+        Site site = new Site("auto_error");
+        Cluster cluster = site.cluster(disk, "1MB");
+        cluster.beforeAdvice = () -> {
+            throw new NoClassDefFoundError("missing");
+        };
+        cluster.keeper.grow();
+
+        cluster.beforeAdvice = () -> {};
+        cluster.lacking = List.of(site.advised(BY_MODE, "mode"));
+        cluster.keeper.grow();
+        assertThat(cluster.acts()).containsExactly("FAIL GENERIC_INTERNAL_ERROR", "CREATE ADVISED", "SCHEDULE FITS_BUDGET");
+    }
+
     private static <T> T instance(Class<T> type)
     {
         return runner().getCoordinator().getInstance(Key.get(type));
@@ -255,13 +271,16 @@ final class TestAutomaticViews
         private final ViewKeeper keeper;
         private List<Recommendation> lacking = List.of();
         private List<Recommendation> ideal = List.of();
+        private Runnable beforeAdvice = () -> {};
 
         Cluster(Site site, Journal journal, String budget)
         {
             this.journal = journal;
             AutomaticConfig config = new AutomaticConfig().setSchema("lake." + site.target).setOwner("robot").setMaxSize(DataSize.valueOf(budget));
-            Advice advice = (_, _, ignored) ->
-                    site.views().stream().anyMatch(view -> ignored.test(new CatalogSchemaTableName("lake", site.target, view))) ? ideal : lacking;
+            Advice advice = (_, _, ignored) -> {
+                beforeAdvice.run();
+                return site.views().stream().anyMatch(view -> ignored.test(new CatalogSchemaTableName("lake", site.target, view))) ? ideal : lacking;
+            };
             UsageLog usage = new UsageLog(new SavedDocumentsConfig().setDirectory(null));
             keeper = instance(AutomaticViews.class).keeper(config, advice, usage, journal, () -> site.now);
         }

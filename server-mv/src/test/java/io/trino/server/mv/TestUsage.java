@@ -1,10 +1,21 @@
 package io.trino.server.mv;
 
+import com.google.inject.Key;
+import io.opentelemetry.api.trace.Span;
+import io.trino.dispatcher.DispatchManager;
+import io.trino.execution.QueryState;
+import io.trino.server.SessionContext;
 import io.trino.server.mv.Client.Answer;
+import io.trino.server.mv.report.FinishedQueries;
+import io.trino.server.protocol.Slug;
+import io.trino.server.testing.TestingTrinoServer;
+import io.trino.spi.QueryId;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
+import java.util.Map;
 
+import static io.airlift.concurrent.MoreFutures.getFutureValue;
 import static io.trino.testing.assertions.Assert.assertEventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -29,6 +40,25 @@ final class TestUsage
         client.run("SELECT " + costly + " FROM lines");
         client.run("SELECT mode, " + costly + " FROM lines GROUP BY 1");
         assertEventually(() -> assertThat(Answer.rows(client.run(usage))).containsExactly("[3, 1, true, false]"));
+    }
+
+    // A query whose client has not fetched the result stays unfinished
+    @Test
+    void testOnlyQueriesOnOurTablesAreFollowed()
+    {
+        Client client = Client.inNewSchema("usage_followed").as("admin");
+        client.run("CREATE TABLE nations AS TABLE tpch.tiny.nation");
+        TestingTrinoServer server = RewriteServer.runner().getCoordinator();
+        DispatchManager dispatcher = server.getDispatchManager();
+        FinishedQueries finished = server.getInstance(Key.get(FinishedQueries.class));
+        Map.of("nations", true, "tpch.tiny.nation", false).forEach((table, isFollowed) -> {
+            QueryId id = dispatcher.createQueryId();
+            getFutureValue(dispatcher.createQuery(id, Span.getInvalid(), Slug.createNew(), SessionContext.fromSession(client.session()), "TABLE " + table));
+            assertEventually(() -> assertThat(dispatcher.getQueryInfo(id).getState()).isIn(QueryState.RUNNING, QueryState.FINISHING));
+            assertThat(finished.follows(id)).as(table).isEqualTo(isFollowed);
+            dispatcher.cancelQuery(id);
+            assertEventually(() -> assertThat(finished.follows(id)).isFalse());
+        });
     }
 
     @Test

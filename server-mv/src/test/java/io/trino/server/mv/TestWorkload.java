@@ -3,6 +3,7 @@ package io.trino.server.mv;
 import com.google.common.collect.Lists;
 import com.google.inject.Key;
 import io.trino.server.mv.catalog.KnownCatalogs;
+import io.trino.server.mv.report.FinishedQueries;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.saved.SavedDocument;
 import io.trino.server.mv.saved.SavedDocumentsConfig;
@@ -205,7 +206,7 @@ final class TestWorkload
         Watcher watcher = new Watcher(
                 server.getPlannerContext(),
                 server.getInstance(Key.get(KnownCatalogs.class)),
-                server::getQueryManager,
+                server.getInstance(Key.get(FinishedQueries.class)),
                 server.getInstance(Key.get(RewriteLog.class)),
                 new WorkloadConfig(),
                 new SavedDocumentsConfig().setDirectory(directory.toString()));

@@ -1,6 +1,7 @@
 package io.trino.server.mv.advisor;
 
 import com.google.common.base.Ticker;
+import com.google.common.collect.Multimaps;
 import com.google.inject.Inject;
 import io.trino.Session;
 import io.trino.metadata.MaterializedViewDefinition;
@@ -125,8 +126,9 @@ public final class Advisor
         long tableBytes = families.stream().flatMap(family -> family.star().tables().stream()).distinct().mapToLong(table -> tables.size(table).bytes()).sum();
         double maxBytes = request.maxBytes().isPresent() ? request.maxBytes().getAsLong() : Math.max(MIN_BUDGET_BYTES, SHARE_OF_TABLE_BYTES * tableBytes);
 
-        List<Priced> priced = new Designer(request.reader().orElse(session), tables, measurements, rehearsal, economics, omissions, families)
-                .propose(maxBytes).stream()
+        List<Priced> priced = Multimaps.index(families, family -> family.star().fact()).asMap().values().stream()
+                .map(ofFact -> new Designer(request.reader().orElse(session), tables, measurements, rehearsal, economics, omissions, List.copyOf(ofFact)))
+                .flatMap(designer -> designer.propose(maxBytes).stream())
                 .map(proposal -> new Priced(proposal, economics.saving(proposal), economics.refreshCost(proposal)))
                 .toList();
         Set<QualifiedObjectName> names = new HashSet<>();
@@ -165,7 +167,7 @@ public final class Advisor
     }
 
     /**
-     * One that is free, or that the view has already.
+     * One that is free as far as the user can tell, or that the view has already.
      */
     private QualifiedObjectName nameFor(Session session, Tables tables, Design design, Set<QualifiedObjectName> taken, Predicate<QualifiedObjectName> isCreated)
     {
@@ -174,7 +176,7 @@ public final class Advisor
         UniqueNames attempts = new UniqueNames();
         while (true) {
             QualifiedObjectName name = new QualifiedObjectName(fact.getCatalogName(), schema, attempts.take(design.name()));
-            if (isCreated.test(name) || (taken.add(name) && !exists(session, name))) {
+            if (isCreated.test(name) || (taken.add(name) && !(isVisible(session, name) && exists(session, name)))) {
                 return name;
             }
         }
@@ -194,6 +196,11 @@ public final class Advisor
             // The user may not see its query, or it is damaged
             return false;
         }
+    }
+
+    private boolean isVisible(Session session, QualifiedObjectName name)
+    {
+        return !accessControl.filterTables(session.toSecurityContext(), name.catalogName(), Set.of(name.asSchemaTableName())).isEmpty();
     }
 
     private boolean exists(Session session, QualifiedObjectName name)

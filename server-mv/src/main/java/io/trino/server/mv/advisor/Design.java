@@ -37,6 +37,8 @@ record Design(Star star, Set<Term> values, Map<Term, Grain> periods, Set<Measure
     private static final Comparator<Term> BY_TEXT = comparing(Term::toString);
     private static final int MAX_NAME_LENGTH = 48;
     private static final int NAMED_KEYS = 2;
+    private static final Pattern NOT_ASCII_WORD = Pattern.compile("[^a-z0-9]+");
+    private static final Pattern NOT_WORD = Pattern.compile("[^\\p{L}\\p{M}0-9]+");
     private static final Pattern FIRST_FUNCTION = Pattern.compile("\\b(?!nullif|coalesce|decimal|varchar|timestamp)([a-z_0-9]+)\\(");
 
     /**
@@ -93,17 +95,21 @@ record Design(Star star, Set<Term> values, Map<Term, Grain> periods, Set<Measure
     String name()
     {
         String table = star.fact().table().getSchemaTableName().getTableName();
-        String keys = keys().stream().limit(NAMED_KEYS).map(Design::nameOf).collect(joining("_"));
-        return plain(keys.isEmpty() ? table + "_totals" : table + "_by_" + keys, "summary");
+        String keys = keys().stream()
+                .map(Design::nameOf)
+                .filter(CharMatcher.ascii()::matchesAllOf)
+                .limit(NAMED_KEYS)
+                .collect(joining("_"));
+        return plain(keys.isEmpty() ? table + "_totals" : table + "_by_" + keys, NOT_ASCII_WORD, "summary");
     }
 
-    // Other engines read the view as a table, and some take only plain names
+    // Other engines read the view as a table, and some take only plain names. Letters of any script are kept, since the table has them already
     private static String nameOf(Term term)
     {
         if (term.columns().isEmpty()) {
             return "row_count";
         }
-        String column = plain(term.columns().getFirst().name(), "value");
+        String column = plain(term.columns().getFirst().name(), NOT_WORD, "value");
         String text = term.text().getFirst();
         if (term.asColumn().isPresent()) {
             return column;
@@ -114,9 +120,9 @@ record Design(Star star, Set<Term> values, Map<Term, Grain> periods, Set<Measure
         return FIRST_FUNCTION.matcher(text).results().findFirst().map(function -> function.group(1) + "_" + column).orElse(column + "_value");
     }
 
-    private static String plain(String name, String fallback)
+    private static String plain(String name, Pattern separators, String fallback)
     {
-        String plain = CharMatcher.is('_').trimFrom(name.toLowerCase(ENGLISH).replaceAll("[^a-z0-9]+", "_"));
+        String plain = CharMatcher.is('_').trimFrom(separators.matcher(name.toLowerCase(ENGLISH)).replaceAll("_"));
         return plain.isEmpty() ? fallback : Ascii.truncate(Character.isDigit(plain.charAt(0)) ? fallback + "_" + plain : plain, MAX_NAME_LENGTH, "");
     }
 }

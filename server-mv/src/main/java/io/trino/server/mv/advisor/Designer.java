@@ -3,22 +3,18 @@ package io.trino.server.mv.advisor;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import io.trino.Session;
-import io.trino.plugin.icebergmv.common.semantics.Grain;
 import io.trino.server.mv.advisor.Star.Role;
-import io.trino.server.mv.workload.Shape.Period;
 import io.trino.server.mv.workload.Shape.Use;
 import io.trino.server.mv.workload.Term;
 
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.collect.MoreCollectors.onlyElement;
 import static io.trino.server.mv.advisor.Omission.Code.NOT_MEASURED;
 import static io.trino.server.mv.advisor.Omission.Code.POINT_LOOKUP;
@@ -27,7 +23,7 @@ import static java.util.Comparator.comparingDouble;
 import static java.util.Locale.ENGLISH;
 
 /**
- * Gives each family a view, and merges views wherever that leaves them about as small and as quick.
+ * Gives each family of one fact table a view, and merges views wherever that leaves them about as small and as quick.
  */
 final class Designer
 {
@@ -37,14 +33,13 @@ final class Designer
     private static final double FREE_SHARE = 0.1;
     private static final double TOLERATED_GROWTH = 1.25;
     private static final double TOLERATED_SLOWDOWN = 4;
-    private static final double MAX_DIMENSION_SHARE = 0.05;
-    private static final long CHEAP_SAMPLE_ROWS = 1_000_000;
     private static final int MIN_LOOKUP_VALUES = 500;
     private static final int MAX_LOOKUP_ROWS = 20;
 
     private final Session session;
     private final Tables tables;
     private final Measurements measurements;
+    private final Surveyor surveyor;
     private final Rehearsal rehearsal;
     private final Economics economics;
     private final Omissions omissions;
@@ -56,6 +51,7 @@ final class Designer
         this.session = session;
         this.tables = tables;
         this.measurements = measurements;
+        this.surveyor = new Surveyor(session, tables, measurements, families);
         this.rehearsal = rehearsal;
         this.economics = economics;
         this.omissions = omissions;
@@ -102,21 +98,34 @@ final class Designer
                 .sorted(comparingDouble(proposal -> Math.max(quick, proposal.size().rowsReadBy(family))))
                 .toList();
         if (usable.isEmpty()) {
-            Size smallest = all.stream().map(Proposal::size).min(comparingDouble(Size::bytes)).orElseThrow();
-            return omissions.add(family.id(), TOO_LARGE.because(String.format(
-                    ENGLISH,
-                    "A view would take about %.0f bytes, and the query would read about %.0f of its rows",
-                    smallest.bytes(),
-                    smallest.rowsReadBy(family))));
+            Proposal smallest = all.stream().min(comparingDouble(proposal -> proposal.size().bytes())).orElseThrow();
+            return omissions.add(family.id(), TOO_LARGE.because(describeSize(smallest, family)));
         }
         return usable.stream().flatMap(proposal -> omissions.attempt(family.id(), NOT_MEASURED, () -> confirm(proposal)).stream()).findFirst();
     }
 
+    private String describeSize(Proposal view, Family family)
+    {
+        Design design = view.design();
+        Sample sample = surveyor.sample(design.star(), design.sizingTerms());
+        String cause = design.sizingTerms().stream()
+                .max(comparingDouble(term -> sample.distinct(List.of(term))))
+                .map(term -> String.format(ENGLISH, ". It needs %s, which has about %.0f values", term.sql(design.star().aliases()), sample.distinct(List.of(term))))
+                .orElse("");
+        return String.format(
+                ENGLISH,
+                "A view would take about %.0f bytes, and the query would read about %.0f of its rows%s",
+                view.size().bytes(),
+                view.size().rowsReadBy(family),
+                cause);
+    }
+
     private boolean isPointLookup(Family family)
     {
-        Sample sample = sampleFor(family.star(), family.designs().stream().flatMap(design -> design.sizingTerms().stream()).collect(toImmutableSet()));
+        Set<Term> terms = family.sizingTerms();
+        Sample sample = surveyor.sample(family.star(), terms);
         return family.keys().stream()
-                .filter(key -> key.use() == Use.EQUALITY && key.period().isEmpty() && sample.hashes().containsKey(key.term()))
+                .filter(key -> key.use() == Use.EQUALITY && key.period().isEmpty() && terms.contains(key.term()))
                 .mapToDouble(key -> sample.distinct(List.of(key.term())))
                 .anyMatch(values -> values >= MIN_LOOKUP_VALUES && sample.population() < values * MAX_LOOKUP_ROWS);
     }
@@ -124,18 +133,13 @@ final class Designer
     private Optional<Merger> merger(Proposal host, Proposal guest, double maxBytes)
     {
         Star hostStar = host.design().star();
-        Star guestStar = guest.design().star();
-        if (!hostStar.fact().equals(guestStar.fact())) {
-            return Optional.empty();
-        }
         Design design = host.design().union(guest.design());
         List<Family> served = ImmutableList.copyOf(Iterables.concat(host.families(), guest.families()));
         long factRows = tables.rows(hostStar.fact().table());
         double quick = quickRows(hostStar);
-        // Joins that neither has by itself need a sample of their own
-        boolean isWorthSampling = hostStar.hasRolesOf(guestStar) || guestStar.hasRolesOf(hostStar)
-                || factRows <= CHEAP_SAMPLE_ROWS || host.size().rows() * guest.size().rows() <= quick;
-        if (!isWorthSampling || !furtherJoins(design.star(), served).allMatch(role -> isDimension(role, factRows))) {
+        boolean addsOnlyDimensions = furtherJoins(design.star(), served)
+                .allMatch(role -> surveyor.isDimension(hostStar, role) && served.stream().noneMatch(family -> family.mayJoinOtherwise(role)));
+        if (!addsOnlyDimensions) {
             return Optional.empty();
         }
 
@@ -167,11 +171,6 @@ final class Designer
         return star.roles().stream().filter(role -> !served.stream().allMatch(family -> family.star().roles().contains(role)));
     }
 
-    private boolean isDimension(Role role, long factRows)
-    {
-        return role.parents().size() == 1 && (factRows < Tables.SMALL_ROWS || tables.rows(role.table()) <= MAX_DIMENSION_SHARE * factRows);
-    }
-
     private double quickRows(Star star)
     {
         return Math.max(QUICK_ROWS, QUICK_SHARE * tables.rows(star.fact().table()));
@@ -179,17 +178,6 @@ final class Designer
 
     private Size sizeOf(Design design)
     {
-        return sizes.computeIfAbsent(design, _ -> Size.of(design, sampleFor(design.star(), design.sizingTerms())));
-    }
-
-    // One reading of a star serves every view that might be made of it. A week and a month meet in a day
-    private Sample sampleFor(Star star, Set<Term> needed)
-    {
-        Set<Term> likely = new HashSet<>();
-        families.stream().filter(family -> star.hasRolesOf(family.star())).flatMap(family -> family.designs().stream()).forEach(design -> {
-            likely.addAll(design.sizingTerms());
-            design.periods().keySet().forEach(column -> likely.add(new Period(column, Grain.DAY).term()));
-        });
-        return measurements.sample(session, tables, star, needed, likely);
+        return sizes.computeIfAbsent(design, _ -> Size.of(design, surveyor.sample(design.star(), design.sizingTerms())));
     }
 }

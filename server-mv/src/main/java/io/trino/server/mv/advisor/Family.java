@@ -17,6 +17,8 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
 /**
  * The queries of one shape, with its tables known by their roles.
  *
@@ -39,6 +41,20 @@ record Family(String id, Star star, List<Key> keys, List<Measure> measures, long
         return Stream.of(design(Grain.DAY::meet, true), design(grain -> grain, true), design(Family::dayOrMore, true), design(Family::dayOrMore, false))
                 .distinct()
                 .toList();
+    }
+
+    /**
+     * Whether its queries may join the role's table outside this block, as in a subquery. Rewrite then takes no view with that table for the block.
+     */
+    boolean mayJoinOtherwise(Star.Role role)
+    {
+        return star.find(role.id()).isEmpty()
+                && role.on().stream().allMatch(equality -> keys.stream().anyMatch(key -> key.use() == Use.OTHER && key.term().equals(equality.left())));
+    }
+
+    Set<Term> sizingTerms()
+    {
+        return designs().stream().flatMap(design -> design.sizingTerms().stream()).collect(toImmutableSet());
     }
 
     /**

@@ -3,8 +3,7 @@ package io.trino.server.mv.advisor;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Sets;
-import com.google.common.collect.Streams;
+import com.google.common.collect.Maps;
 import com.google.inject.Inject;
 import io.trino.Session;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
@@ -14,15 +13,18 @@ import io.trino.server.mv.workload.Term;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
+import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.spi.type.Type;
 import io.trino.type.BlockTypeOperators;
 import io.trino.type.BlockTypeOperators.BlockPositionXxHash64;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -31,6 +33,7 @@ import static com.google.common.collect.MoreCollectors.onlyElement;
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.BigintType.BIGINT;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -42,30 +45,30 @@ final class Measurements
     static final int SAMPLE_ROWS = 100_000;
     // A join that repeats its rows more often than this is no star
     private static final int MAX_SAMPLE_ROWS = 5 * SAMPLE_ROWS;
-    private static final int MAX_BYTES = 64 << 20;
+    private static final int MAX_BYTES = 128 << 20;
     private static final int MAX_JOINS = 1_000;
     private static final double TOLERATED_GROWTH = 0.1;
     private static final Duration MAX_AGE = Duration.ofDays(1);
 
     private final OwnQueries queries;
     private final BlockTypeOperators operators;
-    private final Cache<Star, Measured<Sample>> samples = buildNonEvictableCache(CacheBuilder.newBuilder()
+    private final Cache<Survey, Measured<Sample>> samples = buildNonEvictableCache(CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumWeight(MAX_BYTES)
-            .weigher((Star _, Measured<Sample> sample) -> sample.result().bytes())
+            .weigher((Survey _, Measured<Sample> sample) -> sample.result().bytes())
             .expireAfterWrite(MAX_AGE));
-    private final Cache<String, Measured<Matches>> joins = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(MAX_JOINS).expireAfterWrite(MAX_AGE));
+    private final Cache<String, Measured<Page>> joins = buildNonEvictableCache(CacheBuilder.newBuilder().maximumSize(MAX_JOINS).expireAfterWrite(MAX_AGE));
 
     /**
      * What holds for each row on the near side of a join.
      */
     record Matches(boolean atLeastOne, boolean atMostOne) {}
 
-    private record Measured<T>(List<Reply.TableSize> tables, T result)
+    private record Measured<T>(Map<CatalogSchemaTableName, Reply.TableSize> sizes, T result)
     {
-        boolean holdsFor(List<Reply.TableSize> now)
+        boolean holdsFor(Tables tables, List<CatalogSchemaTableName> names)
         {
-            return Streams.zip(tables.stream(), now.stream(), Measured::isAlike).allMatch(alike -> alike);
+            return names.stream().allMatch(name -> isAlike(requireNonNull(sizes.get(name)), tables.size(name)));
         }
 
         private static boolean isAlike(Reply.TableSize then, Reply.TableSize now)
@@ -83,29 +86,57 @@ final class Measurements
     }
 
     /**
-     * @param likely more terms to take along, if the tables must be read
+     * From any user's survey that serves.
      */
-    Sample sample(Session session, Tables tables, Star star, Set<Term> needed, Set<Term> likely)
+    Optional<Sample> knownSample(Tables tables, Star star, Set<Term> needed)
     {
-        List<Reply.TableSize> sizes = star.tables().stream().map(tables::size).toList();
-        Measured<Sample> known = samples.getIfPresent(star);
-        if (known != null && known.holdsFor(sizes) && known.result().hashes().keySet().containsAll(needed)) {
-            return known.result();
-        }
-        double fraction = Math.min(1, SAMPLE_ROWS / (double) Math.max(1, sizes.getFirst().rows()));
-        Sample sample;
-        try {
-            sample = draw(session, star, List.copyOf(Sets.union(needed, likely)), fraction);
-        }
-        catch (TrinoException e) {
-            // The fault may be in a term of another view
-            if (e instanceof OwnQueries.AbortedException || needed.containsAll(likely)) {
-                throw e;
+        return samples.asMap().keySet().stream()
+                .filter(survey -> survey.serves(star, needed))
+                .flatMap(survey -> Stream.ofNullable(samples.getIfPresent(survey))
+                        .filter(known -> known.holdsFor(tables, star.tables()))
+                        .map(known -> known.result().withValues(survey.markersFor(star))))
+                .findFirst();
+    }
+
+    Sample draw(Session session, Tables tables, Survey survey)
+    {
+        Star star = survey.star();
+        double fraction = Math.min(1, SAMPLE_ROWS / (double) Math.max(1, tables.rows(star.fact().table())));
+        String sampling = fraction < 1 ? " TABLESAMPLE BERNOULLI (%s)".formatted(fraction * 100) : "";
+        UnaryOperator<String> aliases = star.aliases();
+        Map<Term, IntArrayList> hashes = Maps.toMap(survey.terms(), _ -> new IntArrayList());
+        String columns = Stream.concat(hashes.keySet().stream().map(term -> term.sql(aliases)), Stream.of("true")).collect(joining(", "));
+
+        // The values can be long, so only their hashes are gathered
+        AtomicInteger rows = new AtomicInteger();
+        queries.stream(session, "SELECT %s\n%s\nLIMIT %s".formatted(columns, star.from(sampling), MAX_SAMPLE_ROWS), (result, page) -> {
+            rows.addAndGet(page.getPositionCount());
+            int channel = 0;
+            for (IntArrayList column : hashes.values()) {
+                addHashes(result.types().get(channel), page.getBlock(channel), column);
+                channel++;
             }
-            sample = draw(session, star, List.copyOf(needed), fraction);
+        });
+        if (rows.get() == MAX_SAMPLE_ROWS) {
+            throw new TrinoException(NOT_SUPPORTED, "The joins give many rows for each row of the largest table");
         }
-        samples.put(star, new Measured<>(sizes, sample));
+        hashes.values().forEach(IntArrayList::trim);
+        Sample sample = new Sample(hashes, rows.get(), fraction);
+        samples.put(survey, new Measured<>(Maps.toMap(star.tables(), tables::size), sample));
         return sample;
+    }
+
+    /**
+     * Whether no two rows of the role's table could join to the same row.
+     */
+    boolean hasUniqueKeys(Session session, Tables tables, Role role)
+    {
+        List<Term> keys = Lists.transform(role.on(), Equality::right);
+        String sql = "SELECT count(*) FROM (SELECT true FROM %s AS t WHERE %s IS NOT NULL GROUP BY %s HAVING count(*) > 1)".formatted(
+                Term.quote(role.table()),
+                Term.join(" IS NOT NULL AND ", keys).sql(_ -> "t"),
+                Term.join(", ", keys).sql(_ -> "t"));
+        return BIGINT.getLong(count(session, tables, sql, List.of(role.table())).getBlock(0), 0) == 0;
     }
 
     /**
@@ -125,38 +156,25 @@ final class Measurements
                         Term.join(", ", Lists.transform(role.on(), Equality::right)).sql(_ -> "t"),
                         Term.quote(role.table()),
                         String.join(", ", keys));
-        List<Reply.TableSize> sizes = List.of(tables.size(parent.table()), tables.size(role.table()));
-        Measured<Matches> known = joins.getIfPresent(sql);
-        if (known == null || !known.holdsFor(sizes)) {
-            Page counts = queries.run(session, sql).pages().getFirst();
-            known = new Measured<>(sizes, new Matches(BIGINT.getLong(counts.getBlock(0), 0) == 0, BIGINT.getLong(counts.getBlock(1), 0) == 0));
+        Page counts = count(session, tables, sql, List.of(parent.table(), role.table()));
+        return new Matches(BIGINT.getLong(counts.getBlock(0), 0) == 0, BIGINT.getLong(counts.getBlock(1), 0) == 0);
+    }
+
+    private Page count(Session session, Tables tables, String sql, List<CatalogSchemaTableName> names)
+    {
+        Measured<Page> known = joins.getIfPresent(sql);
+        if (known == null || !known.holdsFor(tables, names)) {
+            known = new Measured<>(Maps.toMap(names, tables::size), queries.run(session, sql).pages().getFirst());
             joins.put(sql, known);
         }
         return known.result();
     }
 
-    private Sample draw(Session session, Star star, List<Term> terms, double fraction)
+    private void addHashes(Type type, Block block, IntArrayList hashes)
     {
-        UnaryOperator<String> aliases = star.aliases();
-        String sampling = fraction < 1 ? " TABLESAMPLE BERNOULLI (%s)".formatted(fraction * 100) : "";
-        String columns = Stream.concat(terms.stream().map(term -> term.sql(aliases)), Stream.of("true")).collect(joining(", "));
-        OwnQueries.Result result = queries.run(session, "SELECT %s\n%s\nLIMIT %s".formatted(columns, star.from(sampling), MAX_SAMPLE_ROWS));
-        int rows = result.pages().stream().mapToInt(Page::getPositionCount).sum();
-        if (rows == MAX_SAMPLE_ROWS) {
-            throw new TrinoException(NOT_SUPPORTED, "The joins give many rows for each row of the largest table");
+        BlockPositionXxHash64 hash = operators.getXxHash64Operator(type);
+        for (int position = 0; position < block.getPositionCount(); position++) {
+            hashes.add(block.isNull(position) ? Sample.NULL_HASH : Long.hashCode(hash.xxHash64(block, position)));
         }
-        Map<Term, IntArrayList> hashes = new HashMap<>();
-        for (int channel = 0; channel < terms.size(); channel++) {
-            IntArrayList column = new IntArrayList(rows);
-            for (Page page : result.pages()) {
-                BlockPositionXxHash64 hash = operators.getXxHash64Operator(result.types().get(channel));
-                Block block = page.getBlock(channel);
-                for (int position = 0; position < page.getPositionCount(); position++) {
-                    column.add(block.isNull(position) ? 0 : Long.hashCode(hash.xxHash64(block, position)));
-                }
-            }
-            hashes.put(terms.get(channel), column);
-        }
-        return new Sample(hashes, rows, fraction);
     }
 }

@@ -13,6 +13,7 @@ import io.trino.execution.QueryState;
 import io.trino.metadata.SessionPropertyManager;
 import io.trino.server.BasicQueryInfo;
 import io.trino.server.SessionContext;
+import io.trino.server.mv.report.ResultPages;
 import io.trino.server.mv.workload.Watcher;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
@@ -56,7 +57,7 @@ public final class OwnQueries
     private final Provider<DirectTrinoClient> client;
     private final ExecutorService executor = newCachedThreadPool(daemonThreadsNamed("iceberg-mv-advisor-%s"));
 
-    record Result(List<Type> types, List<Page> pages) {}
+    public record Result(List<Type> types, List<Page> pages) {}
 
     /**
      * No further query would run either.
@@ -109,7 +110,20 @@ public final class OwnQueries
     /**
      * @param sql has a LIMIT, or few rows
      */
-    Result run(Session caller, String sql)
+    public Result run(Session caller, String sql)
+    {
+        List<Page> pages = new ArrayList<>();
+        AtomicLong bytes = new AtomicLong();
+        ResultPages.Columns columns = stream(caller, sql, (_, page) -> {
+            if (bytes.addAndGet(page.getSizeInBytes()) > MAX_RESULT_SIZE.toBytes()) {
+                throw new TrinoException(EXCEEDED_LOCAL_MEMORY_LIMIT, "The query returns more than %s of rows".formatted(MAX_RESULT_SIZE));
+            }
+            pages.add(page);
+        });
+        return new Result(columns.types(), pages);
+    }
+
+    ResultPages.Columns stream(Session caller, String sql, ResultPages.Reader reader)
     {
         String token = UUID.randomUUID().toString();
         SessionContext context = SessionContext.fromSession(Session.builder(sessionProperties)
@@ -124,11 +138,11 @@ public final class OwnQueries
                 .setSource(SOURCE)
                 .setTraceToken(Optional.of(token))
                 .build());
-        Collector collector = new Collector();
-        Future<DispatchQuery> running = executor.submit(() -> client.get().execute(context, sql, collector));
+        ResultPages result = new ResultPages(reader);
+        Future<DispatchQuery> running = executor.submit(() -> client.get().execute(context, sql, result));
         Instant start = Instant.now();
-        try {
-            Optional<DispatchQuery> ended = Optional.empty();
+        Optional<DispatchQuery> ended = Optional.empty();
+        try (result) {
             while (ended.isEmpty()) {
                 if (hasEnded(caller)) {
                     throw new AbortedException("The query that asked for advice has ended");
@@ -138,19 +152,16 @@ public final class OwnQueries
                             .formatted(MAX_QUEUED_TIME.toSeconds()));
                 }
                 ended = tryGetFutureValue(running, 1, SECONDS);
-                if (collector.isOverfull()) {
-                    throw new TrinoException(EXCEEDED_LOCAL_MEMORY_LIMIT, "The query returns more than %s of rows".formatted(MAX_RESULT_SIZE));
-                }
             }
             QueryInfo query = ended.get().getFullQueryInfo();
             if (query.getState() != QueryState.FINISHED) {
                 ExecutionFailureInfo failure = query.getFailureInfo();
                 throw new TrinoException(query::getErrorCode, "Query %s failed: %s".formatted(query.getQueryId(), failure.message()));
             }
-            return new Result(collector.types, collector.pages);
+            return result.columns();
         }
         finally {
-            if (!running.isDone()) {
+            if (ended.isEmpty()) {
                 find(token).forEach(query -> dispatchManager.get().cancelQuery(query.getQueryId()));
             }
         }
@@ -159,33 +170,5 @@ public final class OwnQueries
     private Stream<BasicQueryInfo> find(String token)
     {
         return dispatchManager.get().getQueries().stream().filter(query -> query.getSession().getTraceToken().equals(Optional.of(token)));
-    }
-
-    private static final class Collector
-            implements DirectTrinoClient.QueryResultsListener
-    {
-        private final List<Page> pages = new ArrayList<>();
-        private final AtomicLong bytes = new AtomicLong();
-        private volatile List<Type> types = List.of();
-
-        @Override
-        public void setOutputColumns(List<String> names, List<Type> columnTypes)
-        {
-            types = columnTypes;
-        }
-
-        @Override
-        public void consumeOutputPage(Page page)
-        {
-            bytes.addAndGet(page.getSizeInBytes());
-            if (!isOverfull()) {
-                pages.add(page);
-            }
-        }
-
-        boolean isOverfull()
-        {
-            return bytes.get() > MAX_RESULT_SIZE.toBytes();
-        }
     }
 }

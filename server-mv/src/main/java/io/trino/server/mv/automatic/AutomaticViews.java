@@ -2,6 +2,7 @@ package io.trino.server.mv.automatic;
 
 import com.google.common.annotations.VisibleForTesting;
 import com.google.inject.Inject;
+import io.airlift.log.Logger;
 import io.trino.metadata.CatalogManager;
 import io.trino.metadata.Metadata;
 import io.trino.server.StartupStatus;
@@ -29,6 +30,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
  */
 public final class AutomaticViews
 {
+    private static final Logger log = Logger.get(AutomaticViews.class);
+
     // One tends the views while the other builds one
     private final ScheduledExecutorService executor = newScheduledThreadPool(2, daemonThreadsNamed("mv-automatic-%s"));
     private final AutomaticConfig config;
@@ -92,8 +95,14 @@ public final class AutomaticViews
     {
         long millis = config.getInterval().toMillis();
         Runnable onceStarted = () -> {
-            if (startup.isStartupComplete()) {
-                round.run();
+            try {
+                if (startup.isStartupComplete()) {
+                    round.run();
+                }
+            }
+            catch (RuntimeException | Error e) {
+                // The executor would never run it again
+                log.error(e, "Cannot record a round of automatic views");
             }
         };
         var _ = executor.scheduleWithFixedDelay(onceStarted, millis, millis, MILLISECONDS);

@@ -243,7 +243,7 @@ public final class ViewKeeper
         try {
             round.accept(schemas.get());
         }
-        catch (RuntimeException | StackOverflowError e) {
+        catch (RuntimeException | Error e) {
             log.debug(e, "A round of automatic views failed");
             String code = e instanceof TrinoException known ? known.getErrorCode().getName() : GENERIC_INTERNAL_ERROR.name();
             String reason = e instanceof TrinoException ? String.valueOf(e.getMessage()) : e.toString();

@@ -1,22 +1,20 @@
 package io.trino.server.mv.report;
 
 import com.google.inject.Inject;
-import com.google.inject.Provider;
+import io.trino.connector.CatalogHandle;
 import io.trino.execution.QueryInfo;
-import io.trino.execution.QueryManager;
-import io.trino.execution.QueryState;
 import io.trino.execution.QueryStats;
 import io.trino.metadata.CatalogManager;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.choice.Verdicts.Verdict;
+import io.trino.server.mv.shape.BaseScan;
 import io.trino.spi.QueryId;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.CatalogSchemaTableName;
+import io.trino.sql.planner.plan.PlanNode;
+import io.trino.sql.planner.plan.TableScanNode;
 
 import java.util.List;
-import java.util.Map;
-import java.util.NoSuchElementException;
-import java.util.concurrent.ConcurrentHashMap;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
@@ -26,38 +24,35 @@ import static java.util.stream.Collectors.joining;
  */
 public final class SavingsMeter
 {
-    // It needs the optimizers, which need this
-    private final Provider<QueryManager> queries;
+    private final FinishedQueries queries;
     private final CatalogManager catalogs;
     private final UsageLog log;
-    private final Map<QueryId, List<Verdict>> running = new ConcurrentHashMap<>();
 
     @Inject
-    public SavingsMeter(Provider<QueryManager> queries, CatalogManager catalogs, UsageLog log)
+    public SavingsMeter(FinishedQueries queries, CatalogManager catalogs, UsageLog log)
     {
         this.queries = queries;
         this.catalogs = catalogs;
         this.log = log;
     }
 
-    public void watch(QueryId id, List<Verdict> verdicts)
+    public void watch(QueryId id, PlanNode plan, List<Verdict> verdicts)
     {
-        QueryManager manager = queries.get();
-        // EXPLAIN and SHOW STATS plan their query before they are registered
-        if (manager.hasQuery(id) && running.put(id, verdicts.stream().filter(Verdict::used).toList()) == null) {
-            try {
-                manager.addFinalQueryInfoListener(id, this::finished);
-            }
-            catch (NoSuchElementException _) {
-                running.remove(id);
-            }
+        List<Verdict> used = verdicts.stream().filter(Verdict::used).toList();
+        if (!used.isEmpty() || BaseScan.nodesIn(plan).stream().anyMatch(this::isOurs)) {
+            queries.follow(id, this, query -> finished(query, used));
         }
     }
 
-    private void finished(QueryInfo query)
+    private boolean isOurs(TableScanNode scan)
     {
-        List<Verdict> used = running.remove(query.getQueryId());
-        if (used == null || query.getState() != QueryState.FINISHED || "REFRESH MATERIALIZED VIEW".equals(query.getUpdateType())) {
+        CatalogHandle catalog = scan.getTable().catalogHandle();
+        return !catalog.getType().isInternal() && ViewCatalogs.holdsViews(catalogs, catalog.getCatalogName());
+    }
+
+    private void finished(QueryInfo query, List<Verdict> used)
+    {
+        if ("REFRESH MATERIALIZED VIEW".equals(query.getUpdateType())) {
             return;
         }
         QueryStats stats = query.getQueryStats();

@@ -5,10 +5,10 @@ import io.trino.client.direct.DirectTrinoClient;
 import io.trino.execution.ExecutionFailureInfo;
 import io.trino.server.HttpRequestSessionContextFactory;
 import io.trino.server.SessionContext;
+import io.trino.server.mv.report.ResultPages;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.spi.type.SqlTimestampWithTimeZone;
-import io.trino.spi.type.Type;
 import io.trino.type.SqlIntervalDayTime;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.ws.rs.core.MultivaluedHashMap;
@@ -52,55 +52,36 @@ final class ViewerQueries
         headers.putSingle(TRINO_HEADERS.requestSource(), SOURCE);
         SessionContext session = sessions.createSessionContext(headers, Optional.ofNullable(request.getRemoteAddr()), authenticatedIdentity(request));
 
-        Rows rows = new Rows();
-        ExecutionFailureInfo failure = client.execute(session, sql, rows).getFullQueryInfo().getFailureInfo();
-        if (failure != null) {
-            throw new TrinoException(() -> requireNonNullElse(failure.errorCode(), GENERIC_INTERNAL_ERROR.toErrorCode()), failure.message());
-        }
-        return rows.list();
-    }
-
-    private static final class Rows
-            implements DirectTrinoClient.QueryResultsListener
-    {
-        private final List<Map<String, Object>> rows = new ArrayList<>();
-        private volatile List<String> names = List.of();
-        private volatile List<Type> types = List.of();
-
-        @Override
-        public void setOutputColumns(List<String> columnNames, List<Type> columnTypes)
-        {
-            names = columnNames;
-            types = columnTypes;
-        }
-
-        @Override
-        public void consumeOutputPage(Page page)
-        {
-            for (int position = 0; position < page.getPositionCount(); position++) {
-                Map<String, Object> row = new LinkedHashMap<>();
-                for (int channel = 0; channel < types.size(); channel++) {
-                    Object value = types.get(channel).getObjectValue(page.getBlock(channel), position);
-                    if (value != null) {
-                        row.put(names.get(channel), toJson(value));
-                    }
-                }
-                rows.add(row);
+        List<Map<String, Object>> rows = new ArrayList<>();
+        try (ResultPages result = new ResultPages((columns, page) -> addRows(columns, page, rows))) {
+            ExecutionFailureInfo failure = client.execute(session, sql, result).getFullQueryInfo().getFailureInfo();
+            if (failure != null) {
+                throw new TrinoException(() -> requireNonNullElse(failure.errorCode(), GENERIC_INTERNAL_ERROR.toErrorCode()), failure.message());
             }
         }
+        return rows;
+    }
 
-        List<Map<String, Object>> list()
-        {
-            return rows;
+    private static void addRows(ResultPages.Columns columns, Page page, List<Map<String, Object>> rows)
+    {
+        for (int position = 0; position < page.getPositionCount(); position++) {
+            Map<String, Object> row = new LinkedHashMap<>();
+            for (int channel = 0; channel < columns.types().size(); channel++) {
+                Object value = columns.types().get(channel).getObjectValue(page.getBlock(channel), position);
+                if (value != null) {
+                    row.put(columns.names().get(channel), toJson(value));
+                }
+            }
+            rows.add(row);
         }
+    }
 
-        private static Object toJson(Object value)
-        {
-            return switch (value) {
-                case SqlTimestampWithTimeZone time -> time.getEpochMillis();
-                case SqlIntervalDayTime interval -> interval.getMillis();
-                default -> value;
-            };
-        }
+    private static Object toJson(Object value)
+    {
+        return switch (value) {
+            case SqlTimestampWithTimeZone time -> time.getEpochMillis();
+            case SqlIntervalDayTime interval -> interval.getMillis();
+            default -> value;
+        };
     }
 }

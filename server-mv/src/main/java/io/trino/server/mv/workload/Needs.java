@@ -1,14 +1,15 @@
 package io.trino.server.mv.workload;
 
-import com.google.common.collect.Iterables;
 import io.trino.Session;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
+import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.shape.AggregateCall;
 import io.trino.server.mv.workload.Shape.Key;
 import io.trino.server.mv.workload.Shape.Measure;
 import io.trino.server.mv.workload.Shape.Period;
 import io.trino.server.mv.workload.Shape.State;
 import io.trino.server.mv.workload.Shape.Use;
+import io.trino.spi.type.Type;
 import io.trino.sql.ir.Call;
 import io.trino.sql.ir.Case;
 import io.trino.sql.ir.Cast;
@@ -17,6 +18,7 @@ import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.In;
 import io.trino.sql.ir.IrExpressions.Comparison;
+import io.trino.sql.ir.Reference;
 import io.trino.sql.ir.WhenClause;
 import io.trino.sql.planner.Symbol;
 
@@ -36,7 +38,6 @@ import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.DateType.DATE;
 import static io.trino.sql.ir.IrExpressions.matchComparison;
 import static io.trino.sql.ir.IrUtils.preOrder;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Gathers the keys and the measures from which a block's expressions can be computed, whatever their constants are.
@@ -49,6 +50,29 @@ final class Needs
     private final Map<List<Object>, Key> keys = new LinkedHashMap<>();
     private final List<Measure> measures = new ArrayList<>();
     private boolean opaque;
+
+    /**
+     * The one time that a value reads.
+     *
+     * @param value with the column in place of the time
+     */
+    private record Time(Term term, Expression value, Reference column)
+    {
+        Optional<Period> period()
+        {
+            return Periods.readBy(value).map(this::period);
+        }
+
+        Period period(Grain grain)
+        {
+            return new Period(term, type().equals(DATE) && grain.compareTo(Grain.DAY) < 0 ? Grain.DAY : grain);
+        }
+
+        Type type()
+        {
+            return column.type();
+        }
+    }
 
     Needs(Session session, Map<Symbol, Term.Column> columns)
     {
@@ -101,18 +125,18 @@ final class Needs
         if (Collections.disjoint(read, columns.keySet())) {
             return;
         }
-        Optional<Symbol> time = Optional.of(read).filter(_ -> read.size() == 1).map(Iterables::getOnlyElement).filter(only -> Periods.isTime(only.type()));
+        Optional<Time> time = read.size() == 1 ? timeIn(value) : Optional.empty();
         Optional<Term> term = printer.print(value);
         if (term.isPresent()) {
-            Optional<Period> period = time.flatMap(column -> periodOf(value, column));
+            Optional<Period> period = time.flatMap(Time::period);
             addKey(new Key(term.get(), use, period, period.isPresent() && Periods.roundsAlikeInEverySession(value)));
             return;
         }
-        if (time.isPresent() && addBound(value, time.get())) {
+        if (time.isPresent() && addBound(time.get())) {
             return;
         }
         // A shift is a constant like any other, but a period can be had without it
-        Optional<Period> shifted = time.filter(_ -> !value.type().equals(BOOLEAN)).flatMap(column -> periodOf(value, column));
+        Optional<Period> shifted = time.filter(_ -> !value.type().equals(BOOLEAN)).flatMap(Time::period);
         if (shifted.isPresent()) {
             addKey(new Key(shifted.get().term(), Use.OTHER, shifted, false));
             return;
@@ -121,9 +145,17 @@ final class Needs
         value.children().forEach(operand -> addParts(operand, isLookup ? Use.EQUALITY : Use.OTHER));
     }
 
-    private boolean addBound(Expression predicate, Symbol column)
+    private Optional<Time> timeIn(Expression value)
     {
-        Comparison comparison = matchComparison(predicate);
+        return Periods.onlyTimeIn(value).flatMap(time -> printer.print(time).map(term -> {
+            Reference column = new Reference(time.type(), "time");
+            return new Time(term, Expressions.replace(value, part -> Optional.<Expression>of(column).filter(_ -> part.equals(time))), column);
+        })).filter(time -> symbols(time.value()).equals(symbols(time.column())));
+    }
+
+    private boolean addBound(Time column)
+    {
+        Comparison comparison = matchComparison(column.value());
         if (!(comparison instanceof Comparison.LessThan || comparison instanceof Comparison.LessThanOrEqual)) {
             return false;
         }
@@ -133,19 +165,9 @@ final class Needs
         if (kept.isEmpty() || !((isLower ? comparison.left() : comparison.right()) instanceof Constant bound)) {
             return false;
         }
-        Period period = period(column, Periods.ofBound(bound, column.type(), session).meet(kept.get()));
+        Period period = column.period(Periods.ofBound(bound, column.type(), session).meet(kept.get()));
         addKey(new Key(period.column(), Use.BOUND, Optional.of(period), false));
         return true;
-    }
-
-    private Period period(Symbol column, Grain grain)
-    {
-        return new Period(Term.of(requireNonNull(columns.get(column))), column.type().equals(DATE) && grain.compareTo(Grain.DAY) < 0 ? Grain.DAY : grain);
-    }
-
-    private Optional<Period> periodOf(Expression value, Symbol column)
-    {
-        return Periods.readBy(value).map(grain -> period(column, grain));
     }
 
     private void addKey(Key key)
@@ -176,7 +198,7 @@ final class Needs
             case Cast cast when isExactNumber(cast.type()) && isExactNumber(cast.expression().type()) -> addAggregate(call, cast.expression(), filter);
             case Coalesce(List<Expression> operands) when operands.size() == 2 && operands.getLast() instanceof Constant ->
                     addAggregate(call, operands.getFirst(), filter);
-            case Call product when isExactSum(call) && builtinName(product).equals("$operator$multiply") && product.arguments().getLast() instanceof Constant ->
+            case Call product when scalesExactly(call) && builtinName(product).equals("$operator$multiply") && product.arguments().getLast() instanceof Constant ->
                     addAggregate(call, product.arguments().getFirst(), filter);
             default -> {
                 // The values and their number of rows give these
@@ -220,9 +242,9 @@ final class Needs
         return arguments.getFirst() instanceof Constant(_, Double error) ? Optional.of(", " + error) : Optional.empty();
     }
 
-    private static boolean isExactSum(AggregateCall call)
+    private static boolean scalesExactly(AggregateCall call)
     {
-        return call.name().equals("sum") && !call.distinct() && isExactNumber(call.type());
+        return Set.of("sum", "avg").contains(call.name()) && !call.distinct() && isExactNumber(call.type());
     }
 
     private static State stateOf(AggregateCall call)

@@ -47,9 +47,24 @@ final class Periods
 
     private Periods() {}
 
-    static boolean isTime(Type type)
+    private static boolean isTime(Type type)
     {
         return type.equals(DATE) || type instanceof TimestampType || type instanceof TimestampWithTimeZoneType;
+    }
+
+    /**
+     * A time column, or a timestamp that is made of something else, as by {@code from_unixtime}. A date of that kind is a good key as it is.
+     */
+    static Optional<Expression> onlyTimeIn(Expression value)
+    {
+        List<Expression> times = timesIn(value).distinct().toList();
+        return times.stream().findFirst().filter(time -> times.size() == 1 && (time instanceof Reference || !time.type().equals(DATE)));
+    }
+
+    private static Stream<Expression> timesIn(Expression value)
+    {
+        List<Expression> beneath = value.children().stream().flatMap(Periods::timesIn).toList();
+        return beneath.isEmpty() && isTime(value.type()) && !symbols(value).isEmpty() ? Stream.of(value) : beneath.stream();
     }
 
     /**

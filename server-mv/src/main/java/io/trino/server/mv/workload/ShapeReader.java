@@ -5,6 +5,7 @@ import com.google.common.collect.Sets;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.AggregateCall;
+import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Grouping;
 import io.trino.server.mv.shape.PlanBlock;
 import io.trino.server.mv.workload.Shape.Equality;
@@ -88,9 +89,12 @@ final class ShapeReader
         private final Map<Symbol, Expression> definitions = new HashMap<>();
         private final List<Expression> predicates = new ArrayList<>();
         private final List<Expression> passedOut = new ArrayList<>();
+        // As in "shops LEFT JOIN sales". A view then stands in for that side, and the query joins the other tables to it
+        private final Optional<PlanNode> paddedFacts;
 
         Block(PlanNode root)
         {
+            paddedFacts = findPaddedFacts(root, largestRows(root));
             add(root);
         }
 
@@ -133,7 +137,7 @@ final class ShapeReader
         private void addJoin(JoinNode join)
         {
             add(join.getLeft());
-            if (join.getType() == JoinType.INNER) {
+            if (join.getType() == JoinType.INNER || paddedFacts.equals(Optional.of(join.getRight()))) {
                 add(join.getRight());
                 predicates.addAll(conditionOf(join));
                 return;
@@ -174,6 +178,7 @@ final class ShapeReader
         private boolean isOwn(TableScanNode scan)
         {
             return scans.containsKey(scan.getId())
+                    && paddedFacts.map(side -> BaseScan.nodesIn(side).contains(scan)).orElse(true)
                     && tables.stream().allMatch(other -> named(other).table().getCatalogName().equals(named(scan).table().getCatalogName()));
         }
 
@@ -235,6 +240,31 @@ final class ShapeReader
             tables.forEach(scan -> ids.put(scan, names.take(named(scan).table().getSchemaTableName().getTableName())));
             return ids;
         }
+    }
+
+    private Optional<PlanNode> findPaddedFacts(PlanNode node, long factRows)
+    {
+        if (node instanceof JoinNode join && (join.getType() == JoinType.LEFT || join.getType() == JoinType.RIGHT)) {
+            JoinNode left = join.getType() == JoinType.RIGHT ? join.flipChildren() : join;
+            if (largestRows(left.getRight()) == factRows && largestRows(left.getLeft()) < factRows) {
+                return Optional.of(left.getRight());
+            }
+        }
+        return joinedSources(node).flatMap(source -> findPaddedFacts(source, factRows).stream()).findFirst();
+    }
+
+    private long largestRows(PlanNode node)
+    {
+        return scans.containsKey(node.getId()) ? named((TableScanNode) node).rows() : joinedSources(node).mapToLong(this::largestRows).max().orElse(0);
+    }
+
+    private static Stream<PlanNode> joinedSources(PlanNode node)
+    {
+        return switch (node) {
+            case ProjectNode _, FilterNode _ -> node.getSources().stream();
+            case JoinNode join when join.getType() != JoinType.FULL -> node.getSources().stream();
+            default -> Stream.empty();
+        };
     }
 
     private NamedScan named(TableScanNode scan)

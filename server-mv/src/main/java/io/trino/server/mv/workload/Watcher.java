@@ -3,24 +3,21 @@ package io.trino.server.mv.workload;
 import com.google.common.annotations.VisibleForTesting;
 import com.google.common.base.Ticker;
 import com.google.inject.Inject;
-import com.google.inject.Provider;
 import io.airlift.log.Logger;
 import io.airlift.stats.TimeStat;
 import io.airlift.units.Duration;
 import io.trino.Session;
 import io.trino.execution.QueryInfo;
-import io.trino.execution.QueryManager;
-import io.trino.execution.QueryState;
 import io.trino.execution.QueryStats;
 import io.trino.server.mv.catalog.KnownCatalogs;
 import io.trino.server.mv.choice.Verdicts;
 import io.trino.server.mv.expression.Deadline;
 import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.report.FinishedQueries;
 import io.trino.server.mv.report.RewriteLog;
 import io.trino.server.mv.saved.SavedDocument;
 import io.trino.server.mv.saved.SavedDocumentsConfig;
 import io.trino.server.mv.workload.ShapeReader.Found;
-import io.trino.spi.QueryId;
 import io.trino.spi.eventlistener.FilterMaskReferenceInfo;
 import io.trino.spi.eventlistener.TableInfo;
 import io.trino.spi.resourcegroups.QueryType;
@@ -37,10 +34,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 
 import static io.airlift.concurrent.Threads.daemonThreadsNamed;
 import static java.util.concurrent.Executors.newSingleThreadScheduledExecutor;
@@ -50,7 +45,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.groupingBy;
 
 /**
- * Records queries. While one is planned, it only notes the plan and the names of its tables. The rest is done on a thread of its own.
+ * Records queries. While one is planned, it only notes the plan and the names of its tables. The rest is done once it has finished.
  */
 public final class Watcher
 {
@@ -60,20 +55,16 @@ public final class Watcher
     public static final String OWN_SOURCE = "iceberg_mv";
 
     private static final Logger log = Logger.get(Watcher.class);
-    private static final int MAX_PENDING = 2_000;
-    private static final long LOOK_INTERVAL_MILLIS = 200;
     private static final long SAVE_INTERVAL_MILLIS = 2_000;
     private static final Duration TIME_LIMIT = new Duration(5, SECONDS);
 
     private final PlannerContext plannerContext;
     private final KnownCatalogs knownCatalogs;
-    // It needs the optimizers, which need this
-    private final Provider<QueryManager> queryManager;
+    private final FinishedQueries queries;
     private final RewriteLog rewrites;
     private final boolean enabled;
     private final SavedDocument<Workload.Saved> saved;
     private final Workload workload = new Workload();
-    private final Map<QueryId, Supplier<List<Found>>> pending = new ConcurrentHashMap<>();
     private final ScheduledExecutorService executor = newSingleThreadScheduledExecutor(daemonThreadsNamed("iceberg-mv-watcher"));
     private final TimeStat addedTime = new TimeStat(MICROSECONDS);
     private final AtomicBoolean changed = new AtomicBoolean();
@@ -82,14 +73,14 @@ public final class Watcher
     public Watcher(
             PlannerContext plannerContext,
             KnownCatalogs knownCatalogs,
-            Provider<QueryManager> queryManager,
+            FinishedQueries queries,
             RewriteLog rewrites,
             WorkloadConfig config,
             SavedDocumentsConfig documents)
     {
         this.plannerContext = plannerContext;
         this.knownCatalogs = knownCatalogs;
-        this.queryManager = queryManager;
+        this.queries = queries;
         this.rewrites = rewrites;
         this.enabled = config.isEnabled();
         this.saved = new SavedDocument<>(documents, "workload", Workload.Saved.VERSION, Workload.Saved.class);
@@ -100,7 +91,6 @@ public final class Watcher
     {
         if (enabled) {
             attempt(() -> saved.load().ifPresent(content -> content.entries().forEach(entry -> workload.add(entry.user(), entry.runs()))));
-            var _ = executor.scheduleWithFixedDelay(this::collect, LOOK_INTERVAL_MILLIS, LOOK_INTERVAL_MILLIS, MILLISECONDS);
             var _ = executor.scheduleWithFixedDelay(this::save, SAVE_INTERVAL_MILLIS, SAVE_INTERVAL_MILLIS, MILLISECONDS);
         }
     }
@@ -109,7 +99,7 @@ public final class Watcher
     public void stop()
     {
         executor.shutdown();
-        collect();
+        queries.catchUp();
         save();
     }
 
@@ -118,14 +108,18 @@ public final class Watcher
      */
     public void planned(Session session, PlanNode plan)
     {
-        if (!enabled || pending.size() >= MAX_PENDING || session.getSource().filter(source -> source.startsWith(OWN_SOURCE)).isPresent()) {
+        if (!enabled || session.getSource().filter(source -> source.startsWith(OWN_SOURCE)).isPresent()) {
             return;
         }
         try (TimeStat.BlockTimer _ = addedTime.time()) {
             attempt(() -> {
                 Map<PlanNodeId, NamedScan> scans = NamedScan.findAll(plannerContext.getMetadata(), session, knownCatalogs, plan);
                 if (!scans.isEmpty()) {
-                    pending.put(session.getQueryId(), () -> ShapeReader.read(planningFor(plannerContext, session), plan, scans));
+                    queries.follow(session.getQueryId(), this, query -> attempt(() -> {
+                        if (isWorkload(query)) {
+                            record(query, ShapeReader.read(planningFor(plannerContext, session), plan, scans));
+                        }
+                    }));
                 }
             });
         }
@@ -136,7 +130,7 @@ public final class Watcher
      */
     public List<Workload.Entry> entries()
     {
-        collect();
+        queries.catchUp();
         return workload.entries(Instant.now());
     }
 
@@ -167,27 +161,9 @@ public final class Watcher
                 || table.getReferenceChain().stream().anyMatch(FilterMaskReferenceInfo.class::isInstance));
     }
 
-    private synchronized void collect()
-    {
-        pending.forEach((id, shapes) -> attempt(() -> {
-            QueryManager queries = queryManager.get();
-            if (!queries.hasQuery(id)) {
-                pending.remove(id);
-            }
-            else if (queries.getQueryState(id).isDone()) {
-                pending.remove(id);
-                QueryInfo query = queries.getFullQueryInfo(id);
-                if (isWorkload(query)) {
-                    record(query, shapes.get());
-                }
-            }
-        }));
-    }
-
     private static boolean isWorkload(QueryInfo query)
     {
-        return query.getState() == QueryState.FINISHED
-                && query.getQueryType().filter(type -> type == QueryType.SELECT || type == QueryType.INSERT).isPresent()
+        return query.getQueryType().filter(type -> type == QueryType.SELECT || type == QueryType.INSERT).isPresent()
                 && !isRestricted(query.getReferencedTables());
     }
 
