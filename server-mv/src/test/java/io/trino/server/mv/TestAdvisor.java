@@ -3,14 +3,18 @@ package io.trino.server.mv;
 import com.google.common.collect.Iterables;
 import com.google.inject.Key;
 import io.trino.server.mv.Trips.Advised;
+import io.trino.server.mv.advisor.AdviceRequest;
+import io.trino.server.mv.advisor.Advisor;
 import io.trino.server.mv.advisor.OwnQueries;
 import io.trino.spi.Page;
+import io.trino.spi.security.Identity;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
@@ -20,6 +24,8 @@ import static io.trino.server.mv.Trips.column;
 import static io.trino.server.mv.Trips.omissions;
 import static io.trino.server.mv.Trips.withViews;
 import static io.trino.testing.assertions.Assert.assertEventually;
+import static java.util.Collections.nCopies;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
@@ -169,6 +175,22 @@ final class TestAdvisor
         assertThat(advice(user).stream().mapToLong(Advised::queryCount).sum()).isEqualTo(4);
     }
 
+    @Test
+    void testSmallViewDoesNotGoDownWithALargeOne()
+    {
+        Client user = trips.as("tight");
+        user.run("CREATE TABLE tight_popular AS SELECT firm FROM trips");
+        user.run("CREATE TABLE tight_merged AS SELECT id % 5000 AS many, id % 5 AS few FROM trips");
+        nCopies(10, "SELECT firm, count(*) FROM tight_popular GROUP BY 1").forEach(user::run);
+        Stream.of("many", "few", "many", "few").forEach(key -> user.run("SELECT %s, count(*) FROM tight_merged GROUP BY 1".formatted(key)));
+
+        Advisor advisor = RewriteServer.runner().getCoordinator().getInstance(Key.get(Advisor.class));
+        LongFunction<Stream<String>> within = bytes -> advisor.advise(AdviceRequest.forOwner(Identity.ofUser("thrifty"), bytes, _ -> false)).stream()
+                .map(view -> view.name().getSchemaTableName().getTableName());
+        assertThat(within.apply(100_000)).containsExactlyInAnyOrder("tight_popular_by_firm", "tight_merged_by_few_many");
+        assertThat(within.apply(24_000)).containsExactlyInAnyOrder("tight_popular_by_firm", "tight_merged_by_few");
+    }
+
     // Trino keeps the listeners of the queries in its history
     @Test
     void testResultOfOwnQueryIsNotKept()
@@ -244,6 +266,20 @@ final class TestAdvisor
         String texts = "SELECT lpad(''x'', 100000, ''x'') FROM TABLE(sequence(1, 3000))";
         assertThatThrownBy(() -> trips.as("flood").run("CALL system.runtime.mv_import_queries(from_query => '%s')".formatted(texts)))
                 .hasMessageContaining("returns more than 256MB");
+    }
+
+    @Test
+    void testImportedTextsAsFilesHaveThem()
+    {
+        Client user = trips.as("files");
+        String texts = Stream.of(
+                        "\uFEFFSELECT count(*) FROM trips;; -- it's done",
+                        "-- Metabase; it's a card\r\nSELECT count(*)\r\nFROM trips;\r\n/** a note **/\r\n",
+                        "SELECT count(*) FROM trips WHERE tier <> '; --'")
+                .map(text -> "'" + text.replace("'", "''") + "'")
+                .collect(joining(", "));
+        user.run("CALL system.runtime.mv_import_queries(ARRAY[%s])".formatted(texts));
+        assertThat(column(user, "SELECT coalesce(reason, outcome) FROM system.runtime.mv_imported_queries")).hasSize(3).containsOnly("IMPORTED");
     }
 
     @Test

@@ -69,6 +69,11 @@ public final class Advisor
         }
     }
 
+    private interface Designs
+    {
+        List<Priced> propose(List<Family> families, double maxBytes, Omissions omissions);
+    }
+
     @Inject
     Advisor(
             PlannerContext plannerContext,
@@ -126,14 +131,15 @@ public final class Advisor
         long tableBytes = families.stream().flatMap(family -> family.star().tables().stream()).distinct().mapToLong(table -> tables.size(table).bytes()).sum();
         double maxBytes = request.maxBytes().isPresent() ? request.maxBytes().getAsLong() : Math.max(MIN_BUDGET_BYTES, SHARE_OF_TABLE_BYTES * tableBytes);
 
-        List<Priced> priced = Multimaps.index(families, family -> family.star().fact()).asMap().values().stream()
-                .map(ofFact -> new Designer(request.reader().orElse(session), tables, measurements, rehearsal, economics, omissions, List.copyOf(ofFact)))
-                .flatMap(designer -> designer.propose(maxBytes).stream())
+        Designs designs = (some, room, reasons) -> Multimaps.index(some, family -> family.star().fact()).asMap().values().stream()
+                .map(ofFact -> new Designer(request.reader().orElse(session), tables, measurements, rehearsal, economics, reasons, List.copyOf(ofFact)))
+                .flatMap(designer -> designer.propose(room).stream())
                 .map(proposal -> new Priced(proposal, economics.saving(proposal), economics.refreshCost(proposal)))
                 .toList();
+        List<Priced> best = choose(designs, families, maxBytes, omissions).stream().sorted(comparingDouble(view -> -view.net())).limit(MAX_VIEWS).toList();
         Set<QualifiedObjectName> names = new HashSet<>();
         List<Recommendation> recommendations = new ArrayList<>();
-        for (Priced view : choose(priced, maxBytes, omissions)) {
+        for (Priced view : best) {
             Design design = view.proposal().design();
             // Automatic mode does not wait for a user to refresh their view
             Predicate<QualifiedObjectName> isCreated = name -> isForReader && hasQuery(session, name, design.query());
@@ -149,8 +155,10 @@ public final class Advisor
         return new Advice(recommendations, omissions.without(recommendations.stream().flatMap(view -> view.shapes().stream()).collect(toImmutableSet())));
     }
 
-    private static List<Priced> choose(List<Priced> views, double maxBytes, Omissions omissions)
+    private static List<Priced> choose(Designs designs, List<Family> families, double maxBytes, Omissions omissions)
     {
+        List<Priced> views = designs.propose(families, maxBytes, omissions);
+        List<Family> crowdedOut = new ArrayList<>();
         List<Priced> chosen = new ArrayList<>();
         double bytes = 0;
         for (Priced view : views.stream().sorted(comparingDouble(view -> -view.net() / view.proposal().size().bytes())).toList()) {
@@ -158,12 +166,19 @@ public final class Advisor
                 chosen.add(view);
                 bytes += view.proposal().size().bytes();
             }
+            else if (view.net() > 0) {
+                crowdedOut.addAll(view.proposal().families());
+            }
             Omission otherwise = view.net() > 0
                     ? OUTRANKED.because("Other views save more, and leave no room for this one")
                     : COSTS_MORE.because("The tables change so much that refreshing a view would cost more than it saves");
             view.proposal().families().forEach(family -> omissions.add(family.id(), otherwise));
         }
-        return chosen.stream().sorted(comparingDouble(view -> -view.net())).limit(MAX_VIEWS).toList();
+        // Small views that were merged into one that has no room may fit without it
+        if (!chosen.isEmpty()) {
+            chosen.addAll(choose(designs, crowdedOut, maxBytes - bytes, new Omissions()));
+        }
+        return chosen;
     }
 
     /**

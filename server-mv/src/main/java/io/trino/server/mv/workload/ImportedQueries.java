@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import static io.trino.cache.SafeCaches.buildNonEvictableCache;
@@ -42,8 +43,7 @@ import static java.util.Objects.requireNonNullElse;
 public final class ImportedQueries
 {
     public static final int MAX_TEXTS = 20_000;
-    // A byte order mark, or a last semicolon with only comments after it
-    private static final Pattern WRAPPING = Pattern.compile("^\\uFEFF|;(?:[;\\s]++|--[^\\n']*+|/\\*[^*']*+\\*/)*+\\z");
+    private static final Pattern TOKEN = Pattern.compile("(?<filler>--[^\\r\\n]*+|/\\*.*?\\*/|;)|'[^']*+'|\"[^\"]*+\"|/\\*.*+|\\S", Pattern.DOTALL);
     private static final int MAX_USERS = 10;
     private static final int MAX_REASON_LENGTH = 300;
 
@@ -81,9 +81,18 @@ public final class ImportedQueries
         this.analyzers = analyzers;
     }
 
+    /**
+     * Without a byte order mark, and without the semicolons and comments at its end.
+     */
     public static String withoutWrapping(String text)
     {
-        return WRAPPING.matcher(text).replaceAll("");
+        int end = 0;
+        for (Matcher token = TOKEN.matcher(text); token.find(); ) {
+            if (token.start("filler") < 0) {
+                end = token.end();
+            }
+        }
+        return text.substring(text.startsWith("\uFEFF") ? 1 : 0, end);
     }
 
     public Imported of(String user)

@@ -9,7 +9,13 @@ import {iconUrl, STATES, VIEW_STATES} from './states.js';
 /** @typedef {import('./layout.js').Point} Point */
 
 const MAX_CURVED_EDGES = 300;
-const MAX_LABEL_LENGTH = 20;
+const FONT_SIZE = 12;
+const LABEL_INDENT = 32;
+const MAX_LABEL_WIDTH = NODE_WIDTH - LABEL_INDENT - 6;
+const MAX_LABEL_LENGTH = 24;
+const KEPT_ENDING = 7;
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement('canvas').getContext('2d'));
+ruler.font = `${FONT_SIZE}px ${getComputedStyle(document.body).fontFamily}`;
 const MAX_FITTED_ZOOM = 1.15;
 const FAR_ZOOM = 0.3;
 // So many are sure to be far at first, and then their labels need not be measured
@@ -157,8 +163,12 @@ function nodeData(item) {
 /** @param {string} text */
 function shorten(text) {
     const characters = [...text.replaceAll(/\s/g, ' ')];
+    let label = characters.join('');
     // Names often differ only at the end
-    return characters.length > MAX_LABEL_LENGTH ? `${characters.slice(0, MAX_LABEL_LENGTH - 8).join('')}…${characters.slice(-7).join('')}` : characters.join('');
+    for (let start = Math.min(characters.length, MAX_LABEL_LENGTH) - KEPT_ENDING - 1; start > 0 && ruler.measureText(label).width > MAX_LABEL_WIDTH; start--) {
+        label = `${characters.slice(0, start).join('')}…${characters.slice(-KEPT_ENDING).join('')}`;
+    }
+    return label;
 }
 
 /**
@@ -202,14 +212,14 @@ function style() {
                 'label': 'data(label)',
                 'color': themeColor('text'),
                 'font-family': getComputedStyle(document.body).fontFamily,
-                'font-size': 12,
+                'font-size': FONT_SIZE,
                 'line-height': 1.25,
                 'min-zoomed-font-size': 5,
                 'text-wrap': 'wrap',
                 'text-justification': 'left',
                 'text-valign': 'center',
                 'text-halign': 'right',
-                'text-margin-x': 32 - NODE_WIDTH,
+                'text-margin-x': LABEL_INDENT - NODE_WIDTH,
                 'overlay-opacity': 0,
             },
         },
