@@ -115,7 +115,8 @@ final class TestAdvisor
     {
         Client user = trips.as("computed");
         trips.client().run("""
-                CREATE TABLE clicks AS SELECT CAST(to_unixtime(started) AS bigint) AS epoch, fare, firm AS "Фирма", CAST(id AS varchar) AS note FROM trips""");
+                CREATE TABLE clicks AS
+                SELECT CAST(to_unixtime(started) AS bigint) AS epoch, fare, firm AS "Фирма", CAST(id AS varchar) AS note FROM trips""");
         List<String> templates = List.of(
                 "SELECT date(from_unixtime(epoch)), count(*) FROM clicks WHERE from_unixtime(epoch) >= TIMESTAMP '2025-01-1%s 00:00:00' GROUP BY 1",
                 "SELECT floor(fare / 12.5) * 12.5, count(*) FROM clicks WHERE \"Фирма\" <> %s GROUP BY 1",

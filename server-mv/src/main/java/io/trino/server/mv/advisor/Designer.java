@@ -110,7 +110,8 @@ final class Designer
         Sample sample = surveyor.sample(design.star(), design.sizingTerms());
         String cause = design.sizingTerms().stream()
                 .max(comparingDouble(term -> sample.distinct(List.of(term))))
-                .map(term -> String.format(ENGLISH, ". It needs %s, which has about %.0f values", term.sql(design.star().aliases()), sample.distinct(List.of(term))))
+                .map(term -> ". It needs %s, which has about %s values"
+                        .formatted(term.sql(design.star().aliases()), Math.round(sample.distinct(List.of(term)))))
                 .orElse("");
         return String.format(
                 ENGLISH,

@@ -198,7 +198,8 @@ final class Needs
             case Cast cast when isExactNumber(cast.type()) && isExactNumber(cast.expression().type()) -> addAggregate(call, cast.expression(), filter);
             case Coalesce(List<Expression> operands) when operands.size() == 2 && operands.getLast() instanceof Constant ->
                     addAggregate(call, operands.getFirst(), filter);
-            case Call product when scalesExactly(call) && builtinName(product).equals("$operator$multiply") && product.arguments().getLast() instanceof Constant ->
+            case Call product when scalesExactly(call) && builtinName(product).equals("$operator$multiply")
+                    && product.arguments().getLast() instanceof Constant ->
                     addAggregate(call, product.arguments().getFirst(), filter);
             default -> {
                 // The values and their number of rows give these
