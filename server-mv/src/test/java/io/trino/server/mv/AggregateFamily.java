@@ -14,7 +14,8 @@ final class AggregateFamily
 {
     private static final List<String> CONDITIONS = List.of("qty > 1", "price < 2", "qty > 1 AND id < 8", "(qty IS NULL OR price > 5)");
     private static final List<String> KEY_CONDITIONS = List.of("kind = 'a'", "shop > 1", "kind IS NULL");
-    private static final List<String> VALUES = List.of("qty", "qty", "price", "CAST(qty AS bigint)", "TRY_CAST(qty AS bigint)");
+    private static final List<String> VALUES = List.of(
+            "qty", "qty", "price", "CAST(qty AS bigint)", "TRY_CAST(qty AS bigint)", "TRY_CAST(CAST(qty % 9 * 60 AS decimal(3)) AS tinyint)");
 
     // In each, 1 is a condition and 2 a value
     private static final List<List<String>> SPELLINGS = List.of(

@@ -81,6 +81,29 @@ final class TestAggregateRollups
     }
 
     @Test
+    void testCastsThatCanFail()
+    {
+        Client client = Client.inNewSchema("failing_casts").inOneTask().with("query_rewrite_when_stale", "ALWAYS");
+        String greatest = "DECIMAL '%s'".formatted("9".repeat(38));
+        client.run("""
+                CREATE TABLE t AS SELECT k, CAST(ten AS decimal(10)) AS ten, CAST(wide AS decimal(38)) AS wide, CAST(doc AS varchar) AS doc
+                FROM (VALUES (1, 9999999999, %s, '{"a":[1]}'), (1, 1, 1, '{"a":"x"}'), (2, 2, 2, '{"a":"x"}')) t(k, ten, wide, doc)""".formatted(greatest));
+        client.createView("mv", "SELECT ten, wide, doc, count(*) AS n, sum(ten) AS total FROM t GROUP BY 1, 2, 3");
+        for (String cast : List.of("TRY_CAST(ten AS integer)", "TRY_CAST(wide AS decimal(38, 2))", "TRY_CAST(json_extract(doc, '$.a') AS varchar)")) {
+            client.assertUsedAs("FRESH", "SELECT %s, count(*) FROM t GROUP BY 1".formatted(cast));
+        }
+        assertThat(client.ask("SELECT sum(TRY_CAST(ten AS integer)) FROM t").result().getOnlyValue()).isEqualTo(3L);
+
+        client.run("CREATE TABLE small AS SELECT k, wide FROM t WHERE k = 2");
+        client.createView("cents", "SELECT k, CAST(wide AS decimal(38, 2)) AS cents, count(*) AS n FROM small GROUP BY 1, 2");
+        String counts = "SELECT k, count(*) FROM small GROUP BY 1";
+        client.run("INSERT INTO small VALUES (2, 3)");
+        client.assertUsedAs("WITH_CHANGES", counts);
+        client.run("INSERT INTO small VALUES (2, %s)".formatted(greatest));
+        assertThat(client.ask(counts).result().getMaterializedRows().getFirst().getFields()).containsExactly(2, 3L);
+    }
+
+    @Test
     void testSpellingsUnderHavingAndLimit()
     {
         fixture.view("SELECT shop, count_if(qty > 1) AS n FROM sales GROUP BY 1 HAVING count_if(qty > 1) > 0")

@@ -91,6 +91,9 @@ final class StoredLateTimes
                 FileScanSplit split = (FileScanSplit) part;
                 List<Object> key = List.of(split.split().path(), split.split().start(), state.position());
                 known.times(key, () -> read(session, handle, split, column)).forEach((second, time) -> bySecond.merge(second, time, Math::max));
+                if (bySecond.size() > MAX_TIMES) {
+                    break;
+                }
             }
         }
         return bySecond.values().stream().collect(toImmutableMap(identity(), identity()));

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.trino;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
+import io.airlift.slice.Slice;
 import io.trino.Session;
 import io.trino.metadata.InternalFunctionBundle;
 import io.trino.metadata.TestingFunctionResolution;
@@ -38,6 +39,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -79,6 +81,31 @@ final class TestTraits
         List<String> types = lake.query("SELECT type_name FROM system.jdbc.types WHERE type_name NOT IN ('array', 'map', 'row', 'qdigest', 'function')")
                 .getOnlyColumn().map(String.class::cast).toList();
         assertThat(types).hasSizeGreaterThan(20).allMatch(name -> TypeTraits.isKnown(lake.server().getPlannerContext().getTypeManager().fromSqlType(name)));
+    }
+
+    @Test
+    void testListedCastsTakeTheGreatestValues()
+    {
+        PlannerContext context = new Lake().server().getPlannerContext();
+        Map<String, String> greatest = new HashMap<>(Map.of(
+                "tinyint", "127", "smallint", "32767", "integer", "2147483647", "bigint", "9223372036854775807",
+                "real", "Infinity", "double", "NaN", "varchar", "text", "varchar(2)", "ab", "decimal(38, 2)", "9".repeat(36)));
+        IntStream.of(2, 3, 5, 9, 10, 18, 19, 38).forEach(digits -> greatest.put("decimal(%s)".formatted(digits), "9".repeat(digits)));
+        Session session = session("UTC", "2024-01-01T20:00:00Z");
+
+        int safe = 0;
+        for (Map.Entry<String, String> sample : greatest.entrySet()) {
+            Type from = context.getTypeManager().fromSqlType(sample.getKey());
+            Slice text = utf8Slice(sample.getValue());
+            Object value = from.equals(VARCHAR) ? text : cast(context, session, text, VARCHAR, from).orElseThrow();
+            for (Type to : greatest.keySet().stream().map(context.getTypeManager()::fromSqlType).toList()) {
+                if (!from.equals(to) && !CastTraits.canFail(from, to)) {
+                    assertThat(cast(context, session, value, from, to)).as("%s to %s", from, to).isPresent();
+                    safe++;
+                }
+            }
+        }
+        assertThat(safe).isGreaterThan(50);
     }
 
     @Test

@@ -25,6 +25,7 @@ final class Sample
 
     private static final long ODD_MULTIPLIER = 0x9E3779B97F4A7C15L;
     private static final int MAX_COUNTS = 5_000;
+    private static final int BYTES_PER_COUNT = 200;
 
     private final Map<Term, IntArrayList> hashes;
     private final int rows;
@@ -78,7 +79,7 @@ final class Sample
 
     int bytes()
     {
-        return hashes.size() * rows * Integer.BYTES;
+        return hashes.size() * rows * Integer.BYTES + MAX_COUNTS * BYTES_PER_COUNT;
     }
 
     private Groups groups(Set<Term> terms)

@@ -23,6 +23,8 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 final class Surveyor
 {
     private static final double MAX_DIMENSION_SHARE = 0.05;
+    // A much wider sample would not fit the cache of samples
+    private static final int MAX_SHARED_TERMS = 150;
 
     private final Session session;
     private final Tables tables;
@@ -100,9 +102,11 @@ final class Surveyor
         Set<Term> terms = new HashSet<>(needed);
         optional.forEach(role -> terms.add(Survey.markerOf(role)));
         sound.stream().filter(family -> surveyed.hasRolesOf(family.star())).flatMap(family -> family.designs().stream()).forEach(design -> {
-            terms.addAll(design.sizingTerms());
-            // A week and a month meet in a day
-            design.periods().keySet().forEach(column -> terms.add(new Period(column, Grain.DAY).term()));
+            if (terms.size() < MAX_SHARED_TERMS) {
+                terms.addAll(design.sizingTerms());
+                // A week and a month meet in a day
+                design.periods().keySet().forEach(column -> terms.add(new Period(column, Grain.DAY).term()));
+            }
         });
         return new Survey(surveyed, optional.stream().map(Role::id).collect(toImmutableSet()), terms);
     }

@@ -244,7 +244,12 @@ public final class ViewKeeper
             round.accept(schemas.get());
         }
         catch (RuntimeException | Error e) {
-            log.debug(e, "A round of automatic views failed");
+            if (e instanceof TrinoException) {
+                log.debug(e, "A round of automatic views failed");
+            }
+            else {
+                log.error(e, "A round of automatic views failed");
+            }
             String code = e instanceof TrinoException known ? known.getErrorCode().getName() : GENERIC_INTERNAL_ERROR.name();
             String reason = e instanceof TrinoException ? String.valueOf(e.getMessage()) : e.toString();
             journal.add(new Entry(

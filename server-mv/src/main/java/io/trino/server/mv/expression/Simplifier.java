@@ -1,7 +1,6 @@
 package io.trino.server.mv.expression;
 
 import com.google.common.collect.ImmutableList;
-import io.trino.plugin.icebergmv.common.semantics.CastTraits;
 import io.trino.spi.type.TimestampType;
 import io.trino.spi.type.Type;
 import io.trino.sql.ir.Call;
@@ -29,7 +28,6 @@ import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.substitute;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.sql.ir.Booleans.TRUE;
-import static io.trino.sql.ir.IrExpressions.mayFail;
 import static io.trino.sql.ir.IrUtils.extractConjuncts;
 import static io.trino.sql.ir.IrUtils.extractPredicates;
 import static io.trino.sql.ir.IrUtils.preOrder;
@@ -104,7 +102,7 @@ public final class Simplifier
             return cast.type().equals(cast.expression().type()) ? cast.expression() : cast;
         }
 
-        // It catches no error of its operand
+        // TRY_CAST catches no error of its operand
         @Override
         public Expression rewriteCall(Call node, Void context, ExpressionTreeRewriter<Void> rewriter)
         {
@@ -118,10 +116,7 @@ public final class Simplifier
         private boolean canFail(Type from, Type to)
         {
             boolean onlyRounds = Stream.of(from, to).allMatch(type -> type instanceof TimestampType timestamp && timestamp.isShort());
-            return !onlyRounds
-                    && !CastTraits.widens(from, to)
-                    && CastTraits.canFail(from, to)
-                    && mayFail(planning.plannerContext(), new Cast(new Reference(from, "operand"), to));
+            return !onlyRounds && Failures.castCanFail(planning.plannerContext(), from, to);
         }
 
         @Override

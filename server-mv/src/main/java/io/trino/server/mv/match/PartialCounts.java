@@ -17,13 +17,13 @@ import java.util.Optional;
 
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.builtinName;
+import static io.trino.server.mv.expression.Failures.canFail;
 import static io.trino.spi.function.OperatorType.ADD;
 import static io.trino.spi.function.OperatorType.LESS_THAN;
 import static io.trino.spi.function.OperatorType.SUBTRACT;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.RealType.REAL;
 import static io.trino.sql.ir.IrExpressions.ifExpression;
-import static io.trino.sql.ir.IrExpressions.mayFail;
 
 /**
  * How many of a stored group's rows meet some conditions. NULL stands for none.
@@ -102,7 +102,7 @@ final class PartialCounts
         for (Condition condition : rows.reversed()) {
             List<Condition> others = rows.stream().filter(other -> !other.equals(condition)).toList();
             // Without it, nothing would guard a later condition that can fail
-            if (rows.subList(rows.indexOf(condition) + 1, rows.size()).stream().anyMatch(later -> mayFail(planning.plannerContext(), later.tested()))) {
+            if (rows.subList(rows.indexOf(condition) + 1, rows.size()).stream().anyMatch(later -> canFail(planning.plannerContext(), later.tested()))) {
                 break;
             }
             Optional<Expression> count = difference(others, List.of(), condition.opposite());

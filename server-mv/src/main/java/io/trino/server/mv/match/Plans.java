@@ -41,8 +41,8 @@ import java.util.function.Predicate;
 
 import static com.google.common.collect.Iterables.concat;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.Failures.canFail;
 import static io.trino.sql.ir.IrExpressions.constantNull;
-import static io.trino.sql.ir.IrExpressions.mayFail;
 import static io.trino.sql.ir.IrUtils.combineConjuncts;
 import static java.util.Comparator.comparing;
 
@@ -96,7 +96,7 @@ final class Plans
                 awaitedLeaves.containsEntry(predicate, leaf.id()) || !Collections.disjoint(symbols(predicate), outputsOf(leaf).keySet()));
         // A predicate that prunes a table's files guards the others wherever it was written, and a view has other files
         List<Expression> pending = new ArrayList<>(block.predicates());
-        pending.sort(comparing(predicate -> mayFail(planning.plannerContext(), predicate)));
+        pending.sort(comparing(predicate -> canFail(planning.plannerContext(), predicate)));
 
         PlanNode plan = filter(planning, source, pending, isReady);
         while (!leaves.isEmpty()) {

@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.trino.sql.ir.IrExpressions.mayFail;
+import static io.trino.server.mv.expression.Failures.canFail;
 import static java.util.Comparator.comparingInt;
 
 /**
@@ -101,7 +101,7 @@ final class StoredParts
                 return Optional.empty();
             }
             guarded = condition.testing(tested.get()).guard(guarded);
-            guardsFailure |= mayFail(planning.plannerContext(), tested.get());
+            guardsFailure |= canFail(planning.plannerContext(), tested.get());
         }
         return Optional.of(guarded);
     }

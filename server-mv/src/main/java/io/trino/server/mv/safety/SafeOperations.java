@@ -1,6 +1,5 @@
 package io.trino.server.mv.safety;
 
-import io.trino.plugin.icebergmv.common.semantics.CastTraits;
 import io.trino.plugin.icebergmv.common.semantics.FunctionTraits;
 import io.trino.sql.PlannerContext;
 import io.trino.sql.ir.Call;
@@ -10,6 +9,7 @@ import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.Reference;
 
 import static io.trino.server.mv.expression.Expressions.invocation;
+import static io.trino.server.mv.expression.Failures.castCanFail;
 import static io.trino.sql.ir.IrExpressions.mayFail;
 
 /**
@@ -27,8 +27,7 @@ final class SafeOperations
         return switch (expression) {
             case Call call -> !FunctionTraits.canFail(invocation(call)) ||
                     !mayFail(context, new Call(call.function(), call.arguments().stream().map(SafeOperations::operand).toList()));
-            case Cast cast ->
-                    !CastTraits.canFail(cast.expression().type(), cast.type()) || !mayFail(context, new Cast(operand(cast.expression()), cast.type()));
+            case Cast cast -> !castCanFail(context, cast.expression().type(), cast.type());
             default -> true;
         };
     }

@@ -46,7 +46,7 @@ public final class JoinNodes
         return copy(join, join.getType(), filters);
     }
 
-    static JoinNode asLeftJoin(JoinNode join)
+    static JoinNode withLeftType(JoinNode join)
     {
         return copy(join, JoinType.LEFT, join.getDynamicFilters());
     }

@@ -23,7 +23,7 @@ import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansId
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Expressions.term;
 import static io.trino.server.mv.expression.Simplifier.conjuncts;
-import static io.trino.server.mv.shape.JoinNodes.asLeftJoin;
+import static io.trino.server.mv.shape.JoinNodes.withLeftType;
 import static io.trino.server.mv.shape.OuterJoins.withoutNeedlessPadding;
 import static io.trino.sql.ir.IrUtils.combineConjuncts;
 import static java.util.Comparator.comparing;
@@ -99,7 +99,7 @@ public final class Joins
             sides.get(side).outputs().forEach((symbol, value) -> columns.put(symbol, term(tag, value.type(), List.of(value))));
         }
         Leaf leaf = leaves.operator(join, "full join", sides, condition, Maps.toMap(join.getOutputSymbols(), symbol -> requireNonNull(columns.get(symbol))));
-        List<PlanBlock> halves = List.of(leftJoin(asLeftJoin(join), left, right), leftJoin(asLeftJoin(join.flipChildren()), right, left));
+        List<PlanBlock> halves = List.of(leftJoin(withLeftType(join), left, right), leftJoin(withLeftType(join.flipChildren()), right, left));
         return PlanBlock.of(leaf.with(OuterJoins.content(leaf, both.where(condition), sides, sides.getFirst().equals(left) ? halves : halves.reversed())));
     }
 

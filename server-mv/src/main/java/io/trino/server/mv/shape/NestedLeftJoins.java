@@ -25,8 +25,8 @@ import java.util.function.Predicate;
 import static io.trino.server.mv.expression.Expressions.references;
 import static io.trino.server.mv.expression.Expressions.substitute;
 import static io.trino.server.mv.expression.Expressions.symbols;
+import static io.trino.server.mv.expression.Failures.canFail;
 import static io.trino.server.mv.expression.Nulls.nonNullWith;
-import static io.trino.sql.ir.IrExpressions.mayFail;
 
 /**
  * Restates {@code a LEFT JOIN (b LEFT JOIN c)} as {@code a LEFT JOIN b LEFT JOIN c}, as views of a snowflake are written. The rows are the same if
@@ -65,7 +65,7 @@ final class NestedLeftJoins
             planning.deadline().check();
             List<PlanNode> sources = node.getSources().stream().map(this::chained).toList();
             PlanNode rebuilt = sources.equals(node.getSources()) ? node : node.replaceChildren(sources);
-            chain = asLeftJoin(rebuilt).flatMap(this::rotate).orElse(rebuilt);
+            chain = preservedSideFirst(rebuilt).flatMap(this::rotate).orElse(rebuilt);
             chains.put(node, chain);
         }
         return chain;
@@ -94,7 +94,7 @@ final class NestedLeftJoins
                     .filter(below -> canCompute(below.near(), filter.getPredicate()))
                     .map(below -> new Split(new FilterNode(planning.nextId(), below.near(), filter.getPredicate()), below.far(), below.farValues()));
             case ProjectNode project -> split(project.getSource()).flatMap(below -> split(project, below));
-            default -> asLeftJoin(side)
+            default -> preservedSideFirst(side)
                     .filter(join -> !join.getCriteria().isEmpty() && join.getFilter().stream().allMatch(filter -> canCompute(join.getRight(), filter)))
                     .map(join -> new Split(join.getLeft(), join, Assignments.identity(join.getRight().getOutputSymbols()).assignments()));
         };
@@ -115,7 +115,7 @@ final class NestedLeftJoins
         });
         // They are now computed for padded rows too
         List<Expression> farColumns = references(below.far().getRight().getOutputSymbols());
-        if (farValues.values().stream().anyMatch(value -> Collections.disjoint(nonNullWith(value), farColumns) || mayFail(planning.plannerContext(), value))) {
+        if (farValues.values().stream().anyMatch(value -> Collections.disjoint(nonNullWith(value), farColumns) || canFail(planning.plannerContext(), value))) {
             return Optional.empty();
         }
         PlanNode near = new ProjectNode(planning.nextId(), below.near(), Assignments.builder().putAll(nearValues).build());
@@ -127,7 +127,7 @@ final class NestedLeftJoins
         return rows.getOutputSymbols().containsAll(symbols(value));
     }
 
-    private static Optional<JoinNode> asLeftJoin(PlanNode node)
+    private static Optional<JoinNode> preservedSideFirst(PlanNode node)
     {
         if (!(node instanceof JoinNode join)) {
             return Optional.empty();

@@ -153,9 +153,9 @@ final class Needs
         })).filter(time -> symbols(time.value()).equals(symbols(time.column())));
     }
 
-    private boolean addBound(Time column)
+    private boolean addBound(Time compared)
     {
-        Comparison comparison = matchComparison(column.value());
+        Comparison comparison = matchComparison(compared.value());
         if (!(comparison instanceof Comparison.LessThan || comparison instanceof Comparison.LessThanOrEqual)) {
             return false;
         }
@@ -165,7 +165,7 @@ final class Needs
         if (kept.isEmpty() || !((isLower ? comparison.left() : comparison.right()) instanceof Constant bound)) {
             return false;
         }
-        Period period = column.period(Periods.ofBound(bound, column.type(), session).meet(kept.get()));
+        Period period = compared.period(Periods.ofBound(bound, compared.type(), session).meet(kept.get()));
         addKey(new Key(period.column(), Use.BOUND, Optional.of(period), false));
         return true;
     }

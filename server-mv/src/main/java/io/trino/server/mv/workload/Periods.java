@@ -30,6 +30,7 @@ import java.util.stream.Stream;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.server.mv.expression.Expressions.text;
+import static io.trino.server.mv.expression.Times.isTime;
 import static io.trino.spi.type.DateType.DATE;
 import static io.trino.spi.type.TimestampType.MAX_SHORT_PRECISION;
 import static io.trino.sql.ir.IrUtils.preOrder;
@@ -46,11 +47,6 @@ final class Periods
     private static final Duration RECENT = Duration.ofDays(3);
 
     private Periods() {}
-
-    private static boolean isTime(Type type)
-    {
-        return type.equals(DATE) || type instanceof TimestampType || type instanceof TimestampWithTimeZoneType;
-    }
 
     /**
      * A time column, or a timestamp that is made of something else, as by {@code from_unixtime}. A date of that kind is a good key as it is.

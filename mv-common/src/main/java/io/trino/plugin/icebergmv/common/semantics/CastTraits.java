@@ -5,6 +5,7 @@ import io.trino.spi.type.TimeWithTimeZoneType;
 import io.trino.spi.type.TimestampType;
 import io.trino.spi.type.TimestampWithTimeZoneType;
 import io.trino.spi.type.Type;
+import io.trino.spi.type.VarcharType;
 
 import java.util.EnumSet;
 import java.util.List;
@@ -14,6 +15,7 @@ import static io.trino.plugin.icebergmv.common.semantics.Dependency.ANYTHING;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.TIME_ZONE;
 import static io.trino.plugin.icebergmv.common.semantics.Dependency.TODAY;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.asDecimal;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isInteger;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isTimeOfDay;
@@ -63,9 +65,10 @@ public final class CastTraits
     public static boolean canFail(Type from, Type to)
     {
         return !(from.equals(to) ||
+                widens(from, to) ||
                 (isTimestamp(from) && to.equals(DATE)) ||
-                (isInteger(from) && (to.equals(BIGINT) || to.equals(VARCHAR))) ||
-                ((isInteger(from) || from instanceof DecimalType) && to.equals(DOUBLE)));
+                (from instanceof VarcharType && to instanceof VarcharType) ||
+                ((isExactNumber(from) || isFloat(from)) && (to.equals(DOUBLE) || to.equals(VARCHAR))));
     }
 
     /**
@@ -73,8 +76,10 @@ public final class CastTraits
      */
     public static boolean widens(Type from, Type to)
     {
+        // An integer type holds only some of the numbers that have all its digits
+        int spare = from instanceof DecimalType && isInteger(to) ? 1 : 0;
         return (from.equals(REAL) && to.equals(DOUBLE)) || asDecimal(from)
-                .flatMap(narrow -> asDecimal(to).filter(wide -> wide.getScale() >= narrow.getScale() && wholeDigits(wide) >= wholeDigits(narrow)))
+                .flatMap(narrow -> asDecimal(to).filter(wide -> wide.getScale() >= narrow.getScale() && wholeDigits(wide) >= wholeDigits(narrow) + spare))
                 .isPresent();
     }
 

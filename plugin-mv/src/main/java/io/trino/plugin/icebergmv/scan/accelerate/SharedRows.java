@@ -39,7 +39,7 @@ public final class SharedRows
     private final Cache<Selection, Map<ColumnHandle, Block>> known = buildNonEvictableCache(CacheBuilder.newBuilder()
             // Each segment would get only a share of the room
             .concurrencyLevel(1)
-            // A worker is not told when a query ends
+            // A worker is not told when a query ends. Its rows stay until a later use of the cache finds them expired
             .expireAfterAccess(Duration.ofMinutes(1))
             .maximumWeight(MAX_BYTES)
             .weigher(SharedRows::bytes));

@@ -45,7 +45,7 @@ final class SharedRowsPageSource
     private CompletableFuture<?> blocked = NOT_BLOCKED;
     private @Nullable Page rows;
     private int nextRow;
-    // Once that page is made, it has rows left only if they were too many bytes to share
+    // After the shared rows are loaded, the file has rows left only if they were too large to share
     private ConnectorPageSource file = new EmptyPageSource();
 
     SharedRowsPageSource(SharedRows shared, SharedRows.Selection selection, RowPositions columns, Function<RowPositions, ConnectorPageSource> reader)
