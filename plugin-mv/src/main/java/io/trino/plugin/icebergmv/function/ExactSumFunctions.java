@@ -19,10 +19,11 @@ public final class ExactSumFunctions
     private ExactSumFunctions() {}
 
     @ScalarFunction(value = StateFunctions.ADD_SUMS, hidden = true)
+    @SqlNullable
     @SqlType("varbinary")
-    public static Slice add(@SqlNullable @SqlType("varbinary") @Nullable Slice stored, @SqlType("varbinary") Slice change)
+    public static @Nullable Slice add(@SqlNullable @SqlType("varbinary") @Nullable Slice stored, @SqlNullable @SqlType("varbinary") @Nullable Slice change)
     {
-        if (stored == null || change.length() == 0) {
+        if (stored == null || change == null || change.length() == 0) {
             return stored == null ? change : stored;
         }
         ExactSum sum = ExactSum.deserialize(stored);

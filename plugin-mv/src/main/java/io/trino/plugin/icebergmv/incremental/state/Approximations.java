@@ -155,7 +155,7 @@ final class Approximations
         Call spoiling = Call.of("count", call.arguments().getFirst()).where(call.filter()).where(or(sql(BOOLEAN, "(? < 0)", Delta.WEIGHT), not(fits)));
         return new Merged(
                 onlyIf(merge.hasValues(), stateFunction(VARBINARY, mergeFunction, merge.stored(), added)),
-                sql(BOOLEAN, "(? > 0)", changes.add(spoiling, BIGINT)));
+                sql(BOOLEAN, "coalesce(? > 0, false)", changes.add(spoiling, BIGINT)));
     }
 
     private static Scalar fitsDigest(Call call)

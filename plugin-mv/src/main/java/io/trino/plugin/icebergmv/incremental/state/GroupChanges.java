@@ -3,17 +3,21 @@ package io.trino.plugin.icebergmv.incremental.state;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Call;
 import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.LeftJoin;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
+import io.trino.plugin.icebergmv.incremental.rule.KeyJoin;
 import io.trino.spi.type.Type;
 
 import java.util.ArrayList;
@@ -24,6 +28,7 @@ import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.icebergmv.algebra.Scalars.TRUE;
+import static io.trino.plugin.icebergmv.algebra.Scalars.coalesce;
 import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static io.trino.plugin.icebergmv.algebra.Scalars.sql;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -37,6 +42,9 @@ import static java.util.Objects.requireNonNull;
  */
 final class GroupChanges
 {
+    // Each of Trino's optimizers rebuilds a union in a time that grows with the square of its width, so more are joined to the stored rows
+    private static final int MAX_UNITED_PARTIALS = 200;
+
     private record DistinctColumns(Column value, Column weight) {}
 
     private final Aggregate aggregate;
@@ -91,6 +99,9 @@ final class GroupChanges
         return call.where(sql(BOOLEAN, "(? < 0)", Delta.WEIGHT));
     }
 
+    /**
+     * In a group that the change does not touch, the column is either NULL or the call's value for no rows.
+     */
     Column add(Call call, Type type)
     {
         return partials.computeIfAbsent(call, _ -> new Column(type));
@@ -111,11 +122,24 @@ final class GroupChanges
      */
     Relation buildWith(Relation stored, List<Column> storedKeys)
     {
-        PackedColumns packed = PackedColumns.of(stored.columns());
-        Set<Column> carriers = packed.carriers().keySet();
-        Relation keyed = Project.of(stored, Relation.concat(aggregate.keys(), carriers), Relation.<Scalar>concat(storedKeys, packed.carriers().values()));
-        Relation groups = group(Relation.concat(parts(), ImmutableList.of(keyed)), Maps.toMap(carriers, column -> Call.of("any_value", column)));
-        return Project.adding(groups, packed.unpacked());
+        if (partials.size() > MAX_UNITED_PARTIALS) {
+            return joinWith(stored, storedKeys);
+        }
+        List<Column> columns = stored.columns();
+        Relation keyed = Project.of(stored, Relation.concat(aggregate.keys(), columns), Relation.concat(storedKeys, columns));
+        return group(Relation.concat(parts(), ImmutableList.of(keyed)), Maps.toMap(columns, column -> Call.of("any_value", column)));
+    }
+
+    private Relation joinWith(Relation stored, List<Column> storedKeys)
+    {
+        List<Column> keys = aggregate.keys();
+        if (keys.isEmpty()) {
+            return new LeftJoin(build(), stored, ImmutableList.of(), LeftJoin.BuildSide.LEFT);
+        }
+        Map<Column, Scalar> values = new LinkedHashMap<>();
+        Streams.forEachPair(keys.stream(), storedKeys.stream(), (key, storedKey) -> values.put(key, coalesce(storedKey, key)));
+        Iterables.concat(partials.values(), stored.columns()).forEach(column -> values.put(column, column));
+        return new Project(KeyJoin.full(build(), keys, stored, storedKeys), values);
     }
 
     private List<Relation> parts()

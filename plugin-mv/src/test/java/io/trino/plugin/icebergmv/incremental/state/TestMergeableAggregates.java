@@ -153,14 +153,20 @@ final class TestMergeableAggregates
     }
 
     @Test
-    void testWideStateIsCarriedInRows()
+    void testWideChangeIsJoinedToAllGroups()
     {
         Lake lake = Lake.incremental().inOneTask();
         lake.setViewsSmall(true);
-        lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 1), (1, 2), (2, 3), (4, NULL)) AS t (k, n)");
-        Lake.View view = lake.createView(query(IntStream.range(0, 101).mapToObj("sum(n + %s)"::formatted).toList()));
-        lake.run("DELETE FROM t WHERE n IN (1, 3)", "INSERT INTO t VALUES (3, 4)");
-        view.refresh(GROUP_AGGREGATE);
+        lake.run("CREATE TABLE t (k integer, n bigint, d decimal(10, 2), f double, s varchar, set_of_n varbinary, digest_of_f varbinary)");
+        lake.run(insert("(1, 1, 1.25, 0.5, 'a'), (1, 6, 2, 2, 'b'), (2, 3, -1, 4, 'c'), (6, 5, 7, 1, 'd'), (6, 8, 9, 3, ''), (NULL, 2, 3, 8, NULL)"));
+        List<String> sums = IntStream.range(0, 101).mapToObj("sum(n + %s)"::formatted).toList();
+        Lake.View groups = lake.createView("grouped", "", query(Stream.concat(CASES.values().stream(), sums.stream()).toList()));
+        Lake.View total = lake.createView("total", "", query(sums).replace("SELECT k,", "SELECT").replace(" GROUP BY k", ""));
+
+        // One group stays as it is, and the others change, go and come
+        lake.run("DELETE FROM t WHERE n IN (1, 3)", insert("(3, 4, 4, 4, 'e'), (NULL, 7, 1, 2, 'f')"));
+        groups.refresh(GROUP_AGGREGATE);
+        total.refresh(GROUP_AGGREGATE);
     }
 
     @Test
