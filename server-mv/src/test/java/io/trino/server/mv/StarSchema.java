@@ -76,7 +76,7 @@ final class StarSchema
 
     String view()
     {
-        List<String> keys = columnsOf(joins).stream().map(key -> random.nextInt(3) == 0 ? FACT_KEYS.getOrDefault(key, key) : key).toList();
+        List<String> keys = columnsOf(joins).stream().flatMap(this::eitherOrBothSides).distinct().toList();
         String named = keys.stream().map(key -> key + " AS " + key.replace('.', '_')).collect(joining(", "));
         String from = from(joins) + (random.nextInt(4) == 0 ? " WHERE r.minutes > 0" : "");
         return grouped
@@ -113,6 +113,16 @@ final class StarSchema
         List<String> pair = BREAKS.get(random.nextInt(BREAKS.size()));
         mend = Optional.of(pair.getLast());
         return pair.getFirst();
+    }
+
+    private Stream<String> eitherOrBothSides(String key)
+    {
+        String factKey = FACT_KEYS.getOrDefault(key, key);
+        return switch (random.nextInt(6)) {
+            case 0, 1 -> Stream.of(factKey);
+            case 2 -> Stream.of(key, factKey);
+            default -> Stream.of(key);
+        };
     }
 
     private List<Join> some(List<Join> among, double share)

@@ -104,6 +104,16 @@ final class TestAggregateRollups
     }
 
     @Test
+    void testRemainderOfANewZero()
+    {
+        Client client = Client.inNewSchema("failing_remainder").inOneTask().with("query_rewrite_when_stale", "ALWAYS");
+        client.run("CREATE TABLE t AS SELECT * FROM (VALUES (7, 2), (8, 3)) t(qty, pack)");
+        client.createView("mv", "SELECT mod(qty, pack) AS loose, count(*) AS n FROM t GROUP BY 1");
+        client.run("INSERT INTO t VALUES (7, 0)");
+        client.assertRejected("STALE", "SELECT count(*) FROM t");
+    }
+
+    @Test
     void testSpellingsUnderHavingAndLimit()
     {
         fixture.view("SELECT shop, count_if(qty > 1) AS n FROM sales GROUP BY 1 HAVING count_if(qty > 1) > 0")

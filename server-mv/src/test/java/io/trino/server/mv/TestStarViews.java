@@ -2,6 +2,8 @@ package io.trino.server.mv;
 
 import org.junit.jupiter.api.Test;
 
+import java.util.List;
+
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -105,6 +107,49 @@ final class TestStarViews
         client.run("REFRESH MATERIALIZED VIEW mv");
         assertThat(getOnlyElement(client.assertRejected("OUTER_JOIN", byFacts).verdicts()).reason()).contains("1 row found no match. Store both keys");
         client.assertUsedAs("FRESH", "SELECT pickup, count(*) FROM rides GROUP BY 1");
+    }
+
+    @Test
+    void testHiddenFiltersAndKeysProveNothing()
+    {
+        String counts = "SELECT night, count(*) AS n FROM %s GROUP BY 1";
+        String flagged = " LEFT JOIN (SELECT zone, true AS flagged FROM zones WHERE zone = 0) ON pickup = zone WHERE flagged IS NULL OR r.firm > 0";
+        Client client = tables("star_hidden");
+        client.run("CREATE TABLE branches AS SELECT firm, nullif(firm, 0) AS branch FROM firms");
+        client.run("CREATE TABLE trips AS SELECT night, firm, nullif(firm, 0) AS branch FROM rides");
+        new Fixture(client)
+                .view("SELECT night, zone, count(*) AS n FROM rides JOIN firms USING (firm) LEFT JOIN zones ON pickup = zone AND country = 'de' GROUP BY 1, 2")
+                .rejects("EXTRA_TABLE", counts.formatted("rides JOIN zones ON pickup = zone"))
+                .view("SELECT r.firm AS own, f.firm, count(*) AS n FROM rides r JOIN firms f ON r.firm = f.firm GROUP BY 1, 2 HAVING r.firm > 0")
+                .rejects("EXTRA_TABLE", "SELECT count(*) FROM rides")
+                .view(counts.formatted("trips t JOIN branches b ON (t.firm, t.branch) = (b.firm, b.branch)"))
+                .rejects("EXTRA_TABLE", counts.formatted("trips"))
+                .view(counts.formatted("rides r JOIN (SELECT firm FROM firms WHERE firm > 0) f ON r.firm = f.firm" + flagged))
+                .rejects("EXTRA_TABLE", counts.formatted("rides r" + flagged))
+                .assertAll();
+    }
+
+    @Test
+    void testNewRowWithoutAMatchKeepsTheKeysApart()
+    {
+        Client client = tables("star_both_keys").with("query_rewrite_when_stale", "ALWAYS");
+        String join = "FROM rides r %s JOIN firms f ON r.firm = f.firm";
+        String byKey = "SELECT %s, count(*) " + join.formatted("LEFT") + " GROUP BY 1";
+        for (String keys : List.of("r.firm AS own, f.firm", "f.firm, r.firm AS own")) {
+            client.createView("mv", "SELECT %s, count(*) AS n %s GROUP BY 1, 2".formatted(keys, join.formatted("")));
+            List<String> queries = List.of(byKey.formatted("f.firm"), byKey.formatted("r.firm"));
+            queries.forEach(query -> client.assertUsedAs("FRESH", query));
+            client.run("INSERT INTO rides VALUES (900, 7, 1, 1, true, 5)");
+            queries.forEach(query -> client.assertRejected("STALE", query));
+            client.assertUsedAs("WITH_CHANGES", "SELECT firm, count(*) FROM rides GROUP BY 1");
+            client.run("DROP MATERIALIZED VIEW mv");
+            client.run("DELETE FROM rides WHERE id = 900");
+        }
+
+        client.createView("mv", "SELECT f.firm, count(*) AS n FROM rides r JOIN firms f ON CAST(r.firm AS integer) = CAST(f.firm AS integer) GROUP BY 1");
+        client.assertUsedAs("FRESH", "SELECT firm, count(*) FROM rides GROUP BY 1");
+        client.run("INSERT INTO rides VALUES (900, 7, 1, 1, true, 5)");
+        client.assertRejected("STALE", "SELECT firm, count(*) FROM rides GROUP BY 1");
     }
 
     @Test

@@ -46,6 +46,34 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testSplitPeriodOutsideTheRange()
+    {
+        Client client = withRides("time_unwanted");
+        client.createView("mv", "SELECT date_trunc('month', at) AS month, count(*) AS n FROM rides WHERE at >= DATE '2025-01-17' GROUP BY 1");
+        String count = "SELECT count(*) FROM rides WHERE at >= DATE '%s' AND (at < DATE '%s' OR at >= DATE '%s')";
+        client.assertUsedAs("FRESH", count.formatted("2025-01-17", "2025-01-10", "2025-02-01"));
+
+        client.run("DROP MATERIALIZED VIEW mv");
+        client.createView("mv", "SELECT date_trunc('week', at) AS week, date_trunc('month', at) AS month, count(*) AS n FROM rides GROUP BY 1, 2");
+        client.assertUsedAs("FRESH", count.formatted("2025-02-01", "2025-01-29", "2025-02-03"));
+    }
+
+    @Test
+    void testRoundingInOddZones()
+    {
+        Client client = withRides("time_odd_zones");
+        Rides.insert(client, "2025-03-31 18:29:59.999700", "2025-04-06 02:59:59.999700");
+        String days = "SELECT date_trunc('day', CAST(zoned AT TIME ZONE '%s' AS TIMESTAMP)), count(*) FROM rides WHERE zoned >= TIMESTAMP '%s UTC' GROUP BY 1";
+        client.createView("mv", "SELECT date_trunc('minute', zoned) AS minute, count(*) AS n FROM rides GROUP BY 1");
+        client.assertUsedAs("PARTIAL_RANGE", days.formatted("Asia/Kolkata", "2025-01-01 00:00:00"));
+        client.assertUsedAs("PARTIAL_RANGE", days.formatted("America/Santiago", "2025-01-01 00:00:00"));
+
+        client.run("DROP MATERIALIZED VIEW mv");
+        client.createView("mv", "SELECT CAST(zoned AT TIME ZONE 'America/Santiago' AS date) AS day, count(*) AS n FROM rides GROUP BY 1");
+        assertThat(client.ask(days.formatted("America/Santiago", "2025-04-05 03:00:00")).viewsUsed()).isEmpty();
+    }
+
+    @Test
     void testRowsThatRoundOver()
     {
         Client client = withRides("time_rounding");

@@ -25,6 +25,7 @@ final class TimeFamily
             "2025-03-31 23:59:59.950000",
             "2024-11-03 05:59:59.999800",
             "2018-11-04 00:30:00.000000",
+            "2018-02-18 01:59:59.999700",
             "2018-02-18 02:30:00.000000",
             "1969-12-31 23:59:59.999500",
             "1880-01-01 04:58:00.000000",
@@ -160,7 +161,8 @@ final class TimeFamily
             case 1 -> "(%1$s < %2$s OR %1$s IS NULL)".formatted(time.sql(), bound());
             case 2 -> "year(%s) = 2025".formatted(time.sql());
             case 3 -> "%s >= %s".formatted(time.sql(), daysAgo());
-            case 4, 5 -> "to_unixtime(%s) %s to_unixtime(%s)".formatted(time.sql(), pick(COMPARISONS), bound());
+            case 4 -> "(%1$s < %2$s OR %1$s >= %3$s)".formatted(time.sql(), bound(), bound());
+            case 5, 6 -> "to_unixtime(%s) %s to_unixtime(%s)".formatted(time.sql(), pick(COMPARISONS), bound());
             default -> "%s %s %s".formatted(time.sql(), pick(COMPARISONS), bound());
         };
     }

@@ -159,7 +159,7 @@ public final class JoinVariant
             optional.removeIf(input -> input == next.get());
             Use use = useOf(next.get());
             List<Scalar> keys = takeAmong(pending, List.of(rows, next.get()));
-            if (keys.size() != use.edge().to().keys().size()) {
+            if (keys.size() != use.edge().to().keys().size() || (use.kind().omits() && hasDisguisedColumn(use.edge().to()))) {
                 return join;
             }
             rows = new LeftJoin(rows, next.get(), keys, LeftJoin.BuildSide.RIGHT);
@@ -188,6 +188,12 @@ public final class JoinVariant
             Scalar value = joins.resolve(column);
             return optional.contains(column) && equalValues.keySet().containsAll(value.columns()) ? value.replace(equalValues) : column;
         }));
+    }
+
+    // The other query may simplify such a key to its column, as it does a cast to the same type, and then needs it to have the other side's value
+    private static boolean hasDisguisedColumn(Edge.End end)
+    {
+        return end.keys().stream().anyMatch(key -> !(key instanceof Column) && key.columns().stream().map(Column::type).anyMatch(key.type()::equals));
     }
 
     // All of its filters must go with it, and padding must make no other value than computing its columns from NULL would

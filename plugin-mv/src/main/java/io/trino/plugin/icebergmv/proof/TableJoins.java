@@ -14,6 +14,7 @@ import io.trino.plugin.icebergmv.algebra.LeftJoin;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.algebra.Scalars;
 import io.trino.plugin.icebergmv.algebra.Scan;
 import io.trino.plugin.icebergmv.algebra.Unnest;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
@@ -33,7 +34,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.equalMeansIdentical;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.groupsAsItCompares;
 
 /**
  * The tables under a query's top aggregate, or under its top, with their filters and the equalities between them.
@@ -165,6 +166,7 @@ final class TableJoins
                 List<Scan> optional = visit(join.right());
                 join.conjuncts().forEach(conjunct -> addOuterConjunct(resolve(conjunct), optional));
                 padded.addAll(optional);
+                join.right().columns().forEach(this::hideIfConstant);
                 found.addAll(optional);
             }
             case Correlated _, Unnest _ -> {
@@ -180,14 +182,22 @@ final class TableJoins
         return found;
     }
 
-    // A filter on the keys drops rows of their tables
+    // It is NULL on a padded row, so it is taken for an unknown value
+    private void hideIfConstant(Column column)
+    {
+        if (resolve(column).columns().isEmpty()) {
+            definitions.put(column, Scalars.sql(column.type(), "(?)", new Column(column.type())));
+        }
+    }
+
+    // A filter on one table's key is also one on each key that it is joined to
     private void visitAboveGroups(Relation step)
     {
         if (step instanceof Project project) {
             define(project);
         }
-        else {
-            step.scalars().forEach(conjunct -> giveUpOn(tablesOf(resolve(conjunct))));
+        else if (step.scalars().stream().anyMatch(conjunct -> !tablesOf(resolve(conjunct)).isEmpty())) {
+            giveUpOn(tables);
         }
     }
 
@@ -203,6 +213,7 @@ final class TableJoins
             filters.put(owner.get(), conjunct);
             return;
         }
+        hasOtherOperators |= !owners.keySet().containsAll(conjunct.columns());
         pairOf(conjunct).ifPresentOrElse(
                 pair -> addKey(pair, (Scalar.Equal) conjunct),
                 () -> giveUpOn(conjunct.columns().isEmpty() ? inScope : tablesOf(conjunct)));
@@ -212,7 +223,7 @@ final class TableJoins
     {
         pairOf(conjunct)
                 .filter(pair -> optional.contains(pair.first()) != optional.contains(pair.second()))
-                .ifPresentOrElse(pair -> addKey(pair, (Scalar.Equal) conjunct), () -> giveUpOn(optional));
+                .ifPresentOrElse(pair -> addKey(pair, (Scalar.Equal) conjunct), () -> giveUpOn(Relation.concat(optional, tablesOf(conjunct))));
     }
 
     private void addKey(Pair pair, Scalar.Equal equal)
@@ -243,7 +254,7 @@ final class TableJoins
     // Keys are counted by grouping them, which must agree with their equality
     private Optional<Pair> pairOf(Scalar conjunct)
     {
-        if (conjunct instanceof Scalar.Equal(Scalar left, Scalar right) && left.type().equals(right.type()) && equalMeansIdentical(left.type())) {
+        if (conjunct instanceof Scalar.Equal(Scalar left, Scalar right) && left.type().equals(right.type()) && groupsAsItCompares(left.type())) {
             return ownerOf(left).flatMap(first -> ownerOf(right).filter(second -> !second.equals(first)).map(second -> new Pair(first, second)));
         }
         return Optional.empty();

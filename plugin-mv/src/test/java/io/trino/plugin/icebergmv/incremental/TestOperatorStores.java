@@ -63,6 +63,27 @@ final class TestOperatorStores
     }
 
     @Test
+    void testSubqueryChangesBesideDistinctValues()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 10), (1, 20), (2, 30)) AS t (k, v)", "CREATE TABLE u AS SELECT 10 AS v");
+        Lake.View view = lake.createView(
+                "SELECT k, count(DISTINCT v) AS kinds, count_if(listed) AS hits FROM (SELECT *, v IN (SELECT v FROM u) AS listed FROM t) GROUP BY k");
+        lake.run("INSERT INTO u VALUES 30");
+        view.refresh(GROUP_AGGREGATE);
+    }
+
+    @Test
+    void testNotANumberIsInASubquery()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, nan()), (2, 1e0), (3, 2e0)) AS t (id, d)", "CREATE TABLE u AS SELECT nan() AS d");
+        String query = "SELECT id, CAST(d AS number) IN (SELECT CAST(d AS number) FROM u) AS hit FROM t";
+        lake.createView(query);
+        lake.assertSameRows("SELECT * FROM mv", query);
+    }
+
+    @Test
     void testFirstRows()
     {
         assertReadsLittle(

@@ -79,7 +79,7 @@ record Cuts(Optional<Grain> grain, Zone calendar, long lead, List<Span> spans, l
     }
 
     /**
-     * The same cuts, or more, as the periods of another calendar. Two zones share hours at most.
+     * The same cuts, or more, as the periods of another calendar. Two zones share hours at most, and only minutes if one is half an hour off.
      */
     Cuts in(Zone other, StoredPeriod stored)
     {
@@ -90,7 +90,8 @@ record Cuts(Optional<Grain> grain, Zone calendar, long lead, List<Span> spans, l
             throw stored.otherZone();
         }
         long since = Math.max(calendar.alignedSince(stored.grain()), other.alignedSince(stored.grain()));
-        return with(grain.get().meet(Grain.HOUR), other).notBefore(since, stored);
+        boolean sharesHours = Math.max(calendar.alignedSince(Grain.HOUR), other.alignedSince(Grain.HOUR)) <= since;
+        return with(grain.get().meet(sharesHours ? Grain.HOUR : stored.grain()), other).notBefore(since, stored);
     }
 
     Cuts notBefore(long time, StoredPeriod stored)
@@ -114,7 +115,10 @@ record Cuts(Optional<Grain> grain, Zone calendar, long lead, List<Span> spans, l
             }
             case Localize(Zone zone) when !zone.equals(Zone.UTC) -> {
                 Cuts local = in(Zone.UTC, stored);
-                yield local.with(local.grain().orElse(period), zone);
+                Cuts zoned = local.with(local.grain().orElse(period), zone);
+                // Where clocks go back at midnight, a time can round into the next day an hour before its own day ends
+                boolean roundsIntoDays = lead > 0 && !period.divides(Grain.HOUR) && zone.equals(stored.zone());
+                yield roundsIntoDays ? zoned.notBefore(zone.reachesMidnightOnceSince(), stored) : zoned;
             }
             case Attach _, Localize _ -> this;
         };

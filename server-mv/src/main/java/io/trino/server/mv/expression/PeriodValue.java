@@ -1,19 +1,21 @@
 package io.trino.server.mv.expression;
 
-import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
 import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.ValueSet;
 import io.trino.spi.type.Type;
 import io.trino.sql.ir.Expression;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
+import static com.google.common.collect.Range.closedOpen;
 import static io.trino.plugin.icebergmv.common.reason.Rejection.Code.ROUNDED_TIME;
 import static io.trino.spi.predicate.Range.lessThan;
 import static io.trino.spi.predicate.Range.range;
@@ -33,6 +35,19 @@ public final class PeriodValue
     private final Expression value;
     private final StoredPeriod period;
     private final List<Cuts> cuts;
+
+    /**
+     * Whole periods. The stored rows of both kinds must be left out, since the query's filter may be computed wrongly for them.
+     *
+     * @param wanted those that can hold rows of the query
+     */
+    public record Exceptions(Domain wanted, Domain all)
+    {
+        public Exceptions union(Exceptions other)
+        {
+            return new Exceptions(wanted.union(other.wanted), all.union(other.all));
+        }
+    }
 
     /**
      * @param cuts in the period's time and calendar
@@ -94,24 +109,24 @@ public final class PeriodValue
      * @param lateTimes throws a {@link Rejection} if nothing is known of them
      * @throws Rejection if they cannot be told, or are too many
      */
-    public Domain exceptions(Domain wanted, Supplier<LateTimes> lateTimes)
+    public Exceptions exceptions(Domain wanted, Supplier<LateTimes> lateTimes)
     {
         RangeSet<Long> periods = TreeRangeSet.create();
         for (Cuts cut : cuts) {
             if (cut.plainSince() != Zone.ALWAYS) {
-                periods.add(Range.lessThan(period.ceil(cut.plainSince())));
+                periods.add(com.google.common.collect.Range.lessThan(period.ceil(cut.plainSince())));
             }
             if (cut.lead() > 0) {
                 addRoundedOver(periods, cut, lateTimes.get());
             }
             cut.spans().stream()
                     .filter(span -> splitsPeriod(span) && !isPastLastRow(span, lateTimes))
-                    .forEach(span -> periods.add(Range.closedOpen(period.floor(span.low()), period.ceil(span.high()))));
+                    .forEach(span -> periods.add(closedOpen(period.floor(span.low()), period.ceil(span.high()))));
         }
 
         Type type = time().type();
-        List<io.trino.spi.predicate.Range> ranges = new ArrayList<>();
-        for (Range<Long> times : periods.asRanges()) {
+        List<Range> ranges = new ArrayList<>();
+        for (com.google.common.collect.Range<Long> times : periods.asRanges()) {
             Object end = requireNonNull(Times.write(type, times.upperEndpoint()).value());
             if (!times.hasLowerBound()) {
                 ranges.add(lessThan(type, end));
@@ -120,11 +135,28 @@ public final class PeriodValue
                 ranges.add(range(type, requireNonNull(Times.write(type, times.lowerEndpoint()).value()), true, end, false));
             }
         }
-        ranges.removeIf(times -> !wanted.getValues().overlaps(ValueSet.ofRanges(times)));
-        if (ranges.size() > MAX_RANGES) {
+        Predicate<Range> isWanted = times -> wanted.getValues().overlaps(ValueSet.ofRanges(times));
+        List<Range> reread = ranges.stream().filter(isWanted).toList();
+        if (reread.size() > MAX_RANGES) {
             throw cuts.stream().anyMatch(cut -> cut.lead() > 0) ? lateTimes.get().unproved().orElseGet(this::tooMany) : tooMany();
         }
-        return ranges.isEmpty() ? Domain.none(type) : Domain.create(ValueSet.ofRanges(ranges), false);
+        return new Exceptions(domainOf(reread), domainOf(bridged(ranges, isWanted)));
+    }
+
+    // Neighbors with no wanted time in or between them become one range
+    private static List<Range> bridged(List<Range> ranges, Predicate<Range> isWanted)
+    {
+        List<Range> bridged = new ArrayList<>();
+        for (Range next : ranges) {
+            boolean joins = !bridged.isEmpty() && !isWanted.test(bridged.getLast().span(next));
+            bridged.add(joins ? bridged.removeLast().span(next) : next);
+        }
+        return bridged;
+    }
+
+    private Domain domainOf(List<Range> ranges)
+    {
+        return Domain.create(ValueSet.copyOfRanges(time().type(), ranges), false);
     }
 
     private boolean splitsPeriod(Span span)
@@ -174,7 +206,7 @@ public final class PeriodValue
                 continue;
             }
             for (long start = period.zone().next(late.low(), grain); start <= late.high() + cut.lead(); start = period.zone().next(start, grain)) {
-                periods.add(Range.closedOpen(period.floor(start - 1), start));
+                periods.add(closedOpen(period.floor(start - 1), start));
                 count++;
                 if (count > MAX_PERIODS) {
                     throw tooMany();

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.server.mv.expression.Columns.tableColumnName;
@@ -158,6 +159,14 @@ record Zone(TimeZoneKey key)
         return KNOWN.computeIfAbsent(new Question(this, grain, true), Zone::answer);
     }
 
+    /**
+     * The time from which clocks never go back just as they reach midnight.
+     */
+    long reachesMidnightOnceSince()
+    {
+        return afterLast(change -> change.after() < change.before() && (change.instant() + change.before()) % MICROSECONDS_PER_DAY == 0);
+    }
+
     private static long answer(Question question)
     {
         Zone zone = question.zone();
@@ -165,8 +174,13 @@ record Zone(TimeZoneKey key)
         if (question.inUtc() && zone.offsetAt(LAST_CHECKED) % length != 0) {
             return NEVER;
         }
-        return zone.changes(Times.FIRST, LAST_CHECKED).reversed().stream()
-                .filter(change -> !isPlain(change, length) || (question.inUtc() && (change.before() % length != 0 || change.after() % length != 0)))
+        return zone.afterLast(change -> !isPlain(change, length) || (question.inUtc() && (change.before() % length != 0 || change.after() % length != 0)));
+    }
+
+    private long afterLast(Predicate<Change> isOdd)
+    {
+        return changes(Times.FIRST, LAST_CHECKED).reversed().stream()
+                .filter(isOdd)
                 .findFirst()
                 .map(change -> change.instant() > RECURRING ? NEVER : change.instant() + MARGIN)
                 .orElse(ALWAYS);

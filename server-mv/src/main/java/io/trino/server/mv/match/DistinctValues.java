@@ -89,9 +89,10 @@ final class DistinctValues
                 Map<Symbol, Expression> keys = new LinkedHashMap<>(view.rows().outputs());
                 keys.put(column, value);
                 keys.put(marker, TRUE);
+                List<Expression> keysWithValue = ImmutableList.copyOf(concat(groups.keys(), List.of(value)));
                 patterns.add(new ViewPattern(
                         view.rows().withOutputs(keys),
-                        Optional.of(new ViewPattern.Groups(ImmutableList.copyOf(concat(groups.keys(), List.of(value))), Map.of(), groups.having())),
+                        Optional.of(new ViewPattern.Groups(keysWithValue, Map.of(), groups.having(), groups.mergesColumns())),
                         List.of(new ViewPattern.Padding(List.of(marker), Set.of(), Optional.empty(), Optional.empty())),
                         view.joins()));
             }

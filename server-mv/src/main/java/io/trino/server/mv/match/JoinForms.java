@@ -122,8 +122,12 @@ final class JoinForms
             return Optional.empty();
         }
         JoinUses joins = new JoinUses(view.rows());
+        // The stored keys of both sides are taken for one, but would differ on a new row that finds no match
+        List<JoinUse> otherKey = view.groups().filter(ViewPattern.Groups::mergesColumns)
+                .flatMap(_ -> joins.ofInnerJoin(table, JoinUse.Kind.OTHER_KEY))
+                .orElse(List.of());
         return joins.ofInnerJoin(table, JoinUse.Kind.INNER_AS_OUTER)
-                .map(uses -> view.converted(OuterJoins.asLeftJoin(planning, view.rows(), table, joins.conditionOf(table))).using(uses))
+                .map(uses -> view.converted(OuterJoins.asLeftJoin(planning, view.rows(), table, joins.conditionOf(table))).using(uses).using(otherKey))
                 .filter(next -> hasMoreOfQuery(view, next));
     }
 

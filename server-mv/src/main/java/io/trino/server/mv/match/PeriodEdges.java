@@ -10,6 +10,7 @@ import io.trino.server.mv.expression.Columns;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.LateTimes;
 import io.trino.server.mv.expression.PeriodValue;
+import io.trino.server.mv.expression.PeriodValue.Exceptions;
 import io.trino.server.mv.shape.BaseScan;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
@@ -95,24 +96,28 @@ record PeriodEdges(BaseRows base, Optional<MissingRange> missingRange, Map<Symbo
      */
     ViewRead settle(ViewRead view, TimeFacts facts)
     {
-        Map<Period, Domain> split = new LinkedHashMap<>();
+        Map<Period, Exceptions> split = new LinkedHashMap<>();
         Map<Expression, LateTimes> late = new HashMap<>();
         for (PeriodValue value : values.values()) {
-            Domain exceptions = value.exceptions(
+            Exceptions exceptions = value.exceptions(
                     wanted(value.time()),
                     () -> checkCovers(late.computeIfAbsent(value.time(), time -> lateTimes(time, facts)), value));
-            if (!exceptions.isNone()) {
-                split.merge(new Period(value.time(), value.sample()), exceptions, Domain::union);
+            if (!exceptions.all().isNone()) {
+                split.merge(new Period(value.time(), value.sample()), exceptions, Exceptions::union);
             }
         }
 
         List<Expression> kept = new ArrayList<>();
         List<Expression> selections = new ArrayList<>();
-        split.forEach((period, times) -> {
+        split.forEach((period, exceptions) -> {
+            kept.add(isIn(period.sample(), exceptions.all().complement()));
+            Domain times = exceptions.wanted();
+            if (times.isNone()) {
+                return;
+            }
             if (times.contains(wanted(period.time()))) {
                 throw BASE_TABLES_CHEAPER.because("The query's range of time holds no whole period of the view. Group the view by a shorter period");
             }
-            kept.add(isIn(period.sample(), times.complement()));
             if (columnOf(period.time()).map(column -> facts.mayHave(column.scan(), column.handle(), times)).orElse(true)) {
                 selections.add(isIn(period.time(), times));
             }

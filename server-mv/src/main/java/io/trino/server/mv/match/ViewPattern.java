@@ -43,7 +43,10 @@ import static java.util.Objects.requireNonNull;
  */
 record ViewPattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddings, List<JoinUse> joins)
 {
-    record Groups(List<Expression> keys, Map<Symbol, AggregateCall> aggregates, Having having) {}
+    /**
+     * @param mergesColumns as in {@link Leaf.Groups}
+     */
+    record Groups(List<Expression> keys, Map<Symbol, AggregateCall> aggregates, Having having, boolean mergesColumns) {}
 
     /**
      * @param markers the stored columns that are NULL where the side was padded
@@ -94,7 +97,7 @@ record ViewPattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddin
                 Maps.filterValues(view.outputs(), output -> output instanceof Reference && groups.aggregates().containsKey(Symbol.from(output))),
                 output -> requireNonNull(groups.aggregates().get(Symbol.from(output))));
         Having conditions = new Having(having, ImmutableMap.copyOf(Maps.filterKeys(groups.aggregates(), tested::contains)));
-        Groups stored = new Groups(List.copyOf(groups.keys().values()), ImmutableMap.copyOf(aggregates), conditions);
+        Groups stored = new Groups(List.copyOf(groups.keys().values()), ImmutableMap.copyOf(aggregates), conditions, groups.mergesColumns());
         return Optional.of(new ViewPattern(rows, Optional.of(stored), List.of(), List.of()));
     }
 
@@ -160,7 +163,8 @@ record ViewPattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddin
         Optional<Groups> remaining = mapGroups(mapping).map(all -> new Groups(
                 all.keys().stream().map(key -> remains.test(key) ? key : Expressions.term("omitted key", List.of())).toList(),
                 ImmutableMap.copyOf(Maps.filterValues(all.aggregates(), call -> remains.test(call.term()))),
-                all.having()));
+                all.having(),
+                all.mergesColumns()));
         return new ViewPattern(rest, remaining, paddings, joins);
     }
 
@@ -178,7 +182,8 @@ record ViewPattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddin
         return groups.map(old -> new Groups(
                 old.keys().stream().map(mapping).toList(),
                 ImmutableMap.copyOf(Maps.transformValues(old.aggregates(), call -> call.map(mapping))),
-                old.having().map(mapping)));
+                old.having().map(mapping),
+                old.mergesColumns()));
     }
 
     private ViewPattern withPaddings(Iterable<Padding> newPaddings)

@@ -9,8 +9,8 @@ import io.trino.sql.ir.Expression;
 import io.trino.sql.ir.Reference;
 
 import static io.trino.server.mv.expression.Expressions.invocation;
+import static io.trino.server.mv.expression.Failures.canFail;
 import static io.trino.server.mv.expression.Failures.castCanFail;
-import static io.trino.sql.ir.IrExpressions.mayFail;
 
 /**
  * The operations that no row can make fail.
@@ -26,7 +26,7 @@ final class SafeOperations
     {
         return switch (expression) {
             case Call call -> !FunctionTraits.canFail(invocation(call)) ||
-                    !mayFail(context, new Call(call.function(), call.arguments().stream().map(SafeOperations::operand).toList()));
+                    !canFail(context, new Call(call.function(), call.arguments().stream().map(SafeOperations::operand).toList()));
             case Cast cast -> !castCanFail(context, cast.expression().type(), cast.type());
             default -> true;
         };

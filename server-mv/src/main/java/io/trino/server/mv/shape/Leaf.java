@@ -46,8 +46,9 @@ public record Leaf(String id, String key, Map<Symbol, Expression> arguments, Map
      * An aggregation with one grouping set. Both maps go from a column of the leaf to its meaning in the input.
      *
      * @param lifted the predicates over the keys that stand for some of the input's
+     * @param mergesColumns whether one column stands for several values that only the input's predicates make equal
      */
-    public record Groups(PlanBlock input, Map<Symbol, Expression> keys, Map<Symbol, AggregateCall> aggregates, List<Expression> lifted)
+    public record Groups(PlanBlock input, Map<Symbol, Expression> keys, Map<Symbol, AggregateCall> aggregates, List<Expression> lifted, boolean mergesColumns)
             implements Content {}
 
     /**

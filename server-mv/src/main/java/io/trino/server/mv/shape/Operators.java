@@ -24,6 +24,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -68,7 +69,8 @@ final class Operators
         Lifted lifted = leaves.lift(input, keys);
         Leaf leaf = leaves.operator(grouping.node(), "group by", List.of(lifted.input()), keys.values(), columns);
         List<Expression> above = lifted.above().stream().map(PlanBlock.of(leaf)::resolve).toList();
-        return PlanBlock.of(leaf.with(new Leaf.Groups(input, byColumn(leaf, keys), byColumn(leaf, aggregates), above))).where(above);
+        boolean mergesColumns = Set.copyOf(leaf.columns().values()).size() < Set.copyOf(columns.values()).size();
+        return PlanBlock.of(leaf.with(new Leaf.Groups(input, byColumn(leaf, keys), byColumn(leaf, aggregates), above, mergesColumns))).where(above);
     }
 
     private PlanBlock groupingSets(Grouping grouping, PlanBlock input, Map<Symbol, Expression> keys, Map<Symbol, Expression> columns)

@@ -99,6 +99,14 @@ public final class FunctionTraits
     }
 
     /**
+     * Whether Trino marks the function as never failing, although it fails if its last argument is zero.
+     */
+    public static boolean failsOnZeroDespiteItsMark(String name)
+    {
+        return name.equals("mod");
+    }
+
+    /**
      * Whether equal floating-point arguments, such as 0.0 and -0.0, give equal results.
      */
     public static boolean isBlindToSignOfZero(String name)

@@ -78,6 +78,14 @@ public final class TypeTraits
     }
 
     /**
+     * Whether two values that are not NULL are in one group exactly if they are equal. A NaN is not, nor is a value with a NULL inside.
+     */
+    public static boolean groupsAsItCompares(Type type)
+    {
+        return equalMeansIdentical(type) && !hasParts(type) && !nameOf(type).equals("number");
+    }
+
+    /**
      * Whether the function of this name shows the bits of a NaN. Nothing else tells one NaN from another, and files do not keep them.
      */
     public static boolean revealsNaN(String function)

@@ -15,6 +15,7 @@ import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
 import io.trino.plugin.icebergmv.algebra.UnionAll;
+import io.trino.plugin.icebergmv.algebra.Values;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.KeyJoin;
@@ -167,7 +168,8 @@ final class GroupChanges
     private Relation distinctChange(DistinctInput input, DistinctColumns columns)
     {
         List<Column> keys = valuesOf(input).columns();
-        Relation rows = derivation.delta(valuesOf(input)).orElseThrow().rows();
+        // The values need not read the table that changed, if only another call's subquery does
+        Relation rows = derivation.delta(valuesOf(input)).map(Delta::rows).orElseGet(() -> new Values(Delta.withWeight(keys), ImmutableList.of()));
         return Project.of(rows, Relation.concat(keys, ImmutableList.of(columns.weight())), Delta.withWeight(keys));
     }
 

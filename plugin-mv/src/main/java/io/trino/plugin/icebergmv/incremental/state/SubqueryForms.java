@@ -170,13 +170,11 @@ final class SubqueryForms
         return call.traits().isZeroForNoRows() || call.traits().ignoresNulls();
     }
 
-    // NaN, and a NULL inside a value, compare in ways of their own
     private static boolean comparesPlainValues(Subquery subquery)
     {
         Type type = subquery.operand().orElseThrow().type();
         return Lists.transform(subquery.selected(), Column::type).equals(List.of(type))
-                && TypeTraits.equalMeansIdentical(type)
-                && !TypeTraits.hasParts(type)
+                && TypeTraits.groupsAsItCompares(type)
                 && type.isOrderable();
     }
 

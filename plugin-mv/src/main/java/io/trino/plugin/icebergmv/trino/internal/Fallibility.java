@@ -135,6 +135,7 @@ final class Fallibility
         if (function.functionKind() != FunctionKind.SCALAR || call.getWindow().isPresent()) {
             throw Bindings.unsupported("The call %s in this place".formatted(call));
         }
-        return !function.neverFails() && Dependencies.invocation(analysis, call).map(FunctionTraits::canFail).orElse(true);
+        boolean neverFails = function.neverFails() && !FunctionTraits.failsOnZeroDespiteItsMark(function.name().functionName());
+        return !neverFails && Dependencies.invocation(analysis, call).map(FunctionTraits::canFail).orElse(true);
     }
 }
