@@ -177,6 +177,43 @@ final class TestAdvisor
     }
 
     @Test
+    void testAggregateThatFailsWithoutItsGuardSpoilsOnlyItsOwnShape()
+    {
+        Client user = trips.as("guarded");
+        user.run("CREATE TABLE guarded AS SELECT firm, driver, riders, tier, IF(tier = 'gold', '1', tier) AS note FROM trips");
+        List<String> failing = List.of(
+                "SELECT firm, sum(driver / riders) FROM guarded WHERE riders > 0 GROUP BY 1",
+                "SELECT firm, sum(CASE WHEN tier = 'gold' THEN CAST(note AS bigint) END) FROM guarded GROUP BY 1",
+                "SELECT firm, max(CAST(driver * 10 AS tinyint)) FROM guarded WHERE driver < 5 GROUP BY 1");
+        List<String> sound = List.of(
+                "SELECT firm, sum(driver * (1 - riders)) FROM guarded WHERE tier = 'gold' GROUP BY 1",
+                "SELECT firm, sum(driver / nullif(riders, 0)) FROM guarded WHERE tier = 'gold' GROUP BY 1",
+                "SELECT firm, sum(driver / riders) FILTER (WHERE riders > 0) FROM guarded GROUP BY 1");
+        Stream.of(failing, failing, sound, sound).flatMap(List::stream).forEach(user::run);
+
+        assertThat(omissions(user)).hasSameSizeAs(failing).allMatch(omission -> omission.startsWith("NOT_MEASURED"));
+        List<Advised> views = advice(user);
+        assertThat(views).hasSize(1);
+        withViews(user, views, () -> sound.forEach(sql -> assertAnswered(user, sql)));
+    }
+
+    @Test
+    void testDivisionByAColumnIsTriedOnAllRowsAndKeptApart()
+    {
+        Client user = trips.as("hazards");
+        user.run("CREATE TABLE hazards AS SELECT n % 4 AS shop, n AS once_zero, n + 1 AS positive FROM TABLE(sequence(0, 999999)) t(n)");
+        List<String> queries = List.of(
+                "SELECT sum(shop / once_zero) FROM hazards WHERE once_zero > 0",
+                "SELECT sum(shop / positive) FROM hazards WHERE shop = 1",
+                "SELECT max(shop / positive) FROM hazards WHERE shop = 1",
+                "SELECT sum(positive) FROM hazards WHERE shop = 1");
+        Stream.of(1, 2).forEach(_ -> queries.forEach(user::run));
+
+        assertThat(omissions(user)).singleElement().asString().startsWith("NOT_MEASURED").contains("once_zero", "Division by zero");
+        assertThat(advice(user)).extracting(Advised::queryCount).containsExactlyInAnyOrder(4L, 2L);
+    }
+
+    @Test
     void testSmallViewDoesNotGoDownWithALargeOne()
     {
         Client user = trips.as("tight");

@@ -101,6 +101,9 @@ final class Designer
             Proposal smallest = all.stream().min(comparingDouble(proposal -> proposal.size().bytes())).orElseThrow();
             return omissions.add(family.id(), TOO_LARGE.because(describeSize(smallest, family)));
         }
+        if (!family.hazards().isEmpty()) {
+            measurements.checkAllRows(session, tables, family.star(), family.sampledTerms());
+        }
         return usable.stream().flatMap(proposal -> omissions.attempt(family.id(), NOT_MEASURED, () -> confirm(proposal)).stream()).findFirst();
     }
 
@@ -123,7 +126,7 @@ final class Designer
 
     private boolean isPointLookup(Family family)
     {
-        Set<Term> terms = family.sizingTerms();
+        Set<Term> terms = family.sampledTerms();
         Sample sample = surveyor.sample(family.star(), terms);
         return family.keys().stream()
                 .filter(key -> key.use() == Use.EQUALITY && key.period().isEmpty() && terms.contains(key.term()))
@@ -133,6 +136,10 @@ final class Designer
 
     private Optional<Merger> merger(Proposal host, Proposal guest, double maxBytes)
     {
+        // One bad row would stop the refreshes, and so take the view from queries that never compute that value
+        if (!host.hazards().equals(guest.hazards())) {
+            return Optional.empty();
+        }
         Star hostStar = host.design().star();
         Design design = host.design().union(guest.design());
         List<Family> served = ImmutableList.copyOf(Iterables.concat(host.families(), guest.families()));

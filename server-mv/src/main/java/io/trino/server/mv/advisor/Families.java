@@ -105,6 +105,8 @@ final class Families
                 star,
                 shape.keys().stream().map(key -> key.withSources(roles)).toList(),
                 shape.measures().stream().map(measure -> measure.withSources(roles)).toList(),
+                shape.inputs().stream().map(term -> term.withSources(roles)).collect(toImmutableSet()),
+                shape.hazards().stream().map(term -> term.withSources(roles)).collect(toImmutableSet()),
                 runs.total().count(),
                 Math.max(MIN_CPU_MICROS, measured.map(cost -> cost.cpuMicros() / (double) cost.count()).orElse(allRows * CPU_MICROS_PER_ROW)),
                 measured.map(cost -> cost.rows() / (double) cost.count()).orElse(allRows),

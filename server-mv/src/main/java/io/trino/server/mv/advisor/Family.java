@@ -22,15 +22,28 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 /**
  * The queries of one shape, with its tables known by their roles.
  *
+ * @param inputs what its measures compute on each row
+ * @param hazards the operations that can fail a view on rows which the queries never read
  * @param count of the queries that a new view would have served
  * @param cpuMicros of one of them on the tables
  * @param rowsRead by one of them
  */
-record Family(String id, Star star, List<Key> keys, List<Measure> measures, long count, double cpuMicros, double rowsRead, Instant since, Instant lastSeen)
+record Family(
+        String id,
+        Star star,
+        List<Key> keys,
+        List<Measure> measures,
+        Set<Term> inputs,
+        Set<Term> hazards,
+        long count,
+        double cpuMicros,
+        double rowsRead,
+        Instant since,
+        Instant lastSeen)
 {
     Family withCount(long newCount)
     {
-        return new Family(id, star, keys, measures, newCount, cpuMicros, rowsRead, since, lastSeen);
+        return new Family(id, star, keys, measures, inputs, hazards, newCount, cpuMicros, rowsRead, since, lastSeen);
     }
 
     /**
@@ -52,9 +65,12 @@ record Family(String id, Star star, List<Key> keys, List<Measure> measures, long
                 && role.on().stream().allMatch(equality -> keys.stream().anyMatch(key -> key.use() == Use.OTHER && key.term().equals(equality.left())));
     }
 
-    Set<Term> sizingTerms()
+    /**
+     * Those that size its views, and those that only must not fail.
+     */
+    Set<Term> sampledTerms()
     {
-        return designs().stream().flatMap(design -> design.sizingTerms().stream()).collect(toImmutableSet());
+        return Stream.concat(designs().stream().flatMap(design -> design.sizingTerms().stream()), inputs.stream()).collect(toImmutableSet());
     }
 
     /**

@@ -127,6 +127,18 @@ final class Measurements
     }
 
     /**
+     * Throws if one of the terms fails on a row that their sample left out.
+     */
+    void checkAllRows(Session session, Tables tables, Star star, Set<Term> terms)
+    {
+        UnaryOperator<String> aliases = star.aliases();
+        List<String> counts = terms.stream().filter(term -> term.asColumn().isEmpty()).map(term -> "count(" + term.sql(aliases) + ")").sorted().toList();
+        if (!counts.isEmpty() && tables.rows(star.fact().table()) > SAMPLE_ROWS) {
+            count(session, tables, "SELECT %s\n%s".formatted(String.join(", ", counts), star.from("")), star.tables());
+        }
+    }
+
+    /**
      * Whether no two rows of the role's table could join to the same row.
      */
     boolean hasUniqueKeys(Session session, Tables tables, Role role)

@@ -1,7 +1,10 @@
 package io.trino.server.mv.advisor;
 
+import io.trino.server.mv.workload.Term;
+
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 
 import static java.util.Comparator.naturalOrder;
 
@@ -13,6 +16,14 @@ record Proposal(Design design, Size size, List<Family> families)
     long queryCount()
     {
         return families.stream().mapToLong(Family::count).sum();
+    }
+
+    /**
+     * Its families all have the same.
+     */
+    Set<Term> hazards()
+    {
+        return families.getFirst().hazards();
     }
 
     Instant since()

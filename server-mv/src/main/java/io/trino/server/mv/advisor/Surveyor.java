@@ -87,7 +87,7 @@ final class Surveyor
 
     private Survey widen(Star star, Set<Term> needed)
     {
-        List<Family> sound = families.stream().filter(family -> !failed.contains(new Survey(family.star(), Set.of(), family.sizingTerms()))).toList();
+        List<Family> sound = families.stream().filter(family -> !failed.contains(new Survey(family.star(), Set.of(), family.sampledTerms()))).toList();
         Star wide = star;
         for (Family family : sound) {
             Star other = family.star();
@@ -101,13 +101,13 @@ final class Surveyor
         Star surveyed = new Star(roles);
         Set<Term> terms = new HashSet<>(needed);
         optional.forEach(role -> terms.add(Survey.markerOf(role)));
-        sound.stream().filter(family -> surveyed.hasRolesOf(family.star())).flatMap(family -> family.designs().stream()).forEach(design -> {
-            if (terms.size() < MAX_SHARED_TERMS) {
-                terms.addAll(design.sizingTerms());
+        for (Family family : sound) {
+            if (surveyed.hasRolesOf(family.star()) && terms.size() < MAX_SHARED_TERMS) {
+                terms.addAll(family.sampledTerms());
                 // A week and a month meet in a day
-                design.periods().keySet().forEach(column -> terms.add(new Period(column, Grain.DAY).term()));
+                family.designs().forEach(design -> design.periods().keySet().forEach(column -> terms.add(new Period(column, Grain.DAY).term())));
             }
-        });
+        }
         return new Survey(surveyed, optional.stream().map(Role::id).collect(toImmutableSet()), terms);
     }
 

@@ -49,6 +49,8 @@ final class Needs
     private final TermPrinter printer;
     private final Map<List<Object>, Key> keys = new LinkedHashMap<>();
     private final List<Measure> measures = new ArrayList<>();
+    private final List<Term> inputs = new ArrayList<>();
+    private final List<Term> hazards = new ArrayList<>();
     private boolean opaque;
 
     /**
@@ -91,6 +93,16 @@ final class Needs
         return measures;
     }
 
+    List<Term> inputs()
+    {
+        return inputs;
+    }
+
+    List<Term> hazards()
+    {
+        return hazards;
+    }
+
     boolean isOpaque()
     {
         return opaque;
@@ -107,6 +119,9 @@ final class Needs
         Optional<Term> filter = call.filter().flatMap(printer::print);
         if (filter.isEmpty()) {
             call.filter().ifPresent(condition -> add(condition, Use.OTHER));
+        }
+        else {
+            call.filter().ifPresent(condition -> addInput(condition, Optional.empty()));
         }
         if (!call.ordering().isEmpty()) {
             opaque = true;
@@ -130,15 +145,18 @@ final class Needs
         if (term.isPresent()) {
             Optional<Period> period = time.flatMap(Time::period);
             addKey(new Key(term.get(), use, period, period.isPresent() && Periods.roundsAlikeInEverySession(value)));
+            addHazards(value);
             return;
         }
         if (time.isPresent() && addBound(time.get())) {
+            addHazards(value);
             return;
         }
         // A shift is a constant like any other, but a period can be had without it
         Optional<Period> shifted = time.filter(_ -> !value.type().equals(BOOLEAN)).flatMap(Time::period);
         if (shifted.isPresent()) {
             addKey(new Key(shifted.get().term(), Use.OTHER, shifted, false));
+            addHazards(value);
             return;
         }
         boolean isLookup = use == Use.CONDITION && (value instanceof In || matchComparison(value) instanceof Comparison.Equal) && read.size() == 1;
@@ -175,11 +193,27 @@ final class Needs
         keys.merge(List.of(key.term(), key.use()), key, Key::meet);
     }
 
+    private void addInput(Expression value, Optional<Term> filter)
+    {
+        printer.print(value).filter(term -> term.asColumn().isEmpty()).ifPresent(term ->
+                inputs.add(filter.map(condition -> Term.concat("CASE WHEN ", condition, " THEN ", term, " END")).orElse(term)));
+        if (filter.isEmpty()) {
+            addHazards(value);
+        }
+    }
+
+    private void addHazards(Expression value)
+    {
+        Hazards.in(value).forEach(hazard -> printer.print(hazard).ifPresent(hazards::add));
+    }
+
     private void addAggregate(AggregateCall call, Expression value, Optional<Term> filter)
     {
         Optional<Term> argument = printer.print(value);
         if (argument.isPresent()) {
             addWhole(call, argument.get(), filter);
+            addInput(value, filter);
+            call.arguments().stream().skip(1).forEach(other -> addInput(other, filter));
             return;
         }
         if (call.arguments().size() > 1 && stateOf(call) == State.NONE) {

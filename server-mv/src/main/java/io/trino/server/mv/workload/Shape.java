@@ -17,6 +17,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparing;
 import static java.util.Locale.ENGLISH;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -24,8 +25,18 @@ import static java.util.stream.Collectors.joining;
  *
  * @param catalog that holds the views of its tables
  * @param joins the equalities of its inner joins
+ * @param inputs what its measures compute on each row
+ * @param hazards the parts of its keys and inputs that {@link Hazards} finds
  */
-public record Shape(String catalog, List<Source> sources, List<Equality> joins, List<Key> keys, List<Measure> measures, Kind kind)
+public record Shape(
+        String catalog,
+        List<Source> sources,
+        List<Equality> joins,
+        List<Key> keys,
+        List<Measure> measures,
+        List<Term> inputs,
+        List<Term> hazards,
+        Kind kind)
 {
     private static final int ID_LENGTH = 16;
 
@@ -141,6 +152,9 @@ public record Shape(String catalog, List<Source> sources, List<Equality> joins, 
         joins = joins.stream().distinct().sorted(comparing(Equality::toString)).toList();
         keys = keys.stream().sorted(comparing(Key::use).thenComparing(key -> key.term().toString())).toList();
         measures = measures.stream().distinct().sorted(comparing(measure -> measure.call().toString())).toList();
+        // A saved shape may lack these
+        inputs = computed(requireNonNullElse(inputs, measures.stream().flatMap(measure -> measure.argument().stream()).toList()));
+        hazards = computed(requireNonNullElse(hazards, List.of()));
     }
 
     public String id()
@@ -172,7 +186,7 @@ public record Shape(String catalog, List<Source> sources, List<Equality> joins, 
      */
     Shape meet(Shape other)
     {
-        return new Shape(catalog, sources, joins, Streams.zip(keys.stream(), other.keys().stream(), Key::meet).toList(), measures, kind);
+        return new Shape(catalog, sources, joins, Streams.zip(keys.stream(), other.keys().stream(), Key::meet).toList(), measures, inputs, hazards, kind);
     }
 
     /**
@@ -198,6 +212,11 @@ public record Shape(String catalog, List<Source> sources, List<Equality> joins, 
             sql.append(" GROUP BY ").append(String.join(", ", groups));
         }
         return sql.toString();
+    }
+
+    private static List<Term> computed(List<Term> terms)
+    {
+        return terms.stream().filter(term -> term.asColumn().isEmpty()).distinct().sorted(comparing(Term::toString)).toList();
     }
 
     private String describe(Source source)

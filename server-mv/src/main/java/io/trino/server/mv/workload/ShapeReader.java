@@ -230,7 +230,8 @@ final class ShapeReader
                         needs.add(AggregateCall.of(planning, call, input).map(value -> simplify(planning, value))));
             });
             Kind kind = grouping.map(_ -> needs.isOpaque() ? Kind.OPAQUE_GROUPS : Kind.GROUPS).orElse(Kind.ROWS);
-            return new Shape(named(tables.getFirst()).table().getCatalogName(), sources, joins, needs.keys(), needs.measures(), kind);
+            String catalog = named(tables.getFirst()).table().getCatalogName();
+            return new Shape(catalog, sources, joins, needs.keys(), needs.measures(), needs.inputs(), needs.hazards(), kind);
         }
 
         private Map<TableScanNode, String> sourceIds()

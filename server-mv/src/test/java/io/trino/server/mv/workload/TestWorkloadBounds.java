@@ -53,7 +53,8 @@ final class TestWorkloadBounds
 
     private static Runs run(String table, Instant time)
     {
-        Shape shape = new Shape("lake", List.of(new Shape.Source(table, "s", table, List.of())), List.of(), List.of(), List.of(), Shape.Kind.GROUPS);
+        List<Shape.Source> sources = List.of(new Shape.Source(table, "s", table, List.of()));
+        Shape shape = new Shape("lake", sources, List.of(), List.of(), List.of(), List.of(), List.of(), Shape.Kind.GROUPS);
         return new Runs(shape, new Runs.Cost(1, 1, 1, 1), Runs.Cost.NONE, Optional.empty(), time, time);
     }
 }
