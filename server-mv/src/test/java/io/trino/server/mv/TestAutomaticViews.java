@@ -239,6 +239,7 @@ final class TestAutomaticViews
                     Set.of(shapes),
                     10,
                     now,
+                    now,
                     Duration.ofMinutes(1),
                     10,
                     1000,

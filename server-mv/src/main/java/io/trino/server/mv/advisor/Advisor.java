@@ -241,6 +241,7 @@ public final class Advisor
                 proposal.design().star().tables(),
                 proposal.families().stream().map(Family::id).sorted().collect(toImmutableSet()),
                 proposal.queryCount(),
+                proposal.since(),
                 proposal.lastSeen(),
                 Duration.of(Math.round(view.saving()), MICROS),
                 Math.round(proposal.size().rows()),

@@ -13,6 +13,7 @@ import java.util.Set;
  * @param name is free, and in the schema of the view's largest table
  * @param viewQuery has qualified tables and named columns, and the same text whenever the same view is advised
  * @param shapes the {@code shape_id} of each shape that it answers
+ * @param firstSeen when the earliest of those queries started
  * @param lastSeen when the latest of those queries started
  * @param cpuSaved on the recorded queries, had the view been there
  * @param estimatedBytes of its rows and its state
@@ -25,6 +26,7 @@ public record Recommendation(
         List<CatalogSchemaTableName> tables,
         Set<String> shapes,
         long queryCount,
+        Instant firstSeen,
         Instant lastSeen,
         Duration cpuSaved,
         long estimatedRows,

@@ -7,6 +7,7 @@ import io.trino.server.mv.automatic.Journal.Acquaintance;
 import io.trino.server.mv.automatic.Situation.Proposal;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,18 +24,15 @@ import java.util.stream.Stream;
 record Offers(List<Recommendation> lacking, List<Recommendation> ideal)
 {
     static final Offers NONE = new Offers(List.of(), List.of());
-    // The workload is forgotten after that
-    static final Duration LONGEST_PERIOD = Duration.ofDays(30);
 
     /**
      * @param views the automatic ones, by key
-     * @param period that the advice covers
      */
-    List<Proposal> proposals(Map<String, Acquaintance> views, Limits limits, Duration period)
+    List<Proposal> proposals(Map<String, Acquaintance> views, Limits limits, Instant now)
     {
         Map<String, Proposal> proposals = new LinkedHashMap<>();
         for (Recommendation view : lacking) {
-            proposals.put(keyOf(view), new Proposal(keyOf(view), view.estimatedBytes(), limits.perTrial(view.netSaving(), period), Set.of()));
+            proposals.put(keyOf(view), new Proposal(keyOf(view), view.estimatedBytes(), worth(view, limits, now), Set.of()));
         }
         for (Recommendation merged : ideal) {
             String key = keyOf(merged);
@@ -45,7 +43,7 @@ record Offers(List<Recommendation> lacking, List<Recommendation> ideal)
             List<Recommendation> gained = lacking.stream().filter(view -> covers(merged, view.shapes())).toList();
             gained.forEach(view -> supersedes.add(keyOf(view)));
             supersedes.remove(key);
-            long worth = gained.stream().mapToLong(view -> limits.perTrial(view.netSaving(), period)).sum();
+            long worth = gained.stream().mapToLong(view -> worth(view, limits, now)).sum();
             proposals.put(key, new Proposal(key, merged.estimatedBytes(), worth, supersedes));
         }
         return ImmutableList.copyOf(proposals.values());
@@ -59,6 +57,11 @@ record Offers(List<Recommendation> lacking, List<Recommendation> ideal)
     static String keyOf(Recommendation view)
     {
         return Mark.keyOf(view.viewQuery());
+    }
+
+    private static long worth(Recommendation view, Limits limits, Instant now)
+    {
+        return limits.perTrial(view.netSaving(), Duration.between(view.firstSeen(), now));
     }
 
     private static boolean covers(Recommendation view, Set<String> shapes)

@@ -1,6 +1,5 @@
 package io.trino.server.mv.automatic;
 
-import com.google.common.collect.Comparators;
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.common.protocol.StoredView;
 import io.trino.server.mv.advisor.Recommendation;
@@ -129,8 +128,7 @@ public final class ViewKeeper
         Optional<String> abandoned = journal.building().filter(_ -> !isBuilding);
         List<View> views = census.views(stored -> usage.balance(schema.catalog(), stored, now), abandoned);
         views.forEach(view -> journal.meet(view.key(), new Acquaintance(view.name(), view.bytes(), Set.of())));
-        Duration period = Comparators.min(Duration.between(journal.memory().watchedSince(), now), Offers.LONGEST_PERIOD);
-        List<Proposal> proposals = offers.proposals(journal.views(), limits, period).stream().filter(proposal -> !census.isUsersQuery(proposal.key())).toList();
+        List<Proposal> proposals = offers.proposals(journal.views(), limits, now).stream().filter(proposal -> !census.isUsersQuery(proposal.key())).toList();
         // What cannot be read may still take up room
         long unreadable = journal.views().values().stream().filter(view -> census.isUnreadable(view.name())).mapToLong(Acquaintance::bytes).sum();
         Limits available = new Limits(Math.max(0, limits.budget() - unreadable), limits.retention(), limits.interval());
