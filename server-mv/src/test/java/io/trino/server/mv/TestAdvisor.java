@@ -12,9 +12,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
 import java.lang.ref.WeakReference;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.function.LongFunction;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
@@ -223,10 +224,17 @@ final class TestAdvisor
         Stream.of("many", "few", "many", "few").forEach(key -> user.run("SELECT %s, count(*) FROM tight_merged GROUP BY 1".formatted(key)));
 
         Advisor advisor = RewriteServer.runner().getCoordinator().getInstance(Key.get(Advisor.class));
-        LongFunction<Stream<String>> within = bytes -> advisor.advise(AdviceRequest.forOwner(Identity.ofUser("thrifty"), bytes, _ -> false)).stream()
+        BiFunction<Integer, Instant, Stream<String>> within = (bytes, oldest) -> advisor
+                .advise(AdviceRequest.forOwner(Identity.ofUser("thrifty"), bytes, (_, lastSeen) -> lastSeen.isAfter(oldest), _ -> false))
+                .recommendations().stream()
                 .map(view -> view.name().getSchemaTableName().getTableName());
-        assertThat(within.apply(100_000)).containsExactlyInAnyOrder("tight_popular_by_firm", "tight_merged_by_few_many");
-        assertThat(within.apply(24_000)).containsExactlyInAnyOrder("tight_popular_by_firm", "tight_merged_by_few");
+        assertThat(within.apply(100_000, Instant.EPOCH)).containsExactlyInAnyOrder("tight_popular_by_firm", "tight_merged_by_few_many");
+        assertThat(within.apply(24_000, Instant.EPOCH)).containsExactlyInAnyOrder("tight_popular_by_firm", "tight_merged_by_few");
+
+        // Shapes that have stopped running take no room, and are not merged
+        Instant later = Instant.now();
+        user.run("SELECT few, count(*) FROM tight_merged GROUP BY 1");
+        assertThat(within.apply(100_000, later)).containsExactly("tight_merged_by_few");
     }
 
     // Trino keeps the listeners of the queries in its history

@@ -5,8 +5,10 @@ import io.airlift.units.DataSize;
 import io.trino.Session;
 import io.trino.plugin.icebergmv.common.protocol.StoredView;
 import io.trino.server.mv.Client.Answer;
+import io.trino.server.mv.advisor.Advice;
+import io.trino.server.mv.advisor.Omission;
 import io.trino.server.mv.advisor.Recommendation;
-import io.trino.server.mv.automatic.Advice;
+import io.trino.server.mv.automatic.AdviceSource;
 import io.trino.server.mv.automatic.AutomaticConfig;
 import io.trino.server.mv.automatic.AutomaticViews;
 import io.trino.server.mv.automatic.Journal;
@@ -21,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -51,7 +54,8 @@ final class TestAutomaticViews
         Client outsider = client.as("outsider");
         Instant now = Instant.now();
         AutomaticConfig config = new AutomaticConfig().setSchema("lake.auto_whole_views").setOwner("keeper").setMaxSize(DataSize.valueOf("1MB"));
-        ViewKeeper keeper = instance(AutomaticViews.class).keeper(config, instance(Advice.class), instance(UsageLog.class), instance(Journal.class), () -> now);
+        AdviceSource advisor = instance(AdviceSource.class);
+        ViewKeeper keeper = instance(AutomaticViews.class).keeper(config, advisor, instance(UsageLog.class), instance(Journal.class), () -> now);
         String views = "SELECT view_name FROM system.mv_freshness WHERE schema_name = 'auto_whole_views'";
 
         String quantity = "SELECT sum(quantity) FROM %s WHERE mode = '%s'";
@@ -239,7 +243,6 @@ final class TestAutomaticViews
                     Set.of(shapes),
                     10,
                     now,
-                    now,
                     Duration.ofMinutes(1),
                     10,
                     1000,
@@ -278,9 +281,13 @@ final class TestAutomaticViews
         {
             this.journal = journal;
             AutomaticConfig config = new AutomaticConfig().setSchema("lake." + site.target).setOwner("robot").setMaxSize(DataSize.valueOf(budget));
-            Advice advice = (_, _, ignored) -> {
+            AdviceSource advice = request -> {
                 beforeAdvice.run();
-                return site.views().stream().anyMatch(view -> ignored.test(new CatalogSchemaTableName("lake", site.target, view))) ? ideal : lacking;
+                boolean isIdeal = site.views().stream().anyMatch(view -> request.ignoredViews().test(new CatalogSchemaTableName("lake", site.target, view)));
+                List<Recommendation> views = (isIdeal ? ideal : lacking).stream().filter(view -> request.scope().includes("lake", view.firstSeen())).toList();
+                Map<String, Omission> answered = new HashMap<>();
+                ideal.forEach(view -> view.shapes().forEach(shape -> answered.put(shape, new Omission(Omission.Code.ANSWERED, ""))));
+                return new Advice(views, answered);
             };
             UsageLog usage = new UsageLog(new SavedDocumentsConfig().setDirectory(null));
             keeper = instance(AutomaticViews.class).keeper(config, advice, usage, journal, () -> site.now);

@@ -15,6 +15,7 @@ import io.trino.server.mv.catalog.SqlPlanner;
 import io.trino.server.mv.catalog.ViewCatalogs;
 import io.trino.server.mv.expression.Deadline;
 import io.trino.server.mv.expression.Planning;
+import io.trino.server.mv.workload.Runs;
 import io.trino.server.mv.workload.Term;
 import io.trino.server.mv.workload.UniqueNames;
 import io.trino.server.mv.workload.VisibleWorkload;
@@ -96,14 +97,9 @@ public final class Advisor
     }
 
     /**
-     * The best first. It runs queries on the tables, unless it has done so since they last changed much.
+     * It runs queries on the tables, unless it has done so since they last changed much.
      */
-    public List<Recommendation> advise(AdviceRequest request)
-    {
-        return examine(request).recommendations();
-    }
-
-    Advice examine(AdviceRequest request)
+    public Advice advise(AdviceRequest request)
     {
         return transactions.run(
                 session -> {
@@ -125,9 +121,11 @@ public final class Advisor
         Omissions omissions = new Omissions();
 
         boolean isForReader = request.reader().isPresent();
-        List<Family> families = new Families(tables, rehearsal, request.ignoredViews(), omissions).select(
-                isForReader ? workload.watched(session) : workload.watchedForAll(session),
-                isForReader ? workload.imported(session) : List.of());
+        List<Runs> watched = (isForReader ? workload.watched(session) : workload.watchedForAll(session)).stream()
+                .filter(runs -> request.scope().includes(runs.shape().catalog(), runs.lastSeen()))
+                .toList();
+        List<Runs> imported = isForReader ? workload.imported(session) : List.of();
+        List<Family> families = new Families(tables, rehearsal, request.ignoredViews(), omissions).select(watched, imported);
         long tableBytes = families.stream().flatMap(family -> family.star().tables().stream()).distinct().mapToLong(table -> tables.size(table).bytes()).sum();
         double maxBytes = request.maxBytes().isPresent() ? request.maxBytes().getAsLong() : Math.max(MIN_BUDGET_BYTES, SHARE_OF_TABLE_BYTES * tableBytes);
 
@@ -242,7 +240,6 @@ public final class Advisor
                 proposal.families().stream().map(Family::id).sorted().collect(toImmutableSet()),
                 proposal.queryCount(),
                 proposal.since(),
-                proposal.lastSeen(),
                 Duration.of(Math.round(view.saving()), MICROS),
                 Math.round(proposal.size().rows()),
                 (long) proposal.size().bytes(),

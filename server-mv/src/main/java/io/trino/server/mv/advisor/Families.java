@@ -110,8 +110,7 @@ final class Families
                 runs.total().count(),
                 Math.max(MIN_CPU_MICROS, measured.map(cost -> cost.cpuMicros() / (double) cost.count()).orElse(allRows * CPU_MICROS_PER_ROW)),
                 measured.map(cost -> cost.rows() / (double) cost.count()).orElse(allRows),
-                runs.firstSeen(),
-                runs.lastSeen()));
+                runs.firstSeen()));
     }
 
     private Optional<Family> unanswered(Family family, Runs runs)

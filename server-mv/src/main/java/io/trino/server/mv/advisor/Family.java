@@ -38,12 +38,11 @@ record Family(
         long count,
         double cpuMicros,
         double rowsRead,
-        Instant since,
-        Instant lastSeen)
+        Instant since)
 {
     Family withCount(long newCount)
     {
-        return new Family(id, star, keys, measures, inputs, hazards, newCount, cpuMicros, rowsRead, since, lastSeen);
+        return new Family(id, star, keys, measures, inputs, hazards, newCount, cpuMicros, rowsRead, since);
     }
 
     /**

@@ -36,7 +36,7 @@ final class OmissionsTable
     @Override
     protected List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint)
     {
-        return advisor.examine(AdviceRequest.forReader(viewer.session())).omissions().entrySet().stream()
+        return advisor.advise(AdviceRequest.forReader(viewer.session())).omissions().entrySet().stream()
                 .<List<?>>map(entry -> List.of(entry.getKey(), entry.getValue().code().name(), entry.getValue().reason()))
                 .toList();
     }

@@ -30,9 +30,4 @@ record Proposal(Design design, Size size, List<Family> families)
     {
         return families.stream().map(Family::since).min(naturalOrder()).orElseThrow();
     }
-
-    Instant lastSeen()
-    {
-        return families.stream().map(Family::lastSeen).max(naturalOrder()).orElseThrow();
-    }
 }

@@ -14,7 +14,6 @@ import java.util.Set;
  * @param viewQuery has qualified tables and named columns, and the same text whenever the same view is advised
  * @param shapes the {@code shape_id} of each shape that it answers
  * @param firstSeen when the earliest of those queries started
- * @param lastSeen when the latest of those queries started
  * @param cpuSaved on the recorded queries, had the view been there
  * @param estimatedBytes of its rows and its state
  * @param estimatedRefreshCpu to keep it fresh for as long as those queries were recorded
@@ -27,7 +26,6 @@ public record Recommendation(
         Set<String> shapes,
         long queryCount,
         Instant firstSeen,
-        Instant lastSeen,
         Duration cpuSaved,
         long estimatedRows,
         long estimatedBytes,

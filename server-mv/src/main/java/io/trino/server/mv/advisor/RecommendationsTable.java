@@ -52,7 +52,7 @@ final class RecommendationsTable
     protected List<List<?>> rows(Viewer viewer, TupleDomain<Integer> constraint)
     {
         List<List<?>> rows = new ArrayList<>();
-        for (Recommendation view : advisor.advise(AdviceRequest.forReader(viewer.session()))) {
+        for (Recommendation view : advisor.advise(AdviceRequest.forReader(viewer.session())).recommendations()) {
             rows.add(List.of(
                     rows.size() + 1L,
                     view.name().getCatalogName(),

@@ -3,7 +3,6 @@ package io.trino.server.mv.automatic;
 import com.google.inject.Binder;
 import com.google.inject.Module;
 import com.google.inject.Provides;
-import io.trino.server.mv.advisor.AdviceRequest;
 import io.trino.server.mv.advisor.Advisor;
 import io.trino.spi.connector.SystemTable;
 
@@ -23,8 +22,8 @@ public final class AutomaticModule
     }
 
     @Provides
-    static Advice advice(Advisor advisor)
+    static AdviceSource advice(Advisor advisor)
     {
-        return (owner, maxBytes, ignored) -> advisor.advise(AdviceRequest.forOwner(owner, maxBytes, ignored));
+        return advisor::advise;
     }
 }

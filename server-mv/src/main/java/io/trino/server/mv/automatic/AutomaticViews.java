@@ -40,7 +40,7 @@ public final class AutomaticViews
     private final BackgroundTransactions transactions;
     private final CatalogManager catalogs;
     private final StartupStatus startup;
-    private final Advice advice;
+    private final AdviceSource advice;
     private final UsageLog usage;
     private final Journal journal;
 
@@ -52,7 +52,7 @@ public final class AutomaticViews
             BackgroundTransactions transactions,
             CatalogManager catalogs,
             StartupStatus startup,
-            Advice advice,
+            AdviceSource advice,
             UsageLog usage,
             Journal journal)
     {
@@ -84,7 +84,7 @@ public final class AutomaticViews
     }
 
     @VisibleForTesting
-    public ViewKeeper keeper(AutomaticConfig configured, Advice advisor, UsageLog usageLog, Journal ownJournal, InstantSource clock)
+    public ViewKeeper keeper(AutomaticConfig configured, AdviceSource advisor, UsageLog usageLog, Journal ownJournal, InstantSource clock)
     {
         Settings settings = configured.settings().orElseThrow();
         Supplier<ViewSchema> schema = () -> new ViewSchema(client, metadata, transactions, settings, catalogOf(settings));

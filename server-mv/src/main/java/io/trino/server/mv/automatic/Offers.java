@@ -2,6 +2,7 @@ package io.trino.server.mv.automatic;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import io.trino.server.mv.advisor.Recommendation;
 import io.trino.server.mv.automatic.Journal.Acquaintance;
 import io.trino.server.mv.automatic.Situation.Proposal;
@@ -20,10 +21,16 @@ import java.util.stream.Stream;
  *
  * @param lacking the views for the queries that no view answers yet
  * @param ideal those that would be advised if there were no automatic views. They are of interest where they merge some
+ * @param running the shapes that have run lately. A merged view need not answer others
  */
-record Offers(List<Recommendation> lacking, List<Recommendation> ideal)
+record Offers(List<Recommendation> lacking, List<Recommendation> ideal, Set<String> running)
 {
-    static final Offers NONE = new Offers(List.of(), List.of());
+    static final Offers NONE = new Offers(List.of(), List.of(), Set.of());
+
+    boolean isEmpty()
+    {
+        return lacking.isEmpty() && ideal.isEmpty();
+    }
 
     /**
      * @param views the automatic ones, by key
@@ -64,8 +71,9 @@ record Offers(List<Recommendation> lacking, List<Recommendation> ideal)
         return limits.perTrial(view.netSaving(), Duration.between(view.firstSeen(), now));
     }
 
-    private static boolean covers(Recommendation view, Set<String> shapes)
+    private boolean covers(Recommendation view, Set<String> shapes)
     {
-        return !shapes.isEmpty() && view.shapes().containsAll(shapes);
+        Set<String> needed = Sets.intersection(shapes, running);
+        return !needed.isEmpty() && view.shapes().containsAll(needed);
     }
 }

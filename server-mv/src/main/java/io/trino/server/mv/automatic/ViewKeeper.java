@@ -2,6 +2,8 @@ package io.trino.server.mv.automatic;
 
 import io.airlift.log.Logger;
 import io.trino.plugin.icebergmv.common.protocol.StoredView;
+import io.trino.server.mv.advisor.Advice;
+import io.trino.server.mv.advisor.AdviceRequest;
 import io.trino.server.mv.advisor.Recommendation;
 import io.trino.server.mv.automatic.AutomaticConfig.Settings;
 import io.trino.server.mv.automatic.Journal.Acquaintance;
@@ -47,7 +49,7 @@ public final class ViewKeeper
     private final Settings settings;
     private final Limits limits;
     private final Supplier<ViewSchema> schemas;
-    private final Advice advice;
+    private final AdviceSource advisor;
     private final UsageLog usage;
     private final Journal journal;
     private final InstantSource clock;
@@ -56,12 +58,12 @@ public final class ViewKeeper
 
     private record Build(String name, String key, String query, long room) {}
 
-    ViewKeeper(Settings settings, Supplier<ViewSchema> schemas, Advice advice, UsageLog usage, Journal journal, InstantSource clock)
+    ViewKeeper(Settings settings, Supplier<ViewSchema> schemas, AdviceSource advisor, UsageLog usage, Journal journal, InstantSource clock)
     {
         this.settings = settings;
         this.limits = settings.limits();
         this.schemas = schemas;
-        this.advice = advice;
+        this.advisor = advisor;
         this.usage = usage;
         this.journal = journal;
         this.clock = clock;
@@ -99,23 +101,23 @@ public final class ViewKeeper
         Instant start = clock.instant();
         Offers offers;
         try {
-            offers = new Offers(advise(schema, _ -> false), own.isEmpty() ? List.of() : advise(schema, own::contains));
+            Advice lacking = advise(schema, _ -> false);
+            offers = new Offers(lacking.recommendations(), own.isEmpty() ? List.of() : advise(schema, own::contains).recommendations(), lacking.shapes());
         }
         finally {
             // Advice can read the tables, and does so again each time if that fails
             Instant end = clock.instant();
             nextAdvice = end.plus(Duration.between(start, end).multipliedBy(REST_AFTER_ADVICE));
         }
-        return offers.equals(Offers.NONE) ? Optional.empty() : act(schema, offers);
+        return offers.isEmpty() ? Optional.empty() : act(schema, offers);
     }
 
-    private List<Recommendation> advise(ViewSchema schema, Predicate<CatalogSchemaTableName> ignored)
+    private Advice advise(ViewSchema schema, Predicate<CatalogSchemaTableName> ignored)
     {
         // The workload outlasts an unused view, and would have it built again for the same old queries
         Instant oldest = clock.instant().minus(limits.retention());
-        return advice.forOwner(schema.owner(), limits.fill(), ignored).stream()
-                .filter(view -> view.name().getCatalogName().equals(schema.catalog()) && view.lastSeen().isAfter(oldest))
-                .toList();
+        AdviceRequest.Scope scope = (catalog, lastSeen) -> catalog.equals(schema.catalog()) && lastSeen.isAfter(oldest);
+        return advisor.advise(AdviceRequest.forOwner(schema.owner(), limits.fill(), scope, ignored));
     }
 
     private synchronized Optional<Build> act(ViewSchema schema, Offers offers)

@@ -1,6 +1,7 @@
 package io.trino.server.mv.automatic;
 
 import io.trino.server.mv.advisor.Recommendation;
+import io.trino.server.mv.automatic.Journal.Acquaintance;
 import io.trino.server.mv.automatic.Situation.Proposal;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import org.junit.jupiter.api.Test;
@@ -21,8 +22,19 @@ final class TestOffers
     @Test
     void testSavingIsSpreadOverTheLifeOfItsOwnQueries()
     {
-        Offers offers = new Offers(List.of(savingOneSecondDaily(2, "young"), savingOneSecondDaily(128, "old")), List.of());
+        Offers offers = new Offers(List.of(savingOneSecondDaily(2, "young"), savingOneSecondDaily(128, "old")), List.of(), Set.of("young", "old"));
         assertThat(offers.proposals(Map.of(), LIMITS, NOW)).extracting(Proposal::worth).containsExactly(1_000L, 1_000L);
+    }
+
+    @Test
+    void testMergedViewNeedsOnlyTheShapesThatStillRun()
+    {
+        Map<String, Acquaintance> views = Map.of(
+                "partly_idle", new Acquaintance("a", 1, Set.of("first", "stopped")),
+                "idle", new Acquaintance("b", 1, Set.of("stopped")),
+                "needed", new Acquaintance("c", 1, Set.of("second", "third")));
+        Offers offers = new Offers(List.of(), List.of(savingOneSecondDaily(1, "first", "second")), Set.of("first", "second", "third"));
+        assertThat(offers.proposals(views, LIMITS, NOW)).extracting(Proposal::supersedes).containsExactly(Set.of("partly_idle"));
     }
 
     private static Recommendation savingOneSecondDaily(int days, String... shapes)
@@ -30,6 +42,6 @@ final class TestOffers
         CatalogSchemaTableName table = new CatalogSchemaTableName("lake", "s", "t");
         String query = "SELECT %s FROM t".formatted(String.join(", ", shapes));
         Instant firstSeen = NOW.minus(Duration.ofDays(days));
-        return new Recommendation(table, query, "", List.of(table), Set.of(shapes), days, firstSeen, NOW, Duration.ofSeconds(days), 10, 1_000, Duration.ZERO);
+        return new Recommendation(table, query, "", List.of(table), Set.of(shapes), days, firstSeen, Duration.ofSeconds(days), 10, 1_000, Duration.ZERO);
     }
 }
