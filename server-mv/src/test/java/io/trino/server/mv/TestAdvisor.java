@@ -120,6 +120,7 @@ final class TestAdvisor
                 SELECT CAST(to_unixtime(started) AS bigint) AS epoch, fare, firm AS "Фирма", CAST(id AS varchar) AS note FROM trips""");
         List<String> templates = List.of(
                 "SELECT date(from_unixtime(epoch)), count(*) FROM clicks WHERE from_unixtime(epoch) >= TIMESTAMP '2025-01-1%s 00:00:00' GROUP BY 1",
+                "SELECT date_trunc('day', from_unixtime(epoch, 'Europe/Berlin')), count(*) FROM clicks WHERE \"Фирма\" < %s.5 GROUP BY 1",
                 "SELECT floor(fare / 12.5) * 12.5, count(*) FROM clicks WHERE \"Фирма\" <> %s GROUP BY 1",
                 "SELECT width_bucket(fare, 0, 200, 8), avg(fare * 1.1%s) FROM clicks WHERE note <> '' AND fare <> 0 GROUP BY 1");
         templates.forEach(template -> Stream.of(1, 2).forEach(literal -> user.run(template.formatted(literal))));

@@ -60,6 +60,26 @@ final class TestWorkload
     }
 
     @Test
+    void testTypeOfALiteralMakesNoDifference()
+    {
+        Client user = trips.as("precisions");
+        for (String condition : List.of("> 3", "> 2.5", "> 2.25", "> 2.5e0", "BETWEEN 1.5 AND 7", "* 1.5 > 4")) {
+            user.run("SELECT count(*) FROM trips WHERE driver " + condition);
+        }
+        assertThat(column(user, SHAPES)).containsExactly("SELECT count(*) FROM lake.watched.trips WHERE ?(trips.driver)");
+    }
+
+    @Test
+    void testOrderOfALeftJoinsEqualitiesMakesNoDifference()
+    {
+        Client user = trips.as("orders");
+        for (String condition : List.of("t.zone = z.zone AND tier = district", "district = tier AND t.zone = z.zone")) {
+            user.run("SELECT count(district) FROM trips t LEFT JOIN zones z ON " + condition);
+        }
+        assertThat(column(user, SHAPES)).hasSize(1);
+    }
+
+    @Test
     void testNoLiteralIsKept(@TempDir Path directory)
             throws IOException
     {
@@ -87,6 +107,7 @@ final class TestWorkload
                 "element_at(map(ARRAY[tier], ARRAY[id]), 'secret')",
                 "any_match(ARRAY['secret'], x -> x = tier)",
                 "tier = current_user",
+                "from_unixtime(id + 7777, 'UTC')",
                 "try(id / 7777)");
         for (List<String> some : Lists.partition(values, 8)) {
             user.run(some.stream()
@@ -111,6 +132,8 @@ final class TestWorkload
                 "date_format(trips.started, '%Y-%m-01')",
                 "format_datetime(trips.started, 'yyyy-MM')",
                 "date_trunc('week', trips.booked)",
+                "from_unixtime(CAST(trips.firm AS double), 'Europe/Berlin')",
+                "from_unixtime(CAST(trips.firm AS double), CAST(5 AS bigint), CAST(30 AS bigint))",
                 "(trips.riders % 2)",
                 "nullif(trips.riders, 0)");
         user.run("SELECT count(*) FROM trips GROUP BY " + String.join(", ", keys));

@@ -1,6 +1,7 @@
 package io.trino.server.mv.workload;
 
 import io.trino.Session;
+import io.trino.plugin.icebergmv.common.semantics.CastTraits;
 import io.trino.plugin.icebergmv.common.semantics.Grain;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.shape.AggregateCall;
@@ -32,6 +33,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isExactNumber;
+import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.isFloat;
 import static io.trino.server.mv.expression.Expressions.builtinName;
 import static io.trino.server.mv.expression.Expressions.symbols;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
@@ -160,7 +162,21 @@ final class Needs
             return;
         }
         boolean isLookup = use == Use.CONDITION && (value instanceof In || matchComparison(value) instanceof Comparison.Equal) && read.size() == 1;
-        value.children().forEach(operand -> addParts(operand, isLookup ? Use.EQUALITY : Use.OTHER));
+        List<? extends Expression> operands = value.children().stream().filter(operand -> !(operand instanceof Constant)).toList();
+        boolean meetsOnlyConstants = operands.size() == 1;
+        operands.forEach(operand -> addParts(meetsOnlyConstants ? withoutWidening(operand) : operand, isLookup ? Use.EQUALITY : Use.OTHER));
+    }
+
+    // Such a cast has the type of a constant, which the next query writes with other digits
+    private static Expression withoutWidening(Expression value)
+    {
+        if (value instanceof Cast cast) {
+            Type from = cast.expression().type();
+            if (CastTraits.widens(from, cast.type()) || (isExactNumber(from) && isFloat(cast.type()))) {
+                return withoutWidening(cast.expression());
+            }
+        }
+        return value;
     }
 
     private Optional<Time> timeIn(Expression value)

@@ -53,7 +53,13 @@ public record Shape(
     /**
      * @param leftJoin empty for a table of an inner join
      */
-    public record Source(String id, String schema, String table, List<Equality> leftJoin) {}
+    public record Source(String id, String schema, String table, List<Equality> leftJoin)
+    {
+        public Source
+        {
+            leftJoin = sorted(leftJoin);
+        }
+    }
 
     /**
      * Each side reads one table.
@@ -149,7 +155,7 @@ public record Shape(
     public Shape
     {
         sources = sources.stream().sorted(comparing(Source::id)).toList();
-        joins = joins.stream().distinct().sorted(comparing(Equality::toString)).toList();
+        joins = sorted(joins);
         keys = keys.stream().sorted(comparing(Key::use).thenComparing(key -> key.term().toString())).toList();
         measures = measures.stream().distinct().sorted(comparing(measure -> measure.call().toString())).toList();
         // A saved shape may lack these
@@ -212,6 +218,11 @@ public record Shape(
             sql.append(" GROUP BY ").append(String.join(", ", groups));
         }
         return sql.toString();
+    }
+
+    private static List<Equality> sorted(List<Equality> equalities)
+    {
+        return equalities.stream().distinct().sorted(comparing(Equality::toString)).toList();
     }
 
     private static List<Term> computed(List<Term> terms)

@@ -77,6 +77,7 @@ final class Structure
             case "date_format", "date_parse" -> text(constant, value -> position == 1 && value.contains("%") && MYSQL_FORMAT.matcher(value).matches());
             case "format_datetime", "parse_datetime" -> text(constant, value -> position == 1 && JODA_FORMAT.matcher(value).matches());
             case "at_timezone", "with_timezone" -> text(constant, Structure::isZone);
+            case "from_unixtime" -> text(constant, Structure::isZone).or(() -> number(constant, value -> position > 0 && isSmall(value)));
             case "json_extract_scalar" -> text(constant, value -> position == 1 && JSON_PATH.matcher(value).matches());
             default -> Optional.empty();
         };
