@@ -308,6 +308,21 @@ final class TestAdvisor
     }
 
     @Test
+    void testViewWithAFilterAnswersUntilOtherLiteralsRecur()
+    {
+        Client user = trips.as("answered");
+        user.run("CREATE TABLE answered AS SELECT tier, firm FROM trips");
+        String template = "SELECT tier, count(*) AS trips FROM answered WHERE firm = %s GROUP BY 1";
+        nCopies(3, template.formatted(1)).forEach(user::run);
+        user.createView("of_one_firm", template.formatted(1));
+        user.run(template.formatted(1));
+        assertThat(omissions(user)).anyMatch(omission -> omission.startsWith("ANSWERED"));
+
+        nCopies(2, template.formatted(2)).forEach(user::run);
+        assertThat(advice(user)).singleElement().extracting(Advised::queryCount).isEqualTo(2L);
+    }
+
+    @Test
     void testImportIsBoundedInBytes()
     {
         String texts = "SELECT lpad(''x'', 100000, ''x'') FROM TABLE(sequence(1, 3000))";

@@ -121,9 +121,10 @@ final class Families
                 .map(name -> new SchemaTableName(name.schema(), name.name()))
                 .filter(name -> views.stream().anyMatch(view -> view.name().getSchemaTableName().equals(name)))
                 .isPresent();
-        if ((lastViewRemains && runs.onTables().count() < MIN_QUERIES) || views.stream().anyMatch(view -> rehearsal.answers(view, family))) {
+        Runs.Misses missed = runs.missed();
+        if ((lastViewRemains && missed.count() < MIN_QUERIES) || views.stream().anyMatch(view -> rehearsal.answers(view, family))) {
             return omissions.add(family.id(), ANSWERED.because("A view answers the query already"));
         }
-        return Optional.of(lastViewRemains ? family.withCount(runs.onTables().count()) : family);
+        return Optional.of(lastViewRemains ? family.withRuns(missed.count(), missed.since()) : family);
     }
 }

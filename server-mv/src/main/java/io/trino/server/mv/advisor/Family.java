@@ -40,9 +40,9 @@ record Family(
         double rowsRead,
         Instant since)
 {
-    Family withCount(long newCount)
+    Family withRuns(long newCount, Instant newSince)
     {
-        return new Family(id, star, keys, measures, inputs, hazards, newCount, cpuMicros, rowsRead, since);
+        return new Family(id, star, keys, measures, inputs, hazards, newCount, cpuMicros, rowsRead, newSince);
     }
 
     /**

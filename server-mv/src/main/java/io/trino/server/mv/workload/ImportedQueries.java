@@ -117,7 +117,7 @@ public final class ImportedQueries
             Set<String> shapes = new LinkedHashSet<>();
             for (Found block : analyzed.blocks()) {
                 String id = block.shape().id();
-                Runs runs = new Runs(block.shape(), new Runs.Cost(1, 0, 0, 0), Runs.Cost.NONE, Optional.empty(), session.getStart(), session.getStart());
+                Runs runs = Runs.ofTables(block.shape(), new Runs.Cost(1, 0, 0, 0), session.getStart());
                 if (!shapes.contains(id) && workload.add(session.getUser(), runs)) {
                     shapes.add(id);
                 }

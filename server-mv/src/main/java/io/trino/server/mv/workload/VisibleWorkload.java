@@ -23,6 +23,7 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.util.Comparator.comparing;
 
 /**
  * The part of the workload that a user may know of.
@@ -72,6 +73,8 @@ public final class VisibleWorkload
         Map<String, Runs> byShape = new TreeMap<>();
         watcher.entries().stream()
                 .filter(entry -> users.test(entry.user()))
+                // Each user's misses are told best once the views are known
+                .sorted(comparing(entry -> entry.runs().misses().isEmpty()))
                 .forEach(entry -> byShape.merge(entry.runs().shape().id(), entry.runs(), Runs::plus));
         return readable(session, byShape.values());
     }

@@ -190,8 +190,8 @@ public final class Watcher
             boolean isOnlyOne = blocks.size() == 1 || (groupings == 1 && shape.kind() != Shape.Kind.ROWS);
             Instant time = stats.getCreateTime();
             workload.add(query.getSession().getUser(), view.isPresent() && (isOnlyOne || !readsAllTables(query, shape))
-                    ? new Runs(shape, Runs.Cost.NONE, cost, view, time, time)
-                    : new Runs(shape, cost, Runs.Cost.NONE, Optional.empty(), time, time));
+                    ? Runs.ofView(shape, cost, view.get(), time)
+                    : Runs.ofTables(shape, cost, time));
             changed.set(true);
         }
     }

@@ -5,7 +5,6 @@ import org.junit.jupiter.api.Test;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 
 import static io.trino.server.mv.workload.Workload.MAX_ENTRIES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -55,6 +54,6 @@ final class TestWorkloadBounds
     {
         List<Shape.Source> sources = List.of(new Shape.Source(table, "s", table, List.of()));
         Shape shape = new Shape("lake", sources, List.of(), List.of(), List.of(), List.of(), List.of(), Shape.Kind.GROUPS);
-        return new Runs(shape, new Runs.Cost(1, 1, 1, 1), Runs.Cost.NONE, Optional.empty(), time, time);
+        return Runs.ofTables(shape, new Runs.Cost(1, 1, 1, 1), time);
     }
 }
