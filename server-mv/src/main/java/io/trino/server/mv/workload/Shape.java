@@ -180,11 +180,25 @@ public record Shape(
 
     public Set<Term.Column> columnsOf(Source source)
     {
-        Stream<Equality> equalities = Stream.concat(joins.stream(), sources.stream().flatMap(other -> other.leftJoin().stream()));
-        return Streams.concat(equalities.map(Equality::term), keys.stream().map(Key::term), measures.stream().map(Measure::call))
+        return Streams.concat(equalities().map(Equality::term), keys.stream().map(Key::term), measures.stream().map(Measure::call))
                 .flatMap(term -> term.columns().stream())
                 .filter(column -> column.source().equals(source.id()))
                 .collect(toImmutableSet());
+    }
+
+    /**
+     * The characters that it holds. Each mention of a column has the column's type, which can be a huge row.
+     */
+    long length()
+    {
+        Stream<Term> terms = Streams.concat(
+                equalities().map(Equality::term),
+                keys.stream().flatMap(key -> Stream.concat(Stream.of(key.term()), key.period().map(Period::column).stream())),
+                measures.stream().flatMap(measure -> Stream.concat(Stream.of(measure.call()), measure.argument().stream())),
+                inputs.stream(),
+                hazards.stream());
+        return sources.stream().mapToLong(source -> describe(source).length()).sum()
+                + terms.mapToLong(term -> term.toString().length() + term.columns().stream().mapToLong(column -> column.type().length()).sum()).sum();
     }
 
     /**
@@ -218,6 +232,11 @@ public record Shape(
             sql.append(" GROUP BY ").append(String.join(", ", groups));
         }
         return sql.toString();
+    }
+
+    private Stream<Equality> equalities()
+    {
+        return Stream.concat(joins.stream(), sources.stream().flatMap(source -> source.leftJoin().stream()));
     }
 
     private static List<Equality> sorted(List<Equality> equalities)

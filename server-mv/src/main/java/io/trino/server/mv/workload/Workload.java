@@ -18,7 +18,8 @@ import static java.util.Objects.requireNonNull;
 public final class Workload
 {
     static final int MAX_ENTRIES = 5_000;
-    private static final int MAX_SHAPE_LENGTH = 10_000;
+    private static final int MAX_SQL_LENGTH = 10_000;
+    private static final int MAX_SHAPE_LENGTH = 100_000;
     private static final int MAX_TOTAL_LENGTH = 2_000_000;
     // Sorting is paid for by freeing much at once
     private static final double FILL_AFTER_EVICTION = 0.9;
@@ -39,21 +40,23 @@ public final class Workload
 
     private record Id(String user, String shape) {}
 
-    private record Sized(Entry entry, int length) {}
+    private record Sized(Entry entry, long length) {}
 
     /**
      * Returns false if the shape is too large to keep.
      */
     synchronized boolean add(String user, Runs runs)
     {
-        int length = user.length() + runs.shape().describe().length();
-        if (length > MAX_SHAPE_LENGTH) {
+        if (runs.shape().describe().length() > MAX_SQL_LENGTH || user.length() + runs.shape().length() > MAX_SHAPE_LENGTH) {
             return false;
         }
         Id id = new Id(user, runs.shape().id());
         Sized known = entries.get(id);
-        entries.put(id, new Sized(new Entry(user, known == null ? runs : known.entry().runs().plus(runs)), length));
-        totalLength += known == null ? length : 0;
+        Runs all = known == null ? runs : known.entry().runs().plus(runs);
+        long length = user.length() + all.shape().length();
+        entries.put(id, new Sized(new Entry(user, all), length));
+        // A column's type can change while the shape's id stays
+        totalLength += length - (known == null ? 0 : known.length());
         if (exceeds(1)) {
             evict();
         }

@@ -5,6 +5,7 @@ import org.junit.jupiter.api.Test;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 
 import static io.trino.server.mv.workload.Workload.MAX_ENTRIES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -37,6 +38,18 @@ final class TestWorkloadBounds
     }
 
     @Test
+    void testTypesOfColumnsCount()
+    {
+        Workload workload = new Workload();
+        assertThat(workload.add("user", run("huge", "x".repeat(200_000), START))).isFalse();
+        for (int query = 0; query < 100; query++) {
+            workload.add("user", run("table_" + query, START));
+            workload.add("user", run("table_" + query, "x".repeat(50_000), START));
+        }
+        assertThat(tables(workload, START)).hasSizeBetween(30, 50);
+    }
+
+    @Test
     void testOldShapesAreForgotten()
     {
         Workload workload = new Workload();
@@ -52,8 +65,14 @@ final class TestWorkloadBounds
 
     private static Runs run(String table, Instant time)
     {
+        return run(table, "bigint", time);
+    }
+
+    private static Runs run(String table, String keyType, Instant time)
+    {
+        Shape.Key key = new Shape.Key(Term.of(new Term.Column("t", "key", keyType)), Shape.Use.GROUP, Optional.empty(), false);
         List<Shape.Source> sources = List.of(new Shape.Source(table, "s", table, List.of()));
-        Shape shape = new Shape("lake", sources, List.of(), List.of(), List.of(), List.of(), List.of(), Shape.Kind.GROUPS);
+        Shape shape = new Shape("lake", sources, List.of(), List.of(key), List.of(), List.of(), List.of(), Shape.Kind.GROUPS);
         return Runs.ofTables(shape, new Runs.Cost(1, 1, 1, 1), time);
     }
 }
