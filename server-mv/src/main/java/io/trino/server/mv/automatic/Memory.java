@@ -25,9 +25,14 @@ public record Memory(Instant watchedSince, Instant lastRound, Map<String, Hold> 
     private static final Duration MAX_PAUSE = Duration.ofHours(1);
 
     /**
+     * @param strikes how often the view was lost, or the pause has begun
+     * @param failures how often the view could not be made
      * @param bytes that the view turned out to take, or at least needed
      */
-    public record Hold(Instant until, int strikes, long bytes) {}
+    public record Hold(Instant until, int strikes, int failures, long bytes)
+    {
+        private static final Hold NONE = new Hold(Instant.EPOCH, 0, 0, 0);
+    }
 
     static Memory blank(Instant now)
     {
@@ -75,7 +80,9 @@ public record Memory(Instant watchedSince, Instant lastRound, Map<String, Hold> 
      */
     Memory afterLoss(String key, long bytes, Instant now, Limits limits)
     {
-        return with(key, next(hold(key), now, limits.trial(), limits.retention().multipliedBy(MAX_RETENTIONS), bytes));
+        Hold last = hold(key).orElse(Hold.NONE);
+        Duration wait = doubled(limits.trial(), last.strikes(), limits.retention().multipliedBy(MAX_RETENTIONS));
+        return with(key, new Hold(now.plus(wait), last.strikes() + 1, last.failures(), bytes));
     }
 
     Memory afterOverrun(String key, long bytes, Instant now, Limits limits)
@@ -85,12 +92,16 @@ public record Memory(Instant watchedSince, Instant lastRound, Map<String, Hold> 
 
     Memory afterFailure(String key, Instant now, Limits limits)
     {
-        return with(key, next(hold(key), now, limits.interval().multipliedBy(4), limits.retention(), knownBytes(key))).paused(now, limits);
+        Hold last = hold(key).orElse(Hold.NONE);
+        Duration wait = doubled(limits.interval().multipliedBy(4), last.failures(), limits.retention());
+        return with(key, new Hold(now.plus(wait), last.strikes(), last.failures() + 1, last.bytes())).paused(now, limits);
     }
 
     private Memory paused(Instant now, Limits limits)
     {
-        return new Memory(watchedSince, lastRound, holds, Optional.of(next(pause, now, limits.interval(), MAX_PAUSE, 0)));
+        int strikes = pause.orElse(Hold.NONE).strikes();
+        Duration wait = doubled(limits.interval(), strikes, MAX_PAUSE);
+        return new Memory(watchedSince, lastRound, holds, Optional.of(new Hold(now.plus(wait), strikes + 1, 0, 0)));
     }
 
     private Optional<Hold> hold(String key)
@@ -103,10 +114,8 @@ public record Memory(Instant watchedSince, Instant lastRound, Map<String, Hold> 
         return new Memory(watchedSince, lastRound, ImmutableMap.<String, Hold>builder().putAll(holds).put(key, hold).buildKeepingLast(), pause);
     }
 
-    private static Hold next(Optional<Hold> last, Instant now, Duration first, Duration longest, long bytes)
+    private static Duration doubled(Duration first, int times, Duration longest)
     {
-        int strikes = last.map(Hold::strikes).orElse(0);
-        Duration wait = Comparators.min(first.multipliedBy(1L << Math.min(strikes, MAX_DOUBLINGS)), longest);
-        return new Hold(now.plus(wait), strikes + 1, bytes);
+        return Comparators.min(first.multipliedBy(1L << Math.min(times, MAX_DOUBLINGS)), longest);
     }
 }
