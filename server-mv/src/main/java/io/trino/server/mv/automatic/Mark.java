@@ -12,6 +12,7 @@ import io.trino.sql.parser.ParsingException;
 import io.trino.sql.parser.SqlParser;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 import static io.trino.sql.SqlFormatter.formatSql;
@@ -23,7 +24,9 @@ import static io.trino.sql.SqlFormatter.formatSql;
  */
 public record Mark(Instant renewed, long worth, String seal)
 {
-    private static final String PREFIX = "Automatic view. Change it in any way to make it your own. ";
+    private static final String PREFIX = "Automatic view. Change this comment to make it your own. ";
+    // A view keeps its text until it is renewed
+    private static final List<String> KNOWN_PREFIXES = List.of(PREFIX, "Automatic view. Change it in any way to make it your own. ");
     private static final ObjectMapper MAPPER = new JsonMapperProvider().get();
     private static final SqlParser PARSER = new SqlParser();
 
@@ -42,7 +45,7 @@ public record Mark(Instant renewed, long worth, String seal)
     }
 
     /**
-     * Empty unless the view is exactly as automatic mode left it.
+     * Empty unless what the seal covers is as automatic mode left it.
      */
     static Optional<Lease> leaseOf(StoredView view, String owner)
     {
@@ -79,12 +82,14 @@ public record Mark(Instant renewed, long worth, String seal)
 
     private static Optional<Mark> parse(String comment)
     {
-        if (!comment.startsWith(PREFIX)) {
-            return Optional.empty();
-        }
+        return KNOWN_PREFIXES.stream().filter(comment::startsWith).findFirst().flatMap(prefix -> fromJson(comment.substring(prefix.length())));
+    }
+
+    private static Optional<Mark> fromJson(String json)
+    {
         try {
-            return Optional.ofNullable(MAPPER.readValue(comment.substring(PREFIX.length()), Mark.class))
-                    .filter(mark -> mark.renewed() != null && mark.toComment().equals(comment));
+            return Optional.ofNullable(MAPPER.readValue(json, Mark.class))
+                    .filter(mark -> mark.renewed() != null && mark.toComment().equals(PREFIX + json));
         }
         catch (JsonProcessingException _) {
             return Optional.empty();
