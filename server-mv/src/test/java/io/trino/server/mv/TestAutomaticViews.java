@@ -23,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,7 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static io.trino.server.mv.RewriteServer.runner;
+import static io.trino.spi.type.TimeZoneKey.getTimeZoneKey;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -64,6 +66,11 @@ final class TestAutomaticViews
         }
         keeper.grow();
         outsider.assertUses(quantity.formatted("sales", "FOB"), (String) client.run(views).getOnlyValue());
+        assertThat(runner().getCoordinator().getQueryManager().getQueries())
+                .filteredOn(query -> query.getSession().getUser().equals("keeper"))
+                .as("the samples and the view have one zone")
+                .extracting(query -> query.getSession().getTimeZoneKey())
+                .containsOnly(getTimeZoneKey(ZoneId.systemDefault().getId()));
 
         String tax = "SELECT mode, max(tax) FROM sales WHERE flag = '%s' GROUP BY 1";
         Stream.of("A", "N", "A").forEach(flag -> outsider.run(tax.formatted(flag)));

@@ -28,6 +28,7 @@ import io.trino.sql.planner.PlanNodeIdAllocator;
 import io.trino.sql.planner.SymbolAllocator;
 
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -40,6 +41,7 @@ import static io.airlift.units.Duration.succinctNanos;
 import static io.trino.server.mv.advisor.Omission.Code.COSTS_MORE;
 import static io.trino.server.mv.advisor.Omission.Code.CREATED;
 import static io.trino.server.mv.advisor.Omission.Code.OUTRANKED;
+import static io.trino.spi.type.TimeZoneKey.getTimeZoneKey;
 import static java.time.temporal.ChronoUnit.MICROS;
 import static java.util.Comparator.comparingDouble;
 
@@ -104,7 +106,10 @@ public final class Advisor
         return transactions.run(
                 session -> {
                     session.setIdentity(request.identity()).setOriginalIdentity(request.identity());
-                    request.reader().ifPresent(reader -> session.setTimeZoneKey(reader.getTimeZoneKey()).setLocale(reader.getLocale()));
+                    // Automatic views are created in the coordinator's zone
+                    request.reader().ifPresentOrElse(
+                            reader -> session.setTimeZoneKey(reader.getTimeZoneKey()).setLocale(reader.getLocale()),
+                            () -> session.setTimeZoneKey(getTimeZoneKey(ZoneId.systemDefault().getId())));
                 },
                 session -> examine(request, session));
     }
