@@ -182,15 +182,15 @@ final class TestAdvisor
     void testAggregateThatFailsWithoutItsGuardSpoilsOnlyItsOwnShape()
     {
         Client user = trips.as("guarded");
-        user.run("CREATE TABLE guarded AS SELECT firm, driver, riders, tier, IF(tier = 'gold', '1', tier) AS note FROM trips");
+        trips.client().run("CREATE TABLE guarded AS SELECT firm, driver, riders, tier, IF(tier = 'gold', '1', tier) AS note FROM trips");
         List<String> failing = List.of(
                 "SELECT firm, sum(driver / riders) FROM guarded WHERE riders > 0 GROUP BY 1",
                 "SELECT firm, sum(CASE WHEN tier = 'gold' THEN CAST(note AS bigint) END) FROM guarded GROUP BY 1",
+                "SELECT firm, sum(driver / riders) FILTER (WHERE riders > 0) FROM guarded WHERE riders > 1 GROUP BY 1",
                 "SELECT firm, max(CAST(driver * 10 AS tinyint)) FROM guarded WHERE driver < 5 GROUP BY 1");
         List<String> sound = List.of(
                 "SELECT firm, sum(driver * (1 - riders)) FROM guarded WHERE tier = 'gold' GROUP BY 1",
-                "SELECT firm, sum(driver / nullif(riders, 0)) FROM guarded WHERE tier = 'gold' GROUP BY 1",
-                "SELECT firm, sum(driver / riders) FILTER (WHERE riders > 0) FROM guarded GROUP BY 1");
+                "SELECT firm, sum(driver / nullif(riders, 0)) FROM guarded WHERE tier = 'gold' GROUP BY 1");
         Stream.of(failing, failing, sound, sound).flatMap(List::stream).forEach(user::run);
 
         assertThat(omissions(user)).hasSameSizeAs(failing).allMatch(omission -> omission.startsWith("NOT_MEASURED"));

@@ -123,7 +123,7 @@ final class Needs
             call.filter().ifPresent(condition -> add(condition, Use.OTHER));
         }
         else {
-            call.filter().ifPresent(condition -> addInput(condition, Optional.empty()));
+            call.filter().ifPresent(this::addInput);
         }
         if (!call.ordering().isEmpty()) {
             opaque = true;
@@ -209,13 +209,11 @@ final class Needs
         keys.merge(List.of(key.term(), key.use()), key, Key::meet);
     }
 
-    private void addInput(Expression value, Optional<Term> filter)
+    // A FILTER is no guard: Trino computes an argument on the rows that it rejects too
+    private void addInput(Expression value)
     {
-        printer.print(value).filter(term -> term.asColumn().isEmpty()).ifPresent(term ->
-                inputs.add(filter.map(condition -> Term.concat("CASE WHEN ", condition, " THEN ", term, " END")).orElse(term)));
-        if (filter.isEmpty()) {
-            addHazards(value);
-        }
+        printer.print(value).ifPresent(inputs::add);
+        addHazards(value);
     }
 
     private void addHazards(Expression value)
@@ -228,8 +226,8 @@ final class Needs
         Optional<Term> argument = printer.print(value);
         if (argument.isPresent()) {
             addWhole(call, argument.get(), filter);
-            addInput(value, filter);
-            call.arguments().stream().skip(1).forEach(other -> addInput(other, filter));
+            addInput(value);
+            call.arguments().stream().skip(1).forEach(this::addInput);
             return;
         }
         if (call.arguments().size() > 1 && stateOf(call) == State.NONE) {
