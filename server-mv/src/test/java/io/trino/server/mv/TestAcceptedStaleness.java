@@ -135,6 +135,26 @@ final class TestAcceptedStaleness
     }
 
     @Test
+    void testAppendCanReplaceARow()
+    {
+        exact.run("INSERT INTO sales VALUES ('c', 1), ('d', 1)");
+        List<String> latest = List.of(
+                "sales s WHERE NOT EXISTS (SELECT 1 FROM sales later WHERE later.kind = s.kind AND later.qty > s.qty)",
+                "sales s LEFT JOIN sales later ON later.kind = s.kind AND later.qty > s.qty WHERE later.kind IS NULL");
+        for (String rows : latest) {
+            exact.createView("mv", "SELECT s.kind, count(*) AS n FROM %s AND s.qty < 2 GROUP BY 1".formatted(rows));
+            exact.assertUsedAs("PARTIAL_RANGE", "SELECT count(*) FROM " + rows);
+            exact.run("INSERT INTO sales SELECT min(s.kind), 5 FROM %s AND s.qty < 2".formatted(rows));
+            assertExact(lenient, "SELECT count(*) FROM " + rows, "move rows out of its range");
+        }
+
+        exact.run("CREATE TABLE kinds AS SELECT * FROM (VALUES ('a', 1)) t(kind, grade)");
+        exact.createView("mv", "SELECT grade, count(*) AS n FROM sales LEFT JOIN kinds USING (kind) WHERE qty < 2 GROUP BY 1");
+        exact.run("INSERT INTO sales VALUES ('a', 1)");
+        assertAccepted(lenient, "SELECT count(*) FROM sales LEFT JOIN kinds USING (kind)", "mv", 6);
+    }
+
+    @Test
     void testDeletedRowThatRoundsIntoTheNextPeriod()
     {
         String july = "SELECT count(*) FILTER (WHERE month(CAST(at AS TIMESTAMP)) = 7) FROM rides";

@@ -1,14 +1,21 @@
 package io.trino.server.mv;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 final class TestStarViews
 {
+    private static final AtomicInteger SCHEMAS = new AtomicInteger();
     private static final String STAR =
             """
             SELECT f.firm, firm_name, district, night, count(*) AS n, max(minutes) AS longest
@@ -84,6 +91,21 @@ final class TestStarViews
     }
 
     @Test
+    void testNestedLeftJoinStaysOuter()
+    {
+        Client client = tables("star_stays_outer").with("query_rewrite_when_stale", "ALWAYS");
+        String query = "SELECT night, count(*) FROM rides JOIN firms USING (firm) LEFT JOIN countries USING (country) GROUP BY 1";
+        String view = "SELECT %s, count(*) AS n FROM rides r LEFT JOIN (firms f LEFT JOIN countries USING (country)) ON r.firm = f.firm GROUP BY %1$s";
+        client.createView("mv", view.formatted("night"));
+        client.assertRejected("OUTER_JOIN", query);
+
+        client.createView("mv", view.formatted("night, f.firm"));
+        client.run("INSERT INTO firms VALUES (3, 'Dart', 'xx')");
+        client.run("INSERT INTO rides VALUES (900, 7, 1, 1, true, 5), (901, 3, 1, 1, true, 5)");
+        client.assertUsedAs("WITH_CHANGES", query);
+    }
+
+    @Test
     void testKeyOfTheOtherSideOfALeftJoin()
     {
         Client client = tables("star_other_keys").with("query_rewrite_when_stale", "ALWAYS");
@@ -150,6 +172,74 @@ final class TestStarViews
         client.assertUsedAs("FRESH", "SELECT firm, count(*) FROM rides GROUP BY 1");
         client.run("INSERT INTO rides VALUES (900, 7, 1, 1, true, 5)");
         client.assertRejected("STALE", "SELECT firm, count(*) FROM rides GROUP BY 1");
+    }
+
+    @Test
+    void testFilterOnAKeyReachesWhatItIsJoinedTo()
+    {
+        String counts = "SELECT night, count(*) AS n FROM %s GROUP BY 1";
+        String snowflake = "rides r LEFT JOIN (firms f JOIN countries c ON f.country = c.country) ON r.firm = f.firm WHERE %s.country <> 'jp'";
+        String listed = "SELECT %s, count(*) AS n FROM rides r JOIN firms f ON r.firm = f.firm JOIN (SELECT DISTINCT firm FROM tariffs) t ON t.firm = %s";
+        String withoutFirms = "SELECT count(*) FROM rides r JOIN (SELECT DISTINCT firm FROM tariffs) t ON t.firm = r.firm";
+        Client client = tables("star_reach");
+        List<String> views = List.of(
+                "SELECT night, c.country, count(*) AS n FROM %s GROUP BY 1, 2".formatted(snowflake.formatted("f")),
+                "SELECT night, f.country, count(*) AS n FROM %s GROUP BY 1, 2".formatted(snowflake.formatted("c")),
+                counts.formatted("rides r JOIN firms f ON r.firm = f.firm WHERE r.firm > 0"),
+                listed.formatted("t.firm AS listed, f.firm", "r.firm") + " GROUP BY 1, 2 HAVING t.firm > 0",
+                listed.formatted("f.firm, t.firm AS listed", "r.firm") + " GROUP BY 1, 2 HAVING t.firm > 0");
+        for (String view : views) {
+            client.createView("mv", view);
+            for (String query : List.of(FACTS, counts.formatted("rides JOIN firms USING (firm)"), withoutFirms)) {
+                client.ask(query).assertSameAs(client.runOnBaseTables(query), query + " from " + view);
+            }
+            client.run("DROP MATERIALIZED VIEW mv");
+        }
+    }
+
+    @Test
+    void testKeyThatReplacesAPaddedNull()
+    {
+        Client client = tables("star_padded_key");
+        client.run("INSERT INTO firms VALUES (3, 'Dart', 'xx'), (4, 'Echo', 'yy')");
+        client.run("DELETE FROM firms WHERE firm = 1");
+        client.run("CREATE TABLE trips AS SELECT * FROM (VALUES (true, 'de'), (true, 'none')) t(night, country)");
+        client.createView("mv", """
+                SELECT night, count(*) AS n
+                FROM trips t LEFT JOIN (firms f LEFT JOIN countries c ON f.country = c.country) ON t.country = coalesce(c.country, 'none')
+                GROUP BY 1""");
+        client.assertRejected("EXTRA_TABLE", "SELECT night, count(*) FROM trips GROUP BY 1");
+    }
+
+    @ParameterizedTest
+    @MethodSource
+    void testNewRowsThatNoVariantCounts(String view, String query)
+    {
+        Client client = tables("star_variant_" + SCHEMAS.incrementAndGet()).with("query_rewrite_when_stale", "ALWAYS");
+        client.run("CREATE TABLE loops AS SELECT pickup, pickup AS dropoff, CAST(firm AS bigint) AS firm FROM rides");
+        client.createView("mv", view);
+        client.assertUsedAs("FRESH", query);
+        client.run("INSERT INTO firms VALUES (3, 'Dart', 'xx')");
+        client.run("INSERT INTO rides VALUES (900, 7, 1, 1, true, 5), (901, 3, 1, 1, true, 5)");
+        client.run("INSERT INTO loops VALUES (1, 2, 7)");
+        client.assertRejected("STALE", query);
+    }
+
+    private static Stream<Arguments> testNewRowsThatNoVariantCounts()
+    {
+        String loops = " count(*) AS n FROM loops JOIN zones ON pickup = zone AND dropoff = zone GROUP BY ";
+        return Stream.of(
+                arguments(
+                        "SELECT continent, count(*) AS n FROM rides LEFT JOIN firms USING (firm) JOIN countries USING (country) GROUP BY 1",
+                        "SELECT count(*) FROM rides JOIN firms USING (firm)"),
+                arguments(
+                        "SELECT CAST(f.firm AS bigint) AS firm, count(*) AS n FROM loops l JOIN firms f ON l.firm = f.firm GROUP BY l.firm, 1",
+                        "SELECT firm, count(*) FROM loops GROUP BY 1"),
+                arguments("SELECT pickup, dropoff," + loops + "1, 2", "SELECT dropoff, count(*) FROM loops GROUP BY 1"),
+                arguments("SELECT zone," + loops + "1", "SELECT pickup, count(*) FROM loops GROUP BY 1"),
+                arguments(
+                        "SELECT coalesce(f.firm, r.firm) AS firm, count(*) AS n FROM firms f JOIN rides r ON f.firm = r.firm GROUP BY 1",
+                        "SELECT f.firm, count(*) FROM rides r LEFT JOIN firms f ON f.firm = r.firm GROUP BY 1"));
     }
 
     @Test

@@ -59,6 +59,21 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testRowsThatTieAreNotPickedTwice()
+    {
+        Client client = withRides("time_ties");
+        List<String> sources = List.of(
+                "SELECT minutes FROM rides ORDER BY firm LIMIT 1",
+                "SELECT minutes FROM (SELECT minutes, row_number() OVER (ORDER BY firm) AS place FROM rides) WHERE place = 1",
+                "SELECT max_by(minutes, firm) AS minutes FROM rides");
+        for (String source : sources) {
+            String query = "SELECT minutes, day FROM (%s) JOIN rides USING (minutes)".formatted(source);
+            client.createView("mv", query + " WHERE day < DATE '2025-01-01'");
+            client.assertRejected("PARTIAL_RANGE_UNSAFE", query);
+        }
+    }
+
+    @Test
     void testRoundingInOddZones()
     {
         Client client = withRides("time_odd_zones");
@@ -71,6 +86,27 @@ final class TestTimeRewrites
         client.run("DROP MATERIALIZED VIEW mv");
         client.createView("mv", "SELECT CAST(zoned AT TIME ZONE 'America/Santiago' AS date) AS day, count(*) AS n FROM rides GROUP BY 1");
         assertThat(client.ask(days.formatted("America/Santiago", "2025-04-05 03:00:00")).viewsUsed()).isEmpty();
+    }
+
+    @Test
+    void testViewRoundsBeforeTheQueryShifts()
+    {
+        Client client = withRides("time_rounded_first");
+        Rides.insert(client, "2025-01-28 23:59:59.999700");
+        client.createView("mv", "SELECT date_trunc('day', CAST(at AS TIMESTAMP)) AS day, count(*) AS n FROM rides GROUP BY 1");
+        client.assertUsedAs("FRESH", "SELECT date_trunc('month', CAST(at AS TIMESTAMP)), count(*) FROM rides GROUP BY 1");
+        client.assertRejected("MISSING_COLUMN", "SELECT date_trunc('month', CAST(at + INTERVAL '1' MONTH AS TIMESTAMP)), count(*) FROM rides GROUP BY 1");
+    }
+
+    @Test
+    void testViewRoundsBeforeTheQueryChangesZone()
+    {
+        Client client = withRides("time_rounded_zone");
+        Rides.insert(client, "2025-03-09 06:59:59.999700");
+        client.createView("mv", "SELECT date_trunc('hour', CAST(zoned AS timestamp(3) with time zone)) AS hour, count(*) AS n FROM rides GROUP BY 1");
+        client.assertRejected(
+                "MISSING_COLUMN",
+                "SELECT hour(CAST(zoned AT TIME ZONE 'America/New_York' AS TIMESTAMP)), count(*) FROM rides WHERE zoned IS NOT NULL GROUP BY 1");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.proof;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
+import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Column;
 import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.InnerJoin;
@@ -25,6 +26,7 @@ import io.trino.plugin.icebergmv.view.SourceState;
 import org.apache.iceberg.TableMetadata;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -33,6 +35,7 @@ import java.util.Optional;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -42,6 +45,7 @@ import static java.util.Objects.requireNonNull;
  */
 public final class JoinVariant
 {
+    private final Relation query;
     private final TableJoins joins;
     private final Map<Scan, Use> uses = new HashMap<>();
     private final Set<Scan> converted = new HashSet<>();
@@ -50,6 +54,7 @@ public final class JoinVariant
 
     private JoinVariant(Relation query)
     {
+        this.query = query;
         this.joins = new TableJoins(query);
     }
 
@@ -159,7 +164,7 @@ public final class JoinVariant
             optional.removeIf(input -> input == next.get());
             Use use = useOf(next.get());
             List<Scalar> keys = takeAmong(pending, List.of(rows, next.get()));
-            if (keys.size() != use.edge().to().keys().size() || (use.kind().omits() && hasDisguisedColumn(use.edge().to()))) {
+            if (keys.size() != use.edge().to().keys().size() || !suitsUnmatchedRows(use)) {
                 return join;
             }
             rows = new LeftJoin(rows, next.get(), keys, LeftJoin.BuildSide.RIGHT);
@@ -188,6 +193,28 @@ public final class JoinVariant
             Scalar value = joins.resolve(column);
             return optional.contains(column) && equalValues.keySet().containsAll(value.columns()) ? value.replace(equalValues) : column;
         }));
+    }
+
+    private boolean suitsUnmatchedRows(Use use)
+    {
+        // The inner join also drops the padded rows of the table that it hangs from, which the other query may rely on
+        if (joins.isPadded(use.edge().from().scan())) {
+            return false;
+        }
+        Edge.End end = use.edge().to();
+        return use.kind().omits() ? !hasDisguisedColumn(end) && Set.copyOf(end.keys()).size() == end.keys().size() : !combinesKeys(use.edge());
+    }
+
+    // The other query takes coalesce of the two keys for one of them, since that is how USING is planned
+    private boolean combinesKeys(Edge edge)
+    {
+        Set<Column> from = columnsOf(edge.from().keys());
+        Set<Column> to = columnsOf(edge.to().keys());
+        return query.descendants().stream()
+                .filter(node -> node instanceof Project || node instanceof Aggregate)
+                .flatMap(node -> node.scalars().stream())
+                .map(value -> joins.resolve(value).columns())
+                .anyMatch(read -> !Collections.disjoint(read, from) && !Collections.disjoint(read, to));
     }
 
     // The other query may simplify such a key to its column, as it does a cast to the same type, and then needs it to have the other side's value

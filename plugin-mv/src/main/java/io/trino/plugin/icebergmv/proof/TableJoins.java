@@ -34,6 +34,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.plugin.icebergmv.algebra.Scalars.columnsOf;
 import static io.trino.plugin.icebergmv.common.semantics.TypeTraits.groupsAsItCompares;
 
 /**
@@ -50,6 +51,7 @@ final class TableJoins
     private final ListMultimap<Scan, Scalar> filters = ArrayListMultimap.create();
     private final ListMultimap<Pair, Scalar.Equal> keys = LinkedListMultimap.create();
     private final Set<Scan> padded = new HashSet<>();
+    private final Set<Column> inUnknownFilters = new HashSet<>();
     private final Set<SchemaTableName> unprovable = new HashSet<>();
     private final List<Edge> edges = new ArrayList<>();
     private boolean hasOtherOperators;
@@ -63,9 +65,10 @@ final class TableJoins
         if (top.steps().stream().allMatch(step -> step instanceof Project || step instanceof Filter)) {
             visit(top.core() instanceof Aggregate aggregate ? aggregate.input() : query);
         }
-        if (isGrouped()) {
-            top.steps().forEach(this::visitAboveGroups);
+        if (top.core() instanceof Aggregate aggregate) {
+            top.steps().forEach(step -> visitAboveGroups(step, aggregate));
         }
+        giveUpOnFilteredKeys();
         keys.keySet().forEach(this::addEdges);
         edges.removeIf(edge -> unprovable.contains(edge.to().scan().table().getSchemaTableName()));
     }
@@ -191,12 +194,12 @@ final class TableJoins
     }
 
     // A filter on one table's key is also one on each key that it is joined to
-    private void visitAboveGroups(Relation step)
+    private void visitAboveGroups(Relation step, Aggregate groups)
     {
         if (step instanceof Project project) {
             define(project);
         }
-        else if (step.scalars().stream().anyMatch(conjunct -> !tablesOf(resolve(conjunct)).isEmpty())) {
+        else if (step.scalars().stream().anyMatch(conjunct -> !groups.calls().keySet().containsAll(resolve(conjunct).columns()))) {
             giveUpOn(tables);
         }
     }
@@ -216,18 +219,39 @@ final class TableJoins
         hasOtherOperators |= !owners.keySet().containsAll(conjunct.columns());
         pairOf(conjunct).ifPresentOrElse(
                 pair -> addKey(pair, (Scalar.Equal) conjunct),
-                () -> giveUpOn(conjunct.columns().isEmpty() ? inScope : tablesOf(conjunct)));
+                () -> addUnknownFilter(conjunct, conjunct.columns().isEmpty() ? inScope : List.of()));
     }
 
     private void addOuterConjunct(Scalar conjunct, List<Scan> optional)
     {
         pairOf(conjunct)
                 .filter(pair -> optional.contains(pair.first()) != optional.contains(pair.second()))
-                .ifPresentOrElse(pair -> addKey(pair, (Scalar.Equal) conjunct), () -> giveUpOn(Relation.concat(optional, tablesOf(conjunct))));
+                .ifPresentOrElse(pair -> addKey(pair, (Scalar.Equal) conjunct), () -> addUnknownFilter(conjunct, optional));
+    }
+
+    private void addUnknownFilter(Scalar conjunct, List<Scan> alsoFiltered)
+    {
+        inUnknownFilters.addAll(conjunct.columns());
+        giveUpOn(Relation.concat(alsoFiltered, tablesOf(conjunct)));
+    }
+
+    // Query rewrite may see such a filter on any key that its column is joined to
+    private void giveUpOnFilteredKeys()
+    {
+        boolean spread = true;
+        while (spread) {
+            List<Scalar.Equal> filtered = keys.values().stream().filter(key -> !Collections.disjoint(key.columns(), inUnknownFilters)).toList();
+            filtered.forEach(key -> giveUpOn(tablesOf(key)));
+            spread = inUnknownFilters.addAll(columnsOf(filtered));
+        }
     }
 
     private void addKey(Pair pair, Scalar.Equal equal)
     {
+        // Computed after padding, such a key may match rows that are not in its table
+        if ((padded.contains(pair.first()) && !isPlain(equal.left())) || (padded.contains(pair.second()) && !isPlain(equal.right()))) {
+            giveUpOn(List.of(pair.first(), pair.second()));
+        }
         Pair reversed = new Pair(pair.second(), pair.first());
         if (keys.containsKey(reversed)) {
             keys.put(reversed, new Scalar.Equal(equal.right(), equal.left()));

@@ -70,7 +70,8 @@ final class AcceptedStaleness
     {
         ConnectorSession session = offer.session();
         if (tolerance == Tolerance.NONE) {
-            throw refusal("does not apply to a statement that writes, to a table named through an alias, or where the view could fail on new rows");
+            throw refusal("does not apply to a statement that writes, to a table named through an alias, "
+                    + "or where new rows could make the view fail or move rows out of its range");
         }
         if (scans.stream().anyMatch(scan -> exactReads.contains(new Read(session.getQueryId(), scan.getSchemaTableName())))) {
             throw refusal("does not apply to a table that is read at a named version, or by a row filter or a column mask");

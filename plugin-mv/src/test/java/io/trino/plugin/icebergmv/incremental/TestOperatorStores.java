@@ -74,6 +74,22 @@ final class TestOperatorStores
     }
 
     @Test
+    void testEqualInstantsReachDifferentGroups()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        lake.run("CREATE TABLE t AS SELECT * FROM (VALUES (1, 'UTC'), (1, 'Asia/Tokyo')) AS t (k, zone)",
+                "CREATE TABLE u AS SELECT * FROM (VALUES (1, 5)) AS t (k, v)",
+                "CREATE TABLE shifts AS SELECT * FROM (VALUES (BIGINT '0', 'night'), (9, 'day')) AS t (start, name)");
+        Lake.View view = lake.createView("""
+                SELECT name, array_agg(most ORDER BY most) AS peaks
+                FROM (SELECT from_unixtime(0, zone) AS at, most FROM t LEFT JOIN (SELECT k, array_agg(v ORDER BY v) AS most FROM u GROUP BY k) USING (k))
+                JOIN shifts ON hour(at) = start
+                GROUP BY name""");
+        lake.run("INSERT INTO u VALUES (1, 7)");
+        view.refresh(GENERIC_AGGREGATE);
+    }
+
+    @Test
     void testNotANumberIsInASubquery()
     {
         Lake lake = Lake.incremental().inOneTask();

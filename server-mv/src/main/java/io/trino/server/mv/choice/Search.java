@@ -173,9 +173,8 @@ public final class Search
     {
         Optional<Choice> choice = open(option, tolerance).flatMap(rows -> verdicts.attempt(option.view(), () -> evaluate(option, rows, subplans)));
         // Only now is it known whether the edges of its periods are read from the base tables, on rows that no refresh has seen
-        boolean mixesMoments = tolerance == Tolerance.ANY_ROWS &&
-                choice.filter(found -> found.rows().staleness().isPresent() && found.option().match().read().remainder().isPresent()).isPresent();
-        return mixesMoments ? evaluate(option, addsErrors(option) ? Tolerance.NONE : Tolerance.APPENDS, subplans) : choice;
+        Tolerance settled = choice.filter(found -> found.rows().staleness().isPresent()).map(found -> toleranceOf(found.option().match())).orElse(tolerance);
+        return settled.compareTo(tolerance) < 0 ? evaluate(option, addsErrors(option) ? Tolerance.NONE : settled, subplans) : choice;
     }
 
     private Choice evaluate(Option option, ViewRows rows, List<Subplan> subplans)
@@ -225,7 +224,7 @@ public final class Search
         if (writes || scansOf(match).stream().anyMatch(BaseScan::isThroughAlias)) {
             return Tolerance.NONE;
         }
-        return match.read().remainder().isPresent() ? Tolerance.APPENDS : Tolerance.ANY_ROWS;
+        return match.read().remainder().map(rest -> rest.onlyJoinsRows() ? Tolerance.APPENDS : Tolerance.NONE).orElse(Tolerance.ANY_ROWS);
     }
 
     private PlanNode apply(PlanNode plan, Choice choice)

@@ -104,6 +104,10 @@ record Cuts(Optional<Grain> grain, Zone calendar, long lead, List<Span> spans, l
 
     private Cuts periodsThrough(Step step, Grain period, StoredPeriod stored)
     {
+        // A time that the view has rounded into the next period can end up elsewhere than if it is rounded last
+        if (lead > 0 && stored.shift() != 0 && jumps(step)) {
+            throw stored.shifted(Optional.empty());
+        }
         return switch (step) {
             case Shift shift -> shift.multiple() == 0 ? this : in(Zone.UTC, stored).shifted(shift.multiple(), stored);
             case ShiftMonths(long months) -> in(Zone.UTC, stored).shiftedByMonths(months);
@@ -121,6 +125,16 @@ record Cuts(Optional<Grain> grain, Zone calendar, long lead, List<Span> spans, l
                 yield roundsIntoDays ? zoned.notBefore(zone.reachesMidnightOnceSince(), stored) : zoned;
             }
             case Attach _, Localize _ -> this;
+        };
+    }
+
+    private static boolean jumps(Step step)
+    {
+        return switch (step) {
+            case ShiftMonths _ -> true;
+            case Attach(Zone zone) -> !zone.isFixed();
+            case Localize(Zone zone) -> !zone.isFixed();
+            case Shift _, Round _, Truncate _ -> false;
         };
     }
 

@@ -104,7 +104,9 @@ final class JoinForms
         }
         JoinUses joins = new JoinUses(view.rows());
         List<Expression> condition = joins.conditionOf(table);
-        return joins.ofInnerJoin(table, JoinUse.Kind.OMITS_INNER).map(uses -> view.without(table, condition, joins.equalValues(table)).using(uses));
+        List<JoinUse> otherKey = joins.hasOnlyPlainKeys(table) ? List.of() : mergedKeys(view, joins, table);
+        return joins.ofInnerJoin(table, JoinUse.Kind.OMITS_INNER)
+                .map(uses -> view.without(table, condition, joins.equalValues(table)).using(uses).using(otherKey));
     }
 
     private Optional<ViewPattern> withoutLeftJoin(ViewPattern view, Leaf leaf)
@@ -122,13 +124,16 @@ final class JoinForms
             return Optional.empty();
         }
         JoinUses joins = new JoinUses(view.rows());
-        // The stored keys of both sides are taken for one, but would differ on a new row that finds no match
-        List<JoinUse> otherKey = view.groups().filter(ViewPattern.Groups::mergesColumns)
-                .flatMap(_ -> joins.ofInnerJoin(table, JoinUse.Kind.OTHER_KEY))
-                .orElse(List.of());
+        List<JoinUse> otherKey = mergedKeys(view, joins, table);
         return joins.ofInnerJoin(table, JoinUse.Kind.INNER_AS_OUTER)
                 .map(uses -> view.converted(OuterJoins.asLeftJoin(planning, view.rows(), table, joins.conditionOf(table))).using(uses).using(otherKey))
                 .filter(next -> hasMoreOfQuery(view, next));
+    }
+
+    // Stored keys that the join makes equal are taken for one, but would differ on a new row that finds no match
+    private static List<JoinUse> mergedKeys(ViewPattern view, JoinUses joins, Leaf table)
+    {
+        return view.groups().filter(ViewPattern.Groups::mergesColumns).flatMap(_ -> joins.ofInnerJoin(table, JoinUse.Kind.OTHER_KEY)).orElse(List.of());
     }
 
     private Optional<ViewPattern> withInnerJoin(ViewPattern view, Leaf leaf, Leaf.OuterJoin join)

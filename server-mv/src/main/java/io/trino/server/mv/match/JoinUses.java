@@ -12,6 +12,7 @@ import io.trino.sql.planner.Symbol;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,6 +81,17 @@ final class JoinUses
             }
         }
         return values;
+    }
+
+    /**
+     * Whether each key of a table's inner join is a bare column that no other predicate reads.
+     */
+    boolean hasOnlyPlainKeys(Leaf table)
+    {
+        List<Expression> condition = conditionOf(table);
+        Set<Symbol> keys = equalValues(table).keySet();
+        return condition.stream().filter(predicate -> leavesRead(predicate).size() > 1).count() == keys.size()
+                && condition.stream().filter(predicate -> !Collections.disjoint(symbols(predicate), keys)).count() == keys.size();
     }
 
     /**

@@ -29,8 +29,9 @@ import static java.util.Objects.requireNonNull;
  *
  * @param predicates over the columns of the covered leaves
  * @param rows over the symbols of those leaves; its outputs and the aggregates give the view's columns
+ * @param onlyJoinsRows whether an append can do no more than add to the rows, or fill in their padding
  */
-public record Remainder(List<Expression> predicates, PlanBlock rows, boolean grouped, Map<Symbol, AggregateCall> aggregates)
+public record Remainder(List<Expression> predicates, PlanBlock rows, boolean grouped, Map<Symbol, AggregateCall> aggregates, boolean onlyJoinsRows)
 {
     /**
      * Adds the remainder to the stored rows, which have symbols of their own for the view's columns.

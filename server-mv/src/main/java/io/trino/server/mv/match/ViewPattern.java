@@ -103,7 +103,9 @@ record ViewPattern(PlanBlock rows, Optional<Groups> groups, List<Padding> paddin
 
     ViewPattern withInnerJoin(Leaf leaf, Leaf.OuterJoin join)
     {
-        Optional<List<JoinUse>> ifNone = new JoinUses(rows).ofLeftJoin(leaf, JoinUse.Kind.OUTER_AS_INNER);
+        // A stale view would be brought up to date with the nested outer joins made inner too
+        boolean nestsOuterJoin = JoinUses.withParts(leaf).skip(1).anyMatch(part -> part.content() instanceof Leaf.OuterJoin);
+        Optional<List<JoinUse>> ifNone = nestsOuterJoin ? Optional.empty() : new JoinUses(rows).ofLeftJoin(leaf, JoinUse.Kind.OUTER_AS_INNER);
         List<Padding> added = join.paddedSides().stream().map(side -> paddingOf(side, Optional.empty(), ifNone)).toList();
         return converted(OuterJoins.asInnerJoin(rows, leaf, join)).withPaddings(concat(paddings, added));
     }

@@ -120,7 +120,7 @@ public sealed interface Request<R extends Reply>
     record Scan(CatalogSchemaTableName table, ConnectorTableHandle handle) {}
 
     /**
-     * Which changes a view may lack, in a session that accepts staleness.
+     * Which changes a view may lack, in a session that accepts staleness. Each allows more than the one before.
      */
     enum Tolerance
     {

@@ -1,8 +1,10 @@
 package io.trino.plugin.icebergmv.incremental.pass;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
 import io.trino.plugin.icebergmv.algebra.Aggregate;
 import io.trino.plugin.icebergmv.algebra.Column;
+import io.trino.plugin.icebergmv.algebra.Equality;
 import io.trino.plugin.icebergmv.algebra.InnerJoin;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
@@ -104,9 +106,10 @@ final class OutwardJoins
 
         Relation changed = join.inputs().get(start);
         Relation rows = derivation.touched(changed, Relation.concat(values, columnsOf(graph.conjunctsAmong(joined)))).orElseThrow();
-        if (joined.size() > 1 && changed.descendants().stream().anyMatch(Aggregate.class::isInstance)) {
+        boolean isMatchable = rows.columns().stream().map(Column::type).allMatch(Equality::isMatchable);
+        if (joined.size() > 1 && isMatchable && changed.descendants().stream().anyMatch(Aggregate.class::isInstance)) {
             // A group is touched by many rows, each of which would be joined
-            rows = Aggregate.distinct(rows, rows.columns());
+            rows = Aggregate.byIdentity(rows, rows.columns(), ImmutableMap.of());
         }
         Relation reached = graph.outward(start, rows, joined, other -> derivation.superset(join.inputs().get(other), InnerJoinRule.momentOf(other, start)));
         return Project.of(reached, columns, values);
