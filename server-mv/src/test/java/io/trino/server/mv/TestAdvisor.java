@@ -206,13 +206,26 @@ final class TestAdvisor
         user.run("CREATE TABLE hazards AS SELECT n % 4 AS shop, n AS once_zero, n + 1 AS positive FROM TABLE(sequence(0, 999999)) t(n)");
         List<String> queries = List.of(
                 "SELECT sum(shop / once_zero) FROM hazards WHERE once_zero > 0",
+                "SELECT sum(CASE WHEN shop >= 0 THEN shop / once_zero END) FROM hazards WHERE once_zero > 0",
                 "SELECT sum(shop / positive) FROM hazards WHERE shop = 1",
                 "SELECT max(shop / positive) FROM hazards WHERE shop = 1",
                 "SELECT sum(positive) FROM hazards WHERE shop = 1");
         Stream.of(1, 2).forEach(_ -> queries.forEach(user::run));
 
-        assertThat(omissions(user)).singleElement().asString().startsWith("NOT_MEASURED").contains("once_zero", "Division by zero");
+        assertThat(omissions(user)).hasSize(2).allSatisfy(reason -> assertThat(reason).startsWith("NOT_MEASURED").contains("once_zero", "Division by zero"));
         assertThat(advice(user)).extracting(Advised::queryCount).containsExactlyInAnyOrder(4L, 2L);
+    }
+
+    @Test
+    void testMergedSketchesLeaveOtherAdvice()
+    {
+        Client user = trips.as("sketches");
+        user.run("CREATE TABLE sketches AS SELECT n % 4 AS shop, CAST(approx_set(n) AS varbinary) AS users FROM TABLE(sequence(1, 20000)) t(n) GROUP BY n");
+        for (String aggregate : List.of("count(*)", "cardinality(merge(CAST(users AS HyperLogLog)))")) {
+            nCopies(2, "SELECT shop, %s FROM sketches GROUP BY 1".formatted(aggregate)).forEach(user::run);
+        }
+        assertThat(advice(user)).isNotEmpty();
+        assertThat(omissions(user)).noneMatch(reason -> reason.startsWith("NOT_MEASURED"));
     }
 
     @Test

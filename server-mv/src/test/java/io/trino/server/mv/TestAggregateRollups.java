@@ -67,6 +67,26 @@ final class TestAggregateRollups
     }
 
     @Test
+    void testSpellingsBesideDistinctValues()
+    {
+        fixture.client().run("CREATE TABLE visits AS SELECT CAST(n % 2 AS integer) AS shop, n % 5 AS guest, n % 3 = 0 AS paid FROM TABLE(sequence(1, 3000)) t(n)");
+        fixture.view("SELECT shop, sum(1) AS n, count(DISTINCT guest) AS guests FROM visits GROUP BY 1")
+                .answers("SELECT region, count(*), count(DISTINCT guest) FROM shops LEFT JOIN visits ON id = shop GROUP BY 1")
+                .view("SELECT shop, count(DISTINCT guest) FILTER (WHERE paid) AS one, count(DISTINCT IF(paid, guest)) AS other FROM visits GROUP BY 1")
+                .answers("SELECT count(DISTINCT coalesce(IF(paid, guest), -1)) FROM visits");
+    }
+
+    @Test
+    void testAverageWhoseSumPassesTheWidestDecimal()
+    {
+        fixture.client().run("""
+                CREATE TABLE giants AS
+                SELECT n, 2000000000 AS qty, IF(n < 3, CAST(9e37 AS decimal(38, 0))) AS mass FROM TABLE(sequence(1, 8)) t(n)""");
+        fixture.view("SELECT n % 2 AS side, sum(qty) AS qty, count(qty) AS n, sum(mass) AS mass, count(mass) AS masses FROM giants GROUP BY 1")
+                .answers("SELECT avg(CAST(qty AS decimal(38, 28))) FROM giants", "SELECT avg(mass) FROM giants");
+    }
+
+    @Test
     void testLossyCastsAndGuards()
     {
         fixture.view("SELECT shop, sum(CAST(id AS bigint) * 4503599627370497) AS big, sum(price) AS total, count_if(qty > 4) AS n FROM sales GROUP BY 1")

@@ -192,8 +192,8 @@ final class TestAutomaticViews
 
         Identity late = Identity.forUser("robot").withExtraCredentials(Map.of(StoredView.EXPECTED_DECLARATION, "as it was")).build();
         Client queued = new Client(Session.builder(robot.session()).setIdentity(late).build());
-        for (String statement : List.of("DROP MATERIALIZED VIEW %s", "ALTER MATERIALIZED VIEW %s SET PROPERTIES target_lag = '1h'")) {
-            assertThatThrownBy(() -> queued.run(statement.formatted(replaced))).hasMessageContaining("was changed by a concurrent statement");
+        for (String statement : List.of("DROP %s", "ALTER %s SET PROPERTIES target_lag = '1h'", "REFRESH %s")) {
+            assertThatThrownBy(() -> queued.run(statement.formatted("MATERIALIZED VIEW " + replaced))).hasMessageContaining("was changed by a concurrent statement");
         }
     }
 

@@ -198,6 +198,16 @@ final class TestStarViews
     }
 
     @Test
+    void testLeftJoinOnTwoTablesHasNoTotals()
+    {
+        Client client = tables("star_two_parents");
+        client.run("CREATE TABLE chosen AS SELECT CAST('de' AS varchar) AS country");
+        client.createView("mv", """
+                SELECT f.firm, count(*) AS n FROM rides r CROSS JOIN chosen c LEFT JOIN firms f ON r.firm = f.firm AND f.country = c.country GROUP BY 1""");
+        client.assertRejected("EXTRA_TABLE", "SELECT f.firm, count(*) FROM rides r JOIN firms f ON r.firm = f.firm GROUP BY 1");
+    }
+
+    @Test
     void testKeyThatReplacesAPaddedNull()
     {
         Client client = tables("star_padded_key");

@@ -7,6 +7,7 @@ import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
 import io.trino.plugin.icebergmv.refresh.run.RefreshTickets;
 import io.trino.plugin.icebergmv.rewrite.FailedReads;
+import io.trino.plugin.icebergmv.rewrite.Inventories;
 import io.trino.plugin.icebergmv.schedule.RequestedRefreshes;
 import io.trino.plugin.icebergmv.view.ViewEntry;
 import io.trino.spi.TrinoException;
@@ -55,6 +56,7 @@ final class RefreshDelegationMetadata
     {
         Optional<ViewEntry> entry = catalog.find(session, name);
         links.checkNotLinked(name);
+        Inventories.checkUnchanged(session, name, entry);
         if (entry.isEmpty()) {
             return false;
         }

@@ -168,6 +168,7 @@ final class TableJoins
                 found.addAll(visit(join.left()));
                 List<Scan> optional = visit(join.right());
                 join.conjuncts().forEach(conjunct -> addOuterConjunct(resolve(conjunct), optional));
+                hasOtherOperators |= linksSeveralPairs(join);
                 padded.addAll(optional);
                 join.right().columns().forEach(this::hideIfConstant);
                 found.addAll(optional);
@@ -183,6 +184,16 @@ final class TableJoins
             }
         }
         return found;
+    }
+
+    // Such a join pads a row where either key fails, and its preserved tables need not be joined to each other
+    private boolean linksSeveralPairs(LeftJoin join)
+    {
+        return join.conjuncts().stream()
+                .flatMap(conjunct -> pairOf(resolve(conjunct)).stream())
+                .map(pair -> Set.of(pair.first(), pair.second()))
+                .distinct()
+                .count() > 1;
     }
 
     // It is NULL on a padded row, so it is taken for an unknown value

@@ -90,6 +90,30 @@ final class TestOperatorStores
     }
 
     @Test
+    void testEqualInstantsShareAWindow()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        lake.run("CREATE TABLE t AS SELECT CAST('Asia/Tokyo' AS varchar) AS zone");
+        Lake.View view = lake.createView("""
+                SELECT hour(at) AS hour, array_agg(n ORDER BY n) AS counts
+                FROM (SELECT at, count(*) OVER (PARTITION BY at) AS n FROM (SELECT from_unixtime(0, zone) AS at FROM t))
+                GROUP BY 1""");
+        lake.run("INSERT INTO t VALUES 'UTC'");
+        view.refresh(GENERIC_AGGREGATE);
+    }
+
+    @Test
+    void testNewGroupTakesItsKeyFromARealRow()
+    {
+        Lake lake = Lake.incremental().inOneTask();
+        lake.set("operator_state_enabled", "false");
+        lake.run("CREATE TABLE t AS SELECT -1 AS k, 5 AS v", "CREATE TABLE u AS SELECT k, -0e0 AS zero FROM UNNEST(sequence(1, 5)) u (k)");
+        Lake.View view = lake.createView("SELECT k, zero, count(DISTINCT v) AS n FROM t JOIN u USING (k) GROUP BY k, zero");
+        lake.run("INSERT INTO t SELECT k, 7 FROM UNNEST(ARRAY[1, 2, 3, 4, 5]) u (k)", "UPDATE u SET zero = 0e0");
+        view.refresh(GENERIC_AGGREGATE);
+    }
+
+    @Test
     void testNotANumberIsInASubquery()
     {
         Lake lake = Lake.incremental().inOneTask();

@@ -184,7 +184,8 @@ final class Measurements
 
     private void addHashes(Type type, Block block, IntArrayList hashes)
     {
-        BlockPositionXxHash64 hash = operators.getXxHash64Operator(type);
+        // A sketch cannot be hashed, and is never a key
+        BlockPositionXxHash64 hash = type.isComparable() ? operators.getXxHash64Operator(type) : (_, _) -> 1;
         for (int position = 0; position < block.getPositionCount(); position++) {
             hashes.add(block.isNull(position) ? Sample.NULL_HASH : Long.hashCode(hash.xxHash64(block, position)));
         }

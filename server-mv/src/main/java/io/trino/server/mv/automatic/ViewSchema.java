@@ -105,13 +105,16 @@ final class ViewSchema
      */
     void fill(String name, long room)
     {
-        Session session = client.session(owner()).setSystemProperty(QUERY_MAX_WRITE_PHYSICAL_SIZE, room + "B").build();
-        client.run(session, "REFRESH MATERIALIZED VIEW " + quoted(name));
+        inventory().views().stream()
+                .filter(view -> view.name().getTableName().equals(name) && Mark.leaseOf(view, settings.owner()).isPresent())
+                .findFirst()
+                .map(view -> ifUnchanged(view).setSystemProperty(QUERY_MAX_WRITE_PHYSICAL_SIZE, room + "B").build())
+                .ifPresent(session -> client.run(session, "REFRESH MATERIALIZED VIEW " + quoted(name)));
     }
 
     void schedule(StoredView view, Lease lease)
     {
-        client.run(ifUnchanged(view), "ALTER MATERIALIZED VIEW %s SET PROPERTIES target_lag = %s, comment = %s".formatted(
+        client.run(ifUnchanged(view).build(), "ALTER MATERIALIZED VIEW %s SET PROPERTIES target_lag = %s, comment = %s".formatted(
                 quoted(view.name().getTableName()),
                 literal(settings.targetLag()),
                 literal(Mark.ofScheduled(view, settings.targetLag(), lease).toComment())));
@@ -119,14 +122,14 @@ final class ViewSchema
 
     void drop(StoredView view)
     {
-        client.run(ifUnchanged(view), "DROP MATERIALIZED VIEW " + quoted(view.name().getTableName()));
+        client.run(ifUnchanged(view).build(), "DROP MATERIALIZED VIEW " + quoted(view.name().getTableName()));
     }
 
     // A user may replace the view while the statement waits in a queue
-    private Session ifUnchanged(StoredView view)
+    private Session.SessionBuilder ifUnchanged(StoredView view)
     {
         String expected = view.declaration().fingerprint();
-        return client.session(Identity.from(owner()).withExtraCredentials(Map.of(StoredView.EXPECTED_DECLARATION, expected)).build()).build();
+        return client.session(Identity.from(owner()).withExtraCredentials(Map.of(StoredView.EXPECTED_DECLARATION, expected)).build());
     }
 
     private boolean exists(Session session)

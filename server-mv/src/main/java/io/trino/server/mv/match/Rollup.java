@@ -38,6 +38,7 @@ import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DecimalType.createDecimalType;
 import static io.trino.spi.type.Decimals.MAX_PRECISION;
 import static io.trino.spi.type.DoubleType.DOUBLE;
+import static io.trino.spi.type.NumberType.NUMBER;
 import static io.trino.spi.type.RealType.REAL;
 
 /**
@@ -46,6 +47,8 @@ import static io.trino.spi.type.RealType.REAL;
 final class Rollup
 {
     private static final Set<Type> AVERAGED_AS_DOUBLE = Set.of(BIGINT, REAL, DOUBLE);
+    // A count of rows has at most 19 digits
+    private static final int MAX_SUMMABLE_PRECISION = MAX_PRECISION - 19;
 
     private final Planning planning;
     private final Grouping grouping;
@@ -175,7 +178,9 @@ final class Rollup
             return Optional.empty();
         }
         if (call.type() instanceof DecimalType type) {
-            return sum(call, selection).map(sum -> decimalAverage(planning, aggregate("sum", sum), aggregate("sum", count.get()), type));
+            // Trino's average does not fail where the sum passes the widest decimal
+            Optional<Expression> partial = type.getPrecision() > MAX_SUMMABLE_PRECISION ? partials.sums().of(selection, NUMBER) : sum(call, selection);
+            return partial.map(sum -> decimalAverage(planning, aggregate("sum", sum), aggregate("sum", count.get()), type));
         }
         return sum(call, selection)
                 .or(() -> otherSpelling(selection).flatMap(same -> sum(call, same)))

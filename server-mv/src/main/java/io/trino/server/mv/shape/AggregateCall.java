@@ -5,6 +5,7 @@ import com.google.common.collect.Lists;
 import io.trino.metadata.ResolvedFunction;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits;
 import io.trino.plugin.icebergmv.common.semantics.AggregateTraits.Split;
+import io.trino.plugin.icebergmv.common.semantics.StateFunctions;
 import io.trino.server.mv.expression.Expressions;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.shape.PlanBlock.SortKey;
@@ -104,6 +105,11 @@ public record AggregateCall(
         return aggregateTraits(function);
     }
 
+    boolean isStoredValue()
+    {
+        return name.equals(StateFunctions.EACH_VALUE);
+    }
+
     public Type type()
     {
         return function.signature().getReturnType();
@@ -168,7 +174,8 @@ public record AggregateCall(
         if (counted.isPresent()) {
             return countTerm(counted.get());
         }
-        if (!traits().skipsNullValues() || !ordering.isEmpty()) {
+        // Stored values keep their spelling, by which they are paired with the column that marks their rows
+        if (!traits().skipsNullValues() || !ordering.isEmpty() || isStoredValue()) {
             return term(name, arguments, Condition.reduce(Condition.of(filter), List.of()));
         }
         Selection selection = selection().lifted();

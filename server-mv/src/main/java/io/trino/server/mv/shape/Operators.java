@@ -60,7 +60,8 @@ final class Operators
         Map<Symbol, Expression> keys = ImmutableMap.copyOf(Maps.transformValues(grouping.keys(), input::resolve));
         Map<Symbol, AggregateCall> aggregates = ImmutableMap.copyOf(
                 Maps.transformValues(grouping.node().getAggregations(), call -> AggregateCall.of(planning, call, input)));
-        boolean mayBeEmpty = grouping.node().hasEmptyGroupingSet();
+        // The rows of a view's distinct values are like empty groups: their counts are zero, and their sums NULL
+        boolean mayBeEmpty = grouping.node().hasEmptyGroupingSet() || aggregates.values().stream().anyMatch(AggregateCall::isStoredValue);
         Map<Symbol, Expression> columns = new LinkedHashMap<>(Maps.transformValues(aggregates, call -> mayBeEmpty ? call.term() : call.termInGroup()));
         if (grouping.sets().isPresent()) {
             return groupingSets(grouping, input, keys, columns);

@@ -3,6 +3,7 @@ package io.trino.server.mv.workload;
 import com.google.common.base.Ascii;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import com.google.common.primitives.Ints;
 import com.google.inject.Inject;
 import com.google.inject.Provider;
 import io.trino.Session;
@@ -23,7 +24,6 @@ import io.trino.sql.tree.Statement;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -70,6 +70,11 @@ public final class ImportedQueries
         {
             return new Analyzed(List.of(), Optional.of(Ascii.truncate(reason, MAX_REASON_LENGTH, "...")));
         }
+
+        int length()
+        {
+            return Ints.saturatedCast(blocks.stream().mapToLong(block -> block.shape().length()).sum());
+        }
     }
 
     @Inject
@@ -107,7 +112,11 @@ public final class ImportedQueries
     public void replace(Session session, List<Optional<String>> texts, BooleanSupplier isCancelled)
     {
         Workload workload = new Workload();
-        Map<Optional<String>, Analyzed> known = new HashMap<>();
+        Map<Optional<String>, Analyzed> known = buildNonEvictableCache(CacheBuilder.newBuilder()
+                .concurrencyLevel(1)
+                .maximumWeight(Workload.MAX_TOTAL_LENGTH)
+                .weigher((Optional<String> _, Analyzed analyzed) -> analyzed.length()))
+                .asMap();
         List<Outcome> outcomes = new ArrayList<>();
         for (Optional<String> text : texts) {
             if (isCancelled.getAsBoolean()) {

@@ -18,9 +18,9 @@ import static java.util.Objects.requireNonNull;
 public final class Workload
 {
     static final int MAX_ENTRIES = 5_000;
+    static final int MAX_TOTAL_LENGTH = 2_000_000;
     private static final int MAX_SQL_LENGTH = 10_000;
     private static final int MAX_SHAPE_LENGTH = 100_000;
-    private static final int MAX_TOTAL_LENGTH = 2_000_000;
     // Sorting is paid for by freeing much at once
     private static final double FILL_AFTER_EVICTION = 0.9;
     private static final Duration RETENTION = Duration.ofDays(30);

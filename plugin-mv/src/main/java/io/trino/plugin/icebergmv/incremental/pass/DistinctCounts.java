@@ -9,6 +9,7 @@ import io.trino.plugin.icebergmv.algebra.Filter;
 import io.trino.plugin.icebergmv.algebra.Project;
 import io.trino.plugin.icebergmv.algebra.Relation;
 import io.trino.plugin.icebergmv.algebra.Scalar;
+import io.trino.plugin.icebergmv.common.semantics.TypeTraits;
 import io.trino.plugin.icebergmv.incremental.rule.Delta;
 import io.trino.plugin.icebergmv.incremental.rule.Derivation;
 import io.trino.plugin.icebergmv.incremental.rule.KeyJoin;
@@ -36,8 +37,12 @@ final class DistinctCounts
         if (!(node instanceof Aggregate distinct) || !distinct.calls().isEmpty() || distinct.keys().isEmpty()) {
             return Optional.empty();
         }
-        // Spurious rows of the input still count as such, since Trino can push a later filter down to them
-        return derivation.delta(distinct.input()).map(change -> change.through(rows -> flippedKeys(derivation, distinct, rows)));
+        // A spurious row must not stand for the real ones that equal it
+        boolean hasExactKeys = distinct.keys().stream().map(Column::type).allMatch(TypeTraits::equalMeansIdentical);
+        // Those that remain still count as spurious, since Trino can push a later filter down to them
+        return derivation.delta(distinct.input())
+                .map(change -> change.hasSpuriousRows() && !hasExactKeys ? change.net() : change)
+                .map(change -> change.through(rows -> flippedKeys(derivation, distinct, rows)));
     }
 
     private static Relation flippedKeys(Derivation derivation, Aggregate distinct, Relation change)

@@ -43,7 +43,7 @@ final class TouchedKeys
     {
         return switch (node) {
             case Aggregate aggregate when areAmong(columns, aggregate.keys()) -> derivation.touched(aggregate.input(), columns);
-            case Window window when areAmong(columns, window.partition()) -> derivation.touched(window.input(), columns);
+            case Window window when areExactlyAmong(columns, window.partition()) -> derivation.touched(window.input(), columns);
             case FullJoin join when !columns.isEmpty() && areExactlyAmong(columns, join.keys().keySet()) -> {
                 List<Column> wanted = ImmutableList.copyOf(columns);
                 Relation values = new FullJoinRule(join).touchedSlice(derivation, wanted).values();
