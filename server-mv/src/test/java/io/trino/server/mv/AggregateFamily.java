@@ -82,7 +82,7 @@ final class AggregateFamily
                     + " FROM (SELECT id AS site, region FROM shops) %s JOIN sales ON shop = site%s GROUP BY region"
                     .formatted(pick(List.of("", "LEFT")), filter);
             case 5 -> select(List.of("shop + 1"), List.of(matches() + " - count(*)")) + FIRST_GROUPS.formatted(matches());
-            case 6 -> "SELECT DISTINCT %s FROM sales%s".formatted(pick(List.of("%s", "kind, %s", "coalesce(%s, 1)")).formatted(value), filter);
+            case 6 -> "SELECT DISTINCT %s AS v FROM sales%s".formatted(pick(List.of("%s", "kind, %s", "coalesce(%s, 1)")).formatted(value), filter);
             default -> select(List.of("kind"), aggregates) + " FROM sales" + filter + " GROUP BY kind";
         };
     }

@@ -74,6 +74,11 @@ final class TestAggregateRollups
                 .answers("SELECT region, count(*), count(DISTINCT guest) FROM shops LEFT JOIN visits ON id = shop GROUP BY 1")
                 .view("SELECT shop, count(DISTINCT guest) FILTER (WHERE paid) AS one, count(DISTINCT IF(paid, guest)) AS other FROM visits GROUP BY 1")
                 .answers("SELECT count(DISTINCT coalesce(IF(paid, guest), -1)) FROM visits");
+
+        fixture.client().run("CREATE TABLE doors AS SELECT n AS door, n % 2 AS side FROM TABLE(sequence(0, 4)) t(n)");
+        fixture.view("SELECT side, count(DISTINCT door) AS a, count(DISTINCT CAST(shop AS bigint)) AS b FROM visits LEFT JOIN doors ON shop = door GROUP BY 1")
+                .answers("SELECT count(DISTINCT coalesce(door, -1)) FROM visits JOIN doors ON shop = door WHERE side = 0")
+                .rejects("MISSING_AGGREGATE", "SELECT count(DISTINCT coalesce(shop, -1)) FROM visits JOIN doors ON shop = door WHERE side = 0");
     }
 
     @Test

@@ -110,6 +110,19 @@ final class TestTimeRewrites
     }
 
     @Test
+    void testRangeOfACastThatRoundsIntoAZone()
+    {
+        Client client = withRides("time_rounded_range").inZone("Europe/Berlin");
+        Rides.insert(client, "2025-02-28 23:59:59.999700");
+        String time = "CAST(at AS TIMESTAMP WITH TIME ZONE)";
+        client.createView("mv", "SELECT CAST(%s AS date) AS day, count(*) AS n FROM rides GROUP BY 1".formatted(time));
+        client.assertRejected("MISSING_COLUMN", "SELECT count(*) FROM rides WHERE %s >= TIMESTAMP '2025-02-28 12:00:00 Europe/Berlin'".formatted(time));
+        // This fails once Trino has mended the comparison
+        String next = "SELECT count(*) FROM rides WHERE minutes = 59 AND %s = TIMESTAMP '2025-03-01 00:00:00 Europe/Berlin'".formatted(time);
+        assertThat(client.runOnBaseTables(next).getOnlyValue()).isEqualTo(0L);
+    }
+
+    @Test
     void testRowsThatRoundOver()
     {
         Client client = withRides("time_rounding");

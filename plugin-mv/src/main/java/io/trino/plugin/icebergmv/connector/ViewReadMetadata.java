@@ -2,6 +2,7 @@ package io.trino.plugin.icebergmv.connector;
 
 import com.google.inject.Inject;
 import io.trino.plugin.iceberg.IcebergMetadata;
+import io.trino.plugin.iceberg.IcebergTableHandle;
 import io.trino.plugin.icebergmv.catalog.ViewCatalog;
 import io.trino.plugin.icebergmv.catalog.ViewDirectory;
 import io.trino.plugin.icebergmv.refresh.run.RefreshRuns;
@@ -9,6 +10,7 @@ import io.trino.plugin.icebergmv.refresh.run.RefreshTarget;
 import io.trino.plugin.icebergmv.rewrite.ReadsByName;
 import io.trino.plugin.icebergmv.rewrite.RewriteRequests;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.scan.workaround.WidenedColumns;
 import io.trino.plugin.icebergmv.security.RedirectedRead;
 import io.trino.plugin.icebergmv.security.VersionedReads;
 import io.trino.plugin.icebergmv.trino.Caller;
@@ -121,6 +123,9 @@ final class ViewReadMetadata
         rewrites.noteRead(session, name, end);
         Optional<ViewEntry> view = catalog.find(session, name);
         ConnectorTableHandle table = catalog.isUnused(name) ? null : tables.getTableHandle(session, name, start, end);
+        if (view.isEmpty() && table instanceof IcebergTableHandle plain) {
+            return catalog.table(session, name).map(loaded -> WidenedColumns.mark(plain, loaded.operations().current())).orElse(plain);
+        }
         if (table == null || view.isEmpty()) {
             return table;
         }

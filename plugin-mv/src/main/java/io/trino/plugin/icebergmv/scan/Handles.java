@@ -9,6 +9,7 @@ import io.trino.plugin.iceberg.delete.DeleteFile;
 import io.trino.plugin.icebergmv.scan.accelerate.Accelerators;
 import io.trino.plugin.icebergmv.scan.pinned.FileScanHandle;
 import io.trino.plugin.icebergmv.scan.pinned.PinnedScans;
+import io.trino.plugin.icebergmv.scan.workaround.WidenedColumns;
 import io.trino.plugin.icebergmv.view.FileColumn;
 import io.trino.plugin.icebergmv.view.StoredFormat;
 import io.trino.spi.connector.ColumnHandle;
@@ -52,7 +53,7 @@ public final class Handles
      */
     public static IcebergTableHandle of(SchemaTableName name, TableMetadata table, OptionalLong snapshotId, Schema schema)
     {
-        return new IcebergTableHandle(
+        IcebergTableHandle handle = new IcebergTableHandle(
                 name.getSchemaName(),
                 name.getTableName(),
                 io.trino.plugin.iceberg.TableType.DATA,
@@ -73,6 +74,7 @@ public final class Handles
                 Optional.empty(),
                 Set.of(),
                 Optional.of(false));
+        return WidenedColumns.mark(handle, table);
     }
 
     /**

@@ -10,6 +10,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import java.util.List;
 
+import static io.trino.plugin.icebergmv.incremental.Technique.APPEND_ONLY;
 import static io.trino.plugin.icebergmv.incremental.Technique.GROUP_AGGREGATE;
 import static java.util.stream.Collectors.joining;
 
@@ -73,6 +74,25 @@ final class TestAwkwardValues
         lake.view("mv", oracle).assertHistory("technique, rows_deleted", "ROW_BASED, 2");
         lake.assertSameRows("SELECT %s FROM mv".formatted(COLUMNS), "SELECT %s FROM %s".formatted(COLUMNS, oracle));
         lake.assertSameRows("SELECT id, d, r, ts, tz FROM stock.${schema}.mv", "SELECT id, d, r, ts, tz FROM " + oracle);
+    }
+
+    @Test
+    void testWidenedKeyWithABloomFilter()
+    {
+        lake.run("CREATE TABLE shops (k integer, size real) WITH (parquet_bloom_filter_columns = ARRAY['k', 'size'])",
+                "INSERT INTO shops SELECT n, n FROM UNNEST(sequence(1, 9000)) AS t (n)",
+                "ALTER TABLE shops ALTER COLUMN k SET DATA TYPE bigint",
+                "ALTER TABLE shops ALTER COLUMN size SET DATA TYPE double",
+                "CREATE TABLE sales AS SELECT BIGINT '1' AS k");
+        lake.assertRows("SELECT count(*) FROM shops WHERE k = 4321", "1");
+        lake.assertRows("SELECT count(*) FROM shops WHERE size = 4321", "1");
+
+        Lake.View view = lake.createView("SELECT size FROM sales JOIN shops USING (k)");
+        lake.run("INSERT INTO sales VALUES 4321");
+        view.refresh(APPEND_ONLY);
+        lake.assertRows("SELECT count(*) FROM mv", "2");
+        // This fails once Trino has mended its reader
+        lake.assertRows("SELECT count(*) FROM stock.${schema}.shops WHERE k = 4321", "0");
     }
 
     @Test

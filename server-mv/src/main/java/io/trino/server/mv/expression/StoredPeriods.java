@@ -7,7 +7,9 @@ import io.trino.plugin.icebergmv.common.semantics.Grain;
 import io.trino.server.mv.expression.TimeOperation.Shift;
 import io.trino.server.mv.expression.TimeOperation.Step;
 import io.trino.spi.type.TimeZoneKey;
+import io.trino.spi.type.TimestampType;
 import io.trino.sql.ir.Call;
+import io.trino.sql.ir.Cast;
 import io.trino.sql.ir.Constant;
 import io.trino.sql.ir.Expression;
 
@@ -190,7 +192,18 @@ final class StoredPeriods
     // The periods in which a value is wrong are read from the tables, by a range of the time
     private static boolean canBeReadAgain(Expression time)
     {
-        return Times.isCountable(time.type()) && symbols(time).stream().allMatch(column -> Columns.tableColumnName(column.toSymbolReference()).isPresent());
+        return Times.isCountable(time.type())
+                && symbols(time).stream().allMatch(column -> Columns.tableColumnName(column.toSymbolReference()).isPresent())
+                && preOrder(time).noneMatch(StoredPeriods::roundsIntoAZone);
+    }
+
+    // Trino takes such a cast off a comparison as if it did not round, so a range of it would select other rows than the view has in it
+    private static boolean roundsIntoAZone(Expression time)
+    {
+        return time instanceof Cast cast
+                && cast.expression().type() instanceof TimestampType source
+                && Times.isZoned(cast.type())
+                && Times.precision(cast.type()) < source.getPrecision();
     }
 
     private PeriodValue compute(Expression expression, StoredPeriod stored)

@@ -36,6 +36,7 @@ import static io.trino.server.mv.expression.Nulls.nonNullWith;
 import static io.trino.server.mv.match.Numbers.withoutLosslessCasts;
 import static io.trino.sql.ir.Booleans.TRUE;
 import static io.trino.sql.ir.IrExpressions.ifExpression;
+import static java.util.Objects.requireNonNull;
 
 /**
  * The distinct values that a view stores for its groups. Each comes as a further row with the group's keys, on which counts are zero and other aggregates NULL.
@@ -80,29 +81,34 @@ final class DistinctValues
     {
         ViewPattern.Groups groups = view.groups().orElseThrow();
         Map<Symbol, AggregateCall> unfiltered = Maps.filterValues(groups.aggregates(), call -> call.filter().isEmpty() && groups.having().isEmpty());
+        Map<Expression, Symbol> markers = firstColumns(unfiltered, StateFunctions.HAS_VALUE);
         List<ViewPattern> patterns = new ArrayList<>();
-        unfiltered.forEach((column, values) -> unfiltered.forEach((marker, presence) -> {
-            if (values.name().equals(StateFunctions.EACH_VALUE)
-                    && presence.name().equals(StateFunctions.HAS_VALUE)
-                    && values.arguments().equals(presence.arguments())) {
-                Expression value = values.arguments().getFirst();
-                Map<Symbol, Expression> keys = new LinkedHashMap<>(view.rows().outputs());
-                keys.put(column, value);
-                keys.put(marker, TRUE);
-                List<Expression> keysWithValue = ImmutableList.copyOf(concat(groups.keys(), List.of(value)));
-                patterns.add(new ViewPattern(
-                        view.rows().withOutputs(keys),
-                        Optional.of(new ViewPattern.Groups(keysWithValue, Map.of(), groups.having(), groups.mergesColumns())),
-                        List.of(new ViewPattern.Padding(List.of(marker), Set.of(), Optional.empty(), Optional.empty())),
-                        view.joins()));
-            }
-        }));
+        Maps.filterKeys(firstColumns(unfiltered, StateFunctions.EACH_VALUE), markers::containsKey).forEach((value, column) -> {
+            Symbol marker = requireNonNull(markers.get(value));
+            Map<Symbol, Expression> keys = new LinkedHashMap<>(view.rows().outputs());
+            keys.put(column, value);
+            keys.put(marker, TRUE);
+            List<Expression> keysWithValue = ImmutableList.copyOf(concat(groups.keys(), List.of(value)));
+            patterns.add(new ViewPattern(
+                    view.rows().withOutputs(keys),
+                    Optional.of(new ViewPattern.Groups(keysWithValue, Map.of(), groups.having(), groups.mergesColumns())),
+                    List.of(new ViewPattern.Padding(List.of(marker), Set.of(), Optional.empty(), Optional.empty())),
+                    view.joins()));
+        });
         return patterns;
+    }
+
+    private static Map<Expression, Symbol> firstColumns(Map<Symbol, AggregateCall> calls, String function)
+    {
+        Map<Expression, Symbol> byArgument = new LinkedHashMap<>();
+        Maps.filterValues(calls, call -> call.name().equals(function)).forEach((column, call) -> byArgument.putIfAbsent(call.arguments().getFirst(), column));
+        return byArgument;
     }
 
     void offer(AggregateCall call, Expression column)
     {
-        if (call.name().equals(StateFunctions.EACH_VALUE)) {
+        // Of stores that the query cannot tell apart, only the first is paired with its marker
+        if (call.name().equals(StateFunctions.EACH_VALUE) && stores.stream().noneMatch(store -> store.key().equals(keyOf(call)))) {
             stores.add(new Store(call.selection(), column, keyOf(call)));
         }
         if (call.name().equals(StateFunctions.HAS_VALUE)) {

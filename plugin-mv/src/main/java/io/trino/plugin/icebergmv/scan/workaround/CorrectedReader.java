@@ -33,7 +33,8 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 
 /**
- * Trino's Iceberg reader, less its faults with the two zeros and with nested delete keys. It serves plain queries too, so that they agree with views.
+ * Trino's Iceberg reader, less its faults with the two zeros, widened columns and nested delete keys.
+ * It serves plain queries too, so that they agree with views.
  */
 public final class CorrectedReader
         implements ConnectorPageSourceProvider
@@ -71,8 +72,9 @@ public final class CorrectedReader
         TupleDomain<IcebergColumnHandle> predicate = table.getUnenforcedPredicate()
                 .intersect(dynamicFilter.getCurrentPredicate().transformKeys(IcebergColumnHandle.class::cast));
         IcebergTableHandle filtered = predicate.isAll() ? table : Handles.withPredicate(table, FloatRanges.restate(predicate));
+        ConnectorSession reading = WidenedColumns.forReading(session, table);
         BiFunction<IcebergSplit, List<ColumnHandle>, ConnectorPageSource> reader =
-                (part, fields) -> trino.createPageSource(transaction, session, part, filtered, credentials, fields, DynamicFilter.EMPTY, memoryContext);
+                (part, fields) -> trino.createPageSource(transaction, reading, part, filtered, credentials, fields, DynamicFilter.EMPTY, memoryContext);
         if (ListedDeletes.areAllListed(split.deletes())) {
             return reader.apply(split, columns);
         }
