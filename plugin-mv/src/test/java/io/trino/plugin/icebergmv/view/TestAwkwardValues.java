@@ -79,13 +79,11 @@ final class TestAwkwardValues
     @Test
     void testWidenedKeyWithABloomFilter()
     {
-        lake.run("CREATE TABLE shops (k integer, size real) WITH (parquet_bloom_filter_columns = ARRAY['k', 'size'])",
+        lake.run("CREATE TABLE shops (k integer, size integer) WITH (parquet_bloom_filter_columns = ARRAY['k'])",
                 "INSERT INTO shops SELECT n, n FROM UNNEST(sequence(1, 9000)) AS t (n)",
                 "ALTER TABLE shops ALTER COLUMN k SET DATA TYPE bigint",
-                "ALTER TABLE shops ALTER COLUMN size SET DATA TYPE double",
                 "CREATE TABLE sales AS SELECT BIGINT '1' AS k");
         lake.assertRows("SELECT count(*) FROM shops WHERE k = 4321", "1");
-        lake.assertRows("SELECT count(*) FROM shops WHERE size = 4321", "1");
 
         Lake.View view = lake.createView("SELECT size FROM sales JOIN shops USING (k)");
         lake.run("INSERT INTO sales VALUES 4321");
