@@ -8,6 +8,7 @@ import io.trino.server.mv.advisor.Advisor;
 import io.trino.server.mv.advisor.OwnQueries;
 import io.trino.spi.Page;
 import io.trino.spi.security.Identity;
+import io.trino.testing.MaterializedRow;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -333,6 +334,31 @@ final class TestAdvisor
 
         nCopies(2, template.formatted(2)).forEach(user::run);
         assertThat(advice(user)).singleElement().extracting(Advised::queryCount).isEqualTo(2L);
+    }
+
+    @Test
+    void testViewWithABrokenJoinNoLongerAnswers()
+    {
+        Client user = trips.as("broken_join");
+        user.run("CREATE TABLE broken_doors AS SELECT n AS door, n % 2 AS side FROM TABLE(sequence(0, 4)) t(n)");
+        user.run("CREATE TABLE broken_visits AS SELECT n % 5 AS door, n % 3 AS kind FROM TABLE(sequence(1, 20000)) t(n)");
+        List<String> queries = List.of(
+                "SELECT kind, count(*) FROM broken_visits GROUP BY 1",
+                "SELECT side, count(*) FROM broken_visits LEFT JOIN broken_doors USING (door) GROUP BY 1");
+        Stream.of(1, 2).forEach(_ -> queries.forEach(user::run));
+        assertThat(advice(user)).hasSize(1);
+        user.createView("broken_counts", "SELECT side, kind, count(*) AS n FROM broken_visits JOIN broken_doors USING (door) GROUP BY 1, 2");
+        queries.forEach(query -> user.assertUsedAs("FRESH", query));
+        assertThat(advice(user)).isEmpty();
+
+        user.run("INSERT INTO broken_visits VALUES (99, 0)");
+        assertThat(advice(user)).isEmpty();
+        user.run("REFRESH MATERIALIZED VIEW broken_counts");
+        Stream.of(1, 2).forEach(_ -> queries.forEach(user::run));
+        MaterializedRow advised = getOnlyElement(user.run("SELECT view_name, create_statement FROM system.runtime.mv_recommendations").getMaterializedRows());
+        user.run((String) advised.getField(1));
+        user.run("REFRESH MATERIALIZED VIEW " + advised.getField(0));
+        queries.forEach(query -> assertThat(user.ask(query).viewsUsed()).containsExactly((String) advised.getField(0)));
     }
 
     @Test

@@ -131,6 +131,7 @@ public final class Advisor
                 .toList();
         List<Runs> imported = isForReader ? workload.imported(session) : List.of();
         List<Family> families = new Families(tables, rehearsal, request.ignoredViews(), omissions).select(watched, imported);
+        rehearsal.tablesOfBrokenJoins().forEach(table -> measurements.forgetJoinsIfChanged(tables, table));
         long tableBytes = families.stream().flatMap(family -> family.star().tables().stream()).distinct().mapToLong(table -> tables.size(table).bytes()).sum();
         double maxBytes = request.maxBytes().isPresent() ? request.maxBytes().getAsLong() : Math.max(MIN_BUDGET_BYTES, SHARE_OF_TABLE_BYTES * tableBytes);
 
@@ -148,7 +149,7 @@ public final class Advisor
             Predicate<QualifiedObjectName> isCreated = name -> isForReader && hasQuery(session, name, design.query());
             QualifiedObjectName name = nameFor(session, tables, design, names, isCreated);
             if (isCreated.test(name)) {
-                Omission omission = CREATED.because("The view %s has the advised query, but does not answer yet. Refresh it".formatted(name));
+                Omission omission = CREATED.because("The view %s has the advised query, but does not answer. Refresh it, or see mv_rewrites for why".formatted(name));
                 view.proposal().families().forEach(family -> omissions.add(family.id(), omission));
             }
             else {

@@ -172,6 +172,17 @@ final class Measurements
         return new Matches(BIGINT.getLong(counts.getBlock(0), 0) == 0, BIGINT.getLong(counts.getBlock(1), 0) == 0);
     }
 
+    /**
+     * One new row can break a join, which is far less growth than ends a result otherwise.
+     */
+    void forgetJoinsIfChanged(Tables tables, CatalogSchemaTableName name)
+    {
+        joins.asMap().values().removeIf(known -> {
+            Reply.TableSize then = known.sizes().get(name);
+            return then != null && !then.snapshotId().equals(tables.size(name).snapshotId());
+        });
+    }
+
     private Page count(Session session, Tables tables, String sql, List<CatalogSchemaTableName> names)
     {
         Measured<Page> known = joins.getIfPresent(sql);

@@ -1,5 +1,6 @@
 package io.trino.server.mv.advisor;
 
+import io.trino.plugin.icebergmv.common.protocol.JoinUse;
 import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.catalog.Candidate;
 import io.trino.server.mv.catalog.PlannedViews;
@@ -12,9 +13,12 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.connector.CatalogSchemaTableName;
 
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Holds views against the shapes of queries with the real matcher, for one round of advice.
@@ -26,6 +30,7 @@ final class Rehearsal
     private final SqlPlanner planner;
     private final PlannedViews plannedViews;
     private final Map<String, DryRun> probes = new HashMap<>();
+    private final Set<CatalogSchemaTableName> tablesOfBrokenJoins = new HashSet<>();
 
     Rehearsal(Planning planning, ViewCatalogs catalogs, SqlPlanner planner, PlannedViews plannedViews)
     {
@@ -46,12 +51,23 @@ final class Rehearsal
     boolean answers(Candidate view, Family family)
     {
         try {
-            probe(family).check(view, plannedViews.prepare(planning, catalogs, view));
-            return true;
+            List<JoinUse> unproved = probe(family).unprovedJoins(view, plannedViews.prepare(planning, catalogs, view));
+            unproved.stream()
+                    .flatMap(join -> Stream.of(join.from(), join.to()))
+                    .forEach(side -> tablesOfBrokenJoins.add(new CatalogSchemaTableName(view.name().getCatalogName(), side.table())));
+            return unproved.isEmpty();
         }
         catch (Rejection | TrinoException _) {
             return false;
         }
+    }
+
+    /**
+     * Of the joins that have kept a view from answering in this round.
+     */
+    Set<CatalogSchemaTableName> tablesOfBrokenJoins()
+    {
+        return tablesOfBrokenJoins;
     }
 
     /**
