@@ -47,6 +47,13 @@ final class TestAggregateRollups
     }
 
     @Test
+    void testCountOfAFilterOnAComputedValue()
+    {
+        fixture.view("SELECT shop, sum(qty * 60) FILTER (WHERE price < 2) AS minutes FROM sales GROUP BY 1")
+                .answers("SELECT count_if(price < 2) FROM sales");
+    }
+
+    @Test
     void testNullAgainstZero()
     {
         String sums = """

@@ -149,7 +149,8 @@ public final class Advisor
             Predicate<QualifiedObjectName> isCreated = name -> isForReader && hasQuery(session, name, design.query());
             QualifiedObjectName name = nameFor(session, tables, design, names, isCreated);
             if (isCreated.test(name)) {
-                Omission omission = CREATED.because("The view %s has the advised query, but does not answer. Refresh it, or see mv_rewrites for why".formatted(name));
+                Omission omission = CREATED.because("The view %s has the advised query, but does not answer. Refresh it, or see mv_rewrites for why"
+                        .formatted(name));
                 view.proposal().families().forEach(family -> omissions.add(family.id(), omission));
             }
             else {

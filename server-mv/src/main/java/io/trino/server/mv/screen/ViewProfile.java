@@ -18,6 +18,7 @@ import io.trino.server.mv.expression.Facts;
 import io.trino.server.mv.expression.Planning;
 import io.trino.server.mv.match.Reasons;
 import io.trino.server.mv.shape.BaseScan;
+import io.trino.server.mv.shape.Condition;
 import io.trino.server.mv.shape.Leaf;
 import io.trino.server.mv.shape.PlanBlock;
 import io.trino.spi.predicate.Domain;
@@ -146,7 +147,12 @@ public final class ViewProfile
         BiConsumer<Set<Symbol>, Use> add = (columns, use) -> Rows.ofLeaf(leaf, columns).keySet().forEach(column -> uses.put(column, use));
         add.accept(symbols(rows.arguments()), Use.ANY);
         rows.values().forEach(value -> add.accept(symbols(value), new Use(Measure.Kind.OTHER, Measure.constantsIn(List.of(value)))));
-        rows.measures().forEach(measure -> add.accept(measure.columns(), new Use(measure.kind(), measure.constants())));
+        for (Measure measure : rows.measures()) {
+            add.accept(measure.columns(), new Use(measure.kind(), measure.constants()));
+            // The state behind it counts the rows that meet its conditions, whatever its value is
+            List<Expression> conditions = measure.call().selection().lifted().rows().stream().map(Condition::tested).toList();
+            add.accept(symbols(conditions), new Use(Measure.Kind.OTHER, Measure.constantsIn(conditions)));
+        }
         // An equality lets one column stand for another
         List<Expression> predicates = rows.block().predicates();
         predicates.stream().map(Expressions::symbols).filter(columns -> columns.size() > 1).forEach(columns -> add.accept(columns, Use.ANY));
