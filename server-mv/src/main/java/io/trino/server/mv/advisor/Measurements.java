@@ -7,6 +7,7 @@ import com.google.common.collect.Maps;
 import com.google.inject.Inject;
 import io.trino.Session;
 import io.trino.plugin.icebergmv.common.protocol.Reply;
+import io.trino.plugin.icebergmv.common.reason.Rejection;
 import io.trino.server.mv.advisor.Star.Role;
 import io.trino.server.mv.workload.Shape.Equality;
 import io.trino.server.mv.workload.Term;
@@ -23,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
@@ -177,10 +179,16 @@ final class Measurements
      */
     void forgetJoinsIfChanged(Tables tables, CatalogSchemaTableName name)
     {
-        joins.asMap().values().removeIf(known -> {
-            Reply.TableSize then = known.sizes().get(name);
-            return then != null && !then.snapshotId().equals(tables.size(name).snapshotId());
-        });
+        try {
+            OptionalLong present = tables.size(name).snapshotId();
+            joins.asMap().values().removeIf(known -> {
+                Reply.TableSize then = known.sizes().get(name);
+                return then != null && !then.snapshotId().equals(present);
+            });
+        }
+        catch (Rejection _) {
+            // It has been dropped, so no design joins it
+        }
     }
 
     private Page count(Session session, Tables tables, String sql, List<CatalogSchemaTableName> names)
