@@ -8,7 +8,6 @@ import io.trino.server.mv.advisor.Advisor;
 import io.trino.server.mv.advisor.OwnQueries;
 import io.trino.spi.Page;
 import io.trino.spi.security.Identity;
-import io.trino.testing.MaterializedRow;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -355,10 +354,8 @@ final class TestAdvisor
         assertThat(advice(user)).isEmpty();
         user.run("REFRESH MATERIALIZED VIEW broken_counts");
         Stream.of(1, 2).forEach(_ -> queries.forEach(user::run));
-        MaterializedRow advised = getOnlyElement(user.run("SELECT view_name, create_statement FROM system.runtime.mv_recommendations").getMaterializedRows());
-        user.run((String) advised.getField(1));
-        user.run("REFRESH MATERIALIZED VIEW " + advised.getField(0));
-        queries.forEach(query -> assertThat(user.ask(query).viewsUsed()).containsExactly((String) advised.getField(0)));
+        Advised advised = getOnlyElement(advice(user));
+        withViews(user, List.of(advised), () -> queries.forEach(query -> assertThat(user.ask(query).viewsUsed()).containsExactly(advised.name())));
     }
 
     @Test

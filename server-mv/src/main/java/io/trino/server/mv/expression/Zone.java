@@ -50,6 +50,7 @@ record Zone(TimeZoneKey key)
     private static final long MARGIN = 2 * MICROSECONDS_PER_DAY;
     // Zones and grains are few
     private static final Map<Question, Long> KNOWN = new ConcurrentHashMap<>();
+    private static final Map<Zone, Long> KNOWN_MIDNIGHTS = new ConcurrentHashMap<>();
 
     private record Question(Zone zone, Grain grain, boolean inUtc) {}
 
@@ -164,7 +165,9 @@ record Zone(TimeZoneKey key)
      */
     long reachesMidnightOnceSince()
     {
-        return afterLast(change -> change.after() < change.before() && (change.instant() + change.before()) % MICROSECONDS_PER_DAY == 0);
+        return KNOWN_MIDNIGHTS.computeIfAbsent(
+                this,
+                _ -> afterLast(change -> change.after() < change.before() && (change.instant() + change.before()) % MICROSECONDS_PER_DAY == 0));
     }
 
     private static long answer(Question question)

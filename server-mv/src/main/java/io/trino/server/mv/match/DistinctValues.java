@@ -48,7 +48,7 @@ final class DistinctValues
     private final Facts facts;
     private final Translator translator;
     private final StoredParts parts;
-    private final List<Store> stores = new ArrayList<>();
+    private final Map<String, Store> stores = new LinkedHashMap<>();
     private final Map<String, Expression> presences = new HashMap<>();
 
     private record Store(Selection selection, Expression column, String key) {}
@@ -108,8 +108,8 @@ final class DistinctValues
     void offer(AggregateCall call, Expression column)
     {
         // Of stores that the query cannot tell apart, only the first is paired with its marker
-        if (call.name().equals(StateFunctions.EACH_VALUE) && stores.stream().noneMatch(store -> store.key().equals(keyOf(call)))) {
-            stores.add(new Store(call.selection(), column, keyOf(call)));
+        if (call.name().equals(StateFunctions.EACH_VALUE)) {
+            stores.computeIfAbsent(keyOf(call), key -> new Store(call.selection(), column, key));
         }
         if (call.name().equals(StateFunctions.HAS_VALUE)) {
             presences.putIfAbsent(keyOf(call), column);
@@ -121,7 +121,7 @@ final class DistinctValues
      */
     Optional<AggregateCall> translate(AggregateCall call)
     {
-        return stores.stream().flatMap(store -> skippingNulls(call, store).or(() -> onMarkedRows(call, store)).stream()).findFirst();
+        return stores.values().stream().flatMap(store -> skippingNulls(call, store).or(() -> onMarkedRows(call, store)).stream()).findFirst();
     }
 
     // It needs no FILTER, with which Trino has only its slower plans for DISTINCT

@@ -104,7 +104,8 @@ final class JoinForms
         }
         JoinUses joins = new JoinUses(view.rows());
         List<Expression> condition = joins.conditionOf(table);
-        List<JoinUse> otherKey = joins.hasOnlyPlainKeys(table) ? List.of() : mergedKeys(view, joins, table);
+        List<JoinUse> merged = mergedKeys(view, joins, table);
+        List<JoinUse> otherKey = merged.isEmpty() || joins.hasOnlyPlainKeys(table) ? List.of() : merged;
         return joins.ofInnerJoin(table, JoinUse.Kind.OMITS_INNER)
                 .map(uses -> view.without(table, condition, joins.equalValues(table)).using(uses).using(otherKey));
     }

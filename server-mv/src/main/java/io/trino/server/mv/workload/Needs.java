@@ -164,16 +164,16 @@ final class Needs
         boolean isLookup = use == Use.CONDITION && (value instanceof In || matchComparison(value) instanceof Comparison.Equal) && read.size() == 1;
         List<? extends Expression> operands = value.children().stream().filter(operand -> !(operand instanceof Constant)).toList();
         boolean meetsOnlyConstants = operands.size() == 1;
-        operands.forEach(operand -> addParts(meetsOnlyConstants ? withoutWidening(operand) : operand, isLookup ? Use.EQUALITY : Use.OTHER));
+        operands.forEach(operand -> addParts(meetsOnlyConstants ? withoutCoercion(operand) : operand, isLookup ? Use.EQUALITY : Use.OTHER));
     }
 
     // Such a cast has the type of a constant, which the next query writes with other digits
-    private static Expression withoutWidening(Expression value)
+    private static Expression withoutCoercion(Expression value)
     {
         if (value instanceof Cast cast) {
             Type from = cast.expression().type();
             if (CastTraits.widens(from, cast.type()) || (isExactNumber(from) && isFloat(cast.type()))) {
-                return withoutWidening(cast.expression());
+                return withoutCoercion(cast.expression());
             }
         }
         return value;
